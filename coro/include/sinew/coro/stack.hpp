@@ -1,0 +1,68 @@
+// Guarded stacks from a pool that the whole process shares.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace sinew::coro {
+
+inline constexpr std::size_t kDefaultStackSize = std::size_t{256} << 10;
+/// Throwing an exception or taking a signal needs most of this.
+inline constexpr std::size_t kMinStackSize = std::size_t{16} << 10;
+inline constexpr std::size_t kMaxStackSize = std::size_t{1} << 30;
+
+/// Throws std::invalid_argument, naming the limits, unless a stack can have this size.
+void check_stack_size(std::size_t size);
+
+namespace detail {
+class Slab;
+struct StackSlot {
+  std::byte* top;
+  Slab* slab;
+};
+}  // namespace detail
+
+/// Owns one stack, with an inaccessible guard of at least 16 KiB below it. Only the pages that a
+/// coroutine touches take memory. Any thread may make or destroy one.
+class Stack {
+ public:
+  Stack() noexcept = default;
+  /// At least `size` usable bytes. Throws std::invalid_argument for a size outside the limits and
+  /// std::system_error, naming the cause, when the system has no room.
+  explicit Stack(std::size_t size);
+  Stack(Stack&& other) noexcept : slot_(std::exchange(other.slot_, nullptr)) {}
+  Stack& operator=(Stack&& other) noexcept {
+    Stack old(std::move(*this));
+    slot_ = std::exchange(other.slot_, nullptr);
+    return *this;
+  }
+  ~Stack() {
+    if (slot_ != nullptr) release();
+  }
+
+  explicit operator bool() const noexcept { return slot_ != nullptr; }
+  [[nodiscard]] std::byte* top() const noexcept { return slot_->top; }
+  [[nodiscard]] std::byte* bottom() const noexcept;
+
+  /// Before Linux 6.13 a guard costs two of the process's limited mappings. Stacks past that limit
+  /// have a guard only while they run: whoever switches to one brackets the switch with
+  /// raise_guard() and lower_guard(), which do nothing for other stacks.
+  [[nodiscard]] bool needs_guarding() const noexcept;
+  /// Throws std::system_error when the process has run out of mappings.
+  void raise_guard() const;
+  void lower_guard() const noexcept;
+
+ private:
+  void release() noexcept;
+
+  detail::StackSlot* slot_ = nullptr;
+};
+
+/// How many Stack objects own a stack.
+[[nodiscard]] std::size_t stacks_in_use() noexcept;
+
+/// Gives the memory of every unused stack back to the system. The pool does so by itself for all
+/// but the most recently used ones.
+void trim_stacks() noexcept;
+
+}  // namespace sinew::coro

@@ -1,0 +1,16 @@
+// Tells ASan and TSan about each switch. Call these only when detail::sanitized is set.
+#pragma once
+
+#include <sinew/coro/context.hpp>
+
+namespace sinew::coro::detail {
+
+/// Returns the top of what is left of the stack.
+std::byte* prepare_annotated(Context& context, const Stack& stack) noexcept;
+void enter_annotated(Transfer transfer) noexcept;
+[[noreturn]] void leave_annotated(Context& to) noexcept;
+
+/// Clears the marks of frames that never returned.
+void forget_frames(const Stack& stack) noexcept;
+
+}  // namespace sinew::coro::detail

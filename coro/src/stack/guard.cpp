@@ -1,0 +1,88 @@
+#include "stack/guard.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <sinew/coro/features.hpp>
+#include <system_error>
+
+namespace sinew::coro::detail {
+namespace {
+
+constexpr int kGuardInstall = 102;  // MADV_GUARD_INSTALL, from Linux 6.13
+
+#ifdef __aarch64__
+constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection assumes there
+#else
+constexpr std::size_t kGuardBytes = 16 << 10;
+#endif
+
+/// Lasting guards take two mappings each, and may have half of all that the process is allowed.
+long mapping_guard_budget() noexcept {
+  if (!feature_enabled("lasting-guards")) return 0;
+  long limit = 65530;  // the kernel's default, for when /proc is not mounted
+  if (std::FILE* file = std::fopen("/proc/sys/vm/max_map_count", "re")) {
+    // NOLINTNEXTLINE(cert-err34-c): the kernel writes one small number
+    if (long value = 0; std::fscanf(file, "%ld", &value) == 1) limit = value;
+    std::fclose(file);
+  }
+  return limit / 4;
+}
+
+std::atomic<long> mapping_guards{0};
+
+}  // namespace
+
+std::size_t page_size() noexcept {
+  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return size;
+}
+
+std::size_t guard_size() noexcept { return std::max(kGuardBytes, page_size()); }
+
+/// Some emulators accept any advice and ignore it, so see that a marker really stops an access.
+static bool markers_work() noexcept {
+  if (!feature_enabled("guard-markers") || !feature_enabled("lasting-guards")) return false;
+  void* const page =
+      mmap(nullptr, page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return false;
+  const bool work = madvise(page, page_size(), kGuardInstall) == 0 &&
+                    syscall(SYS_uname, page) != 0 && errno == EFAULT;
+  munmap(page, page_size());
+  return work;
+}
+
+GuardKind install_guard(std::byte* start) noexcept {
+  static const bool markers = markers_work();
+  // Markers are refused on locked memory, which a real-time program may turn on at any moment.
+  if (markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
+
+  static const long budget = mapping_guard_budget();
+  if (mapping_guards++ < budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
+    return GuardKind::mapping;
+  }
+  --mapping_guards;
+  return GuardKind::roaming;
+}
+
+void forget_guard(GuardKind kind) noexcept {
+  if (kind == GuardKind::mapping) --mapping_guards;
+}
+
+void raise_roaming_guard(std::byte* start) {
+  if (mprotect(start, guard_size(), PROT_NONE) == 0) return;
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot guard a stack: the process is at vm.max_map_count");
+}
+
+void lower_roaming_guard(std::byte* start) noexcept {
+  // A failure only leaves the guard in place.
+  mprotect(start, guard_size(), PROT_READ | PROT_WRITE);
+}
+
+}  // namespace sinew::coro::detail

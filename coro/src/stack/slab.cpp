@@ -1,0 +1,79 @@
+#include "stack/slab.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <string>
+#include <system_error>
+
+namespace sinew::coro::detail {
+namespace {
+
+/// Large enough to make mapping cheap, small enough for a 32-bit address space.
+constexpr std::size_t kSlabBytes = 8 << 20;
+
+/// Tops at one offset in their pages would all compete for the same few cache sets. They are
+/// spread over only half a page so that a shallow coroutine still fits in one.
+constexpr std::size_t kStaggerStep = 64;
+constexpr std::size_t kStaggerSteps = 32;
+
+/// Adds a page to pay for the stagger. An odd number of pages spreads tops over the TLB's sets.
+std::size_t stride_for(std::size_t stack_size) noexcept {
+  const std::size_t pages = (guard_size() + stack_size) / page_size() + 1;
+  return (pages | 1) * page_size();
+}
+
+std::byte* map(std::size_t bytes, std::size_t stack_size) {
+  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (memory == MAP_FAILED) {
+    const int cause = errno;
+    throw std::system_error(cause, std::generic_category(),
+                            "cannot map a stack of " + std::to_string(stack_size) +
+                                " bytes (see ulimit -v and vm.max_map_count)");
+  }
+  madvise(memory, bytes, MADV_NOHUGEPAGE);  // or one touched page would cost 2 MiB
+  return static_cast<std::byte*>(memory);
+}
+
+}  // namespace
+
+Slab::Slab(std::size_t stack_size)
+    : stack_size_(stack_size),
+      stride_(stride_for(stack_size)),
+      slots_(std::clamp<std::size_t>(kSlabBytes / stride_, 1, 64)),
+      guard_kinds_(slots_.size(), GuardKind::roaming),
+      memory_(map(slots_.size() * stride_, stack_size)) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    slots_[i] = {.top = memory_ + (i + 1) * stride_ - i % kStaggerSteps * kStaggerStep,
+                 .slab = this};
+    cold_ |= bit(i);
+  }
+}
+
+Slab::~Slab() {
+  munmap(memory_, slots_.size() * stride_);
+  for (const GuardKind kind : guard_kinds_) forget_guard(kind);
+}
+
+StackSlot& Slab::take() noexcept {
+  Set& set = warm_ != 0 ? warm_ : cold_;
+  const auto i = static_cast<std::size_t>(std::countr_zero(set));
+  set &= ~bit(i);
+  if (guard_kinds_[i] == GuardKind::roaming) guard_kinds_[i] = install_guard(guard(slots_[i]));
+  return slots_[i];
+}
+
+void Slab::cool() noexcept {
+  cold_ |= warm_;
+  while (warm_ != 0) {
+    // One call for each run of neighbours. Guards of every kind survive it.
+    const auto first = static_cast<std::size_t>(std::countr_zero(warm_));
+    const auto length = static_cast<std::size_t>(std::countr_one(warm_ >> first));
+    madvise(memory_ + first * stride_, length * stride_, MADV_DONTNEED);
+    warm_ &= warm_ + bit(first);
+  }
+}
+
+}  // namespace sinew::coro::detail

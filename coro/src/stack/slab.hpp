@@ -1,0 +1,63 @@
+// One mapping, carved into stacks of one size:  [guard][stack][guard][stack]...
+//
+// A free stack is *warm* while it may still hold memory, and *cold* otherwise. The pool's mutex
+// guards everything but the geometry, and the guard kind of a stack in use, which never change.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <sinew/coro/stack.hpp>
+#include <vector>
+
+#include "stack/guard.hpp"
+
+namespace sinew::coro::detail {
+
+class Slab {
+ public:
+  /// `stack_size` is in whole pages. Throws std::system_error if it cannot be mapped.
+  explicit Slab(std::size_t stack_size);
+  Slab(const Slab&) = delete;
+  Slab& operator=(const Slab&) = delete;
+  ~Slab();
+
+  /// A warm stack if there is one, else a cold one.
+  [[nodiscard]] StackSlot& take() noexcept;
+  void give_back(const StackSlot& slot) noexcept { warm_ |= bit(index(slot)); }
+  /// Returns the memory of the warm stacks to the system.
+  void cool() noexcept;
+
+  [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
+  [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }
+  [[nodiscard]] std::size_t available() const noexcept { return count(warm_ | cold_); }
+  [[nodiscard]] bool unused() const noexcept { return available() == slots_.size(); }
+
+  [[nodiscard]] std::byte* guard(const StackSlot& slot) const noexcept {
+    return memory_ + index(slot) * stride_;
+  }
+  [[nodiscard]] std::byte* bottom(const StackSlot& slot) const noexcept {
+    return guard(slot) + guard_size_;
+  }
+  [[nodiscard]] GuardKind guard_kind(const StackSlot& slot) const noexcept {
+    return guard_kinds_[index(slot)];
+  }
+
+ private:
+  using Set = std::uint64_t;
+  static Set bit(std::size_t index) noexcept { return Set{1} << index; }
+  static std::size_t count(Set set) noexcept { return static_cast<unsigned>(std::popcount(set)); }
+  [[nodiscard]] std::size_t index(const StackSlot& slot) const noexcept {
+    return static_cast<std::size_t>(&slot - slots_.data());
+  }
+
+  std::size_t stack_size_;
+  std::size_t guard_size_ = guard_size();
+  std::size_t stride_;
+  std::vector<StackSlot> slots_;
+  std::vector<GuardKind> guard_kinds_;
+  std::byte* memory_;
+  Set warm_ = 0;
+  Set cold_ = 0;
+};
+
+}  // namespace sinew::coro::detail

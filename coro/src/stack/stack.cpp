@@ -1,0 +1,160 @@
+// The pool of stacks. One mutex guards it; the scheduler keeps a few stacks on each processor and
+// so rarely comes here.
+#include <pthread.h>
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <sinew/coro/stack.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "context/sanitizers.hpp"
+#include "stack/slab.hpp"
+
+namespace sinew::coro {
+namespace {
+
+using detail::Slab;
+using detail::StackSlot;
+
+/// The total size of the free stacks that keep their memory. Reusing one saves a page fault or
+/// more; most have touched only a page or two of their size.
+constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} << 20;
+
+/// The slabs of one stack size, each in the list that its free stacks put it in.
+struct Shelf {
+  struct Entry;
+  using List = std::list<Entry>;
+  struct Entry : Slab {
+    Entry(std::size_t stack_size, Shelf& owner) : Slab(stack_size), shelf(&owner) {}
+    Shelf* shelf;
+    List::iterator position;
+  };
+
+  List& list_for(const Slab& slab) noexcept {
+    if (slab.warm() > 0) return warm;
+    return slab.available() > 0 ? cold : full;
+  }
+
+  /// Applies `change` and moves the slab to the front of the list where it then belongs.
+  template <class Change>
+  void update(Entry& slab, Change change) noexcept {
+    List& from = list_for(slab);
+    change();
+    List& to = list_for(slab);
+    to.splice(to.begin(), from, slab.position);
+  }
+
+  List warm;  // most recently used first
+  List cold;
+  List full;
+};
+
+class Pool {
+ public:
+  Pool() {
+    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                   [] { instance().mutex_.unlock(); });
+  }
+
+  /// Never destroyed, because static destructors may use coroutines.
+  static Pool& instance() {
+    static Pool& pool = *new Pool;
+    return pool;
+  }
+
+  StackSlot& take(std::size_t size) {
+    const std::lock_guard lock(mutex_);
+    Shelf& shelf = shelves_[size];
+    if (shelf.warm.empty() && shelf.cold.empty()) {
+      shelf.cold.emplace_front(size, shelf);
+      shelf.cold.front().position = shelf.cold.begin();
+    }
+    Shelf::Entry& slab = shelf.warm.empty() ? shelf.cold.front() : shelf.warm.front();
+    if (slab.warm() > 0) warm_bytes_ -= size;
+    StackSlot* slot = nullptr;
+    shelf.update(slab, [&] { slot = &slab.take(); });
+    ++in_use_;
+    return *slot;
+  }
+
+  void give_back(const StackSlot& slot) noexcept {
+    const std::lock_guard lock(mutex_);
+    auto& slab = static_cast<Shelf::Entry&>(*slot.slab);
+    slab.shelf->update(slab, [&] { slab.give_back(slot); });
+    --in_use_;
+    warm_bytes_ += slab.stack_size();
+    if (warm_bytes_ > kWarmBytes) cool_down_to(kWarmBytes / 4 * 3);
+  }
+
+  void trim() noexcept {
+    const std::lock_guard lock(mutex_);
+    cool_down_to(0);
+  }
+
+  std::size_t in_use() noexcept {
+    const std::lock_guard lock(mutex_);
+    return in_use_;
+  }
+
+ private:
+  void cool_down_to(std::size_t bytes) noexcept {
+    for (auto& [size, shelf] : shelves_) {
+      while (warm_bytes_ > bytes && !shelf.warm.empty()) {
+        Shelf::Entry& slab = shelf.warm.back();
+        warm_bytes_ -= slab.warm() * size;
+        if (slab.unused()) {
+          shelf.warm.pop_back();
+        } else {
+          shelf.update(slab, [&] { slab.cool(); });
+        }
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  std::map<std::size_t, Shelf, std::greater<>> shelves_;  // the largest stacks are cooled first
+  std::size_t warm_bytes_ = 0;
+  std::size_t in_use_ = 0;
+};
+
+}  // namespace
+
+void check_stack_size(std::size_t size) {
+  if (size >= kMinStackSize && size <= kMaxStackSize) return;
+  throw std::invalid_argument("a stack of " + std::to_string(size) + " bytes is too " +
+                              (size < kMinStackSize ? "small" : "large") +
+                              ": the size must be from 16 KiB to 1 GiB");
+}
+
+Stack::Stack(std::size_t size) {
+  check_stack_size(size);
+  const std::size_t page = detail::page_size();
+  slot_ = &Pool::instance().take((size + page - 1) & ~(page - 1));
+}
+
+void Stack::release() noexcept {
+  if (detail::sanitized) detail::forget_frames(*this);
+  Pool::instance().give_back(*slot_);
+}
+
+std::byte* Stack::bottom() const noexcept { return slot_->slab->bottom(*slot_); }
+
+bool Stack::needs_guarding() const noexcept {
+  return slot_->slab->guard_kind(*slot_) == detail::GuardKind::roaming;
+}
+
+void Stack::raise_guard() const {
+  if (needs_guarding()) detail::raise_roaming_guard(slot_->slab->guard(*slot_));
+}
+
+void Stack::lower_guard() const noexcept {
+  if (needs_guarding()) detail::lower_roaming_guard(slot_->slab->guard(*slot_));
+}
+
+std::size_t stacks_in_use() noexcept { return Pool::instance().in_use(); }
+
+void trim_stacks() noexcept { Pool::instance().trim(); }
+
+}  // namespace sinew::coro

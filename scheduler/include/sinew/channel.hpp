@@ -1,0 +1,264 @@
+// Values passed between tasks, first in, first out.
+//
+// Under `lock_`: receivers wait only while the buffer is empty, and senders only while it is full.
+// Whoever arrives second moves the value and completes the other's operation, so a woken task has
+// nothing left to do.
+#pragma once
+
+#include <functional>
+#include <iterator>
+#include <limits>
+#include <optional>
+#include <sinew/detail/ring.hpp>
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+/// The capacity of a channel whose senders never wait.
+inline constexpr std::size_t kUnbounded = std::numeric_limits<std::size_t>::max();
+
+/// Any number of tasks and threads may send and receive. Waiters are served by priority, and then
+/// in order of arrival. T's move constructor runs under a Lock, so it must not wait.
+template <class T>
+class Channel {
+  class Sender;
+
+ public:
+  /// With capacity 0, each send waits for a receiver.
+  explicit Channel(std::size_t capacity = 0)
+      : capacity_(capacity), buffer_(capacity == kUnbounded ? 0 : capacity) {}
+
+  class Receiving;
+  class Sending;
+  class SendingReferred;
+  class SendingMoved;
+  class Iterator;
+
+  /// Waits for room or a receiver. Gives false if the channel is closed. A value that is not sent
+  /// is not moved from.
+  [[gnu::always_inline]] bool send(T&& value) { return wait(SendingReferred(*this, value)); }
+  [[gnu::always_inline]] bool send(const T& value) { return send(T(value)); }
+
+  /// Waits for a value. Gives nothing once the channel is closed and empty.
+  [[gnu::always_inline]] std::optional<T> recv() { return wait(receiving()); }
+
+  /// These never wait: they give false or nothing instead.
+  bool try_send(T&& value) { return put(value) == Put::sent; }
+  bool try_send(const T& value) { return try_send(T(value)); }
+  std::optional<T> try_recv() {
+    std::optional<T> value;
+    take(value);
+    return value;
+  }
+
+  Receiving receiving() noexcept { return Receiving(*this); }
+  /// Sends a copy.
+  Sending sending(const T& value) { return Sending(*this, value); }
+  /// Moves from `value` only if the operation wins, so `value` must outlive it.
+  auto sending(T&& value) noexcept {
+    if constexpr (std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>) {
+      return Sending(*this, value);
+    } else {
+      return SendingMoved(*this, value);
+    }
+  }
+  /// The same for a Selector, whose cases outlive temporaries.
+  template <std::same_as<T> U>
+  SendingReferred sending(std::reference_wrapper<U> value) noexcept {
+    return SendingReferred(*this, value.get());
+  }
+
+  /// Buffered values still arrive; waiting and later sends give false. Closing twice is harmless.
+  void close() noexcept {
+    Wakeups wakeups;
+    const Locked locked(lock_);
+    closed_ = true;
+    receivers_.complete_all(wakeups);
+    senders_.complete_all(wakeups);
+  }
+
+  [[nodiscard]] bool closed() const noexcept {
+    const Locked locked(lock_);
+    return closed_;
+  }
+  /// How many values are buffered.
+  [[nodiscard]] std::size_t size() const noexcept {
+    const Locked locked(lock_);
+    return buffer_.size();
+  }
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+
+  /// A range-for receives until the channel is closed and empty.
+  Iterator begin() { return Iterator(*this); }
+  [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+ private:
+  enum class Put { sent, closed, full };
+
+  [[gnu::always_inline]] Put put(T& value) {
+    Wakeups wakeups;
+    const Locked locked(lock_);
+    if (closed_) return Put::closed;
+    if (auto* const receiver = static_cast<Receiving*>(receivers_.complete_first(wakeups))) {
+      hand_over(*receiver, [&] { receiver->value_.emplace(std::move(value)); });
+      return Put::sent;
+    }
+    if (buffer_.size() == buffer_.room()) {
+      if (capacity_ != kUnbounded) return Put::full;
+      buffer_.grow();
+    }
+    buffer_.push(std::move(value));
+    return Put::sent;
+  }
+
+  /// Returns false if a receiver would have to wait.
+  [[gnu::always_inline]] bool take(std::optional<T>& value) {
+    Wakeups wakeups;
+    const Locked locked(lock_);
+    if (buffer_.size() > 0) {
+      value.emplace(std::move(buffer_.front()));
+      buffer_.pop();
+      if (!senders_.empty()) refill(wakeups);
+      return true;
+    }
+    if (auto* const sender = static_cast<Sender*>(senders_.complete_first(wakeups))) {
+      hand_over(*sender, [&] { value.emplace(std::move(*sender->value_)); });
+      sender->sent_ = true;
+      return true;
+    }
+    return closed_;
+  }
+
+  [[gnu::noinline]] void refill(Wakeups& wakeups) noexcept {
+    while (auto* const sender = static_cast<Sender*>(senders_.complete_first(wakeups))) {
+      try {
+        buffer_.push(std::move(*sender->value_));
+        sender->sent_ = true;
+        return;
+      } catch (...) {
+        sender->revoke();  // it tries again, and so meets the error itself
+      }
+    }
+  }
+
+  /// If moving the value throws, the partner goes back to waiting.
+  template <class Move>
+  [[gnu::always_inline]] static void hand_over(Operation& partner, Move move) {
+    try {
+      move();
+    } catch (...) {
+      partner.revoke();
+      throw;
+    }
+  }
+
+  mutable Lock lock_;
+  WaitQueue receivers_;
+  WaitQueue senders_;
+  bool closed_ = false;
+  const std::size_t capacity_;
+  detail::Ring<T> buffer_;
+};
+
+template <class T>
+class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
+ public:
+  explicit Receiving(Channel& channel) noexcept
+      : QueuedOperation(channel.lock_, channel.receivers_), channel_(&channel) {}
+
+  [[gnu::always_inline]] bool attempt() override { return channel_->take(value_); }
+  bool enlist() noexcept override {
+    return enlist_unless([this] {
+      return channel_->buffer_.size() > 0 || channel_->closed_ ||
+             channel_->senders_.has_other_than(waiter());
+    });
+  }
+  std::optional<T> result() { return std::move(value_); }
+
+ private:
+  friend Channel;
+  Channel* channel_;
+  std::optional<T> value_;
+};
+
+template <class T>
+class Channel<T>::Sender : public QueuedOperation {
+ public:
+  bool enlist() noexcept final {
+    return enlist_unless([this] {
+      return channel_->buffer_.size() < channel_->capacity_ || channel_->closed_ ||
+             channel_->receivers_.has_other_than(waiter());
+    });
+  }
+  bool result() const noexcept { return sent_; }
+
+ protected:
+  Sender(Channel& channel, T* value) noexcept
+      : QueuedOperation(channel.lock_, channel.senders_), value_(value), channel_(&channel) {}
+
+  [[gnu::always_inline]] bool try_put() {
+    const Put put = channel_->put(*value_);
+    sent_ = put == Put::sent;
+    return put != Put::full;
+  }
+
+  T* value_;
+
+ private:
+  friend Channel;
+  Channel* channel_;
+  bool sent_ = false;
+};
+
+template <class T>
+class [[nodiscard]] Channel<T>::Sending final : public Sender {
+ public:
+  Sending(Channel& channel, const T& value) : Sender(channel, nullptr), copy_(value) {}
+
+  bool attempt() override {
+    this->value_ = std::addressof(copy_);  // here, as the operation may have been moved
+    return this->try_put();
+  }
+
+ private:
+  T copy_;
+};
+
+template <class T>
+class [[nodiscard]] Channel<T>::SendingReferred : public Sender {
+ public:
+  SendingReferred(Channel& channel, T& value) noexcept : Sender(channel, std::addressof(value)) {}
+  [[gnu::always_inline]] bool attempt() final { return this->try_put(); }
+};
+
+template <class T>
+class [[nodiscard]] Channel<T>::SendingMoved final : public SendingReferred {
+ public:
+  static constexpr bool kMayBorrowTemporary = true;
+  using SendingReferred::SendingReferred;
+};
+
+template <class T>
+class Channel<T>::Iterator {
+ public:
+  using value_type = T;
+  using difference_type = std::ptrdiff_t;
+
+  explicit Iterator(Channel& channel) : channel_(&channel) { ++*this; }
+
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): as with any iterator, not at the end
+  T& operator*() const noexcept { return *value_; }
+  [[gnu::always_inline]] Iterator& operator++() {
+    value_.reset();
+    if (std::optional<T> next = channel_->recv()) value_.emplace(std::move(*next));
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !value_; }
+
+ private:
+  Channel* channel_;
+  mutable std::optional<T> value_;
+};
+
+}  // namespace sinew

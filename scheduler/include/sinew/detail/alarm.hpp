@@ -1,0 +1,39 @@
+// Something that happens at a deadline. Sleeps, timeouts and timers are all alarms.
+#pragma once
+
+#include <cstdint>
+#include <sinew/clock.hpp>
+#include <sinew/operation.hpp>
+
+namespace sinew::detail {
+
+class AlarmQueue;
+
+class Alarm {
+ public:
+  /// Called under the queue's lock, on any thread. It may end waits, and must run no user code.
+  virtual void ring(Wakeups& wakeups) noexcept = 0;
+
+  /// On the calling processor or plain thread. The alarm must not be set already.
+  void set(TimePoint deadline) noexcept;
+  /// Returns false if it has rung. On return ring() is not running.
+  bool clear() noexcept;
+
+ protected:
+  Alarm() noexcept = default;
+  Alarm(const Alarm&) noexcept = default;
+  Alarm& operator=(const Alarm&) noexcept = default;
+  ~Alarm() = default;
+
+ private:
+  friend AlarmQueue;
+
+  TimePoint deadline_;
+  std::uint64_t sequence_ = 0;  // orders equal deadlines; 0 outside the queue
+  Alarm* child_ = nullptr;
+  Alarm* sibling_ = nullptr;
+  Alarm* previous_ = nullptr;  // the elder sibling or else the parent
+  AlarmQueue* queue_ = nullptr;
+};
+
+}  // namespace sinew::detail

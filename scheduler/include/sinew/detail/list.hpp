@@ -1,0 +1,53 @@
+// Intrusive lists, small enough to put in headers that every user compiles.
+#pragma once
+
+namespace sinew::detail {
+
+/// A base of whatever is listed. The tag lets one object be in several lists.
+template <class Tag>
+struct Link {
+  Link* next = nullptr;
+  Link* previous = nullptr;
+
+  void link_before(Link& position) noexcept {
+    next = &position;
+    previous = position.previous;
+    previous->next = this;
+    position.previous = this;
+  }
+  void unlink() noexcept {
+    previous->next = next;
+    next->previous = previous;
+  }
+};
+
+template <class T, class Tag>
+class List : public Link<Tag> {
+ public:
+  List() noexcept : Link<Tag>{this, this} {}
+  List(const List&) = delete;
+  List& operator=(const List&) = delete;
+  ~List() = default;
+
+  [[nodiscard]] bool empty() const noexcept { return this->next == this; }
+  /// Both give null at the end.
+  [[nodiscard]] T* first() const noexcept { return item(this->next); }
+  [[nodiscard]] T* after(const Link<Tag>& link) const noexcept { return item(link.next); }
+
+  void push_back(Link<Tag>& link) noexcept { link.link_before(*this); }
+  void push_front(Link<Tag>& link) noexcept { link.link_before(*this->next); }
+  static void remove(Link<Tag>& link) noexcept { link.unlink(); }
+
+ private:
+  T* item(Link<Tag>* link) const noexcept { return link == this ? nullptr : static_cast<T*>(link); }
+};
+
+/// Takes `node` out of a short, singly linked list that holds it.
+template <class Node>
+void remove_from(Node*& head, Node& node, Node* Node::* next) noexcept {
+  Node** place = &head;
+  while (*place != &node) place = &((*place)->*next);
+  *place = node.*next;
+}
+
+}  // namespace sinew::detail

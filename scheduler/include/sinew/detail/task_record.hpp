@@ -1,0 +1,169 @@
+// A task, as the scheduler and its handles share it. One block holds the record, the callable, the
+// result and the name.
+//
+// `references` keeps the block: the scheduler has one until it collects the ended task, and all the
+// handles together have one. The result is destroyed by whichever comes last of the task's end and
+// its last handle, so collecting a task never runs a user's code.
+#pragma once
+
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <new>
+#include <sinew/detail/list.hpp>
+#include <sinew/options.hpp>
+#include <sinew/wait_queue.hpp>
+#include <tuple>
+
+namespace sinew {
+class Scope;
+}
+
+namespace sinew::detail {
+
+class Core;
+class Roster;
+struct TaskRecord;
+
+/// What depends on the callable's type. A null function has nothing to do.
+struct TaskType {
+  void (*call)(TaskRecord&);
+  void (*destroy_callable)(TaskRecord&) noexcept;
+  void (*destroy_result)(TaskRecord&) noexcept;
+};
+
+struct InRunQueue;
+struct InRoster;
+struct InScope;
+
+/// What a switch touches. With the start of Waiter it fills one cache line.
+struct Runnable : Link<InRunQueue> {
+  coro::Context context;
+  /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
+  std::atomic<Processor*> queued_on{nullptr};
+};
+
+enum class Outcome : std::uint8_t { pending, returned, threw, cancelled };
+
+struct TaskRecord : Runnable, Waiter, Link<InRoster>, Link<InScope> {
+  TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
+      : Waiter(*this_thread().bias), type(&task_type), size_class(block_size_class) {}
+
+  const TaskType* type;
+  Core* core = nullptr;
+  Scope* scope = nullptr;
+  Processor* pinned_to = nullptr;
+  Roster* roster = nullptr;
+  coro::Stack stack;  // from when it first runs
+  std::uint64_t id = 0;
+  const char* name = "";
+  std::exception_ptr error;
+  WaitQueue joiners;             // under `lock`
+  std::uint32_t handles = 0;     // under `lock`
+  std::uint32_t stack_size = 0;  // 0: the scheduler's
+  std::atomic<Outcome> outcome{Outcome::pending};
+  std::atomic<bool> observed{false};  // its error has been rethrown, or its result moved out
+  std::uint8_t size_class;
+  bool joinable = false;
+  bool daemon = false;
+};
+
+/// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.
+inline constexpr std::size_t kBlockAlignment = 64;
+inline constexpr std::size_t kSmallestBlock = 320;
+inline constexpr std::uint8_t kSizeClasses = 6;
+
+/// kSizeClasses means too large to recycle.
+constexpr std::uint8_t size_class_for(std::size_t bytes) noexcept {
+  std::uint8_t size_class = 0;
+  while (size_class < kSizeClasses && (kSmallestBlock << size_class) < bytes) ++size_class;
+  return size_class;
+}
+
+void* allocate_block(std::uint8_t size_class, std::size_t bytes);
+void free_block(void* block, std::uint8_t size_class) noexcept;
+
+template <class T>
+struct TaskWithResult : TaskRecord {
+  using TaskRecord::TaskRecord;
+  static void destroy_result(TaskRecord& task) noexcept {
+    static_cast<TaskWithResult&>(task).result().~T();
+  }
+  static constexpr auto kDestroyResult =
+      std::is_trivially_destructible_v<T> ? nullptr : &destroy_result;
+
+  T& result() noexcept { return *std::launder(reinterpret_cast<T*>(storage)); }
+  alignas(T) std::byte storage[sizeof(T)];  // NOLINT(modernize-avoid-c-arrays)
+};
+
+template <>
+struct TaskWithResult<void> : TaskRecord {
+  using TaskRecord::TaskRecord;
+  static constexpr std::nullptr_t kDestroyResult = nullptr;
+};
+
+/// `Call` is a tuple of the callable and its arguments. Result is void where nobody can ask for it.
+template <class Result, class Call>
+struct TaskWithCall final : TaskWithResult<Result> {
+  template <class... Parts>
+  explicit TaskWithCall(std::uint8_t block_size_class, Parts&&... parts)
+      : TaskWithResult<Result>(kType, block_size_class), stored(std::forward<Parts>(parts)...) {}
+  ~TaskWithCall() = delete;  // its parts end at different times
+
+  static void call(TaskRecord& task) {
+    auto& self = static_cast<TaskWithCall&>(task);
+    const auto invoke = [](auto&... parts) -> decltype(auto) {
+      return std::invoke(std::move(parts)...);
+    };
+    if constexpr (std::is_void_v<Result>) {
+      static_cast<void>(std::apply(invoke, self.stored));
+    } else {
+      new (self.storage) Result(std::apply(invoke, self.stored));
+    }
+  }
+
+  static void destroy_callable(TaskRecord& task) noexcept {
+    static_cast<TaskWithCall&>(task).stored.~Call();
+  }
+
+  static constexpr TaskType kType{
+      .call = call,
+      .destroy_callable = std::is_trivially_destructible_v<Call> ? nullptr : &destroy_callable,
+      .destroy_result = TaskWithResult<Result>::kDestroyResult};
+
+  Call stored;
+};
+
+/// Makes the record of a task that has not been launched. `options` may be null.
+template <class Result, class... Parts>
+TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
+  using Record = TaskWithCall<Result, std::tuple<std::decay_t<Parts>...>>;
+  static_assert(alignof(Record) <= kBlockAlignment, "the callable is aligned too strictly");
+
+  const std::string_view name = options != nullptr ? options->name : std::string_view();
+  const std::size_t bytes = sizeof(Record) + (name.empty() ? 0 : name.size() + 1);
+  const std::uint8_t size_class = size_class_for(bytes);
+  void* const block = allocate_block(size_class, bytes);
+  try {
+    TaskRecord& task = *new (block) Record(size_class, std::forward<Parts>(parts)...);
+    if (!name.empty()) {
+      char* const text = static_cast<char*>(block) + sizeof(Record);
+      text[name.copy(text, name.size())] = '\0';
+      task.name = text;
+    }
+    return task;
+  } catch (...) {
+    free_block(block, size_class);
+    throw;
+  }
+}
+
+/// Schedules the task on `core`, or if that is null on the caller's or the default scheduler.
+/// `options` and `scope` may be null. If it throws, it has destroyed the task.
+void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* options);
+
+void add_handle(TaskRecord& task) noexcept;
+void drop_handle(TaskRecord& task) noexcept;
+[[nodiscard]] bool has_one_handle(TaskRecord& task) noexcept;
+
+}  // namespace sinew::detail

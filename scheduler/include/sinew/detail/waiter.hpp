@@ -1,0 +1,81 @@
+// The part of a task, or of a plain thread, that waits.
+//
+// `lock` guards `waiting`, `winner`, `references`, the two lists that others add to, and changes
+// to `alert` and the priorities. A wait has exactly one winner because only one holder of the lock
+// can find `waiting` set and clear it. That one, and nobody else, then wakes the waiter.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <sinew/lock.hpp>
+
+namespace sinew {
+class Operation;
+
+/// Higher runs first.
+inline constexpr int kMinPriority = 0;
+inline constexpr int kDefaultPriority = 128;
+inline constexpr int kMaxPriority = 255;
+}  // namespace sinew
+
+namespace sinew::detail {
+
+struct LocalValue;
+struct PendingError;
+
+/// A Shield or a deadline. Frames are listed innermost first, and only their waiter reads the list.
+struct CancelFrame {
+  CancelFrame* outer = nullptr;
+  int uncaught = 0;  // exceptions in flight on entry: more than this means unwinding
+  bool shield = false;
+  std::atomic<bool> expired{false};
+};
+
+/// The priority that a mutex's waiters lend to its holder.
+struct Loan {
+  Loan* next = nullptr;
+  std::uint8_t priority = 0;
+};
+
+struct Waiter {
+  explicit Waiter(const Bias& bias) noexcept : lock(bias) {}
+
+  // These first few are read at every switch, and share a cache line with a task's context.
+  std::atomic<std::uint8_t> priority{kDefaultPriority};  // with loans
+  std::uint8_t base_priority = kDefaultPriority;
+  /// Set while there may be a cancellation or an error to deliver.
+  std::atomic<bool> alert{false};
+  std::atomic<bool> cancel_requested{false};
+  bool waiting = false;
+  bool is_task = false;
+  bool movable = false;   // a task that is not pinned
+  bool enrolled = false;  // shutdown knows where to find it
+
+  Lock lock;
+  Operation* winner = nullptr;  // null: the wait ended with nothing done, so try again
+  Waiter* next_woken = nullptr;
+  CancelFrame* frames = nullptr;
+  Loan* loans = nullptr;
+  PendingError* errors = nullptr;
+  LocalValue* locals = nullptr;
+  std::uint32_t references = 1;
+  std::uint32_t mutexes_held = 0;
+};
+
+[[gnu::cold]] Waiter& make_thread_waiter();
+
+[[gnu::always_inline]] inline Waiter& current_waiter() {
+  Waiter* const waiter = this_thread().waiter;
+  return waiter != nullptr ? *waiter : make_thread_waiter();
+}
+
+/// Throws the cancellation or error that is due to the calling waiter, if there is one.
+[[gnu::cold]] void deliver_alert(Waiter& self);
+
+[[gnu::always_inline]] inline void check_alert(Waiter& self) {
+  if (self.alert.load(std::memory_order_relaxed)) [[unlikely]] {
+    deliver_alert(self);
+  }
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,99 @@
+// A callback that costs no stack and no allocation.
+#pragma once
+
+#include <array>
+#include <new>
+#include <sinew/detail/core_reference.hpp>
+#include <sinew/detail/list.hpp>
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+namespace detail {
+class EventQueue;
+struct InEventQueue;
+}  // namespace detail
+
+/// What fits inside an Event: a function, a lambda that captures one pointer or reference, or
+/// std::ref of any callable.
+template <class Fn>
+concept EventCallback = std::invocable<Fn&> && std::is_trivially_copyable_v<Fn> &&
+                        sizeof(Fn) <= sizeof(void*) && alignof(Fn) <= alignof(void*);
+
+/// Each post() has the scheduler call the callback once, in turn with its tasks at the event's
+/// priority. Any thread may call any function, the callback included.
+///
+/// A scheduler calls its events one at a time, by priority and then in order of posting, so no
+/// callback is ever re-entered, and one that waits holds up the others. An exception that escapes
+/// a callback ends the process. A posted event does not keep run() going.
+class Event : private detail::Link<detail::InEventQueue> {
+ public:
+  /// On the caller's scheduler, or outside any task on the default one.
+  template <EventCallback Fn>
+  explicit Event(Fn callback, int priority = kDefaultPriority)
+      : Event(detail::CoreReference(), callback, priority) {}
+
+  template <EventCallback Fn>
+  Event(const Scheduler& scheduler, Fn callback, int priority = kDefaultPriority)
+      : Event(detail::CoreReference(scheduler), callback, priority) {}
+
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  /// Cancels it, and waits for a call that is under way, unless that call is the one destroying it.
+  ~Event();
+
+  /// Gives false if it is already posted, in which case it is still called once, or if the
+  /// scheduler is stopping. A post during a call leads to another call afterwards.
+  bool post() noexcept;
+  /// Takes back a post. Gives false if there was none, or its call has begun.
+  bool cancel() noexcept;
+
+  [[nodiscard]] bool posted() const noexcept;
+  [[nodiscard]] bool running() const noexcept;
+
+  [[nodiscard]] int priority() const noexcept;
+  /// Throws UsageError outside 0 to 255.
+  void set_priority(int priority);
+
+  class [[nodiscard]] Waiting final : public QueuedOperation {
+   public:
+    explicit Waiting(Event& event) noexcept;
+    bool attempt() override;
+    bool enlist() noexcept override;
+    void result() const noexcept {}
+
+   private:
+    Event* event_;
+    std::uint32_t calls_;
+  };
+
+  /// Waits until a call of the callback next returns. The event must outlive the wait.
+  void wait() { sinew::wait(waiting()); }
+  /// Counts from now, so an operation made before a post() cannot miss it.
+  Waiting waiting() noexcept { return Waiting(*this); }
+
+ private:
+  friend detail::EventQueue;
+  friend detail::List<Event, detail::InEventQueue>;
+  friend class Timer;
+
+  template <class Fn>
+  Event(detail::CoreReference core, Fn callback, int priority)
+      : core_(std::move(core)), call_([](void* stored) { (*static_cast<Fn*>(stored))(); }) {
+    new (callback_.data()) Fn(callback);
+    set_priority(priority);
+  }
+
+  detail::CoreReference core_;
+  void (*call_)(void*);
+  alignas(void*) std::array<std::byte, sizeof(void*)> callback_{};
+  // The rest is under the lock of the scheduler's EventQueue.
+  WaitQueue waiters_;
+  std::uint32_t calls_ = 0;
+  std::uint8_t priority_ = kDefaultPriority;
+  bool posted_ = false;
+};
+
+static_assert(sizeof(Event) <= 56);
+
+}  // namespace sinew

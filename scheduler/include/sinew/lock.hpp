@@ -1,0 +1,66 @@
+// The lock inside every primitive, for those who write operations of their own. Tasks that guard
+// their own data want Mutex instead.
+//
+// An atomic read-modify-write costs as much as a context switch, and most locks are taken by one
+// processor for long stretches. So a lock can be *biased* to a processor, which then takes it with
+// plain loads and stores. src/lock/lock.cpp gives the protocol.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <sinew/detail/this_thread.hpp>
+
+namespace sinew {
+
+/// Excludes all threads, for a few instructions at a time: others spin for it. It is not
+/// recursive, and its holder must not wait or yield. It may be destroyed as soon as it is free.
+class Lock {
+ public:
+  constexpr Lock() noexcept = default;
+  /// Biased from birth, if the calling thread may bias locks.
+  explicit Lock(const detail::Bias& bias) noexcept : token_(bias.offer) {}
+
+ private:
+  friend class Locked;
+  using Flag = std::atomic<bool>;
+
+  /// Returns the flag that unlocking must clear.
+  [[gnu::always_inline]] Flag& acquire() noexcept {
+    const detail::Bias& bias = *detail::this_thread().bias;
+    const std::uint64_t token = token_.load(std::memory_order_relaxed);
+    if (token == bias.token.load(std::memory_order_relaxed)) [[likely]] {
+      inside_.store(true, std::memory_order_relaxed);
+      // Pairs with the membarrier in wait_for_owner(), which stands in for a fence here.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      if (token == bias.token.load(std::memory_order_acquire)) [[likely]] {
+        return inside_;
+      }
+      inside_.store(false, std::memory_order_release);
+    }
+    acquire_shared();
+    return taken_;
+  }
+
+  void acquire_shared() noexcept;
+  bool wait_for_owner(std::uint64_t token) noexcept;
+
+  std::atomic<std::uint64_t> token_{0};
+  Flag inside_{false};          // held by the thread that it is biased to
+  Flag taken_{false};           // held by anyone else
+  std::uint16_t last_ = 0;      // who took it last, unbiased
+  std::uint16_t distrust_ = 0;  // how often that thread must take it again to win the bias
+};
+
+/// Holds a Lock for a scope.
+class [[nodiscard]] Locked {
+ public:
+  [[gnu::always_inline]] explicit Locked(Lock& lock) noexcept : held_(lock.acquire()) {}
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+  [[gnu::always_inline]] ~Locked() { held_.store(false, std::memory_order_release); }
+
+ private:
+  Lock::Flag& held_;
+};
+
+}  // namespace sinew

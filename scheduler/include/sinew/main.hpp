@@ -1,0 +1,15 @@
+// For programs that link sinew::main, which supplies main().
+#pragma once
+
+#include <sinew/options.hpp>
+
+/// The first task. The process ends when every task but the daemons has ended, with this result as
+/// its status. If it throws, the other tasks are cancelled and the status is 1; so it is, in place
+/// of 0, after an error that nobody joined.
+///
+/// SIGINT and SIGTERM cancel every task, and once they have unwound the status is 128 plus the
+/// signal's number. A second signal ends the process at once.
+int taskmain(int argc, char** argv);
+
+/// Define this too to configure the scheduler.
+sinew::Options taskoptions();

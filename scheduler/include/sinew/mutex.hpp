@@ -1,0 +1,85 @@
+// A lock that parks the task instead of blocking its thread.
+#pragma once
+
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+/// Shaped like std::mutex, so std::lock_guard and std::unique_lock fit. Its holder may wait, yield
+/// and change thread, and inherits the priority of its highest waiter, through chains of mutexes
+/// too. Waiters are served by priority and then in order; one that a running task overtakes is
+/// handed the mutex at the next unlock.
+///
+/// Locking it twice, or unlocking it without holding it, throws UsageError. A task that ends while
+/// holding it ends the process.
+class Mutex {
+ public:
+  constexpr Mutex() noexcept = default;
+
+  /// Never throws Cancelled.
+  [[gnu::always_inline]] void lock() {
+    if (!try_lock()) wait_for_lock();
+  }
+
+  [[gnu::always_inline]] bool try_lock() {
+    detail::Waiter& self = detail::current_waiter();
+    const Locked locked(lock_);
+    if (holder_ != nullptr) return false;
+    holder_ = &self;
+    ++self.mutexes_held;
+    if (!waiters_.empty()) [[unlikely]] {
+      lend_to_caller();
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] void unlock() {
+    detail::Waiter& self = detail::current_waiter();
+    {
+      const Locked locked(lock_);
+      if (holder_ == &self && waiters_.empty() && !lent_) [[likely]] {
+        holder_ = nullptr;
+        --self.mutexes_held;
+        return;
+      }
+    }
+    unlock_for_waiters(self);
+  }
+
+  class [[nodiscard]] Locking final : public QueuedOperation {
+   public:
+    bool attempt() override;
+    bool enlist() noexcept override;
+    void withdraw() noexcept override;
+    void result() const { ++detail::current_waiter().mutexes_held; }
+
+   private:
+    friend Mutex;
+    Locking(Mutex& mutex, bool insists) noexcept
+        : QueuedOperation(mutex.lock_, mutex.waiters_), mutex_(&mutex), insists_(insists) {}
+
+    Mutex* mutex_;
+    bool insists_;          // on being handed the mutex, not woken to compete for it
+    bool invited_ = false;  // to compete, and has not yet done so
+    bool overtaken_ = false;
+  };
+
+  /// Takes the lock like lock(), but can be selected, timed out and cancelled.
+  Locking locking() noexcept { return {*this, true}; }
+
+ private:
+  void wait_for_lock();
+  void unlock_for_waiters(detail::Waiter& self);
+  void lend_to_caller() noexcept;
+  void update_loan(Wakeups& wakeups) noexcept;
+  void end_loan(Wakeups& wakeups) noexcept;
+
+  Lock lock_;
+  detail::Waiter* holder_ = nullptr;
+  WaitQueue waiters_;
+  detail::Loan loan_;
+  bool lent_ = false;
+  bool invitation_out_ = false;
+};
+
+}  // namespace sinew

@@ -1,0 +1,152 @@
+// The one way to wait. Everything that can be awaited is an Operation, and so works with wait(),
+// select(), timeouts and cancellation, from tasks and from plain threads. docs/operations.md shows
+// how to write one.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <sinew/coro/context.hpp>
+#include <sinew/detail/waiter.hpp>
+#include <span>
+#include <type_traits>
+
+namespace sinew {
+
+namespace detail {
+struct Waiting;
+}
+
+/// The waiters whose waits the caller has ended. They wake when this is destroyed.
+///
+/// Declare it before the Locked that guards the queue, so that they wake after the lock is free: a
+/// woken task may destroy that lock at once.
+class Wakeups {
+ public:
+  Wakeups() noexcept = default;
+  Wakeups(const Wakeups&) = delete;
+  Wakeups& operator=(const Wakeups&) = delete;
+  [[gnu::always_inline]] ~Wakeups() {
+    if (last_ != nullptr) wake_all(*last_);
+  }
+
+  /// Ends the waiter's wait, if it still has one. The caller holds `waiter.lock`.
+  [[gnu::always_inline]] bool claim(detail::Waiter& waiter, Operation* winner) noexcept {
+    if (!waiter.waiting) return false;
+    waiter.waiting = false;
+    waiter.winner = winner;
+    waiter.next_woken = last_ != nullptr ? std::exchange(last_->next_woken, &waiter) : &waiter;
+    last_ = &waiter;
+    return true;
+  }
+
+  /// Wakes them now, and lets the first run ahead of its equals. For the end of a joined task.
+  void wake_ahead() noexcept;
+
+ private:
+  static void wake_all(detail::Waiter& last) noexcept;
+
+  detail::Waiter* last_ = nullptr;  // of a ring
+};
+
+/// Something that can be awaited. A derived class also has `result()`, which is called once, after
+/// the operation has completed, and gives what the wait returns.
+///
+/// A wait calls attempt(). If that fails it calls enlist() and parks, until someone calls
+/// complete() or retry(), another operation wins, or the waiter is cancelled. Unless this operation
+/// was completed, it then calls withdraw(), and may begin again. Between waits an operation can be
+/// moved.
+class Operation {
+ public:
+  /// Completes the operation if that needs no waiting.
+  virtual bool attempt() = 0;
+  /// Puts the operation where whoever can complete it will find it. Returns false instead if
+  /// attempt() might now succeed. The test and the listing must be one atomic step.
+  virtual bool enlist() noexcept = 0;
+  /// Undoes enlist(). On return nobody else may be touching the operation.
+  virtual void withdraw() noexcept = 0;
+  /// Called once if the wait ends, by another's win or by an exception, without this operation.
+  virtual void abandon() noexcept {}
+
+  /// Makes this enlisted operation the winner of its wait, unless the wait already has one. After
+  /// true, and until `wakeups` is destroyed, the caller may store the result in the operation; it
+  /// must also unlist it, as withdraw() will not be called.
+  [[gnu::always_inline]] bool complete(Wakeups& wakeups) noexcept { return end(wakeups, this); }
+  /// Ends the wait with nothing done, so that the waiter withdraws and attempts again.
+  bool retry(Wakeups& wakeups) noexcept { return end(wakeups, nullptr); }
+  /// Turns a successful complete() into a retry(), when the result could not be stored after all.
+  void revoke() noexcept { waiter_->winner = nullptr; }
+
+  /// Who waits. Valid from enlist() on.
+  [[nodiscard]] detail::Waiter& waiter() const noexcept { return *waiter_; }
+
+ protected:
+  Operation() noexcept = default;
+  Operation(const Operation&) noexcept = default;
+  Operation& operator=(const Operation&) noexcept = default;
+  ~Operation() = default;
+
+ private:
+  friend detail::Waiting;
+
+  [[gnu::always_inline]] bool end(Wakeups& wakeups, Operation* winner) noexcept {
+    const Locked locked(waiter_->lock);
+    return wakeups.claim(*waiter_, winner);
+  }
+
+  detail::Waiter* waiter_ = nullptr;
+};
+
+template <class T>
+concept Awaitable = std::derived_from<std::remove_cvref_t<T>, Operation> &&
+                    requires(std::remove_cvref_t<T>& operation) { operation.result(); };
+
+namespace detail {
+
+/// What an out-of-line call leaves for its caller to do, so that the switch itself is inline.
+struct PendingSwitch {
+  coro::Context* from = nullptr;
+  void* to = nullptr;  // null: none
+
+  [[gnu::always_inline]] void finish() const noexcept { coro::finish_switch(*from, to); }
+};
+
+/// The steps of one round of a wait: see src/wait/wait.cpp.
+struct Waiting {
+  static PendingSwitch begin(Waiter& self, Operation& operation);
+  static PendingSwitch begin(Waiter& self, std::span<Operation*> operations);
+  static void end_without_winner(Waiter& self, Operation& operation);
+  static Operation* end(Waiter& self, std::span<Operation*> operations);
+
+  static bool enlist(Waiter& self, Operation& operation) noexcept;
+};
+
+/// Calls abandon() on the way out of a wait, unless the operation won.
+template <class Op>
+struct Abandoner {
+  Op* operation;
+  [[gnu::always_inline]] ~Abandoner() {
+    if (operation != nullptr) operation->abandon();
+  }
+};
+
+}  // namespace detail
+
+/// Waits until the operation completes, and returns its result. Throws Cancelled, with nothing
+/// consumed, if the caller is cancelled first.
+template <Awaitable Op>
+[[gnu::always_inline]] inline decltype(auto) wait(Op&& operation) {
+  detail::Abandoner<std::remove_reference_t<Op>> loser{&operation};
+  detail::Waiter& self = detail::current_waiter();
+  detail::check_alert(self);
+  while (!operation.attempt()) {
+    detail::Waiting::begin(self, operation).finish();
+    if (self.winner != nullptr) [[likely]] {
+      break;
+    }
+    detail::Waiting::end_without_winner(self, operation);
+  }
+  loser.operation = nullptr;
+  return operation.result();
+}
+
+}  // namespace sinew

@@ -1,0 +1,93 @@
+// A set of processors, each an OS thread, that run tasks.
+#pragma once
+
+#include <sinew/cancel.hpp>
+#include <sinew/detail/core_reference.hpp>
+#include <sinew/task.hpp>
+#include <vector>
+
+namespace sinew {
+
+struct ProcessorStatistics {
+  std::uint64_t switches = 0;     // times that it gave a task a turn
+  std::uint64_t steals = 0;       // tasks that it took from others
+  std::uint64_t collections = 0;  // times that it collected its gcQueue
+  std::uint64_t uncollected = 0;  // ended tasks in its gcQueue now
+  bool has_thread = false;        // false for an added processor that has retired
+};
+
+/// Has go() and spawn(), as in task.hpp. Any thread may call any function.
+class Scheduler : public detail::Launcher<Scheduler> {
+ public:
+  /// Starts the processors. Throws UsageError for options that make no sense, and
+  /// std::system_error for those that the system refuses.
+  explicit Scheduler(const Options& options = {});
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  /// Stops it.
+  ~Scheduler();
+
+  /// A scheduler that lasts until exit, which stops and frees it. Exit waits a second at most for
+  /// its tasks to unwind; it then names those that are left, and leaks what they can reach.
+  static Scheduler& create(const Options& options = {});
+
+  /// Waits until no task is left but daemons. Its own tasks get UsageError.
+  void join();
+
+  /// Refuses new tasks, cancels the rest, waits for them to unwind, and ends its threads. It may be
+  /// called any number of times. Called from one of its own tasks, it returns without waiting.
+  void stop();
+
+  /// One entry for each processor that it has had.
+  [[nodiscard]] std::vector<ProcessorStatistics> statistics() const;
+
+ protected:
+  explicit Scheduler(detail::CoreReference core) noexcept : core_(std::move(core)) {}
+  [[nodiscard]] detail::Core& core() const noexcept { return *core_; }
+
+ private:
+  friend detail::Launcher<Scheduler>;
+  friend detail::CoreReference;
+
+  void launch(detail::TaskRecord& task, const TaskOptions* options) {
+    detail::launch(task, &*core_, nullptr, options);
+  }
+
+  detail::CoreReference core_;
+};
+
+/// Those of the caller's scheduler, or outside any task of the default one.
+[[nodiscard]] std::vector<ProcessorStatistics> statistics();
+
+/// What the whole process holds, for leak checks. Both are 0 once every scheduler has stopped and
+/// every handle and Coroutine has gone, though a block that is freed last stays until trim().
+struct Resources {
+  std::size_t task_blocks = 0;  // in use, or kept for reuse
+  std::size_t stacks = 0;
+  bool operator==(const Resources&) const = default;
+};
+[[nodiscard]] Resources resources() noexcept;
+/// Gives back the memory that is kept for reuse and belongs to no processor.
+void trim() noexcept;
+
+namespace detail {
+void supervise(Scheduler& scheduler, TaskRecord& first);
+}
+
+/// Runs `fn` as the first task of a new scheduler, waits until only daemons are left, stops the
+/// scheduler and returns `fn`'s result. If `fn` throws, or the caller is cancelled, it cancels the
+/// other tasks and throws.
+template <detail::Callable Fn>
+detail::ResultOf<Fn> run(const Options& options, Fn&& fn) {
+  Scheduler scheduler(options);
+  auto first = scheduler.spawn({.name = "main"}, std::forward<Fn>(fn));
+  detail::supervise(scheduler, first.ending().task());
+  return std::move(first).join();
+}
+
+template <detail::Callable Fn>
+detail::ResultOf<Fn> run(Fn&& fn) {
+  return run(Options{}, std::forward<Fn>(fn));
+}
+
+}  // namespace sinew

@@ -1,0 +1,163 @@
+// Waiting for the first of several operations.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <sinew/detail/optional_result.hpp>
+#include <sinew/operation.hpp>
+#include <vector>
+
+namespace sinew {
+
+/// Completes one of the operations if any is ready, each ready one being as likely as another, and
+/// abandons the rest. Returns it, or null. Reorders `operations`.
+Operation* try_any(std::span<Operation*> operations);
+
+namespace detail {
+
+Operation* attempt_any(std::span<Operation*> operations);
+
+/// Abandons every operation but the winner, however the wait ends.
+struct Losers {
+  std::span<Operation*> operations;
+  Operation* winner = nullptr;
+  ~Losers() {
+    for (Operation* const operation : operations) {
+      if (operation != winner) operation->abandon();
+    }
+  }
+};
+
+}  // namespace detail
+
+/// Waits until exactly one of the operations has completed, and returns it; the others consume
+/// nothing. With none, it waits until it is cancelled. Reorders `operations`.
+[[gnu::always_inline]] inline Operation& wait_any(std::span<Operation*> operations) {
+  detail::Losers losers{operations};
+  detail::Waiter& self = detail::current_waiter();
+  detail::check_alert(self);
+  while ((losers.winner = detail::attempt_any(operations)) == nullptr) {
+    detail::Waiting::begin(self, operations).finish();
+    if ((losers.winner = detail::Waiting::end(self, operations)) != nullptr) break;
+  }
+  return *losers.winner;
+}
+
+/// An operation and what to do if it wins. See on().
+template <class Op, class Handler>
+struct [[nodiscard]] Case {
+  Op operation;
+  Handler handler;
+
+  decltype(auto) run() {
+    if constexpr (std::is_invocable_v<Handler&, decltype(operation.result())>) {
+      return handler(operation.result());
+    } else {
+      operation.result();
+      return handler();
+    }
+  }
+};
+
+/// A case for select(). The handler takes the operation's result, or nothing.
+template <Awaitable Op, class Handler>
+Case<Op, Handler> on(Op&& operation, Handler handler) {
+  return {std::forward<Op>(operation), std::move(handler)};
+}
+
+namespace detail {
+
+template <class... Cases>
+using SelectResult = std::common_type_t<decltype(std::declval<Cases&>().run())...>;
+
+template <class Result, class First, class... Rest>
+[[gnu::always_inline]] inline Result run_winner(const Operation& winner, First& first,
+                                                Rest&... rest) {
+  if constexpr (sizeof...(Rest) > 0) {
+    if (&winner != &first.operation) return run_winner<Result>(winner, rest...);
+  }
+  return first.run();
+}
+
+}  // namespace detail
+
+/// Waits for the first of the cases' operations, and returns what its handler returns. The choice
+/// among ready ones is fair, and the others consume nothing.
+template <class... Cases>
+[[gnu::always_inline]] inline detail::SelectResult<Cases...> select(Cases&&... cases) {
+  std::array<Operation*, sizeof...(Cases)> operations{&cases.operation...};
+  return detail::run_winner<detail::SelectResult<Cases...>>(wait_any(operations), cases...);
+}
+
+/// select() without the wait. Gives the handler's result as a std::optional, or as a bool if it has
+/// none.
+template <class... Cases>
+detail::OptionalResult<detail::SelectResult<Cases...>> try_select(Cases&&... cases) {
+  std::array<Operation*, sizeof...(Cases)> operations{&cases.operation...};
+  const Operation* const winner = try_any(operations);
+  if (winner == nullptr) return {};
+  return detail::call_for_optional(
+      [&] { return detail::run_winner<detail::SelectResult<Cases...>>(*winner, cases...); });
+}
+
+/// A select whose cases are added at run time. Waiting uses them up; a Selector that is filled
+/// again reuses its memory. For one task at a time.
+class Selector {
+ public:
+  Selector() = default;
+  Selector(const Selector&) = delete;
+  Selector& operator=(const Selector&) = delete;
+  ~Selector() { clear(); }
+
+  /// The handler may not use this Selector.
+  template <Awaitable Op, class Handler>
+  Selector& on(Op&& operation, Handler handler) {
+    static_assert(
+        !requires { std::remove_cvref_t<Op>::kMayBorrowTemporary; },
+        "a Selector outlives temporaries: write sending(std::ref(value))");
+    using Stored = Entry<Case<Op, Handler>>;
+    static_assert(alignof(Stored) <= alignof(std::max_align_t));
+    auto* const entry = new (reserve(sizeof(Stored)))
+        Stored(sinew::on(std::forward<Op>(operation), std::move(handler)));
+    add(*entry, entry->value.operation);
+    return *this;
+  }
+
+  /// Waits for one case and runs its handler. Returns its position, counted from 0.
+  std::size_t wait();
+  /// The same without the wait: nothing if no case is ready.
+  std::optional<std::size_t> try_now();
+
+  [[nodiscard]] bool empty() const noexcept { return operations_.empty(); }
+  void clear() noexcept;
+
+ private:
+  struct AnyCase {
+    virtual ~AnyCase() = default;
+    virtual void run() = 0;
+  };
+
+  template <class C>
+  struct Entry final : AnyCase {
+    explicit Entry(C&& added) : value(std::move(added)) {}
+    void run() override { value.run(); }
+    C value;
+  };
+
+  struct Slot {
+    std::vector<std::max_align_t> memory;
+    AnyCase* entry = nullptr;
+    Operation* operation = nullptr;
+  };
+
+  void* reserve(std::size_t bytes);
+  void add(AnyCase& entry, Operation& operation) noexcept;
+  template <class Choose>
+  std::optional<std::size_t> run(Choose choose);
+
+  std::vector<Slot> slots_;
+  std::vector<Operation*> operations_;
+};
+
+}  // namespace sinew

@@ -1,0 +1,49 @@
+// A count of permits that tasks can wait for.
+#pragma once
+
+#include <cstddef>
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+/// Shaped like std::counting_semaphore. Permits go to waiters by priority, and then in order.
+class Semaphore {
+ public:
+  /// Throws UsageError if `permits` is negative.
+  explicit Semaphore(std::ptrdiff_t permits = 0);
+
+  class [[nodiscard]] Acquiring final : public QueuedOperation {
+   public:
+    explicit Acquiring(Semaphore& semaphore) noexcept
+        : QueuedOperation(semaphore.lock_, semaphore.waiters_), semaphore_(&semaphore) {}
+    bool attempt() override { return semaphore_->try_acquire(); }
+    bool enlist() noexcept override {
+      return enlist_unless([this] { return semaphore_->permits_ > 0; });
+    }
+    void result() const noexcept {}
+
+   private:
+    Semaphore* semaphore_;
+  };
+
+  /// A wait like any other: it throws Cancelled, having taken no permit.
+  [[gnu::always_inline]] void acquire() { wait(acquiring()); }
+  Acquiring acquiring() noexcept { return Acquiring(*this); }
+
+  bool try_acquire() noexcept {
+    const Locked locked(lock_);
+    if (permits_ == 0) return false;
+    --permits_;
+    return true;
+  }
+
+  /// Throws UsageError if `permits` is negative or the count would overflow.
+  void release(std::ptrdiff_t permits = 1);
+
+ private:
+  Lock lock_;
+  WaitQueue waiters_;
+  std::ptrdiff_t permits_;
+};
+
+}  // namespace sinew

@@ -1,0 +1,25 @@
+// Turning Ctrl-C into an orderly shutdown. sinew::main does this by itself.
+#pragma once
+
+#include <csignal>
+
+namespace sinew {
+
+/// While this exists, SIGINT or SIGTERM cancels the plain thread that made it: a run() on that
+/// thread stops its scheduler and throws Cancelled. A second signal ends the process. A signal that
+/// is ignored, or has a handler, is left as it is.
+///
+/// Throws UsageError in a task, or if another exists.
+class CancelOnSignal {
+ public:
+  CancelOnSignal();
+  CancelOnSignal(const CancelOnSignal&) = delete;
+  CancelOnSignal& operator=(const CancelOnSignal&) = delete;
+  /// The thread is then no longer cancelled.
+  ~CancelOnSignal();
+
+  /// The signal that came, or 0.
+  [[nodiscard]] int signal() const noexcept;
+};
+
+}  // namespace sinew

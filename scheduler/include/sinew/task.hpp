@@ -1,0 +1,245 @@
+// Starting, joining and cancelling tasks.
+#pragma once
+
+#include <sinew/detail/task_record.hpp>
+#include <sinew/errors.hpp>
+
+namespace sinew {
+
+namespace detail {
+
+template <class Self>
+class Launcher;
+
+template <class Fn, class... Args>
+concept Callable = std::invocable<std::decay_t<Fn>, std::decay_t<Args>...>;
+
+template <class... Parts>
+using ResultOf = std::decay_t<typename std::invoke_result<std::decay_t<Parts>...>::type>;
+
+/// Containers claim to be copyable whatever they hold, so look at what they hold too.
+template <class T>
+constexpr bool is_copyable() {
+  if constexpr (requires { requires !std::is_same_v<typename T::value_type, T>; }) {
+    return std::is_copy_constructible_v<T> &&
+           (std::is_void_v<typename T::value_type> || is_copyable<typename T::value_type>());
+  } else if constexpr (requires { typename T::second_type; }) {
+    return is_copyable<typename T::first_type>() && is_copyable<typename T::second_type>();
+  } else {
+    return std::is_copy_constructible_v<T>;
+  }
+}
+
+class AwaitingEnd : public QueuedOperation {
+ public:
+  explicit AwaitingEnd(TaskRecord& task);
+
+  bool attempt() final {
+    return task_->outcome.load(std::memory_order_acquire) != Outcome::pending;
+  }
+  bool enlist() noexcept final;
+  void result() const noexcept {}
+  [[nodiscard]] TaskRecord& task() const noexcept { return *task_; }
+
+ protected:
+  TaskRecord* task_;
+};
+
+/// Rethrows the task's error, or throws TaskCancelled.
+[[noreturn]] void throw_for_missing_result(TaskRecord& task);
+void cancel_task(TaskRecord& task) noexcept;
+PendingSwitch begin_yield() noexcept;
+
+}  // namespace detail
+
+/// A handle to a task. Copies share the task, and any thread may use them. Dropping the last does
+/// not stop the task; but an error that nobody joined is then printed, and fails taskmain's
+/// process.
+template <class T = void>
+class Task {
+ public:
+  /// Refers to no task. Using it throws UsageError.
+  Task() noexcept = default;
+  Task(const Task& other) noexcept : record_(other.record_) {
+    if (record_ != nullptr) detail::add_handle(*record_);
+  }
+  Task(Task&& other) noexcept : record_(std::exchange(other.record_, nullptr)) {}
+  Task& operator=(Task other) noexcept {
+    std::swap(record_, other.record_);
+    return *this;
+  }
+  ~Task() {
+    if (record_ != nullptr) detail::drop_handle(*record_);
+  }
+
+  explicit operator bool() const noexcept { return record_ != nullptr; }
+
+  /// The handle must outlive the operation.
+  class [[nodiscard]] Joining final : public detail::AwaitingEnd {
+   public:
+    Joining(detail::TaskRecord& task, bool last_use) : AwaitingEnd(task), last_use_(last_use) {}
+
+    T result() const {
+      const detail::Outcome outcome = task_->outcome.load(std::memory_order_acquire);
+      if constexpr (std::is_void_v<T>) {
+        if (outcome == detail::Outcome::threw) detail::throw_for_missing_result(*task_);
+      } else {
+        if (outcome != detail::Outcome::returned) detail::throw_for_missing_result(*task_);
+        T& value = static_cast<detail::TaskWithResult<T>*>(task_)->result();
+        if constexpr (std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>) {
+          return value;
+        } else {
+          return copy_or_move(value);
+        }
+      }
+    }
+
+   private:
+    template <class U>
+    U copy_or_move(U& value) const {
+      if (task_->observed) detail::misuse("the task's result has already been moved out");
+      if constexpr (detail::is_copyable<U>()) {
+        if (!last_use_ || !detail::has_one_handle(*task_)) return value;
+      }
+      if (task_->observed.exchange(true)) detail::misuse("two joins took one task's result");
+      return std::move(value);
+    }
+
+    bool last_use_;
+  };
+
+  /// Waits for the task to end, and returns its result or rethrows its error. A result that cannot
+  /// be copied is moved out, once. If it was cancelled before it had a result this throws
+  /// TaskCancelled, or for Task<void> just returns. A task that joins itself gets UsageError.
+  [[gnu::always_inline]] T join() const& { return wait(joining()); }
+  /// Moves the result out if this is the only handle.
+  [[gnu::always_inline]] T join() && { return wait(Joining(record(), true)); }
+  Joining joining() const { return Joining(record(), false); }
+  /// Awaits the end alone, and leaves the result or error for a join.
+  [[nodiscard]] detail::AwaitingEnd ending() const { return detail::AwaitingEnd(record()); }
+
+  /// Makes the task's present and later waits throw Cancelled, and returns at once. A task that has
+  /// not started still runs, up to its first wait.
+  void cancel() const { detail::cancel_task(record()); }
+
+  [[nodiscard]] bool done() const {
+    return record().outcome.load(std::memory_order_acquire) != detail::Outcome::pending;
+  }
+
+ private:
+  template <class Self>
+  friend class detail::Launcher;
+
+  explicit Task(detail::TaskRecord& task) noexcept : record_(&task) {}
+
+  [[nodiscard]] detail::TaskRecord& record() const {
+    if (record_ == nullptr) detail::misuse("this Task handle refers to no task");
+    return *record_;
+  }
+
+  detail::TaskRecord* record_ = nullptr;
+};
+
+namespace detail {
+
+/// Gives go() and spawn() to a class with `launch(TaskRecord&, const TaskOptions*)`.
+template <class Self>
+class Launcher {
+ public:
+  template <class Fn, class... Args>
+    requires Callable<Fn, Args...>
+  void go(Fn&& fn, Args&&... args) {
+    start(make_task<void>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
+  }
+
+  template <class Fn, class... Args>
+    requires Callable<Fn, Args...>
+  void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
+    start(make_task<void>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...), &options);
+  }
+
+  template <class Fn, class... Args>
+    requires Callable<Fn, Args...>
+  Task<ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
+    return start_joinable(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...);
+  }
+
+  template <class Fn, class... Args>
+    requires Callable<Fn, Args...>
+  Task<ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, Args&&... args) {
+    return start_joinable(&options, std::forward<Fn>(fn), std::forward<Args>(args)...);
+  }
+
+ private:
+  friend Self;
+  Launcher() = default;
+
+  void start(TaskRecord& task, const TaskOptions* options) {
+    static_cast<Self*>(this)->launch(task, options);
+  }
+
+  template <class... Parts>
+  Task<ResultOf<Parts...>> start_joinable(const TaskOptions* options, Parts&&... parts) {
+    TaskRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
+    task.joinable = true;
+    task.handles = 1;
+    task.references = 2;
+    start(task, options);
+    return Task<ResultOf<Parts...>>(task);
+  }
+};
+
+struct Here : Launcher<Here> {
+  Here() noexcept {}  // NOLINT(modernize-use-equals-default): no aggregate, as its base is private
+  static void launch(TaskRecord& task, const TaskOptions* options) {
+    detail::launch(task, nullptr, nullptr, options);
+  }
+};
+
+}  // namespace detail
+
+/// Starts `fn(args...)` as a detached task, and keeps running. The callable and arguments are
+/// copied or moved, as for std::thread. An exception that escapes the task ends the process.
+/// Outside any task this uses the default scheduler. Throws Stopped during shutdown.
+template <class Fn, class... Args>
+  requires detail::Callable<Fn, Args...>
+void go(Fn&& fn, Args&&... args) {
+  detail::Here().go(std::forward<Fn>(fn), std::forward<Args>(args)...);
+}
+
+template <class Fn, class... Args>
+  requires detail::Callable<Fn, Args...>
+void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
+  detail::Here().go(options, std::forward<Fn>(fn), std::forward<Args>(args)...);
+}
+
+/// go(), with a handle through which to get the result or the error.
+template <class Fn, class... Args>
+  requires detail::Callable<Fn, Args...>
+Task<detail::ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
+  return detail::Here().spawn(std::forward<Fn>(fn), std::forward<Args>(args)...);
+}
+
+template <class Fn, class... Args>
+  requires detail::Callable<Fn, Args...>
+Task<detail::ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, Args&&... args) {
+  return detail::Here().spawn(options, std::forward<Fn>(fn), std::forward<Args>(args)...);
+}
+
+/// Lets the processor's other ready tasks of the same or higher priority run first. On a plain
+/// thread it yields to the OS.
+[[gnu::always_inline]] inline void yield() {
+  detail::Waiter& self = detail::current_waiter();
+  detail::begin_yield().finish();
+  detail::check_alert(self);
+}
+
+/// The caller's priority, including any that it has inherited through a Mutex.
+[[nodiscard]] int priority();
+/// Takes effect at the next switch. Throws UsageError outside 0 to 255.
+void set_priority(int priority);
+
+/// Which of its scheduler's processors runs the caller, counted from 0. Nothing on a plain thread.
+[[nodiscard]] std::optional<std::size_t> current_processor() noexcept;
+
+}  // namespace sinew

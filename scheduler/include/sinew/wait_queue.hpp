@@ -1,0 +1,115 @@
+// The usual way to keep enlisted operations: a queue under the Lock of the thing awaited.
+#pragma once
+
+#include <cstdint>
+#include <sinew/operation.hpp>
+
+namespace sinew {
+
+class QueuedOperation;
+
+/// Operations in order of their waiters' priority, and then of arrival. It takes one word and never
+/// allocates. Its owner's Lock must be held for every call.
+class WaitQueue {
+ public:
+  constexpr WaitQueue() noexcept = default;
+  WaitQueue(const WaitQueue&) = delete;
+  WaitQueue& operator=(const WaitQueue&) = delete;
+  ~WaitQueue() = default;
+
+  [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
+  /// Null if there is none. Its wait may have ended already, which complete() will tell.
+  [[nodiscard]] QueuedOperation* first() const noexcept { return first_; }
+  /// Whether anyone but `waiter` waits here. One select may be on both sides of a channel.
+  [[nodiscard]] inline bool has_other_than(const detail::Waiter& waiter) const noexcept;
+
+  /// Behind those of its priority or, with `ahead`, in front of them.
+  inline void push(QueuedOperation& operation, bool ahead = false) noexcept;
+  inline void remove(QueuedOperation& operation) noexcept;
+
+  /// Removes and completes the first operation that can still win. Null if there is none.
+  inline QueuedOperation* complete_first(Wakeups& wakeups) noexcept;
+  void complete_all(Wakeups& wakeups) noexcept {
+    while (complete_first(wakeups) != nullptr) {
+    }
+  }
+
+ private:
+  void insert(QueuedOperation& operation, bool ahead) noexcept;
+  void extract(QueuedOperation& operation) noexcept;
+
+  QueuedOperation* first_ = nullptr;
+};
+
+/// An operation that waits in a WaitQueue. A derived class supplies attempt(), result() and an
+/// enlist() that calls enlist_unless().
+class QueuedOperation : public Operation {
+ public:
+  void withdraw() noexcept override;
+
+  /// The waiter's, when it enlisted. A waiter whose priority changes enlists again.
+  [[nodiscard]] std::uint8_t priority() const noexcept { return priority_; }
+
+ protected:
+  QueuedOperation(Lock& lock, WaitQueue& queue) noexcept : lock_(&lock), queue_(&queue) {}
+  QueuedOperation(const QueuedOperation&) noexcept = default;
+  QueuedOperation& operator=(const QueuedOperation&) noexcept = default;
+  ~QueuedOperation() = default;
+
+  /// Joins the queue unless `ready()`, which is called under the lock.
+  template <class Ready>
+  [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept {
+    const Locked locked(*lock_);
+    if (ready()) return false;
+    queue_->push(*this);
+    return true;
+  }
+
+  [[nodiscard]] bool queued() const noexcept { return next_ != nullptr; }
+
+ private:
+  friend WaitQueue;
+
+  Lock* lock_;
+  WaitQueue* queue_;
+  QueuedOperation* next_ = nullptr;  // in a ring; null outside the queue
+  QueuedOperation* previous_ = nullptr;
+  /// The two ends of each run of one priority point to each other, so a newcomer skips whole runs.
+  QueuedOperation* other_end_ = nullptr;
+  std::uint8_t priority_ = 0;
+};
+
+bool WaitQueue::has_other_than(const detail::Waiter& waiter) const noexcept {
+  if (first_ == nullptr) return false;
+  const QueuedOperation* operation = first_;
+  while (&operation->waiter() == &waiter) {
+    operation = operation->next_;
+    if (operation == first_) return false;
+  }
+  return true;
+}
+
+void WaitQueue::push(QueuedOperation& operation, bool ahead) noexcept {
+  operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
+  if (first_ != nullptr) return insert(operation, ahead);
+  first_ = operation.next_ = operation.previous_ = operation.other_end_ = &operation;
+}
+
+void WaitQueue::remove(QueuedOperation& operation) noexcept {
+  if (operation.next_ == &operation) {
+    first_ = nullptr;
+  } else {
+    extract(operation);
+  }
+  operation.next_ = nullptr;
+}
+
+QueuedOperation* WaitQueue::complete_first(Wakeups& wakeups) noexcept {
+  while (QueuedOperation* const operation = first_) {
+    remove(*operation);
+    if (operation->complete(wakeups)) return operation;
+  }
+  return nullptr;
+}
+
+}  // namespace sinew
