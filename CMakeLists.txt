@@ -16,10 +16,42 @@ endif()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(SinewTargets)
 
-add_subdirectory(coro)
-add_subdirectory(scheduler)
-
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
 if(SINEW_TESTS)
   enable_testing()
-  add_subdirectory(tests)
+endif()
+
+# TEMPORARY: replace each use with add_subdirectory once every folder exists.
+macro(add_if_written folder)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endmacro()
+
+add_subdirectory(coro)
+add_if_written(scheduler)
+
+if(SINEW_ROBOT)
+  find_package(QuickJS)
+  add_if_written(hal)
+  add_if_written(script)
+endif()
+
+if(SINEW_EXAMPLES)
+  add_if_written(examples)
+  if(SINEW_ROBOT)
+    add_if_written(examples/robot)
+  endif()
+endif()
+
+if(SINEW_BENCHMARKS)
+  add_if_written(bench)
+endif()
+
+if(SINEW_TESTS)
+  add_if_written(tests)
+  add_if_written(tests/package)
+  add_if_written(tests/docs)
 endif()
