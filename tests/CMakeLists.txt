@@ -1,0 +1,23 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# Only there to end a hang: the slowest test takes a few seconds under a sanitizer.
+set(SINEW_TEST_TIMEOUT 120 CACHE STRING "Seconds after which ctest ends a test")
+
+add_subdirectory(support)
+
+# sinew_test(NAME SOURCES ... LIBRARIES ...) builds the GoogleTest program NAME, with support/ and
+# its main(), and registers each of its tests with ctest.
+function(sinew_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE sinew_test_support ${arg_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT ${SINEW_TEST_TIMEOUT}
+                       PROPERTIES TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS ${name})
+endfunction()
+
+foreach(layer coro scheduler hal script)
+  if(TARGET sinew_${layer} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()

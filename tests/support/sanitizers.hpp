@@ -1,0 +1,30 @@
+// Which sanitizer the tests were built with.
+#pragma once
+
+#ifdef __has_feature
+#define SINEW_HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define SINEW_HAS_FEATURE(feature) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || SINEW_HAS_FEATURE(address_sanitizer)
+#define SINEW_TEST_ASAN 1
+#else
+#define SINEW_TEST_ASAN 0
+#endif
+
+#if defined(__SANITIZE_THREAD__) || SINEW_HAS_FEATURE(thread_sanitizer)
+#define SINEW_TEST_TSAN 1
+#else
+#define SINEW_TEST_TSAN 0
+#endif
+
+namespace sinew::test {
+
+inline constexpr bool kAsan = SINEW_TEST_ASAN != 0;
+inline constexpr bool kTsan = SINEW_TEST_TSAN != 0;
+
+/// A count for a stress test, cut down by about as much as the sanitizer slows a switch.
+constexpr int scaled(int count) { return (count - 1) / (kTsan ? 20 : kAsan ? 5 : 1) + 1; }
+
+}  // namespace sinew::test
