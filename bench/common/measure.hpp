@@ -1,0 +1,61 @@
+// What the C++ sides share, so that they do the same work. go/measure.go mirrors it.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace bench {
+
+using Count = std::int64_t;
+using Clock = std::chrono::steady_clock;
+
+inline constexpr std::size_t kStackSize = std::size_t{64} << 10;
+
+/// Ends the program with `problem` unless the result is right.
+void check(bool right, const char* problem);
+
+/// About so many microseconds of arithmetic. The result depends only on the argument, but the
+/// compiler cannot tell.
+std::uint64_t compute(int microseconds);
+
+/// Keeps the thread busy until then.
+void spin_until(Clock::time_point deadline);
+
+/// From 1 to 10 ms, scattered.
+std::chrono::microseconds sleep_length(Count task, Count round);
+
+double nanoseconds_since(Clock::time_point start);
+double microseconds_since(Clock::time_point start);
+double milliseconds_since(Clock::time_point start);
+
+/// Nanoseconds for each of `count` operations.
+inline double each(double nanoseconds, Count count) {
+  return nanoseconds / static_cast<double>(count);
+}
+
+/// A percentile of delays. None may be negative, as that would be a wait that ended early.
+double percentile(std::vector<double> delays, std::size_t percent);
+
+double resident_bytes();
+double peak_mib();
+
+/// 0 + 1 + ... + (count - 1).
+constexpr Count sum_below(Count count) { return count * (count - 1) / 2; }
+
+/// Calls `Yield` from `Depth` calls down, through code that differs for each `Site`. Returns
+/// `Depth * Site`.
+template <void (*Yield)(), int Site, int Depth>
+[[gnu::noinline]] Count yield_from() {
+  Count below = 0;
+  if constexpr (Depth == 1) {
+    Yield();
+  } else {
+    below = yield_from<Yield, Site, Depth - 1>();
+  }
+  asm volatile("" : "+r"(below));  // so that no call becomes a tail call
+  return below + Site;
+}
+
+}  // namespace bench

@@ -1,0 +1,71 @@
+// The workloads of ours/, under the same names, in Go. README.md describes the command line.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+)
+
+var workloads = map[string]func(count int) float64{
+	"yield2":           func(n int) float64 { return yields(n, 2) },
+	"yield1k":          func(n int) float64 { return yields(n, 1000) },
+	"yield_sites":      yieldSites,
+	"spawn":            spawn,
+	"skynet":           skynet,
+	"parked":           parked,
+	"parallel_flat":    func(n int) float64 { return parallel(n, computeFlat) },
+	"parallel_tree":    func(n int) float64 { return parallel(n, computeTree) },
+	"pingpong":         func(n int) float64 { return pingpong(n, 1, 0) },
+	"mpmc":             func(n int) float64 { return mpmc(n, 0) },
+	"mutex":            func(n int) float64 { return mutex(n, 0) },
+	"loaded_pingpong":  func(n int) float64 { return pingpong(n, 16, 1) },
+	"loaded_mpmc":      func(n int) float64 { return mpmc(n, 1) },
+	"loaded_mutex":     func(n int) float64 { return mutex(n, 1) },
+	"select2":          func(n int) float64 { return selects(n, 2, 0, receiveFrom2) },
+	"select8":          func(n int) float64 { return selects(n, 8, 0, receiveFrom8) },
+	"select2_buffered": func(n int) float64 { return selects(n, 2, 128, receiveFrom2) },
+	"select8_buffered": func(n int) float64 { return selects(n, 8, 128, receiveFrom8) },
+	"sleep":            sleep,
+	"period":           period,
+	"handoff":          handoff,
+	"foreign":          foreign,
+	"stuck_task":       func(n int) float64 { return stuck(n, false) },
+	"stuck_timer":      func(n int) float64 { return stuck(n, true) },
+	"scope":            scope,
+	"timeout":          timeout,
+	"shared_mutex":     sharedMutex,
+	"condition":        condition,
+	"semaphore":        semaphore,
+	"promise":          promise,
+	"timer":            timer,
+}
+
+func number(text string) int {
+	value, err := strconv.Atoi(text)
+	check(err == nil, "not a number: "+text)
+	return value
+}
+
+func main() {
+	if len(os.Args) == 1 {
+		for name := range workloads {
+			fmt.Println(name)
+		}
+		return
+	}
+	workload := workloads[os.Args[1]]
+	check(len(os.Args) == 6 && workload != nil,
+		"arguments: WORKLOAD PROCESSORS WARM_UP COUNT CONFIGURATION, or none to list workloads")
+	runtime.GOMAXPROCS(number(os.Args[2]))
+	if os.Args[5] == "no_gc" {
+		debug.SetGCPercent(-1)
+	}
+	if warmUp := number(os.Args[3]); warmUp > 0 {
+		workload(warmUp)
+	}
+	value := workload(number(os.Args[4]))
+	fmt.Printf("%f %f\n", value, statusKiB("VmHWM:")/1024)
+}

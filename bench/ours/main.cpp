@@ -1,0 +1,57 @@
+// Registers each row with Google Benchmark as NAME/PROCESSORS. Its figure is the counter `value`.
+
+#include <benchmark/benchmark.h>
+
+#include <string>
+
+#include "row.hpp"
+
+namespace bench {
+namespace {
+
+using Statistics = std::vector<sinew::ProcessorStatistics>;
+
+void report_turns(benchmark::State& state, const Statistics& before, const Statistics& after) {
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    state.counters["turns" + std::to_string(i)] =
+        static_cast<double>(after[i].switches - before[i].switches);
+  }
+}
+
+void measure(benchmark::State& state, const Row& row, std::size_t processors) {
+  sinew::Scheduler scheduler({.processors = processors, .stack_size = kStackSize});
+  const Count warm_up = row.warms_up ? row.count / 10 : 0;
+  if (warm_up > 0) row.workload(scheduler, warm_up);
+  const Statistics before = scheduler.statistics();
+  while (state.KeepRunning()) state.counters["value"] = row.workload(scheduler, row.count);
+  if (processors > 1) report_turns(state, before, scheduler.statistics());
+  state.counters["count"] = static_cast<double>(row.count);
+  state.counters["warm_up"] = static_cast<double>(warm_up);
+  state.counters["peak_mib"] = peak_mib();
+  state.SetLabel(row.unit);
+}
+
+void add(const std::vector<Row>& rows) {
+  for (const Row& row : rows) {
+    for (const std::size_t processors : row.processors) {
+      const std::string name = row.name + ("/" + std::to_string(processors));
+      benchmark::RegisterBenchmark(name.c_str(), measure, row, processors)
+          ->Iterations(1)
+          ->Unit(benchmark::kMillisecond);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  bench::add(bench::task_rows());
+  bench::add(bench::message_rows());
+  bench::add(bench::latency_rows());
+  bench::add(bench::feature_rows());
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

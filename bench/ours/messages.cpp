@@ -1,0 +1,135 @@
+// Channels, select and the mutex. `Load` is the microseconds of work between operations.
+
+#include <array>
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <sinew/channel.hpp>
+#include <sinew/mutex.hpp>
+#include <sinew/select.hpp>
+
+#include "row.hpp"
+
+namespace bench {
+namespace {
+
+using Channel = sinew::Channel<Count>;
+
+template <Count Pairs, int Load>
+double pingpong(Count count) {
+  struct Table {
+    Channel ping;
+    Channel pong;
+  };
+  std::vector<Table> tables(Pairs);
+  const Count trips = count / Pairs;
+  const double elapsed = race(2 * Pairs, [&](Count task) {
+    auto& [ping, pong] = tables[static_cast<std::size_t>(task / 2)];
+    if (task % 2 == 0) {
+      Count ball = 0;
+      for (Count i = 0; i < trips; ++i) {
+        if constexpr (Load > 0) compute(Load);
+        ping.send(ball);
+        ball = pong.recv().value_or(0);
+      }
+      check(ball == trips, "a ball was lost");
+    } else {
+      for (Count i = 0; i < trips; ++i) {
+        const Count ball = ping.recv().value_or(0);
+        if constexpr (Load > 0) compute(Load);
+        pong.send(ball + 1);
+      }
+    }
+  });
+  return each(elapsed, count);
+}
+
+template <int Load>
+double mpmc(Count count) {
+  Channel channel(1024);
+  std::atomic<Count> total = 0;
+  const Count share = count / 4;
+  const double elapsed = race(8, [&](Count task) {
+    if (task < 4) {
+      for (Count i = 0; i < share; ++i) {
+        if constexpr (Load > 0) compute(Load);
+        channel.send(i);
+      }
+    } else {
+      Count sum = 0;
+      for (Count i = 0; i < share; ++i) {
+        sum += channel.recv().value_or(0);
+        if constexpr (Load > 0) compute(Load);
+      }
+      total += sum;
+    }
+  });
+  check(total == 4 * sum_below(share), "wrong sum");
+  return each(elapsed, count);
+}
+
+template <int Load>
+double mutex(Count count) {
+  sinew::Mutex guard;
+  Count total = 0;
+  const double elapsed = race(100, [&](Count) {
+    for (Count i = 1, last = count / 100; i <= last; ++i) {
+      if constexpr (Load > 0) compute(Load);
+      {
+        const std::lock_guard lock(guard);
+        ++total;
+      }
+      if (i % 16 == 0) sinew::yield();
+    }
+  });
+  check(total == count, "an addition was lost");
+  return each(elapsed, count);
+}
+
+template <std::size_t... Index>
+[[gnu::always_inline]] inline Count receive_any(std::span<Channel*> channels,
+                                                std::index_sequence<Index...> /*all*/) {
+  const auto take = [](std::optional<Count> value) { return value.value_or(0); };
+  return sinew::select(sinew::on(channels[Index]->receiving(), take)...);
+}
+
+/// Each channel has a sender of its own, and one task receives from all.
+template <Count Ways, std::size_t Capacity>
+double select(Count count) {
+  std::deque<Channel> storage;
+  std::array<Channel*, Ways> channels{};
+  for (Channel*& channel : channels) channel = &storage.emplace_back(Capacity);
+  const Count share = count / Ways;
+  const double elapsed = race(Ways + 1, [&](Count task) {
+    if (task < Ways) {
+      Channel& channel = *channels[static_cast<std::size_t>(task)];
+      for (Count i = 0; i < share; ++i) channel.send(i);
+    } else {
+      Count sum = 0;
+      for (Count i = 0; i < count; ++i) {
+        sum += receive_any(channels, std::make_index_sequence<Ways>());
+      }
+      check(sum == Ways * sum_below(share), "wrong sum");
+    }
+  });
+  return each(elapsed, count);
+}
+
+}  // namespace
+
+std::vector<Row> message_rows() {
+  return {
+      {"pingpong", {1, 2}, 1'000'000, "ns", in_task<pingpong<1, 0>>},
+      {"mpmc", {1, 2}, 4'000'000, "ns", in_task<mpmc<0>>},
+      {"mutex", {1, 2}, 5'000'000, "ns", in_task<mutex<0>>},
+      {"loaded_pingpong", {2}, 160'000, "ns", in_task<pingpong<16, 1>>},
+      {"loaded_mpmc", {2}, 160'000, "ns", in_task<mpmc<1>>},
+      {"loaded_mutex", {2}, 320'000, "ns", in_task<mutex<1>>},
+      {"select2", {1}, 1'000'000, "ns", in_task<select<2, 0>>},
+      {"select8", {1}, 1'000'000, "ns", in_task<select<8, 0>>},
+      {"select2_buffered", {1}, 2'000'000, "ns", in_task<select<2, 128>>},
+      {"select8_buffered", {1}, 1'000'000, "ns", in_task<select<8, 128>>},
+  };
+}
+
+}  // namespace bench

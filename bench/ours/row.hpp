@@ -1,0 +1,55 @@
+// What a workload of ours looks like.
+#pragma once
+
+#include <sinew/scheduler.hpp>
+#include <sinew/wait_group.hpp>
+#include <vector>
+
+#include "measure.hpp"
+
+namespace bench {
+
+struct Row {
+  const char* name;
+  std::vector<std::size_t> processors;
+  /// Operations or rounds. The peers are given the same number.
+  Count count;
+  const char* unit;
+  /// Is called on a plain thread, and returns the figure.
+  double (*workload)(sinew::Scheduler& scheduler, Count count);
+  bool warms_up = true;
+};
+
+std::vector<Row> task_rows();
+std::vector<Row> message_rows();
+std::vector<Row> latency_rows();
+std::vector<Row> feature_rows();
+
+template <double (*Workload)(Count)>
+double in_task(sinew::Scheduler& scheduler, Count count) {
+  return scheduler.spawn(Workload, count).join();
+}
+
+/// Starts the tasks and holds them at a barrier. Returns the nanoseconds from their release until
+/// `body(index)` has returned in all.
+template <class Body>
+double race(Count tasks, const Body& body) {
+  sinew::WaitGroup ready(tasks);
+  sinew::WaitGroup gate(1);
+  sinew::WaitGroup finished(tasks);
+  for (Count index = 0; index < tasks; ++index) {
+    sinew::go([&, index] {
+      ready.done();
+      gate.wait();
+      body(index);
+      finished.done();
+    });
+  }
+  ready.wait();
+  const auto start = Clock::now();
+  gate.done();
+  finished.wait();
+  return nanoseconds_since(start);
+}
+
+}  // namespace bench

@@ -1,0 +1,66 @@
+"""What each row is held to. Every figure is a cost, so lower is better."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    """Ours is at most `limit` times the figure of `side` in `row`, which is by default the same
+    row. With no side, `limit` is absolute: in the row's unit, or in MiB of peak memory."""
+
+    text: str
+    limit: float
+    side: str | None = None
+    row: str | None = None
+    memory: bool = False
+
+
+def faster(factor: float, side: str) -> Target:
+    return Target(f"{factor:g} × {side}'s speed", 1 / factor, side)
+
+
+def at_most(factor: float, side: str) -> Target:
+    return Target(f"≤ {factor:g} × {side}", factor, side)
+
+
+def scales(workload: str) -> Target:
+    return Target("1.9 × its speed on 1", 1 / 1.9, "Sinew", f"{workload}/1")
+
+
+SMALL = Target("≤ 16 MiB", 16, memory=True)
+PROMPT = Target("≤ 10 ms", 10)
+
+TARGETS: dict[str, list[Target]] = {
+    "yield2/1": [at_most(1.3, "Floor")],
+    "yield1k/1": [at_most(1.6, "Floor")],
+    "yield1k/2": [at_most(0.85, "Floor")],
+    "yield_sites/1": [faster(1.6, "Fiber")],
+    "spawn/1": [faster(9, "Go")],
+    "spawn/2": [faster(4, "Go")],
+    "skynet/1": [faster(18, "Go"), SMALL],
+    "skynet/2": [faster(18, "Go"), SMALL],
+    "parked/1": [Target("≤ 4,500 bytes", 4500)],
+    "parallel_flat/2": [scales("parallel_flat")],
+    "parallel_tree/2": [scales("parallel_tree")],
+    "pingpong/1": [faster(7.5, "Go")],
+    "pingpong/2": [faster(4, "Go")],
+    "mpmc/1": [faster(2, "Fiber")],
+    "mpmc/2": [faster(2, "Go")],
+    "mutex/1": [faster(1.6, "Go")],
+    "mutex/2": [faster(2, "Go")],
+    "loaded_pingpong/2": [at_most(1, "Go")],
+    "loaded_mpmc/2": [at_most(1, "Go")],
+    "loaded_mutex/2": [at_most(1, "Go")],
+    "select2/1": [faster(2, "Go")],
+    "select8/1": [faster(2, "Go")],
+    "select2_buffered/1": [faster(2, "Go")],
+    "select8_buffered/1": [faster(2, "Go")],
+    "sleep/1": [at_most(0.5, "Fiber")],
+    "period/1": [at_most(0.4, "Fiber")],
+    "ticker_busy/1": [Target("≤ 2 × idle", 2, "Sinew", "ticker_idle/1")],
+    "handoff/2": [at_most(1, "Go")],
+    "foreign/1": [at_most(1, "Floor")],
+    "foreign/2": [at_most(1, "Floor")],
+    "stuck_task/1": [PROMPT],
+    "stuck_timer/1": [PROMPT],
+}
