@@ -2,8 +2,13 @@ cmake_minimum_required(VERSION 3.22)
 project(sinew VERSION 0.1.0 LANGUAGES CXX ASM
         DESCRIPTION "Stackful coroutines and a robot runtime")
 
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(GTest CONFIG QUIET)
+  set(tests_by_default ${GTest_FOUND})
+endif()
+
 option(SINEW_ROBOT "Build the hardware and script layers" ON)
-option(SINEW_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SINEW_TESTS "Build the tests (by default, if GoogleTest is installed)" ${tests_by_default})
 option(SINEW_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SINEW_BENCHMARKS "Build the benchmarks" OFF)
 option(SINEW_WERROR "Treat warnings as errors" OFF)
@@ -55,3 +60,5 @@ if(SINEW_TESTS)
   add_if_written(tests/package)
   add_if_written(tests/docs)
 endif()
+
+include(SinewPackage)

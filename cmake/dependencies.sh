@@ -1,0 +1,126 @@
+# shellcheck shell=bash
+# How ./dev finds and installs what it needs. Each want_* notes a Debian package if the thing is
+# missing, and install_wanted installs those together.
+
+readonly deps="$PWD/.deps"
+wanted=()
+lists_are_fresh=false
+
+has() { command -v "$1" >/dev/null; }
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -xc++ - &>/dev/null
+}
+is_debian() { grep -Eqs '^ID(_LIKE)?=.*(debian|ubuntu)' /etc/os-release; }
+
+apt_get() {
+  local sudo=()
+  if ((EUID != 0)); then
+    has sudo || fail "run this as root, and then try again: apt-get $*"
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@"
+}
+
+refresh_lists() {
+  # One broken source fails the update, though the others may have all that is needed.
+  $lists_are_fresh || apt_get update || say "some package lists could not be updated"
+  lists_are_fresh=true
+}
+
+is_packaged() { is_debian && refresh_lists && [[ -n $(apt-cache madison "$1") ]]; }
+
+install_wanted() {
+  ((${#wanted[@]} > 0)) || return 0
+  is_debian || fail "only Debian and Ubuntu are set up automatically." \
+    "Install your system's equivalents of these packages: ${wanted[*]}"
+  say "installing ${wanted[*]}"
+  refresh_lists
+  apt_get install -y --no-install-recommends "${wanted[@]}" >/dev/null
+  wanted=()
+}
+
+want_program() { has "$1" || wanted+=("${2:-$1}"); }
+want_header() { has_header "$1" || wanted+=("$2"); }
+
+# Boost's versions conflict, so this keeps to the one whose headers are installed.
+want_boost() {
+  [[ $("${CXX:-c++}" -print-file-name="libboost_$1.so") != /* ]] || return 0
+  local version=""
+  if is_debian; then
+    version=$(dpkg-query -S /usr/include/boost/version.hpp 2>/dev/null |
+      sed -n 's/^libboost\([0-9.]*\)-dev.*/\1/p') || true
+  fi
+  wanted+=("libboost-$1$version-dev")
+}
+
+from_conda_forge() {
+  say "installing $2 from conda-forge into .deps/$1"
+  micromamba create --yes --quiet --prefix "$deps/$1" --override-channels -c conda-forge "$2"
+}
+
+has_quickjs() {
+  [[ -n ${QuickJS_ROOT:-} || -f $deps/quickjs/lib/quickjs/libquickjs.a ]] ||
+    has_header quickjs/quickjs.h || has_header quickjs.h
+}
+
+want_quickjs() {
+  if has_quickjs; then
+    return
+  elif is_packaged libquickjs; then
+    wanted+=(libquickjs)
+  elif has micromamba; then
+    from_conda_forge quickjs quickjs=2025.09.13
+  else
+    say "QuickJS is missing, so JavaScript and the sinew program are left out. To get them," \
+      "install micromamba and run this again, or install QuickJS and set QuickJS_ROOT."
+  fi
+}
+
+want_product() {
+  want_program "${CXX:-c++}" g++
+  install_wanted # the compiler is what looks for the rest
+  want_program cmake
+  want_program ninja ninja-build
+  want_boost context
+  has_header concurrentqueue/moodycamel/concurrentqueue.h || has_header concurrentqueue.h ||
+    has_header moodycamel/concurrentqueue.h ||
+    want_header concurrentqueue/concurrentqueue.h libconcurrentqueue-dev
+  want_header CLI/CLI.hpp libcli11-dev
+  want_header pugixml.hpp libpugixml-dev
+  want_quickjs
+}
+
+want_examples() { want_header uv.h libuv1-dev; }
+
+want_tests() {
+  want_examples
+  want_header gtest/gtest.h libgtest-dev
+  want_header gmock/gmock.h libgmock-dev
+  want_program python3
+}
+
+want_benchmarks() {
+  want_header benchmark/benchmark.h libbenchmark-dev
+  want_boost fiber
+  want_program python3
+}
+
+# conda-forge's is the current release, and so the fairer peer.
+want_go() {
+  if has go; then
+    return
+  elif has micromamba; then
+    from_conda_forge go go-nocgo
+  else
+    wanted+=(golang-go)
+  fi
+}
+
+want_linters() {
+  want_program git
+  want_program clang-format-19
+  want_program clang-tidy-19
+  want_program shellcheck
+}
+
+PATH="$deps/go/bin:$PATH"
