@@ -59,7 +59,7 @@ double microseconds_since(Clock::time_point start) { return nanoseconds_since(st
 double milliseconds_since(Clock::time_point start) { return nanoseconds_since(start) / 1e6; }
 
 double percentile(std::vector<double> delays, std::size_t percent) {
-  std::sort(delays.begin(), delays.end());
+  std::ranges::sort(delays);
   check(delays.front() >= 0, "a wait ended early");
   return delays[(delays.size() - 1) * percent / 100];
 }

@@ -59,7 +59,7 @@ double spawn(Count count) {
     group.wait();
   }
   const double elapsed = nanoseconds_since(start);
-  check(std::count(runs.begin(), runs.end(), count / 1000) == 1000, "a task did not run once");
+  check(std::ranges::count(runs, count / 1000) == 1000, "a task did not run once");
   return each(elapsed, count);
 }
 

@@ -36,7 +36,7 @@ double scope(Count count) {
     children.join();
   }
   const double elapsed = nanoseconds_since(start);
-  check(std::count(runs.begin(), runs.end(), count / 100) == 100, "a child did not run once");
+  check(std::ranges::count(runs, count / 100) == 100, "a child did not run once");
   return each(elapsed, count);
 }
 
