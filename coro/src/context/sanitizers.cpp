@@ -51,6 +51,7 @@ struct alignas(16) Notes {
   Notes& previous = *static_cast<Notes*>(transfer.data);
   if (has_asan()) __sanitizer_finish_switch_fiber(fake_frames, &previous.bottom, &previous.size);
   if (previous.context != nullptr) {
+    previous.context->note = &previous;
     previous.context->registers.store(transfer.fctx, std::memory_order_release);
   } else if (has_tsan()) {
     __tsan_destroy_fiber(previous.fiber);
@@ -90,10 +91,8 @@ void enter_annotated(Transfer transfer) noexcept { arrive(transfer, nullptr); }
 
 [[gnu::no_sanitize_address]] void jump_annotated(Context& from, Context& to) noexcept {
   Notes own{.context = &from};
-  from.note = &own;
   const Transfer back = depart(own, to);
   arrive(back, own.fake_frames);
-  from.note = nullptr;
 }
 
 }  // namespace sinew::coro::detail

@@ -26,7 +26,7 @@ concept EventCallback = std::invocable<Fn&> && std::is_trivially_copyable_v<Fn> 
 /// A scheduler calls its events one at a time, by priority and then in order of posting, so no
 /// callback is ever re-entered, and one that waits holds up the others. An exception that escapes
 /// a callback ends the process. A posted event does not keep run() going.
-class Event : private detail::Link<detail::InEventQueue> {
+class Event : public detail::Link<detail::InEventQueue> {
  public:
   /// On the caller's scheduler, or outside any task on the default one.
   template <EventCallback Fn>
@@ -74,7 +74,6 @@ class Event : private detail::Link<detail::InEventQueue> {
 
  private:
   friend detail::EventQueue;
-  friend detail::List<Event, detail::InEventQueue>;
   friend class Timer;
 
   template <class Fn>

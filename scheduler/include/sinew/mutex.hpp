@@ -26,8 +26,8 @@ class Mutex {
     const Locked locked(lock_);
     if (holder_ != nullptr) return false;
     holder_ = &self;
-    ++self.mutexes_held;
-    if (!waiters_.empty()) [[unlikely]] {
+    next_held_ = std::exchange(self.held, this);
+    if (owes_loan()) [[unlikely]] {
       lend_to_caller();
     }
     return true;
@@ -37,9 +37,9 @@ class Mutex {
     detail::Waiter& self = detail::current_waiter();
     {
       const Locked locked(lock_);
-      if (holder_ == &self && waiters_.empty() && !lent_) [[likely]] {
+      if (self.held == this && waiters_.empty() && !lent_) [[likely]] {
         holder_ = nullptr;
-        --self.mutexes_held;
+        self.held = next_held_;
         return;
       }
     }
@@ -51,7 +51,9 @@ class Mutex {
     bool attempt() override;
     bool enlist() noexcept override;
     void withdraw() noexcept override;
-    void result() const { ++detail::current_waiter().mutexes_held; }
+    void result() const {
+      mutex_->next_held_ = std::exchange(detail::current_waiter().held, mutex_);
+    }
 
    private:
     friend Mutex;
@@ -68,14 +70,21 @@ class Mutex {
   Locking locking() noexcept { return {*this, true}; }
 
  private:
+  friend void set_priority(int priority);
+
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
+  [[nodiscard]] bool owes_loan() const noexcept {
+    return !waiters_.empty() &&
+           waiters_.first()->priority() > holder_->base_priority.load(std::memory_order_relaxed);
+  }
   void lend_to_caller() noexcept;
   void update_loan(Wakeups& wakeups) noexcept;
   void end_loan(Wakeups& wakeups) noexcept;
 
   Lock lock_;
   detail::Waiter* holder_ = nullptr;
+  Mutex* next_held_ = nullptr;  // in the holder's list
   WaitQueue waiters_;
   detail::Loan loan_;
   bool lent_ = false;

@@ -35,6 +35,17 @@ struct ScopeAccess;
 /// next wait of the task that made the scope, or else from join() or the destructor. Later errors
 /// are taken to be its consequences, and dropped.
 class Scope : public detail::Launcher<Scope> {
+  class Draining : public QueuedOperation {
+   public:
+    explicit Draining(Scope& scope);
+    bool attempt() final;
+    bool enlist() noexcept final;
+    void result() const noexcept {}
+
+   protected:
+    Scope* scope_;
+  };
+
  public:
   Scope();
   /// Throws UsageError if the limit is 0.
@@ -49,15 +60,10 @@ class Scope : public detail::Launcher<Scope> {
   /// then throws Cancelled. A child that joins its own scope gets UsageError.
   void join();
 
-  class [[nodiscard]] Joining final : public QueuedOperation {
+  class [[nodiscard]] Joining final : public Draining {
    public:
-    explicit Joining(Scope& scope);
-    bool attempt() override;
-    bool enlist() noexcept override;
+    using Draining::Draining;
     void result() const { scope_->rethrow_error(); }
-
-   private:
-    Scope* scope_;
   };
 
   /// Unlike join(), this leaves the children alone if it loses or is cancelled.
@@ -74,7 +80,7 @@ class Scope : public detail::Launcher<Scope> {
   void launch(detail::TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, nullptr, this, options);
   }
-  void add(detail::TaskRecord& child) noexcept;
+  void hurry_eldest() noexcept;
   void cancel_children(Wakeups& wakeups) noexcept;
   void cancel_and_drain();
   void fail(std::exception_ptr error) noexcept;

@@ -15,11 +15,15 @@ class SharedMutex {
   constexpr SharedMutex() noexcept = default;
 
   /// Neither throws Cancelled.
-  void lock();
-  void lock_shared();
+  void lock() {
+    if (!try_lock()) wait_for_lock(true);
+  }
+  void lock_shared() {
+    if (!try_lock_shared()) wait_for_lock(false);
+  }
 
-  bool try_lock() { return locking().attempt(); }
-  bool try_lock_shared() { return locking_shared().attempt(); }
+  bool try_lock() { return try_lock(true); }
+  bool try_lock_shared() { return try_lock(false); }
   void unlock();
   void unlock_shared();
 
@@ -44,7 +48,9 @@ class SharedMutex {
   Locking locking_shared() noexcept { return {*this, false}; }
 
  private:
-  void wait_for(Locking operation);
+  bool try_lock(bool exclusive);
+  void wait_for_lock(bool exclusive);
+  bool try_enter(bool exclusive, detail::Waiter& waiter) noexcept;
   [[nodiscard]] bool has_room(bool exclusive) const noexcept;
   [[nodiscard]] bool may_enter(bool exclusive, const detail::Waiter& waiter) const noexcept;
   void enter(bool exclusive, detail::Waiter& waiter) noexcept;

@@ -13,7 +13,7 @@ class [[nodiscard]] Sleeping : public Operation, private detail::Alarm {
  public:
   explicit Sleeping(TimePoint deadline) noexcept : until_(deadline) {}
 
-  bool attempt() final { return now() >= until_; }
+  bool attempt() override { return now() >= until_; }
   bool enlist() noexcept final {
     set(until_);
     return true;

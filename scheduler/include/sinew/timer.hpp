@@ -41,10 +41,13 @@ class Timer final : private detail::Alarm {
 
  private:
   void ring(Wakeups& wakeups) noexcept override;
+  [[nodiscard]] detail::AlarmQueue& alarms() const noexcept;
+  bool take_back() noexcept;
 
   std::function<void()> callback_;
   std::optional<Event> own_;
   Event& event_;
+  detail::Core* core_ = &*event_.core_;
   bool closing_ = false;  // under the lock of the alarm queue, as is `rang_`
   bool rang_ = false;
 };

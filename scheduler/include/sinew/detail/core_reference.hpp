@@ -21,6 +21,9 @@ class CoreReference {
   CoreReference& operator=(CoreReference&&) = delete;
   ~CoreReference();
 
+  /// For a scheduler that is destroyed under its own running task.
+  void leak() noexcept { core_ = nullptr; }
+
   Core& operator*() const noexcept { return *core_; }
   Core* operator->() const noexcept { return core_; }
 

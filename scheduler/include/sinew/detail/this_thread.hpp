@@ -12,11 +12,11 @@ struct Waiter;
 /// What a lock is biased to: see lock.hpp. A token names a Bias and an epoch of it.
 struct alignas(64) Bias {
   /// Locks that hold this token belong to the thread. Anyone may advance it to end that.
-  std::atomic<std::uint64_t> token{1};
+  std::atomic<std::uint64_t> token{0};
   /// The latest token that the thread itself has seen.
-  std::atomic<std::uint64_t> seen{1};
+  std::atomic<std::uint64_t> seen{0};
   /// The latest token that a membarrier has made the thread see.
-  std::atomic<std::uint64_t> fenced{1};
+  std::atomic<std::uint64_t> fenced{0};
   /// The token that the thread gives to new locks; 0 while it may bias none. Its own to change.
   std::uint64_t offer = 0;
   /// Unbiased acquisitions to go before `offer` is renewed.

@@ -7,9 +7,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <sinew/clock.hpp>
 #include <sinew/lock.hpp>
 
 namespace sinew {
+class Mutex;
 class Operation;
 
 /// Higher runs first.
@@ -28,6 +30,8 @@ struct CancelFrame {
   CancelFrame* outer = nullptr;
   int uncaught = 0;  // exceptions in flight on entry: more than this means unwinding
   bool shield = false;
+  /// Set where no monitor would ring the alarm for a waiter that never parks.
+  TimePoint polled_deadline = TimePoint::max();
   std::atomic<bool> expired{false};
 };
 
@@ -42,7 +46,7 @@ struct Waiter {
 
   // These first few are read at every switch, and share a cache line with a task's context.
   std::atomic<std::uint8_t> priority{kDefaultPriority};  // with loans
-  std::uint8_t base_priority = kDefaultPriority;
+  std::atomic<std::uint8_t> base_priority{kDefaultPriority};
   /// Set while there may be a cancellation or an error to deliver.
   std::atomic<bool> alert{false};
   std::atomic<bool> cancel_requested{false};
@@ -58,8 +62,8 @@ struct Waiter {
   Loan* loans = nullptr;
   PendingError* errors = nullptr;
   LocalValue* locals = nullptr;
+  Mutex* held = nullptr;  // the latest first; only the waiter itself uses this list
   std::uint32_t references = 1;
-  std::uint32_t mutexes_held = 0;
 };
 
 [[gnu::cold]] Waiter& make_thread_waiter();

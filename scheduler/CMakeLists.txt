@@ -1,0 +1,47 @@
+find_package(ConcurrentQueue REQUIRED)
+
+sinew_library(scheduler
+  src/core/core.cpp
+  src/core/helpers.cpp
+  src/core/host.cpp
+  src/core/idlers.cpp
+  src/core/monitor.cpp
+  src/core/options.cpp
+  src/core/scheduler.cpp
+  src/event/event.cpp
+  src/event/event_queue.cpp
+  src/event/timer.cpp
+  src/lock/lock.cpp
+  src/os/thread.cpp
+  src/processor/home.cpp
+  src/processor/idle.cpp
+  src/processor/thief.cpp
+  src/processor/visits.cpp
+  src/processor/yield.cpp
+  src/program/registry.cpp
+  src/program/report.cpp
+  src/program/signals.cpp
+  src/program/testing.cpp
+  src/sync/condition_variable.cpp
+  src/sync/mutex.cpp
+  src/sync/semaphore.cpp
+  src/sync/shared_mutex.cpp
+  src/sync/slab.cpp
+  src/task/blocks.cpp
+  src/task/launch.cpp
+  src/task/life.cpp
+  src/task/scope.cpp
+  src/time/alarm_queue.cpp
+  src/time/sleep.cpp
+  src/wait/cancel.cpp
+  src/wait/select.cpp
+  src/wait/thread_waiter.cpp
+  src/wait/wait.cpp
+  src/wait/wait_queue.cpp
+  src/wait/waiter.cpp)
+target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
+target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
+
+# Always static, since it holds main().
+sinew_library(main STATIC src/program/main.cpp)
+target_link_libraries(sinew_main PUBLIC sinew::scheduler)

@@ -1,0 +1,79 @@
+#include "core/host.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "core/core.hpp"
+
+namespace sinew {
+namespace detail {
+namespace {
+
+/// How soon a join notices that another thread's round ended the last task, or a cancellation.
+constexpr Duration kLongestPoll = std::chrono::milliseconds(10);
+
+}  // namespace
+
+Host::Host(Core& core) : core_(core), doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (doorbell_ < 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot make a hosted scheduler's descriptor");
+  }
+}
+
+Host::~Host() { close(doorbell_); }
+
+void Host::run_round() {
+  if (core_.is_current()) misuse("a task cannot call run_ready() on its own scheduler");
+  const ErrnoKeeper keeper;
+  const std::lock_guard lock(driving_);
+  Processor& processor = core_.processor(0);
+  Attention& attention = processor.attention();
+  constexpr std::uint32_t kAway = Attention::kIdle | Attention::kAsleep;
+
+  attention.clear(kAway);
+  eventfd_t rings = 0;
+  eventfd_read(doorbell_, &rings);
+  const bool more = processor.run_ready();
+  if ((attention.set(kAway) & Attention::kWork) != 0 || more) attention.wake();
+}
+
+void Host::drive_until_empty(bool with_daemons) {
+  while (true) {
+    throw_if_cancelled();
+    run_round();
+    if (core_.census.count(with_daemons) == 0) return;
+
+    const TimePoint time = core_.clock.now();
+    const TimePoint until =
+        std::min(core_.processor(0).alarms().earliest(), later(time, kLongestPoll));
+    const Duration length = until > time ? until - time : Duration::zero();
+    const timespec timeout{.tv_sec = 0, .tv_nsec = static_cast<long>(length.count())};
+    pollfd ringing{.fd = doorbell_, .events = POLLIN, .revents = 0};
+    // The host may be unable to move its clock from here, and a task's clean-up may sleep.
+    if (ppoll(&ringing, 1, &timeout, nullptr) == 0 && core_.census.closed()) {
+      const std::lock_guard lock(driving_);
+      core_.clock.advance_to(until);
+    }
+  }
+}
+
+}  // namespace detail
+
+HostedScheduler::HostedScheduler(const HostOptions& options)
+    : Scheduler(detail::Core::start(options)) {}
+
+void HostedScheduler::run_ready() { core().host().run_round(); }
+
+std::optional<TimePoint> HostedScheduler::next_deadline() const noexcept {
+  const TimePoint earliest = core().processor(0).alarms().earliest();
+  if (earliest == TimePoint::max()) return std::nullopt;
+  return earliest;
+}
+
+int HostedScheduler::descriptor() const noexcept { return core().host().doorbell(); }
+
+}  // namespace sinew

@@ -1,0 +1,58 @@
+// A thread that watches the processors while any is busy.
+//
+// At each tick it raises kWatched on every busy processor, which clears it at its next switch. That
+// sends the processor home to its alarms, however its tasks' pace has changed. One that leaves the
+// flag up is *silent*, and the monitor rings its alarms for it. One that stays silent is *stuck*:
+// its movable tasks go to the others, and a processor is added if too few are left working. Added
+// processors are dismissed once they have been surplus for a while.
+//
+// It sleeps when all are idle. It announces that before it looks at them once more, and a processor
+// stops being idle before it looks at the announcement, so one of the two sees the other.
+#pragma once
+
+#include <vector>
+
+#include "os/futex.hpp"
+#include "os/thread.hpp"
+
+namespace sinew::detail {
+
+class Core;
+class Processor;
+
+class Monitor {
+ public:
+  explicit Monitor(Core& core);
+
+  void start(const ThreadPlan& plan) { thread_.start<&Monitor::run>(plan, *this); }
+  void stop() noexcept;
+
+  void note_busy() noexcept {
+    std::uint32_t expected = kDormant;
+    if (state_ == kDormant && state_.compare_exchange_strong(expected, kTicking)) {
+      futex_wake(&state_);
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t kTicking = 0;
+  static constexpr std::uint32_t kDormant = 1;
+  static constexpr std::uint32_t kQuitting = 2;
+
+  void run() noexcept;
+  /// Returns whether any is busy.
+  bool inspect(TimePoint time) noexcept;
+  void relieve(Processor& stuck) noexcept;
+  void dismiss_surplus(TimePoint time) noexcept;
+  void lie_dormant(TimePoint time) noexcept;
+  [[nodiscard]] std::size_t working() const noexcept;
+
+  Core& core_;
+  FutexWord state_{kTicking};
+  std::vector<TimePoint> heard_at_;  // for each processor
+  TimePoint needed_at_;              // when there was last no surplus
+  std::size_t next_target_ = 0;
+  Thread thread_;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,75 @@
+#include <sinew/scheduler.hpp>
+
+#include "core/core.hpp"
+#include "program/registry.hpp"
+
+namespace sinew {
+namespace {
+
+std::vector<ProcessorStatistics> statistics_of(const detail::Core& core) {
+  std::vector<ProcessorStatistics> all;
+  for (const detail::Processor& processor : core.processors())
+    all.push_back(processor.statistics());
+  return all;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Options& options) : core_(detail::Core::start(options)) {}
+
+Scheduler::~Scheduler() {
+  stop();
+  // Its own task gets here by calling exit(), and cannot be waited for. The exit handler has a
+  // reference of its own with which to finish, except to a hosted scheduler.
+  if (core_->is_current() && core_->is_hosted()) core_.leak();
+}
+
+Scheduler& Scheduler::create(const Options& options) {
+  return detail::keep_until_exit(std::make_unique<Scheduler>(options));
+}
+
+void Scheduler::join() {
+  if (core_->is_current()) detail::misuse("a task cannot join its own scheduler");
+  const detail::CoreReference core(*core_);  // exit may free this Scheduler meanwhile
+  if (!core->is_from_parent_process()) core->wait_for_tasks(false);
+}
+
+void Scheduler::stop() {
+  const detail::CoreReference core(*core_);
+  if (core->is_from_parent_process()) return;
+  core->begin_stop();
+  if (core->is_current() || core->left_to_exit) return;
+  const Shield shield;
+  core->wait_for_tasks(true);
+  core->finish_stop();
+}
+
+std::vector<ProcessorStatistics> Scheduler::statistics() const { return statistics_of(*core_); }
+
+std::vector<ProcessorStatistics> statistics() {
+  return statistics_of(detail::current_or_default_core());
+}
+
+Resources resources() noexcept {
+  return {.task_blocks = detail::blocks_allocated(), .stacks = coro::stacks_in_use()};
+}
+
+void trim() noexcept {
+  detail::trim_blocks();
+  coro::trim_stacks();
+}
+
+void detail::supervise(Scheduler& scheduler, TaskRecord& first) {
+  try {
+    wait(AwaitingEnd(first));
+    if (first.outcome == Outcome::returned) scheduler.join();
+  } catch (...) {
+    scheduler.stop();
+    stand_aside_for_exit();
+    throw;
+  }
+  scheduler.stop();
+  stand_aside_for_exit();
+}
+
+}  // namespace sinew

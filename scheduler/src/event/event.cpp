@@ -1,0 +1,51 @@
+#include <sinew/event.hpp>
+
+#include "core/core.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew {
+
+Event::~Event() { core_->events.forget(*this); }
+
+bool Event::post() noexcept {
+  Wakeups wakeups;
+  return core_->events.post(*this, wakeups);
+}
+
+bool Event::cancel() noexcept { return core_->events.cancel(*this); }
+
+bool Event::posted() const noexcept {
+  const Locked locked(core_->events.lock());
+  return posted_;
+}
+
+bool Event::running() const noexcept {
+  const Locked locked(core_->events.lock());
+  return core_->events.is_running(*this);
+}
+
+int Event::priority() const noexcept {
+  const Locked locked(core_->events.lock());
+  return priority_;
+}
+
+void Event::set_priority(int priority) {
+  core_->events.set_priority(*this, detail::checked_priority(priority));
+}
+
+Event::Waiting::Waiting(Event& event) noexcept
+    : QueuedOperation(event.core_->events.lock(), event.waiters_), event_(&event) {
+  const Locked locked(event.core_->events.lock());
+  calls_ = event.calls_;
+}
+
+bool Event::Waiting::attempt() {
+  const Locked locked(event_->core_->events.lock());
+  return event_->calls_ != calls_;
+}
+
+bool Event::Waiting::enlist() noexcept {
+  return enlist_unless([this] { return event_->calls_ != calls_; });
+}
+
+}  // namespace sinew

@@ -1,0 +1,61 @@
+// A scheduler's posted events, and the daemon task, the *carrier*, that calls them.
+//
+// The carrier has the priority of the event that it is calling or, if higher, of the next one, and
+// yields between calls. So events compete with tasks through the ordinary run queue. It is made
+// with the scheduler, so that posting never allocates, and admitted at the first post.
+//
+// `lock_` guards this queue and the state of every Event in it.
+#pragma once
+
+#include <sinew/detail/task_record.hpp>
+#include <sinew/event.hpp>
+
+#include "processor/priority_list.hpp"
+
+namespace sinew::detail {
+
+class EventQueue {
+ public:
+  explicit EventQueue(Core& core);
+  EventQueue(const EventQueue&) = delete;
+  EventQueue& operator=(const EventQueue&) = delete;
+  ~EventQueue() { release_carrier(); }
+
+  bool post(Event& event, Wakeups& wakeups) noexcept;
+  bool cancel(Event& event) noexcept;
+  void set_priority(Event& event, std::uint8_t priority) noexcept;
+  /// Cancels the event, and waits until the carrier has done with it.
+  void forget(Event& event) noexcept;
+
+  /// Drops what is posted and refuses more. Comes before the carrier is cancelled.
+  void close() noexcept;
+  /// For when every task has ended.
+  void release_carrier() noexcept;
+
+  Lock& lock() noexcept { return lock_; }
+  /// Needs the lock.
+  [[nodiscard]] bool is_running(const Event& event) const noexcept { return running_ == &event; }
+
+ private:
+  class Taking;
+  class Outwaiting;
+
+  void carry();
+  /// Returns whether more are posted.
+  bool finish_call() noexcept;
+  bool unpost(Event& event) noexcept;
+  void follow_priority(Wakeups& wakeups) noexcept;
+
+  Core& core_;
+  TaskRecord* carrier_;
+  Lock lock_;
+  PriorityList<Event, InEventQueue> posted_;
+  Event* running_ = nullptr;
+  std::uint8_t running_priority_ = 0;  // 0 between calls
+  WaitQueue destroyers_;
+  bool admitted_ = false;
+  bool idle_ = true;  // the carrier has to be woken
+  bool closed_ = false;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,30 @@
+// A processor's side of lock biasing. lock.cpp gives the protocol.
+#pragma once
+
+#include <sinew/detail/this_thread.hpp>
+
+namespace sinew::detail {
+
+/// The Bias of plain threads, which matches no lock.
+extern Bias no_bias;
+
+/// Owns one of the process's Bias records, which outlive every lock that names them. Where locks
+/// cannot be biased, it refers to `no_bias`.
+class BiasLease {
+ public:
+  BiasLease() noexcept;
+  BiasLease(const BiasLease&) = delete;
+  BiasLease& operator=(const BiasLease&) = delete;
+  ~BiasLease();
+
+  [[nodiscard]] Bias& get() const noexcept { return *bias_; }
+
+  /// Gives up every lock biased so far, so that others can take them without interrupting this
+  /// thread. For the thread that uses the Bias, before it goes idle.
+  void release_locks() noexcept;
+
+ private:
+  Bias* bias_ = &no_bias;
+};
+
+}  // namespace sinew::detail

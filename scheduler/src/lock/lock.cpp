@@ -1,0 +1,184 @@
+// Biased locking.
+//
+// A lock whose token equals a thread's current token is that thread's, the *owner's*, to take with
+//
+//     store inside = true;  load own token;  if it has changed, back out
+//
+// Everyone else first takes `taken_`, an ordinary spin lock, and then revokes:
+//
+//     advance the owner's token;  make sure that the owner sees that;  wait for inside == false
+//
+// This is Dekker's pattern, and needs a fence between the store and the load on both sides. The
+// revoker pays for the owner's: either the owner says that it has seen the new token (`seen`), as
+// it does the next time it takes any lock, or after a short wait membarrier() runs a fence on the
+// owner's core (`fenced`). The owner never waits for a revoker, so biased locks nest like any.
+//
+// One advance revokes all of the owner's locks, so moving a million tasks costs one interrupt.
+//
+// An owner that was preempted before its store may still set `inside` for a moment after a
+// revocation. That is harmless while the lock is unbiased, so the stale token stays, and the lock
+// is not biased again, until `seen` shows that the owner is past that point.
+//
+// Two counts keep revocations from costing more than biasing saves: a revoked processor biases
+// nothing during its probation, and a lock that has changed hands distrusts its next taker.
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <sinew/coro/features.hpp>
+#include <sinew/lock.hpp>
+
+#include "lock/bias.hpp"
+#include "os/spin.hpp"
+#include "program/report.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// A token is an epoch above the index of its Bias. Index 0 means unbiased, and 1 a plain thread.
+constexpr std::uint64_t kEpoch = 1024;
+constexpr std::uint16_t kPlainThread = 1;
+
+/// A revocation costs up to 10 µs and an unbiased acquisition about 5 ns, so this bounds the
+/// overhead at a quarter.
+constexpr std::uint32_t kProbation = 8192;
+/// More than a processor takes in a row while another is backing off.
+constexpr std::uint16_t kDistrust = 1024;
+/// An owner that is switching tasks answers well within this.
+constexpr Duration kPatience = std::chrono::microseconds(2);
+
+std::array<Bias, kEpoch> biases;
+std::array<std::atomic<bool>, kEpoch> leased;
+
+std::uint16_t index_of(std::uint64_t token) noexcept { return token % kEpoch; }
+
+bool membarrier(int command) noexcept {
+  const ErrnoKeeper keeper;
+  return syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+bool can_bias() noexcept {
+  static const bool can =
+      coro::feature_enabled("membarrier") && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  return can;
+}
+
+// Registering is instant while the process has one thread, and takes milliseconds afterwards.
+[[gnu::constructor]] void register_early() { can_bias(); }
+
+void acknowledge(Bias& own) noexcept {
+  const std::uint64_t token = own.token.load(std::memory_order_acquire);
+  if (token == own.seen.load(std::memory_order_relaxed)) return;
+  // Pairs with the loads in wait_for_owner(), and publishes any earlier store to an `inside_`.
+  own.seen.store(token, std::memory_order_release);
+  own.offer = 0;
+  own.probation = kProbation;
+}
+
+}  // namespace
+
+constinit Bias no_bias{.token{kPlainThread}, .seen{kPlainThread}};
+
+extern "C" {
+[[gnu::used, gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread{
+    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0};
+}
+
+#ifndef __x86_64__
+[[gnu::noinline]] ThisThread& this_thread() noexcept {
+  asm volatile("");  // a side effect, so that calls are never merged
+  return sinew_this_thread;
+}
+#endif
+
+BiasLease::BiasLease() noexcept {
+  if (!can_bias()) return;
+  for (std::size_t index = kPlainThread + 1; index < biases.size(); ++index) {
+    if (leased[index].exchange(true)) continue;
+    bias_ = &biases[index];
+    bias_->token |= index;
+    release_locks();
+    bias_->offer = bias_->seen;
+    return;
+  }
+}
+
+BiasLease::~BiasLease() {
+  if (bias_ == &no_bias) return;
+  release_locks();
+  leased[index_of(bias_->token)] = false;
+}
+
+void BiasLease::release_locks() noexcept {
+  if (bias_ == &no_bias) return;
+  acknowledge(*bias_);
+  const std::uint64_t token = bias_->token += kEpoch;
+  bias_->seen.store(token, std::memory_order_release);
+  if (bias_->offer != 0) bias_->offer = token;
+}
+
+}  // namespace sinew::detail
+
+namespace sinew {
+
+using detail::Bias;
+
+/// Returns whether the owner is known to be done with `inside_` for good.
+bool Lock::wait_for_owner(std::uint64_t token) noexcept {
+  Bias& own = *detail::this_thread().bias;
+  Bias& owner = detail::biases[detail::index_of(token)];
+  const auto has_seen = [&] { return owner.seen.load(std::memory_order_acquire) > token; };
+
+  if (!has_seen() && owner.fenced.load(std::memory_order_acquire) <= token) {
+    std::uint64_t expected = token;
+    owner.token.compare_exchange_strong(expected, token + detail::kEpoch);
+    const TimePoint limit = detail::steady_now() + detail::kPatience;
+    while (!has_seen()) {
+      if (detail::steady_now() > limit || !detail::has_several_cores()) {
+        const std::uint64_t advanced = owner.token;
+        if (!detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
+          detail::fatal("membarrier() has stopped working; run with SINEW_DISABLE=membarrier");
+        }
+        owner.fenced.store(advanced, std::memory_order_release);
+        break;
+      }
+      detail::acknowledge(own);  // two processors may be revoking each other
+      detail::relax();
+    }
+  }
+  for (detail::Backoff backoff; inside_.load(std::memory_order_acquire);) backoff.pause();
+  return has_seen();
+}
+
+void Lock::acquire_shared() noexcept {
+  Bias& own = *detail::this_thread().bias;
+  detail::acknowledge(own);
+  for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
+    do {
+      backoff.pause();
+      detail::acknowledge(own);
+    } while (taken_.load(std::memory_order_relaxed));
+  }
+
+  std::uint64_t token = token_.load(std::memory_order_relaxed);
+  if (token != 0) {
+    last_ = detail::index_of(token);
+    if (wait_for_owner(token)) token_.store(token = 0, std::memory_order_relaxed);
+  }
+
+  const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
+  if (last_ != self) {
+    if (last_ != 0) distrust_ = detail::kDistrust;
+    last_ = self;
+  } else if (distrust_ > 0) {
+    --distrust_;
+  }
+
+  if (own.probation > 0 && --own.probation == 0) {
+    own.offer = own.seen.load(std::memory_order_relaxed);
+  }
+  if (token == 0 && distrust_ == 0) token_.store(own.offer, std::memory_order_relaxed);
+}
+
+}  // namespace sinew

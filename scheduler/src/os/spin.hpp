@@ -1,0 +1,58 @@
+// Waiting for another thread that is expected to be quick.
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+#include "os/futex.hpp"
+#include "os/thread.hpp"
+
+namespace sinew::detail {
+
+inline void relax() noexcept {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+/// Pauses for longer at each call, which leaves a contended cache line with its holder. In the end
+/// it sleeps, because the other thread may need this core and have a lower real-time priority.
+class Backoff {
+ public:
+  void pause() noexcept {
+    if (round_ < kSpinRounds && has_several_cores()) {
+      for (int i = 1 << std::min(round_, kLongestSpin); i > 0; --i) relax();
+      ++round_;
+      return;
+    }
+    const ErrnoKeeper keeper;
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+
+ private:
+  static constexpr int kLongestSpin = 6;  // 64 pauses: one or two microseconds
+  static constexpr int kSpinRounds = 48;  // some tens of microseconds, the cost of a sleep
+
+  int round_ = 0;
+};
+
+/// Decides whether a thread spins before it blocks: only if its last wait was short. A quick
+/// exchange then needs no system call, and a slow rhythm wastes nothing.
+class SpinHabit {
+ public:
+  [[nodiscard]] TimePoint spin_until(TimePoint start) const noexcept {
+    return worthwhile_ && has_several_cores() ? start + kSpin : start;
+  }
+  void record(Duration waited) noexcept { worthwhile_ = waited < kShortWait; }
+
+ private:
+  /// Long enough for a partner that has to be woken first.
+  static constexpr Duration kSpin = std::chrono::microseconds(30);
+  static constexpr Duration kShortWait = std::chrono::microseconds(50);
+
+  bool worthwhile_ = false;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,255 @@
+// The loop on a processor's own stack, which does all that a direct switch leaves out.
+#include <system_error>
+
+#include "processor/switch.hpp"
+#include "program/report.hpp"
+#include "wait/thread_waiter.hpp"
+
+namespace sinew::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How often a busy processor looks at its alarms. A look costs under a hundredth of this.
+constexpr Duration kTendingPeriod = 10us;
+/// Limits the delay when tasks suddenly become slower, until the monitor's next tick.
+constexpr std::uint64_t kLongestStride = 2048;
+constexpr Duration kLongestRunAhead = 1ms;
+constexpr Duration kVirtualYield = 1us;
+/// How long a hosted processor goes on beyond the tasks that were ready.
+constexpr Duration kHostedSlice = 1ms;
+/// How many tasks start for each update of a shared counter.
+constexpr std::uint32_t kCreditBatch = 1024;
+
+constexpr ThisThread kPlainThread{
+    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0};
+
+/// Spreads neighbouring seeds far apart (the finaliser of SplitMix64).
+std::uint64_t scramble(std::uint64_t value) noexcept {
+  value += 0x9e3779b97f4a7c15;
+  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+  return value ^ (value >> 31);
+}
+
+}  // namespace
+
+/// Makes the calling thread this processor for a while. A host's thread may be a task itself.
+class Processor::Attachment {
+ public:
+  explicit Attachment(Processor& processor) noexcept : processor_(processor) {
+    processor.thread_state_ = coro::ThreadState::current();
+    this_thread() = {.waiter = nullptr,
+                     .bias = &processor.bias_.get(),
+                     .processor = &processor,
+                     .random = processor.random_};
+  }
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment() {
+    processor_.bias_.release_locks();
+    processor_.random_ = std::exchange(this_thread(), before_).random;
+  }
+
+ private:
+  Processor& processor_;
+  ThisThread before_ = this_thread();
+};
+
+Processor::Processor(Core& core, std::size_t index, int doorbell)
+    : attention_(doorbell),
+      core_(core),
+      index_(index),
+      random_(scramble(core.options.seed.value_or(index))) {}
+
+void Processor::run() noexcept {
+  const Attachment attachment(*this);
+  while (run_next() || wait_for_work()) {
+  }
+  clean_up();
+}
+
+bool Processor::run_ready() noexcept {
+  const Attachment attachment(*this);
+  const TimePoint limit = steady_now() + kHostedSlice;
+  tend();
+  std::uint64_t round_end = switches_.get();
+  {
+    const Locked locked(queue_lock_);
+    round_end += queue_.size();
+  }
+  bool more = true;
+  while (more && (switches_.get() < round_end || steady_now() < limit)) more = run_next();
+  tend();
+  wind_down();
+  const Locked locked(queue_lock_);
+  return queue_.first() != nullptr;
+}
+
+bool Processor::run_next() noexcept {
+  tend();
+  if (attention_.has(Attention::kDismissed)) return false;
+
+  TaskRecord* task = nullptr;
+  {
+    Wakeups none;  // a task in a run queue is not waiting
+    const Locked locked(queue_lock_);
+    task = core_.options.seed ? queue_.random() : queue_.first();
+    if (task == nullptr) return false;
+    take(*task);
+    // Under the queue lock: see Core::begin_stop().
+    if (core_.census.closed()) {
+      cancel(*task, none);
+      next_tending_ = 0;
+    }
+  }
+  if (queue_.movable() > 0) core_.idlers.offer_work();
+
+  if (!task->stack) {
+    if (!give_stack(*task)) return true;
+  } else {
+    // It may have been woken while it was still parking on another processor.
+    for (Backoff backoff; !is_resumable(*task);) backoff.pause();
+    if (core_.has_roaming_guards()) guard_or_die(*task);
+  }
+  this_thread().waiter = task;
+  coro::switch_context(thread_state_, home_, task->context);
+  return true;
+}
+
+void Processor::guard_or_die(const TaskRecord& task) noexcept {
+  next_tending_ = 0;
+  try {
+    task.stack.raise_guard();
+  } catch (const std::system_error& error) {
+    fatal("cannot resume " + label(task) + ": " + error.what());
+  }
+}
+
+void Processor::prepare_to_go_home(TaskRecord& self, Leaving why) noexcept {
+  this_thread().waiter = nullptr;
+  if (why == Leaving::to_yield && core_.clock.is_virtual()) {
+    core_.clock.advance_to(later(core_.clock.now(), kVirtualYield));
+  }
+  // Now, because once its registers are saved another processor may raise the guard. The little
+  // that is left to do fits in the memory where the guard was.
+  if (core_.has_roaming_guards()) {
+    const ErrnoKeeper keeper;
+    self.stack.lower_guard();
+  }
+}
+
+void Processor::tend() noexcept {
+  if (vacated_) recycle(std::move(vacated_));
+  if (uncollected_.get() > kCollectAbove) collect();
+
+  constexpr std::uint32_t kCalls = Attention::kInbox | Attention::kTick | Attention::kWatched;
+  std::uint32_t raised = attention_.peek() & kCalls;
+  if (raised == 0 && switches_.get() < next_tending_) return;
+  if (raised != 0) raised = attention_.clear(kCalls);
+  if ((raised & Attention::kInbox) != 0) {
+    const Locked locked(queue_lock_);
+    read_inbox();
+  }
+  pace();
+  if (alarms_.earliest() != TimePoint::max()) {
+    const TimePoint time = core_.has_monitor() ? tended_at_ : core_.clock.now();
+    if (alarms_.earliest() <= time) alarms_.ring_due(time);
+  }
+  return_credits();
+}
+
+/// Sets how many switches may pass before the next tending, from how quick the last ones were.
+void Processor::pace() noexcept {
+  next_tending_ = 0;
+  if (core_.clock.is_virtual() || core_.options.seed) return;  // the schedule must repeat
+
+  const TimePoint time = steady_now();
+  const auto elapsed = static_cast<std::uint64_t>((time - std::exchange(tended_at_, time)).count());
+  const std::uint64_t switches =
+      switches_.get() - std::exchange(tended_at_switch_, switches_.get());
+  if (jumps_left_ == kJumpsInARow) {
+    jumps_since_ = time;
+  } else if (time - jumps_since_ >= kLongestRunAhead) {
+    jumps_left_ = 0;
+  }
+  if (!core_.has_monitor() || core_.has_roaming_guards() || core_.census.closed()) return;
+
+  const std::uint64_t fitting =
+      switches * static_cast<std::uint64_t>(kTendingPeriod.count()) / (elapsed + 1);
+  stride_ = std::clamp<std::uint64_t>(fitting, 1, std::min(stride_ * 4, kLongestStride));
+  next_tending_ = switches_.get() + stride_ + 1;  // home makes the first of them
+}
+
+void Processor::take_credits() noexcept {
+  if (credits_.get() == 0) {
+    core_.census.add(kCreditBatch);
+    credits_.set(kCreditBatch);
+  }
+  if (next_id_ == ids_end_) {
+    next_id_ = reserve_task_ids(kCreditBatch);
+    ids_end_ = next_id_ + kCreditBatch;
+  }
+}
+
+bool Processor::start_on_spare_stack(TaskRecord& task) noexcept {
+  if (task.stack || task.stack_size != 0 || spare_count_ == 0) return false;
+  task.stack = std::move(spare_stacks_[--spare_count_]);
+  coro::prepare(task.context, task.stack, run_tasks);
+  return true;
+}
+
+/// Returns false if there is none to be had, and the task has ended with that error.
+bool Processor::give_stack(TaskRecord& task) noexcept {
+  if (start_on_spare_stack(task)) return true;
+  try {
+    coro::Stack stack(task.stack_size != 0 ? task.stack_size : core_.options.stack_size);
+    if (stack.needs_guarding()) {
+      core_.note_roaming_guards();
+      next_tending_ = 0;
+      stack.raise_guard();
+    }
+    task.stack = std::move(stack);
+    coro::prepare(task.context, task.stack, run_tasks);
+    return true;
+  } catch (...) {
+    // Its callable's destructor may wait, which home cannot; a plain thread can.
+    const ThisThread as_processor = std::exchange(this_thread(), kPlainThread);
+    fail_unstarted(task);
+    end_thread_waiter();
+    this_thread() = as_processor;
+  }
+  bury(task);
+  const Locked locked(queue_lock_);
+  credits_.add(task.daemon ? 0 : 1);
+  current_ = nullptr;
+  return false;
+}
+
+void Processor::recycle(coro::Stack stack) noexcept {
+  const TaskRecord& ended = *gc_queue_[uncollected_.get() - 1];
+  if (stack.needs_guarding()) return stack.lower_guard();
+  if (ended.stack_size == 0 && spare_count_ < spare_stacks_.size()) {
+    spare_stacks_[spare_count_++] = std::move(stack);
+  }
+}
+
+void Processor::abandon() noexcept {
+  {
+    const Locked locked(queue_lock_);
+    current_ = nullptr;
+  }
+  home_.registers = nullptr;
+  this_thread() = kPlainThread;
+}
+
+void Processor::clean_up() noexcept {
+  {
+    const Locked locked(queue_lock_);
+    read_inbox();
+  }
+  while (spare_count_ > 0) spare_stacks_[--spare_count_] = {};
+  blocks_.flush();
+}
+
+}  // namespace sinew::detail

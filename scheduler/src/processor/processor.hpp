@@ -1,0 +1,180 @@
+// A processor runs tasks, one at a time, on one OS thread.
+//
+// Tasks switch straight to one another (switch.hpp). Whenever anything more is needed, such as
+// alarms, the inbox, a fresh stack or sleep, they switch to the processor's *home*, the loop on the
+// thread's own stack (home.cpp, idle.cpp).
+//
+// Who may touch what:
+//   - `queue_`, `current_`, `credits_` and the reading end of `inbox_`: holders of `queue_lock_`.
+//   - The attention word, the alarms, the roster and the writing end of `inbox_`: anyone.
+//   - Gauges: anyone may read them.
+//   - The rest: the processor's own thread.
+//
+// Locks are taken in this order: an alarm queue's or an awaited thing's, a queue lock, a waiter's.
+#pragma once
+
+#include <array>
+#include <sinew/scheduler.hpp>
+
+#include "lock/bias.hpp"
+#include "os/cross_queue.hpp"
+#include "os/spin.hpp"
+#include "processor/attention.hpp"
+#include "processor/run_queue.hpp"
+#include "processor/thief.hpp"
+#include "task/blocks.hpp"
+#include "task/roster.hpp"
+#include "time/alarm_queue.hpp"
+
+namespace sinew::detail {
+
+class Processor {
+ public:
+  enum class Place : std::uint8_t { back, ahead };
+  enum class Leaving : std::uint8_t { to_wait, to_yield };
+
+  /// `doorbell` is a hosted processor's eventfd, or -1.
+  Processor(Core& core, std::size_t index, int doorbell);
+
+  [[nodiscard]] Core& core() const noexcept { return core_; }
+  [[nodiscard]] std::size_t index() const noexcept { return index_; }
+  Attention& attention() noexcept { return attention_; }
+  AlarmQueue& alarms() noexcept { return alarms_; }
+  Roster& roster() noexcept { return roster_; }
+  BlockCache& blocks() noexcept { return blocks_; }
+  Thread& thread() noexcept { return thread_; }
+
+  // For its running task: switch.hpp.
+
+  template <Leaving Why>
+  inline PendingSwitch leave(ThisThread& thread, TaskRecord& self) noexcept;
+  /// Takes the stack from an ended task. Returns a new task to run on it, or else never returns.
+  inline TaskRecord& succeed(ThisThread& thread, TaskRecord& ended) noexcept;
+  inline void launch(TaskRecord& task) noexcept;
+  inline void push(TaskRecord& task, Place place) noexcept;
+  inline void run_ahead(TaskRecord& task) noexcept;
+
+  // For whoever drives it: home.cpp.
+
+  /// The thread's whole life.
+  void run() noexcept;
+  /// One round of a hosted processor. Returns whether tasks are still ready.
+  bool run_ready() noexcept;
+  /// Makes the calling task, which is in exit(), a plain thread, so that another can run this.
+  void abandon() noexcept;
+  /// For when it will run no more.
+  void clean_up() noexcept;
+
+  // For any thread: visits.cpp.
+
+  void send(TaskRecord& task) noexcept;
+  /// Moves the task, if it is queued here, to the level of its present priority.
+  void requeue(TaskRecord& task) noexcept;
+  [[nodiscard]] Glance glance() const noexcept {
+    return {switches_.get(), queue_.movable() + inbox_.approximate_size()};
+  }
+  /// Moves up to `limit` movable tasks to `taken`, and with `half` no more than half of them.
+  std::size_t surrender(std::size_t limit, bool half, TaskList& taken) noexcept;
+  void return_credits() noexcept;
+  /// Calls `visit(task)` on the running task, if any, which cannot end meanwhile.
+  template <class Visit>
+  void visit_current(Visit visit) {
+    const Locked locked(queue_lock_);
+    if (current_ != nullptr) visit(*current_);
+  }
+  [[nodiscard]] ProcessorStatistics statistics() const noexcept;
+
+  /// The monitor's verdict.
+  std::atomic<bool> stuck{false};
+
+ private:
+  class Attachment;
+
+  struct Message {
+    TaskRecord* task;
+    bool only_requeue;  // and then it holds a reference
+  };
+
+  /// The design fixes this: the gcQueue is collected once it holds more.
+  static constexpr std::size_t kCollectAbove = 16;
+
+  /// About a millisecond of the quickest jumps, for where no clock limits them.
+  static constexpr std::uint32_t kJumpsInARow = 1 << 16;
+
+  // switch.hpp
+  inline TaskRecord* next_for_direct_switch() noexcept;
+  inline void take(TaskRecord& task) noexcept;
+  inline bool may_run_ahead() noexcept;
+  inline void bury(TaskRecord& ended) noexcept;
+  inline void collect() noexcept;
+
+  // home.cpp
+  bool start_on_spare_stack(TaskRecord& task) noexcept;
+  void prepare_to_go_home(TaskRecord& self, Leaving why) noexcept;
+  void take_credits() noexcept;
+  bool run_next() noexcept;
+  void tend() noexcept;
+  void pace() noexcept;
+  bool give_stack(TaskRecord& task) noexcept;
+  void guard_or_die(const TaskRecord& task) noexcept;
+  void recycle(coro::Stack stack) noexcept;
+
+  // idle.cpp
+  void wind_down() noexcept;
+  bool wait_for_work() noexcept;
+  bool wait_as_dismissed() noexcept;
+  bool sleep(TimePoint deadline, bool searching) noexcept;
+  void nap(TimePoint deadline) noexcept;
+  void adopt(TaskList& tasks) noexcept;
+
+  // visits.cpp
+  void post(Message message) noexcept;
+  void read_inbox() noexcept;
+  void move_to_its_level(TaskRecord& task) noexcept;
+
+  alignas(64) Attention attention_;
+  Core& core_;
+  const std::size_t index_;
+
+  alignas(64) Lock queue_lock_;
+  TaskRecord* current_ = nullptr;
+  Gauge<std::uint64_t> switches_;
+  std::uint64_t next_tending_ = 0;  // go home at this count of switches
+  coro::ThreadState thread_state_{};
+  RunQueue queue_{*this};
+
+  /// Places in the census that it has paid for and no task holds, and ids likewise.
+  Gauge<std::uint32_t> credits_;
+  std::uint64_t next_id_ = 0;
+  std::uint64_t ids_end_ = 0;
+
+  std::array<TaskRecord*, kCollectAbove + 1> gc_queue_{};
+  Gauge<std::size_t> uncollected_;
+  Gauge<std::uint64_t> collections_;
+  BlockCache blocks_;
+
+  /// Of the default size. Enough for the depth of a tree of tasks; the pool has the rest.
+  std::array<coro::Stack, 32> spare_stacks_;
+  std::size_t spare_count_ = 0;
+  coro::Stack vacated_;  // by a task that has just ended, for home to recycle
+
+  std::uint32_t jumps_left_ = kJumpsInARow;
+  TimePoint jumps_since_;
+  std::uint64_t stride_ = 1;  // switches between tendings
+  std::uint64_t tended_at_switch_ = 0;
+  TimePoint tended_at_;
+
+  coro::Context home_;
+  BiasLease bias_;
+  std::uint64_t random_;
+  Thief thief_{*this};
+  SpinHabit habit_;
+  Gauge<std::uint64_t> steals_;
+
+  alignas(64) AlarmQueue alarms_;
+  alignas(64) Roster roster_;
+  alignas(64) CrossQueue<Message> inbox_;
+  Thread thread_;
+};
+
+}  // namespace sinew::detail

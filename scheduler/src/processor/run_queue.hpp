@@ -1,0 +1,118 @@
+// The ready tasks of one processor. Its lock is nearly always biased to that processor.
+#pragma once
+
+#include <sinew/detail/task_record.hpp>
+
+#include "processor/priority_list.hpp"
+
+namespace sinew::detail {
+
+/// A number that one thread at a time changes and any may read.
+template <class T>
+class Gauge {
+ public:
+  [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
+  void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
+  void add(T amount) noexcept { set(get() + amount); }
+  void subtract(T amount) noexcept { set(get() - amount); }
+
+ private:
+  std::atomic<T> value_{0};
+};
+
+using TaskList = List<TaskRecord, InRunQueue>;
+
+/// Everything but movable() needs the processor's queue lock.
+class RunQueue {
+ public:
+  explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
+
+  /// How many of them another processor could take.
+  [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
+
+  [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
+    tasks_.push_back(task, task.priority.load(std::memory_order_relaxed));
+    note_entry(task);
+  }
+  void push_front(TaskRecord& task) noexcept {
+    tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
+    note_entry(task);
+  }
+  [[gnu::always_inline]] void remove(TaskRecord& task) noexcept {
+    decltype(tasks_)::remove(task);
+    task.queued_on.store(nullptr, std::memory_order_relaxed);
+    movable_.subtract(task.movable ? 1 : 0);
+  }
+
+  [[nodiscard]] bool holds(const TaskRecord& task) const noexcept {
+    return task.queued_on.load(std::memory_order_relaxed) == owner_;
+  }
+  [[gnu::always_inline]] TaskRecord* first() noexcept { return tasks_.first(); }
+
+  /// Counts them, so it is slow.
+  [[nodiscard]] std::size_t size() noexcept {
+    std::size_t count = 0;
+    tasks_.for_each([&](const TaskRecord& /*task*/) { return ++count > 0; });
+    return count;
+  }
+
+  /// Starts loading what the two switches after the one to `first` will need.
+  [[gnu::always_inline]] void prefetch_after(const TaskRecord& first) const noexcept {
+    if (const TaskRecord* const second = tasks_.top().after(first)) {
+      const auto* const frame =
+          static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
+      __builtin_prefetch(frame);
+      __builtin_prefetch(frame + 64);
+      __builtin_prefetch(second->Runnable::next);
+    }
+  }
+
+  /// Any of the oldest few of the highest priority, or null.
+  TaskRecord* random() noexcept {
+    constexpr std::uint32_t kCandidates = 64;  // bounds the cost of a switch
+    TaskRecord* chosen = first();
+    const TaskRecord* task = chosen;
+    for (std::uint32_t seen = 1; task != nullptr && seen < kCandidates;) {
+      TaskRecord* const next = tasks_.top().after(*task);
+      if (next != nullptr && random_below(++seen) == 0) chosen = next;
+      task = next;
+    }
+    return chosen;
+  }
+
+  /// Moves up to `limit` movable tasks, those due to run first, to the end of `taken`.
+  std::size_t take_movable(std::size_t limit, TaskList& taken) noexcept {
+    const std::size_t count = std::min(limit, movable());
+    std::size_t left = count;
+    tasks_.for_each([&](TaskRecord& task) {
+      if (left > 0 && task.movable) {
+        remove(task);
+        taken.push_back(task);
+        --left;
+      }
+      return left > 0;
+    });
+    return count;
+  }
+
+ private:
+  [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
+    task.queued_on.store(owner_, std::memory_order_relaxed);
+    movable_.add(task.movable ? 1 : 0);
+  }
+
+  Processor* owner_;
+  Gauge<std::size_t> movable_;
+  PriorityList<TaskRecord, InRunQueue> tasks_;
+};
+
+/// Empties `tasks` from the front.
+template <class Use>
+void drain(TaskList& tasks, Use use) {
+  while (TaskRecord* const task = tasks.first()) {
+    TaskList::remove(*task);
+    use(*task);
+  }
+}
+
+}  // namespace sinew::detail

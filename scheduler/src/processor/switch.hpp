@@ -1,0 +1,169 @@
+// The fast paths: from one task straight to the next. With the queue lock biased, they have no
+// atomic read-modify-write, clock read or system call.
+#pragma once
+
+#include "core/core.hpp"
+#include "processor/processor.hpp"
+#include "task/life.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew::detail {
+
+/// Null if the way is through home. Needs the queue lock.
+[[gnu::always_inline]] inline TaskRecord* Processor::next_for_direct_switch() noexcept {
+  if (attention_.peek() != 0 || switches_.get() >= next_tending_) [[unlikely]] {
+    return nullptr;
+  }
+  return queue_.first();
+}
+
+[[gnu::always_inline]] inline void Processor::take(TaskRecord& task) noexcept {
+  queue_.remove(task);
+  current_ = &task;
+  switches_.add(1);
+}
+
+/// Pairs with the store in coro::finish_switch().
+[[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
+  return task.context.registers.load(std::memory_order_acquire) != nullptr;
+}
+
+template <Processor::Leaving Why>
+[[gnu::always_inline]] inline PendingSwitch Processor::leave(ThisThread& thread,
+                                                             TaskRecord& self) noexcept {
+  TaskRecord* next = nullptr;
+  {
+    const Locked locked(queue_lock_);
+    if constexpr (Why == Leaving::to_yield) queue_.push_back(self);
+    next = next_for_direct_switch();
+    if (next != nullptr && (is_resumable(*next) || start_on_spare_stack(*next))) [[likely]] {
+      queue_.prefetch_after(*next);
+      take(*next);
+    } else if (Why == Leaving::to_yield && next == &self) {
+      take(self);
+      return {};
+    } else {
+      next = current_ = nullptr;
+    }
+  }
+  if (next == nullptr) [[unlikely]] {
+    prepare_to_go_home(self, Why);
+    return {&self.context, coro::start_switch(thread_state_, self.context, home_)};
+  }
+  thread.waiter = next;
+  return {&self.context, coro::start_switch(thread_state_, self.context, next->context)};
+}
+
+[[gnu::always_inline]] inline void Processor::bury(TaskRecord& ended) noexcept {
+  gc_queue_[uncollected_.get()] = &ended;
+  uncollected_.add(1);
+  if (ended.daemon) core_.census.release_daemon();
+}
+
+inline void Processor::collect() noexcept {
+  for (TaskRecord* const task : std::span(gc_queue_).first(uncollected_.get())) {
+    if (!drop_reference(*task)) continue;
+    if (task->size_class < kSizeClasses) [[likely]] {
+      blocks_.free(task, task->size_class);
+    } else {
+      free_block(task, task->size_class);
+    }
+  }
+  uncollected_.set(0);
+  collections_.add(1);
+}
+
+[[gnu::always_inline]] inline TaskRecord& Processor::succeed(ThisThread& thread,
+                                                             TaskRecord& ended) noexcept {
+  bury(ended);
+  const bool must_collect = uncollected_.get() > kCollectAbove;
+  TaskRecord* next = nullptr;
+  bool inherits_stack = false;
+  {
+    const Locked locked(queue_lock_);
+    credits_.add(ended.daemon ? 0 : 1);
+    next = next_for_direct_switch();
+    inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
+    if (inherits_stack || (next != nullptr && is_resumable(*next) && !must_collect &&
+                           ended.stack_size == 0 && spare_count_ < spare_stacks_.size())) {
+      take(*next);
+    } else {
+      next = current_ = nullptr;
+    }
+  }
+  thread.waiter = next;
+  if (inherits_stack) {
+    next->stack = std::move(ended.stack);
+    *thread_state_.error_number = 0;
+    if (must_collect) collect();
+    return *next;
+  }
+  // Only this processor takes from either place, and not before it has left the stack.
+  (next != nullptr ? spare_stacks_[spare_count_++] : vacated_) = std::move(ended.stack);
+  coro::leave(thread_state_, next != nullptr ? next->context : home_);
+}
+
+[[gnu::always_inline]] inline void Processor::launch(TaskRecord& task) noexcept {
+  {
+    const Locked locked(queue_lock_);
+    if (credits_.get() == 0 || next_id_ == ids_end_) [[unlikely]] {
+      take_credits();
+    }
+    credits_.subtract(1);
+    task.id = next_id_++;
+    queue_.push_back(task);
+  }
+  core_.idlers.offer_work();
+}
+
+/// Tasks that run ahead are refused one jump a millisecond, which gives the oldest its turn.
+[[gnu::always_inline]] inline bool Processor::may_run_ahead() noexcept {
+  if (jumps_left_ == 0) [[unlikely]] {
+    jumps_left_ = kJumpsInARow;
+    jumps_since_ = tended_at_;
+    return false;
+  }
+  --jumps_left_;
+  return true;
+}
+
+[[gnu::always_inline]] inline void Processor::push(TaskRecord& task, Place place) noexcept {
+  // A task goes ahead only as its waker ends, and home looks for itself, so in both cases this
+  // processor is about to have room.
+  const bool jumps = place == Place::ahead && may_run_ahead();
+  const bool is_surplus = place == Place::back && task.movable && current_ != nullptr;
+  {
+    const Locked locked(queue_lock_);
+    if (jumps) {
+      queue_.push_front(task);
+    } else {
+      queue_.push_back(task);
+    }
+  }
+  if (is_surplus) core_.idlers.offer_work();
+}
+
+inline void Processor::run_ahead(TaskRecord& task) noexcept {
+  const Locked locked(queue_lock_);
+  if (!queue_.holds(task) || task.stack || queue_.first() == &task || !may_run_ahead()) return;
+  queue_.remove(task);
+  queue_.push_front(task);
+}
+
+/// A woken task goes to its waker's processor if it can, where their shared data is in the cache.
+[[gnu::always_inline]] inline void make_ready(TaskRecord& task, Processor::Place place) noexcept {
+  Processor* const processor = this_thread().processor;
+  if (processor != nullptr && &processor->core() == task.core &&
+      (task.movable || task.pinned_to == processor)) [[likely]] {
+    return processor->push(task, place);
+  }
+  task.core->deliver(task);
+}
+
+/// For a task that the caller is about to join. A tree of joins then goes depth first, and needs
+/// only as many stacks as it has levels.
+inline void run_ahead_if_unstarted(TaskRecord& task) noexcept {
+  if (Processor* const processor = this_thread().processor) processor->run_ahead(task);
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,86 @@
+#include "processor/thief.hpp"
+
+#include "core/core.hpp"
+
+namespace sinew::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Longer than a task takes to park after waking its partner.
+constexpr Duration kWatch = 2us;
+/// The victim waits while the thief walks its queue, at a cache miss a task.
+constexpr std::size_t kLargestTheft = 256;
+/// What a theft costs both sides, in cache misses and lost bias, comes to about this.
+constexpr Duration kWorthwhileRun = 100us;
+constexpr Duration kShortestNap = 20us;
+/// The most that a ready task waits for an idle processor.
+constexpr Duration kLongestNap = 320us;
+/// Others who switch more often than this would spend much of their time waking a sleeper.
+constexpr Duration kBustlingSwitch = 10us;
+constexpr std::uint64_t kSwitchesToJudge = 4;
+
+}  // namespace
+
+Thief::Finding Thief::search(TimePoint time, TaskList& stolen) noexcept {
+  const Core& core = self_.core();
+  const std::size_t count = core.processor_count();
+  const std::size_t offset = random_below(static_cast<std::uint32_t>(count));
+  Finding finding = Finding::quiet;
+  std::uint64_t switches = 0;
+  for (std::size_t step = 0; step < count; ++step) {
+    Processor& victim = core.processor((offset + step) % count);
+    if (&victim == &self_) continue;
+    const Glance glance = victim.glance();
+    switches += glance.switches;
+    if (glance.waiting == 0 || victim.attention().has(Attention::kIdle)) continue;
+    finding = examine(victim, glance, stolen);
+    if (finding == Finding::tasks) return finding;
+  }
+  return is_bustling(time, switches) ? Finding::bustle : finding;
+}
+
+Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen) noexcept {
+  const TimePoint until = steady_now() + kWatch;
+  while (steady_now() < until) {
+    if (self_.attention().has(Attention::kWork)) return Finding::quiet;
+    relax();
+  }
+  const Glance after = victim.glance();
+  const bool computing = after == before;
+  if (!computing && (after.waiting < 2 || owes_nap_)) return Finding::bustle;
+  if (victim.surrender(kLargestTheft, true, stolen) == 0) return Finding::bustle;
+  if (computing) {
+    nap_ = {};
+  } else {
+    stole_at_ = steady_now();
+  }
+  return Finding::tasks;
+}
+
+bool Thief::is_bustling(TimePoint time, std::uint64_t switches) noexcept {
+  const std::uint64_t count = switches - counted_switches_;
+  const auto elapsed = static_cast<std::uint64_t>((time - counted_at_) / kBustlingSwitch);
+  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return false;  // too soon to say
+  counted_switches_ = switches;
+  counted_at_ = time;
+  return count > elapsed;
+}
+
+Duration Thief::next_nap() noexcept {
+  owes_nap_ = false;
+  return nap_ = std::clamp(nap_ * 2, kShortestNap, kLongestNap);
+}
+
+void Thief::note_idle(TimePoint time) noexcept {
+  if (stole_at_ == TimePoint::min()) return;
+  owes_nap_ = time - std::exchange(stole_at_, TimePoint::min()) < kWorthwhileRun;
+  if (!owes_nap_) nap_ = {};
+}
+
+void Thief::note_sleep() noexcept {
+  owes_nap_ = false;
+  nap_ = {};
+}
+
+}  // namespace sinew::detail

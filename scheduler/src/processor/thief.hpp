@@ -1,0 +1,52 @@
+// When, and from whom, an idle processor takes tasks.
+//
+// Moving a task costs far more than switching to it, so a thief takes only what would otherwise
+// wait. It watches a victim for a moment. One that makes no progress is computing, and loses half
+// its tasks at once. One that is switching loses half only if it has several waiting, and if the
+// last such theft paid: one that left the thief idle again at once is followed by a nap.
+#pragma once
+
+#include <cstdint>
+#include <sinew/clock.hpp>
+
+#include "processor/run_queue.hpp"
+
+namespace sinew::detail {
+
+/// What can be seen of a processor without disturbing it.
+struct Glance {
+  std::uint64_t switches;
+  std::size_t waiting;
+  bool operator==(const Glance&) const = default;
+};
+
+class Thief {
+ public:
+  enum class Finding : std::uint8_t {
+    tasks,   // it has taken some
+    bustle,  // there is work about, but its processors are keeping up
+    quiet,
+  };
+
+  explicit Thief(Processor& self) noexcept : self_(self) {}
+
+  Finding search(TimePoint time, TaskList& stolen) noexcept;
+
+  /// Each nap is longer than the last, until a theft pays or the processor sleeps.
+  Duration next_nap() noexcept;
+  void note_idle(TimePoint time) noexcept;
+  void note_sleep() noexcept;
+
+ private:
+  Finding examine(Processor& victim, Glance before, TaskList& stolen) noexcept;
+  bool is_bustling(TimePoint time, std::uint64_t switches) noexcept;
+
+  Processor& self_;
+  Duration nap_{0};
+  TimePoint stole_at_ = TimePoint::min();  // from a victim that was switching; min() once judged
+  bool owes_nap_ = false;
+  TimePoint counted_at_;
+  std::uint64_t counted_switches_ = 0;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,22 @@
+#include <cstdlib>
+#include <sinew/main.hpp>
+#include <sinew/scheduler.hpp>
+#include <sinew/signals.hpp>
+
+#include "program/report.hpp"
+
+[[gnu::weak]] sinew::Options taskoptions() { return {}; }
+
+int main(int argc, char** argv) {
+  constexpr int kSignalStatus = 128;
+  const sinew::CancelOnSignal signals;
+  int status = EXIT_FAILURE;
+  try {
+    status = sinew::run(taskoptions(), [=] { return taskmain(argc, argv); });
+  } catch (const sinew::Cancelled&) {
+    return kSignalStatus + signals.signal();
+  } catch (...) {
+    sinew::detail::report("taskmain failed: " + sinew::detail::describe(std::current_exception()));
+  }
+  return status == EXIT_SUCCESS && sinew::detail::unjoined_errors() > 0 ? EXIT_FAILURE : status;
+}

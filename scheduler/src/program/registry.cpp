@@ -1,0 +1,203 @@
+#include "program/registry.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "core/core.hpp"
+#include "program/report.hpp"
+#include "task/scope_access.hpp"
+
+namespace sinew::detail {
+namespace {
+
+constexpr Duration kExitPatience = std::chrono::seconds(1);
+constexpr Duration kExitPoll = std::chrono::microseconds(200);
+constexpr std::size_t kMostNamed = 20;
+
+struct Schedulers {
+  std::list<CoreReference> running;
+  std::list<std::unique_ptr<Scheduler>> kept;
+  Scheduler* default_scheduler = nullptr;
+};
+
+struct Registry {
+  Registry() {
+    pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
+                   [] {
+                     Registry& registry = instance();
+                     ++registry.forks;
+                     registry.set_aside(registry.current);
+                     registry.handler_is_next = false;
+                     registry.mutex.unlock();
+                   });
+  }
+
+  /// Never destroyed, because static destructors may start tasks.
+  static Registry& instance() {
+    static Registry& registry = *new Registry;
+    return registry;
+  }
+
+  /// For schedulers that can be neither stopped nor freed. They stay reachable.
+  void set_aside(Schedulers& schedulers) noexcept {
+    left.running.splice(left.running.end(), schedulers.running);
+    left.kept.splice(left.kept.end(), schedulers.kept);
+    schedulers.default_scheduler = nullptr;
+  }
+
+  std::mutex mutex;
+  Schedulers current;
+  Schedulers left;
+  bool handler_is_next = false;  // it is registered, and has not run since
+  std::atomic<unsigned> forks{0};
+  std::atomic<pid_t> exiting_thread{0};
+};
+
+void name_tasks_left(Core& core, const TaskRecord* exiting) {
+  std::size_t count = 0;
+  std::string names;
+  const auto name = [&](const TaskRecord& task) {
+    if (&task != exiting && ++count <= kMostNamed) names += "\n  " + label(task);
+  };
+  std::vector<const TaskRecord*> running;
+  for (Processor& processor : core.processors()) {
+    processor.visit_current([&](const TaskRecord& task) {
+      name(task);
+      running.push_back(&task);
+    });
+  }
+  for (Processor& processor : core.processors()) {
+    processor.roster().for_each([&](const TaskRecord& task) {
+      if (std::ranges::find(running, &task) == running.end()) name(task);
+    });
+  }
+  if (count > kMostNamed) names += "\n  and " + std::to_string(count - kMostNamed) + " more";
+  report("exiting, though tasks have not ended a second after they were cancelled:" + names);
+}
+
+/// If the caller is a task, frees its processor to go on without it, and returns it.
+TaskRecord* detach_calling_task() {
+  Processor* const processor = this_thread().processor;
+  if (processor == nullptr || processor->core().is_hosted() ||
+      processor->core().is_from_parent_process()) {
+    return nullptr;
+  }
+  auto* const task = static_cast<TaskRecord*>(this_thread().waiter);
+  try {
+    processor->core().replace_calling_thread();
+  } catch (const std::system_error& error) {
+    report(error.what());
+  }
+  return task;
+}
+
+void stop_all_at_exit() {
+  Registry& registry = Registry::instance();
+  Schedulers schedulers;
+  {
+    const std::lock_guard lock(registry.mutex);
+    registry.handler_is_next = false;
+    registry.exiting_thread = gettid();
+    for (const CoreReference& core : registry.current.running)
+      schedulers.running.emplace_back(*core);
+    if (schedulers.running.empty() && registry.current.kept.empty()) return;
+  }
+
+  TaskRecord* const exiting = detach_calling_task();
+  for (const CoreReference& core : schedulers.running) {
+    core->left_to_exit = true;
+    core->begin_stop();
+  }
+  if (exiting != nullptr && exiting->scope != nullptr)
+    ScopeAccess::leave(*exiting->scope, *exiting);
+
+  const TimePoint limit = steady_now() + kExitPatience;
+  bool all_ended = true;
+  for (const CoreReference& core : schedulers.running) {
+    const std::uint64_t spared = exiting != nullptr && exiting->core == &*core ? 1 : 0;
+    while (core->census.count(true) > spared && steady_now() < limit) {
+      std::this_thread::sleep_for(kExitPoll);
+    }
+    if (core->census.count(true) > spared) {
+      name_tasks_left(*core, exiting);
+      all_ended = false;
+    }
+  }
+
+  // A task that is left can reach any scheduler, so then nothing is freed.
+  if (all_ended) {
+    for (const CoreReference& core : schedulers.running) core->finish_stop();
+  }
+  {
+    const std::lock_guard lock(registry.mutex);
+    if (all_ended) {
+      schedulers.kept.swap(registry.current.kept);
+      registry.current.default_scheduler = nullptr;
+    } else {
+      registry.set_aside(registry.current);
+    }
+  }
+  schedulers.kept.clear();
+}
+
+}  // namespace
+
+Core& current_or_default_core() {
+  if (const Processor* const processor = this_thread().processor) return processor->core();
+  Registry& registry = Registry::instance();
+  std::unique_lock lock(registry.mutex);
+  if (registry.current.default_scheduler == nullptr) {
+    lock.unlock();
+    auto made = std::make_unique<Scheduler>();
+    lock.lock();
+    if (registry.current.default_scheduler != nullptr) {  // another thread was quicker
+      Core& core = *CoreReference(*registry.current.default_scheduler);
+      lock.unlock();
+      return core;
+    }
+    registry.current.default_scheduler = registry.current.kept.emplace_back(std::move(made)).get();
+    std::atexit(stop_all_at_exit);
+  }
+  return *CoreReference(*registry.current.default_scheduler);
+}
+
+void enlist_for_exit(Core& core) {
+  Registry& registry = Registry::instance();
+  const std::lock_guard lock(registry.mutex);
+  registry.current.running.emplace_back(core);
+  if (!std::exchange(registry.handler_is_next, true)) std::atexit(stop_all_at_exit);
+}
+
+void note_stopped(Core& core) noexcept {
+  Registry& registry = Registry::instance();
+  {
+    const std::lock_guard lock(registry.mutex);
+    registry.current.running.remove_if([&](const CoreReference& each) { return &*each == &core; });
+    if (!registry.current.running.empty()) return;
+  }
+  trim();
+}
+
+Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
+  Registry& registry = Registry::instance();
+  const std::lock_guard lock(registry.mutex);
+  // Once more for each, so that it stops before any static object that is older than it.
+  std::atexit(stop_all_at_exit);
+  return *registry.current.kept.emplace_back(std::move(scheduler));
+}
+
+void stand_aside_for_exit() noexcept {
+  const pid_t exiting = Registry::instance().exiting_thread;
+  if (exiting == 0 || exiting == gettid() || gettid() != getpid()) return;
+  while (true) pause();
+}
+
+unsigned fork_generation() noexcept { return Registry::instance().forks; }
+
+}  // namespace sinew::detail

@@ -1,0 +1,67 @@
+#include <array>
+#include <sinew/errors.hpp>
+#include <sinew/signals.hpp>
+
+#include "wait/thread_waiter.hpp"
+
+namespace sinew {
+namespace {
+
+constexpr std::array kSignals{SIGINT, SIGTERM};
+
+std::atomic<detail::ThreadWaiter*> listener{nullptr};
+std::atomic<int> received{0};
+std::atomic<int> handlers_running{0};
+
+void set_handler(int signal, void (*handler)(int)) noexcept {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+bool has_handler(int signal, void (*handler)(int)) noexcept {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == handler;
+}
+
+void on_signal(int signal) noexcept {
+  ++handlers_running;
+  int none = 0;
+  detail::ThreadWaiter* const waiter = listener;
+  if (waiter != nullptr && received.compare_exchange_strong(none, signal)) {
+    waiter->cancel_from_signal();
+  } else {
+    set_handler(signal, SIG_DFL);
+    raise(signal);
+  }
+  --handlers_running;
+}
+
+}  // namespace
+
+CancelOnSignal::CancelOnSignal() {
+  detail::Waiter& self = detail::current_waiter();
+  if (self.is_task) detail::misuse("CancelOnSignal belongs on a plain thread, around run()");
+  detail::ThreadWaiter* none = nullptr;
+  if (!listener.compare_exchange_strong(none, static_cast<detail::ThreadWaiter*>(&self))) {
+    detail::misuse("only one CancelOnSignal can exist at a time");
+  }
+  received = 0;
+  for (const int signal : kSignals) {
+    if (has_handler(signal, SIG_DFL)) set_handler(signal, on_signal);
+  }
+}
+
+CancelOnSignal::~CancelOnSignal() {
+  for (const int signal : kSignals) {
+    if (has_handler(signal, on_signal)) set_handler(signal, SIG_DFL);
+  }
+  detail::ThreadWaiter* const waiter = listener.exchange(nullptr);
+  for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
+  waiter->cancel_requested = false;
+}
+
+int CancelOnSignal::signal() const noexcept { return received; }
+
+}  // namespace sinew

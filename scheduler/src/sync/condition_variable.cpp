@@ -1,0 +1,76 @@
+#include <memory>
+#include <sinew/condition_variable.hpp>
+#include <sinew/sleep.hpp>
+
+namespace sinew {
+
+/// Notes the count of notifications while the mutex is still held. One that comes before it has
+/// enlisted changes that count, and so is not missed.
+class ConditionVariable::Listening final : public QueuedOperation {
+ public:
+  explicit Listening(ConditionVariable& variable) noexcept
+      : QueuedOperation(variable.lock_, variable.waiters_), variable_(variable) {
+    const Locked locked(variable_.lock_);
+    ++variable_.listeners_;
+    heard_ = variable_.notifications_;
+  }
+  Listening(const Listening&) = delete;
+  Listening& operator=(const Listening&) = delete;
+  ~Listening() {
+    const Locked locked(variable_.lock_);
+    --variable_.listeners_;
+  }
+
+  bool attempt() override {
+    const Locked locked(variable_.lock_);
+    return notified();
+  }
+  bool enlist() noexcept override {
+    return enlist_unless([this] { return notified(); });
+  }
+  void result() const noexcept {}
+
+ private:
+  [[nodiscard]] bool notified() const noexcept { return variable_.notifications_ != heard_; }
+
+  ConditionVariable& variable_;
+  std::uint64_t heard_;
+};
+
+ConditionVariable::~ConditionVariable() {
+  const auto has_leaving_listeners = [this] {
+    const Locked locked(lock_);
+    return listeners_ > 0 && waiters_.empty();
+  };
+  if (!has_leaving_listeners()) return;
+  // They have been notified, and need only a turn. A sleep gives one to lower priorities too.
+  const Shield shield;
+  while (has_leaving_listeners()) sleep_for(std::chrono::microseconds(1));
+}
+
+void ConditionVariable::notify_one() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  ++notifications_;
+  waiters_.complete_first(wakeups);
+}
+
+void ConditionVariable::notify_all() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  ++notifications_;
+  waiters_.complete_all(wakeups);
+}
+
+void ConditionVariable::wait(Guard& guard) {
+  if (!guard.owns_lock()) detail::misuse("a ConditionVariable's wait needs its mutex locked");
+  const auto relock = [](Guard* unlocked) { unlocked->lock(); };
+  std::unique_ptr<Guard, decltype(relock)> unlocked;
+  // Destroyed before the mutex is taken again, as its holder may be destroying this variable.
+  Listening listening(*this);
+  guard.unlock();
+  unlocked.reset(&guard);
+  sinew::wait(listening);
+}
+
+}  // namespace sinew

@@ -1,0 +1,107 @@
+// Under `lock_`: while tasks wait, either the mutex has a holder or an invitation is out.
+//
+// Handing the mutex to a parked waiter would make every later lock() park too, in a convoy. So an
+// unlock usually *invites* the first waiter to compete for it, and running tasks may overtake. A
+// waiter that has been overtaken, outranks the unlocker, or might give up, is handed it instead.
+#include <sinew/cancel.hpp>
+#include <sinew/mutex.hpp>
+#include <sinew/task.hpp>
+
+#include "wait/waiter.hpp"
+
+namespace sinew {
+
+bool Mutex::Locking::attempt() {
+  detail::Waiter& self = detail::current_waiter();
+  Wakeups wakeups;
+  const Locked locked(mutex_->lock_);
+  if (mutex_->holder_ == &self) detail::misuse("a Mutex was locked by its own holder");
+  if (std::exchange(invited_, false)) {
+    mutex_->invitation_out_ = false;
+    insists_ = overtaken_ = true;
+  }
+  if (mutex_->holder_ != nullptr) return false;
+  mutex_->holder_ = &self;
+  mutex_->update_loan(wakeups);
+  return true;
+}
+
+bool Mutex::Locking::enlist() noexcept {
+  Wakeups wakeups;
+  const Locked locked(mutex_->lock_);
+  if (mutex_->holder_ == nullptr) return false;
+  mutex_->waiters_.push(*this, overtaken_);
+  mutex_->update_loan(wakeups);
+  return true;
+}
+
+void Mutex::Locking::withdraw() noexcept {
+  Wakeups wakeups;
+  const Locked locked(mutex_->lock_);
+  if (!queued()) return;
+  mutex_->waiters_.remove(*this);
+  mutex_->update_loan(wakeups);
+}
+
+void Mutex::wait_for_lock() {
+  const Shield shield;
+  wait(Locking(*this, false));
+}
+
+void Mutex::unlock_for_waiters(detail::Waiter& self) {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (holder_ != &self) {
+    detail::misuse(holder_ == nullptr ? "a Mutex that was not locked was unlocked"
+                                      : "a Mutex was unlocked by someone who does not hold it");
+  }
+  detail::remove_from(self.held, *this, &Mutex::next_held_);
+  end_loan(wakeups);
+  holder_ = nullptr;
+
+  while (auto* const first = static_cast<Locking*>(waiters_.first())) {
+    const bool hand_over =
+        first->insists_ || first->priority() > self.priority.load(std::memory_order_relaxed);
+    if (!hand_over && invitation_out_) return;
+    waiters_.remove(*first);
+    if (hand_over && first->complete(wakeups)) {
+      holder_ = &first->waiter();
+      return update_loan(wakeups);
+    }
+    if (!hand_over && first->retry(wakeups)) {
+      invitation_out_ = first->invited_ = true;
+      return;
+    }
+  }
+}
+
+void Mutex::lend_to_caller() noexcept {
+  Wakeups none;  // the caller is running, so there is nobody to wake
+  update_loan(none);
+}
+
+void Mutex::update_loan(Wakeups& wakeups) noexcept {
+  if (holder_ == nullptr || !owes_loan()) return end_loan(wakeups);
+  const std::uint8_t priority = waiters_.first()->priority();
+  if (lent_ && loan_.priority == priority) return;
+  detail::lend(*holder_, loan_, priority, !std::exchange(lent_, true), wakeups);
+}
+
+void Mutex::end_loan(Wakeups& wakeups) noexcept {
+  if (std::exchange(lent_, false)) detail::call_in(*holder_, loan_, wakeups);
+}
+
+int priority() { return detail::current_waiter().priority.load(std::memory_order_relaxed); }
+
+void set_priority(int priority) {
+  detail::Waiter& self = detail::current_waiter();
+  Wakeups wakeups;
+  detail::set_base_priority(self, detail::checked_priority(priority), wakeups);
+  // Waiters that had no need to lend may have now.
+  for (Mutex* mutex = self.held; mutex != nullptr; mutex = mutex->next_held_) {
+    const Locked locked(mutex->lock_);
+    mutex->update_loan(wakeups);
+  }
+}
+
+}  // namespace sinew

@@ -1,0 +1,22 @@
+#include <limits>
+#include <sinew/errors.hpp>
+#include <sinew/semaphore.hpp>
+
+namespace sinew {
+
+Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits) {
+  if (permits < 0) detail::misuse("a Semaphore cannot start with a negative count");
+}
+
+void Semaphore::release(std::ptrdiff_t permits) {
+  if (permits < 0) detail::misuse("a Semaphore cannot release a negative number of permits");
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (permits > std::numeric_limits<std::ptrdiff_t>::max() - permits_) {
+    detail::misuse("a Semaphore's count overflowed");
+  }
+  while (permits > 0 && waiters_.complete_first(wakeups) != nullptr) --permits;
+  permits_ += permits;
+}
+
+}  // namespace sinew

@@ -1,0 +1,116 @@
+#include "task/blocks.hpp"
+
+#include "os/cross_queue.hpp"
+#include "processor/processor.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// For each size. Of the smallest it is about 100,000 tasks.
+constexpr std::size_t kSharedBytes = std::size_t{sizeof(void*) == 8 ? 32 : 2} << 20;
+constexpr std::align_val_t kAlignment{kBlockAlignment};
+
+std::atomic<std::size_t> allocated{0};
+
+void* allocate_fresh(std::size_t bytes) {
+  void* const block = ::operator new(bytes, kAlignment);
+  allocated.fetch_add(1, std::memory_order_relaxed);
+  return block;
+}
+
+void delete_block(void* block) noexcept {
+  ::operator delete(block, kAlignment);
+  allocated.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void delete_chain(FreeBlock* chain) noexcept {
+  while (chain != nullptr) delete_block(std::exchange(chain, chain->next));
+}
+
+struct SharedShelf {
+  CrossQueue<FreeBlock*> chains;
+  std::atomic<std::size_t> blocks{0};
+};
+
+/// Never destroyed, because a handle may be dropped by a static destructor.
+SharedShelf& shared(std::uint8_t size_class) {
+  static auto& shelves = *new std::array<SharedShelf, kSizeClasses>;
+  return shelves[size_class];
+}
+
+void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
+  if (chain == nullptr) return;
+  SharedShelf& shelf = shared(size_class);
+  const std::size_t length = chain->length;
+  const std::size_t limit = kSharedBytes / (kSmallestBlock << size_class);
+  if (shelf.blocks.fetch_add(length) < limit && shelf.chains.push(chain)) return;
+  shelf.blocks -= length;
+  delete_chain(chain);
+}
+
+FreeBlock* take_shared(std::uint8_t size_class) noexcept {
+  SharedShelf& shelf = shared(size_class);
+  FreeBlock* chain = nullptr;
+  if (!shelf.chains.pop(chain)) return nullptr;
+  shelf.blocks -= chain->length;
+  return chain;
+}
+
+[[gnu::noinline]] void* allocate_uncached(std::uint8_t size_class, std::size_t bytes) {
+  if (size_class == kSizeClasses) return allocate_fresh(bytes);
+  BlockCache passing;
+  return passing.allocate(size_class);
+}
+
+[[gnu::noinline]] void free_uncached(void* block, std::uint8_t size_class) noexcept {
+  if (size_class == kSizeClasses) return delete_block(block);
+  share(FreeBlock::make(block, nullptr, size_class), size_class);
+}
+
+}  // namespace
+
+void BlockCache::refill(std::uint8_t size_class) {
+  Shelf& shelf = shelves_[size_class];
+  shelf.active = std::exchange(shelf.spare, nullptr);
+  if (shelf.active == nullptr) shelf.active = take_shared(size_class);
+  if (shelf.active != nullptr) return;
+  shelf.active = FreeBlock::make(allocate_fresh(kSmallestBlock << size_class), nullptr, size_class);
+}
+
+void BlockCache::set_aside(std::uint8_t size_class) noexcept {
+  Shelf& shelf = shelves_[size_class];
+  share(std::exchange(shelf.spare, std::exchange(shelf.active, nullptr)), size_class);
+}
+
+void BlockCache::flush() noexcept {
+  for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
+    share(std::exchange(shelves_[size_class].active, nullptr), size_class);
+    share(std::exchange(shelves_[size_class].spare, nullptr), size_class);
+  }
+}
+
+void* allocate_block(std::uint8_t size_class, std::size_t bytes) {
+  Processor* const processor = this_thread().processor;
+  if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
+    return allocate_uncached(size_class, bytes);
+  }
+  return processor->blocks().allocate(size_class);
+}
+
+void free_block(void* block, std::uint8_t size_class) noexcept {
+  Processor* const processor = this_thread().processor;
+  if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
+    return free_uncached(block, size_class);
+  }
+  processor->blocks().free(block, size_class);
+}
+
+std::size_t blocks_allocated() noexcept { return allocated; }
+
+void trim_blocks() noexcept {
+  for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
+    while (FreeBlock* const chain = take_shared(size_class)) delete_chain(chain);
+  }
+}
+
+}  // namespace sinew::detail

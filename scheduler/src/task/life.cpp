@@ -1,0 +1,162 @@
+// A task ends in this order, on its own stack:
+//
+//   1. Its callable and its task-local values are destroyed.
+//   2. Its scope learns of its error, so the owner hears it from there first, and only once.
+//   3. Its outcome is published and its joiners are woken.
+//   4. If no handle is left, its result is destroyed.
+//   5. It leaves its scope, whose owner may then go on.
+//   6. Its processor takes the stack and puts the record on the gcQueue.
+#include "task/life.hpp"
+
+#include <sinew/cancel.hpp>
+#include <sinew/task.hpp>
+
+#include "processor/switch.hpp"
+#include "program/report.hpp"
+#include "task/scope_access.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew::detail {
+namespace {
+
+void destroy_callable(TaskRecord& task) noexcept {
+  if (task.type->destroy_callable == nullptr) return;
+  const Shield shield;
+  task.type->destroy_callable(task);
+}
+
+void destroy_outcome(TaskRecord& task) noexcept {
+  const Outcome outcome = task.outcome.load(std::memory_order_relaxed);
+  if (outcome == Outcome::returned && task.type->destroy_result != nullptr) {
+    const Shield shield;
+    task.type->destroy_result(task);
+  } else if (outcome == Outcome::threw) {
+    if (!task.observed) report_unjoined(label(task), task.error);
+    task.error = nullptr;
+  }
+}
+
+/// Sorts the exception being handled. Two errors are only echoes of the task's own cancellation.
+[[gnu::noinline]] Outcome classify(TaskRecord& task) noexcept {
+  try {
+    throw;
+  } catch (const Stopped&) {
+    if (task.core->census.closed()) return Outcome::cancelled;
+  } catch (const TaskCancelled&) {
+    if (task.scope != nullptr && ScopeAccess::is_cancelled(*task.scope)) return Outcome::cancelled;
+    if (task.cancel_requested) return Outcome::cancelled;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): all others are errors
+  }
+  task.error = std::current_exception();
+  if (!task.joinable && task.scope == nullptr) {
+    fatal("an exception escaped the detached " + label(task) + ": " + describe(task.error));
+  }
+  return Outcome::threw;
+}
+
+void publish(TaskRecord& task, Outcome outcome) noexcept {
+  Wakeups wakeups;
+  bool has_handles = false;
+  {
+    const Locked locked(task.lock);
+    // Pairs with the loads in Task, and publishes the result.
+    task.outcome.store(outcome, std::memory_order_release);
+    task.joiners.complete_all(wakeups);
+    has_handles = task.handles > 0;
+  }
+  wakeups.wake_ahead();
+  if (!has_handles) destroy_outcome(task);
+}
+
+[[gnu::always_inline]] inline void conclude(TaskRecord& task, Outcome outcome) noexcept {
+  destroy_callable(task);
+  if (outcome == Outcome::threw && task.scope != nullptr) ScopeAccess::fail(*task.scope, task);
+  if (task.locals != nullptr) destroy_locals(task);
+  if (task.held != nullptr) fatal(label(task) + " ended while holding a sinew::Mutex");
+  if (task.joinable || outcome == Outcome::threw) {
+    publish(task, outcome);
+    if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
+  }
+  if (task.enrolled) task.roster->remove(task);
+  if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
+}
+
+}  // namespace
+
+void run_tasks(coro::Transfer transfer) noexcept {
+  coro::enter(transfer);
+  for (auto* task = static_cast<TaskRecord*>(this_thread().waiter);;) {
+    Outcome outcome = Outcome::returned;
+    try {
+      task->type->call(*task);
+    } catch (const Cancelled&) {
+      outcome = Outcome::cancelled;
+    } catch (...) {
+      outcome = classify(*task);
+    }
+    conclude(*task, outcome);
+    ThisThread& thread = this_thread();
+    task = &thread.processor->succeed(thread, *task);
+  }
+}
+
+void fail_unstarted(TaskRecord& task) noexcept {
+  task.error = std::current_exception();
+  conclude(task, Outcome::threw);
+}
+
+void discard(TaskRecord& task) noexcept {
+  destroy_callable(task);
+  if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
+  free_block(&task, task.size_class);
+}
+
+void add_handle(TaskRecord& task) noexcept {
+  const Locked locked(task.lock);
+  ++task.handles;
+}
+
+void drop_handle(TaskRecord& task) noexcept {
+  {
+    const Locked locked(task.lock);
+    if (--task.handles > 0) return;
+    if (task.outcome.load(std::memory_order_relaxed) == Outcome::pending) {
+      --task.references;  // not the last: the scheduler has one
+      return;
+    }
+  }
+  destroy_outcome(task);
+  release(task);
+}
+
+bool has_one_handle(TaskRecord& task) noexcept {
+  const Locked locked(task.lock);
+  return task.handles == 1;
+}
+
+void cancel_task(TaskRecord& task) noexcept {
+  Wakeups wakeups;
+  cancel(task, wakeups);
+}
+
+void throw_for_missing_result(TaskRecord& task) {
+  if (task.outcome == Outcome::threw) {
+    task.observed = true;
+    std::rethrow_exception(task.error);
+  }
+  throw_if_cancelled();  // most likely both were cancelled together
+  throw TaskCancelled();
+}
+
+AwaitingEnd::AwaitingEnd(TaskRecord& task)
+    : QueuedOperation(task.lock, task.joiners), task_(&task) {
+  if (this_thread().waiter == &task) misuse("a task cannot join itself");
+}
+
+bool AwaitingEnd::enlist() noexcept {
+  if (!enlist_unless([this] { return attempt(); })) return false;
+  run_ahead_if_unstarted(*task_);
+  return true;
+}
+
+}  // namespace sinew::detail

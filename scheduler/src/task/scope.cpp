@@ -1,0 +1,192 @@
+// `size_` counts the children and those who have been promised a place. A child is in `children_`
+// from before it can run until it has nothing left to do, so holding `lock_` keeps it alive.
+//
+// The first error lies in the owner's list until one taker removes it, under the owner's lock.
+#include <memory>
+#include <sinew/cancel.hpp>
+#include <sinew/scope.hpp>
+
+#include "processor/switch.hpp"
+#include "program/report.hpp"
+#include "task/scope_access.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew {
+
+class Scope::Entering final : public QueuedOperation {
+ public:
+  explicit Entering(Scope& scope) noexcept
+      : QueuedOperation(scope.lock_, scope.entrants_), scope_(scope) {}
+
+  bool attempt() override {
+    const Locked locked(scope_.lock_);
+    if (!has_room()) return false;
+    ++scope_.size_;
+    return true;
+  }
+  bool enlist() noexcept override {
+    return enlist_unless([this] { return has_room(); });
+  }
+  void result() const noexcept {}
+
+ private:
+  [[nodiscard]] bool has_room() const noexcept { return scope_.size_ < scope_.options_.limit; }
+
+  Scope& scope_;
+};
+
+Scope::Scope() : Scope(ScopeOptions{}) {}
+
+Scope::Scope(ScopeOptions options)
+    : options_(std::move(options)), owner_(detail::current_waiter()) {
+  if (options_.limit == 0) detail::misuse("a Scope's limit must be at least 1");
+  detail::retain(owner_);  // a scope on the heap may outlive the task that made it
+}
+
+Scope::~Scope() noexcept(false) {
+  const auto finish = [](Scope* scope) {
+    if (const std::exception_ptr error = scope->take_error()) {
+      detail::report_unjoined("a task in a Scope", error);
+    }
+    detail::release(scope->owner_);
+  };
+  const std::unique_ptr<Scope, decltype(finish)> finisher(this);
+  if (std::uncaught_exceptions() > uncaught_) {
+    cancel_and_drain();
+    return;
+  }
+  try {
+    join();
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the next wait throws it again
+  }
+}
+
+void Scope::join() {
+  Joining operation = joining();
+  try {
+    wait(operation);
+  } catch (const Cancelled&) {
+    cancel_and_drain();
+    rethrow_error();
+    throw;
+  } catch (...) {
+    cancel_and_drain();
+    throw;
+  }
+}
+
+void Scope::cancel_and_drain() {
+  cancel();
+  const Shield shield;
+  wait(Draining(*this));
+}
+
+Scope::Draining::Draining(Scope& scope)
+    : QueuedOperation(scope.lock_, scope.joiners_), scope_(&scope) {
+  const detail::Waiter* const self = detail::this_thread().waiter;
+  if (self != nullptr && self->is_task &&
+      static_cast<const detail::TaskRecord*>(self)->scope == &scope) {
+    detail::misuse("a task cannot join the Scope that it is a child of");
+  }
+}
+
+bool Scope::Draining::attempt() {
+  const Locked locked(scope_->lock_);
+  return scope_->size_ == 0;
+}
+
+bool Scope::Draining::enlist() noexcept {
+  return enlist_unless([this] {
+    scope_->hurry_eldest();
+    return scope_->size_ == 0;
+  });
+}
+
+/// While the scope is being joined its children run ahead, one after another, so that a tree of
+/// scopes goes depth first.
+void Scope::hurry_eldest() noexcept {
+  if (detail::TaskRecord* const eldest = children_.first()) detail::run_ahead_if_unstarted(*eldest);
+}
+
+void Scope::cancel() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  cancel_children(wakeups);
+}
+
+void Scope::cancel_children(Wakeups& wakeups) noexcept {
+  if (std::exchange(cancelled_, true)) return;
+  for (auto* child = children_.first(); child != nullptr; child = children_.after(*child)) {
+    detail::cancel(*child, wakeups);
+  }
+}
+
+void Scope::fail(std::exception_ptr error) noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (std::exchange(failed_, true)) return;
+  {
+    const Locked owner_locked(owner_.lock);
+    pending_.error = std::move(error);
+    pending_.next = std::exchange(owner_.errors, &pending_);
+  }
+  detail::alert(owner_, wakeups);
+  cancel_children(wakeups);
+}
+
+std::exception_ptr Scope::take_error() noexcept {
+  const Locked locked(owner_.lock);
+  if (pending_.error) detail::remove_from(owner_.errors, pending_, &detail::PendingError::next);
+  return std::exchange(pending_.error, nullptr);
+}
+
+void Scope::rethrow_error() {
+  if (const std::exception_ptr error = take_error()) std::rethrow_exception(error);
+}
+
+namespace detail {
+
+void ScopeAccess::enter(Scope& scope, TaskRecord& child) {
+  // Starting a child is no wait unless it has to be, so a cancelled task can still start one.
+  Scope::Entering entering(scope);
+  if (!entering.attempt()) wait(entering);
+  child.scope = &scope;
+  const Locked locked(scope.lock_);
+  scope.children_.push_back(child);
+  child.cancel_requested.store(scope.cancelled_, std::memory_order_relaxed);
+  child.alert.store(scope.cancelled_, std::memory_order_relaxed);
+}
+
+void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
+  child.observed = true;
+  if (!scope.options_.on_error) return scope.fail(child.error);
+  try {
+    scope.options_.on_error(child.error);
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the child is ending anyway
+  } catch (...) {
+    scope.fail(std::current_exception());
+  }
+}
+
+void ScopeAccess::leave(Scope& scope, TaskRecord& child) noexcept {
+  Wakeups wakeups;
+  {
+    const Locked locked(scope.lock_);
+    decltype(scope.children_)::remove(child);
+    if (scope.entrants_.complete_first(wakeups) != nullptr) return;  // who takes over its place
+    if (--scope.size_ == 0) {
+      scope.joiners_.complete_all(wakeups);
+    } else if (!scope.joiners_.empty()) {
+      scope.hurry_eldest();
+    }
+  }
+  wakeups.wake_ahead();
+}
+
+bool ScopeAccess::is_cancelled(Scope& scope) noexcept {
+  const Locked locked(scope.lock_);
+  return scope.cancelled_;
+}
+
+}  // namespace detail
+}  // namespace sinew

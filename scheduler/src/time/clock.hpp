@@ -1,0 +1,39 @@
+// A scheduler's time: the steady clock's, the host's or virtual.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+
+#include "os/futex.hpp"
+
+namespace sinew::detail {
+
+class Clock {
+ public:
+  /// `source` may be empty.
+  Clock(bool is_virtual, std::function<TimePoint()> source)
+      : source_(std::move(source)),
+        virtual_(is_virtual),
+        floor_(is_virtual ? TimePoint() : TimePoint::min()) {}
+
+  [[nodiscard]] TimePoint now() const noexcept {
+    if (!virtual_ && !source_) return steady_now();
+    const TimePoint floor = floor_.load(std::memory_order_relaxed);
+    return virtual_ ? floor : std::max(floor, source_());
+  }
+
+  [[nodiscard]] bool is_virtual() const noexcept { return virtual_; }
+
+  /// Moves a virtual clock, or a host's that its host can no longer move. For the processor only.
+  void advance_to(TimePoint time) noexcept {
+    floor_.store(std::max(time, floor_.load(std::memory_order_relaxed)), std::memory_order_relaxed);
+  }
+
+ private:
+  std::function<TimePoint()> source_;
+  bool virtual_;
+  std::atomic<TimePoint> floor_;
+};
+
+}  // namespace sinew::detail

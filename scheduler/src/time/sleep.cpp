@@ -1,0 +1,64 @@
+#include <sinew/errors.hpp>
+#include <sinew/sleep.hpp>
+#include <sinew/task.hpp>
+
+#include "core/core.hpp"
+#include "wait/thread_waiter.hpp"
+
+namespace sinew {
+
+TimePoint now() noexcept {
+  const detail::Processor* const processor = detail::this_thread().processor;
+  return processor != nullptr ? processor->core().clock.now() : detail::steady_now();
+}
+
+void detail::Alarm::set(TimePoint deadline) noexcept {
+  Processor* const processor = this_thread().processor;
+  AlarmQueue& queue = processor != nullptr ? processor->alarms()
+                                           : static_cast<ThreadWaiter&>(current_waiter()).alarms();
+  const Locked locked(queue.lock());
+  queue.insert(*this, deadline);
+}
+
+namespace {
+
+/// A sleep whose first attempt is known to fail, which saves reading the clock again.
+class SleepingAhead final : public Sleeping {
+ public:
+  using Sleeping::Sleeping;
+  bool attempt() override { return std::exchange(attempted_, true) && Sleeping::attempt(); }
+
+ private:
+  bool attempted_ = false;
+};
+
+void sleep(TimePoint present, TimePoint deadline) {
+  if (deadline <= present) return yield();
+  wait(SleepingAhead(deadline));
+}
+
+}  // namespace
+
+void sleep_until(TimePoint deadline) { sleep(now(), deadline); }
+
+void sleep_for(AnyDuration length) {
+  const TimePoint present = now();
+  sleep(present, later(present, length));
+}
+
+Ticker::Ticker(AnyDuration period) : period_(period.value()), next_(later(now(), period)) {
+  if (period_ == Duration::zero()) detail::misuse("a Ticker's period must be positive");
+}
+
+std::uint64_t Ticker::tick() {
+  sleep_until(next_);
+  return advance();
+}
+
+std::uint64_t Ticker::advance() noexcept {
+  const auto missed = (now() - next_) / period_;
+  next_ = later(next_ + missed * period_, period_);
+  return static_cast<std::uint64_t>(missed);
+}
+
+}  // namespace sinew

@@ -1,0 +1,124 @@
+// Cancellation.
+//
+// A *cause* is the waiter's own cancellation, an expired deadline, or the error of a scope that it
+// owns. Whoever records one then calls alert(), which takes the waiter's lock. A wait looks for
+// causes under that lock as it begins, so it either finds the cause or is ended by the alert.
+// `alert` stays set for as long as any cause exists, even one that is hidden for now.
+#include <exception>
+#include <sinew/cancel.hpp>
+#include <sinew/scope.hpp>
+
+#include "core/core.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew {
+namespace detail {
+namespace {
+
+bool has_expired(const CancelFrame& frame) noexcept {
+  return frame.expired.load(std::memory_order_relaxed) ||
+         (frame.polled_deadline != TimePoint::max() && now() >= frame.polled_deadline);
+}
+
+/// What code inside `frame`, with so many exceptions in flight, is to be told.
+struct Causes {
+  Causes(const Waiter& self, const CancelFrame* frame, int uncaught) noexcept {
+    for (; frame != nullptr; frame = frame->outer) {
+      if (frame->shield) return;
+      if (uncaught <= frame->uncaught && has_expired(*frame)) cancellation = true;
+    }
+    if (uncaught > 0) return;
+    sees_errors = true;
+    if (self.cancel_requested.load(std::memory_order_relaxed)) cancellation = true;
+  }
+
+  bool cancellation = false;
+  bool sees_errors = false;
+};
+
+bool may_have_cause(const Waiter& self) noexcept {
+  for (const CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
+    if (frame->expired || frame->polled_deadline != TimePoint::max()) return true;
+  }
+  return self.cancel_requested || self.errors != nullptr;
+}
+
+bool is_watched(const Waiter& self) noexcept {
+  if (!self.is_task) return false;
+  const Core& core = *static_cast<const TaskRecord&>(self).core;
+  return core.has_monitor() || core.clock.is_virtual();
+}
+
+}  // namespace
+
+void alert(Waiter& waiter, Wakeups& wakeups) noexcept {
+  const Locked locked(waiter.lock);
+  waiter.alert.store(true, std::memory_order_relaxed);
+  wakeups.claim(waiter, nullptr);
+}
+
+void cancel(Waiter& waiter, Wakeups& wakeups) noexcept {
+  waiter.cancel_requested.store(true, std::memory_order_relaxed);
+  alert(waiter, wakeups);
+}
+
+bool has_alert_to_deliver(Waiter& self) noexcept {
+  if (!may_have_cause(self)) {
+    self.alert = false;
+    // Look again, as ThreadWaiter::cancel_from_signal() takes no lock.
+    if (!self.cancel_requested) return false;
+    self.alert = true;
+  }
+  const Causes causes(self, self.frames, std::uncaught_exceptions());
+  return causes.cancellation || (causes.sees_errors && self.errors != nullptr);
+}
+
+void deliver_alert(Waiter& self) {
+  std::exception_ptr error;
+  {
+    const Locked locked(self.lock);
+    if (!has_alert_to_deliver(self)) return;
+    // An error goes first: it is thrown only once, whereas a cancellation lasts.
+    if (self.errors != nullptr &&
+        Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
+      error = std::exchange(self.errors->error, nullptr);
+      self.errors = self.errors->next;
+    }
+  }
+  if (error) std::rethrow_exception(std::move(error));
+  throw Cancelled{};
+}
+
+Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) {
+  frame_.outer = std::exchange(waiter_.frames, &frame_);
+  frame_.uncaught = std::uncaught_exceptions();
+  frame_.expired.store(passed, std::memory_order_relaxed);
+  const bool polled = !is_watched(waiter_);
+  if (polled) frame_.polled_deadline = deadline;
+  if (passed || polled) waiter_.alert.store(true, std::memory_order_relaxed);
+  if (!passed) set(deadline);
+}
+
+Deadline::~Deadline() {
+  clear();
+  remove_from(waiter_.frames, frame_, &CancelFrame::outer);
+}
+
+void Deadline::ring(Wakeups& wakeups) noexcept {
+  frame_.expired.store(true, std::memory_order_relaxed);
+  alert(waiter_, wakeups);
+}
+
+bool Deadline::is_sole_cause() const noexcept {
+  return has_expired(frame_) && !Causes(waiter_, frame_.outer, frame_.uncaught).cancellation;
+}
+
+}  // namespace detail
+
+bool cancelled() noexcept {
+  const detail::Waiter* const self = detail::this_thread().waiter;
+  return self != nullptr && self->alert.load(std::memory_order_relaxed) &&
+         detail::Causes(*self, self->frames, 0).cancellation;
+}
+
+}  // namespace sinew

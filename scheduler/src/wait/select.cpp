@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <sinew/select.hpp>
+
+namespace sinew {
+
+Operation* detail::attempt_any(std::span<Operation*> operations) {
+  // A shuffle that stops at the first success. Starting a fixed order at a random place would
+  // favour an operation that follows idle ones.
+  for (std::size_t left = operations.size(); left > 0; --left) {
+    Operation*& candidate = operations[left - 1];
+    if (left > 1) std::swap(candidate, operations[random_below(static_cast<std::uint32_t>(left))]);
+    if (candidate->attempt()) return candidate;
+  }
+  return nullptr;
+}
+
+Operation* try_any(std::span<Operation*> operations) {
+  detail::Losers losers{operations};
+  return losers.winner = detail::attempt_any(operations);
+}
+
+void* Selector::reserve(std::size_t bytes) {
+  const std::size_t index = operations_.size();
+  if (index == slots_.size()) {
+    slots_.emplace_back();
+  }
+  operations_.reserve(slots_.capacity());  // so that add() cannot fail
+  std::vector<std::max_align_t>& memory = slots_[index].memory;
+  memory.resize(std::max(memory.size(), bytes / sizeof(std::max_align_t) + 1));
+  return memory.data();
+}
+
+void Selector::add(AnyCase& entry, Operation& operation) noexcept {
+  Slot& slot = slots_[operations_.size()];
+  slot.entry = &entry;
+  slot.operation = &operation;
+  operations_.push_back(&operation);
+}
+
+void Selector::clear() noexcept {
+  for (std::size_t index = 0; index < operations_.size(); ++index) slots_[index].entry->~AnyCase();
+  operations_.clear();
+}
+
+template <class Choose>
+std::optional<std::size_t> Selector::run(Choose choose) {
+  const auto use_up = [](Selector* selector) { selector->clear(); };
+  const std::unique_ptr<Selector, decltype(use_up)> cases(this);
+  const Operation* const winner = choose(operations_);
+  if (winner == nullptr) return std::nullopt;
+  std::size_t index = 0;
+  while (slots_[index].operation != winner) ++index;
+  slots_[index].entry->run();
+  return index;
+}
+
+std::size_t Selector::wait() {
+  return run([](std::span<Operation*> operations) { return &wait_any(operations); }).value_or(0);
+}
+
+std::optional<std::size_t> Selector::try_now() { return run(try_any); }
+
+}  // namespace sinew

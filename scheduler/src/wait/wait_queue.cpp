@@ -1,0 +1,52 @@
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+void WaitQueue::insert(QueuedOperation& operation, bool ahead) noexcept {
+  // Find the last run whose priority is not lower.
+  QueuedOperation* run_last = first_->previous_;
+  while (run_last != nullptr && run_last->priority_ < operation.priority_) {
+    run_last = run_last->other_end_ == first_ ? nullptr : run_last->other_end_->previous_;
+  }
+
+  QueuedOperation* successor = run_last != nullptr ? run_last->next_ : first_;
+  bool becomes_first = run_last == nullptr;
+  operation.other_end_ = &operation;
+  if (run_last != nullptr && run_last->priority_ == operation.priority_) {
+    QueuedOperation* const run_first = run_last->other_end_;
+    operation.other_end_ = ahead ? run_last : run_first;
+    operation.other_end_->other_end_ = &operation;
+    if (ahead) {
+      successor = run_first;
+      becomes_first = run_first == first_;
+    }
+  }
+
+  operation.next_ = successor;
+  operation.previous_ = successor->previous_;
+  operation.previous_->next_ = &operation;
+  successor->previous_ = &operation;
+  if (becomes_first) first_ = &operation;
+}
+
+void WaitQueue::extract(QueuedOperation& operation) noexcept {
+  QueuedOperation& next = *operation.next_;
+  QueuedOperation& previous = *operation.previous_;
+  const bool starts_run = &operation == first_ || previous.priority_ != operation.priority_;
+  const bool ends_run = &next == first_ || next.priority_ != operation.priority_;
+  if (starts_run != ends_run) {
+    QueuedOperation& heir = starts_run ? next : previous;
+    heir.other_end_ = operation.other_end_;
+    heir.other_end_->other_end_ = &heir;
+  }
+  previous.next_ = &next;
+  next.previous_ = &previous;
+  if (&operation == first_) first_ = &next;
+}
+
+void QueuedOperation::withdraw() noexcept {
+  const Locked locked(*lock_);
+  if (queued()) queue_->remove(*this);
+}
+
+}  // namespace sinew
