@@ -34,7 +34,7 @@ void measure(benchmark::State& state, const Row& row, std::size_t processors) {
 void add(const std::vector<Row>& rows) {
   for (const Row& row : rows) {
     for (const std::size_t processors : row.processors) {
-      const std::string name = row.name + ("/" + std::to_string(processors));
+      const std::string name = std::string(row.name) + "/" + std::to_string(processors);
       benchmark::RegisterBenchmark(name.c_str(), measure, row, processors)
           ->Iterations(1)
           ->Unit(benchmark::kMillisecond);

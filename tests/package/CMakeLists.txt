@@ -10,7 +10,7 @@ set(common
   -DSOURCE=${PROJECT_SOURCE_DIR})
 
 add_test(NAME Package.AnOutsideProjectBuildsAndRunsAgainstTheInstall
-  COMMAND ${CMAKE_COMMAND} ${common} -DBUILD=${PROJECT_BINARY_DIR} -DHAS_PROGRAM=$<TARGET_EXISTS:sinew_js>
+  COMMAND ${CMAKE_COMMAND} ${common} -DBUILD=${PROJECT_BINARY_DIR} -DHAS_PROGRAM=$<TARGET_EXISTS:sinew_program>
           -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install -P ${CMAKE_CURRENT_SOURCE_DIR}/install.cmake)
 add_test(NAME Package.TheSchedulerAloneNeedsNoRobotOrTestLibrary
   COMMAND ${CMAKE_COMMAND} ${common} -DQUEUE_DIR=${ConcurrentQueue_INCLUDE_DIR}
