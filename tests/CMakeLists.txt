@@ -16,6 +16,14 @@ function(sinew_test name)
                        PROPERTIES TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS ${name})
 endfunction()
 
+# sinew_test_without(FEATURES NAME FILTER) runs those of NAME's tests that match a GoogleTest filter
+# once more, with SINEW_DISABLE=FEATURES forcing the fallbacks for older kernels.
+function(sinew_test_without features name filter)
+  add_test(NAME ${name}.without.${features} COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name}.without.${features} PROPERTIES
+    ENVIRONMENT SINEW_DISABLE=${features} TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS ${name})
+endfunction()
+
 foreach(layer coro scheduler hal script)
   if(TARGET sinew_${layer} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})

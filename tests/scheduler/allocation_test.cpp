@@ -1,0 +1,141 @@
+// A program of its own, because it replaces the allocator.
+#include <array>
+#include <cerrno>
+
+#include "helpers.hpp"
+
+namespace {
+std::atomic<long> allocator_calls{0};
+}
+
+#if defined(__GLIBC__) && !SINEW_TEST_ASAN && !SINEW_TEST_TSAN
+constexpr bool kCounting = true;
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): glibc's own names
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t count, std::size_t size);
+void* __libc_realloc(void* block, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+void* malloc(std::size_t size) noexcept { return ++allocator_calls, __libc_malloc(size); }
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  return ++allocator_calls, __libc_calloc(count, size);
+}
+void* realloc(void* block, std::size_t size) noexcept {
+  return ++allocator_calls, __libc_realloc(block, size);
+}
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return ++allocator_calls, __libc_memalign(alignment, size);
+}
+int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+  return (*block = aligned_alloc(alignment, size)) != nullptr ? 0 : ENOMEM;
+}
+}
+#else
+constexpr bool kCounting = false;
+#endif
+
+namespace sinew::test {
+namespace {
+
+constexpr const char* kWhyNot = "the allocator can be replaced only in glibc, without sanitizers";
+
+template <class Fn>
+long calls_during(Fn fn) {
+  const long before = allocator_calls;
+  fn();
+  return allocator_calls - before;
+}
+
+/// Uses everything that promises not to allocate. A timeout that expires is left out, because C++
+/// allocates each exception.
+class Workload {
+ public:
+  void run(int rounds) {
+    for (int round = 0; round < rounds; ++round) start_tasks(), pass_messages(), use_time();
+  }
+
+ private:
+  void start_tasks() {
+    WaitGroup group(20);
+    for (int i = 0; i < 20; ++i) {
+      go({.name = "a name too long for a short string", .priority = 100 + i}, [&] {
+        void* const block = slab_.allocate();
+        {
+          const std::lock_guard guard(mutex_);
+          yield();
+        }
+        slab_.deallocate(block);
+        group.done();
+      });
+    }
+    group.wait();
+    spawn([large = std::array<int, 200>{}] { return large[0]; }).join();
+  }
+
+  void pass_messages() {
+    Promise<int> promise;
+    Scope scope;
+    scope.go([&] { direct_.send(1), buffered_.send(2), unbounded_.send(3), promise.set_value(4); });
+    select(on(direct_.receiving(), [] {}), on(after(1h), [] {}));
+    selector_.on(buffered_.receiving(), [] {}).on(after(1h), [] {}).wait();
+    with_timeout(1h, [&] { unbounded_.recv(), promise.get(); });
+  }
+
+  void use_time() {
+    Event::Waiting called = event_.waiting();
+    timer_.start(1us);
+    wait(called);
+    sleep_for(1us);
+  }
+
+  Mutex mutex_;
+  std::array<std::byte, Slab::buffer_size(8, 3)> buffer_{};
+  Slab slab_{buffer_, 8};
+  Channel<int> direct_;
+  Channel<int> buffered_{4};
+  Channel<int> unbounded_{kUnbounded};
+  Selector selector_;
+  Event event_{[] {}};
+  Timer timer_{event_};
+};
+
+PLAIN_TEST(Allocation, IsCounted) {
+  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  EXPECT_EQ(calls_during([] { operator delete(operator new(1)); }), 1);
+  constexpr std::align_val_t kAlignment{64};
+  EXPECT_EQ(calls_during([] { operator delete(operator new(1, kAlignment), kAlignment); }), 1);
+}
+
+VIRTUAL_TEST(Allocation, EndsAfterAShortWarmUp) {
+  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  Workload workload;
+  workload.run(50);
+  EXPECT_EQ(calls_during([&] { workload.run(1000); }), 0);
+}
+
+// With several processors the pools are warm only once each has met its peak, which chance decides.
+TASK_TEST(Allocation, EndsOnceEveryProcessorIsWarm) {
+  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  Workload workload;
+  long calls = 1;
+  for (int spell = 0; spell < 100 && calls > 0; ++spell) {
+    calls = calls_during([&] { workload.run(300); });
+  }
+  EXPECT_EQ(calls, 0);
+}
+
+VIRTUAL_TEST(Allocation, IsNeverNeededByAnEvent) {
+  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  const auto use = [] {
+    Event event([] {});
+    event.post(), event.cancel(), event.post(), event.wait();
+  };
+  use();  // the scheduler makes what it calls events on
+  EXPECT_EQ(calls_during(use), 0);
+}
+
+}  // namespace
+}  // namespace sinew::test

@@ -1,0 +1,163 @@
+// Ends, in the way that its argument names, while schedulers are at work. For process_test.cpp.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <sinew/sinew.hpp>
+#include <sinew/testing.hpp>
+#include <string_view>
+#include <thread>
+
+#include "support/probes.hpp"
+
+// NOLINTBEGIN(concurrency-mt-unsafe): exit() is what is being tested
+namespace {
+
+using namespace std::chrono_literals;
+using sinew::Scheduler;
+
+std::atomic<int> unwound{0};
+
+void hang() { sinew::wait_any({}); }
+
+/// Registered before any scheduler exists, so called after Sinew's own handler.
+void report() {
+  sinew::trim();
+  const sinew::Resources left = sinew::resources();
+  std::printf("unwound %d, %s\n", unwound.load(), left == sinew::Resources{} ? "freed" : "kept");
+}
+
+/// Returns once four tasks are yielding, sleeping, waiting and starting others.
+template <class Start>
+void keep_busy(Start start) {
+  sinew::WaitGroup started(4);
+  const std::initializer_list<void (*)()> steps{sinew::yield, [] { sinew::sleep_for(100us); }, hang,
+                                                [] { sinew::spawn([] {}).join(); }};
+  for (const auto step : steps) {
+    start([&started, step] {
+      const sinew::test::Finally guard([] { ++unwound; });
+      for (started.done();;) step();
+    });
+  }
+  started.wait();
+}
+
+Scheduler& busy_scheduler(std::size_t processors) {
+  Scheduler& scheduler = Scheduler::create({.processors = processors});
+  keep_busy([&](auto task) { scheduler.go(task); });
+  return scheduler;
+}
+
+void exit_from_a_task(std::size_t processors) {
+  busy_scheduler(processors).go([] { std::exit(3); });
+  hang();
+}
+
+void exit_from_a_thread(std::size_t processors) {
+  busy_scheduler(processors);
+  std::thread([] { std::exit(3); }).detach();
+  hang();
+}
+
+void exit_from_a_helper(std::size_t processors) {
+  busy_scheduler(processors).go([] { sinew::blocking([] { std::exit(3); }); });
+  hang();
+}
+
+void leave_a_task_that_never_ends(std::size_t processors) {
+  static sinew::Promise<> shielded;
+  busy_scheduler(processors).go({.name = "stubborn"}, [] {
+    const sinew::Shield shield;
+    shielded.set_value();
+    hang();
+  });
+  shielded.get();
+}
+
+void leave_a_task_that_never_waits(std::size_t processors) {
+  static sinew::Promise<> started;
+  Scheduler::create({.processors = processors}).go({.name = "stubborn"}, [] {
+    for (started.set_value();;) pause();
+  });
+  started.get();
+}
+
+void fork_and_exit(std::size_t processors) {
+  Scheduler& scheduler = busy_scheduler(processors);
+  if (fork() == 0) {
+    std::atexit([] { std::printf("child: "); });
+    std::exit(5);
+  }
+  int status = 0;
+  wait(&status);
+  scheduler.spawn([] { sinew::sleep_for(1ms); }).join();
+  std::printf("status %d, parent: ", WEXITSTATUS(status));
+}
+
+void fork_and_spawn(std::size_t processors) {
+  Scheduler& scheduler = busy_scheduler(processors);
+  if (fork() == 0) {
+    std::puts(sinew::test::error_of([&] { scheduler.spawn([] {}).join(); }).c_str());
+    std::fflush(stdout);
+    _exit(0);
+  }
+  wait(nullptr);
+}
+
+struct UsesSinewAsItGoes {
+  ~UsesSinewAsItGoes() {
+    mutex.lock();
+    sinew::sleep_for(100us);
+    mutex.unlock();
+    std::printf("%d ", sinew::run({.processors = 1}, [] { return 7; }));
+  }
+  sinew::Mutex mutex;
+};
+
+void use_from_static_destructors(std::size_t processors) {
+  static const auto made_before = std::make_unique<UsesSinewAsItGoes>();
+  busy_scheduler(processors);
+  static const auto made_after = std::make_unique<UsesSinewAsItGoes>();
+}
+
+void run_until_a_signal(std::size_t processors) {
+  {
+    const sinew::CancelOnSignal cancel;
+    const bool cancelled = sinew::test::throws<sinew::Cancelled>([&] {
+      sinew::run({.processors = processors}, [] {
+        keep_busy([](auto task) { sinew::go(task); });
+        kill(getpid(), SIGTERM);
+      });
+    });
+    std::printf("cancelled %d by %d, ", cancelled, cancel.signal());
+  }
+  sinew::sleep_for(1us);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string_view, void (*)(std::size_t)> endings{
+      {"return", [](std::size_t n) { busy_scheduler(n), busy_scheduler(n); }},
+      {"stopped", [](std::size_t n) { busy_scheduler(n).stop(); }},
+      {"default", [](std::size_t /*n*/) { keep_busy([](auto task) { sinew::go(task); }); }},
+      {"task", exit_from_a_task},
+      {"thread", exit_from_a_thread},
+      {"helper", exit_from_a_helper},
+      {"never-ends", leave_a_task_that_never_ends},
+      {"never-waits", leave_a_task_that_never_waits},
+      {"fork-exit", fork_and_exit},
+      {"fork-spawn", fork_and_spawn},
+      {"statics", use_from_static_destructors},
+      {"signal", run_until_a_signal},
+      {"seeded-abort",
+       [](std::size_t /*n*/) { static_cast<void>(sinew::find_failing_seed(abort, {1, 4321})); }},
+  };
+  if (argc != 3) return 2;
+  std::atexit(report);
+  endings.at(argv[1])(std::stoul(argv[2]));
+}
+// NOLINTEND(concurrency-mt-unsafe)
