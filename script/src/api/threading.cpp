@@ -1,0 +1,90 @@
+// `Threading`.
+#include <array>
+
+#include "api/api.hpp"
+#include "api/binding.hpp"
+
+namespace sinew::js {
+namespace {
+
+using std::chrono::milliseconds;
+
+// Numbers and strings are nearly all that programs send, and need no Copy.
+script::Message to_message(const Value& value) {
+  if (JS_IsNumber(value.raw())) return value.to_number();
+  if (JS_IsString(value.raw())) return value.to_string();
+  return Copy::of(value);
+}
+
+Value from_message(Session& session, const script::Message& message) {
+  if (const auto* number = std::any_cast<double>(&message)) return session.engine().make(*number);
+  if (const auto* text = std::any_cast<std::string>(&message)) return session.engine().make(*text);
+  return std::any_cast<const Copy&>(message).restore(session.hosts());
+}
+
+/// An expression by which another engine can find its own version of the function.
+std::string expression_for(const Value& function) {
+  Engine& engine = function.engine();
+  // Its own name is the only way to a `let` or a `const`.
+  std::string own_name = function.get("name").to_string();
+  try {
+    if (engine.evaluate(own_name).same_as(function)) return own_name;
+  } catch (const Thrown&) {
+    engine.take_exception();
+  }
+  const Value global = engine.global();
+  const Keys keys(global, 0);
+  for (const JSPropertyEnum& key : keys.all()) {
+    if (global.get(key.atom).same_as(function)) return keys.name(key.atom).to_string();
+  }
+  engine.throw_type_error(
+      "startThread needs a global function, as each thread makes its own from the file");
+}
+
+void start_thread(Session& session, const std::string& name, const Value& function, Rest rest) {
+  Engine& engine = session.engine();
+  const Value arguments(engine, JS_NewArray(engine.context()));
+  for (std::uint32_t i = 0; i < rest.size(); ++i) arguments.define(i, std::move(rest[i]));
+  session.start_thread(name,
+                       function.is_function() ? expression_for(function) : function.to_string(),
+                       Copy::of(arguments));
+}
+
+bool join_thread(Session& session, const std::string& name, std::optional<int> timeout) {
+  if (session.defining()) return true;
+  if (timeout) return session.thread().join(name, milliseconds(*timeout));
+  session.thread().join(name);
+  return true;
+}
+
+void kill_thread(Session& session, const std::string& name) { session.thread().kill(name); }
+
+void send_message(Session& session, const std::string& name, const Value& value) {
+  session.thread().send(name, to_message(value));
+}
+
+std::optional<script::Message> receive(Session& session, bool wait, std::optional<int> timeout) {
+  if (session.defining()) return std::nullopt;
+  if (!wait) return session.thread().try_receive();
+  if (timeout) return session.thread().receive(milliseconds(*timeout));
+  return session.thread().receive();
+}
+
+Value receive_message(Session& session, std::optional<bool> wait, std::optional<int> timeout) {
+  const std::optional<script::Message> message = receive(session, wait.value_or(true), timeout);
+  return message ? from_message(session, *message) : session.engine().make(std::string());
+}
+
+constexpr std::array kThreadingMethods{
+    bind<start_thread>("startThread"),
+    bind<join_thread>("joinThread"),
+    bind<kill_thread>("killThread", InPass::skipped),
+    bind<send_message>("sendMessage", InPass::skipped),
+    bind<receive_message>("receiveMessage"),
+};
+
+}  // namespace
+
+constexpr Interface kThreading = kThreadingMethods;
+
+}  // namespace sinew::js

@@ -1,0 +1,122 @@
+#include "engine/arena.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+namespace sinew::js {
+namespace {
+
+constexpr std::size_t kGrain = sizeof(std::uint64_t);
+
+std::size_t rounded(std::size_t size) { return std::max(kGrain, (size + kGrain - 1) & -kGrain); }
+
+/// Writes a header, and returns the block behind it.
+void* label(void* memory, std::size_t size) {
+  auto* const header = static_cast<std::uint64_t*>(memory);
+  *header = size;
+  return header + 1;
+}
+
+}  // namespace
+
+const JSMallocFunctions Arena::kFunctions{allocate, release, resize, size_of};
+
+Arena::~Arena() {
+  for (Piece* piece = pieces_.next; piece != &pieces_;)
+    std::free(std::exchange(piece, piece->next));
+}
+
+bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
+  if (more <= state.malloc_limit - std::min(state.malloc_size, state.malloc_limit)) return true;
+  static_cast<Arena*>(state.opaque)->exhausted_ = true;
+  return false;
+}
+
+// The engine reads the state's totals to decide when to collect garbage.
+void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
+  if (!has_room(*state, size)) return nullptr;
+  Arena& arena = *static_cast<Arena*>(state->opaque);
+  size = rounded(size);
+  void* block = nullptr;
+  if (size <= kLargestSmall) {
+    block = arena.take_small(size);
+  } else if (void* const memory = arena.resize_piece(nullptr, kGrain + size)) {
+    block = label(memory, size);
+  }
+  if (block == nullptr) return nullptr;
+  ++state->malloc_count;
+  state->malloc_size += kGrain + size;
+  return block;
+}
+
+void Arena::release(JSMallocState* state, void* block) noexcept {
+  if (block == nullptr) return;
+  Arena& arena = *static_cast<Arena*>(state->opaque);
+  const std::size_t size = size_of(block);
+  --state->malloc_count;
+  state->malloc_size -= kGrain + size;
+  if (size > kLargestSmall) return arena.free_piece(static_cast<Header*>(block) - 1);
+  *static_cast<void**>(block) = std::exchange(arena.free_[size / kGrain], block);
+}
+
+void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcept {
+  if (size == 0) {
+    release(state, block);
+    return nullptr;
+  }
+  const std::size_t old_size = size_of(block);
+  if (size > old_size && !has_room(*state, size - old_size)) return nullptr;
+  size = rounded(size);
+  if (size == old_size) return block;
+  if (std::min(size, old_size) > kLargestSmall) {
+    Arena& arena = *static_cast<Arena*>(state->opaque);
+    void* const memory = arena.resize_piece(static_cast<Header*>(block) - 1, kGrain + size);
+    if (memory == nullptr) return nullptr;
+    state->malloc_size += size - old_size;
+    return label(memory, size);
+  }
+  void* const moved = allocate(state, size);
+  if (moved != nullptr && block != nullptr) {
+    std::memcpy(moved, block, std::min(size, old_size));
+    release(state, block);
+  }
+  return moved;
+}
+
+std::size_t Arena::size_of(const void* block) noexcept {
+  return block != nullptr ? static_cast<std::size_t>(static_cast<const Header*>(block)[-1]) : 0;
+}
+
+void* Arena::take_small(std::size_t size) noexcept {
+  void*& first = free_[size / kGrain];
+  if (first != nullptr) return std::exchange(first, *static_cast<void**>(first));
+  if (unused_size_ < kGrain + size) {
+    void* const chunk = resize_piece(nullptr, kChunkSize);
+    if (chunk == nullptr) return nullptr;
+    unused_ = static_cast<std::byte*>(chunk);
+    unused_size_ = kChunkSize;
+  }
+  unused_size_ -= kGrain + size;
+  return label(std::exchange(unused_, unused_ + kGrain + size), size);
+}
+
+void* Arena::resize_piece(void* memory, std::size_t size) noexcept {
+  Piece* const old = memory != nullptr ? static_cast<Piece*>(memory) - 1 : nullptr;
+  const Piece links = old != nullptr ? *old : Piece{&pieces_, pieces_.next};
+  auto* const piece = static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size));
+  if (piece == nullptr) return nullptr;
+  *piece = links;
+  links.previous->next = links.next->previous = piece;
+  return piece + 1;
+}
+
+void Arena::free_piece(void* memory) noexcept {
+  Piece* const piece = static_cast<Piece*>(memory) - 1;
+  piece->previous->next = piece->next;
+  piece->next->previous = piece->previous;
+  std::free(piece);
+}
+
+}  // namespace sinew::js

@@ -1,0 +1,47 @@
+// Deep copies of JavaScript values, which belong to no engine.
+#pragma once
+
+#include <variant>
+
+#include "engine/host.hpp"
+
+namespace sinew::js {
+
+/// Keeps shared parts and cycles, at any depth. Objects lose their prototypes. Devices and their
+/// methods are copied as references.
+class Copy {
+ public:
+  /// Throws a TypeError for a value that holds a function, a symbol or the like.
+  [[nodiscard]] static Copy of(const Value& value);
+  [[nodiscard]] Value restore(Hosts& hosts) const;
+
+  /// What the program has put in global variables, less whatever cannot be copied.
+  [[nodiscard]] static Copy of_globals(Engine& engine);
+  void restore_globals(Hosts& hosts) const;
+
+ private:
+  class Writer;
+  class Reader;
+
+  struct Undefined {};
+  struct Null {};
+  struct Reference {
+    std::size_t node;
+  };
+  using Item = std::variant<Undefined, Null, bool, double, std::string, Reference>;
+
+  enum class Kind { object, array, map, set, regexp, error, serialized, host };
+
+  struct Node {
+    Kind kind;
+    /// An array's elements, a map's keys and values by turns, or what else its kind is made from.
+    std::vector<Item> items{};
+    std::vector<std::pair<std::string, Item>> properties{};
+    Host host{};
+  };
+
+  Item root_;
+  std::vector<Node> nodes_;
+};
+
+}  // namespace sinew::js

@@ -1,0 +1,190 @@
+// One QuickJS engine, and the two doors between it and C++.
+//
+// JavaScript can swallow the engine's own interrupt, so a thread is ended by *abandoning* its
+// engine: it is never entered again, and its arena is freed whole. No exception may cross the
+// engine's C frames, so they are jumped over instead. Every call that can run JavaScript goes in
+// through enter(), and every callback comes out through serve(). An exception that reaches serve()
+// jumps to the innermost enter() and is thrown again there. C++ frames therefore unwind as usual,
+// and the C frames in between own nothing outside the arena.
+#pragma once
+
+#include <quickjs.h>
+
+#include <csetjmp>
+#include <exception>
+#include <functional>
+#include <sinew/script/outcome.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/arena.hpp"
+
+namespace sinew::js {
+
+class Engine;
+
+/// A JavaScript exception is pending in the engine.
+struct Thrown {};
+
+/// Owns a reference to a JavaScript value. Its functions throw Thrown.
+class Value {
+ public:
+  /// Takes over `raw`, or throws Thrown if that is the exception marker.
+  Value(Engine& engine, JSValue raw) : engine_(&engine), raw_(raw) {
+    if (JS_IsException(raw)) throw Thrown{};
+  }
+  inline Value(const Value& other) noexcept;
+  Value(Value&& other) noexcept : engine_(other.engine_), raw_(other.release()) {}
+  Value& operator=(Value other) noexcept {
+    std::swap(raw_, other.raw_);
+    return *this;
+  }
+  inline ~Value();
+
+  [[nodiscard]] Engine& engine() const noexcept { return *engine_; }
+  [[nodiscard]] JSValue raw() const noexcept { return raw_; }
+  [[nodiscard]] JSValue release() noexcept { return std::exchange(raw_, JS_UNDEFINED); }
+
+  [[nodiscard]] bool is_function() const noexcept;
+  [[nodiscard]] bool is_array() const;
+  [[nodiscard]] bool same_as(const Value& other) const noexcept;
+
+  /// JavaScript's ToInt32, ToNumber and ToString.
+  [[nodiscard]] int to_int() const;
+  [[nodiscard]] double to_number() const;
+  [[nodiscard]] std::string to_string() const;
+
+  [[nodiscard]] Value get(const char* name) const;
+  [[nodiscard]] Value get(JSAtom key) const;
+  [[nodiscard]] Value at(std::uint32_t index) const;
+  [[nodiscard]] std::uint32_t length() const;
+
+  /// As the language's own methods are.
+  static constexpr int kHidden = JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE;
+  /// Makes an own property, without calling setters.
+  void define(std::string_view name, Value value, int flags = JS_PROP_C_W_E) const;
+  void define(std::uint32_t index, Value value) const;
+
+  Value call(std::span<const Value> arguments = {}) const;
+  Value call_method(const char* name, std::span<const Value> arguments = {}) const;
+  Value construct(std::span<const Value> arguments = {}) const;
+
+ private:
+  Engine* engine_;
+  JSValue raw_;
+};
+
+/// An object's own string keys, with indices first.
+class Keys {
+ public:
+  Keys(const Value& object, int flags);
+  Keys(const Keys&) = delete;
+  Keys& operator=(const Keys&) = delete;
+  ~Keys();
+
+  [[nodiscard]] std::span<const JSPropertyEnum> all() const noexcept { return {keys_, count_}; }
+  [[nodiscard]] Value name(JSAtom key) const;
+
+ private:
+  Engine& engine_;
+  JSPropertyEnum* keys_ = nullptr;
+  std::uint32_t count_ = 0;
+};
+
+/// For the task that makes it, on whose stack it runs.
+class Engine {
+ public:
+  struct Limits {
+    std::size_t stack;  // the whole of the task's
+    std::size_t memory;
+  };
+
+  /// `on_interrupt` is called about every 0.25 ms of computing. It may wait, and throw to abandon
+  /// the engine. If it returns true the engine throws an error that `catch` does not see.
+  Engine(Limits limits, std::function<bool()> on_interrupt);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() = default;
+
+  [[nodiscard]] static Engine& of(JSContext* context) noexcept {
+    return *static_cast<Engine*>(JS_GetContextOpaque(context));
+  }
+  [[nodiscard]] JSContext* context() const noexcept { return context_; }
+  [[nodiscard]] bool abandoned() const noexcept { return static_cast<bool>(abandoned_for_); }
+  [[nodiscard]] bool ran_out_of_memory() const noexcept { return arena_.exhausted(); }
+
+  /// Makes a call into the engine. `call` must hold nothing that has a destructor.
+  template <class Call>
+  auto enter(Call call) {
+    decltype(call()) result{};
+    auto run = [&] { result = call(); };
+    enter([](void* closure) { (*static_cast<decltype(run)*>(closure))(); }, &run);
+    return result;
+  }
+
+  /// Answers a call from the engine with the Value that `answer` gives. A std::exception becomes an
+  /// Error that the program can catch; script::Error and all else abandon the engine. The caller
+  /// must hold nothing that has a destructor.
+  template <class Answer>
+  JSValue serve(Answer answer) {
+    try {
+      return answer().release();
+    } catch (...) {
+      absorb_exception();
+    }
+    if (abandoned()) siglongjmp(*innermost_entry_, 1);
+    return JS_EXCEPTION;
+  }
+
+  [[nodiscard]] Value global() { return {*this, JS_GetGlobalObject(context_)}; }
+  [[nodiscard]] Value borrow(JSValue raw) { return {*this, JS_DupValue(context_, raw)}; }
+  [[nodiscard]] Value undefined() { return {*this, JS_UNDEFINED}; }
+  [[nodiscard]] Value make(bool flag) { return {*this, JS_NewBool(context_, flag ? 1 : 0)}; }
+  [[nodiscard]] Value make(int number) { return {*this, JS_NewInt32(context_, number)}; }
+  [[nodiscard]] Value make(double number) { return {*this, JS_NewFloat64(context_, number)}; }
+  [[nodiscard]] Value make(const std::string& text) {
+    return {*this, JS_NewStringLen(context_, text.data(), text.size())};
+  }
+
+  [[noreturn]] void throw_type_error(const std::string& message);
+  [[noreturn]] void throw_range_error(const std::string& message);
+  [[noreturn]] void throw_syntax_error(const std::string& message);
+  /// Takes the pending exception.
+  Value take_exception() { return {*this, JS_GetException(context_)}; }
+
+  /// Gives code for run().
+  [[nodiscard]] Value compile(const std::string& text, const std::string& file);
+  Value run(Value code);
+  /// In the global scope.
+  Value evaluate(const std::string& text) { return run(compile(text, "<sinew>")); }
+  /// Runs promise jobs until none is left. Throws the first rejection that nobody has handled.
+  void run_jobs();
+
+  /// Compiled code, dates, typed arrays and big integers can pass between engines as bytes.
+  [[nodiscard]] std::string serialize(const Value& value);
+  [[nodiscard]] Value deserialize(std::string_view bytes);
+
+ private:
+  void enter(void (*call)(void*), void* closure);
+  void absorb_exception() noexcept;
+  void track_rejection(JSValue promise, bool handled);
+
+  Arena arena_;
+  JSContext* context_ = nullptr;
+  std::function<bool()> on_interrupt_;
+  sigjmp_buf* innermost_entry_ = nullptr;
+  std::exception_ptr abandoned_for_;
+  std::vector<Value> rejected_;  // promises without a handler
+};
+
+Value::Value(const Value& other) noexcept
+    : engine_(other.engine_), raw_(JS_DupValue(engine_->context(), other.raw_)) {}
+
+Value::~Value() {
+  if (JS_VALUE_HAS_REF_COUNT(raw_) && !engine_->abandoned()) JS_FreeValue(engine_->context(), raw_);
+}
+
+}  // namespace sinew::js

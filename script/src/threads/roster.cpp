@@ -1,0 +1,74 @@
+#include "threads/roster.hpp"
+
+namespace sinew::script {
+
+Name& Roster::operator[](std::string_view text) {
+  auto found = names_.find(text);
+  if (found == names_.end()) {
+    found = names_.try_emplace(std::string(text)).first;
+    found->second.text = &found->first;
+  }
+  return found->second;
+}
+
+void Roster::mark_running(Name& name, Task<> task) noexcept {
+  name.state = Name::State::running;
+  name.task = std::move(task);
+  ++running_;
+}
+
+void Roster::mark_finished(Name& name) noexcept {
+  if (name.state == Name::State::running) --running_;
+  mark_unstuck(name);
+  name.state = Name::State::finished;
+  name.task = {};
+
+  // The joins complete now, as the name may be running again by the time that they wake.
+  Wakeups wakeups;
+  const Locked locked(lock);
+  while (QueuedOperation* const operation = name.joiners.complete_first(wakeups)) {
+    const Thread& joiner = *static_cast<Thread::Joining*>(operation)->joiner_;
+    if (joiner.alive()) mark_unstuck(joiner.name_);
+  }
+}
+
+void Roster::mark_stuck(Name& name, const Name* awaited) noexcept {
+  name.stuck = true;
+  name.awaited = awaited;
+  ++stuck_;
+}
+
+void Roster::mark_unstuck(Name& name) noexcept {
+  if (std::exchange(name.stuck, false)) --stuck_;
+}
+
+// The receiver takes the message only when it runs. If it is killed first, the next thread of its
+// name gets it.
+void Roster::deliver(Name& name, Message message) {
+  name.mailbox.push_back(std::move(message));
+  if (name.awaited == nullptr) mark_unstuck(name);
+
+  Wakeups wakeups;
+  const Locked locked(lock);
+  while (QueuedOperation* const operation = name.receivers.first()) {
+    name.receivers.remove(*operation);
+    operation->retry(wakeups);
+  }
+}
+
+std::vector<std::string> Roster::describe_waits() const {
+  std::vector<std::string> lines;
+  for (const auto& [text, name] : names_) {
+    if (!name.stuck) continue;
+    std::string& line = lines.emplace_back("thread \"" + text + "\" waits for ");
+    if (name.awaited == nullptr) {
+      line += "a message";
+    } else {
+      line += "the end of \"" + *name.awaited->text + '"';
+      if (name.awaited->state != Name::State::running) line += ", which was never started";
+    }
+  }
+  return lines;
+}
+
+}  // namespace sinew::script

@@ -1,0 +1,64 @@
+// The names of a program's threads, and what belongs to each.
+//
+// Only the program's threads use the roster. They share a processor, so each call is atomic and
+// nothing comes between an operation's attempt() and its enlist(). The lock is for the wait queues
+// alone. Names are never removed, so references to them last.
+//
+// A running thread is *stuck* while it is in a wait that only another thread can end. Whoever ends
+// that wait clears the mark, without waiting for the thread to run. So the program is deadlocked
+// exactly when some threads run and all of them are stuck.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <sinew/script/thread.hpp>
+#include <sinew/task.hpp>
+
+namespace sinew::script {
+
+struct Name {
+  enum class State {
+    unused,
+    doomed,  // killed before its first start
+    running,
+    finished,
+  };
+
+  const std::string* text = nullptr;
+  State state = State::unused;
+  std::uint64_t starts = 0;
+  Task<> task;  // while running
+  bool stuck = false;
+  const Name* awaited = nullptr;  // while stuck; null for a message
+
+  std::deque<Message> mailbox;
+  WaitQueue receivers;
+  WaitQueue joiners;
+};
+
+class Roster {
+ public:
+  /// Adds the name if it is new.
+  Name& operator[](std::string_view text);
+
+  void mark_running(Name& name, Task<> task) noexcept;
+  /// Ends the waits of those who join it.
+  void mark_finished(Name& name) noexcept;
+  /// `awaited` is null for a message.
+  void mark_stuck(Name& name, const Name* awaited) noexcept;
+  void mark_unstuck(Name& name) noexcept;
+  void deliver(Name& name, Message message);
+
+  [[nodiscard]] bool deadlocked() const noexcept { return running_ > 0 && stuck_ == running_; }
+  /// Who waits for what, a line to a thread.
+  [[nodiscard]] std::vector<std::string> describe_waits() const;
+
+  Lock lock;
+
+ private:
+  std::map<std::string, Name, std::less<>> names_;
+  std::size_t running_ = 0;
+  std::size_t stuck_ = 0;
+};
+
+}  // namespace sinew::script

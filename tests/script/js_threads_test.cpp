@@ -1,0 +1,237 @@
+// Threads in JavaScript. program_test.cpp has the rules that do not depend on the language.
+#include <array>
+#include <sinew/sinew.hpp>
+
+#include "js_rig.hpp"
+
+namespace sinew::test {
+namespace {
+
+/// Each of these goes on for ever.
+constexpr std::array kEndless{
+    "for (;;);",
+    "for (;;) try { for (;;); } catch (e) { print('caught') } finally { print('finally') }",
+    "for (;;) try { script.wait(1e9) } catch (e) { print('caught') } finally { print('finally') }",
+    "for (;;) new Promise(function () { for (;;); });",
+    "for (;;) (async function () { for (;;); })();",
+    "for (;;) new Promise(function () { Threading.receiveMessage(true, 1e9) });",
+    "(function again() { Promise.resolve().then(again) })();",
+    "/(a*)*b/.test('a'.repeat(100));",
+    "[2, 1].sort(function () { for (;;); });",
+    "for (;;) brick.sensor(A1).read();",
+    "print('a long enough string to own memory', [{}, Object.defineProperty([], 0, "
+    "{get() { Threading.sendMessage('x', {get y() { for (;;); }}) }})]);",
+};
+
+RULE_TEST(JsThreads, StartSendJoinAndKill) {
+  EXPECT_EQ(run_js(R"(
+    function echo(suffix) {
+      for (;;) Threading.sendMessage('main', Threading.receiveMessage() + suffix);
+    }
+    var once = function () { Threading.sendMessage('echo', 'last words'); };
+    function main() {
+      Threading.startThread('echo', echo, '!');
+      Threading.startThread(1, 'once');
+      print(Threading.joinThread('1'), ' ', Threading.receiveMessage());
+      Threading.killThread('echo');
+      print([Threading.receiveMessage(false) === '', Threading.receiveMessage(true, 1) === '',
+             Threading.joinThread('nobody', 1), Threading.joinThread('echo', 0)]);
+    })",
+                   {.virtual_time = virtual_time}),
+            "true last words!\n[true, true, false, true]\n");
+}
+
+RULE_TEST(JsThreads, ALoopThatNeverWaitsStarvesNobody) {
+  EXPECT_EQ(run_js(R"(
+    function late() { script.wait(1); Threading.sendMessage('main', 'heard'); }
+    Threading.startThread('late', late);
+    while (!(word = Threading.receiveMessage(false)));
+    print(word);)",
+                   {.virtual_time = virtual_time}),
+            "heard\n");
+}
+
+VIRTUAL_TEST(JsThreads, TheFunctionIsAnyGlobalOneOrAnExpression) {
+  EXPECT_EQ(run_js(R"(
+    const constant = (a, b) => print(a, b);
+    var made = (function () { return function other() { print('made') } })();
+    var team = {member: function () { print('member') }};
+    function main() {
+      for (var f of [constant, made, 'team.member']) {
+        Threading.startThread('t', f, 'x', [1]);
+        Threading.joinThread('t');
+      }
+      try { Threading.startThread('t', function () {}) } catch (e) { print(e.name) }
+    })"),
+            "x[1]\nmade\nmember\nTypeError\n");
+}
+
+VIRTUAL_TEST(JsThreads, AMissingFunctionIsReportedAtTheStartCall) {
+  EXPECT_EQ(first_line(run_js("function main() {\n Threading.startThread('t', 'typo') }")),
+            "p.js:2: in thread \"t\": cannot call \"typo\": ReferenceError: 'typo' is not defined");
+}
+
+VIRTUAL_TEST(JsThreads, ANameInUseCannotBeCaught) {
+  EXPECT_EQ(run_js("function main() {\n try { Threading.startThread('main', main) }"
+                   " catch (e) { print(e) } finally { print('on') } }"),
+            "p.js:2: in thread \"main\": cannot start thread \"main\": "
+            "a thread of that name is running");
+}
+
+RULE_TEST(JsThreads, AnErrorNamesItsThreadAndStopsTheRest) {
+  EXPECT_EQ(run_js("function bad() {\n  missing();\n}\nThreading.startThread('b', bad);\n"
+                   "Threading.joinThread('b'); print('on');",
+                   {.virtual_time = virtual_time}),
+            "p.js:2: in thread \"b\": ReferenceError: 'missing' is not defined\n  2 | missing();");
+}
+
+VIRTUAL_TEST(JsThreads, AKillEndsEveryLoop) {
+  for (const std::string loop : kEndless) {
+    EXPECT_EQ(run_js("function victim() {" + loop + R"(}
+      function main() {
+        Threading.startThread('victim', victim);
+        script.wait(2);
+        Threading.killThread('victim');
+        print('killed');
+      })"),
+              "killed\n")
+        << loop;
+  }
+}
+
+TASK_TEST(JsThreads, AStopEndsEveryLoop) {
+  for (const std::string loop : kEndless) {
+    Rig rig;
+    const Task<script::Outcome> run =
+        spawn([&] { return rig.program.run(javascript("brick.motor(M1).setPower(100);" + loop)); });
+    rig.simulator.robot().encoder("E1").reaches(1);
+    rig.program.stop();
+    EXPECT_EQ(rig.motor().power(), 0);
+    EXPECT_EQ(run.join().ending, script::Ending::stopped) << loop;
+    EXPECT_EQ(rig.output, "") << loop;
+  }
+}
+
+VIRTUAL_TEST(Messages, AreDeepCopies) {
+  EXPECT_EQ(run_js(R"(
+    var shared = [1], sparse = [];
+    sparse[4e9] = 'far';
+    var sent = {a: shared, b: shared, text: 'Привет\ud800', none: null, no: false, zero: -0, sparse,
+                when: new Date(5), big: 2n ** 70n, bytes: new Uint8Array([7]), pattern: /a/gi,
+                map: new Map([[shared, 2]]), set: new Set([3]), error: new RangeError('e'),
+                motor: brick.motor(M1), ['__proto__']: 9};
+    sent.self = sent;
+    Threading.sendMessage('main', sent);
+    shared[0] = 'changed';
+    var m = Threading.receiveMessage();
+    print([m.a, m.a === m.b, m.self === m, m.text === sent.text, m.none === null, m.no, 1 / m.zero]);
+    print([m.sparse[4e9], 0 in m.sparse, +m.when, m.big, m.bytes[0], '' + m.pattern]);
+    print([m.map.get(m.a), m.set.has(3), '' + m.error, m.motor === sent.motor, m.__proto__]);)"),
+            "[[1], true, true, true, true, false, -inf]\n"
+            "[far, false, 5, 1180591620717411303424, 7, /a/gi]\n"
+            "[2, true, RangeError: e, true, 9]\n");
+}
+
+VIRTUAL_TEST(Messages, MayBeOfAnyDepth) {
+  EXPECT_EQ(run_js(R"(
+    for (var list = null, i = 0; i < 20000; i++) list = {next: list};
+    Threading.sendMessage('main', list);
+    for (list = Threading.receiveMessage(), i = 0; list; list = list.next) i++;
+    print(i);)"),
+            "20000\n");
+}
+
+VIRTUAL_TEST(Messages, CannotHoldFunctions) {
+  EXPECT_EQ(first_line(run_js("Threading.sendMessage('a', [{f() {}}])")),
+            "p.js:1: in thread \"main\": TypeError: a function cannot be copied to another thread");
+}
+
+VIRTUAL_TEST(NewThread, GetsACopyOfItsStartersGlobalsAndThenTheTopLevel) {
+  EXPECT_EQ(run_js(R"(
+    var bare, reset = 0, kit, Map, M2;
+    function show() {
+      kit.go(30);
+      print([bare, reset, undeclared, kit.list, kit.motor.power(), 'f' in kit, Map, M2]);
+      bare = kit.list[0] = 'private';
+    }
+    function main() {
+      bare = reset = 1;
+      undeclared = 'undeclared';
+      Map = [2];
+      M2 = 'M3';
+      kit = {list: [3], motor: brick.motor(M1), go: brick.motor(M1).setPower, f: main};
+      Threading.startThread('t', show);
+      bare = 'later';
+      Threading.joinThread('t');
+      print([bare, kit.list]);
+    })"),
+            "[1, 0, undeclared, [3], 30, false, [2], M3]\n[later, [3]]\n");
+}
+
+VIRTUAL_TEST(NewThread, ItsDefiningPassHasNoEffects) {
+  EXPECT_EQ(run_js(R"(
+    print('top');
+    script.wait(1000);
+    brick.motor(M1).setPower(10);
+    brick.encoder(E1).reset();
+    Threading.sendMessage('t', 'once');
+    var heard = Threading.receiveMessage(false);
+    if (typeof started != 'undefined') {
+      Threading.killThread('main');
+      Threading.joinThread('main');
+      Threading.receiveMessage();
+      brick.stop();
+      script.quit();
+    }
+    function work() {
+      print([Date.now() - started < 5, brick.motor(M1).power(), brick.encoder(E1).read() > 100, heard,
+             Threading.receiveMessage(), Threading.receiveMessage(false)]);
+    }
+    function main() {
+      brick.motor(M1).setPower(50);
+      script.wait(1000);
+      print('main');
+      started = Date.now();
+      Threading.startThread('t', work);
+      Threading.joinThread('t');
+      print('joined');
+    }
+    main(); // closing)"),
+            "top\nmain\n[true, 50, true, , once, ]\njoined\n");
+}
+
+VIRTUAL_TEST(NewThread, ItsPassSkipsAClosingMain) {
+  EXPECT_EQ(run_js("var calls = 0; function work() { print(calls) }\n"
+                   "function main() { calls++; Threading.startThread('t', work) }\nmain()"),
+            "0\n");
+}
+
+VIRTUAL_TEST(NewThread, ItsPassEndsAtAStartThread) {
+  EXPECT_EQ(run_js(R"(
+    var stage = 'before';
+    function work(n) { print(n, stage); if (n < 2) Threading.startThread('t' + n, work, n + 1) }
+    try { Threading.startThread('t', work, 1) } catch (e) { stage = 'catch' }
+    finally { stage = 'finally' })"),
+            "1before\n2before\n");
+}
+
+VIRTUAL_TEST(NewThread, APassThatDoesNotEndNamesTheLine) {
+  for (const std::string loop :
+       {"while (again) brick.sensor(A1).read();",
+        "while (again) new Promise(() => { for (;;) brick.sensor(A1).read(); });"}) {
+    EXPECT_EQ(first_line(run_js("var again;\n" + loop + R"(
+      function work() {}
+      function main() { again = true; Threading.startThread('t', work) })")),
+              "p.js:2: in thread \"t\": the top level does not end when a new thread runs it for "
+              "its definitions; move the loop at or just after this line into main()");
+  }
+}
+
+VIRTUAL_TEST(NewThread, ASlowTopLevelIsNotTakenForAnEndlessOne) {
+  EXPECT_EQ(run_js("for (var i = 0; i < 20000; i++) brick.sensor(A1).read();"
+                   "function work() { print(i) } Threading.startThread('t', work)"),
+            "20000\n");
+}
+
+}  // namespace
+}  // namespace sinew::test
