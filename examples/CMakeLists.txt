@@ -1,0 +1,28 @@
+# sinew_example(NAME EXPECTED LIBRARIES...) builds NAME.cpp, and tests that it succeeds and that its
+# whole output matches the regular expression EXPECTED.
+function(sinew_example name expected)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  if(SINEW_TESTS)
+    add_test(NAME example.${name} COMMAND sh -c "\"$0\"; echo status $?" $<TARGET_FILE:${name}>)
+    set_tests_properties(example.${name} PROPERTIES
+      PASS_REGULAR_EXPRESSION "^${expected}\nstatus 0\n$" TIMEOUT 60)
+  endif()
+endfunction()
+
+sinew_example(pipeline "1\n4\n9\n16" sinew::main)
+sinew_example(switch_rate "[0-9.]+ million context switches per second [^\n]*" sinew::main)
+sinew_example(generator "A>B\nA>C\nB>C" sinew::coro)
+sinew_example(tasks "late, but it is 49\ncleaned up\nevery job has ended: too large" sinew::scheduler)
+sinew_example(select "forward\nsensor 2 reads 42" sinew::scheduler)
+sinew_example(control_loop "turn 1\nturn 2\nturn 3\nthe loop has gone quiet" sinew::scheduler)
+sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
+sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
+              sinew::scheduler)
+
+find_path(LIBUV_INCLUDE_DIR uv.h)
+find_library(LIBUV_LIBRARY uv)
+if(LIBUV_INCLUDE_DIR AND LIBUV_LIBRARY)
+  sinew_example(libuv_host "click 1\nclick 2\nclick 3" sinew::scheduler ${LIBUV_LIBRARY})
+  target_include_directories(libuv_host SYSTEM PRIVATE ${LIBUV_INCLUDE_DIR})
+endif()
