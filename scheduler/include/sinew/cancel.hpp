@@ -16,6 +16,9 @@ namespace sinew {
 /// Whether the caller has been cancelled or has timed out, and no Shield hides that.
 [[nodiscard]] bool cancelled() noexcept;
 
+/// The earliest deadline that applies to the caller, if any does.
+[[nodiscard]] std::optional<TimePoint> current_deadline() noexcept;
+
 /// Throws whatever a wait would. For long computations that should end when asked.
 inline void throw_if_cancelled() { detail::check_alert(detail::current_waiter()); }
 

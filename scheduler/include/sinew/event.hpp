@@ -83,14 +83,17 @@ class Event : public detail::Link<detail::InEventQueue> {
     set_priority(priority);
   }
 
+  [[nodiscard]] bool is_posted() const noexcept { return post_ % 2 == 1; }
+
   detail::CoreReference core_;
   void (*call_)(void*);
   alignas(void*) std::array<std::byte, sizeof(void*)> callback_{};
   // The rest is under the lock of the scheduler's EventQueue.
   WaitQueue waiters_;
-  std::uint32_t calls_ = 0;
+  /// Goes up at each post and again when that is over, so an odd value names the present post.
+  std::uint32_t post_ = 0;
+  std::uint32_t calls_ : 24 = 0;
   std::uint8_t priority_ = kDefaultPriority;
-  bool posted_ = false;
 };
 
 static_assert(sizeof(Event) <= 56);

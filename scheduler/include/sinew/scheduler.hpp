@@ -71,8 +71,13 @@ struct Resources {
 void trim() noexcept;
 
 namespace detail {
-void supervise(Scheduler& scheduler, TaskRecord& first);
-}
+/// Has the calling task's scheduler stop itself when this task fails, or only daemons are left. It
+/// does so before it runs anything else, which keeps a run in virtual time repeatable.
+void lead() noexcept;
+/// Waits for that, or for the caller's cancellation, and stops the scheduler.
+void supervise(Scheduler& scheduler);
+
+}  // namespace detail
 
 /// Runs `fn` as the first task of a new scheduler, waits until only daemons are left, stops the
 /// scheduler and returns `fn`'s result. If `fn` throws, or the caller is cancelled, it cancels the
@@ -80,8 +85,11 @@ void supervise(Scheduler& scheduler, TaskRecord& first);
 template <detail::Callable Fn>
 detail::ResultOf<Fn> run(const Options& options, Fn&& fn) {
   Scheduler scheduler(options);
-  auto first = scheduler.spawn({.name = "main"}, std::forward<Fn>(fn));
-  detail::supervise(scheduler, first.ending().task());
+  auto first = scheduler.spawn({.name = "main"}, [&fn] {
+    detail::lead();
+    return std::invoke(std::forward<Fn>(fn));
+  });
+  detail::supervise(scheduler);
   return std::move(first).join();
 }
 

@@ -54,7 +54,7 @@ struct [[nodiscard]] Case {
     if constexpr (std::is_invocable_v<Handler&, decltype(operation.result())>) {
       return handler(operation.result());
     } else {
-      operation.result();
+      static_cast<void>(operation.result());
       return handler();
     }
   }

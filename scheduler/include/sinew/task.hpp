@@ -39,7 +39,6 @@ class AwaitingEnd : public QueuedOperation {
   }
   bool enlist() noexcept final;
   void result() const noexcept {}
-  [[nodiscard]] TaskRecord& task() const noexcept { return *task_; }
 
  protected:
   TaskRecord* task_;

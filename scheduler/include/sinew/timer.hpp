@@ -48,8 +48,9 @@ class Timer final : private detail::Alarm {
   std::optional<Event> own_;
   Event& event_;
   detail::Core* core_ = &*event_.core_;
-  bool closing_ = false;  // under the lock of the alarm queue, as is `rang_`
-  bool rang_ = false;
+  // Under the lock of the alarm queue.
+  bool closing_ = false;
+  std::optional<std::uint32_t> post_;  // that it made when it rang
 };
 
 }  // namespace sinew

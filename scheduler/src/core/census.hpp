@@ -25,7 +25,8 @@ class Census {
   /// For a running task, whose own place keeps the count above zero.
   void add(std::uint32_t places) noexcept { word_ += places; }
 
-  void release(std::uint32_t places) noexcept { subtract(places); }
+  /// Returns whether only daemons are left.
+  bool release(std::uint32_t places) noexcept { return subtract(places); }
   void release_daemon() noexcept { subtract(kDaemon); }
 
   /// Returns false if it was closed already.
@@ -62,13 +63,14 @@ class Census {
   static constexpr std::uint64_t kDaemon = std::uint64_t{1} << 32;
   static constexpr std::uint64_t kClosed = std::uint64_t{1} << 63;
 
-  [[gnu::noinline]] void subtract(std::uint64_t amount) noexcept {
-    if ((word_ -= amount) % kDaemon != 0) return;
+  [[gnu::noinline]] bool subtract(std::uint64_t amount) noexcept {
+    if ((word_ -= amount) % kDaemon != 0) return false;
     Wakeups wakeups;
     const Locked locked(lock_);
     // Counted again, for the sake of a waiter that has started a task and enlisted since.
     if (count(false) == 0) awaiting_.complete_all(wakeups);
     if (count(true) == 0) awaiting_all_.complete_all(wakeups);
+    return true;
   }
 
   std::atomic<bool> closed_{false};  // a copy, on a cache line that is seldom written

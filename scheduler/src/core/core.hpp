@@ -101,6 +101,8 @@ class Core {
   Census census;
   Helpers helpers;
   EventQueue events{*this};
+  /// It belongs to run().
+  std::atomic<bool> stops_when_done{false};
   /// The exit handler is stopping it, and nobody else should wait for that.
   std::atomic<bool> left_to_exit{false};
 

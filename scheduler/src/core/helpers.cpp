@@ -8,7 +8,12 @@
 
 namespace sinew::detail {
 
+namespace {
+thread_local TaskRecord* served = nullptr;
+}  // namespace
+
 struct Helpers::Job {
+  TaskRecord* client;
   void (*function)(void*);
   void* context;
   int error_number;
@@ -21,7 +26,10 @@ Helpers::Helpers(ThreadPlan plan, std::size_t limit)
       places_(static_cast<std::ptrdiff_t>(std::min<std::size_t>(limit, PTRDIFF_MAX))) {}
 
 void Helpers::call(void (*function)(void*), void* context) {
-  Job job{.function = function, .context = context, .error_number = errno};
+  Job job{.client = static_cast<TaskRecord*>(this_thread().waiter),
+          .function = function,
+          .context = context,
+          .error_number = errno};
   places_.acquire();
   const auto give_up_place = [](Helpers* helpers) {
     --helpers->in_flight_;
@@ -49,6 +57,7 @@ void Helpers::ensure_threads(std::size_t count) {
 void Helpers::serve() noexcept {
   for (Job* const job : jobs_) {
     errno = job->error_number;
+    served = job->client;
     try {
       job->function(job->context);
     } catch (...) {
@@ -58,6 +67,8 @@ void Helpers::serve() noexcept {
     job->running.done();
   }
 }
+
+TaskRecord* Helpers::client() noexcept { return served; }
 
 void Helpers::stop() noexcept {
   jobs_.close();

@@ -11,6 +11,8 @@
 
 namespace sinew::detail {
 
+struct TaskRecord;
+
 class Helpers {
  public:
   Helpers(ThreadPlan plan, std::size_t limit);
@@ -18,6 +20,9 @@ class Helpers {
   void call(void (*function)(void*), void* context);
   /// Virtual time stands still meanwhile.
   [[nodiscard]] bool has_calls_in_flight() const noexcept { return in_flight_ > 0; }
+
+  /// The task whose call the calling thread is making, or null.
+  [[nodiscard]] static TaskRecord* client() noexcept;
 
   /// For when every task has ended.
   void stop() noexcept;

@@ -59,10 +59,15 @@ void trim() noexcept {
   coro::trim_stacks();
 }
 
-void detail::supervise(Scheduler& scheduler, TaskRecord& first) {
+void detail::lead() noexcept {
+  auto& self = static_cast<TaskRecord&>(*this_thread().waiter);
+  self.leads = true;
+  self.core->stops_when_done = true;
+}
+
+void detail::supervise(Scheduler& scheduler) {
   try {
-    wait(AwaitingEnd(first));
-    if (first.outcome == Outcome::returned) scheduler.join();
+    scheduler.join();
   } catch (...) {
     scheduler.stop();
     stand_aside_for_exit();

@@ -9,14 +9,14 @@ Event::~Event() { core_->events.forget(*this); }
 
 bool Event::post() noexcept {
   Wakeups wakeups;
-  return core_->events.post(*this, wakeups);
+  return core_->events.post(*this, wakeups).has_value();
 }
 
-bool Event::cancel() noexcept { return core_->events.cancel(*this); }
+bool Event::cancel() noexcept { return core_->events.cancel(*this, std::nullopt); }
 
 bool Event::posted() const noexcept {
   const Locked locked(core_->events.lock());
-  return posted_;
+  return is_posted();
 }
 
 bool Event::running() const noexcept {

@@ -110,35 +110,35 @@ void EventQueue::follow_priority(Wakeups& wakeups) noexcept {
   }
 }
 
-bool EventQueue::post(Event& event, Wakeups& wakeups) noexcept {
+std::optional<std::uint32_t> EventQueue::post(Event& event, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
-  if (closed_ || event.posted_) return false;
+  if (closed_ || event.is_posted()) return std::nullopt;
   if (!admitted_) {
-    if (!core_.census.admit(true)) return false;
+    if (!core_.census.admit(true)) return std::nullopt;
     admitted_ = true;
     carrier_->id = reserve_task_ids(1);
     retain(*carrier_);
   }
-  event.posted_ = true;
   posted_.push_back(event, event.priority_);
   follow_priority(wakeups);
   if (std::exchange(idle_, false)) {
     const Locked carrier_locked(carrier_->lock);
     wakeups.claim(*carrier_, nullptr);
   }
-  return true;
+  return ++event.post_;
 }
 
 bool EventQueue::unpost(Event& event) noexcept {
-  if (!std::exchange(event.posted_, false)) return false;
+  if (!event.is_posted()) return false;
+  ++event.post_;
   decltype(posted_)::remove(event);
   return true;
 }
 
-bool EventQueue::cancel(Event& event) noexcept {
+bool EventQueue::cancel(Event& event, std::optional<std::uint32_t> post) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (!unpost(event)) return false;
+  if (post.value_or(event.post_) != event.post_ || !unpost(event)) return false;
   follow_priority(wakeups);
   return true;
 }
@@ -146,7 +146,7 @@ bool EventQueue::cancel(Event& event) noexcept {
 void EventQueue::set_priority(Event& event, std::uint8_t priority) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (std::exchange(event.priority_, priority) == priority || !event.posted_) return;
+  if (std::exchange(event.priority_, priority) == priority || !event.is_posted()) return;
   decltype(posted_)::remove(event);
   posted_.push_back(event, priority);
   follow_priority(wakeups);

@@ -21,8 +21,10 @@ class EventQueue {
   EventQueue& operator=(const EventQueue&) = delete;
   ~EventQueue() { release_carrier(); }
 
-  bool post(Event& event, Wakeups& wakeups) noexcept;
-  bool cancel(Event& event) noexcept;
+  /// Gives the number of the post, if it made one.
+  std::optional<std::uint32_t> post(Event& event, Wakeups& wakeups) noexcept;
+  /// Takes back the post with that number, or with none whichever there is.
+  bool cancel(Event& event, std::optional<std::uint32_t> post) noexcept;
   void set_priority(Event& event, std::uint8_t priority) noexcept;
   /// Cancels the event, and waits until the carrier has done with it.
   void forget(Event& event) noexcept;

@@ -39,7 +39,8 @@ void Timer::start_at(TimePoint deadline) noexcept {
 void Timer::start(AnyDuration length) noexcept { start_at(later(core_->clock.now(), length)); }
 
 bool Timer::take_back() noexcept {
-  return alarms().remove(*this) || (std::exchange(rang_, false) && event_.cancel());
+  const std::optional<std::uint32_t> post = std::exchange(post_, std::nullopt);
+  return alarms().remove(*this) || (post && core_->events.cancel(event_, post));
 }
 
 bool Timer::cancel() noexcept {
@@ -53,6 +54,6 @@ std::optional<TimePoint> Timer::deadline() const noexcept {
   return AlarmQueue::deadline(*this);
 }
 
-void Timer::ring(Wakeups& wakeups) noexcept { rang_ = core_->events.post(event_, wakeups); }
+void Timer::ring(Wakeups& wakeups) noexcept { post_ = core_->events.post(event_, wakeups); }
 
 }  // namespace sinew

@@ -79,6 +79,7 @@ void Thread::start(const ThreadPlan& plan, void* (*entry)(void*), void* context)
 }
 
 void Thread::join() noexcept {
+  if (handle_ && pthread_equal(*handle_, pthread_self()) != 0) detach();  // it is in exit()
   if (handle_) pthread_join(*handle_, nullptr);
   handle_.reset();
 }

@@ -61,7 +61,7 @@ void Processor::return_credits() noexcept {
     credits = credits_.get();
     credits_.set(0);
   }
-  if (credits > 0) core_.census.release(credits);
+  if (credits > 0 && core_.census.release(credits) && core_.stops_when_done) core_.begin_stop();
 }
 
 ProcessorStatistics Processor::statistics() const noexcept {

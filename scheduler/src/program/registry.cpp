@@ -81,13 +81,11 @@ void name_tasks_left(Core& core, const TaskRecord* exiting) {
   report("exiting, though tasks have not ended a second after they were cancelled:" + names);
 }
 
-/// If the caller is a task, frees its processor to go on without it, and returns it.
+/// The task that called exit(), itself or through blocking(). Its processor goes on without it.
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_thread().processor;
-  if (processor == nullptr || processor->core().is_hosted() ||
-      processor->core().is_from_parent_process()) {
-    return nullptr;
-  }
+  if (processor == nullptr) return Helpers::client();
+  if (processor->core().is_hosted() || processor->core().is_from_parent_process()) return nullptr;
   auto* const task = static_cast<TaskRecord*>(this_thread().waiter);
   try {
     processor->core().replace_calling_thread();

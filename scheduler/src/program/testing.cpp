@@ -55,6 +55,7 @@ std::optional<std::string> run_once(const std::function<void()>& test, std::uint
   bool stalled = false;
   Scheduler scheduler({.virtual_time = true, .seed = seed});
   const Task<void> first = scheduler.spawn({.name = "test"}, [&] {
+    detail::lead();
     go({.name = "time limit", .daemon = true}, [&] {
       sleep_for(time_limit);
       stalled = true;
@@ -62,7 +63,7 @@ std::optional<std::string> run_once(const std::function<void()>& test, std::uint
     });
     test();
   });
-  detail::supervise(scheduler, first.ending().task());
+  detail::supervise(scheduler);
   try {
     first.join();
   } catch (const Cancelled&) {

@@ -74,6 +74,7 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) fatal(label(task) + " ended while holding a sinew::Mutex");
   if (task.joinable || outcome == Outcome::threw) {
+    if (task.leads && outcome != Outcome::returned) task.core->begin_stop();
     publish(task, outcome);
     if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
   }

@@ -16,8 +16,7 @@ namespace detail {
 namespace {
 
 bool has_expired(const CancelFrame& frame) noexcept {
-  return frame.expired.load(std::memory_order_relaxed) ||
-         (frame.polled_deadline != TimePoint::max() && now() >= frame.polled_deadline);
+  return frame.expired.load(std::memory_order_relaxed) || (frame.polled && now() >= frame.deadline);
 }
 
 /// What code inside `frame`, with so many exceptions in flight, is to be told.
@@ -38,7 +37,7 @@ struct Causes {
 
 bool may_have_cause(const Waiter& self) noexcept {
   for (const CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
-    if (frame->expired || frame->polled_deadline != TimePoint::max()) return true;
+    if (frame->expired || frame->polled) return true;
   }
   return self.cancel_requested || self.errors != nullptr;
 }
@@ -93,9 +92,9 @@ Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) 
   frame_.outer = std::exchange(waiter_.frames, &frame_);
   frame_.uncaught = std::uncaught_exceptions();
   frame_.expired.store(passed, std::memory_order_relaxed);
-  const bool polled = !is_watched(waiter_);
-  if (polled) frame_.polled_deadline = deadline;
-  if (passed || polled) waiter_.alert.store(true, std::memory_order_relaxed);
+  frame_.deadline = deadline;
+  frame_.polled = !is_watched(waiter_);
+  if (passed || frame_.polled) waiter_.alert.store(true, std::memory_order_relaxed);
   if (!passed) set(deadline);
 }
 
@@ -114,6 +113,16 @@ bool Deadline::is_sole_cause() const noexcept {
 }
 
 }  // namespace detail
+
+std::optional<TimePoint> current_deadline() noexcept {
+  const detail::Waiter* const self = detail::this_thread().waiter;
+  std::optional<TimePoint> earliest;
+  for (const detail::CancelFrame* frame = self != nullptr ? self->frames : nullptr;
+       frame != nullptr && !frame->shield; frame = frame->outer) {
+    earliest = std::min(frame->deadline, earliest.value_or(TimePoint::max()));
+  }
+  return earliest;
+}
 
 bool cancelled() noexcept {
   const detail::Waiter* const self = detail::this_thread().waiter;

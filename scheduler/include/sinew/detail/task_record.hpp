@@ -66,6 +66,7 @@ struct TaskRecord : Runnable, Waiter, Link<InRoster>, Link<InScope> {
   std::uint8_t size_class;
   bool joinable = false;
   bool daemon = false;
+  bool leads = false;  // its failure stops the scheduler
 };
 
 /// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.

@@ -30,9 +30,9 @@ struct CancelFrame {
   CancelFrame* outer = nullptr;
   int uncaught = 0;  // exceptions in flight on entry: more than this means unwinding
   bool shield = false;
-  /// Set where no monitor would ring the alarm for a waiter that never parks.
-  TimePoint polled_deadline = TimePoint::max();
+  bool polled = false;  // no monitor would ring its alarm for a waiter that never parks
   std::atomic<bool> expired{false};
+  TimePoint deadline = TimePoint::max();
 };
 
 /// The priority that a mutex's waiters lend to its holder.
