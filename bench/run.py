@@ -74,6 +74,8 @@ def configurations(side: str, row: Row) -> list[str]:
     if side != "Fiber":
         return ["default"]
     bases = ["default", "pooled"] if row.processors == 1 else ["work_stealing", "shared_work"]
+    if row.name == "foreign/2":  # spinning threads would take the core of the one that asks
+        return [f"{base},suspend" for base in bases]
     dispatching = [f"{base},dispatch" for base in bases]
     # What these two leave out is worse, and needs about 10 GB.
     if row.workload == "parked":

@@ -49,8 +49,8 @@ class Latch {
 };
 
 /// A process has one. Its configuration is a list of words: `work_stealing` or `shared_work` for
-/// several threads, `dispatch` to enter new fibers at once, and `pooled` to pool the stacks, which
-/// is safe only on one thread.
+/// several threads, `suspend` to let idle ones sleep, `dispatch` to enter new fibers at once, and
+/// `pooled` to pool the stacks, which is safe only on one thread.
 class Runtime {
  public:
   Runtime(int threads, std::string_view configuration) : installed_(threads) {
@@ -58,6 +58,7 @@ class Runtime {
       return configuration.find(word) != std::string_view::npos;
     };
     const bool stealing = has("work_stealing");
+    const bool suspend = has("suspend");
     alone = threads == 1;
     policy = has("dispatch") ? fibers::launch::dispatch : fibers::launch::post;
     pooled = has("pooled");
@@ -67,11 +68,11 @@ class Runtime {
     if (alone) return;
     for (int i = 1; i < threads; ++i) {
       workers_.emplace_back([=, this] {
-        install(threads, stealing);
+        install(threads, stealing, suspend);
         over_.wait();
       });
     }
-    install(threads, stealing);
+    install(threads, stealing, suspend);
   }
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
@@ -93,12 +94,12 @@ class Runtime {
     return stacks;
   }
 
-  void install(int threads, bool stealing) {
+  void install(int threads, bool stealing, bool suspend) {
     if (stealing) {
       fibers::use_scheduling_algorithm<fibers::algo::work_stealing>(
-          static_cast<std::uint32_t>(threads));
+          static_cast<std::uint32_t>(threads), suspend);
     } else {
-      fibers::use_scheduling_algorithm<fibers::algo::shared_work>();
+      fibers::use_scheduling_algorithm<fibers::algo::shared_work>(suspend);
     }
     installed_.arrive_and_wait();
   }
