@@ -27,7 +27,7 @@ class Coroutine {
     /// Call only from inside the coroutine.
     [[gnu::always_inline]] void operator()() const {
       if (!state_->unwinding) [[likely]] {
-        coro::switch_context(coro::ThreadState::current(), state_->own, state_->resumer);
+        coro::switch_context(state_->own, state_->resumer);
       }
       if (state_->unwinding && std::uncaught_exceptions() == 0) [[unlikely]] {
         throw Unwind{};
@@ -53,7 +53,7 @@ class Coroutine {
     }
     State& state = *state_;
     state.phase = Phase::running;
-    coro::switch_context(coro::ThreadState::current(), state.resumer, state.own);
+    coro::switch_context(state.resumer, state.own);
     if (state.phase == Phase::done) [[unlikely]] {
       return conclude(state);
     }

@@ -17,9 +17,18 @@ namespace sinew::coro {
 
 static_assert(offsetof(Context, note) == sizeof(void*), "jump.S relies on this");
 
+namespace {
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState known_state{};
+}
+
 [[gnu::noinline]] ThreadState ThreadState::current() noexcept {
   asm volatile("");
   return {__errno_location(), reinterpret_cast<ExceptionGlobals*>(abi::__cxa_get_globals())};
+}
+
+[[gnu::noinline]] void switch_context(Context& from, Context& to) noexcept {
+  if (known_state.error_number == nullptr) known_state = ThreadState::current();
+  switch_context(known_state, from, to);
 }
 
 void prepare(Context& context, const Stack& stack, Entry entry) noexcept {
@@ -36,10 +45,7 @@ void enter(Transfer transfer) noexcept {
 }
 
 void leave(ThreadState thread, Context& to) noexcept {
-  if (detail::sanitized) {
-    detail::restore(thread, to);
-    detail::leave_annotated(to);
-  }
+  if (detail::sanitized) detail::leave_annotated(thread, to);
   Context ended;
   switch_context(thread, ended, to);
   std::abort();

@@ -8,7 +8,7 @@
 
 #ifdef __x86_64__
 
-// Transfer sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void*))
+// void sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void*))
         .text
         .globl  sinew_jump
         .type   sinew_jump, @function
@@ -17,16 +17,13 @@ sinew_jump:
         .cfi_startproc
         movq    (%rsp), %rax
         movq    %rax, 8(%rsi)           // from->note
-        leaq    1f(%rip), %rax
-        pushq   %rax                    // keeps the stack aligned as a call would
-        pushq   %rax
-        .cfi_adjust_cfa_offset 16
-        jmp     *%rdx
+        pushq   arrival(%rip)
+        .cfi_adjust_cfa_offset 8
+        jmp     *%rdx                   // it keeps nothing on the stack that needs alignment
         .cfi_adjust_cfa_offset -8
         nop                             // unwinders look up the byte before a return address
-1:      popq    %rcx
-        .cfi_adjust_cfa_offset -8
-        movq    8(%rdx), %rcx           // the note of the context that just left
+1:      movq    8(%rdx), %rcx           // the note of the context that just left
+        movq    %rax, (%rdx)            // its registers: from here on it may be resumed
         cmpq    %rcx, (%rsp)
         jne     2f
         ret
@@ -36,6 +33,11 @@ sinew_jump:
         jmp     *%rcx
         .cfi_endproc
         .size   sinew_jump, . - sinew_jump
+
+        .section .data.rel.ro, "aw"
+        .p2align 3
+arrival:
+        .quad   1b
 
 #endif
 

@@ -83,13 +83,17 @@ std::byte* prepare_annotated(Context& context, const Stack& stack) noexcept {
 void enter_annotated(Transfer transfer) noexcept { arrive(transfer, nullptr); }
 
 // ASan would move `own` to a fake frame, and leaving for good frees those before it is read.
-[[gnu::no_sanitize_address]] void leave_annotated(Context& to) noexcept {
+[[gnu::no_sanitize_address]] void leave_annotated(ThreadState thread, Context& to) noexcept {
+  Context ended;
+  swap_state(thread, ended, to);
   Notes own;
   depart(own, to);
   std::abort();
 }
 
-[[gnu::no_sanitize_address]] void jump_annotated(Context& from, Context& to) noexcept {
+[[gnu::no_sanitize_address]] void jump_annotated(ThreadState thread, Context& from,
+                                                 Context& to) noexcept {
+  swap_state(thread, from, to);
   Notes own{.context = &from};
   const Transfer back = depart(own, to);
   arrive(back, own.fake_frames);

@@ -8,7 +8,7 @@ namespace sinew::coro::detail {
 /// Returns the top of what is left of the stack.
 std::byte* prepare_annotated(Context& context, const Stack& stack) noexcept;
 void enter_annotated(Transfer transfer) noexcept;
-[[noreturn]] void leave_annotated(Context& to) noexcept;
+[[noreturn]] void leave_annotated(ThreadState thread, Context& to) noexcept;
 
 /// Clears the marks of frames that never returned.
 void forget_frames(const Stack& stack) noexcept;

@@ -40,7 +40,7 @@ bool Coroutine::resume_with_care(State* state) {
     exchange_starting(state);
   }
   state->phase = Phase::running;
-  coro::switch_context(coro::ThreadState::current(), state->resumer, state->own);
+  coro::switch_context(state->resumer, state->own);
   state->stack.lower_guard();
   if (state->phase == Phase::done) return conclude(*state);
   state->phase = state->stack.needs_guarding() ? Phase::suspended_unguarded : Phase::suspended;

@@ -20,22 +20,31 @@ class Lock {
   /// Biased from birth, if the calling thread may bias locks.
   explicit Lock(const detail::Bias& bias) noexcept : token_(bias.offer) {}
 
+  /// For the scheduler's yield, which has another path for when this gives false.
+  [[gnu::always_inline]] bool enter_if_biased(const detail::Bias& bias) noexcept {
+    const std::uint64_t token = token_.load(std::memory_order_relaxed);
+    if (token != bias.token.load(std::memory_order_relaxed)) [[unlikely]] {
+      return false;
+    }
+    inside_.store(true, std::memory_order_relaxed);
+    // Pairs with the membarrier in wait_for_owner(), which stands in for a fence here.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (token != bias.token.load(std::memory_order_acquire)) [[unlikely]] {
+      leave_biased();
+      return false;
+    }
+    return true;
+  }
+  void leave_biased() noexcept { inside_.store(false, std::memory_order_release); }
+
  private:
   friend class Locked;
   using Flag = std::atomic<bool>;
 
   /// Returns the flag that unlocking must clear.
   [[gnu::always_inline]] Flag& acquire() noexcept {
-    const detail::Bias& bias = *detail::this_thread().bias;
-    const std::uint64_t token = token_.load(std::memory_order_relaxed);
-    if (token == bias.token.load(std::memory_order_relaxed)) [[likely]] {
-      inside_.store(true, std::memory_order_relaxed);
-      // Pairs with the membarrier in wait_for_owner(), which stands in for a fence here.
-      std::atomic_signal_fence(std::memory_order_seq_cst);
-      if (token == bias.token.load(std::memory_order_acquire)) [[likely]] {
-        return inside_;
-      }
-      inside_.store(false, std::memory_order_release);
+    if (enter_if_biased(*detail::this_thread().bias)) [[likely]] {
+      return inside_;
     }
     acquire_shared();
     return taken_;

@@ -5,7 +5,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <sinew/coro/context.hpp>
 #include <sinew/detail/waiter.hpp>
 #include <span>
 #include <type_traits>
@@ -102,18 +101,10 @@ concept Awaitable = std::derived_from<std::remove_cvref_t<T>, Operation> &&
 
 namespace detail {
 
-/// What an out-of-line call leaves for its caller to do, so that the switch itself is inline.
-struct PendingSwitch {
-  coro::Context* from = nullptr;
-  void* to = nullptr;  // null: none
-
-  [[gnu::always_inline]] void finish() const noexcept { coro::finish_switch(*from, to); }
-};
-
 /// The steps of one round of a wait: see src/wait/wait.cpp.
 struct Waiting {
-  static PendingSwitch begin(Waiter& self, Operation& operation);
-  static PendingSwitch begin(Waiter& self, std::span<Operation*> operations);
+  static void park(Waiter& self, Operation& operation);
+  static void park(Waiter& self, std::span<Operation*> operations);
   static void end_without_winner(Waiter& self, Operation& operation);
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
@@ -139,7 +130,7 @@ template <Awaitable Op>
   detail::Waiter& self = detail::current_waiter();
   detail::check_alert(self);
   while (!operation.attempt()) {
-    detail::Waiting::begin(self, operation).finish();
+    detail::Waiting::park(self, operation);
     if (self.winner != nullptr) [[likely]] {
       break;
     }

@@ -47,7 +47,8 @@ class AwaitingEnd : public QueuedOperation {
 /// Rethrows the task's error, or throws TaskCancelled.
 [[noreturn]] void throw_for_missing_result(TaskRecord& task);
 void cancel_task(TaskRecord& task) noexcept;
-PendingSwitch begin_yield() noexcept;
+/// On return the caller has a waiter.
+void give_way();
 
 }  // namespace detail
 
@@ -228,9 +229,8 @@ Task<detail::ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, A
 /// Lets the processor's other ready tasks of the same or higher priority run first. On a plain
 /// thread it yields to the OS.
 [[gnu::always_inline]] inline void yield() {
-  detail::Waiter& self = detail::current_waiter();
-  detail::begin_yield().finish();
-  detail::check_alert(self);
+  detail::give_way();
+  detail::check_alert(*detail::this_thread().waiter);
 }
 
 /// The caller's priority, including any that it has inherited through a Mutex.

@@ -75,14 +75,14 @@ bool Processor::run_ready() noexcept {
   tend();
   std::uint64_t round_end = switches_.get();
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     round_end += queue_.size();
   }
   bool more = true;
   while (more && (switches_.get() < round_end || steady_now() < limit)) more = run_next();
   tend();
   wind_down();
-  const Locked locked(queue_lock_);
+  const QueueLocked locked(*this);
   return queue_.first() != nullptr;
 }
 
@@ -93,7 +93,7 @@ bool Processor::run_next() noexcept {
   TaskRecord* task = nullptr;
   {
     Wakeups none;  // a task in a run queue is not waiting
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     task = core_.options.seed ? queue_.random() : queue_.first();
     if (task == nullptr) return false;
     take(*task);
@@ -126,8 +126,7 @@ void Processor::guard_or_die(const TaskRecord& task) noexcept {
   }
 }
 
-void Processor::prepare_to_go_home(TaskRecord& self, Leaving why) noexcept {
-  this_thread().waiter = nullptr;
+void Processor::go_home(TaskRecord& self, Leaving why) noexcept {
   if (why == Leaving::to_yield && core_.clock.is_virtual()) {
     core_.clock.advance_to(later(core_.clock.now(), kVirtualYield));
   }
@@ -137,6 +136,7 @@ void Processor::prepare_to_go_home(TaskRecord& self, Leaving why) noexcept {
     const ErrnoKeeper keeper;
     self.stack.lower_guard();
   }
+  coro::switch_context(thread_state_, self.context, home_);
 }
 
 void Processor::tend() noexcept {
@@ -148,7 +148,7 @@ void Processor::tend() noexcept {
   if (raised == 0 && switches_.get() < next_tending_) return;
   if (raised != 0) raised = attention_.clear(kCalls);
   if ((raised & Attention::kInbox) != 0) {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     read_inbox();
   }
   pace();
@@ -220,7 +220,7 @@ bool Processor::give_stack(TaskRecord& task) noexcept {
     this_thread() = as_processor;
   }
   bury(task);
-  const Locked locked(queue_lock_);
+  const QueueLocked locked(*this);
   credits_.add(task.daemon ? 0 : 1);
   current_ = nullptr;
   return false;
@@ -236,7 +236,7 @@ void Processor::recycle(coro::Stack stack) noexcept {
 
 void Processor::abandon() noexcept {
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     current_ = nullptr;
   }
   home_.registers = nullptr;
@@ -245,7 +245,7 @@ void Processor::abandon() noexcept {
 
 void Processor::clean_up() noexcept {
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     read_inbox();
   }
   while (spare_count_ > 0) spare_stacks_[--spare_count_] = {};

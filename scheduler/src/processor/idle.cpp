@@ -62,7 +62,7 @@ bool Processor::wait_for_work() noexcept {
 
 void Processor::adopt(TaskList& tasks) noexcept {
   if (tasks.empty()) return;
-  const Locked locked(queue_lock_);
+  const QueueLocked locked(*this);
   drain(tasks, [&](TaskRecord& task) {
     queue_.push_back(task);
     steals_.add(1);

@@ -36,7 +36,7 @@ class PriorityList {
   }
 
   /// The level that first() was in.
-  [[nodiscard]] const Level& top() const noexcept { return *top_; }
+  [[nodiscard]] Level& top() const noexcept { return *top_; }
 
   /// Visits items in the order in which first() would give them, until `visit` returns false. It
   /// may remove the item that it is given.

@@ -5,7 +5,8 @@
 // thread's own stack (home.cpp, idle.cpp).
 //
 // Who may touch what:
-//   - `queue_`, `current_`, `credits_` and the reading end of `inbox_`: holders of `queue_lock_`.
+//   - `queue_`, `current_`, `rotate_until_`, `credits_` and the reading end of `inbox_`: holders of
+//   `queue_lock_`.
 //   - The attention word, the alarms, the roster and the writing end of `inbox_`: anyone.
 //   - Gauges: anyone may read them.
 //   - The rest: the processor's own thread.
@@ -47,7 +48,14 @@ class Processor {
   // For its running task: switch.hpp.
 
   template <Leaving Why>
-  inline PendingSwitch leave(ThisThread& thread, TaskRecord& self) noexcept;
+  inline void leave(ThisThread& thread, TaskRecord& self) noexcept;
+  inline void yield(ThisThread& thread, TaskRecord& self) noexcept;
+  [[nodiscard]] bool is_rotating() const noexcept {
+    return rotate_until_.load(std::memory_order_acquire) != 0;
+  }
+  void stop_rotating() noexcept {
+    if (is_rotating()) const QueueLocked locked(*this);
+  }
   /// Takes the stack from an ended task. Returns a new task to run on it, or else never returns.
   inline TaskRecord& succeed(ThisThread& thread, TaskRecord& ended) noexcept;
   inline void launch(TaskRecord& task) noexcept;
@@ -79,7 +87,7 @@ class Processor {
   /// Calls `visit(task)` on the running task, if any, which cannot end meanwhile.
   template <class Visit>
   void visit_current(Visit visit) {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     if (current_ != nullptr) visit(*current_);
   }
   [[nodiscard]] ProcessorStatistics statistics() const noexcept;
@@ -89,6 +97,20 @@ class Processor {
 
  private:
   class Attachment;
+
+  /// Holds the queue lock, with the queue in its ordinary form.
+  class [[nodiscard]] QueueLocked {
+   public:
+    [[gnu::always_inline]] explicit QueueLocked(Processor& processor) noexcept
+        : locked_(processor.queue_lock_) {
+      if (processor.is_rotating()) [[unlikely]] {
+        processor.end_rotation();
+      }
+    }
+
+   private:
+    Locked locked_;
+  };
 
   struct Message {
     TaskRecord* task;
@@ -102,6 +124,8 @@ class Processor {
   static constexpr std::uint32_t kJumpsInARow = 1 << 16;
 
   // switch.hpp
+  void yield_in_full(ThisThread& thread, TaskRecord& self) noexcept;
+  void end_rotation() noexcept;
   inline TaskRecord* next_for_direct_switch() noexcept;
   inline void take(TaskRecord& task) noexcept;
   inline bool may_run_ahead() noexcept;
@@ -110,7 +134,7 @@ class Processor {
 
   // home.cpp
   bool start_on_spare_stack(TaskRecord& task) noexcept;
-  void prepare_to_go_home(TaskRecord& self, Leaving why) noexcept;
+  void go_home(TaskRecord& self, Leaving why) noexcept;
   void take_credits() noexcept;
   bool run_next() noexcept;
   void tend() noexcept;
@@ -139,7 +163,8 @@ class Processor {
   alignas(64) Lock queue_lock_;
   TaskRecord* current_ = nullptr;
   Gauge<std::uint64_t> switches_;
-  std::uint64_t next_tending_ = 0;  // go home at this count of switches
+  std::uint64_t next_tending_ = 0;              // go home at this count of switches
+  std::atomic<std::uint64_t> rotate_until_{0};  // the same while the queue rotates, or else 0
   coro::ThreadState thread_state_{};
   RunQueue queue_{*this};
 

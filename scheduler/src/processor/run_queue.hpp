@@ -49,6 +49,21 @@ class RunQueue {
   }
   [[gnu::always_inline]] TaskRecord* first() noexcept { return tasks_.first(); }
 
+  /// Whether the task, which was pushed last, is among those that first() chooses from.
+  [[nodiscard]] bool ends_top(const TaskRecord& task) const noexcept {
+    return tasks_.top().previous == &task;
+  }
+  /// Leaves the top level's tasks in a ring, with the head of their list taken out.
+  void begin_rotation() noexcept { tasks_.top().unlink(); }
+  static TaskRecord& next_in_ring(const TaskRecord& task) noexcept {
+    return *static_cast<TaskRecord*>(task.Link<InRunQueue>::next);
+  }
+  /// Puts the head back, in the place of the running task.
+  void end_rotation(TaskRecord& running) noexcept {
+    tasks_.top().link_before(running);
+    remove(running);
+  }
+
   /// Counts them, so it is slow.
   [[nodiscard]] std::size_t size() noexcept {
     std::size_t count = 0;
@@ -63,7 +78,7 @@ class RunQueue {
           static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
       __builtin_prefetch(frame);
       __builtin_prefetch(frame + 64);
-      __builtin_prefetch(second->Runnable::next);
+      __builtin_prefetch(second->Link<InRunQueue>::next);
     }
   }
 

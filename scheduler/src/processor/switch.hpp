@@ -9,6 +9,13 @@
 
 namespace sinew::detail {
 
+/// The quickest path does not look for a sanitizer at run time.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kInstrumented = true;
+#else
+inline constexpr bool kInstrumented = false;
+#endif
+
 /// Null if the way is through home. Needs the queue lock.
 [[gnu::always_inline]] inline TaskRecord* Processor::next_for_direct_switch() noexcept {
   if (attention_.peek() != 0 || switches_.get() >= next_tending_) [[unlikely]] {
@@ -23,35 +30,61 @@ namespace sinew::detail {
   switches_.add(1);
 }
 
-/// Pairs with the store in coro::finish_switch().
+/// Pairs with the store in coro's jump.
 [[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
   return task.context.registers.load(std::memory_order_acquire) != nullptr;
 }
 
 template <Processor::Leaving Why>
-[[gnu::always_inline]] inline PendingSwitch Processor::leave(ThisThread& thread,
-                                                             TaskRecord& self) noexcept {
+[[gnu::always_inline]] inline void Processor::leave(ThisThread& thread, TaskRecord& self) noexcept {
+  constexpr bool kYields = Why == Leaving::to_yield;
   TaskRecord* next = nullptr;
   {
-    const Locked locked(queue_lock_);
-    if constexpr (Why == Leaving::to_yield) queue_.push_back(self);
+    const QueueLocked locked(*this);
+    if constexpr (kYields) queue_.push_back(self);
     next = next_for_direct_switch();
-    if (next != nullptr && (is_resumable(*next) || start_on_spare_stack(*next))) [[likely]] {
+    if (kYields && next == &self) return take(self);
+    if (next == nullptr || !(is_resumable(*next) || start_on_spare_stack(*next))) [[unlikely]] {
+      next = current_ = nullptr;
+    } else if (kYields && (kInstrumented || !coro::detail::sanitized) && queue_.ends_top(self)) {
+      queue_.begin_rotation();
+      rotate_until_.store(next_tending_, std::memory_order_relaxed);
+      current_ = next;
+      switches_.add(1);
+    } else {
       queue_.prefetch_after(*next);
       take(*next);
-    } else if (Why == Leaving::to_yield && next == &self) {
-      take(self);
-      return {};
-    } else {
-      next = current_ = nullptr;
     }
   }
-  if (next == nullptr) [[unlikely]] {
-    prepare_to_go_home(self, Why);
-    return {&self.context, coro::start_switch(thread_state_, self.context, home_)};
-  }
   thread.waiter = next;
-  return {&self.context, coro::start_switch(thread_state_, self.context, next->context)};
+  if (next == nullptr) [[unlikely]] {
+    return go_home(self, Why);
+  }
+  coro::switch_context(thread_state_, self.context, next->context);
+}
+
+/// While tasks do nothing but yield, the queue *rotates*: the running task stays in a ring with its
+/// equals, and a yield only steps along the ring. Anyone else who locks the queue ends that.
+[[gnu::always_inline]] inline void Processor::yield(ThisThread& thread, TaskRecord& self) noexcept {
+  if (!queue_lock_.enter_if_biased(*thread.bias)) [[unlikely]] {
+    return yield_in_full(thread, self);
+  }
+  const std::uint64_t switches = switches_.get();
+  if (switches < rotate_until_.load(std::memory_order_relaxed) && attention_.peek() == 0)
+      [[likely]] {
+    TaskRecord& next = RunQueue::next_in_ring(self);
+    if (void* const registers = next.context.registers.load(std::memory_order_acquire)) [[likely]] {
+      switches_.set(switches + 1);
+      thread.waiter = current_ = &next;
+      __builtin_prefetch(
+          RunQueue::next_in_ring(next).context.registers.load(std::memory_order_relaxed));
+      queue_lock_.leave_biased();
+      if (kInstrumented) return coro::switch_context(thread_state_, self.context, next.context);
+      return coro::detail::jump(thread_state_, self.context, next.context, registers);
+    }
+  }
+  queue_lock_.leave_biased();
+  yield_in_full(thread, self);
 }
 
 [[gnu::always_inline]] inline void Processor::bury(TaskRecord& ended) noexcept {
@@ -80,7 +113,7 @@ inline void Processor::collect() noexcept {
   TaskRecord* next = nullptr;
   bool inherits_stack = false;
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     credits_.add(ended.daemon ? 0 : 1);
     next = next_for_direct_switch();
     inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
@@ -105,7 +138,7 @@ inline void Processor::collect() noexcept {
 
 [[gnu::always_inline]] inline void Processor::launch(TaskRecord& task) noexcept {
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     if (credits_.get() == 0 || next_id_ == ids_end_) [[unlikely]] {
       take_credits();
     }
@@ -133,7 +166,7 @@ inline void Processor::collect() noexcept {
   const bool jumps = place == Place::ahead && may_run_ahead();
   const bool is_surplus = place == Place::back && task.movable && current_ != nullptr;
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     if (jumps) {
       queue_.push_front(task);
     } else {
@@ -144,7 +177,7 @@ inline void Processor::collect() noexcept {
 }
 
 inline void Processor::run_ahead(TaskRecord& task) noexcept {
-  const Locked locked(queue_lock_);
+  const QueueLocked locked(*this);
   if (!queue_.holds(task) || task.stack || queue_.first() == &task || !may_run_ahead()) return;
   queue_.remove(task);
   queue_.push_front(task);

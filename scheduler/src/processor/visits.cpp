@@ -16,7 +16,7 @@ void Processor::send(TaskRecord& task) noexcept { post({.task = &task, .only_req
 
 void Processor::requeue(TaskRecord& task) noexcept {
   if (this_thread().processor == this) {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     move_to_its_level(task);
     // An update, not a load, so that an idle processor's next push sees the new priority.
   } else if ((attention_.set(0) & Attention::kIdle) == 0) {
@@ -45,7 +45,7 @@ void Processor::read_inbox() noexcept {
 }
 
 std::size_t Processor::surrender(std::size_t limit, bool half, TaskList& taken) noexcept {
-  const Locked locked(queue_lock_);
+  const QueueLocked locked(*this);
   if (inbox_.approximate_size() > 0) {
     read_inbox();
     attention_.raise(Attention::kTick);  // what stays behind is news to the processor
@@ -57,7 +57,7 @@ void Processor::return_credits() noexcept {
   if (credits_.get() == 0) return;
   std::uint32_t credits = 0;
   {
-    const Locked locked(queue_lock_);
+    const QueueLocked locked(*this);
     credits = credits_.get();
     credits_.set(0);
   }

@@ -19,7 +19,10 @@ namespace detail {
 namespace {
 
 [[gnu::noinline]] void arm_with_care(Waiter& self) {
-  if (!self.enrolled) this_thread().processor->roster().add(static_cast<TaskRecord&>(self));
+  if (Processor* const processor = this_thread().processor) {
+    if (!self.enrolled) processor->roster().add(static_cast<TaskRecord&>(self));
+    processor->stop_rotating();  // a waker will need the task's link
+  }
   while (true) {
     {
       const Locked locked(self.lock);
@@ -32,8 +35,8 @@ namespace {
   }
 }
 
-[[gnu::always_inline]] inline void arm(Waiter& self) {
-  if (self.enrolled) [[likely]] {
+[[gnu::always_inline]] inline void arm(Waiter& self, const Processor* processor) {
+  if (processor != nullptr && self.enrolled && !processor->is_rotating()) [[likely]] {
     const Locked locked(self.lock);
     if (!self.alert.load(std::memory_order_relaxed)) [[likely]] {
       self.waiting = true;
@@ -52,14 +55,11 @@ namespace {
   return true;
 }
 
-[[gnu::always_inline]] inline PendingSwitch park(Waiter& self) noexcept {
-  if (!self.is_task) [[unlikely]] {
-    static_cast<ThreadWaiter&>(self).block();
-    return {};
+[[gnu::always_inline]] inline void suspend(Waiter& self, ThisThread& thread) noexcept {
+  if (thread.processor == nullptr) [[unlikely]] {
+    return static_cast<ThreadWaiter&>(self).block();
   }
-  ThisThread& thread = this_thread();
-  return thread.processor->leave<Processor::Leaving::to_wait>(thread,
-                                                              static_cast<TaskRecord&>(self));
+  thread.processor->leave<Processor::Leaving::to_wait>(thread, static_cast<TaskRecord&>(self));
 }
 
 [[gnu::always_inline]] inline void wake(Waiter& waiter, Processor::Place place) noexcept {
@@ -90,20 +90,22 @@ namespace {
   return false;
 }
 
-PendingSwitch Waiting::begin(Waiter& self, Operation& operation) {
-  arm(self);
-  if (!enlist(self, operation) && disarm(self)) return {};
-  return park(self);
+[[gnu::noinline]] void Waiting::park(Waiter& self, Operation& operation) {
+  ThisThread& thread = this_thread();
+  arm(self, thread.processor);
+  if (!enlist(self, operation) && disarm(self)) return;
+  suspend(self, thread);
 }
 
-PendingSwitch Waiting::begin(Waiter& self, std::span<Operation*> operations) {
-  arm(self);
+[[gnu::noinline]] void Waiting::park(Waiter& self, std::span<Operation*> operations) {
+  ThisThread& thread = this_thread();
+  arm(self, thread.processor);
   for (Operation* const operation : operations) {
     if (enlist(self, *operation)) continue;
-    if (disarm(self)) return {};
+    if (disarm(self)) return;
     break;
   }
-  return park(self);
+  suspend(self, thread);
 }
 
 void Waiting::end_without_winner(Waiter& self, Operation& operation) {

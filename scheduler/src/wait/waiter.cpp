@@ -24,10 +24,10 @@ void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
     // A waiter enlists again at its new priority. If it waits for a mutex, that passes the loan on.
     if (wakeups.claim(waiter, nullptr)) return;
   }
-  if (waiter.is_task && &waiter != this_thread().waiter) {
-    auto& task = static_cast<TaskRecord&>(waiter);
-    task.core->requeue(task);
-  }
+  if (!waiter.is_task) return;
+  if (&waiter == this_thread().waiter) return this_thread().processor->stop_rotating();
+  auto& task = static_cast<TaskRecord&>(waiter);
+  task.core->requeue(task);
 }
 
 }  // namespace

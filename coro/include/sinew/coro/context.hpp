@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>
+#include <cstring>
 #include <sinew/coro/stack.hpp>
 
 namespace sinew::coro {
@@ -34,12 +35,8 @@ struct Context {
   std::atomic<void*> registers{nullptr};
   /// Where it will resume or, under a sanitizer, what the sanitizer must be told. jump.S writes it.
   void* note = nullptr;
-  void* caught = nullptr;
-  unsigned uncaught = 0;
+  ExceptionGlobals exceptions{};
   int error_number = 0;
-#ifdef __ARM_EABI__
-  void* propagating = nullptr;
-#endif
 };
 
 using Transfer = boost::context::detail::transfer_t;
@@ -56,65 +53,54 @@ namespace detail {
 /// Whether ASan or TSan is in the process. Found at run time, so that a program built with ASan
 /// can use a Sinew built without.
 extern bool sanitized;
-void jump_annotated(Context& from, Context& to) noexcept;
+void jump_annotated(ThreadState thread, Context& from, Context& to) noexcept;
 
 #ifdef __x86_64__
-extern "C" Transfer sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void*)) noexcept;
+extern "C" void sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void*)) noexcept;
 #endif
 
-inline void save(ThreadState thread, Context& context) noexcept {
-  context.error_number = *thread.error_number;
-  context.caught = thread.exceptions->caught;
-  context.uncaught = thread.exceptions->uncaught;
-#ifdef __ARM_EABI__
-  context.propagating = thread.exceptions->propagating;
-#endif
+/// Loads first: the processor cannot tell that the stores leave the later loads alone.
+[[gnu::always_inline]] inline void swap_state(const ThreadState& thread, Context& from,
+                                              const Context& to) noexcept {
+  int& error_number = *thread.error_number;
+  void* const exceptions = thread.exceptions;
+  ExceptionGlobals own;
+  std::memcpy(&own, exceptions, sizeof own);
+  const int own_error = error_number;
+  std::memcpy(exceptions, &to.exceptions, sizeof own);
+  error_number = to.error_number;
+  std::memcpy(&from.exceptions, &own, sizeof own);
+  from.error_number = own_error;
 }
 
-inline void restore(ThreadState thread, const Context& context) noexcept {
-  *thread.error_number = context.error_number;
-  thread.exceptions->caught = context.caught;
-  thread.exceptions->uncaught = context.uncaught;
-#ifdef __ARM_EABI__
-  thread.exceptions->propagating = context.propagating;
+/// switch_context() for a caller that has read `to.registers`, and knows of no sanitizer.
+[[gnu::always_inline]] inline void jump(const ThreadState& thread, Context& from, Context& to,
+                                        void* registers) noexcept {
+  to.registers.store(nullptr, std::memory_order_relaxed);
+  swap_state(thread, from, to);
+#ifdef __x86_64__
+  sinew_jump(registers, &from, boost::context::detail::jump_fcontext);
+#else
+  const Transfer back = boost::context::detail::jump_fcontext(registers, &from);
+  static_cast<Context*>(back.data)->registers.store(back.fctx, std::memory_order_release);
 #endif
 }
 
 }  // namespace detail
 
-/// The first half of a switch, which may run out of line: moves errno and the exception state.
-/// Returns what to pass to finish_switch(), or null if the whole switch has already happened.
-[[nodiscard, gnu::always_inline]] inline void* start_switch(ThreadState thread, Context& from,
-                                                            Context& to) noexcept {
-  detail::save(thread, from);
-  detail::restore(thread, to);
-  if (detail::sanitized) [[unlikely]] {
-    detail::jump_annotated(from, to);
-    return nullptr;
-  }
-  void* const registers = to.registers.load(std::memory_order_relaxed);
-  to.registers.store(nullptr, std::memory_order_relaxed);
-  return registers;
-}
-
-/// The second half, which returns when `from` is resumed. It belongs inline in the code that
-/// waits: each function return after a switch is a likely misprediction, dearer than the switch.
-[[gnu::always_inline]] inline void finish_switch(Context& from, void* registers) noexcept {
-  if (registers == nullptr) [[unlikely]] {
-    return;
-  }
-#ifdef __x86_64__
-  const Transfer back = detail::sinew_jump(registers, &from, boost::context::detail::jump_fcontext);
-#else
-  const Transfer back = boost::context::detail::jump_fcontext(registers, &from);
-#endif
-  static_cast<Context*>(back.data)->registers.store(back.fctx, std::memory_order_release);
-}
-
 /// Suspends the caller into `from` and resumes `to`.
-[[gnu::always_inline]] inline void switch_context(ThreadState thread, Context& from,
+///
+/// Each function return after a switch is a likely misprediction, dearer than the switch itself. So
+/// make this a tail call, from a function that the waiting code calls directly.
+[[gnu::always_inline]] inline void switch_context(const ThreadState& thread, Context& from,
                                                   Context& to) noexcept {
-  finish_switch(from, start_switch(thread, from, to));
+  if (detail::sanitized) [[unlikely]] {
+    return detail::jump_annotated(thread, from, to);
+  }
+  detail::jump(thread, from, to, to.registers.load(std::memory_order_relaxed));
 }
+
+/// The same, for a caller that does not know its thread.
+void switch_context(Context& from, Context& to) noexcept;
 
 }  // namespace sinew::coro

@@ -32,20 +32,12 @@ struct TaskType {
   void (*destroy_result)(TaskRecord&) noexcept;
 };
 
-struct InRunQueue;
 struct InRoster;
 struct InScope;
 
-/// What a switch touches. With the start of Waiter it fills one cache line.
-struct Runnable : Link<InRunQueue> {
-  coro::Context context;
-  /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
-  std::atomic<Processor*> queued_on{nullptr};
-};
-
 enum class Outcome : std::uint8_t { pending, returned, threw, cancelled };
 
-struct TaskRecord : Runnable, Waiter, Link<InRoster>, Link<InScope> {
+struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
       : Waiter(*this_thread().bias), type(&task_type), size_class(block_size_class) {}
 

@@ -8,6 +8,8 @@
 #include <atomic>
 #include <cstdint>
 #include <sinew/clock.hpp>
+#include <sinew/coro/context.hpp>
+#include <sinew/detail/list.hpp>
 #include <sinew/lock.hpp>
 
 namespace sinew {
@@ -22,6 +24,7 @@ inline constexpr int kMaxPriority = 255;
 
 namespace sinew::detail {
 
+struct InRunQueue;
 struct LocalValue;
 struct PendingError;
 
@@ -41,10 +44,11 @@ struct Loan {
   std::uint8_t priority = 0;
 };
 
-struct Waiter {
+struct Waiter : Link<InRunQueue> {
   explicit Waiter(const Bias& bias) noexcept : lock(bias) {}
 
-  // These first few are read at every switch, and share a cache line with a task's context.
+  // The first cache line has all that a yield touches. A plain thread uses no link or context.
+  [[no_unique_address]] coro::Context context;           // so that the flags fill its padding
   std::atomic<std::uint8_t> priority{kDefaultPriority};  // with loans
   std::atomic<std::uint8_t> base_priority{kDefaultPriority};
   /// Set while there may be a cancellation or an error to deliver.
@@ -55,6 +59,8 @@ struct Waiter {
   bool movable = false;   // a task that is not pinned
   bool enrolled = false;  // shutdown knows where to find it
 
+  /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
+  std::atomic<Processor*> queued_on{nullptr};
   Lock lock;
   Operation* winner = nullptr;  // null: the wait ended with nothing done, so try again
   Waiter* next_woken = nullptr;
