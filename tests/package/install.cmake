@@ -2,7 +2,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/common.cmake)
 
 # The move shows that nothing installed depends on where it was put.
 set(prefix "${SCRATCH}/moved prefix")
-run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${SCRATCH}/prefix)
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${SCRATCH}/prefix OUTPUT_QUIET)
 file(RENAME ${SCRATCH}/prefix ${prefix})
 
 configure_bare(${CMAKE_CURRENT_LIST_DIR}/consumer -DCMAKE_PREFIX_PATH=${prefix}
