@@ -34,8 +34,8 @@ namespace {
 void prepare(Context& context, const Stack& stack, Entry entry) noexcept {
   std::byte* const top =
       detail::sanitized ? detail::prepare_annotated(context, stack) : stack.top();
-  const auto size = static_cast<std::size_t>(top - stack.bottom());
-  context.registers.store(boost::context::detail::make_fcontext(top, size, entry),
+  // On Linux, Boost makes no use of the size.
+  context.registers.store(boost::context::detail::make_fcontext(top, kMinStackSize, entry),
                           std::memory_order_relaxed);
 }
 

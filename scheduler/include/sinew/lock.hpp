@@ -20,7 +20,7 @@ class Lock {
   /// Biased from birth, if the calling thread may bias locks.
   explicit Lock(const detail::Bias& bias) noexcept : token_(bias.offer) {}
 
-  /// For the scheduler's yield, which has another path for when this gives false.
+  /// For the scheduler's quickest paths, which have another for when this gives false.
   [[gnu::always_inline]] bool enter_if_biased(const detail::Bias& bias) noexcept {
     const std::uint64_t token = token_.load(std::memory_order_relaxed);
     if (token != bias.token.load(std::memory_order_relaxed)) [[unlikely]] {
@@ -43,7 +43,7 @@ class Lock {
 
   /// Returns the flag that unlocking must clear.
   [[gnu::always_inline]] Flag& acquire() noexcept {
-    if (enter_if_biased(*detail::this_thread().bias)) [[likely]] {
+    if (enter_if_biased(detail::this_bias())) [[likely]] {
       return inside_;
     }
     acquire_shared();

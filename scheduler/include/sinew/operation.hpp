@@ -103,12 +103,47 @@ namespace detail {
 
 /// The steps of one round of a wait: see src/wait/wait.cpp.
 struct Waiting {
-  static void park(Waiter& self, Operation& operation);
-  static void park(Waiter& self, std::span<Operation*> operations);
+  /// Out of line, to keep waits small, but once for each type, so that enlist() is inlined here.
+  template <class Op>
+  [[gnu::noinline]] static void park(Waiter& self, Op& operation) {
+    arm(self);
+    if (enlist(self, operation) || !disarm(self)) [[likely]] {
+      suspend(self);
+    }
+  }
+  static void park_on_all(Waiter& self, std::span<Operation*> operations);
   static void end_without_winner(Waiter& self, Operation& operation);
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
-  static bool enlist(Waiter& self, Operation& operation) noexcept;
+ private:
+  [[gnu::always_inline]] static void arm(Waiter& self) {
+    if (self.enrolled && !this_thread().has_yielded && self.lock.enter_if_biased(this_bias()))
+        [[likely]] {
+      const bool undisturbed = !self.alert.load(std::memory_order_relaxed);
+      self.waiting = undisturbed;
+      self.lock.leave_biased();
+      if (undisturbed) [[likely]] {
+        return;
+      }
+    }
+    arm_with_care(self);
+  }
+
+  template <class Op>
+  [[gnu::always_inline]] static bool enlist(Waiter& self, Op& operation) noexcept {
+    Operation& base = operation;
+    base.waiter_ = &self;
+    if (operation.enlist()) [[likely]] {
+      return true;
+    }
+    base.waiter_ = nullptr;
+    return false;
+  }
+
+  static void arm_with_care(Waiter& self);
+  /// Ends the caller's own wait. Returns false if someone else has, who will wake it.
+  static bool disarm(Waiter& self) noexcept;
+  static void suspend(Waiter& self) noexcept;
 };
 
 /// Calls abandon() on the way out of a wait, unless the operation won.

@@ -38,7 +38,7 @@ struct Losers {
   detail::Waiter& self = detail::current_waiter();
   detail::check_alert(self);
   while ((losers.winner = detail::attempt_any(operations)) == nullptr) {
-    detail::Waiting::park(self, operations);
+    detail::Waiting::park_on_all(self, operations);
     if ((losers.winner = detail::Waiting::end(self, operations)) != nullptr) break;
   }
   return *losers.winner;

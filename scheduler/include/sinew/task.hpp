@@ -230,7 +230,7 @@ Task<detail::ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, A
 /// thread it yields to the OS.
 [[gnu::always_inline]] inline void yield() {
   detail::give_way();
-  detail::check_alert(*detail::this_thread().waiter);
+  detail::check_alert(*detail::this_waiter());
 }
 
 /// The caller's priority, including any that it has inherited through a Mutex.

@@ -147,7 +147,7 @@ void Core::note_roaming_guards() noexcept {
 }
 
 bool Core::is_current() const noexcept {
-  const Processor* const current = this_thread().processor;
+  const Processor* const current = this_processor();
   return current != nullptr && &current->core() == this;
 }
 
@@ -192,7 +192,7 @@ void Core::finish_stop() noexcept {
 }
 
 void Core::replace_calling_thread() {
-  Processor& current = *this_thread().processor;
+  Processor& current = *this_processor();
   current.abandon();
   const std::lock_guard lock(threads_mutex_);
   current.thread().detach();

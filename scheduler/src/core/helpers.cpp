@@ -26,7 +26,7 @@ Helpers::Helpers(ThreadPlan plan, std::size_t limit)
       places_(static_cast<std::ptrdiff_t>(std::min<std::size_t>(limit, PTRDIFF_MAX))) {}
 
 void Helpers::call(void (*function)(void*), void* context) {
-  Job job{.client = static_cast<TaskRecord*>(this_thread().waiter),
+  Job job{.client = static_cast<TaskRecord*>(this_waiter()),
           .function = function,
           .context = context,
           .error_number = errno};
@@ -77,7 +77,7 @@ void Helpers::stop() noexcept {
 }
 
 void call_on_helper(void (*call)(void*), void* context) {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (processor == nullptr) return call(context);
   processor->core().helpers.call(call, context);
 }

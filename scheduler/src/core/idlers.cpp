@@ -13,7 +13,7 @@ bool Idlers::begin_search() noexcept {
 void Idlers::end_search() noexcept {
   if (!needs_searcher(counts_ -= kSearcher)) return;
   for (Processor& processor : core_.processors()) {
-    if (&processor != this_thread().processor && processor.glance().waiting > 0 &&
+    if (&processor != this_processor() && processor.glance().waiting > 0 &&
         !processor.attention().has(Attention::kIdle)) {
       return wake_searcher();
     }

@@ -60,7 +60,7 @@ void trim() noexcept {
 }
 
 void detail::lead() noexcept {
-  auto& self = static_cast<TaskRecord&>(*this_thread().waiter);
+  auto& self = static_cast<TaskRecord&>(*this_waiter());
   self.leads = true;
   self.core->stops_when_done = true;
 }

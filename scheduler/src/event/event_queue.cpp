@@ -44,7 +44,7 @@ class EventQueue::Outwaiting final : public QueuedOperation {
     Wakeups wakeups;
     const Locked locked(queue_.lock_);
     if (queue_.unpost(event_)) queue_.follow_priority(wakeups);
-    if (queue_.is_running(event_) && this_thread().waiter == queue_.carrier_) {
+    if (queue_.is_running(event_) && this_waiter() == queue_.carrier_) {
       event_.waiters_.complete_all(wakeups);
       queue_.running_ = nullptr;
     }

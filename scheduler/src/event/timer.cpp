@@ -21,7 +21,7 @@ AlarmQueue& Timer::alarms() const noexcept { return core_->processor(0).alarms()
 
 void Timer::start_at(TimePoint deadline) noexcept {
   detail::Processor& keeper = core_->processor(0);
-  const bool local = detail::this_thread().processor == &keeper;
+  const bool local = detail::this_processor() == &keeper;
   // The callback may run, and destroy the timer and then the scheduler, once the lock is free.
   std::optional<detail::CoreReference> keep_alive;
   if (!local) keep_alive.emplace(*core_);

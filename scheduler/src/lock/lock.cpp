@@ -82,7 +82,7 @@ constinit Bias no_bias{.token{kPlainThread}, .seen{kPlainThread}};
 
 extern "C" {
 [[gnu::used, gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread{
-    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0};
+    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0, .has_yielded = false};
 }
 
 #ifndef __x86_64__
@@ -126,7 +126,7 @@ using detail::Bias;
 
 /// Returns whether the owner is known to be done with `inside_` for good.
 bool Lock::wait_for_owner(std::uint64_t token) noexcept {
-  Bias& own = *detail::this_thread().bias;
+  Bias& own = detail::this_bias();
   Bias& owner = detail::biases[detail::index_of(token)];
   const auto has_seen = [&] { return owner.seen.load(std::memory_order_acquire) > token; };
 
@@ -152,7 +152,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 }
 
 void Lock::acquire_shared() noexcept {
-  Bias& own = *detail::this_thread().bias;
+  Bias& own = detail::this_bias();
   detail::acknowledge(own);
   for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
     do {

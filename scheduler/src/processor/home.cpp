@@ -11,9 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 
 /// How often a busy processor looks at its alarms. A look costs under a hundredth of this.
-constexpr Duration kTendingPeriod = 10us;
+constexpr Duration kTendingPeriod = 16us;
 /// Limits the delay when tasks suddenly become slower, until the monitor's next tick.
-constexpr std::uint64_t kLongestStride = 2048;
+constexpr std::uint64_t kLongestStride = 4096;
 constexpr Duration kLongestRunAhead = 1ms;
 constexpr Duration kVirtualYield = 1us;
 /// How long a hosted processor goes on beyond the tasks that were ready.
@@ -22,7 +22,7 @@ constexpr Duration kHostedSlice = 1ms;
 constexpr std::uint32_t kCreditBatch = 1024;
 
 constexpr ThisThread kPlainThread{
-    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0};
+    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0, .has_yielded = false};
 
 /// Spreads neighbouring seeds far apart (the finaliser of SplitMix64).
 std::uint64_t scramble(std::uint64_t value) noexcept {
@@ -42,7 +42,8 @@ class Processor::Attachment {
     this_thread() = {.waiter = nullptr,
                      .bias = &processor.bias_.get(),
                      .processor = &processor,
-                     .random = processor.random_};
+                     .random = processor.random_,
+                     .has_yielded = false};
   }
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;

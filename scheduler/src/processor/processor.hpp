@@ -47,9 +47,8 @@ class Processor {
 
   // For its running task: switch.hpp.
 
-  template <Leaving Why>
-  inline void leave(ThisThread& thread, TaskRecord& self) noexcept;
-  inline void yield(ThisThread& thread, TaskRecord& self) noexcept;
+  inline void park(TaskRecord& self) noexcept;
+  inline void yield(TaskRecord& self) noexcept;
   [[nodiscard]] bool is_rotating() const noexcept {
     return rotate_until_.load(std::memory_order_acquire) != 0;
   }
@@ -57,9 +56,15 @@ class Processor {
     if (is_rotating()) const QueueLocked locked(*this);
   }
   /// Takes the stack from an ended task. Returns a new task to run on it, or else never returns.
-  inline TaskRecord& succeed(ThisThread& thread, TaskRecord& ended) noexcept;
+  inline TaskRecord& succeed(TaskRecord& ended) noexcept;
   inline void launch(TaskRecord& task) noexcept;
   inline void push(TaskRecord& task, Place place) noexcept;
+  /// push() in pieces, for a caller that has another way when the lock is not quick to take. That
+  /// keeps calls, and the saving of registers around them, off its usual path.
+  [[nodiscard]] inline bool enter_quickly() noexcept;
+  /// Returns whether an idle processor could use the task.
+  [[nodiscard]] inline bool push_entered(TaskRecord& task, Place place) noexcept;
+  void leave_quickly() noexcept { queue_lock_.leave_biased(); }
   inline void run_ahead(TaskRecord& task) noexcept;
 
   // For whoever drives it: home.cpp.
@@ -124,9 +129,10 @@ class Processor {
   static constexpr std::uint32_t kJumpsInARow = 1 << 16;
 
   // switch.hpp
-  void yield_in_full(ThisThread& thread, TaskRecord& self) noexcept;
+  template <Leaving Why>
+  void leave(TaskRecord& self) noexcept;
   void end_rotation() noexcept;
-  inline TaskRecord* next_for_direct_switch() noexcept;
+  [[nodiscard]] inline bool may_switch_directly() const noexcept;
   inline void take(TaskRecord& task) noexcept;
   inline bool may_run_ahead() noexcept;
   inline void bury(TaskRecord& ended) noexcept;

@@ -49,6 +49,11 @@ class RunQueue {
   }
   [[gnu::always_inline]] TaskRecord* first() noexcept { return tasks_.first(); }
 
+  /// first() if that is quick to find, or else null.
+  [[nodiscard, gnu::always_inline]] TaskRecord* first_at_top() const noexcept {
+    return tasks_.top().first();
+  }
+
   /// Whether the task, which was pushed last, is among those that first() chooses from.
   [[nodiscard]] bool ends_top(const TaskRecord& task) const noexcept {
     return tasks_.top().previous == &task;

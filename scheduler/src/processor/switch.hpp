@@ -16,12 +16,9 @@ inline constexpr bool kInstrumented = true;
 inline constexpr bool kInstrumented = false;
 #endif
 
-/// Null if the way is through home. Needs the queue lock.
-[[gnu::always_inline]] inline TaskRecord* Processor::next_for_direct_switch() noexcept {
-  if (attention_.peek() != 0 || switches_.get() >= next_tending_) [[unlikely]] {
-    return nullptr;
-  }
-  return queue_.first();
+/// Otherwise the way is through home. Needs the queue lock.
+[[gnu::always_inline]] inline bool Processor::may_switch_directly() const noexcept {
+  return attention_.peek() == 0 && switches_.get() < next_tending_;
 }
 
 [[gnu::always_inline]] inline void Processor::take(TaskRecord& task) noexcept {
@@ -36,18 +33,19 @@ inline constexpr bool kInstrumented = false;
 }
 
 template <Processor::Leaving Why>
-[[gnu::always_inline]] inline void Processor::leave(ThisThread& thread, TaskRecord& self) noexcept {
+[[gnu::noinline]] void Processor::leave(TaskRecord& self) noexcept {
   constexpr bool kYields = Why == Leaving::to_yield;
   TaskRecord* next = nullptr;
   {
     const QueueLocked locked(*this);
     if constexpr (kYields) queue_.push_back(self);
-    next = next_for_direct_switch();
+    if (may_switch_directly()) next = queue_.first();
     if (kYields && next == &self) return take(self);
     if (next == nullptr || !(is_resumable(*next) || start_on_spare_stack(*next))) [[unlikely]] {
       next = current_ = nullptr;
     } else if (kYields && (kInstrumented || !coro::detail::sanitized) && queue_.ends_top(self)) {
       queue_.begin_rotation();
+      this_thread().has_yielded = true;
       rotate_until_.store(next_tending_, std::memory_order_relaxed);
       current_ = next;
       switches_.add(1);
@@ -56,18 +54,38 @@ template <Processor::Leaving Why>
       take(*next);
     }
   }
-  thread.waiter = next;
+  this_thread().waiter = next;
   if (next == nullptr) [[unlikely]] {
     return go_home(self, Why);
   }
   coro::switch_context(thread_state_, self.context, next->context);
 }
 
+[[gnu::always_inline]] inline bool Processor::enter_quickly() noexcept {
+  // Only this thread starts a rotation, so none can begin between the two tests.
+  return !is_rotating() && queue_lock_.enter_if_biased(*sinew_this_thread.bias);
+}
+
+[[gnu::always_inline]] inline void Processor::park(TaskRecord& self) noexcept {
+  if (enter_quickly()) [[likely]] {
+    if (TaskRecord* const next = may_switch_directly() ? queue_.first_at_top() : nullptr;
+        next != nullptr && is_resumable(*next)) [[likely]] {
+      queue_.prefetch_after(*next);
+      take(*next);
+      leave_quickly();
+      sinew_this_thread.waiter = next;
+      return coro::switch_context(thread_state_, self.context, next->context);
+    }
+    leave_quickly();
+  }
+  leave<Leaving::to_wait>(self);
+}
+
 /// While tasks do nothing but yield, the queue *rotates*: the running task stays in a ring with its
 /// equals, and a yield only steps along the ring. Anyone else who locks the queue ends that.
-[[gnu::always_inline]] inline void Processor::yield(ThisThread& thread, TaskRecord& self) noexcept {
-  if (!queue_lock_.enter_if_biased(*thread.bias)) [[unlikely]] {
-    return yield_in_full(thread, self);
+[[gnu::always_inline]] inline void Processor::yield(TaskRecord& self) noexcept {
+  if (!queue_lock_.enter_if_biased(*sinew_this_thread.bias)) [[unlikely]] {
+    return leave<Leaving::to_yield>(self);
   }
   const std::uint64_t switches = switches_.get();
   if (switches < rotate_until_.load(std::memory_order_relaxed) && attention_.peek() == 0)
@@ -75,7 +93,7 @@ template <Processor::Leaving Why>
     TaskRecord& next = RunQueue::next_in_ring(self);
     if (void* const registers = next.context.registers.load(std::memory_order_acquire)) [[likely]] {
       switches_.set(switches + 1);
-      thread.waiter = current_ = &next;
+      sinew_this_thread.waiter = current_ = &next;
       __builtin_prefetch(
           RunQueue::next_in_ring(next).context.registers.load(std::memory_order_relaxed));
       queue_lock_.leave_biased();
@@ -84,7 +102,7 @@ template <Processor::Leaving Why>
     }
   }
   queue_lock_.leave_biased();
-  yield_in_full(thread, self);
+  leave<Leaving::to_yield>(self);
 }
 
 [[gnu::always_inline]] inline void Processor::bury(TaskRecord& ended) noexcept {
@@ -106,8 +124,7 @@ inline void Processor::collect() noexcept {
   collections_.add(1);
 }
 
-[[gnu::always_inline]] inline TaskRecord& Processor::succeed(ThisThread& thread,
-                                                             TaskRecord& ended) noexcept {
+[[gnu::always_inline]] inline TaskRecord& Processor::succeed(TaskRecord& ended) noexcept {
   bury(ended);
   const bool must_collect = uncollected_.get() > kCollectAbove;
   TaskRecord* next = nullptr;
@@ -115,7 +132,7 @@ inline void Processor::collect() noexcept {
   {
     const QueueLocked locked(*this);
     credits_.add(ended.daemon ? 0 : 1);
-    next = next_for_direct_switch();
+    if (may_switch_directly()) next = queue_.first();
     inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
     if (inherits_stack || (next != nullptr && is_resumable(*next) && !must_collect &&
                            ended.stack_size == 0 && spare_count_ < spare_stacks_.size())) {
@@ -124,7 +141,7 @@ inline void Processor::collect() noexcept {
       next = current_ = nullptr;
     }
   }
-  thread.waiter = next;
+  this_thread().waiter = next;
   if (inherits_stack) {
     next->stack = std::move(ended.stack);
     *thread_state_.error_number = 0;
@@ -160,18 +177,22 @@ inline void Processor::collect() noexcept {
   return true;
 }
 
-[[gnu::always_inline]] inline void Processor::push(TaskRecord& task, Place place) noexcept {
-  // A task goes ahead only as its waker ends, and home looks for itself, so in both cases this
+[[gnu::always_inline]] inline bool Processor::push_entered(TaskRecord& task, Place place) noexcept {
+  if (place == Place::ahead && may_run_ahead()) {
+    queue_.push_front(task);
+  } else {
+    queue_.push_back(task);
+  }
+  // A task is to go ahead only as its waker ends, and home looks for itself, so in both cases this
   // processor is about to have room.
-  const bool jumps = place == Place::ahead && may_run_ahead();
-  const bool is_surplus = place == Place::back && task.movable && current_ != nullptr;
+  return place == Place::back && task.movable && current_ != nullptr;
+}
+
+inline void Processor::push(TaskRecord& task, Place place) noexcept {
+  bool is_surplus = false;
   {
     const QueueLocked locked(*this);
-    if (jumps) {
-      queue_.push_front(task);
-    } else {
-      queue_.push_back(task);
-    }
+    is_surplus = push_entered(task, place);
   }
   if (is_surplus) core_.idlers.offer_work();
 }
@@ -185,7 +206,7 @@ inline void Processor::run_ahead(TaskRecord& task) noexcept {
 
 /// A woken task goes to its waker's processor if it can, where their shared data is in the cache.
 [[gnu::always_inline]] inline void make_ready(TaskRecord& task, Processor::Place place) noexcept {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (processor != nullptr && &processor->core() == task.core &&
       (task.movable || task.pinned_to == processor)) [[likely]] {
     return processor->push(task, place);
@@ -196,7 +217,7 @@ inline void Processor::run_ahead(TaskRecord& task) noexcept {
 /// For a task that the caller is about to join. A tree of joins then goes depth first, and needs
 /// only as many stacks as it has levels.
 inline void run_ahead_if_unstarted(TaskRecord& task) noexcept {
-  if (Processor* const processor = this_thread().processor) processor->run_ahead(task);
+  if (Processor* const processor = this_processor()) processor->run_ahead(task);
 }
 
 }  // namespace sinew::detail

@@ -15,7 +15,7 @@ void Processor::post(Message message) noexcept {
 void Processor::send(TaskRecord& task) noexcept { post({.task = &task, .only_requeue = false}); }
 
 void Processor::requeue(TaskRecord& task) noexcept {
-  if (this_thread().processor == this) {
+  if (this_processor() == this) {
     const QueueLocked locked(*this);
     move_to_its_level(task);
     // An update, not a load, so that an idle processor's next push sees the new priority.

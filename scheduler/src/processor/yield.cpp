@@ -6,11 +6,6 @@
 
 namespace sinew {
 
-[[gnu::noinline]] void detail::Processor::yield_in_full(ThisThread& thread,
-                                                        TaskRecord& self) noexcept {
-  leave<Leaving::to_yield>(thread, self);
-}
-
 void detail::Processor::end_rotation() noexcept {
   queue_.end_rotation(*current_);
   // Pairs with is_rotating() in a task that is about to wait: its link is free from here on.
@@ -23,15 +18,15 @@ void detail::Processor::end_rotation() noexcept {
 }
 
 [[gnu::noinline, gnu::aligned(64)]] void detail::give_way() {
-  ThisThread& thread = this_thread();
-  if (thread.processor == nullptr) [[unlikely]] {
+  Processor* const processor = sinew_this_thread.processor;
+  if (processor == nullptr) [[unlikely]] {
     return yield_thread();
   }
-  thread.processor->yield(thread, static_cast<TaskRecord&>(*thread.waiter));
+  processor->yield(static_cast<TaskRecord&>(*sinew_this_thread.waiter));
 }
 
 std::optional<std::size_t> current_processor() noexcept {
-  const detail::Processor* const processor = detail::this_thread().processor;
+  const detail::Processor* const processor = detail::this_processor();
   if (processor == nullptr) return std::nullopt;
   return processor->index();
 }

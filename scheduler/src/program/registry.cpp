@@ -83,10 +83,10 @@ void name_tasks_left(Core& core, const TaskRecord* exiting) {
 
 /// The task that called exit(), itself or through blocking(). Its processor goes on without it.
 TaskRecord* detach_calling_task() {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (processor == nullptr) return Helpers::client();
   if (processor->core().is_hosted() || processor->core().is_from_parent_process()) return nullptr;
-  auto* const task = static_cast<TaskRecord*>(this_thread().waiter);
+  auto* const task = static_cast<TaskRecord*>(this_waiter());
   try {
     processor->core().replace_calling_thread();
   } catch (const std::system_error& error) {
@@ -147,7 +147,7 @@ void stop_all_at_exit() {
 }  // namespace
 
 Core& current_or_default_core() {
-  if (const Processor* const processor = this_thread().processor) return processor->core();
+  if (const Processor* const processor = this_processor()) return processor->core();
   Registry& registry = Registry::instance();
   std::unique_lock lock(registry.mutex);
   if (registry.current.default_scheduler == nullptr) {

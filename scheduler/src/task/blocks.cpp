@@ -90,7 +90,7 @@ void BlockCache::flush() noexcept {
 }
 
 void* allocate_block(std::uint8_t size_class, std::size_t bytes) {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
     return allocate_uncached(size_class, bytes);
   }
@@ -98,7 +98,7 @@ void* allocate_block(std::uint8_t size_class, std::size_t bytes) {
 }
 
 void free_block(void* block, std::uint8_t size_class) noexcept {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
     return free_uncached(block, size_class);
   }

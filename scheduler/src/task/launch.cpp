@@ -30,14 +30,14 @@ void apply(const TaskOptions& options, TaskRecord& task) {
 [[gnu::always_inline]] inline void begin(TaskRecord& task, Core& core) noexcept {
   task.core = &core;
   task.is_task = task.movable = true;
-  if (const Waiter* const parent = this_thread().waiter) {
+  if (const Waiter* const parent = this_waiter()) {
     give_priority(task, parent->base_priority.load(std::memory_order_relaxed));
   }
 }
 
 void admit(TaskRecord& task) {
   Core& core = *task.core;
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   const bool local = processor != nullptr && &processor->core() == &core;
   if (local && task.movable && !task.daemon && !core.census.closed()) {
     return processor->launch(task);
@@ -80,7 +80,7 @@ std::uint32_t checked_stack_size(std::size_t size) {
 }
 
 void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* options) {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   if (core != nullptr || scope != nullptr || options != nullptr || processor == nullptr ||
       processor->core().census.closed()) [[unlikely]] {
     return launch_in_full(task, core, scope, options);

@@ -86,7 +86,7 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
 
 void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
-  for (auto* task = static_cast<TaskRecord*>(this_thread().waiter);;) {
+  for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
     Outcome outcome = Outcome::returned;
     try {
       task->type->call(*task);
@@ -96,8 +96,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
       outcome = classify(*task);
     }
     conclude(*task, outcome);
-    ThisThread& thread = this_thread();
-    task = &thread.processor->succeed(thread, *task);
+    task = &this_processor()->succeed(*task);
   }
 }
 
@@ -151,7 +150,7 @@ void throw_for_missing_result(TaskRecord& task) {
 
 AwaitingEnd::AwaitingEnd(TaskRecord& task)
     : QueuedOperation(task.lock, task.joiners), task_(&task) {
-  if (this_thread().waiter == &task) misuse("a task cannot join itself");
+  if (this_waiter() == &task) misuse("a task cannot join itself");
 }
 
 bool AwaitingEnd::enlist() noexcept {

@@ -83,7 +83,7 @@ void Scope::cancel_and_drain() {
 
 Scope::Draining::Draining(Scope& scope)
     : QueuedOperation(scope.lock_, scope.joiners_), scope_(&scope) {
-  const detail::Waiter* const self = detail::this_thread().waiter;
+  const detail::Waiter* const self = detail::this_waiter();
   if (self != nullptr && self->is_task &&
       static_cast<const detail::TaskRecord*>(self)->scope == &scope) {
     detail::misuse("a task cannot join the Scope that it is a child of");

@@ -8,12 +8,12 @@
 namespace sinew {
 
 TimePoint now() noexcept {
-  const detail::Processor* const processor = detail::this_thread().processor;
+  const detail::Processor* const processor = detail::this_processor();
   return processor != nullptr ? processor->core().clock.now() : detail::steady_now();
 }
 
 void detail::Alarm::set(TimePoint deadline) noexcept {
-  Processor* const processor = this_thread().processor;
+  Processor* const processor = this_processor();
   AlarmQueue& queue = processor != nullptr ? processor->alarms()
                                            : static_cast<ThreadWaiter&>(current_waiter()).alarms();
   const Locked locked(queue.lock());

@@ -115,7 +115,7 @@ bool Deadline::is_sole_cause() const noexcept {
 }  // namespace detail
 
 std::optional<TimePoint> current_deadline() noexcept {
-  const detail::Waiter* const self = detail::this_thread().waiter;
+  const detail::Waiter* const self = detail::this_waiter();
   std::optional<TimePoint> earliest;
   for (const detail::CancelFrame* frame = self != nullptr ? self->frames : nullptr;
        frame != nullptr && !frame->shield; frame = frame->outer) {
@@ -125,7 +125,7 @@ std::optional<TimePoint> current_deadline() noexcept {
 }
 
 bool cancelled() noexcept {
-  const detail::Waiter* const self = detail::this_thread().waiter;
+  const detail::Waiter* const self = detail::this_waiter();
   return self != nullptr && self->alert.load(std::memory_order_relaxed) &&
          detail::Causes(*self, self->frames, 0).cancellation;
 }

@@ -30,7 +30,7 @@ Waiter& make_thread_waiter() {
 }
 
 void end_thread_waiter() noexcept {
-  Waiter* const waiter = this_thread().waiter;
+  Waiter* const waiter = this_waiter();
   if (waiter == nullptr) return;
   destroy_locals(*waiter);
   if (waiter->held != nullptr) fatal("a thread ended while holding a sinew::Mutex");

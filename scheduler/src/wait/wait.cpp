@@ -18,11 +18,44 @@ namespace sinew {
 namespace detail {
 namespace {
 
-[[gnu::noinline]] void arm_with_care(Waiter& self) {
-  if (Processor* const processor = this_thread().processor) {
-    if (!self.enrolled) processor->roster().add(static_cast<TaskRecord&>(self));
-    processor->stop_rotating();  // a waker will need the task's link
+[[gnu::always_inline]] inline void wake(Waiter& waiter, Processor::Place place) noexcept {
+  if (!waiter.is_task) [[unlikely]] {
+    return static_cast<ThreadWaiter&>(waiter).wake();
   }
+  make_ready(static_cast<TaskRecord&>(waiter), place);
+}
+
+[[gnu::noinline]] void wake_each(Waiter& last, Processor::Place place) noexcept {
+  for (Waiter* waiter = last.next_woken;; place = Processor::Place::back) {
+    Waiter* const next = waiter->next_woken;  // a woken waiter may be gone at once
+    wake(*waiter, place);
+    if (waiter == &last) return;
+    waiter = next;
+  }
+}
+
+/// Wakes a ring of waiters, and puts the first at `Place`.
+template <Processor::Place Place>
+[[gnu::always_inline]] inline void wake_ring(Waiter& last) noexcept {
+  Processor* const processor = sinew_this_thread.processor;
+  if (last.next_woken == &last && last.movable && processor != nullptr) [[likely]] {
+    auto& task = static_cast<TaskRecord&>(last);
+    if (task.core == &processor->core() && processor->enter_quickly()) [[likely]] {
+      const bool is_surplus = processor->push_entered(task, Place);
+      processor->leave_quickly();
+      if (is_surplus) processor->core().idlers.offer_work();
+      return;
+    }
+  }
+  wake_each(last, Place);
+}
+
+}  // namespace
+
+void Waiting::arm_with_care(Waiter& self) {
+  if (!self.enrolled) this_processor()->roster().add(static_cast<TaskRecord&>(self));
+  // A waker will need the task's link.
+  if (std::exchange(this_thread().has_yielded, false)) this_processor()->stop_rotating();
   while (true) {
     {
       const Locked locked(self.lock);
@@ -35,19 +68,7 @@ namespace {
   }
 }
 
-[[gnu::always_inline]] inline void arm(Waiter& self, const Processor* processor) {
-  if (processor != nullptr && self.enrolled && !processor->is_rotating()) [[likely]] {
-    const Locked locked(self.lock);
-    if (!self.alert.load(std::memory_order_relaxed)) [[likely]] {
-      self.waiting = true;
-      return;
-    }
-  }
-  arm_with_care(self);
-}
-
-/// Ends the caller's own wait. Returns false if someone else has, who will wake it.
-[[gnu::noinline]] bool disarm(Waiter& self) noexcept {
+bool Waiting::disarm(Waiter& self) noexcept {
   const Locked locked(self.lock);
   if (!self.waiting) return false;
   self.waiting = false;
@@ -55,57 +76,22 @@ namespace {
   return true;
 }
 
-[[gnu::always_inline]] inline void suspend(Waiter& self, ThisThread& thread) noexcept {
-  if (thread.processor == nullptr) [[unlikely]] {
+[[gnu::noinline]] void Waiting::suspend(Waiter& self) noexcept {
+  Processor* const processor = sinew_this_thread.processor;
+  if (processor == nullptr) [[unlikely]] {
     return static_cast<ThreadWaiter&>(self).block();
   }
-  thread.processor->leave<Processor::Leaving::to_wait>(thread, static_cast<TaskRecord&>(self));
+  processor->park(static_cast<TaskRecord&>(self));
 }
 
-[[gnu::always_inline]] inline void wake(Waiter& waiter, Processor::Place place) noexcept {
-  if (!waiter.is_task) [[unlikely]] {
-    return static_cast<ThreadWaiter&>(waiter).wake();
-  }
-  make_ready(static_cast<TaskRecord&>(waiter), place);
-}
-
-/// Wakes a ring of waiters, and puts the first at `place`.
-[[gnu::always_inline]] inline void wake_ring(Waiter& last, Processor::Place place) noexcept {
-  for (Waiter* waiter = last.next_woken;; place = Processor::Place::back) {
-    Waiter* const next = waiter->next_woken;  // a woken waiter may be gone at once
-    wake(*waiter, place);
-    if (waiter == &last) return;
-    waiter = next;
-  }
-}
-
-}  // namespace
-
-[[gnu::always_inline]] inline bool Waiting::enlist(Waiter& self, Operation& operation) noexcept {
-  operation.waiter_ = &self;
-  if (operation.enlist()) [[likely]] {
-    return true;
-  }
-  operation.waiter_ = nullptr;
-  return false;
-}
-
-[[gnu::noinline]] void Waiting::park(Waiter& self, Operation& operation) {
-  ThisThread& thread = this_thread();
-  arm(self, thread.processor);
-  if (!enlist(self, operation) && disarm(self)) return;
-  suspend(self, thread);
-}
-
-[[gnu::noinline]] void Waiting::park(Waiter& self, std::span<Operation*> operations) {
-  ThisThread& thread = this_thread();
-  arm(self, thread.processor);
+void Waiting::park_on_all(Waiter& self, std::span<Operation*> operations) {
+  arm(self);
   for (Operation* const operation : operations) {
     if (enlist(self, *operation)) continue;
     if (disarm(self)) return;
     break;
   }
-  suspend(self, thread);
+  suspend(self);
 }
 
 void Waiting::end_without_winner(Waiter& self, Operation& operation) {
@@ -124,13 +110,13 @@ Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
 
 }  // namespace detail
 
-void Wakeups::wake_all(detail::Waiter& last) noexcept {
-  detail::wake_ring(last, detail::Processor::Place::back);
+[[gnu::noinline]] void Wakeups::wake_all(detail::Waiter& last) noexcept {
+  detail::wake_ring<detail::Processor::Place::back>(last);
 }
 
-void Wakeups::wake_ahead() noexcept {
+[[gnu::noinline]] void Wakeups::wake_ahead() noexcept {
   if (last_ == nullptr) return;
-  detail::wake_ring(*std::exchange(last_, nullptr), detail::Processor::Place::ahead);
+  detail::wake_ring<detail::Processor::Place::ahead>(*std::exchange(last_, nullptr));
 }
 
 }  // namespace sinew

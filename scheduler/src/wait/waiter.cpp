@@ -25,7 +25,7 @@ void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
     if (wakeups.claim(waiter, nullptr)) return;
   }
   if (!waiter.is_task) return;
-  if (&waiter == this_thread().waiter) return this_thread().processor->stop_rotating();
+  if (&waiter == this_waiter()) return this_processor()->stop_rotating();
   auto& task = static_cast<TaskRecord&>(waiter);
   task.core->requeue(task);
 }

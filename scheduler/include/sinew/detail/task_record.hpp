@@ -39,7 +39,7 @@ enum class Outcome : std::uint8_t { pending, returned, threw, cancelled };
 
 struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
-      : Waiter(*this_thread().bias), type(&task_type), size_class(block_size_class) {}
+      : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {}
 
   const TaskType* type;
   Core* core = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace sinew::detail {
@@ -28,7 +29,11 @@ struct ThisThread {
   Bias* bias;            // never null
   Processor* processor;  // null on a plain thread
   std::uint64_t random;
+  bool has_yielded;  // its processor's queue may be rotating
 };
+
+/// Only for a function that is never inlined, and does not use it after a switch.
+extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread;
 
 /// The calling thread's, also just after a switch: the compiler cannot cache this address as it
 /// does that of a thread_local.
@@ -41,8 +46,31 @@ struct ThisThread {
                : "cc");
   return *address;
 }
+
+/// One of its pointers, in one load instead of two.
+template <class T, std::size_t Offset>
+[[gnu::always_inline]] inline T* load_from_this_thread() noexcept {
+  T* value = nullptr;
+  asm volatile("movq sinew_this_thread@gottpoff(%%rip), %0\n\tmovq %%fs:%c1(%0), %0"
+               : "=r"(value)
+               : "i"(Offset)
+               : "memory");
+  return value;
+}
+[[gnu::always_inline]] inline Waiter* this_waiter() noexcept {
+  return load_from_this_thread<Waiter, offsetof(ThisThread, waiter)>();
+}
+[[gnu::always_inline]] inline Bias& this_bias() noexcept {
+  return *load_from_this_thread<Bias, offsetof(ThisThread, bias)>();
+}
+[[gnu::always_inline]] inline Processor* this_processor() noexcept {
+  return load_from_this_thread<Processor, offsetof(ThisThread, processor)>();
+}
 #else
 ThisThread& this_thread() noexcept;
+inline Waiter* this_waiter() noexcept { return this_thread().waiter; }
+inline Bias& this_bias() noexcept { return *this_thread().bias; }
+inline Processor* this_processor() noexcept { return this_thread().processor; }
 #endif
 
 /// A number below `bound`, from a sequence that a scheduler's seed fixes.

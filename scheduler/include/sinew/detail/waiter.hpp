@@ -75,7 +75,7 @@ struct Waiter : Link<InRunQueue> {
 [[gnu::cold]] Waiter& make_thread_waiter();
 
 [[gnu::always_inline]] inline Waiter& current_waiter() {
-  Waiter* const waiter = this_thread().waiter;
+  Waiter* const waiter = this_waiter();
   return waiter != nullptr ? *waiter : make_thread_waiter();
 }
 
