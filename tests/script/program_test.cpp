@@ -223,7 +223,8 @@ VIRTUAL_TEST(Mailboxes, WaitsWithATimeoutOrInASelectAreNoDeadlock) {
               EXPECT_FALSE(main.join("nobody", 3s));
               select(on(main.receiving(), [] { FAIL(); }), on(main.joining("a"), [] { FAIL(); }),
                      on(after(1s), [] {}));
-              EXPECT_EQ(now() - start, 6s);
+              EXPECT_FALSE(with_timeout(1s, [&] { main.receive(); }));
+              EXPECT_EQ(now() - start, 7s);
               main.start("a", [](Thread& self) {
                 sleep_for(1s);
                 self.send("main", 5);

@@ -64,7 +64,7 @@ std::string describe(const Value& thrown) {
 }
 
 script::Error make_error(const std::string& message, const Trace& trace, const Source& source) {
-  const int line = trace.empty() ? 0 : trace.front().line;
+  const int line = line_of(trace);
   std::vector<std::string> details;
   std::string_view quote = source.line(line);
   quote.remove_prefix(std::min(quote.find_first_not_of(" \t"), quote.size()));

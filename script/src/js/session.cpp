@@ -98,7 +98,7 @@ void Session::define_and_run() {
 
 void Session::run_assignment() {
   engine_.run_jobs();
-  if (defining() && overdue_interrupts_ > 1) throw endless_pass_error({});
+  if (defining() && overdue_interrupts_ >= 3) throw endless_pass_error(overdue_trace_);
   phase_ = Phase::running;
 
   Value function = engine_.undefined();
@@ -135,7 +135,7 @@ void Session::start_thread(const std::string& name, std::string function, Copy a
     throw Done{};
   }
   note_top_level_time();
-  const script::Location call{shared_->source->file(), origin.empty() ? 0 : origin.front().line};
+  const script::Location call{shared_->source->file(), line_of(origin)};
   Assignment assignment{std::move(function), std::move(arguments), Copy::of_globals(engine_),
                         std::move(origin)};
   auto body = [shared = shared_, assignment = std::move(assignment)](script::Thread& thread) {
@@ -186,11 +186,12 @@ bool Session::interrupt() {
     others_time_ += now() - before;
   }
   if (!defining() || own_time() <= 2 * shared_->top_level_time + kPassGrace) return false;
-  // The line is known exactly at a host call, so the first interrupt only has dispatch() look out
-  // for one. The engine's own error is next best, unless the program swallows that.
-  ++overdue_interrupts_;
-  if (overdue_interrupts_ > 2) throw endless_pass_error(trace_here());
-  return overdue_interrupts_ == 2;
+  // The engine records its line only at some steps, such as calls, and else gives an earlier one.
+  // So look a few times, and let dispatch() do better if the loop calls the host.
+  Trace trace = trace_here();
+  if (line_of(trace) >= line_of(overdue_trace_)) overdue_trace_ = std::move(trace);
+  if (++overdue_interrupts_ > 3) throw endless_pass_error(overdue_trace_);
+  return overdue_interrupts_ == 3;  // the engine's own error is one more look, unless swallowed
 }
 
 Trace Session::trace_here() {
@@ -205,7 +206,9 @@ Trace Session::own_part(Trace trace) const {
 script::Error Session::uncaught_error() {
   const Value thrown = engine_.take_exception();
   const Trace trace = own_part(trace_of(thrown, *shared_->source));
-  if (defining() && overdue_interrupts_ > 1) return endless_pass_error(trace);
+  if (defining() && overdue_interrupts_ >= 3) {
+    return endless_pass_error(line_of(trace) > line_of(overdue_trace_) ? trace : overdue_trace_);
+  }
   const std::string message = describe(thrown);
   script::Error error = make_error(message, trace, *shared_->source);
   if (message.starts_with("TypeError") && message.ends_with(" of null")) {

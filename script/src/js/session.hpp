@@ -88,8 +88,9 @@ class Session {
   Value error_constructor_;  // the original, whatever the program does with the name
 
   const TimePoint began_ = now();
-  Duration others_time_{0};      // what other threads took while this one was on the top level
-  int overdue_interrupts_ = 0;   // since the defining pass ran out of time
+  Duration others_time_{0};     // what other threads took while this one was on the top level
+  int overdue_interrupts_ = 0;  // since the defining pass ran out of time
+  Trace overdue_trace_;
   std::size_t pass_frames_ = 0;  // those of an ended pass that lie under the thread's function
 };
 

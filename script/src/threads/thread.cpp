@@ -74,7 +74,7 @@ auto Thread::wait_for_others(Op operation, const Name* target) {
   throw_if_cancelled();
   if (operation.attempt()) return operation.result();
   const Unstick unstick{*this};
-  if (may_act()) {
+  if (may_act() && !current_deadline()) {
     roster().mark_stuck(name_, target);
     program_.end_if_deadlocked();
   }

@@ -80,8 +80,8 @@ class Thread {
 
   /// Waits until a thread of that name has started and ended.
   ///
-  /// This and receive() tell the program that only another thread can end the wait, which is how it
-  /// finds deadlocks. To bound the wait, pass a timeout or select on the operation.
+  /// If every thread is in this or in receive(), the program ends as deadlocked. A wait that has a
+  /// timeout, or is part of a select, does not count.
   void join(std::string_view name);
   /// False if the time ran out.
   [[nodiscard]] bool join(std::string_view name, AnyDuration timeout);
