@@ -41,6 +41,12 @@ sinew_library(scheduler
   src/wait/waiter.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
+# Storing a list's two links as one vector delays the loads that follow.
+target_compile_options(sinew_scheduler PRIVATE -fno-tree-slp-vectorize)
+if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # TSan cannot follow ConcurrentQueue's fences, which src/os/cross_queue.hpp makes up for.
+  target_compile_options(sinew_scheduler PRIVATE -Wno-tsan)
+endif()
 
 # Always static, since it holds main().
 sinew_library(main STATIC src/program/main.cpp)

@@ -20,7 +20,7 @@ namespace sinew {
 [[nodiscard]] std::optional<TimePoint> current_deadline() noexcept;
 
 /// Throws whatever a wait would. For long computations that should end when asked.
-inline void throw_if_cancelled() { detail::check_alert(detail::current_waiter()); }
+inline void throw_if_cancelled() { detail::begin_wait(); }
 
 /// Holds off cancellation, and the errors of a Scope's children, until it is destroyed. Use it
 /// around clean-up that waits.

@@ -36,11 +36,24 @@ class Channel {
 
   /// Waits for room or a receiver. Gives false if the channel is closed. A value that is not sent
   /// is not moved from.
-  [[gnu::always_inline]] bool send(T&& value) { return wait(SendingReferred(*this, value)); }
+  [[gnu::always_inline]] bool send(T&& value) {
+    // Here and in recv(): wait(), but with the operation made only if it has to be enlisted.
+    detail::Waiter& self = detail::begin_wait();
+    if (const Put outcome = put(value); outcome != Put::full) return outcome == Put::sent;
+    SendingReferred operation(*this, value);
+    detail::park_until_complete(self, operation);
+    return operation.result();
+  }
   [[gnu::always_inline]] bool send(const T& value) { return send(T(value)); }
 
   /// Waits for a value. Gives nothing once the channel is closed and empty.
-  [[gnu::always_inline]] std::optional<T> recv() { return wait(receiving()); }
+  [[gnu::always_inline]] std::optional<T> recv() {
+    detail::Waiter& self = detail::begin_wait();
+    if (std::optional<T> value; take(value)) return value;
+    Receiving operation(*this);
+    detail::park_until_complete(self, operation);
+    return operation.result();
+  }
 
   /// These never wait: they give false or nothing instead.
   bool try_send(T&& value) { return put(value) == Put::sent; }
@@ -98,15 +111,13 @@ class Channel {
   [[gnu::always_inline]] Put put(T& value) {
     Wakeups wakeups;
     const Locked locked(lock_);
-    if (closed_) return Put::closed;
+    if (SINEW_RARELY(closed_)) return Put::closed;
     if (auto* const receiver = static_cast<Receiving*>(receivers_.complete_first(wakeups))) {
       hand_over(*receiver, [&] { receiver->value_.emplace(std::move(value)); });
       return Put::sent;
     }
-    if (buffer_.size() == buffer_.room()) {
-      if (capacity_ != kUnbounded) return Put::full;
-      buffer_.grow();
-    }
+    if (buffer_.size() == capacity_) return Put::full;
+    if (SINEW_RARELY(buffer_.size() == buffer_.room())) buffer_.grow();
     buffer_.push(std::move(value));
     return Put::sent;
   }
@@ -169,7 +180,7 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
   [[gnu::always_inline]] bool attempt() override { return channel_->take(value_); }
   bool enlist() noexcept override {
     return enlist_unless([this] {
-      return channel_->buffer_.size() > 0 || channel_->closed_ ||
+      return SINEW_RARELY(channel_->buffer_.size() > 0) || SINEW_RARELY(channel_->closed_) ||
              channel_->senders_.has_other_than(waiter());
     });
   }
@@ -186,8 +197,8 @@ class Channel<T>::Sender : public QueuedOperation {
  public:
   bool enlist() noexcept final {
     return enlist_unless([this] {
-      return channel_->buffer_.size() < channel_->capacity_ || channel_->closed_ ||
-             channel_->receivers_.has_other_than(waiter());
+      return SINEW_RARELY(channel_->buffer_.size() < channel_->capacity_) ||
+             SINEW_RARELY(channel_->closed_) || channel_->receivers_.has_other_than(waiter());
     });
   }
   bool result() const noexcept { return sent_; }

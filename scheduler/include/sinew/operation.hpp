@@ -30,7 +30,7 @@ class Wakeups {
 
   /// Ends the waiter's wait, if it still has one. The caller holds `waiter.lock`.
   [[gnu::always_inline]] bool claim(detail::Waiter& waiter, Operation* winner) noexcept {
-    if (!waiter.waiting) return false;
+    if (SINEW_RARELY(!waiter.waiting)) return false;
     waiter.waiting = false;
     waiter.winner = winner;
     waiter.next_woken = last_ != nullptr ? std::exchange(last_->next_woken, &waiter) : &waiter;
@@ -112,21 +112,20 @@ struct Waiting {
     }
   }
   static void park_on_all(Waiter& self, std::span<Operation*> operations);
-  static void end_without_winner(Waiter& self, Operation& operation);
+  /// After a round without a winner: throws, or goes on until the operation has completed.
+  static void persist(Waiter& self, Operation& operation);
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
  private:
   [[gnu::always_inline]] static void arm(Waiter& self) {
-    if (self.enrolled && !this_thread().has_yielded && self.lock.enter_if_biased(this_bias()))
-        [[likely]] {
-      const bool undisturbed = !self.alert.load(std::memory_order_relaxed);
-      self.waiting = undisturbed;
-      self.lock.leave_biased();
-      if (undisturbed) [[likely]] {
-        return;
-      }
+    if (SINEW_RARELY(!self.enrolled) || SINEW_RARELY(this_thread().has_yielded) ||
+        SINEW_RARELY(!self.lock.enter_if_biased(this_bias()))) {
+      return arm_with_care(self);
     }
-    arm_with_care(self);
+    const bool alerted = self.alert.load(std::memory_order_relaxed);
+    self.waiting = !alerted;
+    self.lock.leave_biased();
+    if (SINEW_RARELY(alerted)) arm_with_care(self);
   }
 
   template <class Op>
@@ -155,6 +154,13 @@ struct Abandoner {
   }
 };
 
+/// The rest of a wait whose first attempt has failed.
+template <class Op>
+[[gnu::always_inline]] inline void park_until_complete(Waiter& self, Op& operation) {
+  Waiting::park(self, operation);
+  if (SINEW_RARELY(self.winner == nullptr)) Waiting::persist(self, operation);
+}
+
 }  // namespace detail
 
 /// Waits until the operation completes, and returns its result. Throws Cancelled, with nothing
@@ -162,15 +168,8 @@ struct Abandoner {
 template <Awaitable Op>
 [[gnu::always_inline]] inline decltype(auto) wait(Op&& operation) {
   detail::Abandoner<std::remove_reference_t<Op>> loser{&operation};
-  detail::Waiter& self = detail::current_waiter();
-  detail::check_alert(self);
-  while (!operation.attempt()) {
-    detail::Waiting::park(self, operation);
-    if (self.winner != nullptr) [[likely]] {
-      break;
-    }
-    detail::Waiting::end_without_winner(self, operation);
-  }
+  detail::Waiter& self = detail::begin_wait();
+  if (!operation.attempt()) detail::park_until_complete(self, operation);
   loser.operation = nullptr;
   return operation.result();
 }

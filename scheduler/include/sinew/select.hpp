@@ -35,8 +35,7 @@ struct Losers {
 /// nothing. With none, it waits until it is cancelled. Reorders `operations`.
 [[gnu::always_inline]] inline Operation& wait_any(std::span<Operation*> operations) {
   detail::Losers losers{operations};
-  detail::Waiter& self = detail::current_waiter();
-  detail::check_alert(self);
+  detail::Waiter& self = detail::begin_wait();
   while ((losers.winner = detail::attempt_any(operations)) == nullptr) {
     detail::Waiting::park_on_all(self, operations);
     if ((losers.winner = detail::Waiting::end(self, operations)) != nullptr) break;

@@ -181,7 +181,7 @@ class Launcher {
   template <class... Parts>
   Task<ResultOf<Parts...>> start_joinable(const TaskOptions* options, Parts&&... parts) {
     TaskRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
-    task.joinable = true;
+    task.joinable = task.shared = true;
     task.handles = 1;
     task.references = 2;
     start(task, options);

@@ -80,7 +80,9 @@ class QueuedOperation : public Operation {
 };
 
 bool WaitQueue::has_other_than(const detail::Waiter& waiter) const noexcept {
-  if (first_ == nullptr) return false;
+  if (first_ == nullptr) [[likely]] {
+    return false;
+  }
   const QueuedOperation* operation = first_;
   while (&operation->waiter() == &waiter) {
     operation = operation->next_;
@@ -91,12 +93,12 @@ bool WaitQueue::has_other_than(const detail::Waiter& waiter) const noexcept {
 
 void WaitQueue::push(QueuedOperation& operation, bool ahead) noexcept {
   operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
-  if (first_ != nullptr) return insert(operation, ahead);
+  if (SINEW_RARELY(first_ != nullptr)) return insert(operation, ahead);
   first_ = operation.next_ = operation.previous_ = operation.other_end_ = &operation;
 }
 
 void WaitQueue::remove(QueuedOperation& operation) noexcept {
-  if (operation.next_ == &operation) {
+  if (operation.next_ == &operation) [[likely]] {
     first_ = nullptr;
   } else {
     extract(operation);
@@ -104,10 +106,12 @@ void WaitQueue::remove(QueuedOperation& operation) noexcept {
   operation.next_ = nullptr;
 }
 
-QueuedOperation* WaitQueue::complete_first(Wakeups& wakeups) noexcept {
+[[gnu::always_inline]] QueuedOperation* WaitQueue::complete_first(Wakeups& wakeups) noexcept {
   while (QueuedOperation* const operation = first_) {
     remove(*operation);
-    if (operation->complete(wakeups)) return operation;
+    if (operation->complete(wakeups)) [[likely]] {
+      return operation;
+    }
   }
   return nullptr;
 }

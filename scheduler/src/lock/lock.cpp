@@ -47,6 +47,8 @@ constexpr std::uint32_t kProbation = 8192;
 constexpr std::uint16_t kDistrust = 1024;
 /// An owner that is switching tasks answers well within this.
 constexpr Duration kPatience = std::chrono::microseconds(2);
+/// Threads that do real work between locks collide less often than this.
+constexpr Duration kRepeatedCollision = std::chrono::microseconds(4);
 
 std::array<Bias, kEpoch> biases;
 std::array<std::atomic<bool>, kEpoch> leased;
@@ -74,6 +76,20 @@ void acknowledge(Bias& own) noexcept {
   own.seen.store(token, std::memory_order_release);
   own.offer = 0;
   own.probation = kProbation;
+}
+
+/// A thread that collides again and again stays away for longer. The holder then has a long run in
+/// its own cache, where taking turns would cost both of them a miss at every step.
+[[gnu::noinline]] void contend(std::atomic<bool>& taken, Bias& own) noexcept {
+  static constinit thread_local TimePoint last_collision;
+  Backoff backoff;
+  if (steady_now() - last_collision < kRepeatedCollision) backoff.skip_short_pauses();
+  do {
+    backoff.pause();
+    acknowledge(own);
+  } while (taken.load(std::memory_order_relaxed) ||
+           taken.exchange(true, std::memory_order_acquire));
+  last_collision = steady_now();
 }
 
 }  // namespace
@@ -154,12 +170,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 void Lock::acquire_shared() noexcept {
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
-  for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
-    do {
-      backoff.pause();
-      detail::acknowledge(own);
-    } while (taken_.load(std::memory_order_relaxed));
-  }
+  if (taken_.exchange(true, std::memory_order_acquire)) detail::contend(taken_, own);
 
   std::uint64_t token = token_.load(std::memory_order_relaxed);
   if (token != 0) {

@@ -134,6 +134,7 @@ class Processor {
   void end_rotation() noexcept;
   [[nodiscard]] inline bool may_switch_directly() const noexcept;
   inline void take(TaskRecord& task) noexcept;
+  inline void take_first(TaskRecord& task) noexcept;
   inline bool may_run_ahead() noexcept;
   inline void bury(TaskRecord& ended) noexcept;
   inline void collect() noexcept;

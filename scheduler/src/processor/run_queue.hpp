@@ -31,17 +31,16 @@ class RunQueue {
   [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
 
   [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
-    tasks_.push_back(task, task.priority.load(std::memory_order_relaxed));
     note_entry(task);
+    tasks_.push_back(task, task.priority.load(std::memory_order_relaxed));
   }
   void push_front(TaskRecord& task) noexcept {
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
     note_entry(task);
   }
   [[gnu::always_inline]] void remove(TaskRecord& task) noexcept {
+    note_exit(task);
     decltype(tasks_)::remove(task);
-    task.queued_on.store(nullptr, std::memory_order_relaxed);
-    movable_.subtract(task.movable ? 1 : 0);
   }
 
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept {
@@ -49,10 +48,8 @@ class RunQueue {
   }
   [[gnu::always_inline]] TaskRecord* first() noexcept { return tasks_.first(); }
 
-  /// first() if that is quick to find, or else null.
-  [[nodiscard, gnu::always_inline]] TaskRecord* first_at_top() const noexcept {
-    return tasks_.top().first();
-  }
+  /// No task has a higher priority than these, but there may be none.
+  [[nodiscard]] const TaskList& top() const noexcept { return tasks_.top(); }
 
   /// Whether the task, which was pushed last, is among those that first() chooses from.
   [[nodiscard]] bool ends_top(const TaskRecord& task) const noexcept {
@@ -76,15 +73,20 @@ class RunQueue {
     return count;
   }
 
-  /// Starts loading what the two switches after the one to `first` will need.
-  [[gnu::always_inline]] void prefetch_after(const TaskRecord& first) const noexcept {
-    if (const TaskRecord* const second = tasks_.top().after(first)) {
+  /// remove(), for what first() gave. It also starts loading what the next two switches will need.
+  [[gnu::always_inline]] void remove_first(TaskRecord& first) noexcept {
+    TaskList& level = tasks_.top();
+    if (const TaskRecord* const second = level.after(first)) {
       const auto* const frame =
           static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
-      __builtin_prefetch(frame);
-      __builtin_prefetch(frame + 64);
+      if (frame != nullptr) {  // prefetching null would cost a page walk
+        __builtin_prefetch(frame);
+        __builtin_prefetch(frame + 64);
+      }
       __builtin_prefetch(second->Link<InRunQueue>::next);
     }
+    note_exit(first);
+    level.pop_front();
   }
 
   /// Any of the oldest few of the highest priority, or null.
@@ -119,6 +121,11 @@ class RunQueue {
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
     task.queued_on.store(owner_, std::memory_order_relaxed);
     movable_.add(task.movable ? 1 : 0);
+  }
+
+  [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept {
+    movable_.subtract(task.movable ? 1 : 0);
+    task.queued_on.store(nullptr, std::memory_order_relaxed);
   }
 
   Processor* owner_;

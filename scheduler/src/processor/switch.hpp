@@ -18,13 +18,19 @@ inline constexpr bool kInstrumented = false;
 
 /// Otherwise the way is through home. Needs the queue lock.
 [[gnu::always_inline]] inline bool Processor::may_switch_directly() const noexcept {
-  return attention_.peek() == 0 && switches_.get() < next_tending_;
+  return !SINEW_RARELY(attention_.peek() != 0) && !SINEW_RARELY(switches_.get() >= next_tending_);
 }
 
 [[gnu::always_inline]] inline void Processor::take(TaskRecord& task) noexcept {
   queue_.remove(task);
   current_ = &task;
   switches_.add(1);
+}
+
+[[gnu::always_inline]] inline void Processor::take_first(TaskRecord& task) noexcept {
+  switches_.add(1);
+  current_ = &task;
+  queue_.remove_first(task);
 }
 
 /// Pairs with the store in coro's jump.
@@ -50,8 +56,7 @@ template <Processor::Leaving Why>
       current_ = next;
       switches_.add(1);
     } else {
-      queue_.prefetch_after(*next);
-      take(*next);
+      take_first(*next);
     }
   }
   this_thread().waiter = next;
@@ -63,22 +68,21 @@ template <Processor::Leaving Why>
 
 [[gnu::always_inline]] inline bool Processor::enter_quickly() noexcept {
   // Only this thread starts a rotation, so none can begin between the two tests.
-  return !is_rotating() && queue_lock_.enter_if_biased(*sinew_this_thread.bias);
+  return !SINEW_RARELY(is_rotating()) && queue_lock_.enter_if_biased(*sinew_this_thread.bias);
 }
 
 [[gnu::always_inline]] inline void Processor::park(TaskRecord& self) noexcept {
-  if (enter_quickly()) [[likely]] {
-    if (TaskRecord* const next = may_switch_directly() ? queue_.first_at_top() : nullptr;
-        next != nullptr && is_resumable(*next)) [[likely]] {
-      queue_.prefetch_after(*next);
-      take(*next);
-      leave_quickly();
-      sinew_this_thread.waiter = next;
-      return coro::switch_context(thread_state_, self.context, next->context);
-    }
+  if (SINEW_RARELY(!enter_quickly())) return leave<Leaving::to_wait>(self);
+  if (SINEW_RARELY(!may_switch_directly()) || SINEW_RARELY(queue_.top().empty()) ||
+      SINEW_RARELY(!is_resumable(queue_.top().front()))) {
     leave_quickly();
+    return leave<Leaving::to_wait>(self);
   }
-  leave<Leaving::to_wait>(self);
+  TaskRecord& next = queue_.top().front();
+  take_first(next);
+  leave_quickly();
+  sinew_this_thread.waiter = &next;
+  coro::switch_context(thread_state_, self.context, next.context);
 }
 
 /// While tasks do nothing but yield, the queue *rotates*: the running task stays in a ring with its
@@ -136,7 +140,7 @@ inline void Processor::collect() noexcept {
     inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
     if (inherits_stack || (next != nullptr && is_resumable(*next) && !must_collect &&
                            ended.stack_size == 0 && spare_count_ < spare_stacks_.size())) {
-      take(*next);
+      take_first(*next);
     } else {
       next = current_ = nullptr;
     }

@@ -16,7 +16,8 @@ std::atomic<int> handlers_running{0};
 void set_handler(int signal, void (*handler)(int)) noexcept {
   struct sigaction action{};
   action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
+  // TSan puts a handler off until the thread makes progress, which a restarted wait never would.
+  action.sa_flags = coro::detail::sanitized ? 0 : SA_RESTART;
   sigaction(signal, &action, nullptr);
 }
 

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <sinew/scheduler.hpp>
-#include <sinew/sleep.hpp>
 #include <sinew/testing.hpp>
+#include <sinew/timer.hpp>
 
 #include "program/report.hpp"
 
@@ -54,13 +54,14 @@ std::optional<std::string> run_once(const std::function<void()>& test, std::uint
   const std::size_t unjoined = detail::unjoined_errors();
   bool stalled = false;
   Scheduler scheduler({.virtual_time = true, .seed = seed});
+  // Not a task, which would take part in the shuffle: the seed must fail under run() too.
+  Timer limit(scheduler, [&] {
+    stalled = true;
+    scheduler.stop();
+  });
   const Task<void> first = scheduler.spawn({.name = "test"}, [&] {
     detail::lead();
-    go({.name = "time limit", .daemon = true}, [&] {
-      sleep_for(time_limit);
-      stalled = true;
-      scheduler.stop();
-    });
+    limit.start(time_limit);
     test();
   });
   detail::supervise(scheduler);

@@ -38,16 +38,15 @@ namespace {
 template <Processor::Place Place>
 [[gnu::always_inline]] inline void wake_ring(Waiter& last) noexcept {
   Processor* const processor = sinew_this_thread.processor;
-  if (last.next_woken == &last && last.movable && processor != nullptr) [[likely]] {
-    auto& task = static_cast<TaskRecord&>(last);
-    if (task.core == &processor->core() && processor->enter_quickly()) [[likely]] {
-      const bool is_surplus = processor->push_entered(task, Place);
-      processor->leave_quickly();
-      if (is_surplus) processor->core().idlers.offer_work();
-      return;
-    }
+  if (SINEW_RARELY(last.next_woken != &last) || SINEW_RARELY(!last.movable) ||
+      SINEW_RARELY(processor == nullptr) ||
+      SINEW_RARELY(static_cast<TaskRecord&>(last).core != &processor->core()) ||
+      SINEW_RARELY(!processor->enter_quickly())) {
+    return wake_each(last, Place);
   }
-  wake_each(last, Place);
+  const bool is_surplus = processor->push_entered(static_cast<TaskRecord&>(last), Place);
+  processor->leave_quickly();
+  if (is_surplus) processor->core().idlers.offer_work();
 }
 
 }  // namespace
@@ -94,9 +93,13 @@ void Waiting::park_on_all(Waiter& self, std::span<Operation*> operations) {
   suspend(self);
 }
 
-void Waiting::end_without_winner(Waiter& self, Operation& operation) {
-  if (operation.waiter_ != nullptr) operation.withdraw();
-  check_alert(self);
+void Waiting::persist(Waiter& self, Operation& operation) {
+  do {
+    if (operation.waiter_ != nullptr) operation.withdraw();
+    check_alert(self);
+    if (operation.attempt()) return;
+    park(self, operation);
+  } while (self.winner == nullptr);
 }
 
 Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {

@@ -59,6 +59,7 @@ void call_in(Waiter& waiter, Loan& loan, Wakeups& wakeups) noexcept {
 void retain(Waiter& waiter) noexcept {
   const Locked locked(waiter.lock);
   ++waiter.references;
+  if (!waiter.shared) waiter.shared = true;
 }
 
 void release(Waiter& waiter) noexcept {

@@ -27,6 +27,7 @@ void release(Waiter& waiter) noexcept;
 
 /// Returns whether that was the last, in which case the caller frees the waiter.
 [[gnu::always_inline]] inline bool drop_reference(Waiter& waiter) noexcept {
+  if (!waiter.shared) return true;
   const Locked locked(waiter.lock);
   return --waiter.references == 0;
 }

@@ -1,6 +1,8 @@
 // Intrusive lists, small enough to put in headers that every user compiles.
 #pragma once
 
+#include <utility>
+
 namespace sinew::detail {
 
 /// A base of whatever is listed. The tag lets one object be in several lists.
@@ -10,10 +12,10 @@ struct Link {
   Link* previous = nullptr;
 
   void link_before(Link& position) noexcept {
+    Link* const before = std::exchange(position.previous, this);
     next = &position;
-    previous = position.previous;
-    previous->next = this;
-    position.previous = this;
+    previous = before;
+    before->next = this;
   }
   void unlink() noexcept {
     previous->next = next;
@@ -36,6 +38,12 @@ class List : public Link<Tag> {
 
   void push_back(Link<Tag>& link) noexcept { link.link_before(*this); }
   void push_front(Link<Tag>& link) noexcept { link.link_before(*this->next); }
+  /// Neither may be used on an empty list.
+  [[nodiscard]] T& front() const noexcept { return *static_cast<T*>(this->next); }
+  void pop_front() noexcept {
+    this->next = this->next->next;
+    this->next->previous = this;
+  }
   static void remove(Link<Tag>& link) noexcept { link.unlink(); }
 
  private:

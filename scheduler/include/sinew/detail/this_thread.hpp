@@ -5,6 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
+/// For each term of a compound condition, through which [[unlikely]] does not reach.
+#define SINEW_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
 namespace sinew::detail {
 
 class Processor;

@@ -70,6 +70,7 @@ struct Waiter : Link<InRunQueue> {
   LocalValue* locals = nullptr;
   Mutex* held = nullptr;  // the latest first; only the waiter itself uses this list
   std::uint32_t references = 1;
+  bool shared = false;  // it has had more than one
 };
 
 [[gnu::cold]] Waiter& make_thread_waiter();
@@ -86,6 +87,13 @@ struct Waiter : Link<InRunQueue> {
   if (self.alert.load(std::memory_order_relaxed)) [[unlikely]] {
     deliver_alert(self);
   }
+}
+
+/// What every wait does first, even one that turns out to be ready.
+[[gnu::always_inline]] inline Waiter& begin_wait() {
+  Waiter& self = current_waiter();
+  check_alert(self);
+  return self;
 }
 
 }  // namespace sinew::detail
