@@ -103,8 +103,8 @@ void expect_guards(const std::string& disabled) {
   for (const char* fault :
        {"first-byte", "last-byte", "new-coroutine", "resumed-coroutine", "huge-frame", "trimmed",
         "new-task", "resumed-task", "used-stack", "coroutine-in-task", "crowd"}) {
-    // So many stacks need more addresses than a 32-bit process has.
-    if (sizeof(void*) < 8 && std::string_view(fault) == "crowd") continue;
+    // So many stacks are too much for a 32-bit address space, and take seconds under TSan.
+    if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "crowd") continue;
     const ChildResult result =
         run_child({STACK_FAULTS, fault}, {.environment = {"SINEW_DISABLE=" + disabled}});
     EXPECT_EQ(result.out, "guarded") << fault << ": " << result;

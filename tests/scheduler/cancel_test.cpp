@@ -202,6 +202,16 @@ VIRTUAL_TEST(Timeout, IsCaughtByTheOutermostBlockThatHasExpired) {
   }
 }
 
+VIRTUAL_TEST(Timeout, TellsTheEarliestDeadlineThatNoShieldHides) {
+  EXPECT_FALSE(current_deadline());
+  with_timeout(1s, [] {
+    with_timeout(2s, [] { EXPECT_EQ(current_deadline(), TimePoint(1s)); });
+    const Shield shield;
+    EXPECT_FALSE(current_deadline());
+    with_timeout(3s, [] { EXPECT_EQ(current_deadline(), TimePoint(3s)); });
+  });
+}
+
 VIRTUAL_TEST(Timeout, DoesNotSwallowTheTasksCancellation) {
   run_cancelled([] { EXPECT_THROW(with_timeout(0s, hang), Cancelled); });
 }

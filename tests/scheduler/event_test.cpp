@@ -139,6 +139,16 @@ VIRTUAL_TEST(Timer, PostsAUsersEventAndTakesThePostBackIfCancelled) {
   EXPECT_EQ(calls, 1);
 }
 
+VIRTUAL_TEST(Timer, LeavesALaterPostOfItsEventAlone) {
+  Event event([] {});
+  Timer timer(event);
+  timer.start(1s);
+  event.wait();
+  event.post();
+  EXPECT_FALSE(timer.cancel());
+  EXPECT_TRUE(event.posted());
+}
+
 VIRTUAL_TEST(Timer, MayBeRestartedAndDestroyedByItsCallback) {
   std::unique_ptr<Timer> timer;
   timer =

@@ -18,8 +18,6 @@ struct Awaited {
   virtual void release() = 0;
 };
 
-constexpr auto kNothing = [] {};
-
 struct Value final : Awaited {
   void await() override { EXPECT_EQ(channel.recv(), 7); }
   void offer(Selector& selector) override { selector.on(channel.receiving(), kNothing); }

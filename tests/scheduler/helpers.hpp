@@ -21,6 +21,8 @@ namespace sinew::test {
 
 using namespace std::chrono_literals;
 
+inline constexpr auto kNothing = [] {};
+
 /// In virtual time, returns once every other task has run as far as it can.
 inline void settle() { sleep_for(1ms); }
 
@@ -88,6 +90,9 @@ inline void in_tasks_and_threads(int count, const std::function<void(int)>& body
     const PlainThread thread([&] { body(i); });
   });
 }
+
+/// Either of those two.
+using Crew = void (*)(int, const std::function<void(int)>&);
 
 /// Records the most callers that were ever between enter() and leave() at once.
 class Crowd {

@@ -100,6 +100,7 @@ void yield_and_start_a_task() {
 TASK_TEST(Fairness, NoReadyTaskStarves) { expect_to_outlast_every_hog(yield_and_start_a_task); }
 
 VIRTUAL_TEST(Fairness, NoReadyTaskStarvesInVirtualTime) {
+  if (kTsan) GTEST_SKIP() << "with no clock to end it, a run of joins takes minutes under TSan";
   expect_to_outlast_every_hog(yield_and_start_a_task);
 }
 

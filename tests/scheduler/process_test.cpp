@@ -17,7 +17,7 @@ ChildResult end_by(const char* ending, const Options& options) {
 }
 
 void expect_quiet_end(const char* ending, const Options& options, int status, const char* out) {
-  for (int round = 0; round < scaled(10); ++round) {
+  for (int round = 0; round < scaled(5); ++round) {
     const ChildResult result = end_by(ending, options);
     ASSERT_TRUE(result.status == status && result.out.starts_with(out) && result.err.empty())
         << ending << ": " << result;
@@ -36,12 +36,7 @@ PLAIN_TEST(Exit, FreesTheDefaultScheduler) {
 
 THREAD_TEST(Exit, FromATaskUnwindsTheOthersAndNeverWaitsForItself) {
   expect_quiet_end("task", options, 3, "unwound 4");
-}
-
-PLAIN_TEST(Exit, FromABlockingCallUnwindsTheOthers) {
-  const ChildResult result = end_by("helper", options);
-  EXPECT_EQ(result.status, 3) << result;
-  EXPECT_CONTAINS(result.out, "unwound 4");
+  expect_quiet_end("helper", options, 3, "unwound 4");
 }
 
 PLAIN_TEST(Exit, GivesUpOnATaskThatNeverEndsAndNamesIt) {

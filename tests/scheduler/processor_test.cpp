@@ -82,13 +82,15 @@ PLAIN_TEST(Stuck, AProcessorLosesItsQueueTimersAndEventsToAnother) {
 }
 
 PLAIN_TEST(Stuck, AProcessorKeepsItsPinnedTasks) {
-  run({.processors = 1, .max_processors = 3}, [] {
+  Scheduler scheduler({.processors = 1, .max_processors = 3});
+  scheduler.go({.processor = 0}, [] {
     const pid_t thread = gettid();
     const Task<pid_t> pinned = spawn({.processor = 0}, gettid);
     const Task<pid_t> unpinned = spawn(gettid);
     spin_until([&] { return unpinned.done(); });
     EXPECT_EQ(pinned.join(), thread);
   });
+  scheduler.join();
 }
 
 PLAIN_TEST(Stuck, ThreadsAreAddedUpToTheLimitRetireAndComeBack) {

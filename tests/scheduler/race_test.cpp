@@ -9,14 +9,14 @@
 namespace sinew::test {
 namespace {
 
-using Crew = void (*)(int, const std::function<void(int)>&);
-
 /// Lengths around those of a wake-up, with some that have already passed.
 class Jitter {
  public:
   explicit Jitter(int seed) : random_(static_cast<unsigned>(seed) + 1) {}
   std::size_t below(std::size_t bound) { return random_() % bound; }
   Duration length() { return static_cast<int>(below(12)) * 1us - 2us; }
+  /// Now and then long enough for a partner who shares the core to get a turn.
+  Duration patience() { return length() * (below(8) == 0 ? 100 : 1); }
 
   void compute() {
     const auto until = std::chrono::steady_clock::now() + below(60'000) * 1ns;
@@ -35,11 +35,11 @@ void pass_values_with_timeouts(Crew crew, int each) {
     std::vector<int> arrivals(static_cast<std::size_t>(4 * each));
     const auto send = [&](Jitter& jitter, std::unique_ptr<int>& value) {
       if (jitter.below(2) == 0) {
-        return with_timeout(jitter.length(), [&] { channels[0].send(std::move(value)); });
+        return with_timeout(jitter.patience(), [&] { channels[0].send(std::move(value)); });
       }
       return select(on(channels[0].sending(std::ref(value)), [] { return true; }),
                     on(channels[1].sending(std::ref(value)), [] { return true; }),
-                    on(after(jitter.length()), [] { return false; }));
+                    on(after(jitter.patience()), [] { return false; }));
     };
     const auto record = [&](std::optional<std::unique_ptr<int>> value) {
       if (value) ++arrivals.at(static_cast<std::size_t>(**value));
@@ -51,7 +51,7 @@ void pass_values_with_timeouts(Crew crew, int each) {
       Jitter jitter(i);
       for (int n = 0; n < each; ++n) {
         auto value = std::make_unique<int>(i % 4 * each + n);
-        while (!(i < 4 ? send(jitter, value) : with_timeout(jitter.length(), receive))) {
+        while (!(i < 4 ? send(jitter, value) : with_timeout(jitter.patience(), receive))) {
           ASSERT_NE(value, nullptr);
           yield();
         }

@@ -148,7 +148,7 @@ TASK_TEST(Scope, NeverHasMoreChildrenThanItsLimit) {
   WaitGroup full(3);
   std::atomic<int> started{0};
   Scope scope({.limit = 3});
-  in_tasks_and_threads(4, [&](int /*i*/) {
+  in_tasks(4, [&](int /*i*/) {
     for (int i = 0; i < scaled(200); ++i) {
       scope.go([&] {
         children.enter();

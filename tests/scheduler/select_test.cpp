@@ -6,8 +6,6 @@
 namespace sinew::test {
 namespace {
 
-constexpr auto kNothing = [] {};
-
 VIRTUAL_TEST(Select, ReturnsWhatTheWinnersHandlerMakesOfItsResult) {
   Channel<std::string> words;
   const Task<int> number = spawn([&] { return words.send("word"), sleep_for(3s), 7; });

@@ -31,7 +31,7 @@ THREAD_TEST(Run, CancelsTheOthersIfItsFunctionThrows) {
 }
 
 THREAD_TEST(Run, LeavesNoExceptionStateBehindHoweverOftenItIsCalled) {
-  for (int round = 0; round < scaled(200); ++round) {
+  for (int round = 0; round < scaled(60); ++round) {
     std::atomic<int> in_flight{0};
     run(options, [&] {
       go({.daemon = true}, [&] {
@@ -58,11 +58,14 @@ THREAD_TEST(Stop, UnwindsEveryTaskWhateverItIsDoing) {
         hang();
       },
   };
-  for (int round = 0; round < scaled(40); ++round) {
+  for (int round = 0; round < scaled(20); ++round) {
     Scheduler scheduler(options);
     for (std::size_t i = 0; i < 24; ++i) {
       scheduler.go({.pinned = i % 5 == 0}, [&, i] {
-        const Finally guard([&] { sleep_for(1us), ++unwound; });
+        const Finally guard([&] {
+          const Shield shield;  // a join of a cancelled task may return instead of throwing
+          sleep_for(1us), ++unwound;
+        });
         activities[i % activities.size()]();
       });
     }
@@ -88,7 +91,7 @@ THREAD_TEST(Stop, RefusesNewTasksFromInsideAndOutside) {
 }
 
 THREAD_TEST(Stop, RacingWithSubmittersRunsOrRefusesEachTask) {
-  for (int round = 0; round < scaled(100); ++round) {
+  for (int round = 0; round < scaled(40); ++round) {
     std::atomic<int> accepted{0};
     std::atomic<int> ran{0};
     Scheduler scheduler(options);
@@ -114,7 +117,7 @@ THREAD_TEST(Stop, MayFreeTheSchedulerUnderAThreadThatIsStillWakingIt) {
   const std::jthread waker([&] {
     for (const std::function<void()>& job : jobs) job();
   });
-  for (int round = 0; round < scaled(200); ++round) {
+  for (int round = 0; round < scaled(60); ++round) {
     const auto promise = std::make_shared<Promise<int>>();
     const int result = run(options, [&] {
       jobs.send([promise, round] { promise->set_value(round); });

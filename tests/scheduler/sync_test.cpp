@@ -10,8 +10,6 @@
 namespace sinew::test {
 namespace {
 
-using Crew = void (*)(int, const std::function<void(int)>&);
-
 void count_under_a_mutex(Crew crew, int rounds) {
   Mutex mutex;
   int count = 0;

@@ -92,6 +92,22 @@ VIRTUAL_TEST(VirtualTime, NeverJumpsToTheEndOfTime) {
   sleeper.cancel();
 }
 
+PLAIN_TEST(VirtualTime, StandsStillOnceRunHasOnlyDaemonsLeft) {
+  for (int round = 0; round < 40; ++round) {
+    int ticks = 0;
+    const auto first = [&] {
+      go({.daemon = true}, [&] {
+        for (;;) sleep_for(1s), ++ticks;
+      });
+      sleep_for(3500ms);
+      if (round % 2 == 1) fail_with("the other way to end");
+    };
+    EXPECT_EQ(throws<std::runtime_error>([&] { run({.virtual_time = true}, first); }),
+              round % 2 == 1);
+    ASSERT_EQ(ticks, 3);
+  }
+}
+
 VIRTUAL_TEST(VirtualTime, WakesEverySleeperExactlyOnTime) {
   std::vector<Duration> woken;
   in_tasks(3 * 60, [&](int i) {
@@ -120,7 +136,9 @@ VIRTUAL_TEST(VirtualTime, RingsTimersAsASortedListWould) {
   for (int step = 0; step < scaled(20'000); ++step) {
     const std::size_t chosen = random() % timers.size();
     if (const auto action = random() % 8; action < 5) {
-      timers[chosen].start_at(model[chosen] = now() + length(54));  // up to 200 days
+      // Up to 200 days off, and never shared: a call that follows another takes 1 µs.
+      const auto rough = (now() + length(54)).time_since_epoch() / 256ns + 1;
+      timers[chosen].start_at(model[chosen] = TimePoint(rough * 256ns + Duration(chosen)));
     } else if (action < 7) {
       ASSERT_EQ(timers[chosen].cancel(), model.erase(chosen) == 1);
     } else {
@@ -131,7 +149,6 @@ VIRTUAL_TEST(VirtualTime, RingsTimersAsASortedListWould) {
       }
       for (const Ring& ring : due) model.erase(ring.second);
       std::ranges::sort(due);
-      std::ranges::sort(rung);
       ASSERT_TRUE(std::exchange(rung, {}) == due) << "at step " << step;
     }
   }
