@@ -105,8 +105,8 @@ void expect_guards(const std::string& disabled) {
         "new-task", "resumed-task", "used-stack", "coroutine-in-task", "crowd"}) {
     // So many stacks are too much for a 32-bit address space, and take seconds under TSan.
     if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "crowd") continue;
-    const ChildResult result =
-        run_child({STACK_FAULTS, fault}, {.environment = {"SINEW_DISABLE=" + disabled}});
+    const ChildResult result = run_child(
+        {STACK_FAULTS, fault}, {.environment = {"SINEW_DISABLE=" + disabled, kNoSleepAtExit}});
     EXPECT_EQ(result.out, "guarded") << fault << ": " << result;
   }
 }

@@ -9,8 +9,7 @@
 namespace sinew::test {
 namespace {
 
-/// ThreadSanitizer would otherwise sleep for a second in an exit that leaves threads.
-const ChildOptions kPromptly{.environment = {"TSAN_OPTIONS=atexit_sleep_ms=0"}};
+const ChildOptions kPromptly{.environment = {kNoSleepAtExit}};
 
 ChildResult end_by(const char* ending, const Options& options) {
   return run_child({EXITS, ending, std::to_string(options.processors)}, kPromptly);

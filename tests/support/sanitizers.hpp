@@ -24,6 +24,9 @@ namespace sinew::test {
 inline constexpr bool kAsan = SINEW_TEST_ASAN != 0;
 inline constexpr bool kTsan = SINEW_TEST_TSAN != 0;
 
+/// For a child's environment: TSan otherwise sleeps for a second in an exit that leaves threads.
+inline constexpr const char* kNoSleepAtExit = "TSAN_OPTIONS=atexit_sleep_ms=0";
+
 /// A count for a stress test, cut down by about as much as the sanitizer slows a switch.
 constexpr int scaled(int count) { return (count - 1) / (kTsan ? 20 : kAsan ? 5 : 1) + 1; }
 
