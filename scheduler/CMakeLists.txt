@@ -28,6 +28,7 @@ sinew_library(scheduler
   src/sync/shared_mutex.cpp
   src/sync/slab.cpp
   src/task/blocks.cpp
+  src/task/chunks.cpp
   src/task/launch.cpp
   src/task/life.cpp
   src/task/scope.cpp

@@ -31,6 +31,11 @@ struct alignas(16) Notes {
   void* fiber = nullptr;
 };
 
+// Inlined into a function that ASan skips, it would leave its locals marked as out of scope.
+[[gnu::noinline]] void move_state(ThreadState thread, Context& from, const Context& to) noexcept {
+  swap_state(thread, from, to);
+}
+
 // TSan pairs each function's entry with its exit on one fiber, so the annotation and the jump must
 // share a frame.
 [[gnu::always_inline]] inline Transfer depart(Notes& own, Context& to) noexcept {
@@ -85,7 +90,7 @@ void enter_annotated(Transfer transfer) noexcept { arrive(transfer, nullptr); }
 // ASan would move `own` to a fake frame, and leaving for good frees those before it is read.
 [[gnu::no_sanitize_address]] void leave_annotated(ThreadState thread, Context& to) noexcept {
   Context ended;
-  swap_state(thread, ended, to);
+  move_state(thread, ended, to);
   Notes own;
   depart(own, to);
   std::abort();
@@ -93,7 +98,7 @@ void enter_annotated(Transfer transfer) noexcept { arrive(transfer, nullptr); }
 
 [[gnu::no_sanitize_address]] void jump_annotated(ThreadState thread, Context& from,
                                                  Context& to) noexcept {
-  swap_state(thread, from, to);
+  move_state(thread, from, to);
   Notes own{.context = &from};
   const Transfer back = depart(own, to);
   arrive(back, own.fake_frames);

@@ -72,6 +72,7 @@ class Mutex {
  private:
   friend void set_priority(int priority);
 
+  bool is_worth_spinning() noexcept;
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
   [[nodiscard]] bool owes_loan() const noexcept {
@@ -82,13 +83,14 @@ class Mutex {
   void update_loan(Wakeups& wakeups) noexcept;
   void end_loan(Wakeups& wakeups) noexcept;
 
-  Lock lock_;
+  // Small, so that it is likely to share a cache line with what it guards.
+  [[no_unique_address]] Lock lock_;
+  bool lent_ = false;
+  bool invitation_out_ = false;
   detail::Waiter* holder_ = nullptr;
   Mutex* next_held_ = nullptr;  // in the holder's list
   WaitQueue waiters_;
   detail::Loan loan_;
-  bool lent_ = false;
-  bool invitation_out_ = false;
 };
 
 }  // namespace sinew

@@ -30,6 +30,7 @@
 #include <sinew/lock.hpp>
 
 #include "lock/bias.hpp"
+#include "lock/tussle.hpp"
 #include "os/spin.hpp"
 #include "program/report.hpp"
 
@@ -47,11 +48,10 @@ constexpr std::uint32_t kProbation = 8192;
 constexpr std::uint16_t kDistrust = 1024;
 /// An owner that is switching tasks answers well within this.
 constexpr Duration kPatience = std::chrono::microseconds(2);
-/// Threads that do real work between locks collide less often than this.
-constexpr Duration kRepeatedCollision = std::chrono::microseconds(4);
 
 std::array<Bias, kEpoch> biases;
 std::array<std::atomic<bool>, kEpoch> leased;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Tussle tussle;
 
 std::uint16_t index_of(std::uint64_t token) noexcept { return token % kEpoch; }
 
@@ -76,20 +76,6 @@ void acknowledge(Bias& own) noexcept {
   own.seen.store(token, std::memory_order_release);
   own.offer = 0;
   own.probation = kProbation;
-}
-
-/// A thread that collides again and again stays away for longer. The holder then has a long run in
-/// its own cache, where taking turns would cost both of them a miss at every step.
-[[gnu::noinline]] void contend(std::atomic<bool>& taken, Bias& own) noexcept {
-  static constinit thread_local TimePoint last_collision;
-  Backoff backoff;
-  if (steady_now() - last_collision < kRepeatedCollision) backoff.skip_short_pauses();
-  do {
-    backoff.pause();
-    acknowledge(own);
-  } while (taken.load(std::memory_order_relaxed) ||
-           taken.exchange(true, std::memory_order_acquire));
-  last_collision = steady_now();
 }
 
 }  // namespace
@@ -167,10 +153,16 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   return has_seen();
 }
 
-void Lock::acquire_shared() noexcept {
+[[gnu::noinline]] void Lock::acquire_shared() noexcept {
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
-  if (taken_.exchange(true, std::memory_order_acquire)) detail::contend(taken_, own);
+  detail::tussle.step_aside_if_due();
+  for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
+    do {
+      backoff.pause();
+      detail::acknowledge(own);
+    } while (taken_.load(std::memory_order_relaxed));
+  }
 
   std::uint64_t token = token_.load(std::memory_order_relaxed);
   if (token != 0) {
@@ -179,6 +171,7 @@ void Lock::acquire_shared() noexcept {
   }
 
   const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
+  detail::tussle.note(this, last_ != self);
   if (last_ != self) {
     if (last_ != 0) distrust_ = detail::kDistrust;
     last_ = self;

@@ -31,8 +31,6 @@ class Backoff {
     std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
 
-  void skip_short_pauses() noexcept { round_ = kLongestSpin; }
-
  private:
   static constexpr int kLongestSpin = 6;  // 64 pauses: one or two microseconds
   static constexpr int kSpinRounds = 48;  // some tens of microseconds, the cost of a sleep

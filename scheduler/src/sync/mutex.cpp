@@ -7,9 +7,17 @@
 #include <sinew/mutex.hpp>
 #include <sinew/task.hpp>
 
+#include "os/spin.hpp"
 #include "wait/waiter.hpp"
 
 namespace sinew {
+namespace {
+
+/// Together, about the cost of parking and being woken from another core.
+constexpr int kSpins = 3;
+constexpr int kPausesInASpin = 3;
+
+}  // namespace
 
 bool Mutex::Locking::attempt() {
   detail::Waiter& self = detail::current_waiter();
@@ -43,7 +51,18 @@ void Mutex::Locking::withdraw() noexcept {
   mutex_->update_loan(wakeups);
 }
 
+bool Mutex::is_worth_spinning() noexcept {
+  const Locked locked(lock_);
+  return holder_ == nullptr || (waiters_.empty() && holder_->context.registers.load(
+                                                        std::memory_order_relaxed) == nullptr);
+}
+
 void Mutex::wait_for_lock() {
+  // A holder that is running on another core will most likely be done before this task could park.
+  for (int spin = 0; spin < kSpins && detail::has_several_cores() && is_worth_spinning(); ++spin) {
+    for (int pause = 0; pause < kPausesInASpin; ++pause) detail::relax();
+    if (try_lock()) return;
+  }
   const Shield shield;
   wait(Locking(*this, false));
 }

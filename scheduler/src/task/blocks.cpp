@@ -2,6 +2,7 @@
 
 #include "os/cross_queue.hpp"
 #include "processor/processor.hpp"
+#include "task/chunks.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -12,19 +13,21 @@ constexpr std::align_val_t kAlignment{kBlockAlignment};
 
 std::atomic<std::size_t> allocated{0};
 
-void* allocate_fresh(std::size_t bytes) {
-  void* const block = ::operator new(bytes, kAlignment);
+void* allocate_fresh(std::uint8_t size_class, std::size_t bytes) {
+  void* const block =
+      size_class < kSizeClasses ? carve_block(size_class) : ::operator new(bytes, kAlignment);
   allocated.fetch_add(1, std::memory_order_relaxed);
   return block;
 }
 
-void delete_block(void* block) noexcept {
-  ::operator delete(block, kAlignment);
+void delete_block(void* block, std::uint8_t size_class) noexcept {
   allocated.fetch_sub(1, std::memory_order_relaxed);
+  if (size_class < kSizeClasses) return return_block(block, size_class);
+  ::operator delete(block, kAlignment);
 }
 
-void delete_chain(FreeBlock* chain) noexcept {
-  while (chain != nullptr) delete_block(std::exchange(chain, chain->next));
+void delete_chain(FreeBlock* chain, std::uint8_t size_class) noexcept {
+  while (chain != nullptr) delete_block(std::exchange(chain, chain->next), size_class);
 }
 
 struct SharedShelf {
@@ -45,7 +48,7 @@ void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
   const std::size_t limit = kSharedBytes / (kSmallestBlock << size_class);
   if (shelf.blocks.fetch_add(length) < limit && shelf.chains.push(chain)) return;
   shelf.blocks -= length;
-  delete_chain(chain);
+  delete_chain(chain, size_class);
 }
 
 FreeBlock* take_shared(std::uint8_t size_class) noexcept {
@@ -57,13 +60,13 @@ FreeBlock* take_shared(std::uint8_t size_class) noexcept {
 }
 
 [[gnu::noinline]] void* allocate_uncached(std::uint8_t size_class, std::size_t bytes) {
-  if (size_class == kSizeClasses) return allocate_fresh(bytes);
+  if (size_class == kSizeClasses) return allocate_fresh(size_class, bytes);
   BlockCache passing;
   return passing.allocate(size_class);
 }
 
 [[gnu::noinline]] void free_uncached(void* block, std::uint8_t size_class) noexcept {
-  if (size_class == kSizeClasses) return delete_block(block);
+  if (size_class == kSizeClasses) return delete_block(block, size_class);
   share(FreeBlock::make(block, nullptr, size_class), size_class);
 }
 
@@ -74,7 +77,8 @@ void BlockCache::refill(std::uint8_t size_class) {
   shelf.active = std::exchange(shelf.spare, nullptr);
   if (shelf.active == nullptr) shelf.active = take_shared(size_class);
   if (shelf.active != nullptr) return;
-  shelf.active = FreeBlock::make(allocate_fresh(kSmallestBlock << size_class), nullptr, size_class);
+  shelf.active = FreeBlock::make(allocate_fresh(size_class, kSmallestBlock << size_class), nullptr,
+                                 size_class);
 }
 
 void BlockCache::set_aside(std::uint8_t size_class) noexcept {
@@ -109,7 +113,7 @@ std::size_t blocks_allocated() noexcept { return allocated; }
 
 void trim_blocks() noexcept {
   for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
-    while (FreeBlock* const chain = take_shared(size_class)) delete_chain(chain);
+    while (FreeBlock* const chain = take_shared(size_class)) delete_chain(chain, size_class);
   }
 }
 

@@ -75,7 +75,7 @@ class BlockCache {
   std::array<Shelf, kSizeClasses> shelves_;
 };
 
-/// How many blocks the allocator has given and not got back.
+/// How many blocks are in use or in a cache.
 [[nodiscard]] std::size_t blocks_allocated() noexcept;
 /// Frees those in the shared queue.
 void trim_blocks() noexcept;
