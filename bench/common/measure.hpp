@@ -13,6 +13,13 @@ using Clock = std::chrono::steady_clock;
 
 inline constexpr std::size_t kStackSize = std::size_t{64} << 10;
 
+/// A mutex and its counter in one cache line, as Go's struct has them.
+template <class Mutex>
+struct alignas(64) Guarded {
+  Mutex mutex;
+  Count total = 0;
+};
+
 /// Ends the program with `problem` unless the result is right.
 void check(bool right, const char* problem);
 

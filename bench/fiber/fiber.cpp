@@ -192,19 +192,18 @@ double mpmc(Count count) {
 
 template <int Load>
 double mutex(Count count) {
-  fibers::mutex guard;
-  Count total = 0;
+  Guarded<fibers::mutex> shared;
   const double elapsed = race(100, [&](Count) {
     for (Count i = 1, last = count / 100; i <= last; ++i) {
       if constexpr (Load > 0) compute(Load);
       {
-        const std::lock_guard lock(guard);
-        ++total;
+        const std::lock_guard lock(shared.mutex);
+        ++shared.total;
       }
       if (i % 16 == 0) yield();
     }
   });
-  check(total == count, "an addition was lost");
+  check(shared.total == count, "an addition was lost");
   return each(elapsed, count);
 }
 
