@@ -25,7 +25,7 @@ function(sinew_test_without features name filter)
 endfunction()
 
 foreach(layer coro scheduler hal script)
-  if(TARGET sinew_${layer} AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+  if(TARGET sinew_${layer})
     add_subdirectory(${layer})
   endif()
 endforeach()
