@@ -43,9 +43,9 @@ class Arguments {
                            requires std::is_same_v<T, std::optional<typename T::value_type>>;
                          }) {
       if (rest_.empty()) return std::nullopt;
-      Value value = take();
+      const Value value = take();
       if (JS_IsUndefined(value.raw())) return std::nullopt;
-      return convert<typename T::value_type>(std::move(value));
+      return convert<typename T::value_type>(value);
     } else {
       return convert<T>(take());
     }
@@ -61,7 +61,7 @@ class Arguments {
   }
 
   template <class T>
-  T convert(Value value) const {
+  T convert(const Value& value) const {
     if constexpr (std::is_same_v<T, int>) {
       return value.to_int();
     } else if constexpr (std::is_same_v<T, bool>) {

@@ -23,16 +23,16 @@ Example:
 template <class Number>
 void add_number(CLI::App& app, const std::string& name, std::optional<Number>& target,
                 const std::string& unit, const std::string& expected, const std::string& help) {
-  const auto store = [&target, name, expected](const std::string& text) {
+  const auto store = [&target, expected](const std::string& text) {
     Number value{};
     const char* const last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, value);
     if (error != std::errc() || end != last || !(std::is_unsigned_v<Number> || value > 0)) {
-      throw CLI::ValidationError(name, "\"" + text + "\" is not " + expected);
+      throw CLI::ValidationError("\"" + text + "\" is not " + expected);
     }
     target = value;
   };
-  app.add_option_function<std::string>(name, store, help)->type_name(unit);
+  app.add_option(name, help)->type_name(unit)->each(store);
 }
 
 void add_run_command(CLI::App& app, sinew::cli::RunCommand& command) {

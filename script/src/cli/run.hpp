@@ -7,7 +7,7 @@
 
 namespace sinew::cli {
 
-enum ExitStatus {
+enum ExitStatus : std::uint8_t {
   kSuccess = 0,
   kScriptFailed = 1,
   kBadUsage = 2,

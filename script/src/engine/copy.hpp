@@ -30,7 +30,7 @@ class Copy {
   };
   using Item = std::variant<Undefined, Null, bool, double, std::string, Reference>;
 
-  enum class Kind { object, array, map, set, regexp, error, serialized, host };
+  enum class Kind : std::uint8_t { object, array, map, set, regexp, error, serialized, host };
 
   struct Node {
     Kind kind;

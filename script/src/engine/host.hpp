@@ -30,7 +30,7 @@ struct Call {
 };
 
 /// What a method does while a new thread's top level is run for its definitions.
-enum class InPass { runs, skipped };
+enum class InPass : std::uint8_t { runs, skipped };
 
 /// A line of a table of bindings. api/binding.hpp makes them.
 struct Method {

@@ -58,7 +58,7 @@ class Session {
   Value resolve_main(Value callee, bool closing);
 
  private:
-  enum class Phase {
+  enum class Phase : std::uint8_t {
     top_level,  // of the main thread, which has not yet called `main`
     defining,
     running,

@@ -17,7 +17,7 @@
 namespace sinew::script {
 
 struct Name {
-  enum class State {
+  enum class State : std::uint8_t {
     unused,
     doomed,  // killed before its first start
     running,

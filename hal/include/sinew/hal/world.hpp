@@ -4,6 +4,7 @@
 // Every length is in centimetres.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <sinew/hal/input_file.hpp>
 #include <string>
@@ -29,7 +30,7 @@ struct Wall {
   double thickness = 3.5;
 };
 
-enum class SensorType { none, infrared, sonar };
+enum class SensorType : std::uint8_t { none, infrared, sonar };
 
 struct SensorMount {
   SensorType type = SensorType::none;

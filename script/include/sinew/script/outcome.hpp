@@ -1,6 +1,7 @@
 // How a program ends.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -24,7 +25,7 @@ class Error : public std::runtime_error {
   std::vector<std::string> details;
 };
 
-enum class Ending {
+enum class Ending : std::uint8_t {
   finished,    // every thread ended, or one quit
   failed,      // by the first error
   deadlocked,  // every thread waited for something that could no longer happen
