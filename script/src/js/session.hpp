@@ -20,8 +20,8 @@ struct Shared {
 
   const std::shared_ptr<const Source> source;
   const Options options;
-  const TimePoint began = now();
   const Duration calendar_at_start;
+  const TimePoint began = now();  // read second, so that time() is never ahead of the calendar
   std::mt19937_64 random;
   std::string bytecode;
   /// How long the main thread has spent on the top level, short of any call of `main`.
