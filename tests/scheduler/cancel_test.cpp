@@ -48,8 +48,10 @@ TASK_TEST(Cancel, EndsEveryEndlessWait) {
   };
   int position = 0;
   for (const auto endless : waits) {
-    const Task<bool> task =
-        spawn([=] { return throws<Cancelled>(endless) ? throws<Cancelled>(endless) : false; });
+    const Task<bool> task = spawn([=] {
+      const bool present = throws<Cancelled>(endless);
+      return throws<Cancelled>(endless) && present;
+    });
     sleep_for(100us);  // so that it is most likely waiting; either way is right
     task.cancel();
     EXPECT_TRUE(task.join()) << "wait " << position;

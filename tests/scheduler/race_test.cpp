@@ -53,7 +53,7 @@ void pass_values_with_timeouts(Crew crew, int each) {
         auto value = std::make_unique<int>(i % 4 * each + n);
         while (!(i < 4 ? send(jitter, value) : with_timeout(jitter.patience(), receive))) {
           ASSERT_NE(value, nullptr);
-          yield();
+          if (current_processor()) yield();
         }
         if (jitter.below(8) == 0) sleep_for(jitter.length());
       }
@@ -211,7 +211,7 @@ TASK_TEST(Lock, ExcludesWhileItsBiasIsWonAndRevoked) {
   std::atomic<long> expected{0};
   in_tasks_and_threads(8, [&](int i) {
     Jitter jitter(i);
-    for (int round = 0; round < scaled(300); ++round) {
+    for (int round = 0; round < scaled(800); ++round) {
       Guarded& chosen = guarded[jitter.below(guarded.size())];
       const long burst = i % 2 == 0 ? 1L << jitter.below(kTsan ? 13 : 16) : 1;
       for (long n = 0; n < burst; ++n) chosen.count();

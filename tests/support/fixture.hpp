@@ -11,6 +11,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <sinew/options.hpp>
 
 #include "support/sanitizers.hpp"
@@ -29,7 +30,7 @@ class LeakChecked : public testing::Test {
   std::size_t stacks_;
 };
 
-enum class Setting { task, thread, virtual_time, seeded, plain };
+enum class Setting : std::uint8_t { task, thread, virtual_time, seeded, plain };
 
 bool register_test(Setting setting, const char* suite, const char* name, const char* file, int line,
                    void (*body)(const Options&));
