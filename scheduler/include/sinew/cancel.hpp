@@ -50,6 +50,7 @@ class Deadline final : private Alarm {
 
   /// Whether a Cancelled that reaches here is due to this deadline alone.
   [[nodiscard]] bool is_sole_cause() const noexcept;
+  [[nodiscard]] bool cut_work_short() const noexcept { return frame_.cut_short; }
 
  private:
   void ring(Wakeups& wakeups) noexcept override;
@@ -60,9 +61,11 @@ class Deadline final : private Alarm {
 
 template <class Fn>
 OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint present, Fn&& fn) {
-  const Deadline deadline(until, until <= present);
+  Deadline deadline(until, until <= present);
   try {
-    return call_for_optional(std::forward<Fn>(fn));
+    auto result = call_for_optional(std::forward<Fn>(fn));
+    if (deadline.cut_work_short()) return {};
+    return result;
   } catch (const Cancelled&) {
     if (!deadline.is_sole_cause()) throw;
     return {};

@@ -106,7 +106,7 @@ class Channel {
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
  private:
-  enum class Put { sent, closed, full };
+  enum class Put : std::uint8_t { sent, closed, full };
 
   [[gnu::always_inline]] Put put(T& value) {
     Wakeups wakeups;

@@ -90,7 +90,8 @@ class Mutex {
   detail::Waiter* holder_ = nullptr;
   Mutex* next_held_ = nullptr;  // in the holder's list
   WaitQueue waiters_;
-  detail::Loan loan_;
+  [[no_unique_address]] detail::Loan loan_;
+  std::uint8_t invited_priority_ = 0;
 };
 
 }  // namespace sinew

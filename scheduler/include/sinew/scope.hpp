@@ -21,6 +21,7 @@ namespace detail {
 /// A child's error, on its way to the waiter that owns the scope.
 struct PendingError {
   PendingError* next = nullptr;
+  std::uint32_t errand = 0;  // the owner's, when it made the scope
   std::exception_ptr error;  // null unless it is in the owner's list
 };
 
@@ -53,12 +54,14 @@ class Scope : public detail::Launcher<Scope> {
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   /// Joins, after cancelling the children if the caller is unwinding or cancelled. It never throws
-  /// Cancelled. A child's error that it cannot throw, during unwinding, is printed as unjoined.
+  /// Cancelled; but if it cuts children short, the timed-out block or cancelled task around it
+  /// gives no result. A child's error that it cannot throw, during unwinding, is printed as
+  /// unjoined.
   ~Scope() noexcept(false);
 
   /// Waits until no child is left. If the caller is cancelled it cancels them, still waits, and
   /// then throws Cancelled. A child that joins its own scope gets UsageError.
-  void join();
+  void join() { join(false); }
 
   class [[nodiscard]] Joining final : public Draining {
    public:
@@ -82,7 +85,9 @@ class Scope : public detail::Launcher<Scope> {
   }
   void hurry_eldest() noexcept;
   void cancel_children(Wakeups& wakeups) noexcept;
-  void cancel_and_drain();
+  /// Returns whether there were children to cancel.
+  bool cancel_and_drain();
+  void join(bool hides_cancellation);
   void fail(std::exception_ptr error) noexcept;
   std::exception_ptr take_error() noexcept;
   void rethrow_error();

@@ -15,6 +15,7 @@ template <class Fn, class... Args>
 concept Callable = std::invocable<std::decay_t<Fn>, std::decay_t<Args>...>;
 
 template <class... Parts>
+// NOLINTNEXTLINE(modernize-type-traits): a pack cannot be expanded into the alias
 using ResultOf = std::decay_t<typename std::invoke_result<std::decay_t<Parts>...>::type>;
 
 /// Containers claim to be copyable whatever they hold, so look at what they hold too.

@@ -148,7 +148,8 @@ void Core::note_roaming_guards() noexcept {
 
 bool Core::is_current() const noexcept {
   const Processor* const current = this_processor();
-  return current != nullptr && &current->core() == this;
+  if (current != nullptr) return &current->core() == this;
+  return Helpers::client() != nullptr && Helpers::client()->core == this;
 }
 
 bool Core::is_from_parent_process() const noexcept {

@@ -84,6 +84,7 @@ class Core {
   [[nodiscard]] bool has_monitor() const noexcept { return monitor_.has_value(); }
   [[nodiscard]] bool is_hosted() const noexcept { return host_ != nullptr; }
   [[nodiscard]] Host& host() const noexcept { return *host_; }
+  /// Whether the caller is one of its tasks, or is making a blocking() call for one.
   [[nodiscard]] bool is_current() const noexcept;
   [[nodiscard]] bool is_from_parent_process() const noexcept;
 

@@ -64,6 +64,8 @@ void Helpers::serve() noexcept {
       job->error = std::current_exception();
     }
     job->error_number = errno;
+    served = nullptr;
+    ++current_waiter().errand;
     job->running.done();
   }
 }

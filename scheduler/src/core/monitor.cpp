@@ -114,6 +114,11 @@ void Monitor::relieve(Processor& stuck) noexcept {
 }
 
 void Monitor::dismiss_surplus(TimePoint time) noexcept {
+  for (Processor& processor : core_.processors()) {
+    // One that stayed for its alarms is not told when they are cleared.
+    if (processor.alarms().earliest() != TimePoint::max()) continue;
+    processor.attention().raise_if(Attention::kTick, Attention::kDismissed, Attention::kRetired);
+  }
   std::size_t count = working();
   if (count <= core_.options.processors) needed_at_ = time;
   if (time - needed_at_ < kRetireAfter) return;

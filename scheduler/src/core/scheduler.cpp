@@ -47,7 +47,7 @@ void Scheduler::stop() {
 std::vector<ProcessorStatistics> Scheduler::statistics() const { return statistics_of(*core_); }
 
 std::vector<ProcessorStatistics> statistics() {
-  return statistics_of(detail::current_or_default_core());
+  return statistics_of(*detail::current_or_default_core());
 }
 
 Resources resources() noexcept {

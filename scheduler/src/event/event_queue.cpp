@@ -20,6 +20,7 @@ class EventQueue::Taking final : public Operation {
     event_ = queue_.running_ = queue_.posted_.first();
     if (event_ == nullptr) return false;
     queue_.running_priority_ = event_->priority_;
+    queue_.calling_ = true;
     return queue_.unpost(*event_);
   }
   bool enlist() noexcept override {
@@ -82,6 +83,7 @@ void EventQueue::carry() {
       finish_call();
       throw;
     }
+    ++this_waiter()->errand;
     if (finish_call()) yield();
   }
 }
@@ -95,19 +97,28 @@ bool EventQueue::finish_call() noexcept {
     // Here, or a callback that posts itself could be called again before its destroyer has a turn.
     if (destroyers_.complete_first(wakeups) != nullptr) unpost(*event);
   }
-  running_priority_ = 0;
+  calling_ = false;
   follow_priority(wakeups);
   return posted_.first() != nullptr;
 }
 
 void EventQueue::follow_priority(Wakeups& wakeups) noexcept {
+  if (closed_) return;
   const Event* const next = posted_.first();
-  if (closed_ || (next == nullptr && running_ == nullptr)) return;
-  const std::uint8_t priority =
-      next != nullptr ? std::max(next->priority_, running_priority_) : running_priority_;
-  if (priority != carrier_->base_priority.load(std::memory_order_relaxed)) {
-    set_base_priority(*carrier_, priority, wakeups);
+  // Lent, so that the tasks that a callback starts inherit its own event's priority.
+  if (calling_ && next != nullptr && next->priority_ > running_priority_) {
+    lend(*carrier_, loan_, next->priority_, !std::exchange(lent_, true), wakeups);
+  } else if (std::exchange(lent_, false)) {
+    call_in(*carrier_, loan_, wakeups);
   }
+  if (!calling_ && next != nullptr &&
+      next->priority_ != carrier_->base_priority.load(std::memory_order_relaxed)) {
+    set_base_priority(*carrier_, next->priority_, wakeups);
+  }
+}
+
+void EventQueue::abandon_call_of(const TaskRecord& exiting) noexcept {
+  if (&exiting == carrier_) finish_call();
 }
 
 std::optional<std::uint32_t> EventQueue::post(Event& event, Wakeups& wakeups) noexcept {
@@ -153,6 +164,7 @@ void EventQueue::set_priority(Event& event, std::uint8_t priority) noexcept {
 }
 
 void EventQueue::forget(Event& event) noexcept {
+  if (core_.is_from_parent_process()) return;
   Outwaiting outwaiting(*this, event);
   if (outwaiting.attempt()) return;
   const Shield shield;

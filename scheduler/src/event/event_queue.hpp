@@ -31,6 +31,8 @@ class EventQueue {
 
   /// Drops what is posted and refuses more. Comes before the carrier is cancelled.
   void close() noexcept;
+  /// If the task that is in exit() is the carrier, its call counts as over.
+  void abandon_call_of(const TaskRecord& exiting) noexcept;
   /// For when every task has ended.
   void release_carrier() noexcept;
 
@@ -53,7 +55,10 @@ class EventQueue {
   Lock lock_;
   PriorityList<Event, InEventQueue> posted_;
   Event* running_ = nullptr;
-  std::uint8_t running_priority_ = 0;  // 0 between calls
+  bool calling_ = false;  // also once the callback has destroyed its event
+  std::uint8_t running_priority_ = 0;
+  Loan loan_;
+  bool lent_ = false;
   WaitQueue destroyers_;
   bool admitted_ = false;
   bool idle_ = true;  // the carrier has to be woken

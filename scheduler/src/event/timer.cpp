@@ -9,6 +9,7 @@ namespace sinew {
 using detail::AlarmQueue;
 
 Timer::~Timer() {
+  if (core_->is_from_parent_process()) return;
   {
     const Locked locked(alarms().lock());
     closing_ = true;  // a callback that is under way may try to start it again

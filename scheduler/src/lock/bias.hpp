@@ -7,6 +7,8 @@ namespace sinew::detail {
 
 /// The Bias of plain threads, which matches no lock.
 extern Bias no_bias;
+inline constexpr ThisThread kPlainThread{
+    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0, .has_yielded = false};
 
 /// Owns one of the process's Bias records, which outlive every lock that names them. Where locks
 /// cannot be biased, it refers to `no_bias`.

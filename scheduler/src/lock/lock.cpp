@@ -39,7 +39,7 @@ namespace {
 
 /// A token is an epoch above the index of its Bias. Index 0 means unbiased, and 1 a plain thread.
 constexpr std::uint64_t kEpoch = 1024;
-constexpr std::uint16_t kPlainThread = 1;
+constexpr std::uint16_t kPlainIndex = 1;
 
 /// A revocation costs up to 10 µs and an unbiased acquisition about 5 ns, so this bounds the
 /// overhead at a quarter.
@@ -80,11 +80,11 @@ void acknowledge(Bias& own) noexcept {
 
 }  // namespace
 
-constinit Bias no_bias{.token{kPlainThread}, .seen{kPlainThread}};
+constinit Bias no_bias{.token{kPlainIndex}, .seen{kPlainIndex}};
 
 extern "C" {
-[[gnu::used, gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread{
-    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0, .has_yielded = false};
+[[gnu::used, gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread =
+    kPlainThread;
 }
 
 #ifndef __x86_64__
@@ -96,7 +96,7 @@ extern "C" {
 
 BiasLease::BiasLease() noexcept {
   if (!can_bias()) return;
-  for (std::size_t index = kPlainThread + 1; index < biases.size(); ++index) {
+  for (std::size_t index = kPlainIndex + 1; index < biases.size(); ++index) {
     if (leased[index].exchange(true)) continue;
     bias_ = &biases[index];
     bias_->token |= index;
@@ -179,8 +179,8 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
     --distrust_;
   }
 
-  if (own.probation > 0 && --own.probation == 0) {
-    own.offer = own.seen.load(std::memory_order_relaxed);
+  if (own.probation > 0) {
+    if (--own.probation == 0) own.offer = own.seen.load(std::memory_order_relaxed);
   }
   if (token == 0 && distrust_ == 0) token_.store(own.offer, std::memory_order_relaxed);
 }

@@ -21,9 +21,6 @@ constexpr Duration kHostedSlice = 1ms;
 /// How many tasks start for each update of a shared counter.
 constexpr std::uint32_t kCreditBatch = 1024;
 
-constexpr ThisThread kPlainThread{
-    .waiter = nullptr, .bias = &no_bias, .processor = nullptr, .random = 0, .has_yielded = false};
-
 /// Spreads neighbouring seeds far apart (the finaliser of SplitMix64).
 std::uint64_t scramble(std::uint64_t value) noexcept {
   value += 0x9e3779b97f4a7c15;

@@ -17,7 +17,10 @@ class PriorityList {
  public:
   using Level = List<T, Tag>;
 
-  PriorityList() noexcept { occupy(kDefaultPriority); }
+  PriorityList() noexcept {
+    top_ = &levels_[kDefaultPriority];
+    occupy(kDefaultPriority);
+  }
 
   [[gnu::always_inline]] void push_back(Link<Tag>& item, std::uint8_t priority) noexcept {
     level_for_push(priority).push_back(item);
@@ -90,7 +93,7 @@ class PriorityList {
     return true;
   }
 
-  Level* top_ = &levels_[kDefaultPriority];
+  Level* top_;
   std::array<std::uint64_t, kLevels / kWordBits> occupied_{};
   std::array<Level, kLevels> levels_;
 };

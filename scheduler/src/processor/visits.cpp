@@ -19,7 +19,7 @@ void Processor::requeue(TaskRecord& task) noexcept {
     const QueueLocked locked(*this);
     move_to_its_level(task);
     // An update, not a load, so that an idle processor's next push sees the new priority.
-  } else if ((attention_.set(0) & Attention::kIdle) == 0) {
+  } else if ((attention_.set(0) & Attention::kIdle) == 0 || core_.is_hosted()) {
     retain(task);
     post({.task = &task, .only_requeue = true});
   }

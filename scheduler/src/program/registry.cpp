@@ -34,6 +34,11 @@ struct Registry {
                      ++registry.forks;
                      registry.set_aside(registry.current);
                      registry.handler_is_next = false;
+                     registry.exiting_thread = 0;
+                     // Or its next wait would run copies of the parent's other tasks.
+                     if (this_processor() != nullptr && !this_processor()->core().is_hosted()) {
+                       this_thread() = kPlainThread;
+                     }
                      registry.mutex.unlock();
                    });
   }
@@ -85,7 +90,7 @@ void name_tasks_left(Core& core, const TaskRecord* exiting) {
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_processor();
   if (processor == nullptr) return Helpers::client();
-  if (processor->core().is_hosted() || processor->core().is_from_parent_process()) return nullptr;
+  if (processor->core().is_hosted()) return nullptr;
   auto* const task = static_cast<TaskRecord*>(this_waiter());
   try {
     processor->core().replace_calling_thread();
@@ -112,8 +117,10 @@ void stop_all_at_exit() {
     core->left_to_exit = true;
     core->begin_stop();
   }
-  if (exiting != nullptr && exiting->scope != nullptr)
-    ScopeAccess::leave(*exiting->scope, *exiting);
+  if (exiting != nullptr) {
+    exiting->core->events.abandon_call_of(*exiting);
+    if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
+  }
 
   const TimePoint limit = steady_now() + kExitPatience;
   bool all_ended = true;
@@ -146,23 +153,23 @@ void stop_all_at_exit() {
 
 }  // namespace
 
-Core& current_or_default_core() {
-  if (const Processor* const processor = this_processor()) return processor->core();
+CoreReference current_or_default_core() {
+  if (const Processor* const processor = this_processor()) return CoreReference(processor->core());
   Registry& registry = Registry::instance();
+  std::unique_ptr<Scheduler> made;  // stopped on the way out, if another thread was quicker
   std::unique_lock lock(registry.mutex);
   if (registry.current.default_scheduler == nullptr) {
+    const pid_t exiting = registry.exiting_thread;
+    if (exiting != 0 && exiting != gettid()) throw Stopped("the process is exiting");
     lock.unlock();
-    auto made = std::make_unique<Scheduler>();
+    made = std::make_unique<Scheduler>();
     lock.lock();
-    if (registry.current.default_scheduler != nullptr) {  // another thread was quicker
-      Core& core = *CoreReference(*registry.current.default_scheduler);
-      lock.unlock();
-      return core;
-    }
+  }
+  if (registry.current.default_scheduler == nullptr) {
     registry.current.default_scheduler = registry.current.kept.emplace_back(std::move(made)).get();
     std::atexit(stop_all_at_exit);
   }
-  return *CoreReference(*registry.current.default_scheduler);
+  return CoreReference(*registry.current.default_scheduler);
 }
 
 void enlist_for_exit(Core& core) {

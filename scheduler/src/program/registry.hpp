@@ -7,7 +7,7 @@
 namespace sinew::detail {
 
 /// The calling task's scheduler, or else the default one, which is made on first use.
-Core& current_or_default_core();
+[[nodiscard]] CoreReference current_or_default_core();
 
 /// The exit handler stops every scheduler that is enlisted and has not stopped.
 void enlist_for_exit(Core& core);

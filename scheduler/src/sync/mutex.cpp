@@ -2,7 +2,8 @@
 //
 // Handing the mutex to a parked waiter would make every later lock() park too, in a convoy. So an
 // unlock usually *invites* the first waiter to compete for it, and running tasks may overtake. A
-// waiter that has been overtaken, outranks the unlocker, or might give up, is handed it instead.
+// waiter that has been overtaken, outranks the unlocker or the one invited, or might give up, is
+// handed it instead.
 #include <sinew/cancel.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/task.hpp>
@@ -79,8 +80,9 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
   holder_ = nullptr;
 
   while (auto* const first = static_cast<Locking*>(waiters_.first())) {
-    const bool hand_over =
-        first->insists_ || first->priority() > self.priority.load(std::memory_order_relaxed);
+    const bool hand_over = first->insists_ ||
+                           first->priority() > self.priority.load(std::memory_order_relaxed) ||
+                           (invitation_out_ && first->priority() > invited_priority_);
     if (!hand_over && invitation_out_) return;
     waiters_.remove(*first);
     if (hand_over && first->complete(wakeups)) {
@@ -89,6 +91,7 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
     }
     if (!hand_over && first->retry(wakeups)) {
       invitation_out_ = first->invited_ = true;
+      invited_priority_ = first->priority();
       return;
     }
   }
@@ -107,7 +110,7 @@ void Mutex::update_loan(Wakeups& wakeups) noexcept {
 }
 
 void Mutex::end_loan(Wakeups& wakeups) noexcept {
-  if (std::exchange(lent_, false)) detail::call_in(*holder_, loan_, wakeups);
+  if (holder_ != nullptr && std::exchange(lent_, false)) detail::call_in(*holder_, loan_, wakeups);
 }
 
 int priority() { return detail::current_waiter().priority.load(std::memory_order_relaxed); }

@@ -1,5 +1,7 @@
 #include "task/blocks.hpp"
 
+#include <pthread.h>
+
 #include "os/cross_queue.hpp"
 #include "processor/processor.hpp"
 #include "task/chunks.hpp"
@@ -37,8 +39,19 @@ struct SharedShelf {
 
 /// Never destroyed, because a handle may be dropped by a static destructor.
 SharedShelf& shared(std::uint8_t size_class) {
-  static auto& shelves = *new std::array<SharedShelf, kSizeClasses>;
-  return shelves[size_class];
+  struct Shelves {
+    std::array<SharedShelf, kSizeClasses> each;
+    Shelves* parents = nullptr;
+  };
+  static Shelves* shelves = [] {
+    // The child of a fork starts afresh, as a thread that is gone may have been using these.
+    pthread_atfork(nullptr, nullptr, [] {
+      auto* const fresh = new Shelves;
+      fresh->parents = std::exchange(shelves, fresh);
+    });
+    return new Shelves;
+  }();
+  return shelves->each[size_class];
 }
 
 void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
@@ -72,13 +85,11 @@ FreeBlock* take_shared(std::uint8_t size_class) noexcept {
 
 }  // namespace
 
-void BlockCache::refill(std::uint8_t size_class) {
-  Shelf& shelf = shelves_[size_class];
-  shelf.active = std::exchange(shelf.spare, nullptr);
-  if (shelf.active == nullptr) shelf.active = take_shared(size_class);
-  if (shelf.active != nullptr) return;
-  shelf.active = FreeBlock::make(allocate_fresh(size_class, kSmallestBlock << size_class), nullptr,
-                                 size_class);
+FreeBlock& BlockCache::next_chain(std::uint8_t size_class) {
+  if (FreeBlock* const spare = std::exchange(shelves_[size_class].spare, nullptr)) return *spare;
+  if (FreeBlock* const chain = take_shared(size_class)) return *chain;
+  void* const fresh = allocate_fresh(size_class, kSmallestBlock << size_class);
+  return *FreeBlock::make(fresh, nullptr, size_class);
 }
 
 void BlockCache::set_aside(std::uint8_t size_class) noexcept {

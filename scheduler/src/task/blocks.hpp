@@ -42,10 +42,9 @@ class BlockCache {
 
   void* allocate(std::uint8_t size_class) {
     FreeBlock*& active = shelves_[size_class].active;
-    if (active == nullptr) [[unlikely]] {
-      refill(size_class);
-    }
-    return std::exchange(active, active->next)->reuse(size_class);
+    FreeBlock& block = SINEW_RARELY(active == nullptr) ? next_chain(size_class) : *active;
+    active = block.next;
+    return block.reuse(size_class);
   }
 
   void free(void* block, std::uint8_t size_class) noexcept {
@@ -69,7 +68,7 @@ class BlockCache {
     FreeBlock* spare = nullptr;
   };
 
-  void refill(std::uint8_t size_class);
+  FreeBlock& next_chain(std::uint8_t size_class);
   void set_aside(std::uint8_t size_class) noexcept;
 
   std::array<Shelf, kSizeClasses> shelves_;

@@ -13,7 +13,9 @@ namespace {
 /// Also its alignment, by which a block finds its chunk. Only the part in use takes memory.
 constexpr std::size_t kChunkBytes = std::size_t{sizeof(void*) == 8 ? 1024 : 128} << 10;
 
-struct alignas(kBlockAlignment) Chunk : Link<Chunk> {
+struct HasRoom;
+
+struct alignas(kBlockAlignment) Chunk : Link<HasRoom> {
   FreeBlock* returned = nullptr;
   std::size_t carved_bytes = sizeof(Chunk);
   std::size_t in_use = 0;
@@ -36,7 +38,7 @@ struct Chunks {
   }
 
   std::mutex mutex;
-  std::array<List<Chunk, Chunk>, kSizeClasses> with_room;
+  std::array<List<Chunk, HasRoom>, kSizeClasses> with_room;
 };
 
 }  // namespace
@@ -44,7 +46,7 @@ struct Chunks {
 void* carve_block(std::uint8_t size_class) {
   const std::size_t bytes = kSmallestBlock << size_class;
   const std::lock_guard lock(Chunks::instance().mutex);
-  List<Chunk, Chunk>& chunks = Chunks::instance().with_room[size_class];
+  List<Chunk, HasRoom>& chunks = Chunks::instance().with_room[size_class];
   if (chunks.empty()) {
     chunks.push_front(*new (::operator new(kChunkBytes, std::align_val_t{kChunkBytes})) Chunk);
   }

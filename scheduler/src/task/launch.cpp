@@ -42,7 +42,7 @@ void admit(TaskRecord& task) {
   if (local && task.movable && !task.daemon && !core.census.closed()) {
     return processor->launch(task);
   }
-  if (!local && core.is_from_parent_process()) {
+  if (core.is_from_parent_process()) {
     throw Stopped("the scheduler's threads did not survive fork(): make a new one in the child");
   }
   if (!core.census.admit(task.daemon)) throw Stopped("the scheduler has been told to stop");
@@ -52,8 +52,13 @@ void admit(TaskRecord& task) {
 
 [[gnu::noinline]] void launch_in_full(TaskRecord& task, Core* core, Scope* scope,
                                       const TaskOptions* options) {
+  std::optional<CoreReference> default_core;  // which exit may free at any moment
   try {
-    begin(task, core != nullptr ? *core : current_or_default_core());
+    if (core == nullptr) {
+      Processor* const processor = this_processor();
+      core = processor != nullptr ? &processor->core() : &*default_core.emplace();
+    }
+    begin(task, *core);
     if (options != nullptr) apply(*options, task);
     if (scope != nullptr) ScopeAccess::enter(*scope, task);
     admit(task);

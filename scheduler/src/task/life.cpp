@@ -25,11 +25,16 @@ void destroy_callable(TaskRecord& task) noexcept {
   task.type->destroy_callable(task);
 }
 
+void destroy_result(TaskRecord& task) noexcept {
+  if (task.type->destroy_result == nullptr) return;
+  const Shield shield;
+  task.type->destroy_result(task);
+}
+
 void destroy_outcome(TaskRecord& task) noexcept {
   const Outcome outcome = task.outcome.load(std::memory_order_relaxed);
-  if (outcome == Outcome::returned && task.type->destroy_result != nullptr) {
-    const Shield shield;
-    task.type->destroy_result(task);
+  if (outcome == Outcome::returned) {
+    destroy_result(task);
   } else if (outcome == Outcome::threw) {
     if (!task.observed) report_unjoined(label(task), task.error);
     task.error = nullptr;
@@ -55,6 +60,10 @@ void destroy_outcome(TaskRecord& task) noexcept {
 }
 
 void publish(TaskRecord& task, Outcome outcome) noexcept {
+  if (task.cut_short && outcome == Outcome::returned) {
+    destroy_result(task);
+    outcome = Outcome::cancelled;
+  }
   Wakeups wakeups;
   bool has_handles = false;
   {
@@ -94,6 +103,9 @@ void run_tasks(coro::Transfer transfer) noexcept {
       outcome = Outcome::cancelled;
     } catch (...) {
       outcome = classify(*task);
+    }
+    if (SINEW_RARELY(this_processor() == nullptr)) {
+      fatal("a task ended in the child of a fork(), which must exec or exit instead");
     }
     conclude(*task, outcome);
     task = &this_processor()->succeed(*task);

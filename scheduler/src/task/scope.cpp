@@ -40,6 +40,7 @@ Scope::Scope() : Scope(ScopeOptions{}) {}
 Scope::Scope(ScopeOptions options)
     : options_(std::move(options)), owner_(detail::current_waiter()) {
   if (options_.limit == 0) detail::misuse("a Scope's limit must be at least 1");
+  pending_.errand = owner_.errand;
   detail::retain(owner_);  // a scope on the heap may outlive the task that made it
 }
 
@@ -55,30 +56,31 @@ Scope::~Scope() noexcept(false) {
     cancel_and_drain();
     return;
   }
-  try {
-    join();
-  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the next wait throws it again
-  }
+  join(true);
 }
 
-void Scope::join() {
+void Scope::join(bool hides_cancellation) {
   Joining operation = joining();
   try {
     wait(operation);
   } catch (const Cancelled&) {
-    cancel_and_drain();
+    const bool cut_short = cancel_and_drain();
     rethrow_error();
-    throw;
+    if (!hides_cancellation) throw;
+    if (cut_short) detail::note_cut_short(detail::current_waiter());
   } catch (...) {
     cancel_and_drain();
     throw;
   }
 }
 
-void Scope::cancel_and_drain() {
+bool Scope::cancel_and_drain() {
+  Draining draining(*this);
+  const bool had_children = !draining.attempt();
   cancel();
   const Shield shield;
-  wait(Draining(*this));
+  wait(draining);
+  return had_children;
 }
 
 Scope::Draining::Draining(Scope& scope)

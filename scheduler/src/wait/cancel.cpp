@@ -42,6 +42,12 @@ bool may_have_cause(const Waiter& self) noexcept {
   return self.cancel_requested || self.errors != nullptr;
 }
 
+PendingError* error_to_deliver(const Waiter& self) noexcept {
+  PendingError* pending = self.errors;
+  while (pending != nullptr && pending->errand != self.errand) pending = pending->next;
+  return pending;
+}
+
 bool is_watched(const Waiter& self) noexcept {
   if (!self.is_task) return false;
   const Core& core = *static_cast<const TaskRecord&>(self).core;
@@ -69,7 +75,7 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
     self.alert = true;
   }
   const Causes causes(self, self.frames, std::uncaught_exceptions());
-  return causes.cancellation || (causes.sees_errors && self.errors != nullptr);
+  return causes.cancellation || (causes.sees_errors && error_to_deliver(self) != nullptr);
 }
 
 void deliver_alert(Waiter& self) {
@@ -78,14 +84,22 @@ void deliver_alert(Waiter& self) {
     const Locked locked(self.lock);
     if (!has_alert_to_deliver(self)) return;
     // An error goes first: it is thrown only once, whereas a cancellation lasts.
-    if (self.errors != nullptr &&
-        Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
-      error = std::exchange(self.errors->error, nullptr);
-      self.errors = self.errors->next;
+    PendingError* const pending = error_to_deliver(self);
+    if (pending != nullptr && Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
+      error = std::exchange(pending->error, nullptr);
+      remove_from(self.errors, *pending, &PendingError::next);
     }
   }
   if (error) std::rethrow_exception(std::move(error));
   throw Cancelled{};
+}
+
+void note_cut_short(Waiter& self) noexcept {
+  for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
+    if (frame->shield) return;
+    if (has_expired(*frame)) frame->cut_short = true;
+  }
+  if (self.cancel_requested) self.cut_short = true;
 }
 
 Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) {

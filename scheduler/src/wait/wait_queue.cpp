@@ -3,16 +3,17 @@
 namespace sinew {
 
 void WaitQueue::insert(QueuedOperation& operation, bool ahead) noexcept {
-  // Find the last run whose priority is not lower.
+  // Find the last run whose priority is not lower. If there is none, this comes round to the end.
   QueuedOperation* run_last = first_->previous_;
-  while (run_last != nullptr && run_last->priority_ < operation.priority_) {
-    run_last = run_last->other_end_ == first_ ? nullptr : run_last->other_end_->previous_;
+  bool becomes_first = false;
+  while (!becomes_first && run_last->priority_ < operation.priority_) {
+    becomes_first = run_last->other_end_ == first_;
+    run_last = run_last->other_end_->previous_;
   }
 
-  QueuedOperation* successor = run_last != nullptr ? run_last->next_ : first_;
-  bool becomes_first = run_last == nullptr;
+  QueuedOperation* successor = run_last->next_;
   operation.other_end_ = &operation;
-  if (run_last != nullptr && run_last->priority_ == operation.priority_) {
+  if (run_last->priority_ == operation.priority_) {
     QueuedOperation* const run_first = run_last->other_end_;
     operation.other_end_ = ahead ? run_last : run_first;
     operation.other_end_->other_end_ = &operation;

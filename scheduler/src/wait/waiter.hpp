@@ -13,6 +13,9 @@ void cancel(Waiter& waiter, Wakeups& wakeups) noexcept;
 /// Whether the waiter has something to throw now. Only for the waiter itself, holding its lock.
 [[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept;
 
+/// For one who has swallowed Cancelled: whatever it was meant for must not give a result.
+void note_cut_short(Waiter& self) noexcept;
+
 /// Throws UsageError unless it is from 0 to 255.
 [[nodiscard]] std::uint8_t checked_priority(int priority);
 

@@ -35,6 +35,7 @@ struct CancelFrame {
   bool shield = false;
   bool polled = false;  // no monitor would ring its alarm for a waiter that never parks
   std::atomic<bool> expired{false};
+  bool cut_short = false;  // work inside it was cancelled where nothing could be thrown
   TimePoint deadline = TimePoint::max();
 };
 
@@ -61,7 +62,9 @@ struct Waiter : Link<InRunQueue> {
 
   /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
   std::atomic<Processor*> queued_on{nullptr};
-  Lock lock;
+  [[no_unique_address]] Lock lock;
+  bool shared = false;          // it has had more than one reference
+  bool cut_short = false;       // as for a CancelFrame
   Operation* winner = nullptr;  // null: the wait ended with nothing done, so try again
   Waiter* next_woken = nullptr;
   CancelFrame* frames = nullptr;
@@ -70,7 +73,9 @@ struct Waiter : Link<InRunQueue> {
   LocalValue* locals = nullptr;
   Mutex* held = nullptr;  // the latest first; only the waiter itself uses this list
   std::uint32_t references = 1;
-  bool shared = false;  // it has had more than one
+  /// One that runs other people's callbacks counts them, and hears only from the scopes that the
+  /// present one made.
+  std::uint32_t errand = 0;
 };
 
 [[gnu::cold]] Waiter& make_thread_waiter();
