@@ -195,5 +195,18 @@ TASK_TEST(Timer, ThatRestartsItselfCanBeDestroyedAtAnyMoment) {
   }
 }
 
+VIRTUAL_TEST(Event, GivesItsOwnPriorityToTheTasksThatItStarts) {
+  int inherited = 0;
+  Event urgent(kNothing, 250);
+  const auto callback = [&] {
+    urgent.post();
+    go([&] { inherited = priority(); });
+  };
+  Event event(std::ref(callback), 10);
+  event.post();
+  settle();
+  EXPECT_EQ(inherited, 10);
+}
+
 }  // namespace
 }  // namespace sinew::test

@@ -126,5 +126,18 @@ PLAIN_TEST(Hosted, RunsItsTasksWhileItIsJoinedOrStopped) {
   EXPECT_EQ(trace, "joined stopped");
 }
 
+PLAIN_TEST(Hosted, CallsAnUrgentEventThatIsPostedBehindAStarvedOne) {
+  HostedScheduler scheduler;
+  bool called = false;
+  Event starved(scheduler, kNothing, 10);
+  Event urgent(scheduler, [&called] { called = true; }, 200);
+  scheduler.go([] { yield_until([] { return false; }); });
+  starved.post();
+  scheduler.run_ready();
+  urgent.post();
+  scheduler.run_ready();
+  EXPECT_TRUE(called);
+}
+
 }  // namespace
 }  // namespace sinew::test

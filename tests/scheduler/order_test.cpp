@@ -279,5 +279,30 @@ TASK_TEST(Inheritance, LeavesNoLoanBehindUnderContention) {
   EXPECT_EQ(counts[0] + counts[1], 8 * scaled(1000));
 }
 
+VIRTUAL_TEST(Priority, AStarvedWaiterDoesNotKeepAFreeMutexFromAHigherOne) {
+  set_priority(200);
+  Mutex mutex;
+  std::string trace;
+  const auto take = [&](const char* name) {
+    const std::lock_guard lock(mutex);
+    trace += name;
+  };
+  Scope scope;
+  mutex.lock();
+  scope.go({.priority = 10}, take, "low");
+  settle();
+  mutex.unlock();  // wakes the low task, which the loop below keeps from running
+  mutex.lock();
+  scope.go({.priority = 100}, [&] {
+    yield_until([] { return now() > TimePoint(5ms); });
+    trace += "middle ";
+  });
+  scope.go({.priority = 150}, take, "high ");
+  settle();
+  mutex.unlock();
+  scope.join();
+  EXPECT_EQ(trace, "high middle low");
+}
+
 }  // namespace
 }  // namespace sinew::test

@@ -66,6 +66,25 @@ PLAIN_TEST(Fork, RefusesTasksInTheChildWithAClearError) {
   EXPECT_CONTAINS(result.out, "fork");
 }
 
+PLAIN_TEST(Fork, InATaskLeavesTheOtherTasksToTheParent) {
+  if (kAsan || kTsan) GTEST_SKIP() << "the sanitizer's own locks may be held across the fork";
+  expect_quiet_end("fork-task", options, 0, "child slept, sibling in the parent, unwound");
+}
+
+PLAIN_TEST(Fork, LeavesNothingHeldThatTheChildNeeds) {
+  if (kAsan || kTsan) GTEST_SKIP() << "the sanitizer's own locks may be held across the fork";
+  expect_quiet_end("fork-often", {.processors = 2}, 0, "50 children");
+  expect_quiet_end("fork-callback", options, 0, "unwound 0, kept\nunwound 0");
+}
+
+THREAD_TEST(Exit, FromACallbackDoesNotWaitForThatCall) {
+  expect_quiet_end("callback", options, 3, "unwound 4");
+}
+
+THREAD_TEST(Exit, RefusesOrRunsWhatOtherThreadsStartMeanwhile) {
+  expect_quiet_end("starters", options, 0, "unwound 0");
+}
+
 THREAD_TEST(CancelOnSignal, StopsARunAndThenLetsTheThreadWaitAgain) {
   expect_quiet_end("signal", options, 0, "cancelled 1 by 15, unwound 4, freed");
 }

@@ -246,5 +246,21 @@ THREAD_TEST(Idle, ThreadsNeitherSpinNorWake) {
   EXPECT_TRUE(quiet);
 }
 
+PLAIN_TEST(Stuck, AnAddedThreadRetiresOnceItsLastTimeoutIsCleared) {
+  Scheduler scheduler({.processors = 1, .max_processors = 2});
+  Promise<> release;
+  std::atomic<bool> waiting{false};
+  scheduler
+      .spawn([&] {
+        go([&] { with_timeout(1h, [&] { waiting = true, release.get(); }); });
+        spin_until([&] { return waiting.load(); });
+      })
+      .join();
+  sleep_for(150ms);  // not needed to pass: it has the thread dismissed while the timeout is set
+  release.set_value();
+  spin_until([&] { return threads_of(scheduler) == 1; });
+  EXPECT_EQ(scheduler.statistics().size(), 2U);
+}
+
 }  // namespace
 }  // namespace sinew::test

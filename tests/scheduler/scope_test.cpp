@@ -63,7 +63,7 @@ TASK_TEST(Scope, CancelsAndAwaitsItsChildrenWhenItsOwnerIsCutShort) {
   EXPECT_EQ(unwound, 1);
   EXPECT_FALSE(with_timeout(100us, owning([](Scope& scope) { scope.join(); })));
   EXPECT_EQ(unwound, 2);
-  EXPECT_TRUE(with_timeout(100us, owning([](Scope& /*scope*/) {}))) << "a destructor threw";
+  EXPECT_FALSE(with_timeout(100us, [&] { EXPECT_NO_THROW(owning([](Scope& /*scope*/) {})()); }));
   EXPECT_EQ(unwound, 3);
   run_cancelled(owning([](Scope& /*scope*/) {}));
   EXPECT_EQ(unwound, 4);
@@ -171,6 +171,34 @@ VIRTUAL_TEST(Scope, KeepsItsRoomWhenAStartIsGivenUpOrRefused) {
   scope.join();
   EXPECT_THROW(scope.go({.priority = 256}, hang), UsageError);
   EXPECT_TRUE(with_timeout(1s, [&] { scope.go(yield); }));
+}
+
+int count_in_a_scope(Duration length) {
+  int count = 0;
+  {
+    Scope scope;
+    scope.go([&] { sleep_for(length), ++count; });
+  }
+  return count;
+}
+
+VIRTUAL_TEST(Scope, ThatIsCutShortInItsDestructorLeavesNoResult) {
+  EXPECT_EQ(with_timeout(1s, [] { return count_in_a_scope(1ms); }), 1);
+  EXPECT_EQ(with_timeout(1s, [] { return count_in_a_scope(1h); }), std::nullopt);
+  EXPECT_TRUE(with_timeout(0s, [] { const Scope empty; }));
+
+  const Task<int> task = spawn(count_in_a_scope, 1h);
+  settle();
+  task.cancel();
+  EXPECT_THROW(task.join(), TaskCancelled);
+}
+
+VIRTUAL_TEST(Scope, MadeByACallbackKeepsItsErrorForWhoeverJoins) {
+  std::optional<Scope> scope;
+  Event event([&scope] { scope.emplace().go(fail_with, "child"); });
+  event.post();
+  settle();
+  EXPECT_THROW(scope->join(), std::runtime_error);  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 }  // namespace

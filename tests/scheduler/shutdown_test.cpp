@@ -159,5 +159,14 @@ TASK_TEST(Schedulers, AreAwaitedWithoutBlockingTheCallersProcessor) {
   EXPECT_EQ(last, 8);
 }
 
+THREAD_TEST(Stop, InsideABlockingCallDoesNotWaitForItsOwnTask) {
+  Scheduler scheduler(options);
+  const Task<bool> task = scheduler.spawn([&] {
+    blocking([&] { scheduler.stop(); });
+    return cancelled();
+  });
+  EXPECT_TRUE(task.join());
+}
+
 }  // namespace
 }  // namespace sinew::test

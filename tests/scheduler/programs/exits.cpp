@@ -107,6 +107,70 @@ void fork_and_spawn(std::size_t processors) {
   wait(nullptr);
 }
 
+void fork_in_a_task(std::size_t /*processors*/) {
+  sinew::run({.processors = 1}, [] {
+    const pid_t parent = getpid();
+    sinew::go(
+        [parent] { std::printf("sibling in the %s, ", getpid() == parent ? "parent" : "child"); });
+    if (fork() == 0) {
+      sinew::sleep_for(1ms);
+      std::printf("child slept, ");
+      std::fflush(stdout);
+      _exit(0);
+    }
+    wait(nullptr);
+  });
+}
+
+/// Each child starts a task while, in the parent, threads were busy recycling them.
+void fork_again_and_again(std::size_t processors) {
+  Scheduler scheduler({.processors = processors});
+  const std::jthread submitter([&](const std::stop_token& token) {
+    while (!token.stop_requested()) scheduler.spawn([] {}).join();
+  });
+  int sum = 0;
+  for (int round = 0; round < 50; ++round) {
+    if (fork() == 0) _exit(sinew::run({.processors = 1}, [] { return 1; }));
+    int status = 0;
+    wait(&status);
+    sum += WEXITSTATUS(status);
+  }
+  std::printf("%d children, ", sum);
+}
+
+void fork_during_a_callback(std::size_t /*processors*/) {
+  static sinew::Promise<> called;
+  static sinew::Promise<> forked;
+  static sinew::Event event([] { called.set_value(), forked.get(); });
+  event.post();
+  called.get();
+  if (fork() == 0) std::exit(0);
+  wait(nullptr);
+  forked.set_value();
+}
+
+void exit_from_a_callback(std::size_t processors) {
+  static sinew::Timer timer([] { std::exit(3); });
+  static const std::unique_ptr<sinew::Mutex, void (*)(sinew::Mutex*)> locks_as_it_goes(
+      new sinew::Mutex, [](sinew::Mutex* mutex) { mutex->lock(), mutex->unlock(), delete mutex; });
+  busy_scheduler(processors);
+  timer.start(0s);
+  hang();
+}
+
+void return_while_threads_start_tasks(std::size_t threads) {
+  static sinew::WaitGroup going(static_cast<std::ptrdiff_t>(threads));
+  while (threads-- > 0) {
+    std::thread([] {
+      sinew::go([] {});
+      going.done();
+      while (!sinew::test::throws<sinew::Stopped>([] { sinew::go([] {}); })) {
+      }
+    }).detach();
+  }
+  going.wait();
+}
+
 struct UsesSinewAsItGoes {
   ~UsesSinewAsItGoes() {
     mutex.lock();
@@ -151,6 +215,11 @@ int main(int argc, char** argv) {
       {"never-waits", leave_a_task_that_never_waits},
       {"fork-exit", fork_and_exit},
       {"fork-spawn", fork_and_spawn},
+      {"fork-task", fork_in_a_task},
+      {"fork-often", fork_again_and_again},
+      {"fork-callback", fork_during_a_callback},
+      {"callback", exit_from_a_callback},
+      {"starters", return_while_threads_start_tasks},
       {"statics", use_from_static_destructors},
       {"signal", run_until_a_signal},
       {"seeded-abort",
