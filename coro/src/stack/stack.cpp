@@ -85,7 +85,7 @@ class Pool {
     slab.shelf->update(slab, [&] { slab.give_back(slot); });
     --in_use_;
     warm_bytes_ += slab.stack_size();
-    if (warm_bytes_ > kWarmBytes) cool_down_to(kWarmBytes / 4 * 3);
+    cool_down_to(kWarmBytes);  // a slab at a time, so that no caller is held up for long
   }
 
   void trim() noexcept {

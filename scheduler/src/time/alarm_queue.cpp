@@ -45,6 +45,14 @@ void AlarmQueue::insert(Alarm& alarm, TimePoint deadline) noexcept {
   alarm.child_ = nullptr;
   alarm.queue_ = this;
   set_root(meld(root_, &alarm));
+  // Pairs newcomers off like the digits of a binary counter, while they are still in the cache.
+  // Otherwise the first to ring after a burst would have to sort through the whole of it.
+  for (std::uint64_t count = last_sequence_; count % 2 == 0; count /= 2) {
+    Alarm* const first = root_->child_;
+    if (first == nullptr || first->sibling_ == nullptr) return;
+    root_->child_ = first->sibling_->sibling_;
+    meld(root_, meld(first, first->sibling_));
+  }
 }
 
 bool AlarmQueue::remove(Alarm& alarm) noexcept {
