@@ -23,13 +23,13 @@ class Lock {
   /// For the scheduler's quickest paths, which have another for when this gives false.
   [[gnu::always_inline]] bool enter_if_biased(const detail::Bias& bias) noexcept {
     const std::uint64_t token = token_.load(std::memory_order_relaxed);
-    if (token != bias.token.load(std::memory_order_relaxed)) [[unlikely]] {
+    if (!bias.has_token(token)) [[unlikely]] {
       return false;
     }
     inside_.store(true, std::memory_order_relaxed);
     // Pairs with the membarrier in wait_for_owner(), which stands in for a fence here.
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (token != bias.token.load(std::memory_order_acquire)) [[unlikely]] {
+    if (!bias.has_token(token)) [[unlikely]] {
       leave_biased();
       return false;
     }

@@ -25,6 +25,16 @@ struct alignas(64) Bias {
   std::uint64_t offer = 0;
   /// Unbiased acquisitions to go before `offer` is renewed.
   std::uint32_t probation = 0;
+
+  [[nodiscard, gnu::always_inline]] bool has_token(std::uint64_t candidate) const noexcept {
+#ifdef __x86_64__
+    bool equal = false;  // in one instruction, where compilers make two of an atomic load
+    asm volatile("cmpq %2, %1" : "=@cce"(equal) : "r"(candidate), "m"(token) : "memory");
+    return equal;
+#else
+    return candidate == token.load(std::memory_order_acquire);
+#endif
+  }
 };
 
 struct ThisThread {
