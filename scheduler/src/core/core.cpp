@@ -40,6 +40,7 @@ Core::Core(const Options& given, const HostOptions* hosting)
 Core::~Core() = default;
 
 CoreReference Core::start(const Options& options) {
+  current_waiter();  // now, so that waiting for the scheduler later cannot fail or allocate
   CoreReference core(*new Core(options, nullptr));
   try {
     core->start_threads();

@@ -5,8 +5,8 @@
 // thread's own stack (home.cpp, idle.cpp).
 //
 // Who may touch what:
-//   - `queue_`, `current_`, `rotate_until_`, `credits_` and the reading end of `inbox_`: holders of
-//   `queue_lock_`.
+//   - `queue_`, `current_`, `rotate_until_`, `credits_` and the reading end of `inbox_`: whoever
+//     holds `queue_lock_`.
 //   - The attention word, the alarms, the roster and the writing end of `inbox_`: anyone.
 //   - Gauges: anyone may read them.
 //   - The rest: the processor's own thread.
@@ -122,7 +122,7 @@ class Processor {
     bool only_requeue;  // and then it holds a reference
   };
 
-  /// The design fixes this: the gcQueue is collected once it holds more.
+  /// The gcQueue is collected once it holds more than this.
   static constexpr std::size_t kCollectAbove = 16;
 
   /// About a millisecond of the quickest jumps, for where no clock limits them.

@@ -36,7 +36,7 @@ class Stack {
     slot_ = std::exchange(other.slot_, nullptr);
     return *this;
   }
-  ~Stack() {
+  [[gnu::always_inline]] ~Stack() {
     if (slot_ != nullptr) release();
   }
 
