@@ -18,14 +18,15 @@ sinew_library(js
   src/engine/copy.cpp
   src/engine/engine.cpp
   src/engine/host.cpp
+  src/js/editor.cpp
   src/js/errors.cpp
-  src/js/main_calls.cpp
+  src/js/marks.cpp
   src/js/session.cpp
   src/js/source.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS)
 
 find_package(CLI11 CONFIG REQUIRED)
-add_executable(sinew_program src/cli/main.cpp src/cli/run.cpp)
+add_executable(sinew_program src/cli/main.cpp src/cli/run.cpp src/cli/supervisor.cpp)
 set_target_properties(sinew_program PROPERTIES
   OUTPUT_NAME sinew
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -111,6 +111,44 @@ PLAIN_TEST(Command, TheTimeLimitIsStatus3) {
   EXPECT_EQ(run_text("script.wait(999)", {"--time-limit", "1"}).status, 0);
 }
 
+PLAIN_TEST(Command, VirtualTimeEndsAfterAnHourUnlessToldOtherwise) {
+  const ChildResult endless = run_text("for (var i = 0;; i++) { print(i); script.wait(1500000) }");
+  EXPECT_EQ(endless.status, 3);
+  EXPECT_EQ(endless.out, "0\n1\n2\n");
+  EXPECT_EQ(endless.err,
+            "sinew: /dev/stdin was stopped at the time limit of one hour; "
+            "--time-limit sets another\n");
+  EXPECT_EQ(run_text("script.wait(2e9)", {"--time-limit", "inf"}).status, 0);
+}
+
+/// Says that it is ready, past any buffering, and makes one call that would take hours.
+constexpr const char* kStuck =
+    "print('ready'.padEnd(1e5), 'last'); Array.prototype.indexOf.call({length: 2 ** 40}, 1)";
+
+PLAIN_TEST(Command, TheTimeLimitEndsALongBuiltInCall) {
+  const ChildResult simulated = run_text(kStuck, {"--time-limit", "0.5"});
+  EXPECT_EQ(simulated.status, 3);
+  EXPECT_TRUE(simulated.out.ends_with("last\n"));
+  EXPECT_TRUE(holds(simulated.err, "time limit, deep in a built-in function")) << simulated.err;
+  EXPECT_EQ(run_text(kStuck, {"--time-limit", "0.2", "--realtime"}).status, 3);
+}
+
+PLAIN_TEST(Command, OneSignalEndsALongBuiltInCall) {
+  Child child(command_for({}), {.input = kStuck});
+  child.await_output("ready");
+  child.send_signal(SIGTERM);
+  const ChildResult result = child.finish();
+  EXPECT_EQ(result.status, 130);
+  EXPECT_EQ(result.err, "sinew: interrupted\n");
+}
+
+PLAIN_TEST(Command, ARunawayLoopOfMessagesIsAnError) {
+  const ChildResult result = run_text("\nfor (;;) Threading.sendMessage('typo', 1)");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(result.err.starts_with("/dev/stdin:2: in thread \"main\": Error: too many unread"))
+      << result;
+}
+
 PLAIN_TEST(Command, ASeedAlwaysGivesTheSameOrderOfThreads) {
   const std::string race =
       "function say(n) { print(n) } for (var n = 0; n < 5; n++) Threading.startThread(n, say, n)";

@@ -103,14 +103,51 @@ VIRTUAL_TEST(Main, IsCalledOnceHoweverItIsDeclaredOrCalled) {
        {"function main() { print(1) }", "var main = function () { print(1) };",
         "main = function() { print(1) };", "const main = () => { print(1) };",
         "async function  main() { await 0; print(1) }"}) {
-    for (const char* const rest :
-         {"", "main();", "main()", "main ( ) ; // go", "main(); var x;", "if (true) main();",
-          "main.call(null);", "(function () { main() })();", "if (false) main();", "// main();",
-          "/* main(); */", "'main()'; `main()`; /main()/;", "({main() {}}).main();",
-          "(function (main) { main() })(function () {});"}) {
+    for (const char* const rest : {"",
+                                   "main();",
+                                   "main()",
+                                   "main ( ) ; // go",
+                                   "main(); var x;",
+                                   "if (true) main();",
+                                   "main.call(null);",
+                                   "(function () { main() })();",
+                                   "if (false) main();",
+                                   "// main();",
+                                   "/* main(); */",
+                                   "'main()'; `main()`; /main()/;",
+                                   "({main() {}}).main();",
+                                   "(function (main) { main() })(function () {});",
+                                   "var go = main; go();",
+                                   "[0].forEach(main);",
+                                   "main.bind(null)();",
+                                   "eval('main()');",
+                                   "var unused = main;",
+                                   "(function () { function main() {} var go = main; go() })();"}) {
       EXPECT_EQ(run_js(declaration + '\n' + rest), "1\n") << declaration << rest;
     }
   }
+}
+
+VIRTUAL_TEST(Main, IsKnownByItsBodyWhateverItsShape) {
+  for (const std::string declaration :
+       {"var main = () => print(1);", "var main = async x => { print(1) };",
+        "var main = function main({a} = {a: (1)}) /* { */ { print(1) };",
+        "function main() { 'use strict'; print(this === undefined ? 1 : 'sloppy') }",
+        "function start() { print(1) } var main = start;"}) {
+    EXPECT_EQ(run_js(declaration), "1\n") << declaration;
+    EXPECT_EQ(run_js(declaration + "\nvar go = this['ma' + 'in']; go();"), "1\n") << declaration;
+  }
+  EXPECT_EQ(run_js("var main = () => print(1); var go = main; go(); main = () => print(2);"),
+            "1\n2\n");
+}
+
+VIRTUAL_TEST(Marks, LeaveTextAndPropertiesAlone) {
+  const std::string text = "main(); function main() { throw 1 } let x; startThread; const y = 1;";
+  EXPECT_EQ(run_js("print('" + text + "');\nprint(`" + text + "`);\nprint(/" + text +
+                   "/.source); // " + text + "\n/* " + text +
+                   " */\n"
+                   "var o = {throw(x) { print(x) }}; o. throw('method'); print({throw: 2}.throw);"),
+            text + '\n' + text + '\n' + text + "\nmethod\n2\n");
 }
 
 VIRTUAL_TEST(Main, IsNotCalledAfterAQuitOrIfItIsNoFunction) {
@@ -132,10 +169,21 @@ VIRTUAL_TEST(JsErrors, AThrownErrorShowsTheCallsThatLedToIt) {
 }
 
 VIRTUAL_TEST(JsErrors, AnyValueCanBeThrown) {
-  const std::string lead = "p.js: in thread \"main\": uncaught exception";
-  EXPECT_EQ(run_js("throw 'oops'"), lead + ": oops");
-  EXPECT_EQ(run_js("throw {code: 5}"), lead + ": {\"code\":5}");
-  EXPECT_EQ(run_js("throw Symbol()"), lead + " that cannot be shown as text");
+  const std::string lead = "p.js:1: in thread \"main\": uncaught exception";
+  EXPECT_EQ(first_line(run_js("throw 'oops'")), lead + ": oops");
+  EXPECT_EQ(first_line(run_js("throw {code: 5}")), lead + ": {\"code\":5}");
+  EXPECT_EQ(first_line(run_js("throw Symbol()")), lead + " that cannot be shown as text");
+}
+
+VIRTUAL_TEST(JsErrors, AThrownTextShowsItsLineAndCalls) {
+  EXPECT_EQ(run_js("try { throw 'first' } catch (e) { print(e) }\n"
+                   "function check(x) {\n  if (!x)\n    throw 'no ' + x;\n}\n"
+                   "// throw it\ntry { check(0) } finally { print('throw away') }"),
+            "first\nthrow away\np.js:4: in thread \"main\": uncaught exception: no 0\n"
+            "  4 | throw 'no ' + x;\n  in check, line 4\n  at the top level, line 7");
+  // The line of another value is not borrowed.
+  EXPECT_EQ(run_js("try { throw 1 } catch (e) {}\nPromise.reject(2)"),
+            "p.js: in thread \"main\": uncaught exception: 2");
 }
 
 VIRTUAL_TEST(JsErrors, ARejectionThatNobodyHandlesIsAnError) {

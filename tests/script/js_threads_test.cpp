@@ -99,6 +99,53 @@ VIRTUAL_TEST(JsThreads, AKillEndsEveryLoop) {
   }
 }
 
+VIRTUAL_TEST(JsThreads, AThreadKilledJustAfterItsWaitGoesNoFurther) {
+  // Both waits end at one moment, and main's began first.
+  EXPECT_EQ(run_js(R"(
+    function victim() { script.wait(10); throw new Error('from the dead'); }
+    function main() {
+      Threading.startThread('victim', victim);
+      script.wait(10);
+      Threading.killThread('victim');
+      script.wait(10);
+      print('killed');
+    })"),
+            "killed\n");
+}
+
+VIRTUAL_TEST(JsLimits, ThreadsAndMessagesShareOneAllowanceOfMemory) {
+  const js::Options small{.virtual_time = true, .memory_limit = 4 << 20};
+  for (const std::string loop :
+       {"for (;;) Threading.sendMessage('a', text)",
+        "for (;;) Threading.sendMessage('a', [1, 2, 3])",
+        "Threading.sendMessage('a', Array(1000).fill(text))",
+        "for (var n = 0;; n++) Threading.startThread(n, idle)",
+        "for (var n = 0;; n++) { Threading.startThread(n, idle); script.wait(1) }"}) {
+    const std::string report = run_js(
+        "var text = 'x'.repeat(1e4); function idle() { Threading.receiveMessage() }"
+        "function main() {" +
+            loop + "}",
+        small);
+    EXPECT_NE(report.find("out of memory"), std::string::npos) << loop << '\n' << report;
+  }
+}
+
+VIRTUAL_TEST(JsLimits, MemoryComesBackFromReadMessagesAndEndedThreads) {
+  EXPECT_EQ(run_js(R"(
+    function take() { Threading.receiveMessage(); Threading.sendMessage('main', 0); for (;;); }
+    function main() {
+      for (var i = 0; i < 50; i++) {
+        Threading.sendMessage('t', 'x'.repeat(2e5));
+        Threading.startThread('t', take);
+        Threading.receiveMessage();
+        Threading.killThread('t');
+      }
+      print(i);
+    })",
+                   {.virtual_time = true, .memory_limit = 4 << 20}),
+            "50\n");
+}
+
 TASK_TEST(JsThreads, AStopEndsEveryLoop) {
   for (const std::string loop : kEndless) {
     Rig rig;
@@ -166,6 +213,28 @@ VIRTUAL_TEST(NewThread, GetsACopyOfItsStartersGlobalsAndThenTheTopLevel) {
       print([bare, kit.list]);
     })"),
             "[1, 0, undeclared, [3], 30, false, [2], M3]\n[later, [3]]\n");
+}
+
+VIRTUAL_TEST(NewThread, GetsTopLevelLetAndConstAsItDoesVar) {
+  EXPECT_EQ(run_js(R"(
+    // let us begin
+    let bare, reset = 0;
+    const early = 'early';
+    function show() {
+      const each = [];
+      for (let i = 0; i < 2; i++) { let j = i; each.push(() => j) }
+      try { early = 0 } catch (e) { each.push(() => e.name) }
+      print([bare, reset, early, late, later, each.map(f => f())]);
+    }
+    { let bare = 'inner'; }
+    if (!bare) bare = reset = 1;
+    Threading.startThread('a', show);
+    Threading.joinThread('a');
+    const late = 'late';
+    let [later] = [2];
+    bare = 3;
+    Threading.startThread('b', show);)"),
+            "[1, 0, early, , , [0, 1, TypeError]]\n[3, 0, early, late, 2, [0, 1, TypeError]]\n");
 }
 
 VIRTUAL_TEST(NewThread, ItsDefiningPassHasNoEffects) {

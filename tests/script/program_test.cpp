@@ -235,6 +235,42 @@ VIRTUAL_TEST(Mailboxes, WaitsWithATimeoutOrInASelectAreNoDeadlock) {
             "");
 }
 
+VIRTUAL_TEST(Limits, PassingOneIsAnErrorThatNamesIt) {
+  const auto report_of = [](const Body& main) {
+    hal::Simulator simulator;
+    Program program(simulator.robot(),
+                    {.stack_size = Rig::kSmallStack,
+                     .limits = {.threads = 3, .messages = 2, .names = 5, .name_length = 4}});
+    return program.run(main).message;
+  };
+  EXPECT_EQ(report_of([](Thread& main) {
+              for (const char* const name : {"a", "b", "c"}) main.start(name, sleep_for_ever);
+            }),
+            "too many threads at once; the limit is 3");
+  EXPECT_EQ(report_of([](Thread& main) {
+              for (const char* const name : {"a", "b", "a"}) main.send(name, 0);
+            }),
+            "too many unread messages, 1 of them for \"a\"; the limit is 2");
+  EXPECT_EQ(report_of([](Thread& main) {
+              for (const char* const name : {"a", "b", "c", "d", "e"}) main.kill(name);
+            }),
+            "too many different thread names; the limit is 5");
+  EXPECT_EQ(report_of([](Thread& main) { main.kill("12345"); }),
+            "too long a thread name; the limit is 4");
+  // Each can be reached, again and again.
+  EXPECT_EQ(report_of([](Thread& main) {
+              for (const char* const name : {"a", "b", "c", "a"}) {
+                for (const char* const each : {name, "1234"}) {
+                  main.start(each, [](Thread& self) { self.receive(); });
+                  main.send(each, 0);
+                }
+                main.join(name);
+                main.join("1234");
+              }
+            }),
+            "");
+}
+
 RULE_TEST(Errors, TheFirstStopsEveryThreadAndIsTheResult) {
   EXPECT_EQ(output_of([](Thread& main) {
               start_and_await(main, "second", [](Thread& self) {
@@ -324,6 +360,26 @@ RULE_TEST(Stop, TurnsTheMotorsOffFirstAndReturnsAfterTheThreads) {
   EXPECT_TRUE(unwound);
   rig.program.stop();
   EXPECT_EQ(run.join().ending, Ending::stopped);
+}
+
+TASK_TEST(Stop, ARequestTurnsTheMotorsOffUnderAThreadThatNeverGivesWay) {
+  Rig rig;
+  std::atomic<bool> driving = false;
+  std::atomic<bool> checked = false;
+  const std::jthread outside([&] {
+    driving.wait(false);
+    rig.program.request_stop();
+    EXPECT_EQ(rig.motor().power(), 0);
+    checked = true;
+    checked.notify_one();
+  });
+  const auto main = [&](Thread& /*self*/) {
+    rig.motor().set_power(100);
+    driving = true;
+    driving.notify_one();
+    checked.wait(false);
+  };
+  EXPECT_EQ(rig.program.run(main).ending, Ending::stopped);
 }
 
 RULE_TEST(Stop, IsValidBeforeDuringAndAfterTheRun) {

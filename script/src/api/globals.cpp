@@ -5,7 +5,7 @@
 
 #include "api/api.hpp"
 #include "api/binding.hpp"
-#include "js/main_calls.hpp"
+#include "js/marks.hpp"
 
 namespace sinew::js {
 namespace {
@@ -21,6 +21,9 @@ std::string print(Session& session, const Rest& values) {
 Value resolve_main(Session& session, Value callee, bool closing) {
   return session.resolve_main(std::move(callee), closing);
 }
+
+void note_entry(Session& session, int place) { session.note_entry(place); }
+Value note_throw(Session& session) { return session.note_throw(); }
 
 void pause(int milliseconds) { sleep_for(std::chrono::milliseconds(milliseconds)); }
 double clock_time(Session& session) { return session.shared().time(); }
@@ -41,6 +44,8 @@ int random_between(Session& session, int first, int second) {
 constexpr std::array kGlobal{
     bind<print>("print"),
     bind<resolve_main>(kMainHook),
+    bind<note_entry>(kEntryHook, InPass::skipped),
+    bind<note_throw>(kThrowHook),
 };
 
 constexpr std::array kScript{

@@ -9,10 +9,16 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// Numbers and strings are nearly all that programs send, and need no Copy.
+/// The limit on unread messages bounds the memory of strings up to this size. Longer ones are
+/// counted, as a Copy.
+constexpr std::size_t kShortText = 64;
+
+// Numbers and short strings are nearly all that programs send, and need no Copy.
 script::Message to_message(const Value& value) {
   if (JS_IsNumber(value.raw())) return value.to_number();
-  if (JS_IsString(value.raw())) return value.to_string();
+  if (JS_IsString(value.raw())) {
+    if (std::string text = value.to_string(); text.size() <= kShortText) return text;
+  }
   return Copy::of(value);
 }
 
@@ -25,7 +31,7 @@ Value from_message(Session& session, const script::Message& message) {
 /// An expression by which another engine can find its own version of the function.
 std::string expression_for(const Value& function) {
   Engine& engine = function.engine();
-  // Its own name is the only way to a `let` or a `const`.
+  // Its own name is the only way to a `const`.
   std::string own_name = function.get("name").to_string();
   try {
     if (engine.evaluate(own_name).same_as(function)) return own_name;

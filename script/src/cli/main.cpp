@@ -44,7 +44,8 @@ void add_run_command(CLI::App& app, sinew::cli::RunCommand& command) {
   add_number(run, "--seed", command.seed, "N", "a whole number from 0 up",
              "Chooses the random numbers and the order of threads; by default 0");
   add_number(run, "--time-limit", command.time_limit, "SECONDS", "a number above 0, such as 2.5",
-             "Stop the program after this much of the robot's time");
+             "Stop the program after this much of the robot's time; by default 3600, or "
+             "with --realtime none. \"inf\" is none");
   run.footer(kRunFooter);
 }
 

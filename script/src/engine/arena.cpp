@@ -29,8 +29,9 @@ Arena::~Arena() {
 }
 
 bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
-  if (more <= state.malloc_limit - std::min(state.malloc_size, state.malloc_limit)) return true;
-  static_cast<Arena*>(state.opaque)->exhausted_ = true;
+  Arena& arena = *static_cast<Arena*>(state.opaque);
+  if (arena.share_.has_room(more)) return true;
+  arena.exhausted_ = true;
   return false;
 }
 
@@ -48,6 +49,7 @@ void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
   if (block == nullptr) return nullptr;
   ++state->malloc_count;
   state->malloc_size += kGrain + size;
+  arena.share_.grow(kGrain + size);
   return block;
 }
 
@@ -57,6 +59,7 @@ void Arena::release(JSMallocState* state, void* block) noexcept {
   const std::size_t size = size_of(block);
   --state->malloc_count;
   state->malloc_size -= kGrain + size;
+  arena.share_.shrink(kGrain + size);
   if (size > kLargestSmall) return arena.free_piece(static_cast<Header*>(block) - 1);
   *static_cast<void**>(block) = std::exchange(arena.free_[size / kGrain], block);
 }
@@ -75,6 +78,8 @@ void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcep
     void* const memory = arena.resize_piece(static_cast<Header*>(block) - 1, kGrain + size);
     if (memory == nullptr) return nullptr;
     state->malloc_size += size - old_size;
+    arena.share_.shrink(old_size);
+    arena.share_.grow(size);
     return label(memory, size);
   }
   void* const moved = allocate(state, size);

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/allowance.hpp"
+
 namespace sinew::js {
 
 /// Small blocks are cut from chunks and reused by size. Large ones come straight from malloc. For
@@ -16,13 +18,16 @@ class Arena {
   /// For JS_NewRuntime2(), with the arena as its second argument.
   static const JSMallocFunctions kFunctions;
 
-  Arena() noexcept = default;
+  explicit Arena(std::shared_ptr<Allowance> allowance) noexcept : share_(std::move(allowance)) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
-  /// Whether the engine has ever asked for more than its limit.
+  /// Whether the engine has ever asked for more than the allowance had left.
   [[nodiscard]] bool exhausted() const noexcept { return exhausted_; }
+  [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
+    return share_.allowance();
+  }
 
  private:
   /// Just before each block: its usable size. This also gives the alignment that QuickJS needs.
@@ -50,6 +55,7 @@ class Arena {
   void* resize_piece(void* memory, std::size_t size) noexcept;
   void free_piece(void* memory) noexcept;
 
+  Share share_;
   bool exhausted_ = false;
   Piece pieces_{&pieces_, &pieces_};
   std::byte* unused_ = nullptr;  // the rest of the newest chunk

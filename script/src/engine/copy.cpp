@@ -12,6 +12,9 @@ namespace {
 constexpr std::array<std::string_view, 5> kNamespaces{"Math", "JSON", "Reflect", "Atomics",
                                                       "globalThis"};
 
+/// Copies leave this much of the allowance, so that an engine can still say what went wrong.
+constexpr std::size_t kRoomForAnError = std::size_t{256} << 10;
+
 bool is_string_of(const Value& value, const Value& name) {
   return JS_IsString(value.raw()) && value.same_as(name);
 }
@@ -20,10 +23,13 @@ bool is_string_of(const Value& value, const Value& name) {
 
 class Copy::Writer {
  public:
-  Writer(Engine& engine, bool lenient) : engine_(engine), lenient_(lenient) {}
+  Writer(Engine& engine, bool lenient) : engine_(engine), lenient_(lenient) {
+    copy_.share_ = std::make_shared<Share>(engine.allowance());
+  }
 
   Copy write(const Value& value) {
     copy_.root_ = item_for(value).value_or(Undefined{});
+    charge(copy_.root_);
     return finish();
   }
 
@@ -50,6 +56,19 @@ class Copy::Writer {
            std::ranges::find(kNamespaces, name.to_string()) != kNamespaces.end();
   }
 
+  /// Counted as the copy grows, since a string that the original shares is copied each time.
+  void charge(std::size_t size) const {
+    if (!copy_.share_->has_room(size + kRoomForAnError)) {
+      throw std::length_error("out of memory: too much is being copied between threads");
+    }
+    copy_.share_->grow(size);
+  }
+
+  void charge(const Item& item) const {
+    const auto* const text = std::get_if<std::string>(&item);
+    charge(sizeof(Item) + (text != nullptr ? text->size() : 0));
+  }
+
   Copy finish() {
     for (; filled_ < originals_.size(); ++filled_) fill(filled_, Value(originals_[filled_]));
     return std::move(copy_);
@@ -74,6 +93,8 @@ class Copy::Writer {
   }
 
   Reference add(const Value& original, Node node) {
+    charge(sizeof(Node));
+    for (const Item& item : node.items) charge(item);
     const std::size_t index = originals_.size();
     if (JS_IsObject(original.raw())) seen_.emplace(JS_VALUE_GET_PTR(original.raw()), index);
     originals_.push_back(original);
@@ -150,12 +171,16 @@ class Copy::Writer {
 
   void add_item(std::size_t node, const Value& value) {
     Item item = item_for(value).value_or(Undefined{});
+    charge(item);
     copy_.nodes_[node].items.push_back(std::move(item));
   }
 
   void add_property(std::size_t node, const Value& name, const Value& value) {
     if (std::optional<Item> item = item_for(value)) {
-      copy_.nodes_[node].properties.emplace_back(name.to_string(), std::move(*item));
+      std::string key = name.to_string();
+      charge(sizeof(std::string) + key.size());
+      charge(*item);
+      copy_.nodes_[node].properties.emplace_back(std::move(key), std::move(*item));
     }
   }
 

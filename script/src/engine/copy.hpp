@@ -8,7 +8,8 @@
 namespace sinew::js {
 
 /// Keeps shared parts and cycles, at any depth. Objects lose their prototypes. Devices and their
-/// methods are copied as references.
+/// methods are copied as references. A copy counts against the program's allowance, and making one
+/// that does not fit throws std::length_error.
 class Copy {
  public:
   /// Throws a TypeError for a value that holds a function, a symbol or the like.
@@ -42,6 +43,7 @@ class Copy {
 
   Item root_;
   std::vector<Node> nodes_;
+  std::shared_ptr<Share> share_;
 };
 
 }  // namespace sinew::js

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <new>
 
 namespace sinew::js {
 namespace {
@@ -10,6 +9,9 @@ namespace {
 /// The stack that is kept from JavaScript, for the host calls that its deepest frame makes and for
 /// unwinding from them.
 constexpr std::size_t kHostStack = std::size_t{128} << 10;
+/// Several times what a fresh engine holds.
+constexpr std::size_t kRoomToStart = std::size_t{512} << 10;
+constexpr const char* kNoRoomToStart = "out of memory: there is no room for another thread";
 
 std::vector<JSValue> raw_values(std::span<const Value> values) {
   std::vector<JSValue> raw(values.size());
@@ -129,13 +131,14 @@ Keys::~Keys() {
 
 Value Keys::name(JSAtom key) const { return {engine_, JS_AtomToString(engine_.context(), key)}; }
 
-Engine::Engine(Limits limits, std::function<bool()> on_interrupt)
-    : on_interrupt_(std::move(on_interrupt)) {
+Engine::Engine(const Limits& limits, std::function<bool()> on_interrupt)
+    : arena_(limits.memory), on_interrupt_(std::move(on_interrupt)) {
+  // Setting an engine up does not check every allocation, so it must not run short.
+  if (!Share(limits.memory).has_room(kRoomToStart)) throw script::Error(kNoRoomToStart);
   JSRuntime* const runtime = JS_NewRuntime2(&Arena::kFunctions, &arena_);
   if (runtime != nullptr) context_ = JS_NewContext(runtime);
-  if (context_ == nullptr) throw std::bad_alloc();
+  if (context_ == nullptr) throw script::Error(kNoRoomToStart);
   JS_SetContextOpaque(context_, this);
-  JS_SetMemoryLimit(runtime, limits.memory);
   JS_SetMaxStackSize(runtime, limits.stack - std::min(kHostStack, limits.stack / 4 * 3));
 
   const auto interrupt = [](JSRuntime*, void* self) {

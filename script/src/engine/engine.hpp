@@ -99,12 +99,12 @@ class Engine {
  public:
   struct Limits {
     std::size_t stack;  // the whole of the task's
-    std::size_t memory;
+    std::shared_ptr<Allowance> memory;
   };
 
   /// `on_interrupt` is called about every 0.25 ms of computing. It may wait, and throw to abandon
   /// the engine. If it returns true the engine throws an error that `catch` does not see.
-  Engine(Limits limits, std::function<bool()> on_interrupt);
+  Engine(const Limits& limits, std::function<bool()> on_interrupt);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;
@@ -115,6 +115,9 @@ class Engine {
   [[nodiscard]] JSContext* context() const noexcept { return context_; }
   [[nodiscard]] bool abandoned() const noexcept { return static_cast<bool>(abandoned_for_); }
   [[nodiscard]] bool ran_out_of_memory() const noexcept { return arena_.exhausted(); }
+  [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
+    return arena_.allowance();
+  }
 
   /// Makes a call into the engine. `call` must hold nothing that has a destructor.
   template <class Call>

@@ -18,7 +18,7 @@ using Trace = std::vector<Frame>;
 
 inline int line_of(const Trace& trace) { return trace.empty() ? 0 : trace.front().line; }
 
-/// Where an Error was made. Empty for other values, of which the engine keeps no such record.
+/// Where an Error was made. Empty for other values, of which the engine keeps no record.
 [[nodiscard]] Trace trace_of(const Value& thrown, const Source& source);
 /// Such as "TypeError: not a function".
 [[nodiscard]] std::string describe(const Value& thrown);

@@ -5,7 +5,7 @@
 #include <sinew/task.hpp>
 
 #include "api/api.hpp"
-#include "js/main_calls.hpp"
+#include "js/marks.hpp"
 
 namespace sinew::js {
 namespace {
@@ -27,6 +27,7 @@ struct Done {};
 Shared::Shared(std::shared_ptr<const Source> text, const Options& settings)
     : source(std::move(text)),
       options(settings),
+      memory(std::make_shared<Allowance>(Allowance{settings.memory_limit})),
       calendar_at_start(settings.virtual_time
                             ? kVirtualCalendar
                             : std::chrono::system_clock::now().time_since_epoch()),
@@ -51,9 +52,10 @@ Session::Session(script::Thread& thread, std::shared_ptr<Shared> shared,
       shared_(std::move(shared)),
       assignment_(assignment),
       phase_(assignment != nullptr ? Phase::defining : Phase::top_level),
-      engine_({thread.stack_size(), shared_->options.memory_limit}, [this] { return interrupt(); }),
+      engine_({thread.stack_size(), shared_->memory}, [this] { return interrupt(); }),
       hosts_(*this, engine_, dispatch),
-      error_constructor_(engine_.global().get("Error")) {}
+      error_constructor_(engine_.global().get("Error")),
+      last_throw_(engine_.undefined()) {}
 
 void Session::run_main(script::Thread& thread, std::shared_ptr<Shared> shared) {
   Session session(thread, std::move(shared), nullptr);
@@ -78,14 +80,14 @@ void Session::run_assigned(script::Thread& thread, std::shared_ptr<Shared> share
 
 void Session::run_top_level_and_main() {
   install_api(*this);
-  Value code = compile_with_main_hook(engine_, *shared_->source);
+  Value code = compile_with_marks(engine_, *shared_->source);
   shared_->bytecode = engine_.serialize(code);
   engine_.run(std::move(code));
   engine_.run_jobs();
   if (phase_ != Phase::top_level) return;
   note_top_level_time();
   phase_ = Phase::running;
-  if (const Value main = find_main(); main.is_function()) main.call();
+  if (const Value main = find_main(); main.is_function() && !has_run(main)) main.call();
   engine_.run_jobs();
 }
 
@@ -153,6 +155,17 @@ Value Session::resolve_main(Value callee, bool closing) {
   return callee;
 }
 
+void Session::note_entry(int place) {
+  if (phase_ == Phase::top_level) entered_.insert(place);
+}
+
+bool Session::has_run(const Value& function) const {
+  const std::optional<int> mark = entered_.empty() ? std::nullopt : entry_mark_of(function);
+  return mark && entered_.contains(*mark);
+}
+
+Value Session::note_throw() { return last_throw_ = error_constructor_.construct(); }
+
 // It may be a `let` or a `const`, which are not on the global object.
 Value Session::find_main() {
   try {
@@ -168,18 +181,20 @@ void Session::note_top_level_time() noexcept {
 }
 
 Value Session::dispatch(const Call& call) {
-  throw_if_cancelled();
   const Method& method = *call.host.method;
   if (Session& session = call.session; session.defining()) {
     if (session.overdue_interrupts_ > 0) throw session.endless_pass_error(session.trace_here());
     if (method.in_pass == InPass::skipped) return call.engine.undefined();
   }
-  return method.invoke(call);
+  Value result = method.invoke(call);
+  throw_if_cancelled();  // a kill can come between the end of a wait and this thread's next turn
+  return result;
 }
 
 bool Session::interrupt() {
   if (shared_->options.virtual_time) {
     sleep_for(kVirtualTimePerInterrupt);
+    throw_if_cancelled();
   } else {
     const TimePoint before = now();
     yield();
@@ -198,6 +213,15 @@ Trace Session::trace_here() {
   return own_part(trace_of(error_constructor_.construct(), *shared_->source));
 }
 
+Trace Session::trace_to(const Value& thrown) const {
+  Trace trace = trace_of(thrown, *shared_->source);
+  if (trace.empty() && JS_IsObject(last_throw_.raw()) &&
+      last_throw_.get(kThrownProperty).same_as(thrown)) {
+    trace = trace_of(last_throw_, *shared_->source);
+  }
+  return own_part(std::move(trace));
+}
+
 Trace Session::own_part(Trace trace) const {
   if (trace.size() > pass_frames_) trace.resize(trace.size() - pass_frames_);
   return trace;
@@ -205,7 +229,7 @@ Trace Session::own_part(Trace trace) const {
 
 script::Error Session::uncaught_error() {
   const Value thrown = engine_.take_exception();
-  const Trace trace = own_part(trace_of(thrown, *shared_->source));
+  const Trace trace = trace_to(thrown);
   if (defining() && overdue_interrupts_ >= 3) {
     return endless_pass_error(line_of(trace) > line_of(overdue_trace_) ? trace : overdue_trace_);
   }

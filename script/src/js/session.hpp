@@ -20,6 +20,7 @@ struct Shared {
 
   const std::shared_ptr<const Source> source;
   const Options options;
+  const std::shared_ptr<Allowance> memory;
   const Duration calendar_at_start;
   const TimePoint began = now();  // read second, so that time() is never ahead of the calendar
   std::mt19937_64 random;
@@ -54,8 +55,10 @@ class Session {
 
   /// `function` is an expression. While defining, this ends that pass instead, and never returns.
   void start_thread(const std::string& name, std::string function, Copy arguments);
-  /// What a call of `main` in the file is to call: see main_calls.hpp.
+  /// The hooks of marks.hpp.
   Value resolve_main(Value callee, bool closing);
+  void note_entry(int place);
+  Value note_throw();
 
  private:
   enum class Phase : std::uint8_t {
@@ -72,9 +75,11 @@ class Session {
   void define_and_run();
   void run_assignment();
   Value find_main();
+  [[nodiscard]] bool has_run(const Value& function) const;
   void note_top_level_time() noexcept;
   [[nodiscard]] Duration own_time() const noexcept { return now() - began_ - others_time_; }
   [[nodiscard]] Trace trace_here();
+  [[nodiscard]] Trace trace_to(const Value& thrown) const;
   [[nodiscard]] Trace own_part(Trace trace) const;
   [[nodiscard]] script::Error uncaught_error();
   [[nodiscard]] script::Error endless_pass_error(const Trace& trace) const;
@@ -86,6 +91,8 @@ class Session {
   Engine engine_;
   Hosts hosts_;
   Value error_constructor_;  // the original, whatever the program does with the name
+  Value last_throw_;         // an Error made at the latest `throw`, which holds what was thrown
+  std::set<int> entered_;    // the marked functions that the top level has run
 
   const TimePoint began_ = now();
   Duration others_time_{0};     // what other threads took while this one was on the top level

@@ -42,7 +42,9 @@ Outcome outcome_of(const std::exception_ptr& thrown, const std::string& thread) 
 }  // namespace
 
 Program::Program(hal::Robot& robot, ProgramOptions options)
-    : robot_(robot), options_(std::move(options)), roster_(std::make_unique<Roster>()) {}
+    : robot_(robot),
+      options_(std::move(options)),
+      roster_(std::make_unique<Roster>(options_.limits)) {}
 
 Program::~Program() = default;
 
@@ -69,7 +71,7 @@ Outcome Program::run(Body main) {
 }
 
 void Program::stop() {
-  end({Ending::stopped});
+  request_stop();
   if (own_program() == this) return throw_if_cancelled();
   const Shield shield;
   running_.wait();
@@ -85,6 +87,7 @@ bool Program::begin(Scope& threads) {
 }
 
 void Program::launch(Name& name, Body body) {
+  roster_->check_room_for_thread();
   const TaskOptions options{.name = *name.text,
                             .stack_size = options_.stack_size,
                             .priority = options_.priority,

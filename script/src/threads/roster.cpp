@@ -1,14 +1,27 @@
 #include "threads/roster.hpp"
 
 namespace sinew::script {
+namespace {
+
+[[noreturn]] void refuse(const std::string& cause, std::size_t limit) {
+  throw std::length_error(cause + "; the limit is " + std::to_string(limit));
+}
+
+}  // namespace
 
 Name& Roster::operator[](std::string_view text) {
   auto found = names_.find(text);
   if (found == names_.end()) {
+    if (text.size() > limits_.name_length) refuse("too long a thread name", limits_.name_length);
+    if (names_.size() >= limits_.names) refuse("too many different thread names", limits_.names);
     found = names_.try_emplace(std::string(text)).first;
     found->second.text = &found->first;
   }
   return found->second;
+}
+
+void Roster::check_room_for_thread() const {
+  if (running_ >= limits_.threads) refuse("too many threads at once", limits_.threads);
 }
 
 void Roster::mark_running(Name& name, Task<> task) noexcept {
@@ -45,7 +58,13 @@ void Roster::mark_unstuck(Name& name) noexcept {
 // The receiver takes the message only when it runs. If it is killed first, the next thread of its
 // name gets it.
 void Roster::deliver(Name& name, Message message) {
+  if (unread_ >= limits_.messages) {
+    refuse("too many unread messages, " + std::to_string(name.mailbox.size()) + " of them for \"" +
+               *name.text + '"',
+           limits_.messages);
+  }
   name.mailbox.push_back(std::move(message));
+  ++unread_;
   if (name.awaited == nullptr) mark_unstuck(name);
 
   Wakeups wakeups;
@@ -54,6 +73,13 @@ void Roster::deliver(Name& name, Message message) {
     name.receivers.remove(*operation);
     operation->retry(wakeups);
   }
+}
+
+Message Roster::collect(Name& name) noexcept {
+  Message message = std::move(name.mailbox.front());
+  name.mailbox.pop_front();
+  --unread_;
+  return message;
 }
 
 std::vector<std::string> Roster::describe_waits() const {

@@ -11,7 +11,7 @@
 
 #include <deque>
 #include <map>
-#include <sinew/script/thread.hpp>
+#include <sinew/script/program.hpp>
 #include <sinew/task.hpp>
 
 namespace sinew::script {
@@ -38,9 +38,12 @@ struct Name {
 
 class Roster {
  public:
+  explicit Roster(const Limits& limits) noexcept : limits_(limits) {}
+
   /// Adds the name if it is new.
   Name& operator[](std::string_view text);
 
+  void check_room_for_thread() const;
   void mark_running(Name& name, Task<> task) noexcept;
   /// Ends the waits of those who join it.
   void mark_finished(Name& name) noexcept;
@@ -48,6 +51,8 @@ class Roster {
   void mark_stuck(Name& name, const Name* awaited) noexcept;
   void mark_unstuck(Name& name) noexcept;
   void deliver(Name& name, Message message);
+  /// The mailbox must not be empty.
+  Message collect(Name& name) noexcept;
 
   [[nodiscard]] bool deadlocked() const noexcept { return running_ > 0 && stuck_ == running_; }
   /// Who waits for what, a line to a thread.
@@ -56,9 +61,11 @@ class Roster {
   Lock lock;
 
  private:
+  const Limits limits_;
   std::map<std::string, Name, std::less<>> names_;
   std::size_t running_ = 0;
   std::size_t stuck_ = 0;
+  std::size_t unread_ = 0;
 };
 
 }  // namespace sinew::script

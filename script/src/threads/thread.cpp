@@ -113,10 +113,8 @@ Thread::Receiving::Receiving(Thread& receiver) noexcept
 
 bool Thread::Receiving::attempt() {
   if (!receiver_->may_act()) return true;
-  std::deque<Message>& mailbox = receiver_->name_.mailbox;
-  if (mailbox.empty()) return false;
-  message_ = std::move(mailbox.front());
-  mailbox.pop_front();
+  if (receiver_->name_.mailbox.empty()) return false;
+  message_ = receiver_->roster().collect(receiver_->name_);
   return true;
 }
 

@@ -36,8 +36,9 @@ struct Options {
   bool virtual_time = false;
   /// For Math.random() and script.random().
   std::uint64_t seed = 0;
-  /// The bytes that each thread's engine may hold. Past that it gets an "out of memory" error.
-  std::size_t memory_limit = std::size_t{sizeof(void*) == 8 ? 512 : 64} << 20;
+  /// The bytes that the threads' engines and their unread messages may hold in all. Whoever asks
+  /// for more gets an "out of memory" error.
+  std::size_t memory_limit = std::size_t{sizeof(void*) == 8 ? 1024 : 96} << 20;
 };
 
 /// The main thread of a JavaScript program, for script::Program::run(). It can be used for any

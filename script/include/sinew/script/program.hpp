@@ -13,6 +13,18 @@ class Scope;
 
 namespace sinew::script {
 
+/// These stop a runaway loop before it takes the host's memory. The call that would pass one throws
+/// std::length_error.
+struct Limits {
+  /// That run at once. With 32-bit addresses there is room for few more stacks.
+  std::size_t threads = sizeof(void*) == 8 ? 4096 : 128;
+  /// Unread, in all mailboxes.
+  std::size_t messages = sizeof(void*) == 8 ? 1'000'000 : 100'000;
+  /// A name is remembered, in about 800 bytes, from its first use to the program's end.
+  std::size_t names = sizeof(void*) == 8 ? 250'000 : 20'000;
+  std::size_t name_length = 1024;
+};
+
 struct ProgramOptions {
   /// Gets what the threads print, on their own tasks. By default that is dropped.
   std::function<void(std::string_view)> output{};
@@ -21,6 +33,7 @@ struct ProgramOptions {
   std::size_t stack_size = std::size_t{sizeof(void*) == 8 ? 80 : 8} << 20;
   /// Of the threads. A task that must stop them promptly, however many compute, needs a higher one.
   int priority = kDefaultPriority;
+  Limits limits{};
 };
 
 /// The threads share one processor, and take turns at their waits and yields. So once a kill has
@@ -47,6 +60,9 @@ class Program {
   /// thread may call it, at any time and any number of times. Before run() it makes that return at
   /// once. One of the program's own threads does not wait.
   void stop();
+  /// Like stop(), but returns as soon as the motors are off, even if a thread never gives way. A
+  /// task that one of the threads waits for must use this.
+  void request_stop() noexcept { end({Ending::stopped}); }
 
  private:
   friend Thread;

@@ -28,7 +28,8 @@ using Message = std::any;
 /// Given to a body, for use on that body's task.
 ///
 /// A thread that has been killed, or whose program is ending, is a cancelled task. Its calls here
-/// do nothing, and throw Cancelled wherever a wait would.
+/// do nothing, and throw Cancelled wherever a wait would. A call that would pass one of the
+/// program's Limits throws std::length_error.
 class Thread {
  public:
   Thread(const Thread&) = delete;
