@@ -164,7 +164,7 @@ void return_while_threads_start_tasks(std::size_t threads) {
     std::thread([] {
       sinew::go([] {});
       going.done();
-      while (!sinew::test::throws<sinew::Stopped>([] { sinew::go([] {}); })) {
+      while (!sinew::test::throws<sinew::Stopped>([] { sinew::spawn([] {}).join(); })) {
       }
     }).detach();
   }
