@@ -99,13 +99,16 @@ VIRTUAL_TEST(JsThreads, AKillEndsEveryLoop) {
   }
 }
 
-VIRTUAL_TEST(JsThreads, AThreadKilledJustAfterItsWaitGoesNoFurther) {
-  // Both waits end at one moment, and main's began first.
+VIRTUAL_TEST(JsThreads, AThreadKilledInABusCallGoesNoFurther) {
   EXPECT_EQ(run_js(R"(
-    function victim() { script.wait(10); throw new Error('from the dead'); }
+    function victim() {
+      Threading.sendMessage('main', 'driving');
+      brick.motor(M1).setPower(10);
+      throw new Error('from the dead');
+    }
     function main() {
       Threading.startThread('victim', victim);
-      script.wait(10);
+      Threading.receiveMessage();
       Threading.killThread('victim');
       script.wait(10);
       print('killed');

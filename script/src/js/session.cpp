@@ -187,7 +187,7 @@ Value Session::dispatch(const Call& call) {
     if (method.in_pass == InPass::skipped) return call.engine.undefined();
   }
   Value result = method.invoke(call);
-  throw_if_cancelled();  // a kill can come between the end of a wait and this thread's next turn
+  throw_if_cancelled();  // a bus call completes even if its thread is killed meanwhile
   return result;
 }
 
