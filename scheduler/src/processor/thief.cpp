@@ -11,8 +11,9 @@ using namespace std::chrono_literals;
 constexpr Duration kWatch = 2us;
 /// The victim waits while the thief walks its queue, at a cache miss a task.
 constexpr std::size_t kLargestTheft = 256;
-/// What a theft costs both sides, in cache misses and lost bias, comes to about this.
-constexpr Duration kWorthwhileRun = 100us;
+/// What a theft costs both sides in lost bias, and each of its tasks in cache misses.
+constexpr Duration kCostOfTheft = 100us;
+constexpr Duration kCostOfTask = 1200ns;
 constexpr Duration kShortestNap = 20us;
 /// The most that a ready task waits for an idle processor.
 constexpr Duration kLongestNap = 320us;
@@ -49,11 +50,12 @@ Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen
   const Glance after = victim.glance();
   const bool computing = after == before;
   if (!computing && (after.waiting < 2 || owes_nap_)) return Finding::bustle;
-  if (victim.surrender(kLargestTheft, true, stolen) == 0) return Finding::bustle;
+  const std::size_t count = victim.surrender(kLargestTheft, true, stolen);
+  if (count == 0) return Finding::bustle;
   if (computing) {
     nap_ = {};
   } else {
-    stole_at_ = steady_now();
+    pays_at_ = steady_now() + kCostOfTheft + kCostOfTask * static_cast<int>(count);
   }
   return Finding::tasks;
 }
@@ -73,8 +75,8 @@ Duration Thief::next_nap() noexcept {
 }
 
 void Thief::note_idle(TimePoint time) noexcept {
-  if (stole_at_ == TimePoint::min()) return;
-  owes_nap_ = time - std::exchange(stole_at_, TimePoint::min()) < kWorthwhileRun;
+  if (pays_at_ == TimePoint::min()) return;
+  owes_nap_ = time < std::exchange(pays_at_, TimePoint::min());
   if (!owes_nap_) nap_ = {};
 }
 

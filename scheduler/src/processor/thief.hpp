@@ -43,7 +43,8 @@ class Thief {
 
   Processor& self_;
   Duration nap_{0};
-  TimePoint stole_at_ = TimePoint::min();  // from a victim that was switching; min() once judged
+  /// The last theft has paid if the thief is still busy then. min() once that is judged.
+  TimePoint pays_at_ = TimePoint::min();
   bool owes_nap_ = false;
   TimePoint counted_at_;
   std::uint64_t counted_switches_ = 0;
