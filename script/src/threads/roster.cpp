@@ -75,13 +75,6 @@ void Roster::deliver(Name& name, Message message) {
   }
 }
 
-Message Roster::collect(Name& name) noexcept {
-  Message message = std::move(name.mailbox.front());
-  name.mailbox.pop_front();
-  --unread_;
-  return message;
-}
-
 std::vector<std::string> Roster::describe_waits() const {
   std::vector<std::string> lines;
   for (const auto& [text, name] : names_) {

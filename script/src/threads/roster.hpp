@@ -52,7 +52,11 @@ class Roster {
   void mark_unstuck(Name& name) noexcept;
   void deliver(Name& name, Message message);
   /// The mailbox must not be empty.
-  Message collect(Name& name) noexcept;
+  void collect(Name& name, Message& into) noexcept {
+    into = std::move(name.mailbox.front());
+    name.mailbox.pop_front();
+    --unread_;
+  }
 
   [[nodiscard]] bool deadlocked() const noexcept { return running_ > 0 && stuck_ == running_; }
   /// Who waits for what, a line to a thread.

@@ -114,7 +114,7 @@ Thread::Receiving::Receiving(Thread& receiver) noexcept
 bool Thread::Receiving::attempt() {
   if (!receiver_->may_act()) return true;
   if (receiver_->name_.mailbox.empty()) return false;
-  message_ = receiver_->roster().collect(receiver_->name_);
+  receiver_->roster().collect(receiver_->name_, message_);
   return true;
 }
 
