@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <string>
@@ -38,12 +39,15 @@ std::size_t usable_cores() {
 }
 
 bool has_several_cores() noexcept {
-  // The main thread's set, since the caller may be bound to one core of many.
-  static const bool several = [] {
+  // Not a guarded static: a task that had to wait for the guard would lose its errno.
+  static constinit std::atomic<int> cores{0};
+  if (cores.load(std::memory_order_relaxed) == 0) {
+    // The main thread's set, since the caller may be bound to one core of many.
     cpu_set_t set;
-    return sched_getaffinity(getpid(), sizeof set, &set) != 0 || CPU_COUNT(&set) > 1;
-  }();
-  return several;
+    const bool known = sched_getaffinity(getpid(), sizeof set, &set) == 0;
+    cores.store(known ? CPU_COUNT(&set) : CPU_SETSIZE, std::memory_order_relaxed);
+  }
+  return cores.load(std::memory_order_relaxed) > 1;
 }
 
 void Thread::use_precise_timers() noexcept { prctl(PR_SET_TIMERSLACK, 1UL); }
