@@ -39,10 +39,13 @@ class Wakeups {
   }
 
   /// Wakes them now, and lets the first run ahead of its equals. For the end of a joined task.
-  void wake_ahead() noexcept;
+  void wake_ahead() noexcept {
+    if (last_ != nullptr) wake_all_ahead(*std::exchange(last_, nullptr));
+  }
 
  private:
   static void wake_all(detail::Waiter& last) noexcept;
+  static void wake_all_ahead(detail::Waiter& last) noexcept;
 
   detail::Waiter* last_ = nullptr;  // of a ring
 };

@@ -171,10 +171,11 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   }
 
   const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
-  detail::tussle.note(this, last_ != self);
-  if (last_ != self) {
-    if (last_ != 0) distrust_ = detail::kDistrust;
-    last_ = self;
+  const bool changed_hands = last_ != self && last_ != 0;
+  last_ = self;
+  detail::tussle.note(this, changed_hands);
+  if (changed_hands) {
+    distrust_ = detail::kDistrust;
   } else if (distrust_ > 0) {
     --distrust_;
   }

@@ -28,7 +28,7 @@ class Tussle {
     if (turns_ < kTurns) return;
     turns_ = 0;
     const TimePoint time = steady_now();
-    const bool is_tussle = time - since_ < kTurns * kSlowestTurn;
+    const bool is_tussle = time - since_ < kTurns * kSlowestTurn && has_several_cores();
     since_ = is_tussle ? time + kPause : time;
     while (is_tussle && steady_now() < since_) relax();
   }

@@ -42,7 +42,7 @@ void admit(TaskRecord& task) {
   if (local && task.movable && !task.daemon && !core.census.closed()) {
     return processor->launch(task);
   }
-  if (core.is_from_parent_process()) {
+  if (!local && core.is_from_parent_process()) {
     throw Stopped("the scheduler's threads did not survive fork(): make a new one in the child");
   }
   if (!core.census.admit(task.daemon)) throw Stopped("the scheduler has been told to stop");
@@ -86,11 +86,14 @@ std::uint32_t checked_stack_size(std::size_t size) {
 
 void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* options) {
   Processor* const processor = this_processor();
-  if (core != nullptr || scope != nullptr || options != nullptr || processor == nullptr ||
-      processor->core().census.closed()) [[unlikely]] {
+  if (SINEW_RARELY(core != nullptr) || SINEW_RARELY(options != nullptr) ||
+      SINEW_RARELY(processor == nullptr) || SINEW_RARELY(processor->core().census.closed())) {
     return launch_in_full(task, core, scope, options);
   }
   begin(task, processor->core());
+  if (scope != nullptr && !ScopeAccess::try_enter(*scope, task)) {
+    return launch_in_full(task, core, scope, options);
+  }
   processor->launch(task);
 }
 

@@ -150,13 +150,10 @@ namespace detail {
 
 void ScopeAccess::enter(Scope& scope, TaskRecord& child) {
   // Starting a child is no wait unless it has to be, so a cancelled task can still start one.
-  Scope::Entering entering(scope);
-  if (!entering.attempt()) wait(entering);
-  child.scope = &scope;
+  if (try_enter(scope, child)) return;
+  wait(Scope::Entering(scope));
   const Locked locked(scope.lock_);
-  scope.children_.push_back(child);
-  child.cancel_requested.store(scope.cancelled_, std::memory_order_relaxed);
-  child.alert.store(scope.cancelled_, std::memory_order_relaxed);
+  adopt(scope, child);
 }
 
 void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {

@@ -117,9 +117,8 @@ Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
   detail::wake_ring<detail::Processor::Place::back>(last);
 }
 
-[[gnu::noinline]] void Wakeups::wake_ahead() noexcept {
-  if (last_ == nullptr) return;
-  detail::wake_ring<detail::Processor::Place::ahead>(*std::exchange(last_, nullptr));
+[[gnu::noinline]] void Wakeups::wake_all_ahead(detail::Waiter& last) noexcept {
+  detail::wake_ring<detail::Processor::Place::ahead>(last);
 }
 
 }  // namespace sinew
