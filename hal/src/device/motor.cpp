@@ -1,52 +1,128 @@
-// `mutex_` guards a motor's state and orders its writes. Nothing waits while holding it.
+// `mutex_` guards an actuator's state and orders its writes. Nothing waits while holding it. Every
+// command, and every halt, takes the next number; whatever is to happen to a command later (the end
+// of a run or of a brake) happens only while its number is still the latest.
 #include <algorithm>
 #include <sinew/cancel.hpp>
 #include <sinew/hal/motor.hpp>
+#include <sinew/options.hpp>
 
 namespace sinew::hal {
+namespace {
 
-void Motor::set_power(int power) {
-  throw_if_cancelled();
-  command(power);
-  const Shield shield;  // a bus call cannot be withdrawn
-  flush();
-}
+int clamp_power(int power) { return std::clamp(power, -Motor::kFullPower, Motor::kFullPower); }
 
-int Motor::power() const noexcept {
+}  // namespace
+
+void Actuator::halt() noexcept {
   const std::lock_guard lock(mutex_);
-  return power_;
-}
-
-Motor::Running Motor::running_for(int power, AnyDuration length) {
-  throw_if_cancelled();
-  return {*this, power, length};
-}
-
-void Motor::halt() noexcept {
-  const std::lock_guard lock(mutex_);
+  apply({});
   halted_ = true;
-  apply(0);
 }
 
-void Motor::release() noexcept {
+void Actuator::release() noexcept {
   const std::lock_guard lock(mutex_);
   halted_ = false;
 }
 
-std::uint64_t Motor::command(int power) noexcept {
+void Actuator::set_period(int period) {
+  if (period <= 0) throw error("the period must be positive");
+  throw_if_cancelled();
+  {
+    const std::lock_guard lock(mutex_);
+    write_period(period);
+    period_ = period;
+  }
+  settle();
+}
+
+void Actuator::send(Order order) {
+  throw_if_cancelled();
+  command(order);
+  settle();
+}
+
+void Actuator::settle() {
+  const Shield shield;  // a bus call cannot be withdrawn
+  flush();
+}
+
+std::uint64_t Actuator::command(Order order) noexcept {
   const std::lock_guard lock(mutex_);
-  if (!halted_) apply(std::clamp(power, -kFullPower, kFullPower));
+  return apply(order);
+}
+
+void Actuator::expire(std::uint64_t command) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (command == commands_) apply({});
+}
+
+std::uint64_t Actuator::apply(Order order) noexcept {
+  // Off always goes through: an earlier one may have failed on the bus.
+  if (!halted_ || order.kind == Order::off) {
+    value_ = order.value;
+    execute(order);
+  }
   return ++commands_;
 }
 
-void Motor::end_run(std::uint64_t command) noexcept {
+int Actuator::value() const noexcept {
   const std::lock_guard lock(mutex_);
-  if (command == commands_) apply(0);
+  return value_;
 }
 
-void Motor::apply(int power) noexcept {
-  power_ = power;
-  write(power);
+void Motor::set_power(int power) { send({Order::set, clamp_power(power)}); }
+
+void Motor::set_raw_power(int power) { send({Order::set_raw, clamp_power(power)}); }
+
+void Motor::brake(AnyDuration length) {
+  throw_if_cancelled();
+  {
+    const std::lock_guard lock(mutex_);
+    if (!brake_timer_) brake_timer_.emplace([this] { end_brake(); }, kMaxPriority);
+    brake_command_ = apply({Order::brake});
+    brake_end_ = later(now(), length);
+    brake_timer_->start_at(brake_end_);
+  }
+  settle();
+}
+
+void Motor::end_brake() noexcept {
+  const std::lock_guard lock(mutex_);
+  // The time shows up a call that was under way when a later brake restarted the timer.
+  if (brake_command_ == commands_ && !halted_ && now() >= brake_end_) apply({});
+}
+
+void Motor::run_for(int power, AnyDuration length) {
+  Running run = running_for(power, length);
+  settle();
+  wait(run);
+  settle();
+}
+
+Motor::Running Motor::running_for(int power, AnyDuration length) {
+  throw_if_cancelled();
+  return {*this, command({Order::set, clamp_power(power)}), length};
+}
+
+void Motor::execute(Order order) noexcept {
+  switch (order.kind) {
+    case Order::off:
+    case Order::set:
+      return write(order.value);
+    case Order::set_raw:
+      return write_raw(order.value);
+    case Order::brake:
+      return write_brake();
+  }
+}
+
+void Servo::set_position(int position) {
+  send({Order::set, std::max(range_.min, std::min(position, range_.max))});
+}
+
+void Servo::execute(Order order) noexcept {
+  if (order.kind == Order::off) return write_off();
+  write(order.value);
 }
 
 }  // namespace sinew::hal

@@ -1,29 +1,137 @@
+// `mutex_` guards the ports. It is held while devices are told to stop, which never waits, and is
+// taken before any device's own. No device is destroyed before the robot: one that configure()
+// replaces only stops being active, so references to it stay good.
+#include <algorithm>
 #include <sinew/hal/robot.hpp>
 
 namespace sinew::hal {
 
-void Robot::attach(std::unique_ptr<Device> device) {
-  std::unique_ptr<Device>& slot = devices_[device->port()];
-  if (slot) throw DeviceError("port " + device->port() + " already has a device");
-  slot = std::move(device);
+Robot::~Robot() {
+  halt();
+  while (!devices_.empty()) devices_.pop_back();
+}
+
+void Robot::stop() noexcept {
+  const std::lock_guard lock(mutex_);
+  tell_all(&Device::stop);
 }
 
 void Robot::halt() noexcept {
-  for (const auto& [port, device] : devices_) device->halt();
+  const std::lock_guard lock(mutex_);
+  halted_ = true;
+  tell_all(&Device::halt);
 }
 
 void Robot::release() noexcept {
-  for (const auto& [port, device] : devices_) device->release();
+  const std::lock_guard lock(mutex_);
+  halted_ = false;
+  tell_all(&Device::release);
 }
 
-std::string Robot::explain_missing(std::string_view kind, std::string_view port,
-                                   const std::vector<const Device*>& others) {
-  std::string text = "no " + std::string(kind) + " is configured on port \"" + std::string(port);
-  if (others.empty()) return text + "\", or on any other";
-  text += "\"; the " + std::string(kind) + " ports are ";
-  for (const Device* const device : others) {
-    if (device != others.front()) text += ", ";
-    text += device->port();
+void Robot::reset() noexcept {
+  const std::lock_guard lock(mutex_);
+  tell_all(&Device::halt);
+  tell_all(&Device::stop);
+  for (auto& [port, entry] : ports_) entry.active = entry.original;
+  tell_all(&Device::restore);
+  halted_ = false;
+  tell_all(&Device::release);
+}
+
+void Robot::tell_all(void (Device::*call)() noexcept) noexcept {
+  for (const bool moving : {true, false}) {
+    for (const auto& [port, entry] : ports_) {
+      if (entry.active && is<Actuator>(*entry.device) == moving) (entry.device->*call)();
+    }
+  }
+}
+
+void Robot::configure(const std::string& port, const std::string& type) {
+  const std::lock_guard one_at_a_time(configuring_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (switch_to(port, type)) return;
+  }
+  std::unique_ptr<Device> device = factory_ ? factory_(port, type) : nullptr;
+  if (!device) throw DeviceError("port " + port + " cannot take a \"" + type + "\"");
+  const std::lock_guard lock(mutex_);
+  add(std::move(device), type, false);
+  switch_to(port, type);
+}
+
+bool Robot::switch_to(const std::string& port, const std::string& type) noexcept {
+  const auto [first, last] = ports_.equal_range(port);
+  const auto wanted = std::find_if(first, last, [&](auto& at) { return at.second.type == type; });
+  if (wanted == last) return false;
+  if (wanted->second.active) return true;
+  for (auto at = first; at != last; ++at) {
+    if (!std::exchange(at->second.active, false)) continue;
+    at->second.device->halt();
+    at->second.device->stop();
+  }
+  wanted->second.active = true;
+  Device& device = *wanted->second.device;
+  halted_ ? device.halt() : device.release();
+  return true;
+}
+
+void Robot::attach(std::unique_ptr<Device> device, std::string type) {
+  const std::lock_guard lock(mutex_);
+  if (ports_.contains(device->port())) {
+    throw DeviceError("port " + device->port() + " already has a device");
+  }
+  add(std::move(device), std::move(type), true);
+}
+
+void Robot::attach_beside(std::unique_ptr<Device> device, std::string type) {
+  const std::lock_guard lock(mutex_);
+  add(std::move(device), std::move(type), true);
+}
+
+void Robot::attach_fault(const std::string& port, std::string cause) {
+  const std::lock_guard lock(mutex_);
+  faults_[port] = std::move(cause);
+}
+
+void Robot::add(std::unique_ptr<Device> device, std::string type, bool original) {
+  Device& added = *devices_.emplace_back(std::move(device));
+  ports_.emplace(added.port(), Entry{&added, std::move(type), original, original});
+  if (halted_) added.halt();
+}
+
+Device* Robot::find(Test test, std::optional<std::string_view> port) const noexcept {
+  const std::lock_guard lock(mutex_);
+  for (auto at = port ? ports_.lower_bound(*port) : ports_.begin(); at != ports_.end(); ++at) {
+    if (port && at->first != *port) break;
+    if (at->second.active && test(*at->second.device)) return at->second.device;
+  }
+  return nullptr;
+}
+
+std::vector<Device*> Robot::all(Test test) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Device*> found;
+  for (const auto& [port, entry] : ports_) {
+    if (entry.active && test(*entry.device)) found.push_back(entry.device);
+  }
+  return found;
+}
+
+std::string Robot::explain_missing(Test test, std::string_view kind,
+                                   std::optional<std::string_view> port) const {
+  std::string text = "no " + std::string(kind) + " is configured";
+  if (port) {
+    text += " on port \"" + std::string(*port) + "\"";
+    const std::vector<Device*> others = all(test);
+    text += others.empty() ? ", or on any other" : "; the " + std::string(kind) + " ports are ";
+    for (const Device* const device : others) {
+      if (device != others.front()) text += ", ";
+      text += device->port();
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  for (const auto& [faulty, cause] : faults_) {
+    if (!port || faulty == *port) text.append("; port ").append(faulty).append(": ").append(cause);
   }
   return text;
 }

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace sinew::hal {
@@ -22,10 +23,20 @@ class Device {
 
   [[nodiscard]] const std::string& port() const noexcept { return port_; }
 
-  /// Stops whatever it moves, and ignores commands to move until release(). Never waits.
+  // A Robot calls these on all its devices. None of them waits.
+
+  /// Ends whatever it is doing, until it is next used.
+  virtual void stop() noexcept {}
+  /// Stops whatever it moves, and ignores commands to move until release().
   virtual void halt() noexcept {}
-  /// Makes it ready for the next program. Never waits.
   virtual void release() noexcept {}
+  /// Forgets what a program has left in it. It has been stopped before.
+  virtual void restore() noexcept {}
+
+  /// The error that says "port NAME: cause".
+  [[nodiscard]] DeviceError error(std::string_view cause) const {
+    return DeviceError("port " + port_ + ": " + std::string(cause));
+  }
 
  protected:
   explicit Device(std::string port) noexcept : port_(std::move(port)) {}

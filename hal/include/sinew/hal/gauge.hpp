@@ -1,102 +1,43 @@
-// Devices that are read: sensors and encoders.
+// Devices whose reading is one whole number: sensors, encoders and the battery.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <exception>
-#include <optional>
-#include <sinew/clock.hpp>
-#include <sinew/hal/device.hpp>
-#include <sinew/wait_queue.hpp>
-#include <string_view>
+#include <atomic>
+#include <sinew/hal/meter.hpp>
 
 namespace sinew::hal {
 
-/// Gives whole-number readings, each taken after its wait began. A wait throws DeviceError if the
-/// device has failed.
-class Gauge : public Device {
+/// Each reading is converted from a raw one, in the hardware's own unit.
+class Gauge : public Meter<int> {
  public:
-  /// The pause between readings while a condition is awaited. A wheel at full power turns about a
-  /// degree in it, and the bus stays free most of the time.
-  static constexpr Duration kPollPause = std::chrono::milliseconds(2);
-
-  /// Completes with the first reading that accepts() takes.
-  class Sampling : public QueuedOperation {
-   public:
-    bool attempt() final;
-    bool enlist() noexcept final;
-    int result() const;
-
-   protected:
-    explicit Sampling(Gauge& gauge) noexcept
-        : QueuedOperation(gauge.lock_, gauge.readers_), gauge_(&gauge) {}
-    Sampling(const Sampling&) = default;
-    Sampling& operator=(const Sampling&) = default;
-    ~Sampling() = default;
-
-   private:
-    virtual bool accepts(int value) = 0;
-
-    Gauge* gauge_;
-    std::optional<std::uint64_t> seen_;  // how many readings there had been at the last attempt
-    bool refused_one_ = false;
-    int value_ = 0;
-    std::exception_ptr error_;
-  };
-
-  template <class Predicate>
-  class [[nodiscard]] Watching final : public Sampling {
-   public:
-    Watching(Gauge& gauge, Predicate predicate)
-        : Sampling(gauge), predicate_(std::move(predicate)) {}
-
-   private:
-    bool accepts(int value) override { return predicate_(value); }
-    Predicate predicate_;
-  };
-
-  /// Waits for a reading that satisfies `predicate`, and returns it. The predicate runs on the
-  /// caller's task, and must not wait.
-  template <std::predicate<int> Predicate>
-  int until(Predicate predicate) {
-    return wait(watching(std::move(predicate)));
+  /// Takes a reading as read() does, and gives it unconverted.
+  virtual int read_raw() {
+    read();
+    return latest_raw();
   }
-  template <std::predicate<int> Predicate>
-  Watching<Predicate> watching(Predicate predicate) {
-    return {*this, std::move(predicate)};
-  }
-
-  /// Waits for one reading.
-  virtual int read();
-  auto reading() {
-    return watching([](int) { return true; });
-  }
+  /// What lay behind the latest reading that was published.
+  [[nodiscard]] int latest_raw() const noexcept { return raw_.load(std::memory_order_relaxed); }
 
  protected:
-  using Device::Device;
+  using Meter::Meter;
 
-  /// Must lead to a publish() or fail(), after `pause` and one bus call. It replaces a request that
-  /// is still pausing. It is called under a Lock, so it only passes the request on.
-  virtual void request(Duration pause) noexcept = 0;
-  /// Gives a reading to all who wait for one. Any thread may call these.
-  void publish(int value) noexcept { answer(value, nullptr); }
-  void fail(std::string_view cause);
+  void publish(int value) noexcept { publish(value, value); }
+  void publish(int value, int raw) noexcept {
+    raw_.store(raw, std::memory_order_relaxed);  // the Meter's lock orders it before the reading
+    Meter::publish(value);
+  }
 
  private:
-  void answer(int value, std::exception_ptr error) noexcept;
-
-  Lock lock_;  // guards the rest
-  WaitQueue readers_;
-  std::optional<Duration> requested_;  // the pause of the request that is out
-  std::uint64_t readings_ = 0;
-  int value_ = 0;
-  std::exception_ptr error_;
+  std::atomic<int> raw_{0};
 };
 
-/// The unit depends on the sensor. Distances are in centimetres.
+/// Distances are in centimetres, light is from 0 (white) to 100 (black), and touch is 0 or 1.
 class Sensor : public Gauge {
  public:
   static constexpr std::string_view kKind = "sensor";
+
+  /// How it is wired. TRIK counts sonars as digital.
+  enum class Wiring : std::uint8_t { analog, digital };
+  [[nodiscard]] virtual Wiring wiring() const noexcept { return Wiring::analog; }
 
  protected:
   using Gauge::Gauge;
@@ -116,6 +57,17 @@ class Encoder : public Gauge {
   }
   /// Waits until the count is `degrees`, or further from zero on that side, and returns it.
   int reaches(int degrees) { return wait(reaching(degrees)); }
+
+ protected:
+  using Gauge::Gauge;
+};
+
+/// Reads millivolts.
+class Battery : public Gauge {
+ public:
+  static constexpr std::string_view kKind = "battery";
+
+  double volts() { return read() / 1000.0; }
 
  protected:
   using Gauge::Gauge;

@@ -1,31 +1,94 @@
-// A motor that is driven by power.
+// Things that move: power motors and servos.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <sinew/hal/device.hpp>
 #include <sinew/sleep.hpp>
-#include <string_view>
+#include <sinew/timer.hpp>
 
 namespace sinew::hal {
 
-/// Power is in percent, from -100 to 100, and is clamped to that. The latest command wins.
-class Motor : public Device {
+/// The latest command wins. A command waits for one bus call; a caller that has been cancelled gets
+/// Cancelled and changes nothing.
+class Actuator : public Device {
+ public:
+  /// Takes the power away.
+  void power_off() { send({}); }
+  /// The same without waiting, so it suits destructors.
+  void stop() noexcept final { command({}); }
+
+  void halt() noexcept final;
+  void release() noexcept final;
+
+  /// The period of its pulses, in the board's unit: timer counts for a motor and microseconds for a
+  /// servo. Throws DeviceError unless it is positive.
+  void set_period(int period);
+  [[nodiscard]] int period() const noexcept { return period_; }
+
+ protected:
+  Actuator(std::string port, int period) noexcept : Device(std::move(port)), period_(period) {}
+
+  /// Waits until what was written has reached the device. Throws DeviceError if it could not.
+  virtual void flush() = 0;
+  /// Sends a period on its way, as the other writes do. Throws DeviceError if it is out of range.
+  virtual void write_period(int /*period*/) {}
+
+ private:
+  friend class Motor;
+  friend class Servo;
+
+  struct Order {
+    enum Kind : std::uint8_t { off, set, set_raw, brake } kind = off;
+    int value = 0;
+  };
+
+  virtual void execute(Order order) noexcept = 0;
+
+  void send(Order order);
+  void settle();
+  /// Returns the command's number.
+  std::uint64_t command(Order order) noexcept;
+  /// Takes the power away, unless there has been a command since this one.
+  void expire(std::uint64_t command) noexcept;
+  /// With `mutex_` held.
+  std::uint64_t apply(Order order) noexcept;
+  [[nodiscard]] int value() const noexcept;
+
+  mutable std::mutex mutex_;  // held across writes, so no command can land after a halt
+  std::uint64_t commands_ = 0;
+  int value_ = 0;
+  bool halted_ = false;
+  std::atomic<int> period_;
+};
+
+/// Power is in percent of full speed, from -100 to 100, and is clamped to that.
+///
+/// A derived class that is not attached to a Robot calls halt() in its destructor.
+class Motor : public Actuator {
   struct StopRun {
     std::uint64_t command;
-    void operator()(Motor* motor) const noexcept { motor->end_run(command); }
+    void operator()(Motor* motor) const noexcept { motor->expire(command); }
   };
 
  public:
   static constexpr std::string_view kKind = "motor";
   static constexpr int kFullPower = 100;
+  /// TRIK's defaults.
+  static constexpr Duration kBrakeTime = std::chrono::milliseconds(500);
+  static constexpr int kPeriod = 4096;
 
-  /// Waits for one bus call. A caller that has been cancelled gets Cancelled and changes nothing.
   void set_power(int power);
-  /// Never waits, so it suits destructors.
-  void stop() noexcept { command(0); }
-  [[nodiscard]] int power() const noexcept;
+  /// In percent of the supply, without the curve that makes speed proportional to power.
+  void set_raw_power(int power);
+  /// As it was last set; 0 while braking.
+  [[nodiscard]] int power() const noexcept { return value(); }
+
+  /// Holds the shaft, and returns. After `length` it lets go, unless it has had a later command.
+  void brake(AnyDuration length = kBrakeTime);
 
   /// The motor runs from the making of this until it wins, loses or is destroyed. It then stops,
   /// unless it has had a later command.
@@ -36,37 +99,68 @@ class Motor : public Device {
 
    private:
     friend Motor;
-    Running(Motor& motor, int power, AnyDuration length)
-        : Sleeping(later(now(), length)), run_(&motor, StopRun{motor.command(power)}) {}
+    Running(Motor& motor, std::uint64_t command, AnyDuration length)
+        : Sleeping(later(now(), length)), run_(&motor, StopRun{command}) {}
 
     std::unique_ptr<Motor, StopRun> run_;
   };
 
-  /// Runs the motor for `length` and stops it, also if the caller is cancelled or times out.
-  void run_for(int power, AnyDuration length) { wait(running_for(power, length)); }
+  /// Runs the motor for `length` and stops it, also if the caller is cancelled or times out. Throws
+  /// DeviceError if the motor could not be reached.
+  void run_for(int power, AnyDuration length);
   Running running_for(int power, AnyDuration length);
 
-  void halt() noexcept final;
-  void release() noexcept final;
-
  protected:
-  using Device::Device;
+  explicit Motor(std::string port, int period = kPeriod) noexcept
+      : Actuator(std::move(port), period) {}
 
-  /// Sends a power on its way, without waiting. Calls never overlap.
+  /// These send a command on its way, without waiting. Calls never overlap. Power 0 is off.
   virtual void write(int power) noexcept = 0;
-  /// Waits until what was written has reached the motor. Throws DeviceError if it could not.
-  virtual void flush() = 0;
+  virtual void write_raw(int power) noexcept { write(power); }
+  virtual void write_brake() noexcept { write(0); }
 
  private:
-  /// Returns the command's number.
-  std::uint64_t command(int power) noexcept;
-  void end_run(std::uint64_t command) noexcept;
-  void apply(int power) noexcept;
+  void execute(Order order) noexcept final;
+  void end_brake() noexcept;
 
-  mutable std::mutex mutex_;  // held across write(), so no command can land after a halt
-  std::uint64_t commands_ = 0;
-  int power_ = 0;
-  bool halted_ = false;
+  std::uint64_t brake_command_ = 0;  // these are under `mutex_`
+  TimePoint brake_end_;
+  std::optional<Timer> brake_timer_;
+};
+
+/// Holds a position, which for a servo that turns without end is a speed.
+class Servo : public Actuator {
+ public:
+  static constexpr std::string_view kKind = "servo";
+  /// Hobby servos expect 50 pulses a second.
+  static constexpr int kPeriod = 20'000;
+
+  /// Degrees or percent, depending on the servo.
+  struct Range {
+    int min = -90;
+    int max = 90;
+  };
+
+  /// Clamped to range(). It returns once the command is sent, not once the servo has moved.
+  void set_position(int position);
+  /// Not clamped to range().
+  void set_raw_position(int position) { send({Order::set_raw, position}); }
+  /// As it was last set; 0 while it is off.
+  [[nodiscard]] int position() const noexcept { return value(); }
+  [[nodiscard]] Range range() const noexcept { return range_; }
+
+ protected:
+  Servo(std::string port, Range range, int period = kPeriod) noexcept
+      : Actuator(std::move(port), period), range_(range) {}
+
+  /// These send a command on its way, without waiting. Calls never overlap.
+  virtual void write(int position) noexcept = 0;
+  virtual void write_off() noexcept = 0;
+
+ private:
+  void execute(Order order) noexcept final;
+
+  Range range_;
 };
 
 }  // namespace sinew::hal

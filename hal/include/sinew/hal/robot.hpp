@@ -1,72 +1,149 @@
 // A robot's devices, by port.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <sinew/hal/display.hpp>
+#include <sinew/hal/gamepad.hpp>
 #include <sinew/hal/gauge.hpp>
+#include <sinew/hal/imu.hpp>
+#include <sinew/hal/keys.hpp>
+#include <sinew/hal/mailbox.hpp>
 #include <sinew/hal/motor.hpp>
+#include <sinew/hal/outputs.hpp>
+#include <sinew/hal/sensors.hpp>
+#include <sinew/hal/watchdog.hpp>
+#include <sinew/mutex.hpp>
 #include <vector>
 
 namespace sinew::hal {
 
-/// Owns the devices. Once they are attached, any task or thread may call the other functions.
+/// Owns the devices, each of which lasts as long as it does. Any task or thread may call any
+/// function.
 class Robot {
  public:
   Robot() = default;
   Robot(const Robot&) = delete;
   Robot& operator=(const Robot&) = delete;
-  /// Stops the motors.
-  ~Robot() { halt(); }
+  /// Stops the motors, and then destroys the devices, the last attached first.
+  ~Robot();
 
-  /// Throws DeviceError if the device's port is taken.
-  void attach(std::unique_ptr<Device> device);
+  // These throw DeviceError, which lists the ports that do have such a device.
 
-  /// These throw DeviceError, which lists the ports that do have such a device.
   Motor& motor(std::string_view port) const { return get<Motor>(port); }
+  Servo& servo(std::string_view port) const { return get<Servo>(port); }
   Encoder& encoder(std::string_view port) const { return get<Encoder>(port); }
   Sensor& sensor(std::string_view port) const { return get<Sensor>(port); }
+  PwmCapture& pwm_capture(std::string_view port) const { return get<PwmCapture>(port); }
+  LineSensor& line_sensor(std::string_view port) const { return get<LineSensor>(port); }
+  ObjectSensor& object_sensor(std::string_view port) const { return get<ObjectSensor>(port); }
+  ColorSensor& color_sensor(std::string_view port) const { return get<ColorSensor>(port); }
 
+  Accelerometer& accelerometer() const { return get<Accelerometer>(); }
+  Battery& battery() const { return get<Battery>(); }
+  Camera& camera() const { return get<Camera>(); }
+  Display& display() const { return get<Display>(); }
+  Gamepad& gamepad() const { return get<Gamepad>(); }
+  Gyroscope& gyroscope() const { return get<Gyroscope>(); }
+  Keys& keys() const { return get<Keys>(); }
+  Led& led() const { return get<Led>(); }
+  Lidar& lidar() const { return get<Lidar>(); }
+  Mailbox& mailbox() const { return get<Mailbox>(); }
+  Marker& marker() const { return get<Marker>(); }
+  Speaker& speaker() const { return get<Speaker>(); }
+
+  /// Without a port, the first of its kind.
   template <std::derived_from<Device> Kind>
-  Kind& get(std::string_view port) const {
+  Kind& get(std::optional<std::string_view> port = {}) const {
     Kind* const device = find<Kind>(port);
     if (device == nullptr) throw DeviceError(explain_missing<Kind>(port));
     return *device;
   }
 
-  /// Null if the port has no such device.
+  /// Null if there is no such device.
   template <std::derived_from<Device> Kind>
-  [[nodiscard]] Kind* find(std::string_view port) const noexcept {
-    const auto found = devices_.find(port);
-    return found != devices_.end() ? dynamic_cast<Kind*>(found->second.get()) : nullptr;
+  [[nodiscard]] Kind* find(std::optional<std::string_view> port = {}) const noexcept {
+    return static_cast<Kind*>(find(is<Kind>, port));
   }
 
   /// In order of port.
   template <std::derived_from<Device> Kind>
   [[nodiscard]] std::vector<Kind*> all() const {
     std::vector<Kind*> found;
-    for (const auto& [port, device] : devices_) {
-      if (auto* const match = dynamic_cast<Kind*>(device.get())) found.push_back(match);
-    }
+    for (Device* const device : all(is<Kind>)) found.push_back(static_cast<Kind*>(device));
     return found;
   }
 
   /// The message that get() throws.
   template <std::derived_from<Device> Kind>
-  [[nodiscard]] std::string explain_missing(std::string_view port) const {
-    const std::vector<Kind*> others = all<Kind>();
-    return explain_missing(Kind::kKind, port, {others.begin(), others.end()});
+  [[nodiscard]] std::string explain_missing(std::optional<std::string_view> port = {}) const {
+    return explain_missing(is<Kind>, Kind::kKind, port);
   }
 
-  /// Stops every motor, and has them ignore commands until release(). Never waits.
+  // These four never wait, and deal with motors and servos before anything else.
+
+  /// Stops every device. The program can go on, and start them again.
+  void stop() noexcept;
+  /// Stops motors, servos and sound, and has motors and servos ignore commands until release().
   void halt() noexcept;
-  /// Makes the devices ready for the next program. Encoders keep their counts.
   void release() noexcept;
+  /// Makes the robot ready for the next program: stops it, undoes configure(), clears keys,
+  /// gamepad, mail and display, and releases it. Encoders keep their counts.
+  void reset() noexcept;
+
+  /// Halts the robot if the result goes unfed for `period`.
+  Watchdog watchdog(AnyDuration period) { return {*this, period}; }
+
+  /// Puts a device of another type, such as "lineSensor", on a port, and may wait for it. The
+  /// device that was there is stopped and halted. Throws DeviceError if the port cannot take it.
+  void configure(const std::string& port, const std::string& type);
+
+  // For those who put a robot together.
+
+  /// Throws DeviceError if the device's port is taken. `type` is its name for configure().
+  void attach(std::unique_ptr<Device> device, std::string type = {});
+  /// Adds a device that shares its port with those already there.
+  void attach_beside(std::unique_ptr<Device> device, std::string type = {});
+  /// Records why a port has no device, for the error that asking for it gives.
+  void attach_fault(const std::string& port, std::string cause);
+  /// Makes the devices of configure(), at most once for a port and type. It may wait, and throws
+  /// DeviceError to refuse. Set it before the robot is shared.
+  using Factory =
+      std::function<std::unique_ptr<Device>(const std::string& port, const std::string& type)>;
+  void set_factory(Factory factory) { factory_ = std::move(factory); }
 
  private:
-  static std::string explain_missing(std::string_view kind, std::string_view port,
-                                     const std::vector<const Device*>& others);
+  struct Entry {
+    Device* device;
+    std::string type;
+    bool original;  // not made by configure()
+    bool active;
+  };
+  using Test = bool (*)(const Device&) noexcept;
 
-  std::map<std::string, std::unique_ptr<Device>, std::less<>> devices_;
+  template <class Kind>
+  static bool is(const Device& device) noexcept {
+    return dynamic_cast<const Kind*>(&device) != nullptr;
+  }
+
+  [[nodiscard]] Device* find(Test test, std::optional<std::string_view> port) const noexcept;
+  [[nodiscard]] std::vector<Device*> all(Test test) const;
+  [[nodiscard]] std::string explain_missing(Test test, std::string_view kind,
+                                            std::optional<std::string_view> port) const;
+  // These need `mutex_`.
+  void add(std::unique_ptr<Device> device, std::string type, bool original);
+  bool switch_to(const std::string& port, const std::string& type) noexcept;
+  void tell_all(void (Device::*call)() noexcept) noexcept;
+
+  Mutex configuring_;  // held while the factory waits
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::multimap<std::string, Entry, std::less<>> ports_;
+  std::map<std::string, std::string, std::less<>> faults_;
+  bool halted_ = false;
+  Factory factory_;
 };
 
 }  // namespace sinew::hal

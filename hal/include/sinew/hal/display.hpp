@@ -1,0 +1,97 @@
+// The controller's screen.
+#pragma once
+
+#include <memory>
+#include <sinew/hal/device.hpp>
+#include <sinew/hal/image.hpp>
+#include <vector>
+
+namespace sinew::hal {
+
+struct Label {
+  std::string text{};
+  /// Its top left corner.
+  int x = 0;
+  int y = 0;
+  /// The height of the font, in pixels.
+  int size = 0;
+  Color color{};
+  bool operator==(const Label&) const = default;
+};
+
+/// Drawing only takes notes, and never waits; redraw() shows them. From the bottom up, the screen
+/// holds the background, the image, the shapes and the labels. Its memory is bounded however much
+/// is drawn. x runs right and y down, in pixels.
+class Display : public Device {
+ public:
+  static constexpr std::string_view kKind = "display";
+  static constexpr int kWidth = 240;
+  static constexpr int kHeight = 320;
+  static constexpr int kLabelSize = 20;
+  /// More labels than this would cover the screen several times. A further one pushes out the
+  /// oldest.
+  static constexpr std::size_t kMostLabels = 1024;
+  /// A label is cut here, far beyond the edge of the screen.
+  static constexpr std::size_t kMostLabelBytes = 1024;
+
+  explicit Display(std::string port = "display");
+  ~Display() override;
+
+  void set_background(Color color);
+  /// The pen of the shapes and labels that follow. At first black, and 1 pixel wide.
+  void set_pen_color(Color color);
+  void set_pen_width(int width);
+
+  /// Replaces a label at the same place. A size below 1 means kLabelSize.
+  void add_label(std::string_view text, int x, int y, int size = kLabelSize);
+  void remove_labels();
+
+  void draw_point(int x, int y);
+  void draw_line(int x1, int y1, int x2, int y2);
+  void draw_rectangle(int x, int y, int width, int height, bool filled = false);
+  /// About the centre (x, y).
+  void draw_ellipse(int x, int y, int radius_x, int radius_y, bool filled = false);
+  /// Part of the ellipse within a rectangle. Degrees count anticlockwise from three o'clock.
+  void draw_arc(int x, int y, int width, int height, int start, int span);
+
+  /// Removes everything, and restores the background and the pen.
+  void clear();
+
+  /// Shows what has been drawn, and waits until it is on the screen. Throws DeviceError.
+  void redraw();
+  /// Fits the image to the screen, and redraws. Throws DeviceError unless it has as many pixels as
+  /// its sides say.
+  void show_image(Image image);
+  /// Draws a face in place of the image, and redraws.
+  void show_face(bool happy);
+
+  /// What the last redraw showed: kWidth by kHeight, and opaque. Pixels are made only here, which
+  /// takes a few milliseconds.
+  [[nodiscard]] Image frame() const;
+  /// The labels of the last redraw, oldest first.
+  [[nodiscard]] std::vector<Label> labels() const;
+  /// The labels that still wait for a redraw.
+  [[nodiscard]] std::vector<Label> pending_labels() const;
+  /// True from a redraw until stop().
+  [[nodiscard]] bool visible() const;
+
+  /// Hides the drawing until the next redraw.
+  void stop() noexcept override;
+  /// Clears it, and the last frame too.
+  void restore() noexcept override;
+
+ protected:
+  /// Puts frame() on a screen, and may wait. Several tasks may be in here at once.
+  virtual void present() {}
+  /// Takes it off the screen, without waiting.
+  virtual void conceal() noexcept {}
+  /// Told of each label that a redraw shows and the one before did not. It must not wait, or call
+  /// the display.
+  virtual void label_shown(const Label& /*label*/) {}
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sinew::hal

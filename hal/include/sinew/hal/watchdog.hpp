@@ -1,0 +1,32 @@
+// Stopping the motors of a program that has hung.
+#pragma once
+
+#include <memory>
+#include <sinew/clock.hpp>
+
+namespace sinew::hal {
+
+class Robot;
+
+/// Halts a robot unless it is fed at least once in each period. In real time it watches from a
+/// thread of its own, so it needs nothing of the scheduler. The robot must outlive it.
+class [[nodiscard]] Watchdog {
+ public:
+  /// Throws DeviceError unless the period is positive.
+  Watchdog(Robot& robot, AnyDuration period);
+  Watchdog(Watchdog&&) noexcept;
+  Watchdog& operator=(Watchdog&&) noexcept;
+  /// Ends the watch.
+  ~Watchdog();
+
+  /// Never waits, and any thread may call it. Throws DeviceError if it comes too late. The robot
+  /// then stays halted until its release().
+  void feed();
+  [[nodiscard]] bool tripped() const;
+
+ private:
+  class Watch;
+  std::unique_ptr<Watch> watch_;
+};
+
+}  // namespace sinew::hal

@@ -1,0 +1,50 @@
+// `changes_` goes up after each event or failure is in place, and before the listeners are woken.
+// A listener reads it before it looks, and enlists only if it is unchanged, so none sleeps through
+// an event. Woken listeners attempt again, and so run their predicates on their own tasks.
+#include <sinew/hal/feed.hpp>
+
+namespace sinew::hal {
+
+void FeedBase::fail(std::exception_ptr error) {
+  {
+    const std::lock_guard lock(mutex_);
+    error_ = std::move(error);
+  }
+  announce();
+}
+
+void FeedBase::throw_if_failed() const {
+  const std::lock_guard lock(mutex_);
+  if (error_) std::rethrow_exception(error_);
+}
+
+bool FeedBase::wanted_since(TimePoint time) const noexcept {
+  return active_ > 0 || wanted_.load(std::memory_order_relaxed) >= time;
+}
+
+void FeedBase::announce() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  ++changes_;
+  while (QueuedOperation* const listener = listeners_.first()) {
+    listeners_.remove(*listener);
+    listener->retry(wakeups);
+  }
+}
+
+bool FeedBase::Listening::enlist() noexcept {
+  const bool enlisted = enlist_unless([this] { return seen_ != feed_->changes_; });
+  if (enlisted && interest_ == Interest::active) ++feed_->active_;
+  return enlisted;
+}
+
+void FeedBase::Listening::withdraw() noexcept {
+  QueuedOperation::withdraw();
+  if (interest_ == Interest::active) --feed_->active_;
+}
+
+void FeedBase::Listening::abandon() noexcept {
+  if (interest_ == Interest::active) feed_->polled(false);
+}
+
+}  // namespace sinew::hal

@@ -1,0 +1,85 @@
+// `mutex_` guards the deadline, and is held while the robot is halted: once feed() or tripped() has
+// seen a trip, the halt is complete. Feeding only moves the deadline. The watcher wakes at the old
+// one, and sleeps on.
+#include <condition_variable>
+#include <sinew/hal/robot.hpp>
+#include <sinew/task.hpp>
+#include <thread>
+
+#include "device/clock.hpp"
+
+namespace sinew::hal {
+
+class Watchdog::Watch {
+ public:
+  Watch(Robot& robot, Duration period) : robot_(robot), period_(period) {
+    if (period == Duration::zero()) throw DeviceError("a watchdog's period must be positive");
+    if (runs_in_real_time()) {
+      thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    } else {
+      // Virtual time stands still while a task hangs, and so do the motors.
+      timer_.emplace([this] { ring(); }, kMaxPriority).start_at(deadline_);
+    }
+  }
+
+  void feed() {
+    const std::lock_guard lock(mutex_);
+    const TimePoint present = timer_ && !current_processor() ? fed_ : now();
+    if (check(present)) {
+      const auto length = std::chrono::ceil<std::chrono::milliseconds>(period_).count();
+      throw DeviceError("the watchdog went unfed for " + std::to_string(length) +
+                        " ms, and has halted the robot");
+    }
+    fed_ = present;
+    deadline_ = later(present, period_);
+  }
+
+  bool tripped() {
+    const std::lock_guard lock(mutex_);
+    return tripped_;
+  }
+
+ private:
+  bool check(TimePoint present) {
+    if (!tripped_ && present >= deadline_) {
+      tripped_ = true;
+      robot_.halt();
+    }
+    return tripped_;
+  }
+
+  void watch(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (!stop.stop_requested() && !check(now())) {
+      const TimePoint deadline = deadline_;
+      alarm_.wait_until(lock, stop, deadline, [] { return false; });
+    }
+  }
+
+  void ring() {
+    const std::lock_guard lock(mutex_);
+    if (!check(now()) && timer_) timer_->start_at(deadline_);
+  }
+
+  Robot& robot_;
+  const Duration period_;
+  std::mutex mutex_;
+  std::condition_variable_any alarm_;
+  TimePoint fed_ = now();
+  TimePoint deadline_ = later(fed_, period_);
+  bool tripped_ = false;
+  std::optional<Timer> timer_;
+  std::jthread thread_;
+};
+
+Watchdog::Watchdog(Robot& robot, AnyDuration period)
+    : watch_(std::make_unique<Watch>(robot, period.value())) {}
+Watchdog::Watchdog(Watchdog&&) noexcept = default;
+Watchdog& Watchdog::operator=(Watchdog&&) noexcept = default;
+Watchdog::~Watchdog() = default;
+
+void Watchdog::feed() { watch_->feed(); }
+
+bool Watchdog::tripped() const { return watch_->tripped(); }
+
+}  // namespace sinew::hal

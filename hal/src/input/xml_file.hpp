@@ -1,0 +1,37 @@
+// An XML file whose faults are reported with their lines.
+#pragma once
+
+#include <pugixml.hpp>
+#include <sinew/hal/input_file.hpp>
+#include <string>
+#include <string_view>
+
+namespace sinew::hal {
+
+/// Every refusal is an InputError that reads "FILE:LINE: cause".
+class XmlFile {
+ public:
+  /// Refuses what is not XML. The text must outlive this.
+  XmlFile(std::string_view text, std::string_view name);
+
+  [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// "FILE:LINE".
+  [[nodiscard]] std::string place(pugi::xml_node node) const { return place(node.offset_debug()); }
+
+  /// "<element> cause".
+  [[noreturn]] void refuse(pugi::xml_node node, const std::string& cause) const;
+  /// Says that an attribute is absent or wrong, and that it must be `expected`.
+  [[noreturn]] void refuse(pugi::xml_node node, const char* attribute,
+                           std::string_view expected) const;
+
+ private:
+  [[nodiscard]] std::string place(std::ptrdiff_t offset) const;
+
+  std::string_view text_;
+  std::string name_;
+  pugi::xml_document document_;
+  bool offsets_are_bytes_ = false;  // pugixml counts in the text as converted to UTF-8
+};
+
+}  // namespace sinew::hal
