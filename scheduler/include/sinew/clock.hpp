@@ -36,6 +36,9 @@ class AnyDuration {
 /// std::chrono::steady_clock's.
 [[nodiscard]] TimePoint now() noexcept;
 
+/// Whether the caller is a task of a scheduler with Options::virtual_time.
+[[nodiscard]] bool time_is_virtual() noexcept;
+
 /// `start + length`, or the end of time if that would overflow.
 [[nodiscard]] constexpr TimePoint later(TimePoint start, AnyDuration length) noexcept {
   return start > TimePoint::max() - length.value() ? TimePoint::max() : start + length.value();

@@ -12,6 +12,11 @@ TimePoint now() noexcept {
   return processor != nullptr ? processor->core().clock.now() : detail::steady_now();
 }
 
+bool time_is_virtual() noexcept {
+  const detail::Processor* const processor = detail::this_processor();
+  return processor != nullptr && processor->core().clock.is_virtual();
+}
+
 void detail::Alarm::set(TimePoint deadline) noexcept {
   Processor* const processor = this_processor();
   AlarmQueue& queue = processor != nullptr ? processor->alarms()

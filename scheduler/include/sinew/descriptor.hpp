@@ -1,0 +1,161 @@
+// Reading and writing that park the task: pipes, terminals, devices, and the base of sockets and
+// files. docs/io.md is the guide.
+#pragma once
+
+#include <sinew/bytes.hpp>
+#include <sinew/detail/descriptor_wait.hpp>
+#include <sinew/readiness.hpp>
+#include <string>
+#include <utility>
+
+namespace sinew {
+
+class Descriptor;
+
+enum class Direction : std::uint8_t { read, write };
+
+/// The base of an operation that is one non-blocking call, tried again whenever the descriptor may
+/// have become ready. A derived class has perform() and a result() that begins with check().
+class DescriptorOperation : public detail::DescriptorWait {
+ public:
+  /// Lets other tasks run first if the caller has done much I/O without parking.
+  bool attempt() override;
+
+ protected:
+  /// The operation may outlive the Descriptor.
+  DescriptorOperation(const Descriptor& descriptor, Direction direction) noexcept;
+  DescriptorOperation(const DescriptorOperation&) noexcept = default;
+  DescriptorOperation& operator=(const DescriptorOperation&) noexcept = default;
+  ~DescriptorOperation() = default;
+
+  /// Makes the call; `number` stays open meanwhile. Returns false, having consumed nothing, only
+  /// after the descriptor has given EAGAIN or after pause().
+  virtual bool perform(int number) = 0;
+
+  /// For perform(), when its call has failed: `return failed(errno)`. Gives false for EAGAIN, and
+  /// keeps any other error for check().
+  bool failed(int error) noexcept;
+  /// For perform(), when no event will end the obstacle: `return pause()` tries again after 1 ms,
+  /// and then at doubling intervals up to 128 ms.
+  bool pause() noexcept;
+  /// As read() and write(), but by whatever call suits the descriptor and raises no SIGPIPE.
+  std::ptrdiff_t read_some(int number, Buffer buffer);
+  std::ptrdiff_t write_some(int number, Bytes bytes);
+
+  /// Throws std::system_error, "cannot `action` descriptor 7: ...", if the operation has failed or
+  /// the descriptor was closed (EBADF).
+  void check(const char* action) const {
+    if (error_ != 0) [[unlikely]] {
+      throw_error(action);
+    }
+  }
+
+  int error_ = 0;
+  bool drained_ = false;  // a call succeeded, and the next would give EAGAIN
+
+ private:
+  [[noreturn, gnu::cold]] void throw_error(const char* action) const;
+};
+
+namespace detail {
+class ReceiveBatch;
+}
+
+/// Owns a descriptor. Any tasks and threads may use it at once, close() included; only moving and
+/// destroying it need it to themselves. Failures are std::system_error, and never a SIGPIPE.
+class Descriptor {
+ public:
+  /// Is closed.
+  Descriptor() noexcept = default;
+  /// Takes over `number`, even if it throws, and sets its O_NONBLOCK.
+  explicit Descriptor(int number);
+  /// As open(), with O_NONBLOCK, O_CLOEXEC and O_NOCTTY added. The error names the path.
+  static Descriptor open(const std::string& path, int flags, unsigned mode = 0666);
+  /// A duplicate of a descriptor that others use too, such as standard input. Its flags are left
+  /// alone, so the processor can block if someone else takes the bytes that woke a read.
+  static Descriptor share(int number);
+
+  Descriptor(Descriptor&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  class [[nodiscard]] Reading final : public DescriptorOperation {
+   public:
+    Reading(const Descriptor& descriptor, Buffer buffer) noexcept;
+    std::size_t result() const {
+      check("read from");
+      return count_;
+    }
+
+   private:
+    friend Descriptor;
+    friend detail::ReceiveBatch;
+    bool perform(int number) override;
+    bool take(std::ptrdiff_t count, int error) noexcept;
+
+    Buffer buffer_;
+    std::size_t count_ = 0;
+  };
+
+  class [[nodiscard]] Writing final : public DescriptorOperation {
+   public:
+    Writing(const Descriptor& descriptor, Bytes bytes) noexcept;
+    std::size_t result() const {
+      check("write to");
+      return count_;
+    }
+
+   private:
+    friend Descriptor;
+    bool perform(int number) override;
+
+    Bytes bytes_;
+    std::size_t count_ = 0;
+    bool whole_ = false;
+  };
+
+  /// Waits for at least one byte, and returns how many it read: 0 at the end, or for no room.
+  std::size_t read(Buffer buffer) const;
+  Reading reading(Buffer buffer) const noexcept { return {*this, buffer}; }
+
+  /// Writes all the bytes, with no other task's between them, and returns their number. If it is
+  /// cancelled after writing some it returns how many, and the next wait throws; a with_timeout()
+  /// that has no result to show this by gives false.
+  std::size_t write(Bytes bytes) const;
+  /// Writes as many as fit, at least one, and gives their number.
+  Writing writing(Bytes bytes) const noexcept { return {*this, bytes}; }
+
+  /// For calls that the program makes itself: see Ready.
+  Ready readable() const noexcept { return {handle_, kReadable}; }
+  Ready writable() const noexcept { return {handle_, kWritable}; }
+
+  /// Present and later operations fail with EBADF. Closing again does nothing. Throws if the system
+  /// reports that written data was lost, which the destructor cannot.
+  void close() const;
+  /// As close(), but gives the number back instead, still non-blocking. -1 if it is closed.
+  [[nodiscard]] int release() const noexcept;
+
+  /// -1 once it is closed.
+  [[nodiscard]] int number() const noexcept;
+  [[nodiscard]] bool is_open() const noexcept { return number() >= 0; }
+
+ protected:
+  /// For one that is non-blocking already, or is to stay as it is.
+  Descriptor(int number, detail::DescriptorKind kind, bool may_block = false);
+
+ private:
+  friend DescriptorOperation;
+  friend struct Pipe;
+
+  detail::DescriptorHandle handle_;
+};
+
+struct Pipe {
+  /// Both ends are closed on exec.
+  Pipe();
+
+  Descriptor reader;
+  Descriptor writer;
+};
+
+}  // namespace sinew

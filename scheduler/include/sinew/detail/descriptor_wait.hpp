@@ -1,0 +1,61 @@
+// What every operation on a descriptor shares. src/io/watch.hpp gives the protocol.
+#pragma once
+
+#include <cstdint>
+#include <sinew/detail/alarm.hpp>
+#include <sinew/detail/list.hpp>
+#include <sinew/operation.hpp>
+
+namespace sinew::detail {
+
+struct InWatch;
+class Watch;
+
+/// Decides which system calls move the bytes.
+enum class DescriptorKind : std::uint8_t { tcp, socket, pipe, device, file };
+
+/// One open descriptor. A later one with the same number has another generation.
+struct DescriptorHandle {
+  Watch* watch = nullptr;
+  std::uint32_t generation = 0;
+  DescriptorKind kind = DescriptorKind::device;
+  bool may_block = false;  // it lacks O_NONBLOCK
+};
+
+/// Readers and writers are woken one at a time, and observers all at once.
+enum class Role : std::uint8_t { reader, writer, observer };
+
+class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
+ public:
+  bool enlist() noexcept final;
+  void withdraw() noexcept final;
+  void abandon() noexcept override;
+
+ protected:
+  DescriptorWait(DescriptorHandle handle, Role role, std::uint32_t events) noexcept
+      : handle_(handle), events_(events), role_(role) {}
+  DescriptorWait(const DescriptorWait&) noexcept = default;
+  DescriptorWait& operator=(const DescriptorWait&) noexcept = default;
+  ~DescriptorWait() = default;
+
+  DescriptorHandle handle_;
+  std::uint32_t events_;     // as poll() names them
+  std::uint32_t edges_ = 0;  // its lane's count before the present system call
+  std::uint32_t epoch_ = 0;  // its watch's, while it is listed; otherwise 0
+  std::uint8_t pauses_ = 0;  // how often it has had to try again by the clock
+  std::uint8_t priority_ = 0;
+  Role role_;
+  bool pausing_ = false;       // no event will say when to try again
+  bool stirred_ = false;       // it was woken, and has not attempted since
+  bool trusts_edges_ = false;  // it need not try a descriptor that was last seen drained
+  bool takes_turn_ = false;    // no other writer may come between its parts
+  bool receives_ = false;      // it is a Descriptor::Reading that a reactor may carry out
+  bool has_waited_ = false;
+
+ private:
+  friend Watch;
+
+  void ring(Wakeups& wakeups) noexcept final;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,157 @@
+// TCP, UDP and Unix sockets. All are closed on exec, and descriptor.hpp's promises hold for them.
+#pragma once
+
+#include <sinew/address.hpp>
+#include <sinew/descriptor.hpp>
+
+namespace sinew {
+
+namespace detail {
+class AnySocket : public Descriptor {
+ public:
+  [[nodiscard]] Address local_address() const;
+  [[nodiscard]] Address peer_address() const;
+  /// setsockopt(), for an option that is an int.
+  void set_option(int level, int name, int value) const;
+
+ protected:
+  using Descriptor::Descriptor;
+  AnySocket() noexcept = default;
+  /// Makes a socket of `type` for that kind of address.
+  AnySocket(const Address& address, int type);
+  void bind(const Address& address) const;
+};
+}  // namespace detail
+
+/// One end of a TCP or Unix stream. TCP_NODELAY is on.
+class Socket : public detail::AnySocket {
+ public:
+  Socket() noexcept = default;
+
+  class Connecting;
+
+  /// There is no time limit but the system's: use with_timeout(). The error names the address.
+  static Socket connect(const Address& address);
+  static Connecting connecting(const Address& address);
+  /// Looks the name up, and tries its addresses in turn. The error is the first one's.
+  static Socket connect(std::string_view host, std::uint16_t port);
+  /// Two Unix sockets that are connected to each other.
+  static std::pair<Socket, Socket> pair();
+
+  /// The peer reads the end of the stream, and can still answer. Does nothing if it has gone.
+  void shutdown_write() const;
+
+ private:
+  friend class Listener;
+
+  Socket(int number, detail::DescriptorKind kind) : AnySocket(number, kind) {}
+  explicit Socket(const Address& address);
+};
+
+/// One that loses closes its socket, though the peer may have seen it connect.
+class [[nodiscard]] Socket::Connecting final : public DescriptorOperation {
+ public:
+  explicit Connecting(const Address& address) : Connecting(Socket(address), address) {}
+
+  void abandon() noexcept override;
+  Socket result();
+
+ private:
+  Connecting(Socket socket, const Address& address) noexcept;
+  bool perform(int number) override;
+
+  Socket socket_;
+  Address address_;
+};
+
+inline Socket::Connecting Socket::connecting(const Address& address) { return Connecting(address); }
+
+/// Accepts TCP or Unix connections. The address "0.0.0.0" means every IPv4 one, and "::" all of
+/// both kinds. A Unix socket's file is removed when its listener closes.
+class Listener : private detail::AnySocket {
+ public:
+  /// The error names the address. `backlog` is capped by the system.
+  explicit Listener(const Address& address, int backlog = 65535);
+  Listener(Listener&&) noexcept = default;
+  Listener& operator=(Listener&& other) noexcept;
+  ~Listener() { close(); }
+
+  class [[nodiscard]] Accepting final : public DescriptorOperation {
+   public:
+    explicit Accepting(const Listener& listener) noexcept;
+    Socket result();
+
+   private:
+    friend Listener;
+    bool perform(int number) override;
+
+    Socket accepted_;
+  };
+
+  /// Skips connections that failed before they were accepted. While the process has no descriptor
+  /// or memory to spare, it waits and leaves them queued. So it throws only after close().
+  Socket accept() const;
+  Accepting accepting() const noexcept { return Accepting(*this); }
+
+  /// With the port that it got.
+  [[nodiscard]] const Address& address() const noexcept { return address_; }
+  void close() const noexcept;
+
+  using AnySocket::is_open;
+  using AnySocket::number;
+  using AnySocket::set_option;
+
+ private:
+  Address address_;
+};
+
+/// What DatagramSocket::receive_from() gives.
+struct Datagram {
+  std::size_t size = 0;  // of the part that is in the buffer
+  Address from;
+  bool truncated = false;  // the buffer was too small, and the rest is lost
+};
+
+/// A UDP socket, or a Unix one for datagrams. After connect(), read() and write() work too.
+class DatagramSocket : public detail::AnySocket {
+ public:
+  DatagramSocket() noexcept = default;
+  /// Binds to the address.
+  explicit DatagramSocket(const Address& address);
+
+  class [[nodiscard]] Receiving final : public DescriptorOperation {
+   public:
+    Receiving(const DatagramSocket& socket, Buffer buffer) noexcept
+        : DescriptorOperation(socket, Direction::read), buffer_(buffer) {}
+    Datagram result() const;
+
+   private:
+    bool perform(int number) override;
+
+    Buffer buffer_;
+    Datagram datagram_;
+  };
+
+  class [[nodiscard]] Sending final : public DescriptorOperation {
+   public:
+    Sending(const DatagramSocket& socket, Bytes bytes, const Address& to) noexcept
+        : DescriptorOperation(socket, Direction::write), bytes_(bytes), to_(to) {}
+    void result() const;
+
+   private:
+    bool perform(int number) override;
+
+    Bytes bytes_;
+    Address to_;
+  };
+
+  Datagram receive_from(Buffer buffer) const { return wait(receiving_from(buffer)); }
+  Receiving receiving_from(Buffer buffer) const noexcept { return {*this, buffer}; }
+  void send_to(Bytes bytes, const Address& to) const { wait(sending_to(bytes, to)); }
+  Sending sending_to(Bytes bytes, const Address& to) const noexcept { return {*this, bytes, to}; }
+
+  /// From now on it hears only from `peer`, and write() sends there.
+  void connect(const Address& peer) const;
+};
+
+}  // namespace sinew
