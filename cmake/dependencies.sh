@@ -85,8 +85,18 @@ want_product() {
   has_header concurrentqueue/moodycamel/concurrentqueue.h || has_header concurrentqueue.h ||
     has_header moodycamel/concurrentqueue.h ||
     want_header concurrentqueue/concurrentqueue.h libconcurrentqueue-dev
-  want_header CLI/CLI.hpp libcli11-dev
+  want_header liburing.h liburing-dev
+  want_program pkg-config pkgconf
   want_header pugixml.hpp libpugixml-dev
+  want_header nlohmann/json.hpp nlohmann-json3-dev
+  want_header cairo/cairo.h libcairo2-dev
+  want_header png.h libpng-dev
+  want_header turbojpeg.h libturbojpeg0-dev
+  [[ -d /usr/share/fonts/truetype/dejavu ]] || ! is_debian || wanted+=(fonts-dejavu-core)
+  want_header i2c/smbus.h libi2c-dev
+  want_header libevdev-1.0/libevdev/libevdev.h libevdev-dev
+  want_header CLI/CLI.hpp libcli11-dev
+  want_header histedit.h libedit-dev
   want_quickjs
 }
 
@@ -96,6 +106,12 @@ want_tests() {
   want_examples
   want_header gtest/gtest.h libgtest-dev
   want_header gmock/gmock.h libgmock-dev
+  want_header umockdev-1.0/umockdev.h libumockdev-dev
+  want_program umockdev-wrapper umockdev
+  want_header hiredis/hiredis.h libhiredis-dev
+  want_header curl/curl.h libcurl4-openssl-dev
+  want_program redis-server
+  want_program wrk
   want_program python3
 }
 

@@ -1,4 +1,5 @@
 find_package(ConcurrentQueue REQUIRED)
+find_package(LibUring)
 
 sinew_library(scheduler
   src/core/core.cpp
@@ -11,10 +12,22 @@ sinew_library(scheduler
   src/event/event.cpp
   src/event/event_queue.cpp
   src/event/timer.cpp
+  src/io/address.cpp
+  src/io/buffered_reader.cpp
+  src/io/descriptor.cpp
+  src/io/descriptor_wait.cpp
+  src/io/file.cpp
+  src/io/process.cpp
+  src/io/readiness.cpp
+  src/io/signal_set.cpp
+  src/io/socket.cpp
+  src/io/transfer.cpp
   src/lock/lock.cpp
   src/os/thread.cpp
   src/processor/home.cpp
   src/processor/idle.cpp
+  src/processor/io.cpp
+  src/processor/pin.cpp
   src/processor/thief.cpp
   src/processor/visits.cpp
   src/processor/yield.cpp
@@ -22,6 +35,9 @@ sinew_library(scheduler
   src/program/report.cpp
   src/program/signals.cpp
   src/program/testing.cpp
+  src/reactor/reactor.cpp
+  src/reactor/watch.cpp
+  src/reactor/watch_table.cpp
   src/sync/condition_variable.cpp
   src/sync/mutex.cpp
   src/sync/semaphore.cpp
@@ -42,6 +58,13 @@ sinew_library(scheduler
   src/wait/waiter.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
+if(LibUring_FOUND)
+  target_sources(sinew_scheduler PRIVATE src/reactor/uring.cpp)
+  target_include_directories(sinew_scheduler SYSTEM PRIVATE ${LibUring_INCLUDE_DIR})
+  target_link_libraries(sinew_scheduler PRIVATE ${LibUring_LIBRARY})
+else()
+  target_sources(sinew_scheduler PRIVATE src/reactor/no_uring.cpp)
+endif()
 # Storing a list's two links as one vector delays the loads that follow.
 target_compile_options(sinew_scheduler PRIVATE -fno-tree-slp-vectorize)
 if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

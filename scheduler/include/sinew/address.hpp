@@ -53,13 +53,14 @@ class Address {
 /// The category of getaddrinfo()'s codes, such as EAI_NONAME.
 [[nodiscard]] const std::error_category& resolver_category() noexcept;
 
-/// Asks the system's resolver, on a helper thread. A look-up that loses or is cancelled is left to
+/// Asks the system's resolver, on a helper thread. A look-up that is dropped is left to
 /// finish there, and only the scheduler's shutdown waits for it.
 class [[nodiscard]] LookingUp final : public detail::AwaitingEnd {
  public:
   LookingUp(std::string_view host, std::uint16_t port);
+  LookingUp(LookingUp&&) noexcept = default;
+  ~LookingUp();
 
-  void abandon() noexcept override { task_.cancel(); }
   std::vector<Address> result();
 
   struct Answer {

@@ -42,9 +42,10 @@ class BufferedReader {
     std::optional<std::size_t> count_;
 
    private:
-    friend BufferedReader;
     bool is_satisfied() noexcept;
     bool perform(int number) final;
+
+    bool at_end_ = false;
   };
 
   class [[nodiscard]] ReadingLine final : public Filling {
@@ -69,8 +70,8 @@ class BufferedReader {
     Buffer buffer_;
   };
 
-  /// The next line without its "\n" or "\r\n", which the last may lack. Nothing at the end. Throws
-  /// LineTooLong as soon as the limit is passed.
+  /// The next line without its "\n" or "\r\n", which the last may lack, and the first without a
+  /// UTF-8 byte order mark. Nothing at the end. Throws LineTooLong as soon as the limit is passed.
   std::optional<std::string_view> read_line();
   ReadingLine reading_line() noexcept { return ReadingLine(*this); }
 
@@ -92,6 +93,8 @@ class BufferedReader {
   template <class Op>
   static auto wait_for(Op operation);
   Buffer make_room();
+  /// As much of it as has come. Brings `searched_` up to date.
+  std::string_view present_line() noexcept;
   std::string_view consume(std::size_t count) noexcept;
 
   const Descriptor* source_;
@@ -101,6 +104,7 @@ class BufferedReader {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::size_t searched_ = 0;  // so many bytes from `begin_` hold no line's end
+  bool at_start_ = true;
 };
 
 }  // namespace sinew

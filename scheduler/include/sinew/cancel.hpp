@@ -50,7 +50,10 @@ class Deadline final : private Alarm {
 
   /// Whether a Cancelled that reaches here is due to this deadline alone.
   [[nodiscard]] bool is_sole_cause() const noexcept;
-  [[nodiscard]] bool cut_work_short() const noexcept { return frame_.cut_short; }
+  /// `has_result`: the block can say for itself how far unfinished work got.
+  [[nodiscard]] bool cut_work_short(bool has_result) const noexcept {
+    return frame_.cut_short || (frame_.unfinished && !has_result);
+  }
 
  private:
   void ring(Wakeups& wakeups) noexcept override;
@@ -64,7 +67,7 @@ OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint p
   Deadline deadline(until, until <= present);
   try {
     auto result = call_for_optional(std::forward<Fn>(fn));
-    if (deadline.cut_work_short()) return {};
+    if (deadline.cut_work_short(!std::is_void_v<std::invoke_result_t<Fn>>)) return {};
     return result;
   } catch (const Cancelled&) {
     if (!deadline.is_sole_cause()) throw;

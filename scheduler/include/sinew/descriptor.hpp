@@ -51,14 +51,22 @@ class DescriptorOperation : public detail::DescriptorWait {
   }
 
   int error_ = 0;
-  bool drained_ = false;  // a call succeeded, and the next would give EAGAIN
 
  private:
+  friend Descriptor;
+  friend class BufferedReader;
+
+  /// Saves the call that would give EAGAIN after a short read. Only for one that is sure to park.
+  void trust_edges() noexcept { trusts_edges_ = handle_.kind == detail::DescriptorKind::tcp; }
+  void note_read(std::ptrdiff_t count, std::size_t room) noexcept;
+  void end_call(bool done, Wakeups& wakeups) noexcept;
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
+
+  bool ran_dry_ = false;  // the call succeeded, and took all that there was
 };
 
 namespace detail {
-class ReceiveBatch;
+class Reactor;
 }
 
 /// Owns a descriptor. Any tasks and threads may use it at once, close() included; only moving and
@@ -89,9 +97,10 @@ class Descriptor {
 
    private:
     friend Descriptor;
-    friend detail::ReceiveBatch;
+    friend detail::Reactor;
     bool perform(int number) override;
-    bool take(std::ptrdiff_t count, int error) noexcept;
+    /// Ends a call that a reactor has made for it.
+    void accept(int result, Wakeups& wakeups) noexcept;
 
     Buffer buffer_;
     std::size_t count_ = 0;
@@ -143,11 +152,11 @@ class Descriptor {
   /// For one that is non-blocking already, or is to stay as it is.
   Descriptor(int number, detail::DescriptorKind kind, bool may_block = false);
 
+  detail::DescriptorHandle handle_;
+
  private:
   friend DescriptorOperation;
   friend struct Pipe;
-
-  detail::DescriptorHandle handle_;
 };
 
 struct Pipe {

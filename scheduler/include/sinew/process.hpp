@@ -52,12 +52,13 @@ class Process {
     bool perform(int number) override;
 
     Child* child_;
+    ExitStatus status_;
   };
 
   /// Waits for its end; later calls give the same status. Read its pipes first, or in other tasks:
   /// a child whose pipe is full cannot end.
   ExitStatus wait() const { return sinew::wait(waiting()); }
-  Waiting waiting() const noexcept { return Waiting(*child_); }
+  Waiting waiting() const;
 
   /// Does nothing once it has been waited for, so it cannot reach another process.
   void send(int signal) const noexcept;

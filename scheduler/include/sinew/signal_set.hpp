@@ -44,7 +44,7 @@ class SignalSet {
 
  private:
   Descriptor doorbell_;
-  detail::SignalSlot* slot_;
+  detail::SignalSlot* slot_ = nullptr;
 };
 
 }  // namespace sinew

@@ -1,12 +1,16 @@
 // TCP, UDP and Unix sockets. All are closed on exec, and descriptor.hpp's promises hold for them.
 #pragma once
 
+#include <memory>
 #include <sinew/address.hpp>
 #include <sinew/descriptor.hpp>
 
 namespace sinew {
 
 namespace detail {
+
+class SocketFile;
+
 class AnySocket : public Descriptor {
  public:
   [[nodiscard]] Address local_address() const;
@@ -21,6 +25,7 @@ class AnySocket : public Descriptor {
   AnySocket(const Address& address, int type);
   void bind(const Address& address) const;
 };
+
 }  // namespace detail
 
 /// One end of a TCP or Unix stream. TCP_NODELAY is on.
@@ -48,12 +53,11 @@ class Socket : public detail::AnySocket {
   explicit Socket(const Address& address);
 };
 
-/// One that loses closes its socket, though the peer may have seen it connect.
+/// One that loses goes on connecting until it is destroyed, so the peer may see it come and go.
 class [[nodiscard]] Socket::Connecting final : public DescriptorOperation {
  public:
   explicit Connecting(const Address& address) : Connecting(Socket(address), address) {}
 
-  void abandon() noexcept override;
   Socket result();
 
  private:
@@ -72,9 +76,9 @@ class Listener : private detail::AnySocket {
  public:
   /// The error names the address. `backlog` is capped by the system.
   explicit Listener(const Address& address, int backlog = 65535);
-  Listener(Listener&&) noexcept = default;
-  Listener& operator=(Listener&& other) noexcept;
-  ~Listener() { close(); }
+  Listener(Listener&&) noexcept;
+  Listener& operator=(Listener&&) noexcept;
+  ~Listener();
 
   class [[nodiscard]] Accepting final : public DescriptorOperation {
    public:
@@ -82,7 +86,6 @@ class Listener : private detail::AnySocket {
     Socket result();
 
    private:
-    friend Listener;
     bool perform(int number) override;
 
     Socket accepted_;
@@ -103,6 +106,7 @@ class Listener : private detail::AnySocket {
 
  private:
   Address address_;
+  std::unique_ptr<detail::SocketFile> file_;
 };
 
 /// What DatagramSocket::receive_from() gives.

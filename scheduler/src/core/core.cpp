@@ -31,10 +31,10 @@ Core::Core(const Options& given, const HostOptions* hosting)
       host_(hosting != nullptr ? std::make_unique<Host>(*this) : nullptr),
       processors_(options.max_processors) {
   for (std::size_t index = 0; index < options.processors; ++index) {
-    processors_[index] = std::make_unique<Processor>(*this, index, host_ ? host_->doorbell() : -1);
+    processors_[index] = std::make_unique<Processor>(*this, index);
   }
   processor_count_ = options.processors;
-  if (!host_ && !options.virtual_time && !options.seed) monitor_.emplace(*this);
+  if (!host_ && !must_repeat()) monitor_.emplace(*this);
 }
 
 Core::~Core() = default;
@@ -79,7 +79,7 @@ void Core::add_processor() noexcept {
   if (index == options.max_processors) return;
   try {
     if (index == processor_count()) {
-      processors_[index] = std::make_unique<Processor>(*this, index, -1);
+      processors_[index] = std::make_unique<Processor>(*this, index);
       processor(index).attention().set(kGone);
       ++processor_count_;
     }
@@ -135,9 +135,7 @@ void Core::deliver(TaskRecord& task) noexcept {
 }
 
 void Core::requeue(TaskRecord& task) noexcept {
-  for (Processor& candidate : processors()) {
-    if (task.movable || task.pinned_to == &candidate) candidate.requeue(task);
-  }
+  for (Processor& candidate : processors()) candidate.requeue(task);
 }
 
 void Core::note_roaming_guards() noexcept {

@@ -82,6 +82,8 @@ class Core {
   void note_roaming_guards() noexcept;
 
   [[nodiscard]] bool has_monitor() const noexcept { return monitor_.has_value(); }
+  /// Whether the schedule must be the same in every run.
+  [[nodiscard]] bool must_repeat() const noexcept { return options.virtual_time || options.seed; }
   [[nodiscard]] bool is_hosted() const noexcept { return host_ != nullptr; }
   [[nodiscard]] Host& host() const noexcept { return *host_; }
   /// Whether the caller is one of its tasks, or is making a blocking() call for one.

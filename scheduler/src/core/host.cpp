@@ -1,10 +1,6 @@
 #include "core/host.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
-#include <system_error>
 
 #include "core/core.hpp"
 
@@ -17,14 +13,9 @@ constexpr Duration kLongestPoll = std::chrono::milliseconds(10);
 
 }  // namespace
 
-Host::Host(Core& core) : core_(core), doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (doorbell_ < 0) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot make a hosted scheduler's descriptor");
-  }
+int Host::descriptor() const noexcept {
+  return core_.processor(0).attention().reactor()->set()->number();
 }
-
-Host::~Host() { close(doorbell_); }
 
 void Host::run_round() {
   if (core_.is_current()) misuse("a task cannot call run_ready() on its own scheduler");
@@ -35,8 +26,6 @@ void Host::run_round() {
   constexpr std::uint32_t kAway = Attention::kIdle | Attention::kAsleep;
 
   attention.clear(kAway);
-  eventfd_t rings = 0;
-  eventfd_read(doorbell_, &rings);
   const bool more = processor.run_ready();
   if ((attention.set(kAway) & Attention::kWork) != 0 || more) attention.wake();
 }
@@ -52,7 +41,7 @@ void Host::drive_until_empty(bool with_daemons) {
         std::min(core_.processor(0).alarms().earliest(), later(time, kLongestPoll));
     const Duration length = until > time ? until - time : Duration::zero();
     const timespec timeout{.tv_sec = 0, .tv_nsec = static_cast<long>(length.count())};
-    pollfd ringing{.fd = doorbell_, .events = POLLIN, .revents = 0};
+    pollfd ringing{.fd = descriptor(), .events = POLLIN, .revents = 0};
     // The host may be unable to move its clock from here, and a task's clean-up may sleep.
     if (ppoll(&ringing, 1, &timeout, nullptr) == 0 && core_.census.closed()) {
       const std::lock_guard lock(driving_);
@@ -74,6 +63,6 @@ std::optional<TimePoint> HostedScheduler::next_deadline() const noexcept {
   return earliest;
 }
 
-int HostedScheduler::descriptor() const noexcept { return core().host().doorbell(); }
+int HostedScheduler::descriptor() const noexcept { return core().host().descriptor(); }
 
 }  // namespace sinew

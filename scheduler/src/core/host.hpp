@@ -1,7 +1,8 @@
 // Drives a hosted scheduler's one processor from whichever thread calls in.
 //
-// Between rounds the processor counts as asleep, so whoever raises its attention rings the
-// doorbell, an eventfd. A round silences the doorbell first, and rings it again if work is left.
+// Between rounds the processor counts as asleep, so whoever raises its attention rings its
+// reactor's doorbell, and the host polls that reactor's poll set. A round empties the set first,
+// and rings again if work is left.
 #pragma once
 
 #include <mutex>
@@ -12,13 +13,9 @@ class Core;
 
 class Host {
  public:
-  /// Throws std::system_error if there is no descriptor to be had.
-  explicit Host(Core& core);
-  Host(const Host&) = delete;
-  Host& operator=(const Host&) = delete;
-  ~Host();
+  explicit Host(Core& core) noexcept : core_(core) {}
 
-  [[nodiscard]] int doorbell() const noexcept { return doorbell_; }
+  [[nodiscard]] int descriptor() const noexcept;
 
   void run_round();
   void drive_until_empty(bool with_daemons);
@@ -27,7 +24,6 @@ class Host {
 
  private:
   Core& core_;
-  int doorbell_;
   std::mutex driving_;
 };
 

@@ -76,6 +76,7 @@ bool Monitor::inspect(TimePoint time) noexcept {
   }
   for (Processor& processor : core_.processors()) {
     if (heard_at_[processor.index()] == time) continue;
+    processor.poll_as_visitor();
     if (processor.alarms().earliest() <= time) processor.alarms().ring_due(time);
     processor.return_credits();
   }
@@ -116,7 +117,7 @@ void Monitor::relieve(Processor& stuck) noexcept {
 void Monitor::dismiss_surplus(TimePoint time) noexcept {
   for (Processor& processor : core_.processors()) {
     // One that stayed for its alarms is not told when they are cleared.
-    if (processor.alarms().earliest() != TimePoint::max()) continue;
+    if (!processor.may_retire() || processor.alarms().earliest() != TimePoint::max()) continue;
     processor.attention().raise_if(Attention::kTick, Attention::kDismissed, Attention::kRetired);
   }
   std::size_t count = working();

@@ -2,9 +2,9 @@
 //
 // At each tick it raises kWatched on every busy processor, which clears it at its next switch. That
 // sends the processor home to its alarms, however its tasks' pace has changed. One that leaves the
-// flag up is *silent*, and the monitor rings its alarms for it. One that stays silent is *stuck*:
-// its movable tasks go to the others, and a processor is added if too few are left working. Added
-// processors are dismissed once they have been surplus for a while.
+// flag up is *silent*, and the monitor serves its alarms and descriptors. One that stays silent is
+// *stuck*: its movable tasks go to the others, and a processor is added if too few are left
+// working. Added processors are dismissed once they have been surplus for a while.
 //
 // It sleeps when all are idle. It announces that before it looks at them once more, and a processor
 // stops being idle before it looks at the announcement, so one of the two sees the other.

@@ -1,8 +1,8 @@
 // Waiting for another thread that is expected to be quick.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "os/futex.hpp"
 #include "os/thread.hpp"
@@ -27,8 +27,8 @@ class Backoff {
       ++round_;
       return;
     }
-    const ErrnoKeeper keeper;
-    std::this_thread::sleep_for(std::chrono::microseconds(20));
+    FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
+    futex_wait(never_woken, 0, steady_now() + std::chrono::microseconds(20));
   }
 
  private:

@@ -1,15 +1,14 @@
 // The one word through which other threads reach a processor. A running processor reads it at each
-// switch; a sleeping one blocks on it.
+// switch; a sleeping one blocks on it, or in its reactor, whose doorbell is then rung instead.
 //
 // No wake-up can be lost, because "there is work" and "I am asleep" are bits of the same word: of
 // two atomic updates, the second sees the first.
 #pragma once
 
-#include <sys/eventfd.h>
-
 #include <cstdint>
 
 #include "os/futex.hpp"
+#include "reactor/reactor.hpp"
 
 namespace sinew::detail {
 
@@ -29,8 +28,9 @@ class Attention {
   static constexpr std::uint32_t kDismissed = 1 << 6;  // an added processor that is to retire
   static constexpr std::uint32_t kRetired = 1 << 7;    // its thread has gone
 
-  /// A hosted processor is woken through this eventfd instead of a futex.
-  explicit Attention(int doorbell) noexcept : doorbell_(doorbell) {}
+  /// For the processor, while it is awake. Every later sleep is in that reactor.
+  void sleep_in(Reactor* reactor) noexcept { reactor_ = reactor; }
+  [[nodiscard]] const Reactor* reactor() const noexcept { return reactor_; }
 
   [[nodiscard]] std::uint32_t peek() const noexcept {
     return word_.load(std::memory_order_relaxed);
@@ -56,16 +56,18 @@ class Attention {
     return true;
   }
 
-  /// Having set kAsleep, blocks until something is raised or the deadline comes.
+  /// Having set kAsleep, blocks until something is raised, a descriptor is ready or the deadline
+  /// comes.
   void sleep(TimePoint deadline) noexcept {
     const std::uint32_t word = word_;
-    if ((word & (kWork | kSearch)) == 0) futex_wait(word_, word, deadline);
+    if ((word & (kWork | kSearch)) != 0) return;
+    if (Reactor* const reactor = reactor_) return reactor->gather(deadline);
+    futex_wait(word_, word, deadline);
   }
 
   void wake() noexcept {
-    if (doorbell_ < 0) return futex_wake(&word_);
-    const ErrnoKeeper keeper;
-    eventfd_write(doorbell_, 1);
+    if (const Reactor* const reactor = reactor_) return reactor->ring_doorbell();
+    futex_wake(&word_);
   }
 
  private:
@@ -74,7 +76,7 @@ class Attention {
   }
 
   FutexWord word_{0};
-  const int doorbell_;
+  std::atomic<Reactor*> reactor_{nullptr};
 };
 
 }  // namespace sinew::detail

@@ -54,22 +54,25 @@ class Processor::Attachment {
   ThisThread before_ = this_thread();
 };
 
-Processor::Processor(Core& core, std::size_t index, int doorbell)
-    : attention_(doorbell),
-      core_(core),
-      index_(index),
-      random_(scramble(core.options.seed.value_or(index))) {}
+Processor::Processor(Core& core, std::size_t index)
+    : core_(core), index_(index), random_(scramble(core.options.seed.value_or(index))) {
+  if (!core.is_hosted()) return;
+  reactor_ = std::make_unique<Reactor>(false);
+  attention_.sleep_in(reactor_.get());
+}
 
 void Processor::run() noexcept {
   const Attachment attachment(*this);
   while (run_next() || wait_for_work()) {
   }
+  if (reactor_) reactor_->drop_ring();
   clean_up();
 }
 
 bool Processor::run_ready() noexcept {
   const Attachment attachment(*this);
   const TimePoint limit = steady_now() + kHostedSlice;
+  poll();
   tend();
   std::uint64_t round_end = switches_.get();
   {
@@ -79,14 +82,15 @@ bool Processor::run_ready() noexcept {
   bool more = true;
   while (more && (switches_.get() < round_end || steady_now() < limit)) more = run_next();
   tend();
+  const bool may_have_events = poll();
   wind_down();
   const QueueLocked locked(*this);
-  return queue_.first() != nullptr;
+  return may_have_events || queue_.first() != nullptr;
 }
 
 bool Processor::run_next() noexcept {
   tend();
-  if (attention_.has(Attention::kDismissed)) return false;
+  if (may_retire()) return false;
 
   TaskRecord* task = nullptr;
   {
@@ -150,6 +154,7 @@ void Processor::tend() noexcept {
     read_inbox();
   }
   pace();
+  if (reactor_) poll_if_due();
   if (alarms_.earliest() != TimePoint::max()) {
     const TimePoint time = core_.has_monitor() ? tended_at_ : core_.clock.now();
     if (alarms_.earliest() <= time) alarms_.ring_due(time);
@@ -160,7 +165,7 @@ void Processor::tend() noexcept {
 /// Sets how many switches may pass before the next tending, from how quick the last ones were.
 void Processor::pace() noexcept {
   next_tending_ = 0;
-  if (core_.clock.is_virtual() || core_.options.seed) return;  // the schedule must repeat
+  if (core_.must_repeat()) return;
 
   const TimePoint time = steady_now();
   const auto elapsed = static_cast<std::uint64_t>((time - std::exchange(tended_at_, time)).count());
@@ -238,6 +243,7 @@ void Processor::abandon() noexcept {
     current_ = nullptr;
   }
   home_.registers = nullptr;
+  if (reactor_) reactor_->drop_ring();
   this_thread() = kPlainThread;
 }
 

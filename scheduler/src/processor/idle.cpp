@@ -7,7 +7,8 @@
 //   search ──found──▶ run
 //     ├─ others are switching quickly, and it is the only searcher ─▶ nap, still a searcher
 //     ├─ its last idle spell was short ─▶ spin, for a few tens of microseconds
-//     └─ otherwise ─▶ sleep, until its attention is raised or an alarm is due
+//     └─ otherwise ─▶ sleep, until its attention is raised, an alarm is due or a descriptor is
+//     ready
 //
 // The nap is what keeps a quick exchange on one processor from making a system call each time.
 #include "processor/switch.hpp"
@@ -23,7 +24,8 @@ void Processor::wind_down() noexcept {
 /// Returns false when the thread is to end.
 bool Processor::wait_for_work() noexcept {
   wind_down();
-  if (attention_.has(Attention::kDismissed)) return wait_as_dismissed();
+  if (poll() && !attention_.has(Attention::kQuit)) return true;
+  if (may_retire()) return wait_as_dismissed();
   if (core_.clock.is_virtual() && alarms_.earliest() != TimePoint::max() &&
       !attention_.has(Attention::kWork) && !core_.helpers.has_calls_in_flight()) {
     core_.clock.advance_to(alarms_.earliest());
@@ -40,13 +42,14 @@ bool Processor::wait_for_work() noexcept {
   TimePoint time = start;
   for (; !attention_.has(Attention::kWork); time = steady_now()) {
     const TimePoint deadline = core_.clock.is_virtual() ? TimePoint::max() : alarms_.earliest();
-    if (deadline <= time) break;
+    if (deadline <= time || (reactor_ && reactor_->has_events())) break;
     const Thief::Finding finding = searching ? thief_.search(time, stolen) : Thief::Finding::quiet;
     if (finding == Thief::Finding::tasks) break;
     if (finding == Thief::Finding::bustle && core_.idlers.has_one_searcher()) {
       nap(std::min(deadline, time + thief_.next_nap()));
     } else if (finding == Thief::Finding::quiet && time < spin_until) {
       relax();
+      if (reactor_) reactor_->gather();
     } else {
       searching = sleep(deadline, searching);
     }
@@ -55,6 +58,7 @@ bool Processor::wait_for_work() noexcept {
 
   const std::uint32_t attention = attention_.clear(Attention::kIdle | Attention::kWatched);
   adopt(stolen);
+  dispatch();
   if (searching) core_.idlers.end_search();
   core_.note_busy();
   return (attention & Attention::kQuit) == 0;
@@ -88,8 +92,10 @@ void Processor::nap(TimePoint deadline) noexcept {
   }
 }
 
-/// A dismissed processor runs nothing. It passes its tasks on, and stays only for its alarms.
+/// A dismissed processor runs nothing. It passes its tasks and descriptors on, and stays only for
+/// its alarms.
 bool Processor::wait_as_dismissed() noexcept {
+  hand_over_descriptors();
   TaskList tasks;
   surrender(SIZE_MAX, false, tasks);
   drain(tasks, [&](TaskRecord& task) { core_.deliver(task); });

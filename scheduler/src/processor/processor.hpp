@@ -1,8 +1,8 @@
 // A processor runs tasks, one at a time, on one OS thread.
 //
 // Tasks switch straight to one another (switch.hpp). Whenever anything more is needed, such as
-// alarms, the inbox, a fresh stack or sleep, they switch to the processor's *home*, the loop on the
-// thread's own stack (home.cpp, idle.cpp).
+// alarms, descriptors, the inbox, a fresh stack or sleep, they switch to the processor's *home*,
+// the loop on the thread's own stack (home.cpp, idle.cpp).
 //
 // Who may touch what:
 //   - `queue_`, `current_`, `rotate_until_`, `credits_` and the reading end of `inbox_`: whoever
@@ -34,8 +34,8 @@ class Processor {
   enum class Place : std::uint8_t { back, ahead };
   enum class Leaving : std::uint8_t { to_wait, to_yield };
 
-  /// `doorbell` is a hosted processor's eventfd, or -1.
-  Processor(Core& core, std::size_t index, int doorbell);
+  /// A hosted one gets its reactor at once, and throws std::system_error if it cannot.
+  Processor(Core& core, std::size_t index);
 
   [[nodiscard]] Core& core() const noexcept { return core_; }
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
@@ -67,6 +67,18 @@ class Processor {
   void leave_quickly() noexcept { queue_lock_.leave_biased(); }
   inline void run_ahead(TaskRecord& task) noexcept;
 
+  /// Pins the running task here, and ends that: pin.cpp.
+  void keep(TaskRecord& self) noexcept;
+  void let_go(TaskRecord& self) noexcept;
+
+  /// Null if the process has no descriptors to spare for one: io.cpp.
+  Reactor* need_reactor() noexcept;
+  /// Counts a call of I/O. Returns whether the task has made so many in a row that it must yield.
+  bool spend_io_turn() noexcept {
+    if (std::exchange(io_at_switch_, switches_.get()) != switches_.get()) io_in_a_row_ = 0;
+    return ++io_in_a_row_ > kIoInARow;
+  }
+
   // For whoever drives it: home.cpp.
 
   /// The thread's whole life.
@@ -89,6 +101,11 @@ class Processor {
   /// Moves up to `limit` movable tasks to `taken`, and with `half` no more than half of them.
   std::size_t surrender(std::size_t limit, bool half, TaskList& taken) noexcept;
   void return_credits() noexcept;
+  void poll_as_visitor() noexcept;
+  /// Whether it is to retire, and no task is holding on to its thread.
+  [[nodiscard]] bool may_retire() const noexcept {
+    return attention_.has(Attention::kDismissed) && guests_.get() == 0;
+  }
   /// Calls `visit(task)` on the running task, if any, which cannot end meanwhile.
   template <class Visit>
   void visit_current(Visit visit) {
@@ -128,6 +145,9 @@ class Processor {
   /// About a millisecond of the quickest jumps, for where no clock limits them.
   static constexpr std::uint32_t kJumpsInARow = 1 << 16;
 
+  /// Between 50 µs and a millisecond of calls. A peer that is always ready then starves nobody.
+  static constexpr std::uint32_t kIoInARow = 32;
+
   // switch.hpp
   template <Leaving Why>
   void leave(TaskRecord& self) noexcept;
@@ -157,6 +177,12 @@ class Processor {
   bool sleep(TimePoint deadline, bool searching) noexcept;
   void nap(TimePoint deadline) noexcept;
   void adopt(TaskList& tasks) noexcept;
+
+  // io.cpp. The first two return whether any descriptor was ready.
+  bool poll() noexcept;
+  bool dispatch() noexcept;
+  void poll_if_due() noexcept;
+  void hand_over_descriptors() noexcept;
 
   // visits.cpp
   void post(Message message) noexcept;
@@ -195,6 +221,13 @@ class Processor {
   std::uint64_t stride_ = 1;  // switches between tendings
   std::uint64_t tended_at_switch_ = 0;
   TimePoint tended_at_;
+
+  std::unique_ptr<Reactor> reactor_;
+  TimePoint next_poll_;
+  bool may_have_descriptors_ = false;
+  std::uint32_t io_in_a_row_ = 0;
+  std::uint64_t io_at_switch_ = 0;
+  Gauge<std::size_t> guests_;  // tasks under a Pin
 
   coro::Context home_;
   BiasLease bias_;

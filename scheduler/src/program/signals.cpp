@@ -2,6 +2,7 @@
 #include <sinew/errors.hpp>
 #include <sinew/signals.hpp>
 
+#include "os/signals.hpp"
 #include "wait/thread_waiter.hpp"
 
 namespace sinew {
@@ -16,8 +17,7 @@ std::atomic<int> handlers_running{0};
 void set_handler(int signal, void (*handler)(int)) noexcept {
   struct sigaction action{};
   action.sa_handler = handler;
-  // TSan puts a handler off until the thread makes progress, which a restarted wait never would.
-  action.sa_flags = coro::detail::sanitized ? 0 : SA_RESTART;
+  action.sa_flags = detail::restart_after_handlers();
   sigaction(signal, &action, nullptr);
 }
 

@@ -102,6 +102,12 @@ void note_cut_short(Waiter& self) noexcept {
   if (self.cancel_requested) self.cut_short = true;
 }
 
+void note_unfinished(Waiter& self) noexcept {
+  for (CancelFrame* frame = self.frames; frame != nullptr && !frame->shield; frame = frame->outer) {
+    if (has_expired(*frame)) frame->unfinished = true;
+  }
+}
+
 Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) {
   frame_.outer = std::exchange(waiter_.frames, &frame_);
   frame_.uncaught = std::uncaught_exceptions();

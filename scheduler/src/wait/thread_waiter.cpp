@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "program/registry.hpp"
 #include "program/report.hpp"
 #include "wait/waiter.hpp"
 
@@ -38,9 +39,31 @@ void end_thread_waiter() noexcept {
   release(*waiter);
 }
 
+ThreadWaiter::~ThreadWaiter() {
+  for (Backoff backoff; state_ >= kRinger;) backoff.pause();
+}
+
+Reactor* ThreadWaiter::need_reactor() noexcept {
+  if (const ErrnoKeeper keeper; !reactor_ || reactors_forks_ != fork_generation()) {
+    state_ &= kRinger - 1;  // those who were ringing the parent's are not in this process
+    reactor_ = Reactor::try_make(false);
+    reactors_forks_ = fork_generation();
+  }
+  polls_ = reactor_ != nullptr;
+  return reactor_.get();
+}
+
 void ThreadWaiter::raise(std::uint32_t flag) noexcept {
   FutexWord* const word = &state_;  // once woken, the thread may end and free this
-  if ((word->fetch_or(flag) & kBlocked) != 0) futex_wake(word);
+  std::uint32_t state = *word;
+  while (!word->compare_exchange_weak(state,
+                                      (state | flag) + ((state & kPolling) != 0 ? kRinger : 0))) {
+  }
+  if ((state & kBlocked) != 0) futex_wake(word);
+  if ((state & kPolling) != 0) {
+    reactor_->ring_doorbell();
+    state_ -= kRinger;
+  }
 }
 
 void ThreadWaiter::cancel_from_signal() noexcept {
@@ -51,7 +74,8 @@ void ThreadWaiter::cancel_from_signal() noexcept {
 
 void ThreadWaiter::block() noexcept {
   const TimePoint start = steady_now();
-  const TimePoint spin_until = habit_.spin_until(start);
+  const bool polls = std::exchange(polls_, false) && reactors_forks_ == fork_generation();
+  const TimePoint spin_until = polls ? start : habit_.spin_until(start);
   TimePoint time = start;
   for (std::uint32_t state = 0; ((state = state_) & kWoken) == 0; time = steady_now()) {
     if ((state & kSignalled) != 0) {
@@ -62,13 +86,24 @@ void ThreadWaiter::block() noexcept {
       alarms_.ring_due(time);
     } else if (time < spin_until) {
       relax();
-    } else if (state_.compare_exchange_strong(state, kBlocked)) {
-      futex_wait(state_, kBlocked, alarms_.earliest());
-      state_ &= ~kBlocked;
+    } else {
+      sleep(state, polls);
     }
   }
   state_ &= ~kWoken;
   habit_.record(time - start);
+}
+
+void ThreadWaiter::sleep(std::uint32_t state, bool polls) noexcept {
+  const std::uint32_t asleep = polls ? kPolling : kBlocked;
+  if (!state_.compare_exchange_strong(state, state | asleep)) return;
+  if (polls) {
+    reactor_->gather(alarms_.earliest());
+  } else {
+    futex_wait(state_, state | asleep, alarms_.earliest());
+  }
+  state_ &= ~asleep;
+  if (polls) reactor_->dispatch();
 }
 
 }  // namespace sinew::detail

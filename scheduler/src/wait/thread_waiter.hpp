@@ -1,10 +1,12 @@
-// The waiter of a plain OS thread. It blocks on a futex, and rings its own alarms meanwhile.
+// The waiter of a plain OS thread. It blocks on a futex, or for descriptors in a reactor of its
+// own, and rings its own alarms meanwhile.
 #pragma once
 
 #include <sinew/detail/waiter.hpp>
 
 #include "lock/bias.hpp"
 #include "os/spin.hpp"
+#include "reactor/reactor.hpp"
 #include "time/alarm_queue.hpp"
 
 namespace sinew::detail {
@@ -12,6 +14,7 @@ namespace sinew::detail {
 class ThreadWaiter final : public Waiter {
  public:
   ThreadWaiter() noexcept : Waiter(no_bias) { enrolled = true; }
+  ~ThreadWaiter();
 
   /// Returns after one wake(), which may already have happened.
   void block() noexcept;
@@ -21,17 +24,26 @@ class ThreadWaiter final : public Waiter {
   void cancel_from_signal() noexcept;
 
   AlarmQueue& alarms() noexcept { return alarms_; }
+  /// Makes the next block() serve descriptors. Null if the process has none to spare.
+  Reactor* need_reactor() noexcept;
 
  private:
   static constexpr std::uint32_t kWoken = 1;
   static constexpr std::uint32_t kSignalled = 2;
   static constexpr std::uint32_t kBlocked = 4;
+  static constexpr std::uint32_t kPolling = 8;
+  /// Counts those who are ringing the reactor's doorbell, which has to outlast them.
+  static constexpr std::uint32_t kRinger = 16;
 
   void raise(std::uint32_t flag) noexcept;
+  void sleep(std::uint32_t state, bool polls) noexcept;
 
   FutexWord state_{0};
   AlarmQueue alarms_;
   SpinHabit habit_;
+  std::unique_ptr<Reactor> reactor_;
+  unsigned reactors_forks_ = 0;
+  bool polls_ = false;
 };
 
 /// Ends the calling plain thread's waiter, if it has one, as the end of the thread would.

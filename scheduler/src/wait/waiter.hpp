@@ -15,6 +15,8 @@ void cancel(Waiter& waiter, Wakeups& wakeups) noexcept;
 
 /// For one who has swallowed Cancelled: whatever it was meant for must not give a result.
 void note_cut_short(Waiter& self) noexcept;
+/// The same, for one whose own result shows that: only a block with no result must not succeed.
+void note_unfinished(Waiter& self) noexcept;
 
 /// Throws UsageError unless it is from 0 to 255.
 [[nodiscard]] std::uint8_t checked_priority(int priority);

@@ -38,24 +38,28 @@ class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
   DescriptorWait& operator=(const DescriptorWait&) noexcept = default;
   ~DescriptorWait() = default;
 
+  [[nodiscard]] bool is_closed() const noexcept;
+
   DescriptorHandle handle_;
-  std::uint32_t events_;     // as poll() names them
-  std::uint32_t edges_ = 0;  // its lane's count before the present system call
-  std::uint32_t epoch_ = 0;  // its watch's, while it is listed; otherwise 0
-  std::uint8_t pauses_ = 0;  // how often it has had to try again by the clock
-  std::uint8_t priority_ = 0;
+  std::uint32_t events_;  // as poll() names them
   Role role_;
-  bool pausing_ = false;       // no event will say when to try again
-  bool stirred_ = false;       // it was woken, and has not attempted since
-  bool trusts_edges_ = false;  // it need not try a descriptor that was last seen drained
-  bool takes_turn_ = false;    // no other writer may come between its parts
-  bool receives_ = false;      // it is a Descriptor::Reading that a reactor may carry out
-  bool has_waited_ = false;
+  bool pausing_ = false;            // no event will say when to try again
+  bool stirred_ = false;            // it was woken, and has not attempted since
+  bool trusts_edges_ = false;       // it need not try a descriptor that was last seen drained
+  bool takes_turn_ = false;         // no other call may come beside its own
+  bool keeps_turn_ = false;         // nor between its own
+  bool receives_ = false;           // it is a Descriptor::Reading whose call a reactor may make
+  bool may_follow_number_ = false;  // it was given only a number, and has not waited yet
 
  private:
   friend Watch;
 
   void ring(Wakeups& wakeups) noexcept final;
+
+  std::uint8_t pauses_ = 0;  // how often it has had to try again by the clock
+  std::uint8_t priority_ = 0;
+  std::uint32_t edges_ = 0;  // its lane's count before the present call
+  std::uint32_t epoch_ = 0;  // its watch's, while it is listed; otherwise 0
 };
 
 }  // namespace sinew::detail

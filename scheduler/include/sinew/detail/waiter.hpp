@@ -35,7 +35,8 @@ struct CancelFrame {
   bool shield = false;
   bool polled = false;  // no monitor would ring its alarm for a waiter that never parks
   std::atomic<bool> expired{false};
-  bool cut_short = false;  // work inside it was cancelled where nothing could be thrown
+  bool cut_short = false;   // work inside it was cancelled where nothing could be thrown
+  bool unfinished = false;  // the same, but the work gave a result that says how far it got
   TimePoint deadline = TimePoint::max();
 };
 

@@ -1,0 +1,97 @@
+// A descriptor's life, from opening to closing.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <sinew/blocking.hpp>
+#include <sinew/descriptor.hpp>
+
+#include "reactor/watch.hpp"
+
+namespace sinew {
+namespace {
+
+using detail::or_cannot;
+using detail::OwnedNumber;
+using Kind = detail::DescriptorKind;
+
+Kind kind_of(int number) {
+  struct stat64 status{};
+  or_cannot(fstat64(number, &status), "use descriptor ", std::to_string(number));
+  if (S_ISSOCK(status.st_mode)) return Kind::socket;
+  if (S_ISFIFO(status.st_mode)) return Kind::pipe;
+  if (S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))
+    return Kind::file;
+  return Kind::device;
+}
+
+detail::DescriptorHandle adopt(OwnedNumber number, Kind kind, bool may_block) {
+  detail::Watch& watch = detail::Watch::of(number.get());
+  number.release();
+  return {.watch = &watch, .generation = watch.open(), .kind = kind, .may_block = may_block};
+}
+
+}  // namespace
+
+Descriptor::Descriptor(int number) {
+  OwnedNumber owned(number);
+  const Kind kind = kind_of(number);
+  if (kind != Kind::file) {
+    or_cannot(fcntl(number, F_SETFL, fcntl(number, F_GETFL) | O_NONBLOCK), "set O_NONBLOCK");
+  }
+  handle_ = adopt(std::move(owned), kind, false);
+}
+
+Descriptor::Descriptor(int number, Kind kind, bool may_block)
+    : handle_(adopt(OwnedNumber(number), kind, may_block)) {}
+
+Descriptor Descriptor::open(const std::string& path, int flags, unsigned mode) {
+  const char* const name = detail::c_string(path);
+  const int all_flags = flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY | O_LARGEFILE;
+  return Descriptor(
+      blocking([&] { return or_cannot(::open(name, all_flags, mode), "open ", path); }));
+}
+
+Descriptor Descriptor::share(int number) {
+  const Kind kind = kind_of(number);
+  return {or_cannot(fcntl(number, F_DUPFD_CLOEXEC, 0), "duplicate a descriptor"), kind, true};
+}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  Descriptor replaced(std::move(other));
+  std::swap(handle_, replaced.handle_);
+  return *this;
+}
+
+Descriptor::~Descriptor() { const OwnedNumber closing(release()); }
+
+int Descriptor::release() const noexcept {
+  if (!is_open()) return -1;
+  if (Wakeups wakeups; !handle_.watch->retire(handle_.generation, wakeups)) return -1;
+  detail::Watch& watch = *handle_.watch;
+  watch.await_users();
+  return watch.number();
+}
+
+void Descriptor::close() const {
+  const int released = release();
+  // Linux has closed it even if the call was interrupted.
+  if (released >= 0 && ::close(released) != 0 && errno != EINTR) {
+    detail::cannot(errno, "close a descriptor");
+  }
+}
+
+int Descriptor::number() const noexcept {
+  const bool is_current =
+      handle_.watch != nullptr && handle_.watch->generation() == handle_.generation;
+  return is_current ? handle_.watch->number() : -1;
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  or_cannot(pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC), "make a pipe");
+  OwnedNumber second(ends[1]);
+  reader = Descriptor(ends[0], Kind::pipe);
+  writer = Descriptor(second.release(), Kind::pipe);
+}
+
+}  // namespace sinew

@@ -1,0 +1,111 @@
+// The handler takes no lock. It walks a list of slots that only ever grows, and in each that wants
+// the signal it sets a flag and then rings an eventfd. A set that is going clears its wants, and
+// then waits for running handlers before it closes that.
+#include <sys/eventfd.h>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <sinew/errors.hpp>
+#include <sinew/signal_set.hpp>
+
+#include "os/owned_number.hpp"
+#include "os/signals.hpp"
+#include "os/spin.hpp"
+
+namespace sinew {
+
+struct detail::SignalSlot {
+  std::array<std::atomic<bool>, NSIG> wanted{};
+  std::array<std::atomic<bool>, NSIG> pending{};
+  std::atomic<int> doorbell{-1};  // -1 while the slot is free
+  SignalSlot* next = nullptr;
+};
+
+namespace {
+
+using detail::SignalSlot;
+
+std::atomic<SignalSlot*> slots{nullptr};
+std::atomic<int> handlers_running{0};
+
+std::mutex changing;  // guards the two below, and the taking of slots
+std::array<int, NSIG> set_counts{};
+std::array<struct sigaction, NSIG> earlier_actions{};
+
+void on_signal(int signal) noexcept {
+  const detail::ErrnoKeeper keeper;
+  const auto index = static_cast<std::size_t>(signal);
+  ++handlers_running;
+  for (SignalSlot* slot = slots; slot != nullptr; slot = slot->next) {
+    if (!slot->wanted[index]) continue;
+    slot->pending[index] = true;
+    eventfd_write(slot->doorbell, 1);
+  }
+  --handlers_running;
+}
+
+bool can_be_awaited(int signal) noexcept {
+  // Returning from a fault's handler would only repeat the fault.
+  for (const int other : {SIGKILL, SIGSTOP, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    if (signal == other) return false;
+  }
+  return signal > 0 && signal < NSIG && sigaction(signal, nullptr, nullptr) == 0;
+}
+
+SignalSlot& free_slot() {
+  for (SignalSlot* slot = slots; slot != nullptr; slot = slot->next) {
+    if (slot->doorbell < 0) return *slot;
+  }
+  return *(slots = new SignalSlot{.next = slots});
+}
+
+}  // namespace
+
+SignalSet::SignalSet(std::initializer_list<int> signals)
+    : doorbell_(detail::or_cannot(eventfd(0, EFD_CLOEXEC), "make a descriptor for signals")) {
+  for (const int signal : signals) {
+    if (!can_be_awaited(signal)) {
+      throw UsageError("signal " + std::to_string(signal) + " cannot be awaited");
+    }
+  }
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = detail::restart_after_handlers();
+
+  const std::lock_guard lock(changing);
+  slot_ = &free_slot();
+  slot_->doorbell = doorbell_.number();
+  for (std::atomic<bool>& pending : slot_->pending) pending = false;
+  for (const int signal : signals) {
+    const auto index = static_cast<std::size_t>(signal);
+    if (!slot_->wanted[index].exchange(true) && set_counts[index]++ == 0) {
+      sigaction(signal, &action, &earlier_actions[index]);
+    }
+  }
+}
+
+SignalSet::~SignalSet() {
+  const int number = doorbell_.release();  // first, so that nobody is still receiving
+  const detail::OwnedNumber closing(number);
+  const std::lock_guard lock(changing);
+  for (std::size_t index = 1; index < NSIG; ++index) {
+    if (slot_->wanted[index].exchange(false) && --set_counts[index] == 0) {
+      sigaction(static_cast<int>(index), &earlier_actions[index], nullptr);
+    }
+  }
+  for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
+  slot_->doorbell = -1;
+}
+
+bool SignalSet::Receiving::perform(int number) {
+  eventfd_t rings = 0;
+  eventfd_read(number, &rings);
+  for (signal_ = 1; signal_ < NSIG; ++signal_) {
+    std::atomic<bool>& pending = slot_->pending[static_cast<std::size_t>(signal_)];
+    if (pending && pending.exchange(false)) return true;
+  }
+  return false;
+}
+
+}  // namespace sinew

@@ -1,0 +1,13 @@
+// What Sinew's signal handlers share.
+#pragma once
+
+#include <csignal>
+#include <sinew/coro/context.hpp>
+
+namespace sinew::detail {
+
+/// For sa_flags. TSan puts a handler off until the thread makes progress, which a restarted wait
+/// never would.
+inline int restart_after_handlers() noexcept { return coro::detail::sanitized ? 0 : SA_RESTART; }
+
+}  // namespace sinew::detail

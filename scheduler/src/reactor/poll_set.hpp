@@ -1,0 +1,49 @@
+// The descriptors that one reactor listens to: an edge-triggered epoll set. Any thread may use it.
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <cstdint>
+#include <span>
+
+#include "os/owned_number.hpp"
+
+namespace sinew::detail {
+
+class PollSet {
+ public:
+  PollSet() : epoll_(or_cannot(epoll_create1(EPOLL_CLOEXEC), "make an epoll set")) {}
+
+  /// Readable while take() has something to give.
+  [[nodiscard]] int number() const noexcept { return epoll_.get(); }
+
+  /// Each gives 0 or an error number. Adding and modifying raise an event if it is ready now. An
+  /// event carries `number`, which stays meaningful when a pointer might not.
+  int add(int number, std::uint32_t events) const noexcept {
+    return control(EPOLL_CTL_ADD, number, events);
+  }
+  int modify(int number, std::uint32_t events) const noexcept {
+    return control(EPOLL_CTL_MOD, number, events);
+  }
+  int remove(int number) const noexcept { return control(EPOLL_CTL_DEL, number, 0); }
+
+  /// Gives the part of `room` that it has filled. `milliseconds` is as for epoll_wait().
+  std::span<epoll_event> take(std::span<epoll_event> room, int milliseconds = 0) const noexcept {
+    const int count =
+        epoll_wait(number(), room.data(), static_cast<int>(room.size()), milliseconds);
+    return room.first(count < 0 ? 0 : static_cast<std::size_t>(count));
+  }
+
+ private:
+  int control(int action, int number, std::uint32_t events) const noexcept {
+    const ErrnoKeeper keeper;
+    epoll_event event{};
+    event.events = events | EPOLLET;
+    event.data.fd = number;
+    return epoll_ctl(epoll_.get(), action, number, &event) == 0 ? 0 : errno;
+  }
+
+  OwnedNumber epoll_;
+};
+
+}  // namespace sinew::detail

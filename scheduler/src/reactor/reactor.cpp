@@ -1,0 +1,137 @@
+#include "reactor/reactor.hpp"
+
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <climits>
+#include <sinew/descriptor.hpp>
+
+#include "reactor/watch.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// Fewer reads than this are quicker made by their own tasks.
+constexpr std::size_t kSmallestBatch = 4;
+
+}  // namespace
+
+Reactor::Reactor(bool wants_ring)
+    : set_(std::make_shared<const PollSet>()),
+      doorbell_(or_cannot(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an eventfd")),
+      wants_ring_(wants_ring) {
+  if (const int error = set_->add(doorbell_.get(), EPOLLIN)) cannot(error, "poll an eventfd");
+}
+
+std::unique_ptr<Reactor> Reactor::try_make(bool wants_ring) noexcept {
+  const ErrnoKeeper keeper;
+  try {
+    return std::make_unique<Reactor>(wants_ring);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+void Reactor::ring_doorbell() const noexcept {
+  const ErrnoKeeper keeper;
+  eventfd_write(doorbell_.get(), 1);
+}
+
+void Reactor::serve_as_visitor() const noexcept {
+  const ErrnoKeeper keeper;
+  Wakeups wakeups;
+  std::array<epoll_event, Uring::kLargestBatch> room;
+  const std::span<epoll_event> events = set_->take(room);
+  for (const epoll_event& event : events) {
+    if (Watch* const watch = Watch::find(event.data.fd))
+      watch->notify(event.events, false, wakeups);
+  }
+  // The owner may have fallen asleep meanwhile, and one of these been its doorbell or its timer.
+  if (!events.empty()) ring_doorbell();
+}
+
+Uring* Reactor::ring() noexcept {
+  if (ring_ && ring_->is_broken()) {
+    ring_.reset();
+    wants_ring_ = false;
+  } else if (!ring_ && wants_ring_) {
+    ring_ = Uring::make(set_->number());
+    wants_ring_ = ring_ != nullptr;
+  }
+  return ring_.get();
+}
+
+void Reactor::take_events(int milliseconds) noexcept {
+  const std::span<epoll_event> taken = set_->take(room_, milliseconds);
+  const auto own = std::ranges::remove_if(taken, [this](const epoll_event& event) {
+    return event.data.fd == doorbell_.get() || event.data.fd == timer_.get();
+  });
+  events_ = taken.first(taken.size() - own.size());
+}
+
+void Reactor::gather() noexcept {
+  if (has_events() || (looks_for_free() && ring_->is_silent())) return;
+  const ErrnoKeeper keeper;
+  take_events(0);
+  // Not while events keep coming, since each would then cost a wake-up of the ring.
+  if (!has_events() && ring() != nullptr) ring_->listen();
+}
+
+void Reactor::gather(TimePoint deadline) noexcept {
+  if (has_events()) return;
+  const ErrnoKeeper keeper;
+  if (ring() == nullptr || !ring_->can_sleep()) return take_events(set_timer(deadline));
+  ring_->listen();
+  if (ring_->is_listening()) ring_->sleep(deadline);
+  if (!ring_->is_listening()) take_events(0);
+}
+
+/// Returns the timeout for epoll_wait(), whose own is coarse and is used only as a last resort.
+int Reactor::set_timer(TimePoint deadline) noexcept {
+  constexpr int kForever = -1;
+  const bool timed = deadline != TimePoint::max();
+  const Duration left = timed ? deadline - steady_now() : Duration::max();
+  if (left <= Duration::zero()) return 0;
+  if (deadline == timer_set_for_) return kForever;
+
+  if (timer_.get() < 0) {
+    OwnedNumber made(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+    if (made.get() >= 0 && set_->add(made.get(), EPOLLIN) == 0) timer_ = std::move(made);
+  }
+  itimerspec setting{};
+  if (timed) {
+    const std::int64_t count = deadline.time_since_epoch().count();
+    setting.it_value.tv_sec = std::min<std::int64_t>(count / 1'000'000'000, INT_MAX);
+    setting.it_value.tv_nsec = static_cast<long>(count % 1'000'000'000);
+  }
+  if (timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr) == 0) {
+    timer_set_for_ = deadline;
+    return kForever;
+  }
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(left).count();
+  return static_cast<int>(std::min<std::int64_t>(milliseconds, INT_MAX));
+}
+
+bool Reactor::dispatch() noexcept {
+  if (!has_events()) return false;
+  const ErrnoKeeper keeper;
+  const bool batching = events_.size() >= kSmallestBatch && ring() != nullptr;
+  Wakeups wakeups;
+  std::size_t count = 0;
+  for (const epoll_event& event : std::exchange(events_, {})) {
+    Watch* const watch = Watch::find(event.data.fd);
+    if (watch == nullptr) continue;
+    if (DescriptorWait* const caller = watch->notify(event.events, batching, wakeups)) {
+      calls_[count] = {watch->number(), static_cast<Descriptor::Reading*>(caller)->buffer_, 0};
+      callers_[count++] = caller;
+    }
+  }
+  if (count > 0) ring_->receive(std::span(calls_).first(count));
+  for (std::size_t index = 0; index < count; ++index) {
+    static_cast<Descriptor::Reading*>(callers_[index])->accept(calls_[index].result, wakeups);
+  }
+  return true;
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,65 @@
+// Where a processor, or a plain thread, waits for a deadline, a wake-up and descriptors at once.
+// It gets one when it first awaits a descriptor; until then a futex is all that it needs.
+//
+// Descriptors and the doorbell are in a poll set. The owner waits for that in an io_uring where it
+// can have one, and otherwise in epoll_wait() with a timerfd. No call here changes errno.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "reactor/poll_set.hpp"
+#include "reactor/uring.hpp"
+
+namespace sinew::detail {
+
+class Reactor {
+ public:
+  /// A ring suits only an owner that stays on one thread. Throws std::system_error.
+  explicit Reactor(bool wants_ring);
+  /// Null instead, if the process is out of descriptors or memory.
+  static std::unique_ptr<Reactor> try_make(bool wants_ring) noexcept;
+
+  // For any thread.
+
+  [[nodiscard]] const std::shared_ptr<const PollSet>& set() const noexcept { return set_; }
+  /// Ends the owner's present or next gather(), and makes the poll set readable. Safe in a signal
+  /// handler.
+  void ring_doorbell() const noexcept;
+  /// Wakes the tasks whose descriptors are ready, for an owner that is not looking.
+  void serve_as_visitor() const noexcept;
+
+  // For the owner.
+
+  /// Whether looking costs nothing unless there is something to find.
+  [[nodiscard]] bool looks_for_free() const noexcept { return ring_ && ring_->is_listening(); }
+  /// Collects events, without waiting or until a deadline of the steady clock. May return early.
+  void gather() noexcept;
+  void gather(TimePoint deadline) noexcept;
+  [[nodiscard]] bool has_events() const noexcept { return !events_.empty(); }
+  /// Wakes whoever waits for the events that it has gathered. Returns whether there were any.
+  bool dispatch() noexcept;
+
+  /// For a thread that is giving up the ownership.
+  void drop_ring() noexcept { ring_.reset(); }
+
+ private:
+  Uring* ring() noexcept;
+  void take_events(int milliseconds) noexcept;
+  [[nodiscard]] int set_timer(TimePoint deadline) noexcept;
+
+  std::shared_ptr<const PollSet> set_;
+  OwnedNumber doorbell_;  // an eventfd; the set is edge-triggered, so it is never read
+  OwnedNumber timer_;
+  TimePoint timer_set_for_ = TimePoint::max();
+  bool wants_ring_;
+  std::unique_ptr<Uring> ring_;
+
+  std::span<epoll_event> events_;
+  std::array<epoll_event, Uring::kLargestBatch> room_{};
+  /// Of dispatch(): the reads that the ring is to make, and whose they are.
+  std::array<Uring::Receive, Uring::kLargestBatch> calls_{};
+  std::array<class DescriptorWait*, Uring::kLargestBatch> callers_{};
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,275 @@
+#include "reactor/watch.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <sinew/cancel.hpp>
+#include <sinew/sleep.hpp>
+
+namespace sinew::detail {
+namespace {
+
+constexpr std::uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
+constexpr std::uint32_t kObstacles = kAlwaysReported | EPOLLRDHUP | EPOLLPRI;
+
+/// Most calls take a few microseconds, and a file's not many more.
+constexpr Duration kUserPoll = std::chrono::microseconds(50);
+
+}  // namespace
+
+std::uint32_t Watch::open() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  start_afresh(wakeups);
+  in_use_.store(true, std::memory_order_relaxed);
+  return generation_;
+}
+
+bool Watch::retire(std::uint32_t generation, Wakeups& wakeups) noexcept {
+  const Locked locked(lock_);
+  if (generation != generation_) return false;
+  start_afresh(wakeups);
+  in_use_.store(false, std::memory_order_relaxed);
+  return true;
+}
+
+void Watch::start_afresh(Wakeups& wakeups) noexcept {
+  generation_.store(generation_ + 1, std::memory_order_release);
+  stir_all(wakeups);
+  leave_homes([](const Home& /*any*/) { return true; });
+  has_obstacle_ = false;
+  for (Lane& lane : lanes_) {
+    ++lane.edges;
+    lane.turn = nullptr;
+  }
+}
+
+void Watch::await_users() noexcept {
+  const auto has_users = [this] {
+    const Locked locked(lock_);
+    return users_ > 0;
+  };
+  while (has_users()) {
+    const Shield shield;
+    sleep_for(kUserPoll);
+  }
+}
+
+bool Watch::begin_use(std::uint32_t generation) noexcept {
+  const Locked locked(lock_);
+  if (generation != generation_) return false;
+  ++users_;
+  return true;
+}
+
+void Watch::end_use() noexcept {
+  const Locked locked(lock_);
+  --users_;
+}
+
+Watch::Verdict Watch::begin(DescriptorWait& operation) noexcept {
+  const Locked locked(lock_);
+  if (operation.handle_.generation != generation_) return Verdict::closed;
+  Lane& lane = lane_of(operation.role_);
+  if (!lane.admits(operation)) return Verdict::wait;
+  if (operation.trusts_edges_ && !lane.may_be_ready()) return Verdict::wait;
+  if (operation.takes_turn_) lane.turn = &operation;
+  operation.edges_ = lane.edges;
+  ++users_;
+  return Verdict::call;
+}
+
+void Watch::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) noexcept {
+  const Locked locked(lock_);
+  --users_;
+  if (operation.handle_.generation != generation_) return;
+  Lane& lane = lane_of(operation.role_);
+  if (lane.turn == &operation && !operation.keeps_turn_) lane.turn = nullptr;
+  if (outcome == Outcome::paused) return;
+  const bool drained =
+      outcome == Outcome::refused || (outcome == Outcome::ran_dry && !has_obstacle_);
+  lane.drained_at = drained ? operation.edges_ : lane.edges - 1;
+  if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
+}
+
+bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSet>* set) noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (operation.handle_.generation != generation_) return false;
+  const Lane& lane = lane_of(operation.role_);
+  if (operation.role_ != Role::observer && !operation.pausing_ && lane.may_be_ready() &&
+      lane.admits(operation)) {
+    return false;
+  }
+
+  // A file has no events, and one who awaits only its turn at a file needs none.
+  if (operation.handle_.kind != DescriptorKind::file || lane.admits(operation)) {
+    const int error = set != nullptr ? subscribe(operation, *set) : EMFILE;
+    if (error == ENOENT || error == EBADF) {
+      // It was closed without our knowledge. A newcomer means whatever has the number now.
+      start_afresh(wakeups);
+      if (error == ENOENT && operation.may_follow_number_)
+        operation.handle_.generation = generation_;
+      return false;
+    }
+    if (error != 0) operation.pausing_ = true;
+  }
+  operation.may_follow_number_ = false;
+  in_use_.store(true, std::memory_order_relaxed);
+  list(operation);
+  return true;
+}
+
+void Watch::withdraw(DescriptorWait& operation) noexcept {
+  const Locked locked(lock_);
+  if (operation.epoch_ == epoch_) unlist(operation);
+}
+
+void Watch::abandon(DescriptorWait& operation) noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  Lane& lane = lane_of(operation.role_);
+  if (lane.turn == &operation) lane.turn = nullptr;
+  if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
+}
+
+DescriptorWait* Watch::notify(std::uint32_t events, bool may_receive, Wakeups& wakeups) noexcept {
+  const Locked locked(lock_);
+  if ((events & kObstacles) != 0) has_obstacle_ = true;
+
+  const Waiters& observers = lane_of(Role::observer).waiters;
+  for (DescriptorWait* next = observers.first(); next != nullptr;) {
+    DescriptorWait& observer = *std::exchange(next, observers.after(*next));
+    if ((events & (observer.events_ | kAlwaysReported)) != 0) stir(observer, wakeups);
+  }
+
+  if ((events & (EPOLLOUT | kAlwaysReported)) != 0) {
+    Lane& writers = lane_of(Role::writer);
+    ++writers.edges;
+    if (writers.turn == nullptr) {
+      stir_one(writers, wakeups);
+    } else if (writers.turn->epoch_ == epoch_) {
+      stir(*writers.turn, wakeups);
+    }
+  }
+
+  if ((events & (EPOLLIN | kObstacles)) == 0) return nullptr;
+  Lane& readers = lane_of(Role::reader);
+  ++readers.edges;
+  DescriptorWait* const first = readers.waiters.first();
+  if (may_receive && first != nullptr && first->receives_ && !first->pausing_ &&
+      first->complete(wakeups)) {
+    unlist(*first);
+    first->edges_ = readers.edges;
+    ++users_;
+    return first;
+  }
+  stir_one(readers, wakeups);
+  return nullptr;
+}
+
+void Watch::list(DescriptorWait& operation) noexcept {
+  operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
+  operation.epoch_ = epoch_;
+  Waiters& waiters = lane_of(operation.role_).waiters;
+  Link<InWatch>* place = &waiters;
+  while (place->previous != &waiters &&
+         static_cast<DescriptorWait*>(place->previous)->priority_ < operation.priority_) {
+    place = place->previous;
+  }
+  operation.link_before(*place);
+}
+
+void Watch::unlist(DescriptorWait& operation) noexcept {
+  operation.unlink();
+  operation.epoch_ = 0;
+}
+
+/// Returns false if its wait had ended already.
+bool Watch::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept {
+  unlist(operation);
+  if (!operation.retry(wakeups)) return false;
+  operation.stirred_ = true;
+  return true;
+}
+
+void Watch::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
+  while (!lane.waiters.empty() && !stir(lane.waiters.front(), wakeups)) {
+  }
+}
+
+void Watch::stir_all(Wakeups& wakeups) noexcept {
+  for (Lane& lane : lanes_) {
+    while (!lane.waiters.empty()) stir(lane.waiters.front(), wakeups);
+  }
+}
+
+std::uint32_t Watch::awaited_events() const noexcept {
+  std::uint32_t events = 0;
+  for (const Lane& lane : lanes_) {
+    for (const DescriptorWait* each = lane.waiters.first(); each != nullptr;) {
+      events |= each->events_;
+      each = each->role_ == Role::observer ? lane.waiters.after(*each) : nullptr;
+    }
+  }
+  return events;
+}
+
+/// Gives 0 or an error number.
+int Watch::subscribe(const DescriptorWait& operation,
+                     const std::shared_ptr<const PollSet>& set) noexcept {
+  const auto is_own = [&](const Home& home) { return home.address == set.get(); };
+  const auto is_idle = [](const Lane& lane) { return lane.waiters.empty(); };
+  // The descriptor follows its tasks from processor to processor.
+  if (!std::ranges::all_of(homes_, is_own) && std::ranges::all_of(lanes_, is_idle)) {
+    leave_homes(std::not_fn(is_own));
+  }
+
+  const auto home = std::ranges::find_if(homes_, is_own);
+  // An observer cannot tell whether it has missed an event, so it has the kernel look again.
+  if (home != homes_.end() && operation.role_ != Role::observer &&
+      (operation.events_ & ~home->events) == 0) {
+    return 0;
+  }
+  const std::uint32_t events = operation.events_ | awaited_events();
+  if (home != homes_.end()) {
+    const int error = set->modify(number_, events);
+    if (error == 0) home->events = events;
+    return error;
+  }
+
+  try {
+    homes_.push_back({.set = set, .address = set.get(), .events = events});
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  int error = set->add(number_, events);
+  if (error == EEXIST) error = set->modify(number_, events);  // a duplicate kept it in the set
+  if (error != 0) homes_.pop_back();
+  return error;
+}
+
+template <class Which>
+bool Watch::leave_homes(Which which) noexcept {
+  return 0 < std::erase_if(homes_, [&](const Home& home) {
+           if (!which(home)) return false;
+           if (const auto set = home.set.lock()) set->remove(number_);
+           return true;
+         });
+}
+
+void Watch::evict(const PollSet& set) noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (leave_homes([&](const Home& home) { return home.address == &set; })) stir_all(wakeups);
+}
+
+/// The poll sets are the parent's, and the threads that were using this have gone.
+void Watch::reset_after_fork() noexcept {
+  std::construct_at(&lock_);
+  for (Lane& lane : lanes_) std::construct_at(&lane);
+  ++epoch_;
+  users_ = 0;
+  homes_.clear();
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,98 @@
+// Finds a number's Watch without a lock, in a tree of three levels that only ever grows. Any number
+// that the kernel can give has a place, and memory is spent only around those in use.
+#include <pthread.h>
+
+#include <mutex>
+
+#include "reactor/watch.hpp"
+
+namespace sinew::detail {
+
+class WatchTable {
+ public:
+  static Watch* find(int number) noexcept {
+    if (number < 0) return nullptr;
+    const Branch* const branch = slot_for_branch(number).load(std::memory_order_acquire);
+    Leaf* const leaf =
+        branch != nullptr ? (*branch)[leaf_index(number)].load(std::memory_order_acquire) : nullptr;
+    return leaf != nullptr ? &leaf->watches[static_cast<std::size_t>(number) % kLeafSize] : nullptr;
+  }
+
+  static void grow_to(int number) {
+    const ErrnoKeeper keeper;
+    static std::once_flag once;
+    std::call_once(once, [] {
+      owner = getpid();
+      pthread_atfork([] { growing.lock(); }, [] { growing.unlock(); }, start_in_child);
+    });
+
+    const std::lock_guard lock(growing);
+    std::atomic<Branch*>& branch = slot_for_branch(number);
+    if (branch == nullptr) branch = new Branch{};
+    std::atomic<Leaf*>& slot = (*branch)[leaf_index(number)];
+    if (slot != nullptr) return;
+    auto* const leaf = new Leaf{.watches{}, .older = newest};
+    const int first = number - number % static_cast<int>(kLeafSize);
+    for (int offset = 0; Watch & watch : leaf->watches) watch.number_ = first + offset++;
+    newest = leaf;
+    slot = leaf;
+  }
+
+  template <class Visit>
+  static void for_each_in_use(Visit visit) noexcept {
+    for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
+      for (Watch& watch : leaf->watches) {
+        if (watch.is_in_use()) visit(watch);
+      }
+    }
+  }
+
+  static inline std::atomic<pid_t> owner{0};
+
+ private:
+  static constexpr std::size_t kLeafSize = 128;
+  static constexpr std::size_t kBranchSize = 4096;
+
+  struct Leaf {
+    std::array<Watch, kLeafSize> watches;
+    Leaf* older;
+  };
+  using Branch = std::array<std::atomic<Leaf*>, kBranchSize>;
+
+  static std::atomic<Branch*>& slot_for_branch(int number) noexcept {
+    return branches[static_cast<std::size_t>(number) / kLeafSize / kBranchSize];
+  }
+  static std::size_t leaf_index(int number) noexcept {
+    return static_cast<std::size_t>(number) / kLeafSize % kBranchSize;
+  }
+
+  static void start_in_child() noexcept {
+    owner = getpid();
+    for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
+      for (Watch& watch : leaf->watches) {
+        if (watch.is_in_use() || watch.generation() != 0) watch.reset_after_fork();
+      }
+    }
+    growing.unlock();
+  }
+
+  static inline std::array<std::atomic<Branch*>, (1U << 31) / kLeafSize / kBranchSize> branches{};
+  static inline std::atomic<Leaf*> newest{nullptr};
+  static inline std::mutex growing;
+};
+
+Watch* Watch::find(int number) noexcept { return WatchTable::find(number); }
+
+Watch& Watch::of(int number) {
+  Watch* watch = nullptr;
+  while ((watch = find(number)) == nullptr) WatchTable::grow_to(number);
+  return *watch;
+}
+
+void Watch::evict_all(const PollSet& set) noexcept {
+  WatchTable::for_each_in_use([&](Watch& watch) { watch.evict(set); });
+}
+
+bool Watch::belong_to_this_process() noexcept { return WatchTable::owner == getpid(); }
+
+}  // namespace sinew::detail
