@@ -19,6 +19,13 @@ sinew_example(control_loop "turn 1\nturn 2\nturn 3\nthe loop has gone quiet" sin
 sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
 sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
               sinew::scheduler)
+sinew_example(io "hello!\nnothing more\napple\npear\nsort gave 0" sinew::main)
+
+# These run until they are stopped. tests/scheduler/io has their tests.
+foreach(server http_server tcp_proxy)
+  add_executable(${server} ${server}.cpp)
+  target_link_libraries(${server} PRIVATE sinew::main)
+endforeach()
 
 find_path(LIBUV_INCLUDE_DIR uv.h)
 find_library(LIBUV_LIBRARY uv)
