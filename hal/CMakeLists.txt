@@ -1,4 +1,5 @@
 find_package(pugixml CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SinewDrawing REQUIRED cairo libpng libturbojpeg)
 
@@ -19,17 +20,33 @@ sinew_library(hal
   src/drawing/color.cpp
   src/drawing/image_file.cpp
   src/drawing/screen.cpp
+  src/drawing/svg.cpp
   src/input/input_file.cpp
   src/input/text.cpp
+  src/input/timed_input.cpp
   src/input/xml_file.cpp
+  src/simulator/bounds_tree.cpp
   src/simulator/chassis.cpp
+  src/simulator/floor.cpp
   src/simulator/geometry.cpp
+  src/simulator/journal.cpp
+  src/simulator/model.cpp
+  src/simulator/output_devices.cpp
+  src/simulator/picture.cpp
+  src/simulator/report.cpp
+  src/simulator/senses.cpp
+  src/simulator/sensor_devices.cpp
   src/simulator/simulator.cpp
-  src/simulator/world_file.cpp)
+  src/simulator/walls.cpp
+  src/world/world_file.cpp
+  src/world/world_floor.cpp
+  src/world/world_pictures.cpp
+  src/world/world_xml.cpp)
 # By path, so that an installed package need not look for them again.
 target_link_libraries(sinew_hal
   PUBLIC sinew::scheduler
-  PRIVATE pugixml::pugixml ${SinewDrawing_LINK_LIBRARIES})
+  PRIVATE pugixml::pugixml ${SinewDrawing_LINK_LIBRARIES} ${CMAKE_DL_LIBS}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewDrawing_INCLUDE_DIRS})
 
 include(board.cmake OPTIONAL)

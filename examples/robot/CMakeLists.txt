@@ -12,3 +12,36 @@ if(SINEW_TESTS)
   set_tests_properties(example.robot_threads PROPERTIES TIMEOUT 60
     PASS_REGULAR_EXPRESSION "^clear for 300 cm\n$")
 endif()
+
+set(worlds ${CMAKE_CURRENT_SOURCE_DIR}/worlds)
+install(DIRECTORY worlds DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)
+
+set(programs follow_line solve_maze)
+if(EXISTS ${PROJECT_SOURCE_DIR}/hal/include/sinew/hal/trik.hpp)
+  list(APPEND programs guard)
+endif()
+foreach(name ${programs})
+  add_executable(robot_${name} ${name}.cpp)
+  target_link_libraries(robot_${name} PRIVATE sinew::hal sinew::main)
+endforeach()
+
+# robot_example_test(NAME EXPECTED COMMAND...) tests that the whole output matches EXPECTED.
+function(robot_example_test name expected)
+  if(SINEW_TESTS)
+    add_test(NAME example.robot_${name} COMMAND ${ARGN})
+    set_tests_properties(example.robot_${name} PROPERTIES
+      TIMEOUT 60 PASS_REGULAR_EXPRESSION "^${expected}\n$")
+  endif()
+endfunction()
+
+robot_example_test(follow_line
+  "One lap done after 6[0-9][0-9] cm\nstart: entered 2 times\nhalfway: entered 1 times"
+  robot_follow_line ${worlds}/line.xml line.svg)
+robot_example_test(solve_maze "52 moves, 0 collisions\nended in: finish"
+  robot_solve_maze ${worlds}/maze.xml maze.png)
+if(TARGET robot_guard)
+robot_example_test(guard.obstacle "obstacle at 20 cm" robot_guard ${worlds}/maze.xml)
+robot_example_test(guard.key "stopped by the key"
+  robot_guard ${worlds}/box.xml ${worlds}/enter.txt)
+robot_example_test(guard.timeout "nothing for 10 seconds" robot_guard)
+endif()

@@ -1,13 +1,9 @@
 #include <unistd.h>
 
-#include <sinew/hal/simulator.hpp>
-
-#include "support/fixture.hpp"
+#include "helpers.hpp"
 
 namespace sinew::hal {
 namespace {
-
-using Names = std::vector<std::string>;
 
 World parse(const std::string& xml) { return parse_world(xml, "w.xml"); }
 
@@ -19,18 +15,8 @@ std::string with_robot(const std::string& parts) {
   return "<root><world/><robots><robot>" + parts + "</robot></robots></root>";
 }
 
-template <class Fn>
-std::string input_error_of(Fn fn) {
-  try {
-    static_cast<void>(fn());
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 std::string error_for(const std::string& xml) {
-  return input_error_of([&] { return parse(xml); });
+  return error_of<InputError>([&] { return parse(xml); });
 }
 
 void expect_pose(const Pose& pose, double x, double y, double heading) {
@@ -85,11 +71,11 @@ PLAIN_TEST(World, KnowsAPortByItsNameAlone) {
 
 VIRTUAL_TEST(World, ASensorThatIsNotModelledLeavesItsPortEmpty) {
   const World world = parse(with_robot(R"(<sensors>
-      <sensor port="A1###input" type="x::TrikLightSensor" position="0:0"/>
+      <sensor port="A1###input" type="x::SoundSensor" position="0:0"/>
       <sensor port="A5###input" type="x::RangeSensor" position="0:0"/>
       <sensor port="A2###input" type="" position="0:0"/>
       <sensor port="M1###output" type="x::Motor" position="0:0"/></sensors>)"));
-  EXPECT_EQ(world.unmodelled, Names{"the TrikLightSensor on A1"});
+  EXPECT_EQ(world.unmodelled, Names{"the SoundSensor on A1"});
   Simulator simulator(world);
   EXPECT_EQ(simulator.robot().find<Sensor>("A1"), nullptr);
   EXPECT_EQ(simulator.robot().sensor("A2").read(), 80);
@@ -99,9 +85,145 @@ VIRTUAL_TEST(World, ASensorThatIsNotModelledLeavesItsPortEmpty) {
 PLAIN_TEST(World, NamesWhatIsNotModelled) {
   EXPECT_EQ(parse(R"(<root><world><balls><ball/><ball/></balls><cubes><cube/></cubes><skittles/>
                      <robot width="80" height="50"/></world>
-                     <settings realisticMotors="true" realisticPhysics="false"/></root>)")
+                     <settings realisticMotors="true" realisticPhysics="true"/></root>)")
                 .unmodelled,
-            (Names{"the robot's own width", "2 balls", "1 cube", "the setting realisticMotors"}));
+            (Names{"the robot's own width", "2 balls", "1 cube", "the setting realisticPhysics"}));
+}
+
+/// Two pixels: red and transparent.
+constexpr const char* kSmallPng =
+    "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAYAAAD0In+KAAAAD0lEQVR4nGP4z8AARAwMAAz8Af9c/RSVAAAAAElF"
+    "TkSuQmCC";
+/// Claims to be 30,000 pixels square.
+constexpr const char* kHugePng =
+    "iVBORw0KGgoAAAANSUhEUgAAdTAAAHUwCAYAAABmJ/i6AAAACUlEQVR4nGMAAAABAAFe/335AAAAAElFTkSuQmCC";
+/// One pixel of grey 64.
+constexpr const char* kSmallJpeg =
+    "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB"
+    "AQEBAQEBAQEBAQEBAQEBAQEBAQEBAQH/wAALCAABAAEBAREA/8QAFAABAAAAAAAAAAAAAAAAAAAACv/EABQQAQAA"
+    "AAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8AP+//2Q==";
+
+std::string with_picture(const std::string& path, const std::string& content) {
+  return R"(<root><world><images><image imageId="p" rect="0:-20:80:40" position="-8:0"/></images>
+    </world><settings sizeUnit="cm" backgroundColor="blue"/>
+    <blobs><images><image imageId="p" path=")" +
+         path + "\">" + content + "</image></images></blobs></root>";
+}
+
+Color floor_at(World world, Point place) {
+  world.start = {place};
+  world.camera = {};
+  return Simulator(world).robot().color_sensor("video1").read().at(1, 1);
+}
+
+const std::string& everything() {
+  static const std::string xml = std::string(R"(<root><world>
+    <walls><wall begin="90:0" end="90:50" stroke-width="2"/></walls>
+    <colorFields>
+      <line begin="0:0" end="9:9" stroke="#80ff0000" stroke-width="3" stroke-style="dashdot"/>
+      <ellipse id="e" begin="40:30" end="0:10" fill="blue" fill-style="solid"/>
+      <cubicBezier begin="1:2" cp1="3:4" cp2="5:6" end="7:8"/>
+      <stylus><stylusLine begin="1:1" end="2:2"/><stylusLine begin="2:2" end="3:1"/></stylus>
+      <star/>
+    </colorFields>
+    <regions>
+      <region id="plain" x="1" y="2" text="a"/>
+      <region type="bound" boundItem="e" stroke="4" visible="false"/>
+      <region id="lost" type="bound" boundItem="f"/>
+    </regions>
+    <background backgroundRect="0:0:20:10" path="a.png">)") +
+                                 kSmallPng + R"(</background></world>
+    <robots><robot position="0:0" direction="5"><sensors>
+      <sensor port="A1###x" type="a::TrikLightSensor" position="17:9"/>
+      <sensor port="D1" type="a::TouchSensor" position="17:9"/>
+      <sensor port="Video2Port" type="a::TrikVideoCamera" position="18.75:8.75" direction="3"/>
+      <sensor port="LidarPort" type="a::LidarSensor" position="8.75:9.75"/>
+    </sensors></robot></robots>
+    <settings sizeUnit="cm" realisticSensors="true"/></root>)";
+  return xml;
+}
+
+PLAIN_TEST(World, ReadsPaintRegionsAndEveryKindOfSensor) {
+  const World world = parse(everything());
+  ASSERT_EQ(world.paint.size(), 4U);
+  EXPECT_EQ(std::tie(world.paint[0].color, world.paint[0].width, world.paint[0].pen),
+            std::tuple(Color{255, 0, 0, 128}, 3, Paint::Pen::dash_dot));
+  EXPECT_EQ(world.paint[1].fill, kBlue);
+  EXPECT_EQ(world.paint[2].points.at(2).x, 5);
+  EXPECT_EQ(world.paint[3].points.size(), 4U);
+  ASSERT_EQ(world.regions.size(), 2U);
+  EXPECT_EQ(world.regions[0].shape, Region::Shape::ellipse);
+  EXPECT_DOUBLE_EQ(world.regions[0].size.x, 70);
+  const Region& bound = world.regions[1];
+  EXPECT_EQ(std::tie(bound.corner.y, bound.size.x, bound.band, bound.visible),
+            std::tuple(10, 40, 4, false));
+  EXPECT_EQ(world.pictures.size(), 1U);
+  EXPECT_EQ(world.sensors.at("A1").type, SensorType::light);
+  EXPECT_EQ(world.sensors.at("D1").type, SensorType::touch);
+  expect_pose(world.camera, 10, 0, 3);
+  expect_pose(world.lidar, 0, 1, 0);
+  EXPECT_TRUE(world.noisy_sensors && !world.noisy_motors);
+  EXPECT_EQ(world.unmodelled,
+            (Names{"1 of the paint <star>",
+                   "the region \"lost\", which is bound to no rectangle or ellipse"}));
+}
+
+VIRTUAL_TEST(World, SensorsSeeItsFloorPictures) {
+  const World png = parse(with_picture("C:/a.png", kSmallPng));
+  EXPECT_EQ(floor_at(png, {-4, 0}), kRed);
+  EXPECT_EQ(floor_at(png, {-12, 0}), kBlue);
+  EXPECT_EQ(floor_at(png, {66, 0}), kBlue);
+  EXPECT_EQ(floor_at(parse(with_picture("a.jpg", kSmallJpeg)), {66, 0}), (Color{64, 64, 64}));
+  const World svg = parse(with_picture("a.svg", R"(<![CDATA[
+      <svg xmlns="http://www.w3.org/2000/svg" width="10" height="10">
+        <rect x="5" width="5" height="5" fill="red"/></svg>]]>)"));
+  EXPECT_EQ(floor_at(svg, {66, -10}), kRed);
+  EXPECT_EQ(floor_at(svg, {66, 10}), kBlue);
+}
+
+VIRTUAL_TEST(World, LooksBesideItselfForAPictureThatItOnlyNames) {
+  const std::string name = "floor" + std::to_string(getpid()) + ".png";
+  const std::string xml = with_picture("C:\\fields\\" + name, "");
+  const std::string file = testing::TempDir() + "w.xml";
+  EXPECT_TRUE(
+      parse_world(xml, file).unmodelled.at(0).ends_with("neither in the file nor beside it"));
+  Simulator().save_picture(testing::TempDir() + name);
+  EXPECT_EQ(parse_world(xml, file).pictures.size(), 1U);
+  unlink((testing::TempDir() + name).c_str());
+}
+
+PLAIN_TEST(World, ABadPictureOrPaintIsRefusedWithFileLineAndCause) {
+  EXPECT_EQ(error_for(with_picture("a.png", "?")), "w.xml:3: the picture is not base64");
+  EXPECT_EQ(error_for(with_picture("a.png", "AAAA")),
+            "w.xml:3: this is neither a PNG nor a JPEG picture");
+  EXPECT_EQ(error_for(with_picture("a.svg", "circle")), "w.xml:3: bad SVG");
+  EXPECT_TRUE(error_for(with_picture("a.png", std::string(kSmallPng, 60)))
+                  .starts_with("w.xml:3: bad PNG: "));
+  EXPECT_TRUE(error_for(with_picture("a.jpg", std::string(kSmallJpeg, 60)))
+                  .starts_with("w.xml:3: bad JPEG: "));
+  EXPECT_EQ(error_for(with_picture("a.png", kHugePng)),
+            "w.xml:3: a picture of 30000 by 30000 is larger than the limit of 32 megapixels, or "
+            "32767 on a side");
+  EXPECT_EQ(error_for("<root><world><colorFields>\n<line begin='0:0' end='1:1' stroke='blak'/>"
+                      "</colorFields></world></root>"),
+            "w.xml:2: <line> has stroke=\"blak\", which must be a colour such as red, #ff0000 or "
+            "#80ff0000");
+  EXPECT_EQ(error_for(with_wall("begin='0:0' end='1e6:0'")),
+            "w.xml:3: <wall> has end=\"1e6:0\", which must be within 1 km");
+}
+
+VIRTUAL_TEST(World, DamagedFilesAreRefusedOrRun) {
+  int run = 0;
+  const int refused = count_refused_mutants(everything(), 500, [&](const std::string& mutant) {
+    Simulator simulator(parse(mutant));
+    drive(simulator.robot(), 100, 90, 100ms);
+    simulator.robot().line_sensor("video1").read();
+    simulator.robot().sensor("A5").read();
+    simulator.robot().sensor("D2").read();
+    if (++run % 20 == 0) static_cast<void>(simulator.picture(PictureFormat::svg));
+  });
+  EXPECT_GT(refused, 100);
+  EXPECT_GT(run, 50);
 }
 
 PLAIN_TEST(World, ReadsFilesAsWindowsSavesThem) {
@@ -138,10 +260,11 @@ PLAIN_TEST(World, ABadOneIsRefusedWithFileLineAndCause) {
 }
 
 PLAIN_TEST(World, AFileThatCannotBeReadIsRefusedWithTheCause) {
-  EXPECT_EQ(input_error_of([] { return load_world("absent.xml"); }),
+  EXPECT_EQ(error_of<InputError>([] { return load_world("absent.xml"); }),
             "absent.xml: cannot read it: No such file or directory");
-  EXPECT_EQ(input_error_of([] { return load_world("."); }), ".: cannot read it: Is a directory");
-  EXPECT_EQ(input_error_of([] { return load_world("/dev/zero"); }),
+  EXPECT_EQ(error_of<InputError>([] { return load_world("."); }),
+            ".: cannot read it: Is a directory");
+  EXPECT_EQ(error_of<InputError>([] { return load_world("/dev/zero"); }),
             "/dev/zero: the file is larger than the limit of 16 MiB");
 }
 
@@ -158,14 +281,23 @@ VIRTUAL_TEST(World, LoadsTheWorldsThatStudioShips) {
   const World maze = load_world(folder + "/world-labyrinth-legacy.xml");
   EXPECT_EQ(maze.walls.size(), 12U);
   expect_pose(maze.start, -376 * 0.35, -326 * 0.35, 0);
-  EXPECT_EQ(maze.unmodelled, (Names{"4 regions", "the grading constraints"}));
+  EXPECT_EQ(maze.unmodelled, Names{"the grading constraints"});
+  EXPECT_EQ(maze.regions.at(1).text, "Финиш");
+  EXPECT_EQ(Simulator(maze).report().regions.at(0).id, "start zone");
 
   const World line = load_world(folder + "/world-straight-to-the-line.xml");
   expect_pose(line.start, 8.75, 8.75, 0);
-  EXPECT_EQ(line.unmodelled, (Names{"the TrikLightSensor on A1", "1 painted shape"}));
+  EXPECT_EQ(line.unmodelled, Names{});
+  // The sensor is 11.28 cm ahead of the centre, and half dark at the line's edge, x = 86.78.
+  Simulator simulator(line);
+  select(on(simulator.robot().motor("M3").running_for(50, 1min), [] {}),
+         on(simulator.robot().motor("M4").running_for(50, 1min), [] {}),
+         on(simulator.robot().sensor("A1").watching([](int light) { return light >= 50; }), [] {}));
+  EXPECT_NEAR(simulator.pose().position.x, 86.78 - 11.28, 0.35);
 
-  EXPECT_EQ(load_world(folder + "/world-all-items.xml").unmodelled,
-            (Names{"3 painted shapes", "2 balls", "2 skittles", "1 cube"}));
+  const World items = load_world(folder + "/world-all-items.xml");
+  EXPECT_EQ(items.paint.size(), 3U);
+  EXPECT_EQ(items.unmodelled, (Names{"2 skittles", "2 balls", "1 cube"}));
 }
 
 }  // namespace

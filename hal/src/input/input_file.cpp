@@ -13,8 +13,8 @@ struct Close {
   void operator()(std::FILE* file) const noexcept { std::fclose(file); }
 };
 
-[[noreturn]] void refuse(const std::string& path, int error) {
-  throw InputError(path + ": cannot read it: " + std::generic_category().message(error));
+[[noreturn]] void refuse(const std::string& path, int error, const char* verb = "read") {
+  throw InputError(path + ": cannot " + verb + " it: " + std::generic_category().message(error));
 }
 
 }  // namespace
@@ -35,6 +35,14 @@ std::string read_input_file(const std::string& path, std::size_t limit_in_mib) {
     }
   }
   return bytes;
+}
+
+void write_output_file(const std::string& path, std::string_view bytes) {
+  std::unique_ptr<std::FILE, Close> file(std::fopen(path.c_str(), "wbe"));
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+      std::fclose(file.release()) != 0) {
+    refuse(path, errno, "write");
+  }
 }
 
 }  // namespace sinew::hal

@@ -1,43 +1,33 @@
 // The robot's body among the walls. It knows no clock, no ports and no threads.
 #pragma once
 
-#include <vector>
-
 #include "simulator/dimensions.hpp"
-#include "simulator/geometry.hpp"
+#include "simulator/walls.hpp"
 
-namespace sinew::hal {
-
-/// A range sensor on a robot that faces along x from the origin.
-struct RangeFinder {
-  RangeFinder(const Pose& mount, Beam beam);
-
-  Sector sector;
-  double range;
-};
+namespace sinew::hal::sim {
 
 class Chassis {
  public:
-  explicit Chassis(const World& world);
+  Chassis(const Walls& walls, const Pose& start);
 
-  /// Drives with the wheels turning at these speeds, in degrees a second. A step that would end in
-  /// a wall is not taken.
-  void drive(double left, double right, double seconds);
+  /// Takes one step with the wheels turning at these speeds, in degrees a second. Returns false,
+  /// and stays, if a wall is in the way. A body that starts in a wall may drive out of it.
+  bool step(double left, double right, double seconds);
 
-  [[nodiscard]] Pose pose() const;
-  [[nodiscard]] int collisions() const { return collisions_; }
-  /// The distance to the nearest wall in view, or else the finder's range.
-  [[nodiscard]] double measure(const RangeFinder& finder) const;
+  /// From the centre, along the heading.
+  [[nodiscard]] Ray place() const { return {body_.centre, body_.axis}; }
+  [[nodiscard]] Pose pose() const { return {body_.centre, std::remainder(degrees(heading_), 360)}; }
+  /// In degrees a second, clockwise.
+  static double turn_rate(double left, double right) {
+    return (left - right) * kWheelDiameter / 2 / kTrack;
+  }
+  [[nodiscard]] bool is_in_a_wall();
 
  private:
-  /// Returns false if a wall is in the way.
-  bool step(double distance, double turn);
-
-  std::vector<Box> walls_;
+  const Walls& walls_;
+  Neighbourhood near_walls_;
   Box body_;
   double heading_;  // radians
-  int collisions_ = 0;
-  double clear_run_;  // seconds since a wall was last in the way
 };
 
-}  // namespace sinew::hal
+}  // namespace sinew::hal::sim

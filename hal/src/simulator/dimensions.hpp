@@ -2,9 +2,10 @@
 #pragma once
 
 #include <array>
+#include <sinew/clock.hpp>
 #include <string_view>
 
-namespace sinew::hal {
+namespace sinew::hal::sim {
 
 /// Studio's unit of length: its wheel is 16 pixels and 5.6 cm across.
 inline constexpr double kPixel = 0.35;
@@ -15,7 +16,7 @@ inline constexpr double kTrack = 44 * kPixel;
 inline constexpr double kAxleBehindCentre = 15 * kPixel;
 inline constexpr double kDegreesPerSecondPerPercent = 5.5;
 /// How often Studio looks for collisions.
-inline constexpr double kStepSeconds = 0.01;
+inline constexpr Duration kStep = std::chrono::milliseconds(10);
 
 /// A range sensor sees the nearest solid in a sector.
 struct Beam {
@@ -25,7 +26,19 @@ struct Beam {
 inline constexpr Beam kInfraredBeam{.width = 5, .range = 80};
 inline constexpr Beam kSonarBeam{.width = 20, .range = 300};
 
+inline constexpr double kLidarRange = 400;
+
+/// A touch sensor is a circle ahead of its place.
+inline constexpr double kTouchAhead = 7.5 * kPixel;
+inline constexpr double kTouchRadius = 8 * kPixel;
+
+/// The sides, in pixels, of the squares of floor that these see.
+inline constexpr int kLightView = 12;
+inline constexpr int kCameraView = 36;
+
+inline constexpr int kGravity = 4065;
+
 inline constexpr std::array<std::string_view, 4> kMotorPorts{"M1", "M2", "M3", "M4"};
 inline constexpr std::array<std::string_view, 4> kEncoderPorts{"E1", "E2", "E3", "E4"};
 
-}  // namespace sinew::hal
+}  // namespace sinew::hal::sim

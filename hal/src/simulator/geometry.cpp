@@ -1,23 +1,9 @@
 #include "simulator/geometry.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 
-namespace sinew::hal {
+namespace sinew::hal::sim {
 namespace {
-
-constexpr double kNowhere = std::numeric_limits<double>::infinity();
-
-/// A quarter turn clockwise.
-Point across(Point axis) { return {-axis.y, axis.x}; }
-
-/// Half the length of the box's shadow on a line.
-double reach(const Box& box, Point line) {
-  return box.half.x * std::abs(dot(box.axis, line)) +
-         box.half.y * std::abs(dot(across(box.axis), line));
-}
 
 /// Cuts off the part of a segment that lies behind the line through the origin with this normal.
 /// Returns false if nothing is left.
@@ -40,9 +26,14 @@ double squared_distance_from_origin(Point begin, Point end) {
   return dot(nearest, nearest);
 }
 
-}  // namespace
+/// Whether a point lies in the rectangle or ellipse about the origin with these half sides.
+bool inside(Region::Shape shape, Point half, Point point) {
+  if (half.x <= 0 || half.y <= 0) return false;
+  if (shape == Region::Shape::rectangle) return squared_distance(point, half) == 0;
+  return squared({point.x / half.x, point.y / half.y}) <= 1;
+}
 
-Point direction(double angle) { return {std::cos(angle), std::sin(angle)}; }
+}  // namespace
 
 Box Box::around(const Wall& wall) {
   const Point span = wall.end - wall.begin;
@@ -53,33 +44,61 @@ Box Box::around(const Wall& wall) {
 }
 
 // Two rectangles are apart exactly when their shadows are apart along a side of one of them.
-bool overlap(const Box& a, const Box& b) {
-  const std::array lines{b.axis, across(b.axis), a.axis, across(a.axis)};
-  return std::ranges::all_of(lines, [&](Point line) {
-    return std::abs(dot(b.centre - a.centre, line)) < reach(a, line) + reach(b, line);
-  });
+double overlap(const Box& a, const Box& b) {
+  double depth = kNowhere;
+  for (const Point line : {across(b.axis), b.axis, a.axis, across(a.axis)}) {
+    const double apart = std::abs(dot(b.centre - a.centre, line));
+    depth = std::min(depth, a.reach(line) + b.reach(line) - apart);
+    if (depth <= 0) return 0;
+  }
+  return depth;
 }
 
-double distance_within(const Sector& sector, const Box& box) {
+double squared_distance_within(const Sector& sector, const Box& box) {
   const Point centre = box.centre - sector.apex;
-  if (std::abs(dot(centre, box.axis)) <= box.half.x &&
-      std::abs(dot(centre, across(box.axis))) <= box.half.y) {
-    return 0;
-  }
-  const Point along = box.axis * box.half.x;
-  const Point aside = across(box.axis) * box.half.y;
-  const std::array corners{centre + along + aside, centre + along - aside, centre - along - aside,
-                           centre - along + aside};
-  double nearest = kNowhere;
-  for (std::size_t i = 0; i < corners.size(); ++i) {
-    Point begin = corners[i];
-    Point end = corners[(i + 1) % corners.size()];
-    if (clip(begin, end, across(sector.first_edge)) &&
-        clip(begin, end, across(sector.second_edge) * -1)) {
-      nearest = std::min(nearest, squared_distance_from_origin(begin, end));
-    }
-  }
-  return std::sqrt(nearest);
+  const Point seen = box.local(centre);
+  const Point along = box.axis * std::copysign(box.half.x, seen.x);
+  const Point aside = across(box.axis) * std::copysign(box.half.y, seen.y);
+  const auto side = [&](Point begin, Point end) {
+    const bool in_view = clip(begin, end, across(sector.first_edge)) &&
+                         clip(begin, end, across(sector.second_edge) * -1);
+    return in_view ? squared_distance_from_origin(begin, end) : kNowhere;
+  };
+  // Only the one or two sides that face the apex can hold the nearest point.
+  const bool faces_end = std::abs(seen.x) > box.half.x;
+  const bool faces_flank = std::abs(seen.y) > box.half.y;
+  if (!faces_end && !faces_flank) return 0;
+  const Point corner = centre - along - aside;
+  return std::min(faces_end ? side(corner, corner + aside * 2) : kNowhere,
+                  faces_flank ? side(corner, corner + along * 2) : kNowhere);
 }
 
-}  // namespace sinew::hal
+double distance_along(const Ray& ray, const Box& box) {
+  const Point centre = box.local(box.centre - ray.origin);
+  const Point axis = box.local(ray.axis);
+  double enters = 0;
+  double leaves = kNowhere;
+  const auto cross_slab = [&](double middle, double half, double pace) {
+    if (pace == 0) return std::abs(middle) <= half;
+    enters = std::max(enters, (middle - std::copysign(half, pace)) / pace);
+    leaves = std::min(leaves, (middle + std::copysign(half, pace)) / pace);
+    return enters <= leaves;
+  };
+  const bool hits =
+      cross_slab(centre.y, box.half.y, axis.y) && cross_slab(centre.x, box.half.x, axis.x);
+  return hits ? enters : kNowhere;
+}
+
+bool contains(const Region& region, Point point) {
+  const Point half = region.size * 0.5;
+  const Point margin{region.band / 2, region.band / 2};
+  const Point offset = point - (region.corner + half);
+  return inside(region.shape, half + margin, offset) &&
+         !(region.band > 0 && inside(region.shape, half - margin, offset));
+}
+
+Bounds bounds_of(const Region& region) {
+  return Bounds{region.corner, region.corner + region.size}.grown(region.band / 2);
+}
+
+}  // namespace sinew::hal::sim

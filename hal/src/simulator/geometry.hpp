@@ -1,25 +1,69 @@
 // Plane geometry for the simulator.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numbers>
 #include <sinew/hal/world.hpp>
 
-namespace sinew::hal {
+namespace sinew::hal::sim {
+
+inline constexpr double kNowhere = std::numeric_limits<double>::infinity();
 
 inline Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
 inline Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
 inline Point operator*(Point a, double factor) { return {a.x * factor, a.y * factor}; }
 inline double dot(Point a, Point b) { return a.x * b.x + a.y * b.y; }
+inline double squared(Point a) { return dot(a, a); }
 
 constexpr double radians(double degrees) { return degrees * std::numbers::pi / 180; }
 constexpr double degrees(double radians) { return radians * 180 / std::numbers::pi; }
 
 /// The unit vector at an angle, in radians.
-Point direction(double angle);
+inline Point direction(double angle) { return {std::cos(angle), std::sin(angle)}; }
 /// `point` turned about the origin by the angle of the unit vector `by`.
 inline Point turned(Point point, Point by) {
   return {point.x * by.x - point.y * by.y, point.x * by.y + point.y * by.x};
 }
+/// A quarter turn clockwise.
+inline Point across(Point axis) { return {-axis.y, axis.x}; }
+
+/// A place and a direction, which is a unit vector.
+struct Ray {
+  Point origin;
+  Point axis;
+
+  static Ray along(const Pose& pose) { return {pose.position, direction(radians(pose.heading))}; }
+  /// Where something is that this carries at `mount`.
+  [[nodiscard]] Ray carrying(const Ray& mount) const {
+    return {origin + turned(mount.origin, axis), turned(mount.axis, axis)};
+  }
+};
+
+/// A rectangle whose sides lie along the axes. At first it holds nothing.
+struct Bounds {
+  Point low{kNowhere, kNowhere};
+  Point high{-kNowhere, -kNowhere};
+
+  static Bounds around(Point centre, Point half) { return {centre - half, centre + half}; }
+  static Bounds around(Point centre, double half) { return around(centre, {half, half}); }
+
+  void add(Point point) { add({point, point}); }
+  void add(const Bounds& other) {
+    low = {std::min(low.x, other.low.x), std::min(low.y, other.low.y)};
+    high = {std::max(high.x, other.high.x), std::max(high.y, other.high.y)};
+  }
+  [[nodiscard]] Bounds grown(double by) const {
+    return {low - Point{by, by}, high + Point{by, by}};
+  }
+  [[nodiscard]] Point centre() const { return (low + high) * 0.5; }
+  [[nodiscard]] Point size() const { return high - low; }
+  [[nodiscard]] bool meets(const Bounds& other) const {
+    return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y &&
+           other.low.y <= high.y;
+  }
+};
 
 /// A rectangle at any angle.
 struct Box {
@@ -28,10 +72,27 @@ struct Box {
   Point half;  // its extent along the axis and across it
 
   static Box around(const Wall& wall);
+  /// Half the length of its shadow on a line.
+  [[nodiscard]] double reach(Point line) const {
+    return half.x * std::abs(dot(axis, line)) + half.y * std::abs(dot(across(axis), line));
+  }
+  [[nodiscard]] Bounds bounds() const {
+    return Bounds::around(centre, {reach({1, 0}), reach({0, 1})});
+  }
+  /// A vector as it looks along the box's axis and across it.
+  [[nodiscard]] Point local(Point vector) const {
+    return {dot(vector, axis), dot(vector, across(axis))};
+  }
 };
 
-/// Boxes that only touch do not overlap.
-bool overlap(const Box& a, const Box& b);
+/// How far one box would have to move to be clear of the other; 0 if they at most touch.
+double overlap(const Box& a, const Box& b);
+
+/// From a point to a rectangle about the origin with these half sides; 0 inside it.
+inline double squared_distance(Point point, Point half) {
+  return squared(
+      {std::max(std::abs(point.x) - half.x, 0.0), std::max(std::abs(point.y) - half.y, 0.0)});
+}
 
 /// An endless sector of less than 180 degrees.
 struct Sector {
@@ -40,7 +101,13 @@ struct Sector {
   Point second_edge;
 };
 
-/// From the apex to the nearest point of the box within the sector. Infinite if there is none.
-double distance_within(const Sector& sector, const Box& box);
+/// From the apex to the nearest point of the box within the sector; kNowhere if there is none.
+double squared_distance_within(const Sector& sector, const Box& box);
 
-}  // namespace sinew::hal
+/// How far along the ray the box begins; kNowhere if it misses.
+double distance_along(const Ray& ray, const Box& box);
+
+bool contains(const Region& region, Point point);
+Bounds bounds_of(const Region& region);
+
+}  // namespace sinew::hal::sim

@@ -1,24 +1,46 @@
-// A simulated two-wheeled robot. docs/robot.md gives the model.
+// A simulated two-wheeled robot. docs/simulator.md gives the model.
 #pragma once
 
 #include <memory>
+#include <sinew/hal/report.hpp>
 #include <sinew/hal/robot.hpp>
+#include <sinew/hal/timed_input.hpp>
 #include <sinew/hal/world.hpp>
 
 namespace sinew::hal {
 
+namespace sim {
+class InputPlayer;
+class Model;
+}  // namespace sim
+
+struct SimulatorOptions {
+  /// Decides the noise, in a world that has any.
+  std::uint64_t seed = 0;
+  /// In any order.
+  std::vector<TimedInput> input{};
+  /// Sensors and servos by port, in place of the standard ones: the types of Robot::configure().
+  /// The world's sensors replace these in turn.
+  std::map<std::string, std::string> devices{};
+};
+
+enum class PictureFormat : std::uint8_t { svg, png };
+
+/// By the ending of the name. Throws InputError unless that is ".svg" or ".png".
+[[nodiscard]] PictureFormat picture_format(const std::string& path);
+
 /// Moves by the clock, virtual or real, of the scheduler whose task makes it. It has no task of its
 /// own, and costs nothing while idle. In virtual time, keep other schedulers' tasks away from it.
 ///
-/// It has motors M1 to M4 with encoders E1 to E4, infrared sensors A1 and A2 and sonars D1 to D3.
-/// Sensors that the world does not place look forward from the middle of the front edge.
+/// It has the devices of TRIK's standard configuration, and a marker.
 class Simulator {
  public:
   /// What each reading or command takes. A loop that only polls therefore still lets time pass.
   static constexpr Duration kBusCall = std::chrono::microseconds(500);
 
-  /// Throws DeviceError if a wheel's port has no motor, or a sensor's port has another device.
-  explicit Simulator(const World& world = {});
+  /// Throws DeviceError if a wheel's port has no motor, both wheels have the same, or a sensor's
+  /// port has another device.
+  explicit Simulator(World world = {}, SimulatorOptions options = {});
   Simulator(const Simulator&) = delete;
   Simulator& operator=(const Simulator&) = delete;
   ~Simulator();
@@ -29,12 +51,21 @@ class Simulator {
   [[nodiscard]] Pose pose() const;
   /// How often the robot has run into a wall. Pushing on against one counts once.
   [[nodiscard]] int collisions() const;
+  /// Whether some of the timed input is still to come.
+  [[nodiscard]] bool input_pending() const noexcept;
 
-  class Model;
+  // The run so far. Robot::reset() clears the display and the LED, so take these before it.
+
+  [[nodiscard]] Report report() const;
+  /// The bytes of a file that shows the world, the path, the robot and its display.
+  [[nodiscard]] std::string picture(PictureFormat format) const;
+  /// Throws InputError if the file cannot be written.
+  void save_picture(const std::string& path) const;
 
  private:
-  std::unique_ptr<Model> model_;
+  std::unique_ptr<sim::Model> model_;
   Robot robot_;
+  std::unique_ptr<sim::InputPlayer> player_;
 };
 
 }  // namespace sinew::hal

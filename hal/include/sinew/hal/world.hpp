@@ -6,6 +6,8 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <sinew/hal/image.hpp>
 #include <sinew/hal/input_file.hpp>
 #include <string>
 #include <string_view>
@@ -30,7 +32,51 @@ struct Wall {
   double thickness = 3.5;
 };
 
-enum class SensorType : std::uint8_t { none, infrared, sonar };
+/// A shape on the floor, which light sensors and the camera see.
+struct Paint {
+  enum class Shape : std::uint8_t {
+    line,       // `points` are its ends, which are square
+    curve,      // the four points of a cubic Bezier curve
+    rectangle,  // two opposite corners
+    ellipse,    // two opposite corners of the box around it
+    freehand,   // the two ends of each of any number of strokes, which are round
+  };
+  enum class Pen : std::uint8_t { solid, none, dot, dash, dash_dot, dash_dot_dot };
+
+  Shape shape = Shape::line;
+  std::vector<Point> points{};
+  double width = 2.1;
+  Color color = kBlack;
+  Pen pen = Pen::solid;
+  /// Of a rectangle or an ellipse.
+  std::optional<Color> fill{};
+};
+
+/// An image stretched over a rectangle of the floor, under the paint.
+struct FloorPicture {
+  std::shared_ptr<const Image> image;
+  Point corner{};
+  Point size{};
+};
+
+/// A zone whose visits the report lists. No sensor sees it.
+struct Region {
+  enum class Shape : std::uint8_t { rectangle, ellipse };
+
+  std::string id{};
+  Shape shape = Shape::rectangle;
+  /// Of the box around it: the top left corner, and the width and height.
+  Point corner{};
+  Point size{};
+  /// If positive, the region is only a band of this width along the shape's outline.
+  double band = 0;
+  // How the picture shows it.
+  std::string text{};
+  Color color{135, 206, 250};
+  bool visible = true;
+};
+
+enum class SensorType : std::uint8_t { none, infrared, sonar, light, touch };
 
 struct SensorMount {
   SensorType type = SensorType::none;
@@ -38,7 +84,10 @@ struct SensorMount {
   Pose pose{};
 };
 
-/// By default an empty floor.
+/// The middle of the robot's front edge, looking forward.
+inline constexpr Pose kFrontOfRobot{.position = {8.75, 0}};
+
+/// By default an empty white floor.
 struct World {
   std::vector<Wall> walls{};
   /// Of the body's centre.
@@ -48,13 +97,26 @@ struct World {
   std::string right_wheel = "M3";
   /// By port. These replace the standard sensors, and SensorType::none takes one away.
   std::map<std::string, SensorMount> sensors{};
+  Pose camera = kFrontOfRobot;
+  Pose lidar{};
+
+  /// From the bottom up.
+  Color floor_color = kWhite;
+  std::vector<FloorPicture> pictures{};
+  std::vector<Paint> paint{};
+  std::vector<Region> regions{};
+
+  bool noisy_motors = false;
+  bool noisy_sensors = false;
+
   /// What its file holds that the simulator leaves out, as phrases such as "2 balls".
   std::vector<std::string> unmodelled{};
 };
 
 /// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB. Throws InputError.
 [[nodiscard]] World load_world(const std::string& path);
-/// The same from memory. `file` is the name to use in errors.
+/// The same from memory. `file` is the name to use in errors, and pictures that the world only
+/// names are looked for beside it.
 [[nodiscard]] World parse_world(std::string_view xml, std::string_view file);
 
 }  // namespace sinew::hal

@@ -1,0 +1,119 @@
+#include <boost/nowide/utf/convert.hpp>
+#include <limits>
+#include <map>
+#include <sinew/hal/timed_input.hpp>
+
+#include "input/text.hpp"
+
+namespace sinew::hal {
+namespace {
+
+constexpr std::size_t kLimitInMib = 4;
+/// Three decades, which still fit in nanoseconds many times over.
+constexpr double kLatestSecond = 1e9;
+/// How long a key is down when a line only says to press it. A loop that polls every 100 ms, as
+/// Studio's do, sees it.
+constexpr Duration kKeyPress = std::chrono::milliseconds(150);
+
+/// As UTF-8, without a byte order mark. Windows' shell and Notepad may write UTF-16.
+std::string decoded(std::string_view bytes) {
+  const bool big_endian = bytes.starts_with("\xFE\xFF");
+  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
+    return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  }
+  std::u16string units;
+  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+    const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
+    const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
+    units.push_back(static_cast<char16_t>(high << 8 | low));
+  }
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
+}
+
+class InputReader {
+ public:
+  explicit InputReader(std::string_view file) : file_(file) {}
+
+  std::vector<TimedInput> read(std::string_view text) {
+    for (; !text.empty(); ++line_number_) {
+      const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+      text.remove_prefix(line.size());
+      text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+      if (!trim(line).empty() && !trim(line).starts_with('#')) read_line(line);
+    }
+    return std::move(input_);
+  }
+
+ private:
+  void read_line(std::string_view line) {
+    if (valid_utf8(line) != line) refuse("this is not UTF-8 text");
+    const std::string_view when = take_word(line);
+    const std::optional<double> seconds = to_number(when, 0.0, kLatestSecond);
+    if (!seconds) refuse(in_quotes(when) + " must be a time in seconds, such as 2.5");
+    const auto time = std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));
+
+    std::string_view rest = line;
+    const std::string kind = lower_case(take_word(rest));
+    if (kind == "key") return read_key(time, rest);
+    if (kind == "mail") return read_mail(time, rest);
+    const std::optional<GamepadEvent> event = parse_gamepad_line(line);
+    if (!event) {
+      refuse(in_quotes(line) +
+             " must be one of: key NAME [down|up], mail HULL TEXT, pad ID X Y, pad ID up, "
+             "btn ID [down|up], wheel PERCENT, keepalive MS, custom TEXT");
+    }
+    input_.push_back({time, *event});
+  }
+
+  void read_key(Duration time, std::string_view rest) {
+    const std::string_view name = take_word(rest);
+    const std::optional<Key> key = parse_key(name);
+    if (!key) refuse(in_quotes(name) + " must be Up, Down, Left, Right, Enter, Esc or Power");
+    const std::string motion = lower_case(rest);
+    if (!motion.empty() && motion != "down" && motion != "up") {
+      refuse(in_quotes(rest) + " must be down, up or nothing");
+    }
+    if (motion != "up") end_press(*key, time);
+    input_.push_back({time, KeyEvent{*key, motion != "up"}});
+    if (!motion.empty()) return;
+    releases_[*key] = input_.size();
+    input_.push_back({time + kKeyPress, KeyEvent{*key, false}});
+  }
+
+  /// Has the key come up in time for a press that follows closely on another.
+  void end_press(Key key, Duration time) {
+    const auto release = releases_.find(key);
+    if (release == releases_.end()) return;
+    const Duration pressed = input_[release->second - 1].time;
+    Duration& released = input_[release->second].time;
+    if (time >= pressed && time <= released) released = pressed + (time - pressed) / 2;
+  }
+
+  void read_mail(Duration time, std::string_view rest) {
+    const std::string_view sender = take_word(rest);
+    const std::optional<int> hull = to_number(sender, -1, std::numeric_limits<int>::max());
+    if (!hull) refuse(in_quotes(sender) + " must be the sender's hull number");
+    input_.push_back({time, Mail{*hull, std::string(rest)}});
+  }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw InputError(std::string(file_) + ':' + std::to_string(line_number_) + ": " + cause);
+  }
+
+  std::string_view file_;
+  std::size_t line_number_ = 1;
+  std::vector<TimedInput> input_;
+  std::map<Key, std::size_t> releases_;  // the last that each key was given unasked
+};
+
+}  // namespace
+
+std::vector<TimedInput> parse_input(std::string_view text, std::string_view file) {
+  return InputReader(file).read(decoded(text));
+}
+
+std::vector<TimedInput> load_input(const std::string& path) {
+  return parse_input(read_input_file(path, kLimitInMib), path);
+}
+
+}  // namespace sinew::hal
