@@ -1,0 +1,35 @@
+// Stopping hardware when this process cannot.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace sinew::hal {
+
+/// A small process that waits for this one to end, by a crash or `kill -9` as much as by exit, and
+/// then makes the writes that it was given. It is a program of its own, carried inside the library,
+/// in a session of its own and deaf to every signal but SIGKILL: so neither Ctrl-C nor a `killall`
+/// of this program's name takes it along. If it is killed, another takes its place.
+///
+/// Any task or thread may use it. Failures throw std::system_error.
+class Guardian {
+ public:
+  Guardian();
+  /// Has it make the writes now, and waits until it has.
+  ~Guardian();
+
+  /// These return once it has the file open. It makes the writes in this order, and repeats those
+  /// that fail for a second. A write that it already has is not added again.
+  void write_smbus_byte(const std::string& bus, int address, std::uint8_t command,
+                        std::uint8_t value);
+  void write_attribute(const std::string& path, std::int64_t number);
+
+  [[nodiscard]] int process_id() const;
+
+ private:
+  class Keeper;
+  std::unique_ptr<Keeper> keeper_;
+};
+
+}  // namespace sinew::hal

@@ -1,0 +1,71 @@
+#include <fcntl.h>
+#include <sinew/errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <sinew/hal/bus/device_file.hpp>
+#include <system_error>
+
+namespace sinew::hal {
+namespace {
+
+/// The kernel gives an attribute one page.
+constexpr std::size_t kLongestAttribute = 4096;
+
+}  // namespace
+
+DeviceFile::DeviceFile(std::string path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC | O_NOCTTY)) {
+  if (descriptor_ < 0) fail("cannot open it", errno);
+}
+
+DeviceFile::~DeviceFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+int DeviceFile::control(unsigned long request, void* argument, std::string_view what) const {
+  const auto result = static_cast<int>(TEMP_FAILURE_RETRY(ioctl(descriptor_, request, argument)));
+  if (result < 0) fail(what, errno);
+  return result;
+}
+
+void DeviceFile::fail(std::string_view what, int error) const {
+  throw std::system_error(error, std::generic_category(), path_ + ": " + std::string(what));
+}
+
+std::string read_attribute(const std::string& path) {
+  const DeviceFile file(path, O_RDONLY);
+  std::array<char, kLongestAttribute> bytes;
+  const auto size = TEMP_FAILURE_RETRY(read(file.get(), bytes.data(), bytes.size()));
+  if (size < 0) file.fail("cannot read it", errno);
+  const std::string_view text(bytes.data(), static_cast<std::size_t>(size));
+  return std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1));
+}
+
+std::int64_t read_number_attribute(const std::string& path) {
+  const std::string text = read_attribute(path);
+  const char* const last = text.data() + text.size();
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (error != std::errc() || end != last) {
+    throw std::system_error(std::make_error_code(std::errc::bad_message),
+                            path + ": \"" + text + "\" is not a number");
+  }
+  return number;
+}
+
+void write_attribute(const std::string& path, std::string_view text) {
+  const DeviceFile file(path, O_WRONLY | O_TRUNC);
+  const auto size = TEMP_FAILURE_RETRY(write(file.get(), text.data(), text.size()));
+  if (std::cmp_equal(size, text.size())) return;
+  const int error = size < 0 ? errno : EIO;
+  file.fail("cannot write " + std::string(text), error);
+}
+
+void write_attribute(const std::string& path, std::int64_t number) {
+  write_attribute(path, std::to_string(number));
+}
+
+}  // namespace sinew::hal

@@ -1,0 +1,179 @@
+// `mutex_` guards the socket, the process id and the orders, and is held across each exchange with
+// the process. The keeper's thread alone reaps the process, and replaces it until `closing_`.
+#include <fcntl.h>
+#include <sinew/errno.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <mutex>
+#include <optional>
+#include <sinew/blocking.hpp>
+#include <sinew/cancel.hpp>
+#include <sinew/hal/bus/device_file.hpp>
+#include <sinew/hal/bus/guardian.hpp>
+#include <sinew/wait_group.hpp>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "safety/order.hpp"
+
+extern "C" const char sinew_guardian_image;
+extern "C" const std::uint32_t sinew_guardian_image_size;
+
+namespace sinew::hal {
+namespace {
+
+using safety::kGuardianName;
+using safety::Order;
+
+[[noreturn]] void fail(int error, const std::string& what) {
+  throw std::system_error(error, std::generic_category(), "the motors' guardian " + what);
+}
+
+/// The guardian's executable, as a file in memory.
+DeviceFile unpack() {
+  constexpr unsigned kExecutable =
+      0x10;  // MFD_EXEC, which kernels before 6.3 neither need nor know
+  int number = memfd_create(kGuardianName, MFD_CLOEXEC | kExecutable);
+  if (number < 0 && errno == EINVAL) number = memfd_create(kGuardianName, MFD_CLOEXEC);
+  if (number < 0) fail(errno, "cannot be put in memory");
+  DeviceFile file(number, kGuardianName);
+  const auto written = write(number, &sinew_guardian_image, sinew_guardian_image_size);
+  if (std::cmp_not_equal(written, sinew_guardian_image_size)) fail(ENOMEM, "cannot be unpacked");
+  return file;
+}
+
+pid_t launch(int socket) {
+  const DeviceFile image = unpack();
+  const std::string path = "/proc/self/fd/" + std::to_string(image.get());
+  std::string name = kGuardianName;
+  std::string guarded = std::to_string(getpid());
+  const std::array<char*, 3> arguments{name.data(), guarded.data(), nullptr};
+
+  sigset_t every_signal;
+  sigfillset(&every_signal);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &every_signal);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+  pid_t id = 0;
+  const int error =
+      posix_spawn(&id, path.c_str(), &actions, &attributes, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) fail(error, "cannot be started");
+  return id;
+}
+
+Order order_for(const std::string& path, std::int64_t value, int address, int command) {
+  Order order{.value = value, .address = address, .command = command};
+  if (path.size() >= order.path.size()) fail(ENAMETOOLONG, "cannot open " + path);
+  std::ranges::copy(path, order.path.begin());
+  return order;
+}
+
+}  // namespace
+
+class Guardian::Keeper {
+ public:
+  Keeper() {
+    start();
+    thread_ = std::thread([this] { keep(); });
+  }
+
+  ~Keeper() {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+      if (socket_) shutdown(socket_->get(), SHUT_WR);
+    }
+    const Shield shield;
+    keeping_.wait();
+    thread_.join();
+  }
+
+  void add(const Order& order) {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::find(orders_, order) != orders_.end()) return;
+    pass_on(order);
+    orders_.push_back(order);
+  }
+
+  pid_t id() const {
+    const std::lock_guard lock(mutex_);
+    return id_;
+  }
+
+ private:
+  void start() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      fail(errno, "cannot have a socket");
+    }
+    socket_.emplace(ends[0], kGuardianName);
+    id_ = launch(DeviceFile(ends[1], kGuardianName).get());
+    expect_answer("did not start");
+    for (const Order& order : orders_) pass_on(order);
+  }
+
+  void pass_on(const Order& order) {
+    if (socket_) send(socket_->get(), &order, sizeof order, MSG_NOSIGNAL);
+    expect_answer(std::string("cannot use ") + order.path.data());
+  }
+
+  void expect_answer(const std::string& otherwise) {
+    int error = EPIPE;
+    if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &error, sizeof error, 0));
+    if (error != 0) fail(error, otherwise);
+  }
+
+  void keep() noexcept {
+    try {
+      for (;;) {
+        TEMP_FAILURE_RETRY(waitpid(id(), nullptr, 0));
+        const std::lock_guard lock(mutex_);
+        if (closing_) break;
+        start();
+      }
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "sinew: motors will not stop after a crash: %s\n", error.what());
+    }
+    keeping_.done();
+  }
+
+  mutable std::mutex mutex_;
+  std::optional<DeviceFile> socket_;
+  pid_t id_ = 0;
+  std::vector<Order> orders_;
+  bool closing_ = false;
+  WaitGroup keeping_{1};
+  std::thread thread_;
+};
+
+Guardian::Guardian() : keeper_(blocking([] { return std::make_unique<Keeper>(); })) {}
+
+Guardian::~Guardian() = default;
+
+void Guardian::write_smbus_byte(const std::string& bus, int address, std::uint8_t command,
+                                std::uint8_t value) {
+  if (address == Order::kAttribute) fail(EINVAL, "cannot use " + bus);
+  blocking([&] { keeper_->add(order_for(bus, value, address, command)); });
+}
+
+void Guardian::write_attribute(const std::string& path, std::int64_t number) {
+  blocking([&] { keeper_->add(order_for(path, number, Order::kAttribute, 0)); });
+}
+
+int Guardian::process_id() const { return keeper_->id(); }
+
+}  // namespace sinew::hal

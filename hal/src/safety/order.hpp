@@ -1,0 +1,26 @@
+// What a Guardian and its process say to each other, over a SOCK_SEQPACKET socket that is the
+// process's standard input. The process sends an int once it is ready, and one for each order: 0,
+// or the errno of its failure.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace sinew::hal::safety {
+
+inline constexpr const char* kGuardianName = "motor-guardian";
+inline constexpr std::size_t kMostOrders = 256;
+
+/// A write to make at the end. Both sides are built together, so it travels as it lies in memory.
+struct Order {
+  static constexpr int kAttribute = -1;
+
+  std::int64_t value = 0;
+  int address = 0;  // on an I2C bus, or kAttribute
+  int command = 0;
+  std::array<char, 512> path{};
+
+  bool operator==(const Order&) const = default;
+};
+
+}  // namespace sinew::hal::safety

@@ -1,0 +1,138 @@
+// `mutex_` guards `run_`, which is set exactly while the session has a task that is meant to go on.
+// It is taken after the Dsp's. A task holds the Dsp's `in_use` until its daemon has gone, so the
+// next daemon starts only then.
+#include "trik/daemon.hpp"
+
+#include <unistd.h>
+
+#include <sinew/scope.hpp>
+
+#include "bus/appearance.hpp"
+#include "trik/fifo_text.hpp"
+#include "trik/programs.hpp"
+
+namespace sinew::hal::trik {
+namespace {
+
+/// A daemon reports on every frame, but its first can take a while.
+constexpr std::chrono::milliseconds kDaemonSilence{5000};
+/// The stock scripts take up to 20 seconds.
+constexpr std::chrono::seconds kScriptLimit{60};
+constexpr const char* kNotRunning = "it is not running; call init() first";
+
+void run_script(const std::string& script, const char* action) {
+  const std::string name = script + ' ' + action;
+  if (!with_timeout(kScriptLimit, [&] { run_program({script, action}, name); })) {
+    throw std::runtime_error(name + " did not end");
+  }
+}
+
+}  // namespace
+
+DaemonPlan::DaemonPlan(const Settings& settings)
+    : port(settings.port()),
+      script(settings.text("script")),
+      commands(settings.text("inputFile")),
+      reports(settings.text("outputFile")),
+      silence(settings, kDaemonSilence) {}
+
+Daemon::Daemon(Device& owner, DaemonPlan plan, Parts& parts, Calls calls)
+    : owner_(owner),
+      plan_(std::move(plan)),
+      dsp_(parts.dsp),
+      calls_(std::move(calls)),
+      session_(parts.readers) {
+  calls_.failed(kNotRunning);
+}
+
+Daemon::~Daemon() {
+  const std::lock_guard lock(dsp_.mutex);
+  if (dsp_.claimant == this) dsp_.claimant = nullptr;
+}
+
+void Daemon::start(bool preview) {
+  throw_if_cancelled();
+  std::shared_ptr<Run> run;
+  {
+    const std::lock_guard claim(dsp_.mutex);
+    if (Daemon* const other = std::exchange(dsp_.claimant, this);
+        other != this && other != nullptr) {
+      other->stop();
+    }
+    const std::lock_guard lock(mutex_);
+    run = run_ ? run_ : std::make_shared<Run>();
+    if (!run_) session_.start([this, run] { serve(*run); });
+    run_ = run;
+    run->commands.try_send(preview ? "video_out 1\n" : "video_out 0\n");
+  }
+  run->ready.get();
+}
+
+void Daemon::stop() noexcept {
+  const std::lock_guard lock(mutex_);
+  run_.reset();
+  session_.stop();
+}
+
+void Daemon::send(std::string command) {
+  const std::lock_guard lock(mutex_);
+  if (!run_) throw owner_.error(kNotRunning);
+  if (!run_->commands.try_send(std::move(command += '\n')))
+    throw owner_.error("its daemon has hung");
+}
+
+void Daemon::serve(Run& run) {
+  const std::lock_guard one_at_a_time(dsp_.in_use);
+  bool is_launched = false;
+  try {
+    throw_if_cancelled();
+    is_launched = true;
+    launch();
+    converse(run);
+  } catch (const Cancelled&) {
+    end(run, kNotRunning);
+  } catch (const std::exception& failure) {
+    end(run, failure.what());
+  }
+  try {
+    const Shield shield;
+    if (is_launched) run_script(plan_.script, "stop");
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "sinew: %s\n", owner_.error(failure.what()).what());
+  }
+}
+
+void Daemon::launch() const {
+  if (access(plan_.commands.c_str(), F_OK) == 0 && access(plan_.reports.c_str(), F_OK) == 0) return;
+  run_script(plan_.script, "start");
+  await_appearance(plan_.reports, F_OK);
+  await_appearance(plan_.commands, F_OK);
+}
+
+void Daemon::converse(Run& run) {
+  FifoText reports(plan_.reports);
+  Fifo commands(plan_.commands);
+  Scope scope;
+  scope.go([&] {
+    for (const std::string& command : run.commands) commands.write(command);
+  });
+  calls_.started();
+  run.ready.set_value();
+  const auto take_reading = [&] {
+    bool has_reading = false;
+    for (const std::string& line : reports.read_lines()) has_reading |= calls_.received(line);
+    return has_reading;
+  };
+  plan_.silence.follow(take_reading, calls_.failed);
+}
+
+void Daemon::end(Run& run, std::string_view cause) {
+  if (const std::lock_guard lock(mutex_); run_.get() == &run) {
+    run_.reset();
+    session_.stop();
+  }
+  calls_.failed(cause);
+  if (!run.ready.ready()) run.ready.set_error(std::make_exception_ptr(owner_.error(cause)));
+}
+
+}  // namespace sinew::hal::trik

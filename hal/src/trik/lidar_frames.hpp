@@ -1,0 +1,40 @@
+// The byte stream of a Delta-2A lidar.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace sinew::hal::trik {
+
+/// Keeps the latest distance in each direction, in millimetres; 0 stands for no return.
+class LidarFrames {
+ public:
+  static constexpr std::size_t kDegrees = 360;
+  static constexpr std::size_t kSlotsPerDegree = 100;
+  static constexpr std::size_t kSlots = kDegrees * kSlotsPerDegree;
+
+  /// Takes any piece of the stream, and skips whatever is not a sound frame. Returns how many
+  /// frames it used.
+  std::size_t feed(std::span<const std::uint8_t> bytes);
+
+  /// One for each hundredth of a degree.
+  [[nodiscard]] std::span<const std::uint16_t> slots() const noexcept { return slots_; }
+  /// Value k is the mean of the returns from k + 0.5 to k + 1.5 degrees, without the nearest and
+  /// the farthest if there are more than two.
+  [[nodiscard]] const std::array<int, kDegrees>& degrees() const noexcept { return degrees_; }
+  /// Whether frames have covered every direction.
+  [[nodiscard]] bool has_full_turn() const noexcept;
+
+ private:
+  bool use(std::span<const std::uint8_t> frame);
+  void summarise(std::size_t degree);
+
+  std::vector<std::uint8_t> pending_;
+  std::vector<std::uint16_t> slots_ = std::vector<std::uint16_t>(kSlots);
+  std::array<int, kDegrees> degrees_{};
+  std::uint32_t sectors_seen_ = 0;  // a bit for each
+};
+
+}  // namespace sinew::hal::trik

@@ -1,0 +1,92 @@
+// While `tried_` is behind `queued_`, the job is posted, about to be, or running with an older
+// value. It reads the value only when its turn comes.
+#include "trik/outbox.hpp"
+
+#include <sinew/cancel.hpp>
+#include <sinew/task.hpp>
+
+namespace sinew::hal::trik {
+namespace {
+
+/// Soon, yet leaving a bus that has a dead device on it usable for the others.
+constexpr Duration kRetryPause = std::chrono::milliseconds(20);
+
+}  // namespace
+
+class Outbox::Settling final : public QueuedOperation {
+ public:
+  explicit Settling(Outbox& box) : QueuedOperation(box.lock_, box.flushers_), box_(&box) {
+    const Locked locked(box.lock_);
+    awaited_ = box.queued_;
+  }
+
+  bool attempt() override {
+    const Locked locked(box_->lock_);
+    if (!is_ready()) return false;
+    error_ = box_->error_;
+    return true;
+  }
+  bool enlist() noexcept override {
+    return enlist_unless([this] { return is_ready(); });
+  }
+  std::exception_ptr result() const noexcept { return error_; }
+
+ private:
+  bool is_ready() const noexcept { return box_->tried_ >= awaited_; }
+
+  Outbox* box_;
+  std::uint64_t awaited_ = 0;
+  std::exception_ptr error_;
+};
+
+Outbox::Outbox(const Device& device, BusWorker& worker, std::function<void(std::int64_t)> send)
+    : device_(device), send_(std::move(send)), job_(worker, [this] { deliver(); }) {}
+
+Outbox::~Outbox() {
+  const Shield shield;
+  wait(Settling(*this));
+}
+
+void Outbox::put(std::int64_t value) noexcept { queue(Command{value, false}); }
+
+void Outbox::put_stop(std::int64_t value) noexcept { queue(Command{value, true}); }
+
+void Outbox::repeat() noexcept { queue({}); }
+
+void Outbox::flush() {
+  if (const std::exception_ptr error = wait(Settling(*this))) std::rethrow_exception(error);
+}
+
+void Outbox::queue(std::optional<Command> command) noexcept {
+  {
+    const Locked locked(lock_);
+    command = latest_ = command.value_or(latest_);
+    ++queued_;
+  }
+  job_.post(command->stops ? BusWorker::kUrgent : priority());
+}
+
+void Outbox::deliver() noexcept {
+  const auto [command, number] = [this] {
+    const Locked locked(lock_);
+    return std::pair(latest_, queued_);
+  }();
+  std::exception_ptr error;
+  try {
+    send_(command.value);
+  } catch (const std::exception& failure) {
+    error = std::make_exception_ptr(device_.error(failure.what()));
+    if (command.stops) job_.post(BusWorker::kUrgent, kRetryPause);
+  }
+
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  tried_ = number;
+  std::swap(error_, error);
+  while (QueuedOperation* const flusher = flushers_.first()) {
+    flushers_.remove(*flusher);
+    flusher->retry(wakeups);
+  }
+}
+
+}  // namespace sinew::hal::trik

@@ -1,0 +1,115 @@
+// What the board's devices share, and how each kind of device is made.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <sinew/hal/bus/guardian.hpp>
+#include <sinew/hal/bus/i2c.hpp>
+#include <sinew/hal/imu.hpp>
+#include <sinew/mutex.hpp>
+#include <sinew/scheduler.hpp>
+
+#include "trik/configuration.hpp"
+
+namespace sinew::hal::trik {
+
+class Daemon;
+
+/// The microcontroller that runs the motors, the encoders and the analog inputs.
+struct Coprocessor {
+  std::string bus;
+  int address;
+  /// The period last sent for each motor command. It belongs to the bus's worker.
+  std::map<std::uint8_t, int> periods{};
+};
+
+/// Takes the accelerometer's readings to the gyroscope, whose calibration needs them.
+struct GravityLink {
+  std::mutex mutex;
+  std::function<void(Axes)> listener;
+};
+
+/// The signal processor, which runs one camera daemon at a time.
+struct Dsp {
+  Mutex in_use;      // from a daemon's start to the end of its stop
+  std::mutex mutex;  // guards `claimant`
+  Daemon* claimant = nullptr;
+};
+
+/// Outlives every device.
+class Parts {
+ public:
+  explicit Parts(Coprocessor wiring) : coprocessor(std::move(wiring)) {}
+
+  /// Opens each bus once. Throws std::system_error.
+  I2cBus& i2c_bus(const std::string& path);
+  I2cLink coprocessor_link() { return {i2c_bus(coprocessor.bus), coprocessor.address}; }
+
+  Guardian guardian;
+  Coprocessor coprocessor;
+  GravityLink gravity;
+  Dsp dsp;
+  /// For sysfs, so that a slow I2C bus does not hold up the servos.
+  BusWorker attributes;
+  /// Runs the tasks that read streams. It is the board's own, so that keys and the heading stay
+  /// current while a program computes, and while its scheduler shuts down.
+  Scheduler readers{Options{.processors = 1}};
+
+ private:
+  std::mutex buses_mutex_;
+  std::map<std::string, I2cBus> buses_;
+};
+
+/// Opens a device. It may wait, and throws if the hardware is not there.
+using Maker = std::function<std::unique_ptr<Device>(Parts&)>;
+
+// Each checks a device's settings and touches no hardware, so a bad configuration changes nothing.
+
+Maker plan_motor(const Settings& settings);
+Maker plan_encoder(const Settings& settings);
+Maker plan_analog_sensor(const Settings& settings);
+Maker plan_battery(const Settings& settings);
+
+Maker plan_servo(const Settings& settings);
+Maker plan_pwm_capture(const Settings& settings);
+Maker plan_digital_sensor(const Settings& settings);
+Maker plan_led(const Settings& settings);
+
+Maker plan_sonar(const Settings& settings);
+Maker plan_keys(const Settings& settings);
+Maker plan_imu(const Settings& settings);
+Maker plan_lidar(const Settings& settings);
+Maker plan_fifo(const Settings& settings);
+Maker plan_gamepad(const Settings& settings);
+
+Maker plan_line_sensor(const Settings& settings);
+Maker plan_object_sensor(const Settings& settings);
+Maker plan_color_sensor(const Settings& settings);
+Maker plan_sound_sensor(const Settings& settings);
+Maker plan_camera(const Settings& settings);
+
+Maker plan_display(const Settings& settings);
+Maker plan_speaker(const Configuration& configuration);
+
+/// Whichever of those suits a port's class.
+Maker plan_port(const Settings& settings);
+
+struct BoardPlan {
+  struct Entry {
+    std::string port;
+    std::string type;
+    Maker make;
+  };
+
+  std::vector<std::string> scripts;
+  Coprocessor coprocessor;
+  std::vector<Entry> devices{};
+  std::map<int, std::string> i2c_buses{};
+  std::optional<int> mailbox_port{};
+};
+
+BoardPlan plan_board(const Configuration& configuration);
+
+}  // namespace sinew::hal::trik

@@ -1,0 +1,183 @@
+// Sound, which other programs play. Each sound is a child process, owned by a task whose
+// cancellation kills it. `mutex_` guards the handles of those tasks.
+#include <fcntl.h>
+
+#include <cmath>
+#include <cstdio>
+#include <deque>
+#include <numbers>
+#include <sinew/hal/outputs.hpp>
+
+#include "input/text.hpp"
+#include "trik/parts.hpp"
+#include "trik/programs.hpp"
+#include "trik/text.hpp"
+
+namespace sinew::hal::trik {
+namespace {
+
+using Command = std::vector<std::string>;
+
+constexpr int kSampleRate = 16'000;
+/// Half of full scale: a pure tone at full scale distorts on the small speaker.
+constexpr double kAmplitude = 16'000;
+/// More are only noise, and each is a process on a board with little memory. A further sound ends
+/// the oldest.
+constexpr std::size_t kMostSounds = 4;
+
+struct Players {
+  Command wav;
+  Command mp3;
+  Command speech;
+  Command tone;
+};
+
+/// `text` stays inside the one argument that holds the %1.
+Command filled_in(Command command, const std::string& text) {
+  constexpr std::string_view kBlank = "%1";
+  for (std::string& word : command) {
+    if (const std::size_t at = word.find(kBlank); at != std::string::npos) {
+      word.replace(at, kBlank.size(), text);
+    }
+  }
+  return command;
+}
+
+/// Signed 16-bit samples, a little at a time, so that a long tone takes no memory.
+void write_tone(const Descriptor& player, int hertz, Duration length) {
+  // Steps of a phase that wraps at the sample rate, through a table: there is no FPU.
+  static const std::vector<std::int16_t> sine = [] {
+    std::vector<std::int16_t> table(kSampleRate);
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      const double angle = 2 * std::numbers::pi * static_cast<double>(i) / kSampleRate;
+      table[i] = static_cast<std::int16_t>(std::lround(kAmplitude * std::sin(angle)));
+    }
+    return table;
+  }();
+  constexpr std::int64_t kBlock = 2048;
+  std::size_t phase = 0;
+  std::string bytes;
+  for (std::int64_t left = length / (Duration(std::chrono::seconds(1)) / kSampleRate); left > 0;
+       left -= kBlock) {
+    bytes.clear();
+    for (std::int64_t i = 0; i < std::min(left, kBlock); ++i) {
+      bytes += {static_cast<char>(sine[phase]), static_cast<char>(sine[phase] >> 8)};
+      phase += static_cast<std::size_t>(hertz);
+      if (phase >= sine.size()) phase -= sine.size();
+    }
+    player.write(bytes);
+  }
+}
+
+class BoardSpeaker final : public Speaker {
+ public:
+  BoardSpeaker(Players players, Scheduler& readers)
+      : players_(std::move(players)), readers_(readers) {}
+
+  ~BoardSpeaker() override {
+    stop();
+    const Shield shield;
+    finish();
+  }
+
+  void play_tone(int hertz, AnyDuration length) override {
+    if (hertz < 0 || hertz > kSampleRate / 2) throw error("a tone is from 0 to 8000 Hz");
+    const auto feed = [=](const Descriptor& input) { write_tone(input, hertz, length.value()); };
+    const Task<> tone = play(players_.tone, feed);
+    const std::lock_guard lock(mutex_);
+    if (const Task<> before = std::exchange(tone_, tone)) before.cancel();
+  }
+
+  void play_file(const std::string& path) override {
+    const std::string name = lower_case(path);
+    const bool is_wav = name.ends_with(".wav");
+    if (!is_wav && !name.ends_with(".mp3")) throw error(path + " is not a WAV or MP3 file");
+    try {
+      const DeviceFile readable(path, O_RDONLY | O_NONBLOCK);
+    } catch (const std::system_error& failure) {
+      throw error(failure.what());
+    }
+    // A player must take it for neither an option nor an address.
+    play(filled_in(is_wav ? players_.wav : players_.mp3,
+                   path.starts_with('/') ? path : "./" + path));
+  }
+
+  void say(const std::string& text) override {
+    play(filled_in(players_.speech, text.starts_with('-') ? ' ' + text : text));
+  }
+
+  void stop() noexcept override {
+    const std::lock_guard lock(mutex_);
+    for (const Task<>& sound : sounds_) sound.cancel();
+    sounds_.clear();
+  }
+
+ private:
+  using Feeder = std::function<void(const Descriptor&)>;
+
+  /// The process is made here, so that the caller hears if it cannot be.
+  Task<> play(const Command& command, Feeder feed = {}) try {
+    throw_if_cancelled();
+    if (command.empty()) throw error("the configuration disables this kind of sound");
+    Process process(command, helper_options(feed ? Stream::pipe : Stream::null));
+    const std::lock_guard lock(mutex_);
+    std::erase_if(sounds_, [](const Task<>& sound) { return sound.done(); });
+    if (sounds_.size() == kMostSounds) {
+      sounds_.front().cancel();
+      sounds_.pop_front();
+    }
+    playing_.add(1);
+    Counted counted(&playing_);
+    return sounds_.emplace_back(readers_.spawn({.name = "sound"}, &BoardSpeaker::attend, this,
+                                               std::move(counted), std::move(process),
+                                               std::move(feed), command.front()));
+  } catch (const std::system_error& failure) {
+    throw error(failure.what());
+  }
+
+  struct Done {
+    void operator()(WaitGroup* group) const noexcept { group->done(); }
+  };
+  using Counted = std::unique_ptr<WaitGroup, Done>;
+
+  void attend(Counted&& counted, Process&& child, const Feeder& feed, const std::string& name) {
+    const Counted until_it_has_gone = std::move(counted);
+    try {
+      const Process process = std::move(child);
+      if (feed) feed(process.input);
+      process.input.close();
+      require_success(process, name);
+    } catch (const std::runtime_error& failure) {
+      std::fprintf(stderr, "sinew: %s\n", error(failure.what()).what());
+    }
+  }
+
+  const Players players_;
+  Scheduler& readers_;
+  std::mutex mutex_;
+  std::deque<Task<>> sounds_;
+  Task<> tone_;
+};
+
+Command player_of(const Configuration& configuration, const char* name, const char* usual) {
+  const std::optional<Settings> settings = configuration.built_in(name);
+  if (!settings) return {};
+  std::optional<Command> command = parse_command(settings->text("command", usual));
+  if (!command) settings->refuse("command", "one program and its arguments, which needs no shell");
+  // The stock command would leave VLC running for ever once the file has ended.
+  if (command->front() == "cvlc") command->insert(command->begin() + 1, "--play-and-exit");
+  return std::move(*command);
+}
+
+}  // namespace
+
+Maker plan_speaker(const Configuration& configuration) {
+  const Players players{
+      .wav = player_of(configuration, "playWavFile", "aplay --quiet %1"),
+      .mp3 = player_of(configuration, "playMp3File", "cvlc --quiet %1"),
+      .speech = player_of(configuration, "say", "/etc/trik/say %1"),
+      .tone = player_of(configuration, "playTone", "aplay --quiet -t raw -f S16_LE -r 16000 -c 1")};
+  return [players](Parts& parts) { return std::make_unique<BoardSpeaker>(players, parts.readers); };
+}
+
+}  // namespace sinew::hal::trik

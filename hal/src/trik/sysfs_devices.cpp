@@ -1,0 +1,242 @@
+// The devices that are files under /sys: servos, PWM capture, digital sensors and the LED.
+#include <algorithm>
+#include <sinew/hal/gauge.hpp>
+#include <sinew/hal/motor.hpp>
+#include <sinew/hal/outputs.hpp>
+#include <sinew/hal/sensors.hpp>
+
+#include "trik/conversions.hpp"
+#include "trik/outbox.hpp"
+#include "trik/parts.hpp"
+#include "trik/sampled.hpp"
+#include "trik/text.hpp"
+
+namespace sinew::hal::trik {
+namespace {
+
+constexpr int kNanosecondsPerMicrosecond = 1000;
+/// A second, in nanoseconds: no servo's pulses are nearly as slow.
+constexpr int kLongestPeriod = 1'000'000'000;
+
+struct ServoPlan {
+  std::string port;
+  std::string period_file;
+  std::string pulse_file;
+  std::string enable_file;
+  int period;
+  int pulse_when_off;
+  ServoScale scale;
+};
+
+class BoardServo final : public Servo {
+ public:
+  BoardServo(const ServoPlan& plan, Parts& parts)
+      : Servo(plan.port, {plan.scale.lowest_position, plan.scale.highest_position},
+              plan.period / kNanosecondsPerMicrosecond),
+        plan_(plan),
+        wanted_period_(plan.period),
+        outbox_(*this, parts.attributes, [this](std::int64_t pulse) { transmit(pulse); }) {
+    // The kernel refuses every other write while the period is 0.
+    parts.attributes.call([this] { write_attribute(plan_.period_file, plan_.period); });
+    outbox_.put_stop(kOff);
+    outbox_.flush();
+    parts.guardian.write_attribute(plan.enable_file, 0);
+  }
+  ~BoardServo() override { halt(); }
+
+ private:
+  static constexpr std::int64_t kOff = -1;
+
+  void write(int position) noexcept override {
+    outbox_.put(std::max<std::int64_t>(plan_.scale.pulse(position), 0));
+  }
+  void write_off() noexcept override { outbox_.put_stop(kOff); }
+  void write_period(int period) override {
+    if (period > kLongestPeriod / kNanosecondsPerMicrosecond) {
+      throw error("a servo's period is a second at most");
+    }
+    wanted_period_ = period * kNanosecondsPerMicrosecond;
+    outbox_.repeat();
+  }
+  void flush() override { outbox_.flush(); }
+
+  void transmit(std::int64_t pulse) {
+    if (pulse == kOff) {
+      running_period_.reset();
+      write_attribute(plan_.enable_file, 0);
+      return write_attribute(plan_.pulse_file, plan_.pulse_when_off);
+    }
+    if (const int period = wanted_period_; period != running_period_) {
+      write_attribute(plan_.period_file, period);
+      write_attribute(plan_.enable_file, 1);
+      running_period_ = period;
+    }
+    write_attribute(plan_.pulse_file, pulse);
+  }
+
+  const ServoPlan plan_;
+  std::atomic<int> wanted_period_;
+  std::optional<int> running_period_;  // the worker's
+  Outbox outbox_;
+};
+
+/// The numbers in an attribute, whatever units and separators stand between them.
+template <std::size_t Count>
+std::array<int, Count> read_numbers(const std::string& path) {
+  const std::string original = read_attribute(path);
+  std::string text = original;
+  std::ranges::replace_if(
+      text, [](char one) { return one != '-' && (one < '0' || one > '9'); }, ' ');
+  const std::optional<std::vector<int>> found = parse_report(text, "");
+  if (!found || found->size() != Count) {
+    throw std::runtime_error(path + ": cannot make sense of \"" + original + "\"");
+  }
+  std::array<int, Count> numbers{};
+  std::ranges::copy(*found, numbers.begin());
+  return numbers;
+}
+
+/// Clamps a reading to the range that two attributes give, and maps that onto another.
+class ClampedScale {
+ public:
+  ClampedScale(const Settings& settings, const char* lowest, const char* highest, Pair onto)
+      : lowest_(settings.integer(lowest, -LinearScale::kLargest, LinearScale::kLargest - 1, 0)),
+        highest_(settings.integer(highest, lowest_ + 1, LinearScale::kLargest, 100)),
+        scale_({lowest_, onto.first}, {highest_, onto.second}) {}
+
+  int operator()(int raw) const noexcept { return scale_(std::clamp(raw, lowest_, highest_)); }
+
+ private:
+  int lowest_;
+  int highest_;
+  LinearScale scale_;
+};
+
+struct CapturePlan {
+  std::string port;
+  std::string mode_file;
+  std::string frequency_file;
+  std::string duty_file;
+  ClampedScale scale;
+};
+
+/// The pin is an input from the first reading until halt(), which configure() calls before it gives
+/// the port back to a servo.
+class BoardCapture final : public PwmCapture {
+ public:
+  BoardCapture(const CapturePlan& plan, BusWorker& worker)
+      : PwmCapture(plan.port),
+        plan_(plan),
+        outbox_(*this, worker, [this](std::int64_t /*off*/) { set_capturing(false); }),
+        job_(worker, [this] { sample(); }) {}
+  ~BoardCapture() override { halt(); }
+
+  void halt() noexcept override { outbox_.put_stop(0); }
+
+ private:
+  void request(Duration pause) noexcept override { job_.post(priority(), pause); }
+
+  void sample() {
+    try {
+      set_capturing(true);
+      const int duty = read_numbers<1>(plan_.duty_file).front();
+      publish({read_numbers<3>(plan_.frequency_file), plan_.scale(duty), duty});
+    } catch (const std::exception& failure) {
+      fail(failure.what());
+    }
+  }
+
+  void set_capturing(bool capturing) {
+    if (capturing != capturing_) write_attribute(plan_.mode_file, capturing ? 1 : 0);
+    capturing_ = capturing;
+  }
+
+  const CapturePlan plan_;
+  bool capturing_ = false;  // the worker's
+  Outbox outbox_;
+  BusWorker::Job job_;
+};
+
+class DigitalSensor final : public Sampled<Sensor> {
+ public:
+  using Sampled::Sampled;
+  [[nodiscard]] Wiring wiring() const noexcept override { return Wiring::digital; }
+};
+
+/// The LEDs are on the processor's own pins, so a write does not block.
+class BoardLed final : public Led {
+ public:
+  BoardLed(std::string red_file, std::string green_file)
+      : red_file_(std::move(red_file)), green_file_(std::move(green_file)) {
+    BoardLed::write(light());
+  }
+
+ private:
+  void write(Light light) override {
+    try {
+      write_attribute(red_file_, light == Light::red || light == Light::orange ? 1 : 0);
+      write_attribute(green_file_, light == Light::green || light == Light::orange ? 1 : 0);
+    } catch (const std::system_error& failure) {
+      throw error(failure.what());
+    }
+  }
+
+  const std::string red_file_;
+  const std::string green_file_;
+};
+
+ServoScale servo_scale(const Settings& settings, int period) {
+  constexpr int kLargest = LinearScale::kLargest;
+  ServoScale scale{};
+  scale.shortest = settings.integer("min", 0, period);
+  scale.longest = settings.integer("max", 0, period);
+  scale.middle = settings.integer("zero", 0, period);
+  scale.lowest_position = settings.integer("controlMin", -kLargest, kLargest - 1);
+  scale.highest_position = settings.integer("controlMax", scale.lowest_position + 1, kLargest);
+  scale.inverted = settings.flag("invert");
+  return scale;
+}
+
+}  // namespace
+
+Maker plan_servo(const Settings& settings) {
+  const int period = settings.integer("period", kNanosecondsPerMicrosecond, kLongestPeriod);
+  const ServoPlan plan{.port = settings.port(),
+                       .period_file = settings.text("periodFile"),
+                       .pulse_file = settings.text("deviceFile"),
+                       .enable_file = settings.text("runFile"),
+                       .period = period,
+                       .pulse_when_off = settings.integer("stop", 0, period, 0),
+                       .scale = servo_scale(settings, period)};
+  return [plan](Parts& parts) { return std::make_unique<BoardServo>(plan, parts); };
+}
+
+Maker plan_pwm_capture(const Settings& settings) {
+  constexpr int kLargest = LinearScale::kLargest;
+  const Pair scaled{settings.integer("minValueScaled", -kLargest, kLargest, 0),
+                    settings.integer("maxValueScaled", -kLargest, kLargest, 100)};
+  const CapturePlan plan{.port = settings.port(),
+                         .mode_file = settings.text("captureFile"),
+                         .frequency_file = settings.text("frequencyFile"),
+                         .duty_file = settings.text("dutyFile"),
+                         .scale = ClampedScale(settings, "minValue", "maxValue", scaled)};
+  return [plan](Parts& parts) { return std::make_unique<BoardCapture>(plan, parts.attributes); };
+}
+
+Maker plan_digital_sensor(const Settings& settings) {
+  return [port = settings.port(), file = settings.text("deviceFile"),
+          scale = ClampedScale(settings, "min", "max", {0, 100})](Parts& parts) {
+    return std::make_unique<DigitalSensor>(port, parts.attributes, [=] {
+      const int raw = read_numbers<1>(file).front();
+      return std::pair(scale(raw), raw);
+    });
+  };
+}
+
+Maker plan_led(const Settings& settings) {
+  return [red = settings.text("red"), green = settings.text("green")](Parts& /*parts*/) {
+    return std::make_unique<BoardLed>(red, green);
+  };
+}
+
+}  // namespace sinew::hal::trik
