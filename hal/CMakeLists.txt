@@ -49,4 +49,4 @@ target_link_libraries(sinew_hal
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewDrawing_INCLUDE_DIRS})
 
-include(board.cmake OPTIONAL)
+include(board.cmake)

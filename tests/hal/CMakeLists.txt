@@ -20,3 +20,5 @@ sinew_test(hal_test SOURCES ${sources} LIBRARIES hal_test_settings)
 set_target_properties(hal_test PROPERTIES UNITY_BUILD ON)
 add_library(hal_test_files OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(hal_test_files PRIVATE sinew_test_support hal_test_settings)
+
+add_subdirectory(board)

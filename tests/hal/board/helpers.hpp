@@ -1,0 +1,85 @@
+// What the board's tests share.
+#pragma once
+
+#include <termios.h>
+
+#include <random>
+#include <sinew/hal/trik.hpp>
+#include <sinew/sinew.hpp>
+
+#include "mock/board.hpp"
+#include "support/fixture.hpp"
+
+namespace sinew::test {
+
+using namespace std::chrono_literals;
+using Log = MockI2c::Log;
+
+/// The real code on the mocked board, with the start-up traffic already taken off the bus's log.
+struct Rig {
+  explicit Rig(std::optional<std::string_view> model = {}) {
+    if (model) mock.set_model(*model);
+    board.emplace(mock.folder());
+    start = mock.coprocessor.take_log();
+  }
+  hal::Robot* operator->() { return &board.value().robot(); }
+
+  MockBoard mock;
+  std::optional<hal::Trik> board;
+  Log start;
+};
+
+/// The message of what `fn` throws.
+template <class Error = hal::DeviceError, class Fn>
+std::string error_of(Fn fn) {
+  try {
+    static_cast<void>(fn());
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+inline testing::AssertionResult contains(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << '"' << text << "\" lacks \"" << part << '"';
+}
+
+/// Waits for a stream to fail, and gives the message.
+template <class Meter>
+std::string failure_of(Meter& meter) {
+  return error_of([&] { return meter.until([](const auto& /*reading*/) { return false; }); });
+}
+
+inline termios settings_of(const hal::DeviceFile& terminal) {
+  termios settings{};
+  tcgetattr(terminal.get(), &settings);
+  return settings;
+}
+
+inline bool is_raw(const hal::DeviceFile& terminal) {
+  return (settings_of(terminal).c_lflag & ICANON) == 0;
+}
+
+/// `text` with a few bytes changed, dropped or repeated.
+inline std::string mutated(std::string text, std::mt19937& random) {
+  for (auto count = random() % 4 + 1; count > 0 && !text.empty(); --count) {
+    const std::size_t at = random() % text.size();
+    switch (random() % 4) {
+      case 0:
+        text[at] = static_cast<char>(random());
+        break;
+      case 1:
+        text[at] = text[random() % text.size()];
+        break;
+      case 2:
+        text.erase(at, random() % 8);
+        break;
+      default:
+        text.insert(at, text.substr(random() % text.size(), random() % 12));
+    }
+  }
+  return text;
+}
+
+}  // namespace sinew::test

@@ -1,0 +1,38 @@
+// driver FOLDER ENDING: starts a motor and a servo, says so, and ends as it is told once Enter has
+// been pressed.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <sinew/hal/trik.hpp>
+#include <sinew/main.hpp>
+#include <sinew/sinew.hpp>
+
+using namespace std::chrono_literals;
+
+sinew::Options taskoptions() { return {.processors = 1}; }
+
+int taskmain(int /*argc*/, char** argv) {
+  const std::string_view ending = argv[2];
+  sinew::hal::Trik board(argv[1]);
+  sinew::hal::Robot& robot = board.robot();
+  robot.motor("M1").set_power(60);
+  robot.motor("M4").set_power(70);
+  robot.servo("S1").set_position(0);
+  auto enter = robot.keys().pressing(sinew::hal::Key::enter);
+  std::puts("running");
+  std::fflush(stdout);
+  sinew::wait(enter);
+
+  if (ending == "throw") throw std::runtime_error("lost the line");
+  if (ending == "exit") std::exit(3);  // NOLINT(concurrency-mt-unsafe): that is the test
+  if (ending == "fault") {
+    std::signal(SIGSEGV, SIG_DFL);  // a sanitizer would turn it into an exit
+    std::raise(SIGSEGV);
+  }
+  if (ending == "hang") {
+    const sinew::hal::Watchdog watchdog = robot.watchdog(20ms);
+    for (;;) pause();
+  }
+  return 0;
+}

@@ -1,0 +1,138 @@
+// However a program ends, its motors stop.
+#include <unistd.h>
+
+#include <csignal>
+#include <sinew/hal/bus/guardian.hpp>
+
+#include "helpers.hpp"
+#include "support/child.hpp"
+
+namespace sinew::test {
+namespace {
+
+/// A program whose motors are running.
+struct Driving {
+  explicit Driving(const char* ending)
+      : child({BOARD_DRIVER, mock.folder(), ending}, {.environment = {kNoSleepAtExit}}) {
+    child.await_output("running");
+    EXPECT_EQ(mock.coprocessor.written(0x14), 60);
+    EXPECT_EQ(mock.coprocessor.written(0x17), -70);
+    EXPECT_EQ(servo_enable(), "1");
+  }
+
+  [[nodiscard]] std::string servo_enable() const {
+    return mock.bed.read(std::string(MockBoard::kServo) + "/enable");
+  }
+  [[nodiscard]] bool is_stopped() const {
+    return mock.coprocessor.written(0x14) == 0 && mock.coprocessor.written(0x17) == 0 &&
+           servo_enable() == "0";
+  }
+
+  /// The guardian shares the child's output, so this also waits for the guardian's end.
+  ChildResult finish() {
+    const ChildResult result = child.finish();
+    EXPECT_TRUE(is_stopped()) << result;
+    return result;
+  }
+  ChildResult end_by_itself() {
+    mock.keys.press(KEY_ENTER);
+    return finish();
+  }
+  ChildResult end_by(int signal) {
+    child.send_signal(signal);
+    return finish();
+  }
+
+  MockBoard mock;
+  Child child;
+};
+
+PLAIN_TEST(MotorsStop, AtANormalEnd) { EXPECT_EQ(Driving("return").end_by_itself().status, 0); }
+
+PLAIN_TEST(MotorsStop, AfterAnException) {
+  EXPECT_TRUE(contains(Driving("throw").end_by_itself().err, "lost the line"));
+}
+
+PLAIN_TEST(MotorsStop, AtAnExitThatSkipsDestructors) {
+  EXPECT_EQ(Driving("exit").end_by_itself().status, 3);
+}
+
+PLAIN_TEST(MotorsStop, OnSigintAndSigterm) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    const ChildResult result = Driving("return").end_by(signal);
+    EXPECT_TRUE(result.signal == signal || result.status == 128 + signal) << result;
+  }
+}
+
+PLAIN_TEST(MotorsStop, AfterASegmentationFault) {
+  EXPECT_EQ(Driving("fault").end_by_itself().signal, SIGSEGV);
+}
+
+PLAIN_TEST(MotorsStop, AfterSigkill) {
+  EXPECT_EQ(Driving("return").end_by(SIGKILL).signal, SIGKILL);
+}
+
+PLAIN_TEST(MotorsStop, AfterSigkillOnABusThatFailsAtFirst) {
+  Driving driving("return");
+  driving.mock.coprocessor.fail_next(9, EAGAIN);
+  EXPECT_EQ(driving.end_by(SIGKILL).err, "");
+}
+
+PLAIN_TEST(MotorsStop, WhenAHungProgramNoLongerFeedsItsWatchdog) {
+  Driving driving("hang");
+  driving.mock.keys.press(KEY_ENTER);
+  eventually([&] { return driving.is_stopped(); });
+  EXPECT_EQ(driving.end_by(SIGKILL).signal, SIGKILL);  // so it was still there
+}
+
+PLAIN_TEST(MotorsStop, BeforeTheGuardianIsNeededWhenTheBoardIsDestroyed) {
+  Rig rig("<M1><powerMotor/></M1>");
+  rig->motor("M1").set_power(60);
+  rig.board.reset();
+  const Log log = rig.mock.coprocessor.take_log();
+  EXPECT_GE(std::ranges::count(log, "48 w 14 00"), 2);  // its own, and then the guardian's
+  EXPECT_EQ(log.back(), "48 w 14 00");
+}
+
+PLAIN_TEST(Guardian, HasItsOwnNameAndSessionAndOutlastsSignalsAndItsMakersThread) {
+  Testbed bed;
+  bed.write("/sys/relay", "1");
+  std::optional<hal::Guardian> guardian;
+  std::thread([&] { guardian.emplace(); }).join();
+  const int id = guardian.value().process_id();
+  const std::string folder = "/proc/" + std::to_string(id);
+  EXPECT_EQ(hal::read_attribute(folder + "/comm"), "motor-guardian");
+  EXPECT_TRUE(hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
+  EXPECT_EQ(getsid(id), id);
+
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP}) kill(id, signal);
+  guardian.value().write_attribute("/sys/relay", 0);
+  EXPECT_EQ(guardian.value().process_id(), id);
+  EXPECT_EQ(bed.read("/sys/relay"), "1");
+  guardian.reset();
+  EXPECT_EQ(bed.read("/sys/relay"), "0");
+}
+
+PLAIN_TEST(Guardian, IsReplacedIfItIsKilled) {
+  Testbed bed;
+  bed.write("/sys/relay", "1");
+  {
+    hal::Guardian guardian;
+    guardian.write_attribute("/sys/relay", 0);
+    const int first = guardian.process_id();
+    kill(first, SIGKILL);
+    eventually([&] { return guardian.process_id() != first; });
+    EXPECT_EQ(bed.read("/sys/relay"), "1");
+  }
+  EXPECT_EQ(bed.read("/sys/relay"), "0");
+}
+
+PLAIN_TEST(Guardian, RefusesAWriteThatItCouldNotMake) {
+  const Testbed bed;
+  hal::Guardian guardian;
+  EXPECT_EQ(error_of<std::system_error>([&] { guardian.write_attribute("/sys/absent", 0); }),
+            "the motors' guardian cannot use /sys/absent: No such file or directory");
+}
+
+}  // namespace
+}  // namespace sinew::test
