@@ -7,6 +7,7 @@ target_include_directories(bench_common PUBLIC common)
 
 add_executable(bench_sinew
   ours/features.cpp
+  ours/io.cpp
   ours/latency.cpp
   ours/main.cpp
   ours/messages.cpp

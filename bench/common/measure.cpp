@@ -1,5 +1,7 @@
 #include "measure.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -62,6 +64,13 @@ double percentile(std::vector<double> delays, std::size_t percent) {
   std::ranges::sort(delays);
   check(delays.front() >= 0, "a wait ended early");
   return delays[(delays.size() - 1) * percent / 100];
+}
+
+void allow_many_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 double resident_bytes() { return status_kib("VmRSS:") * 1024; }

@@ -45,6 +45,9 @@ inline double each(double nanoseconds, Count count) {
 /// A percentile of delays. None may be negative, as that would be a wait that ended early.
 double percentile(std::vector<double> delays, std::size_t percent);
 
+/// Raises the limit on descriptors as far as it goes, as Go does by itself.
+void allow_many_descriptors();
+
 double resident_bytes();
 double peak_mib();
 

@@ -41,6 +41,16 @@ var workloads = map[string]func(count int) float64{
 	"semaphore":        semaphore,
 	"promise":          promise,
 	"timer":            timer,
+	"echo":             func(n int) float64 { return echo(n, 64) },
+	"echo_epoll":       func(n int) float64 { return echo(n, 64) },
+	"echo_single":      func(n int) float64 { return echo(n, 1) },
+	"echo_crowd":       func(n int) float64 { return echo(n, 5000) },
+	"bulk":             bulk,
+	"churn":            churn,
+	"lines":            lines,
+	"file_read":        fileRead,
+	"file_write":       fileWrite,
+	"process":          process,
 }
 
 func number(text string) int {

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "row.hpp"
@@ -19,6 +20,8 @@ void report_turns(benchmark::State& state, const Statistics& before, const Stati
 }
 
 void measure(benchmark::State& state, const Row& row, std::size_t processors) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started
+  if (row.without != nullptr) setenv("SINEW_DISABLE", row.without, 1);
   sinew::Scheduler scheduler({.processors = processors, .stack_size = kStackSize});
   const Count warm_up = row.warms_up ? row.count / 10 : 0;
   if (warm_up > 0) row.workload(scheduler, warm_up);
@@ -50,6 +53,7 @@ int main(int argc, char** argv) {
   bench::add(bench::message_rows());
   bench::add(bench::latency_rows());
   bench::add(bench::feature_rows());
+  bench::add(bench::io_rows());
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::RunSpecifiedBenchmarks();

@@ -18,12 +18,15 @@ struct Row {
   /// Is called on a plain thread, and returns the figure.
   double (*workload)(sinew::Scheduler& scheduler, Count count);
   bool warms_up = true;
+  /// For SINEW_DISABLE, to measure a fallback.
+  const char* without = nullptr;
 };
 
 std::vector<Row> task_rows();
 std::vector<Row> message_rows();
 std::vector<Row> latency_rows();
 std::vector<Row> feature_rows();
+std::vector<Row> io_rows();
 
 template <double (*Workload)(Count)>
 double in_task(sinew::Scheduler& scheduler, Count count) {
