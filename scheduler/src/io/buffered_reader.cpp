@@ -2,6 +2,7 @@
 #include <cerrno>
 #include <cstring>
 #include <sinew/buffered_reader.hpp>
+#include <sinew/cancel.hpp>
 
 namespace sinew {
 namespace {
@@ -126,7 +127,14 @@ auto BufferedReader::wait_for(Op operation) {
   return wait(operation);
 }
 
-std::optional<std::string_view> BufferedReader::read_line() { return wait_for(reading_line()); }
+std::optional<std::string_view> BufferedReader::read_line() {
+  // Most lines are in the buffer already, and making an operation would double their cost.
+  throw_if_cancelled();
+  const std::string_view line = present_line();
+  if (searched_ == end_ - begin_ || line.size() > max_line_) return wait_for(reading_line());
+  consume(searched_ + 1);
+  return line;
+}
 
 std::optional<std::string_view> BufferedReader::read_exactly(std::size_t count) {
   return wait_for(reading_exactly(count));

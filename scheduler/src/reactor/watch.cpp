@@ -96,13 +96,12 @@ bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSe
   const Locked locked(lock_);
   if (operation.handle_.generation != generation_) return false;
   const Lane& lane = lane_of(operation.role_);
-  if (operation.role_ != Role::observer && !operation.pausing_ && lane.may_be_ready() &&
-      lane.admits(operation)) {
-    return false;
-  }
-
   // A file has no events, and one who awaits only its turn at a file needs none.
-  if (operation.handle_.kind != DescriptorKind::file || lane.admits(operation)) {
+  const bool is_file = operation.handle_.kind == DescriptorKind::file;
+  if (!operation.pausing_ && (lane.admits(operation) || !is_file)) {
+    if (operation.role_ != Role::observer && lane.may_be_ready() && lane.admits(operation)) {
+      return false;
+    }
     const int error = set != nullptr ? subscribe(operation, *set) : EMFILE;
     if (error == ENOENT || error == EBADF) {
       // It was closed without our knowledge. A newcomer means whatever has the number now.
@@ -156,8 +155,7 @@ DescriptorWait* Watch::notify(std::uint32_t events, bool may_receive, Wakeups& w
   Lane& readers = lane_of(Role::reader);
   ++readers.edges;
   DescriptorWait* const first = readers.waiters.first();
-  if (may_receive && first != nullptr && first->receives_ && !first->pausing_ &&
-      first->complete(wakeups)) {
+  if (may_receive && first != nullptr && first->receives_ && first->complete(wakeups)) {
     unlist(*first);
     first->edges_ = readers.edges;
     ++users_;
@@ -170,7 +168,7 @@ DescriptorWait* Watch::notify(std::uint32_t events, bool may_receive, Wakeups& w
 void Watch::list(DescriptorWait& operation) noexcept {
   operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
   operation.epoch_ = epoch_;
-  Waiters& waiters = lane_of(operation.role_).waiters;
+  Waiters& waiters = operation.pausing_ ? paused_ : lane_of(operation.role_).waiters;
   Link<InWatch>* place = &waiters;
   while (place->previous != &waiters &&
          static_cast<DescriptorWait*>(place->previous)->priority_ < operation.priority_) {
@@ -201,6 +199,7 @@ void Watch::stir_all(Wakeups& wakeups) noexcept {
   for (Lane& lane : lanes_) {
     while (!lane.waiters.empty()) stir(lane.waiters.front(), wakeups);
   }
+  while (!paused_.empty()) stir(paused_.front(), wakeups);
 }
 
 std::uint32_t Watch::awaited_events() const noexcept {
@@ -267,6 +266,7 @@ void Watch::evict(const PollSet& set) noexcept {
 void Watch::reset_after_fork() noexcept {
   std::construct_at(&lock_);
   for (Lane& lane : lanes_) std::construct_at(&lane);
+  std::construct_at(&paused_);
   ++epoch_;
   users_ = 0;
   homes_.clear();

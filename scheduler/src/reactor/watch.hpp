@@ -118,6 +118,7 @@ class alignas(64) Watch {
   /// A read can stop short of an end, an error or urgent data, whose event has been and gone.
   bool has_obstacle_ = false;
   std::array<Lane, 3> lanes_;
+  Waiters paused_;  // deaf to events, which their own failed calls can raise
   std::vector<Home> homes_;
 };
 
