@@ -16,6 +16,19 @@ function(sinew_test name)
                        PROPERTIES TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS ${name})
 endfunction()
 
+# sinew_unity_test() is sinew_test() with the sources compiled together, which takes half the time.
+# Put their definitions on the interface library NAME_settings.
+function(sinew_unity_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(${name}_settings INTERFACE)
+  target_link_libraries(${name}_settings INTERFACE ${arg_LIBRARIES})
+  sinew_test(${name} SOURCES ${arg_SOURCES} LIBRARIES ${name}_settings)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+  # Never built: it gives editors and clang-tidy a compile command for each file.
+  add_library(${name}_files OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+  target_link_libraries(${name}_files PRIVATE sinew_test_support ${name}_settings)
+endfunction()
+
 # sinew_test_without(FEATURES NAME FILTER) runs those of NAME's tests that match a GoogleTest filter
 # once more, with SINEW_DISABLE=FEATURES forcing the fallbacks for older kernels.
 function(sinew_test_without features name filter)

@@ -18,15 +18,9 @@ set(sources
   task_test.cpp
   time_test.cpp)
 
-add_library(child_paths INTERFACE)
-sinew_test(scheduler_test SOURCES ${sources} LIBRARIES child_paths)
+sinew_unity_test(scheduler_test SOURCES ${sources})
 sinew_test(allocation_test SOURCES allocation_test.cpp)
-
-# Compiling the files together takes half the time. The second target is never built: it gives
-# editors and clang-tidy a compile command for each file.
-set_target_properties(scheduler_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
-add_library(scheduler_test_files OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(scheduler_test_files PRIVATE sinew_test_support child_paths)
+add_subdirectory(io)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.
 function(child_program name source library)
@@ -34,7 +28,7 @@ function(child_program name source library)
   target_include_directories(${name} PRIVATE ..)
   target_link_libraries(${name} PRIVATE ${library})
   string(TOUPPER ${name} macro)
-  target_compile_definitions(child_paths INTERFACE ${macro}="$<TARGET_FILE:${name}>")
+  target_compile_definitions(scheduler_test_settings INTERFACE ${macro}="$<TARGET_FILE:${name}>")
   add_dependencies(scheduler_test ${name})
 endfunction()
 
