@@ -135,7 +135,7 @@ want_go() {
 want_linters() {
   want_program git
   want_program clang-format-19
-  want_program clang-tidy-19
+  want_program clang-tidy-22 # the first to skip system headers, which makes it three times as fast
   want_program shellcheck
 }
 
