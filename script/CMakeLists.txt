@@ -1,4 +1,11 @@
 sinew_library(script
+  src/runner/herald.cpp
+  src/runner/panel.cpp
+  src/runner/runner.cpp
+  src/signals/datum.cpp
+  src/signals/handlers.cpp
+  src/signals/thread_signals.cpp
+  src/signals/timer.cpp
   src/threads/outcome.cpp
   src/threads/program.cpp
   src/threads/roster.cpp
@@ -10,27 +17,34 @@ if(NOT QuickJS_FOUND)
 endif()
 
 sinew_library(js
-  src/api/brick.cpp
+  src/api/binding.cpp
+  src/api/constants.cpp
+  src/api/files.cpp
   src/api/globals.cpp
+  src/api/language.cpp
   src/api/print.cpp
+  src/api/script.cpp
+  src/api/system.cpp
   src/api/threading.cpp
   src/engine/arena.cpp
+  src/engine/convert.cpp
   src/engine/copy.cpp
   src/engine/engine.cpp
   src/engine/host.cpp
+  src/engine/preemption.cpp
+  src/engine/stack_meter.cpp
+  src/engine/value.cpp
   src/js/editor.cpp
   src/js/errors.cpp
+  src/js/guesses.cpp
+  src/js/javascript.cpp
   src/js/marks.cpp
+  src/js/pace.cpp
   src/js/session.cpp
-  src/js/source.cpp)
-target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS)
+  src/js/shared.cpp
+  src/js/source.cpp
+  src/js/top_level.cpp)
+target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
 
-find_package(CLI11 CONFIG REQUIRED)
-add_executable(sinew_program src/cli/main.cpp src/cli/run.cpp src/cli/supervisor.cpp)
-set_target_properties(sinew_program PROPERTIES
-  OUTPUT_NAME sinew
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_include_directories(sinew_program PRIVATE src)
-target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sinew_program PRIVATE sinew::js CLI11::CLI11)
-install(TARGETS sinew_program)
+add_subdirectory(src/brick)
+add_subdirectory(src/cli)

@@ -2,37 +2,15 @@
 #include <sinew/sinew.hpp>
 #include <thread>
 
-#include "rig.hpp"
+#include "bodies.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::script {
 namespace {
 
 using namespace std::chrono_literals;
+using test::Finally;
 using test::Rig;
-
-/// What the program prints, and then its report if it does not finish.
-std::string output_of(Body main) {
-  Rig rig;
-  const Outcome outcome = rig.program.run(std::move(main));
-  return rig.output + (outcome.ending == Ending::finished ? "" : outcome.report());
-}
-
-Body printing(const char* text) {
-  return [text](Thread& self) { self.print(text); };
-}
-
-void print_next_message(Thread& self) { self.print(std::any_cast<const char*>(self.receive())); }
-void sleep_for_ever(Thread& /*self*/) { wait_any({}); }
-
-void spin(Thread& /*self*/) {
-  while (true) yield();
-}
-
-/// Calls a function when its block is left.
-struct Finally {
-  std::function<void()> action;
-  ~Finally() { action(); }
-};
 
 /// Returns once `body` has begun.
 void start_and_await(Thread& main, const char* name, const Body& body) {

@@ -77,4 +77,18 @@ void append_printed(std::string& text, const Value& value) {
   append(text, value, enclosing);
 }
 
+std::string inspect(const Value& value) {
+  Engine& engine = value.engine();
+  if (value.is_function()) return "[function]";
+  const bool is_error = JS_IsError(engine.context(), value.raw()) != 0;
+  const bool is_data = JS_IsString(value.raw()) || (JS_IsObject(value.raw()) && !is_error);
+  // A device shows its members. JSON refuses cycles and big integers.
+  const char* const show = Hosts::unwrap(value) != nullptr
+                               ? "(v => `{${Object.keys(v).join(', ')}}`)"
+                           : is_data ? "(v => { try { return v instanceof RegExp ? `${v}` : "
+                                       "JSON.stringify(v) } catch { return `${v}` } })"
+                                     : "String";
+  return engine.evaluate(show).call({&value, 1}).to_string();
+}
+
 }  // namespace sinew::js

@@ -1,8 +1,7 @@
 // `Threading`.
-#include <array>
-
 #include "api/api.hpp"
 #include "api/binding.hpp"
+#include "js/top_level.hpp"
 
 namespace sinew::js {
 namespace {
@@ -14,18 +13,22 @@ using std::chrono::milliseconds;
 constexpr std::size_t kShortText = 64;
 
 // Numbers and short strings are nearly all that programs send, and need no Copy.
-script::Message to_message(const Value& value) {
+script::Message to_message(Session& session, const Value& value) {
   if (JS_IsNumber(value.raw())) return value.to_number();
   if (JS_IsString(value.raw())) {
     if (std::string text = value.to_string(); text.size() <= kShortText) return text;
   }
-  return Copy::of(value);
+  return Copy::of(value, session.shared().options.message_depth);
 }
 
 Value from_message(Session& session, const script::Message& message) {
   if (const auto* number = std::any_cast<double>(&message)) return session.engine().make(*number);
   if (const auto* text = std::any_cast<std::string>(&message)) return session.engine().make(*text);
-  return std::any_cast<const Copy&>(message).restore(session.hosts());
+  if (const auto* copy = std::any_cast<Copy>(&message)) return copy->restore(session.hosts());
+  // A host function, or a thread that one has started, may send too.
+  const auto* const datum = std::any_cast<script::Datum>(&message);
+  if (datum == nullptr) throw std::invalid_argument("the host sent a message that is no Datum");
+  return to_value(session.engine(), *datum);
 }
 
 /// An expression by which another engine can find its own version of the function.
@@ -33,10 +36,8 @@ std::string expression_for(const Value& function) {
   Engine& engine = function.engine();
   // Its own name is the only way to a `const`.
   std::string own_name = function.get("name").to_string();
-  try {
-    if (engine.evaluate(own_name).same_as(function)) return own_name;
-  } catch (const Thrown&) {
-    engine.take_exception();
+  if (const auto found = engine.try_evaluate(own_name); found && found->same_as(function)) {
+    return own_name;
   }
   const Value global = engine.global();
   const Keys keys(global, 0);
@@ -49,11 +50,11 @@ std::string expression_for(const Value& function) {
 
 void start_thread(Session& session, const std::string& name, const Value& function, Rest rest) {
   Engine& engine = session.engine();
-  const Value arguments(engine, JS_NewArray(engine.context()));
+  const Value arguments = engine.make_array();
   for (std::uint32_t i = 0; i < rest.size(); ++i) arguments.define(i, std::move(rest[i]));
-  session.start_thread(name,
-                       function.is_function() ? expression_for(function) : function.to_string(),
-                       Copy::of(arguments));
+  session.top_level->start_thread(
+      name, function.is_function() ? expression_for(function) : function.to_string(),
+      Copy::of(arguments, session.shared().options.message_depth + 1));
 }
 
 bool join_thread(Session& session, const std::string& name, std::optional<int> timeout) {
@@ -66,7 +67,7 @@ bool join_thread(Session& session, const std::string& name, std::optional<int> t
 void kill_thread(Session& session, const std::string& name) { session.thread().kill(name); }
 
 void send_message(Session& session, const std::string& name, const Value& value) {
-  session.thread().send(name, to_message(value));
+  session.thread().send(name, to_message(session, value));
 }
 
 std::optional<script::Message> receive(Session& session, bool wait, std::optional<int> timeout) {
@@ -81,16 +82,15 @@ Value receive_message(Session& session, std::optional<bool> wait, std::optional<
   return message ? from_message(session, *message) : session.engine().make(std::string());
 }
 
-constexpr std::array kThreadingMethods{
-    bind<start_thread>("startThread"),
-    bind<join_thread>("joinThread"),
-    bind<kill_thread>("killThread", InPass::skipped),
-    bind<send_message>("sendMessage", InPass::skipped),
-    bind<receive_message>("receiveMessage"),
-};
+constexpr auto kThreading = table(                       //
+    bind<start_thread>("startThread"),                   //
+    bind<join_thread>("joinThread"),                     //
+    bind<kill_thread>("killThread", InPass::skipped),    //
+    bind<send_message>("sendMessage", InPass::skipped),  //
+    bind<receive_message>("receiveMessage"));
 
 }  // namespace
 
-constexpr Interface kThreading = kThreadingMethods;
+void install_threading(Session& session) { session.define("Threading", wrap(session, kThreading)); }
 
 }  // namespace sinew::js

@@ -6,10 +6,8 @@
 #include <sinew/hal/simulator.hpp>
 #include <sinew/js/javascript.hpp>
 #include <sinew/scheduler.hpp>
-#include <sinew/script/program.hpp>
+#include <sinew/script/runner.hpp>
 #include <sinew/signals.hpp>
-
-#include "cli/supervisor.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -18,14 +16,11 @@ using namespace std::chrono_literals;
 
 /// Of virtual time. Contest runs last minutes, and an endless loop that waits gets here at once.
 constexpr Duration kDefaultTimeLimit = 1h;
-/// Virtual time stands still inside a built-in function, so there the time limit applies to real
-/// computing instead. No useful call takes as long as the default.
-constexpr Duration kDefaultLongestTurn = 1min;
-/// So that under a tiny limit the machine's speed does not decide how an ordinary run ends.
-constexpr Duration kLeastLongestTurn = 1s;
+/// After Ctrl-C, for output whose reader may be gone.
+constexpr Duration kLastOutput = 1s;
 
-Duration time_limit(const RunCommand& command, Duration otherwise) {
-  if (!command.time_limit) return otherwise;
+Duration time_limit(const RunCommand& command) {
+  if (!command.time_limit) return command.realtime ? Duration::max() : kDefaultTimeLimit;
   return AnyDuration(std::chrono::duration<double>(*command.time_limit)).value();
 }
 
@@ -61,80 +56,63 @@ void report_collisions(const hal::Simulator& simulator) {
        (count > 1 ? ' ' + std::to_string(count) + " times" : ""));
 }
 
-/// Empty if the run is stopped at its virtual time limit.
-std::optional<script::Outcome> simulate(const RunCommand& command, const hal::World& world,
-                                        script::Body main, Supervisor& supervisor) {
-  hal::Simulator simulator(world);
-  const auto print = [&](std::string_view text) {
-    std::fwrite(text.data(), 1, text.size(), stdout);
-    if (command.realtime) std::fflush(stdout);
-  };
-  script::Program program(simulator.robot(), {.output = print});
-  const Supervisor::Ward ward(supervisor, program);
-  const auto run_program = [&] { return program.run(std::move(main)); };
-  std::optional<script::Outcome> outcome;
-  try {
-    outcome = command.realtime ? run_program()
-                               : with_timeout(time_limit(command, kDefaultTimeLimit), run_program);
-  } catch (const Cancelled&) {
-    outcome = {script::Ending::stopped};
-  }
-  report_collisions(simulator);
+script::Observer console(const RunCommand& command) {
+  return {.output =
+              [&command](const script::Script& /*script*/, std::string_view text) {
+                std::fwrite(text.data(), 1, text.size(), stdout);
+                if (command.realtime) std::fflush(stdout);
+              },
+          .notice = [](const script::Script& /*script*/,
+                       std::string_view line) { tell("sinew: " + std::string(line)); }};
+}
+
+/// For a task, which has the run's clock. Empty if the run is stopped at its time limit.
+std::optional<script::Outcome> run_within(Duration limit, script::Runner& runner,
+                                          script::Body main) {
+  const script::Run run = runner.run(std::move(main));
+  std::optional<script::Outcome> outcome = with_timeout(limit, [&] { return run.wait(); });
+  runner.stop();
   return outcome;
 }
 
-ExitStatus report_time_limit(const RunCommand& command, const std::string& detail) {
-  tell("sinew: " + command.file + " was stopped at the time limit" + detail +
-       (command.time_limit ? "" : "; --time-limit sets another"));
-  return kTimeLimit;
-}
-
 ExitStatus report(const RunCommand& command, const std::optional<script::Outcome>& outcome) {
-  if (!outcome) return report_time_limit(command, command.time_limit ? "" : " of one hour");
+  if (!outcome) {
+    tell("sinew: " + command.file + " was stopped at the time limit" +
+         (command.time_limit ? "" : " of one hour; --time-limit sets another"));
+    return kTimeLimit;
+  }
   if (outcome->ending == script::Ending::finished) return kSuccess;
   tell((outcome->location.file.empty() ? command.file + ": " : "") + outcome->report());
   return kScriptFailed;
 }
 
-ExitStatus report(const RunCommand& command, Supervisor::Verdict verdict) {
-  if (verdict == Supervisor::Verdict::interrupted) {
-    tell("sinew: interrupted");
-    return kInterrupted;
-  }
-  const bool stuck = verdict == Supervisor::Verdict::stuck;
-  return report_time_limit(command, stuck ? ", deep in a built-in function" : "");
-}
-
-Supervisor::Limits limits_for(const RunCommand& command) {
-  if (command.realtime) return {.real_time = time_limit(command, Duration::max())};
-  return {.one_turn = std::max(time_limit(command, kDefaultLongestTurn), kLeastLongestTurn)};
-}
-
 ExitStatus load_and_simulate(const RunCommand& command) {
-  const js::Options language{.virtual_time = !command.realtime, .seed = command.seed.value_or(0)};
-  script::Body main = js::main_thread(load_source(command.file), language);
+  const std::uint64_t seed = command.seed.value_or(0);
+  const script::Body main = js::main_thread(load_source(command.file), {.seed = seed});
   const hal::World world = command.world ? load_world(*command.world) : hal::World{};
-  std::optional<script::Outcome> outcome;
-  Supervisor supervisor;
   const CancelOnSignal signals;
   Scheduler scheduler({.processors = 1,
                        .virtual_time = !command.realtime,
-                       .seed = command.realtime ? command.seed : language.seed});
+                       .seed = command.realtime ? command.seed : seed});
+  const auto simulator =
+      scheduler.spawn([&world] { return std::make_unique<hal::Simulator>(world); }).join();
+  script::Runner runner(scheduler, simulator->robot(), {.observers = {console(command)}});
   // Above the threads, so that the time limit waits for no busy one.
-  const Task<> run = scheduler.spawn({.priority = kDefaultPriority + 1}, [&] {
-    outcome = simulate(command, world, std::move(main), supervisor);
-  });
-
-  const Supervisor::Verdict verdict = Supervisor::watch(scheduler, run, limits_for(command));
-  if (verdict == Supervisor::Verdict::ended) {
-    const Shield shield;
-    run.join();
+  const auto run = scheduler.spawn({.priority = kMaxPriority}, run_within, time_limit(command),
+                                   std::ref(runner), main);
+  try {
+    const std::optional<script::Outcome> outcome = run.join();
+    runner.flush();
+    report_collisions(*simulator);
     return report(command, outcome);
+  } catch (const Cancelled&) {
+    const Shield shield;
+    run.cancel();
+    runner.stop();
+    wait(run.ending());
+    if (!with_timeout(kLastOutput, [&] { runner.flush(); })) std::_Exit(kInterrupted);
+    throw;
   }
-  const bool unwound = supervisor.stop(run);
-  const ExitStatus status = report(command, verdict);
-  if (!unwound) std::_Exit(status);  // the scheduler would wait for the thread that is stuck
-  return status;
 }
 
 }  // namespace
@@ -148,8 +126,9 @@ ExitStatus run(const RunCommand& command) {
   } catch (const hal::InputError& error) {
     tell(error.what());
     return kBadUsage;
-  } catch (const Cancelled&) {  // before the run began
-    return report(command, Supervisor::Verdict::interrupted);
+  } catch (const Cancelled&) {
+    tell("sinew: interrupted");
+    return kInterrupted;
   } catch (const std::exception& error) {
     tell(std::string("sinew: ") + error.what());
     return kScriptFailed;

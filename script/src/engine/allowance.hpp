@@ -8,10 +8,16 @@
 
 namespace sinew::js {
 
+/// What the host holds for a program leaves this much, so that an engine can say what went wrong.
+inline constexpr std::size_t kRoomForAnError = std::size_t{256} << 10;
+
 /// A program's threads share a processor, so this needs no lock.
 struct Allowance {
   std::size_t limit;
   std::size_t used = 0;
+  /// What the engines have taken from malloc. It includes the blocks that they have freed and keep
+  /// for reuse, which are not `used`.
+  std::size_t held = 0;
 };
 
 /// A part of an allowance, which goes back when this is destroyed.

@@ -5,10 +5,16 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/preemption.hpp"
+
 namespace sinew::js {
 namespace {
 
 constexpr std::size_t kGrain = sizeof(std::uint64_t);
+
+/// A freed block serves only its own size and engine. At the limit, one part in this of what the
+/// engines hold may be such blocks.
+constexpr std::size_t kMostWaste = 5;
 
 std::size_t rounded(std::size_t size) { return std::max(kGrain, (size + kGrain - 1) & -kGrain); }
 
@@ -24,8 +30,16 @@ void* label(void* memory, std::size_t size) {
 const JSMallocFunctions Arena::kFunctions{allocate, release, resize, size_of};
 
 Arena::~Arena() {
-  for (Piece* piece = pieces_.next; piece != &pieces_;)
-    std::free(std::exchange(piece, piece->next));
+  while (pieces_.next != &pieces_) free_piece(pieces_.next + 1);
+}
+
+bool Arena::can_grow_by(std::size_t size) const noexcept {
+  return share_.has_room(size) && can_hold(size);
+}
+
+bool Arena::can_hold(std::size_t more) const noexcept {
+  const std::size_t held = allowance()->held + more;
+  return held - held / kMostWaste <= allowance()->limit;
 }
 
 bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
@@ -37,6 +51,7 @@ bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
 
 // The engine reads the state's totals to decide when to collect garbage.
 void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
+  const Inside ours(nullptr);
   if (!has_room(*state, size)) return nullptr;
   Arena& arena = *static_cast<Arena*>(state->opaque);
   size = rounded(size);
@@ -55,6 +70,7 @@ void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
 
 void Arena::release(JSMallocState* state, void* block) noexcept {
   if (block == nullptr) return;
+  const Inside ours(nullptr);
   Arena& arena = *static_cast<Arena*>(state->opaque);
   const std::size_t size = size_of(block);
   --state->malloc_count;
@@ -65,6 +81,7 @@ void Arena::release(JSMallocState* state, void* block) noexcept {
 }
 
 void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcept {
+  const Inside ours(nullptr);
   if (size == 0) {
     release(state, block);
     return nullptr;
@@ -110,9 +127,14 @@ void* Arena::take_small(std::size_t size) noexcept {
 void* Arena::resize_piece(void* memory, std::size_t size) noexcept {
   Piece* const old = memory != nullptr ? static_cast<Piece*>(memory) - 1 : nullptr;
   const Piece links = old != nullptr ? *old : Piece{&pieces_, pieces_.next};
-  auto* const piece = static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size));
-  if (piece == nullptr) return nullptr;
-  *piece = links;
+  const bool fits = size <= links.size || can_hold(size - links.size);
+  auto* const piece = fits ? static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size)) : nullptr;
+  if (piece == nullptr) {
+    exhausted_ = true;
+    return nullptr;
+  }
+  allowance()->held += size - links.size;
+  *piece = {links.previous, links.next, size};
   links.previous->next = links.next->previous = piece;
   return piece + 1;
 }
@@ -121,6 +143,7 @@ void Arena::free_piece(void* memory) noexcept {
   Piece* const piece = static_cast<Piece*>(memory) - 1;
   piece->previous->next = piece->next;
   piece->next->previous = piece->previous;
+  allowance()->held -= piece->size;
   std::free(piece);
 }
 

@@ -23,6 +23,7 @@ class Arena {
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
+  [[nodiscard]] bool can_grow_by(std::size_t size) const noexcept;
   /// Whether the engine has ever asked for more than the allowance had left.
   [[nodiscard]] bool exhausted() const noexcept { return exhausted_; }
   [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
@@ -37,6 +38,7 @@ class Arena {
   struct alignas(Header) Piece {
     Piece* previous;
     Piece* next;
+    std::size_t size = 0;
   };
 
   /// Objects, shapes and most strings are smaller than this.
@@ -50,6 +52,7 @@ class Arena {
   static void* resize(JSMallocState* state, void* block, std::size_t size) noexcept;
   static std::size_t size_of(const void* block) noexcept;
 
+  [[nodiscard]] bool can_hold(std::size_t more) const noexcept;
   void* take_small(std::size_t size) noexcept;
   /// Like realloc, for memory that the destructor frees.
   void* resize_piece(void* memory, std::size_t size) noexcept;

@@ -9,11 +9,7 @@ namespace sinew::js {
 namespace {
 
 /// The language's own global objects, which every engine already has.
-constexpr std::array<std::string_view, 5> kNamespaces{"Math", "JSON", "Reflect", "Atomics",
-                                                      "globalThis"};
-
-/// Copies leave this much of the allowance, so that an engine can still say what went wrong.
-constexpr std::size_t kRoomForAnError = std::size_t{256} << 10;
+constexpr std::array<std::string_view, 4> kNamespaces{"Math", "JSON", "Reflect", "globalThis"};
 
 bool is_string_of(const Value& value, const Value& name) {
   return JS_IsString(value.raw()) && value.same_as(name);
@@ -27,14 +23,14 @@ class Copy::Writer {
     copy_.share_ = std::make_shared<Share>(engine.allowance());
   }
 
-  Copy write(const Value& value) {
+  Copy write(const Value& value, std::size_t depth) {
     copy_.root_ = item_for(value).value_or(Undefined{});
     charge(copy_.root_);
-    return finish();
+    return finish(depth);
   }
 
   // What an engine starts with is not enumerable, but a program may have reused those names.
-  Copy write_globals() {
+  Copy write_globals(std::span<const std::pair<std::string, Value>> more) {
     const Value global = engine_.global();
     copy_.root_ = add(global, {Kind::object});
     ++filled_;
@@ -45,7 +41,8 @@ class Copy::Writer {
       if (key.is_enumerable == 0 && is_original(name, value)) continue;
       add_property(0, name, value);
     }
-    return finish();
+    for (const auto& [name, value] : more) add_property(0, engine_.make(name), value);
+    return finish(SIZE_MAX);
   }
 
  private:
@@ -69,8 +66,16 @@ class Copy::Writer {
     charge(sizeof(Item) + (text != nullptr ? text->size() : 0));
   }
 
-  Copy finish() {
-    for (; filled_ < originals_.size(); ++filled_) fill(filled_, Value(originals_[filled_]));
+  /// Fills the nodes a level at a time, each of which adds those of the next.
+  Copy finish(std::size_t depth) {
+    for (std::size_t level = 0; filled_ < originals_.size(); ++level) {
+      if (level == depth) {
+        engine_.throw_range_error("too deep a message; the limit is " + std::to_string(depth));
+      }
+      for (const std::size_t end = originals_.size(); filled_ < end; ++filled_) {
+        fill(filled_, Value(originals_[filled_]));
+      }
+    }
     return std::move(copy_);
   }
 
@@ -126,8 +131,7 @@ class Copy::Writer {
   }
 
   bool is_plain(const Value& value) {
-    static const JSClassID plain =
-        JS_GetClassID(Value(engine_, JS_NewObject(engine_.context())).raw());
+    static const JSClassID plain = JS_GetClassID(engine_.make_object().raw());
     return JS_GetClassID(value.raw()) == plain;
   }
 
@@ -208,7 +212,7 @@ class Copy::Reader {
   }
 
   Value operator()(Undefined /*nothing*/) const { return engine_.undefined(); }
-  Value operator()(Null /*nothing*/) const { return {engine_, JS_NULL}; }
+  Value operator()(Null /*nothing*/) const { return engine_.null(); }
   Value operator()(Reference reference) const { return values_[reference.node]; }
   Value operator()(const auto& primitive) const { return engine_.make(primitive); }
 
@@ -218,9 +222,9 @@ class Copy::Reader {
   Value create(const Node& node) const {
     switch (node.kind) {
       case Kind::object:
-        return {engine_, JS_NewObject(engine_.context())};
+        return engine_.make_object();
       case Kind::array:
-        return {engine_, JS_NewArray(engine_.context())};
+        return engine_.make_array();
       case Kind::map:
         return engine_.global().get("Map").construct();
       case Kind::set:
@@ -264,10 +268,16 @@ class Copy::Reader {
   std::vector<Value> values_;  // of the nodes
 };
 
-Copy Copy::of(const Value& value) { return Writer(value.engine(), false).write(value); }
+Copy Copy::of(const Value& value, std::size_t depth) {
+  return Writer(value.engine(), false).write(value, depth);
+}
+
 Value Copy::restore(Hosts& hosts) const { return Reader(*this, hosts).read(); }
 
-Copy Copy::of_globals(Engine& engine) { return Writer(engine, true).write_globals(); }
+Copy Copy::of_globals(Engine& engine, std::span<const std::pair<std::string, Value>> more) {
+  return Writer(engine, true).write_globals(more);
+}
+
 void Copy::restore_globals(Hosts& hosts) const {
   Reader(*this, hosts).read(hosts.engine().global());
 }

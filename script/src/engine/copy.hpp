@@ -7,17 +7,19 @@
 
 namespace sinew::js {
 
-/// Keeps shared parts and cycles, at any depth. Objects lose their prototypes. Devices and their
-/// methods are copied as references. A copy counts against the program's allowance, and making one
+/// Keeps shared parts and cycles. Objects lose their prototypes. Host objects and their
+/// members are copied as references. A copy counts against the program's allowance, and making one
 /// that does not fit throws std::length_error.
 class Copy {
  public:
-  /// Throws a TypeError for a value that holds a function, a symbol or the like.
-  [[nodiscard]] static Copy of(const Value& value);
+  /// Throws a TypeError for a value that holds a function, a symbol or the like, and a
+  /// RangeError for one whose objects nest more than `depth` deep.
+  [[nodiscard]] static Copy of(const Value& value, std::size_t depth);
   [[nodiscard]] Value restore(Hosts& hosts) const;
 
-  /// What the program has put in global variables, less whatever cannot be copied.
-  [[nodiscard]] static Copy of_globals(Engine& engine);
+  /// What the program has put in global variables, and `more`, less whatever cannot be copied.
+  [[nodiscard]] static Copy of_globals(Engine& engine,
+                                       std::span<const std::pair<std::string, Value>> more);
   void restore_globals(Hosts& hosts) const;
 
  private:

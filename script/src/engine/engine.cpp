@@ -12,138 +12,39 @@ constexpr std::size_t kHostStack = std::size_t{128} << 10;
 /// Several times what a fresh engine holds.
 constexpr std::size_t kRoomToStart = std::size_t{512} << 10;
 constexpr const char* kNoRoomToStart = "out of memory: there is no room for another thread";
+/// Interrupts come many times in this, unless one step of the program is a long one.
+constexpr Duration kLeastStall = std::chrono::milliseconds(3);
 
-std::vector<JSValue> raw_values(std::span<const Value> values) {
-  std::vector<JSValue> raw(values.size());
-  std::ranges::transform(values, raw.begin(), &Value::raw);
-  return raw;
+// Setting a context up does not check every allocation, so it must not run short.
+void require_room_for_context(const Arena& arena) {
+  if (!arena.can_grow_by(kRoomToStart)) throw script::Error(kNoRoomToStart);
 }
 
-int checked(int status) {
-  if (status < 0) throw Thrown{};
-  return status;
+/// At most half the memory, so that runaway recursion is an error that the program can catch.
+std::size_t stack_for_calls(const Engine::Limits& limits) {
+  return std::min(limits.stack - std::min(kHostStack, limits.stack / 4 * 3),
+                  limits.memory->limit / 2);
 }
 
 }  // namespace
 
-bool Value::is_function() const noexcept { return JS_IsFunction(engine_->context(), raw_) != 0; }
-bool Value::is_array() const { return checked(JS_IsArray(engine_->context(), raw_)) != 0; }
-
-bool Value::same_as(const Value& other) const noexcept {
-  return JS_StrictEq(engine_->context(), raw_, other.raw_) != 0;
-}
-
-int Value::to_int() const {
-  if (JS_VALUE_GET_TAG(raw_) == JS_TAG_INT) return JS_VALUE_GET_INT(raw_);
-  std::int32_t number = 0;
-  checked(engine_->enter([&] { return JS_ToInt32(engine_->context(), &number, raw_); }));
-  return number;
-}
-
-double Value::to_number() const {
-  if (JS_VALUE_GET_TAG(raw_) == JS_TAG_INT) return JS_VALUE_GET_INT(raw_);
-  double number = 0;
-  checked(engine_->enter([&] { return JS_ToFloat64(engine_->context(), &number, raw_); }));
-  return number;
-}
-
-std::string Value::to_string() const {
-  JSContext* const context = engine_->context();
-  std::size_t size = 0;
-  const auto convert = [&] { return JS_ToCStringLen(context, &size, raw_); };
-  const auto free = [context](const char* text) { JS_FreeCString(context, text); };
-  const std::unique_ptr<const char, decltype(free)> text(
-      JS_IsObject(raw_) ? engine_->enter(convert) : convert(), free);
-  if (!text) throw Thrown{};
-  return {text.get(), size};
-}
-
-Value Value::get(const char* name) const {
-  return {*engine_,
-          engine_->enter([&] { return JS_GetPropertyStr(engine_->context(), raw_, name); })};
-}
-
-Value Value::get(JSAtom key) const {
-  return {*engine_, engine_->enter([&] { return JS_GetProperty(engine_->context(), raw_, key); })};
-}
-
-Value Value::at(std::uint32_t index) const {
-  return {*engine_,
-          engine_->enter([&] { return JS_GetPropertyUint32(engine_->context(), raw_, index); })};
-}
-
-std::uint32_t Value::length() const { return static_cast<std::uint32_t>(get("length").to_int()); }
-
-void Value::define(std::string_view name, Value value, int flags) const {
-  JSContext* const context = engine_->context();
-  const JSAtom key = JS_NewAtomLen(context, name.data(), name.size());
-  if (key == JS_ATOM_NULL) throw Thrown{};
-  const int status = engine_->enter(
-      [&] { return JS_DefinePropertyValue(context, raw_, key, value.release(), flags); });
-  JS_FreeAtom(context, key);
-  checked(status);
-}
-
-void Value::define(std::uint32_t index, Value value) const {
-  checked(engine_->enter([&] {
-    return JS_DefinePropertyValueUint32(engine_->context(), raw_, index, value.release(),
-                                        JS_PROP_C_W_E);
-  }));
-}
-
-Value Value::call(std::span<const Value> arguments) const {
-  std::vector<JSValue> raw = raw_values(arguments);
-  return {*engine_, engine_->enter([&] {
-            return JS_Call(engine_->context(), raw_, JS_UNDEFINED, static_cast<int>(raw.size()),
-                           raw.data());
-          })};
-}
-
-Value Value::call_method(const char* name, std::span<const Value> arguments) const {
-  const Value method = get(name);
-  std::vector<JSValue> raw = raw_values(arguments);
-  return {*engine_, engine_->enter([&] {
-            return JS_Call(engine_->context(), method.raw_, raw_, static_cast<int>(raw.size()),
-                           raw.data());
-          })};
-}
-
-Value Value::construct(std::span<const Value> arguments) const {
-  std::vector<JSValue> raw = raw_values(arguments);
-  return {*engine_, engine_->enter([&] {
-            return JS_CallConstructor(engine_->context(), raw_, static_cast<int>(raw.size()),
-                                      raw.data());
-          })};
-}
-
-Keys::Keys(const Value& object, int flags) : engine_(object.engine()) {
-  checked(engine_.enter([&] {
-    return JS_GetOwnPropertyNames(engine_.context(), &keys_, &count_, object.raw(),
-                                  JS_GPN_STRING_MASK | flags);
-  }));
-}
-
-Keys::~Keys() {
-  if (engine_.abandoned()) return;
-  for (const JSPropertyEnum& key : all()) JS_FreeAtom(engine_.context(), key.atom);
-  js_free(engine_.context(), keys_);
-}
-
-Value Keys::name(JSAtom key) const { return {engine_, JS_AtomToString(engine_.context(), key)}; }
-
-Engine::Engine(const Limits& limits, std::function<bool()> on_interrupt)
-    : arena_(limits.memory), on_interrupt_(std::move(on_interrupt)) {
-  // Setting an engine up does not check every allocation, so it must not run short.
-  if (!Share(limits.memory).has_room(kRoomToStart)) throw script::Error(kNoRoomToStart);
+Engine::Engine(const Limits& limits, Callbacks callbacks)
+    : arena_(limits.memory),
+      stack_(stack_for_calls(limits), limits.memory),
+      callbacks_(std::move(callbacks)) {
+  require_room_for_context(arena_);
   JSRuntime* const runtime = JS_NewRuntime2(&Arena::kFunctions, &arena_);
   if (runtime != nullptr) context_ = JS_NewContext(runtime);
   if (context_ == nullptr) throw script::Error(kNoRoomToStart);
   JS_SetContextOpaque(context_, this);
-  JS_SetMaxStackSize(runtime, limits.stack - std::min(kHostStack, limits.stack / 4 * 3));
+  JS_SetMaxStackSize(runtime, stack_for_calls(limits));
 
   const auto interrupt = [](JSRuntime*, void* self) {
     Engine& engine = *static_cast<Engine*>(self);
-    const JSValue stop = engine.serve([&] { return engine.make(engine.on_interrupt_()); });
+    const JSValue stop = engine.serve([&] {
+      engine.note_progress();
+      return engine.make(engine.callbacks_.interrupt());
+    });
     return JS_IsException(stop) ? 1 : JS_VALUE_GET_BOOL(stop);
   };
   JS_SetInterruptHandler(runtime, interrupt, this);
@@ -162,10 +63,24 @@ void Engine::enter(void (*call)(void*), void* closure) {
   if (!abandoned()) {
     sigjmp_buf entry;
     sigjmp_buf* const outer = std::exchange(innermost_entry_, &entry);
-    if (sigsetjmp(entry, 0) == 0) call(closure);
+    const Inside ours(nullptr);
+    if (sigsetjmp(entry, 0) == 0) {
+      const Inside theirs(this);
+      call(closure);
+    }
     innermost_entry_ = outer;
   }
   if (abandoned()) std::rethrow_exception(abandoned_for_);
+}
+
+void Engine::tick(Duration step, bool may_leave) {
+  const bool was_stalled = stalled_for_ > Duration::zero();
+  stalled_for_ += step;
+  if (!was_stalled || stalled_for_ < kLeastStall || !may_leave) return;
+  serve([&] {
+    callbacks_.stall(stalled_for_, step);
+    return undefined();
+  });
 }
 
 void Engine::absorb_exception() noexcept {
@@ -185,6 +100,26 @@ void Engine::absorb_exception() noexcept {
   } catch (...) {
     abandoned_for_ = std::current_exception();
   }
+  abandoned_ = abandoned_for_ != nullptr;
+}
+
+Value Engine::make(std::span<const int> numbers) {
+  Value array = make_array();
+  checked(enter([&] {
+    int status = 0;
+    for (std::uint32_t i = 0; i < numbers.size() && status >= 0; ++i) {
+      status = JS_DefinePropertyValueUint32(context_, array.raw(), i,
+                                            JS_NewInt32(context_, numbers[i]), JS_PROP_C_W_E);
+    }
+    return status;
+  }));
+  return array;
+}
+
+Value Engine::make(std::span<const std::string> texts) {
+  Value array = make_array();
+  for (std::uint32_t i = 0; i < texts.size(); ++i) array.define(i, make(texts[i]));
+  return array;
 }
 
 void Engine::throw_type_error(const std::string& message) {
@@ -213,11 +148,49 @@ Value Engine::run(Value code) {
   return {*this, enter([&] { return JS_EvalFunction(context_, code.release()); })};
 }
 
-void Engine::run_jobs() {
+std::optional<Value> Engine::try_compile(const std::string& text, const std::string& file) try {
+  return compile(text, file);
+} catch (const Thrown&) {
+  take_exception();
+  return std::nullopt;
+}
+
+std::optional<Value> Engine::try_evaluate(const std::string& text) try {
+  return evaluate(text);
+} catch (const Thrown&) {
+  take_exception();
+  return std::nullopt;
+}
+
+// Declarations take effect before the first statement, here in a global object made for this.
+std::vector<std::string> Engine::names_declared_by(const std::string& text) {
+  require_room_for_context(arena_);
+  JSContext* const scratch = JS_NewContext(JS_GetRuntime(context_));
+  if (scratch == nullptr) throw script::Error(kNoRoomToStart);
+  const Value global(*this, JS_GetGlobalObject(scratch));
+  const auto list = [&] {
+    std::vector<std::string> names;
+    const Keys keys(global, 0);
+    for (const JSPropertyEnum& key : keys.all()) names.push_back(keys.name(key.atom).to_string());
+    return names;
+  };
+  for (const std::string& name : list()) global.remove(name);
+  const std::string cut_short = "throw 0;" + text;
+  enter([&] { return JS_Eval(scratch, cut_short.c_str(), cut_short.size(), kOwnFile, 0); });
+  take_exception();
+  std::vector<std::string> names = list();
+  JS_FreeContext(scratch);
+  std::ranges::sort(names);
+  return names;
+}
+
+bool Engine::run_job() {
   JSContext* job_context = nullptr;
   const auto next = [&] { return JS_ExecutePendingJob(JS_GetRuntime(context_), &job_context); };
-  while (checked(enter(next)) > 0) {
-  }
+  return checked(enter(next)) > 0;
+}
+
+void Engine::throw_unhandled_rejection() {
   if (rejected_.empty()) return;
   JS_Throw(context_, JS_PromiseResult(context_, rejected_.front().raw()));
   rejected_.clear();

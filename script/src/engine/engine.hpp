@@ -21,6 +21,8 @@
 #include <vector>
 
 #include "engine/arena.hpp"
+#include "engine/preemption.hpp"
+#include "engine/stack_meter.hpp"
 
 namespace sinew::js {
 
@@ -28,6 +30,18 @@ class Engine;
 
 /// A JavaScript exception is pending in the engine.
 struct Thrown {};
+
+/// For the engine's functions that give a negative status with an exception.
+inline int checked(int status) {
+  if (status < 0) throw Thrown{};
+  return status;
+}
+
+/// Names a class of objects in every engine.
+[[nodiscard]] inline JSClassID new_class_id() noexcept {
+  JSClassID id = 0;
+  return JS_NewClassID(&id);
+}
 
 /// Owns a reference to a JavaScript value. Its functions throw Thrown.
 class Value {
@@ -50,12 +64,15 @@ class Value {
 
   [[nodiscard]] bool is_function() const noexcept;
   [[nodiscard]] bool is_array() const;
+  [[nodiscard]] bool is_pending_promise() const noexcept;
   [[nodiscard]] bool same_as(const Value& other) const noexcept;
 
   /// JavaScript's ToInt32, ToNumber and ToString.
   [[nodiscard]] int to_int() const;
   [[nodiscard]] double to_number() const;
   [[nodiscard]] std::string to_string() const;
+  /// The elements of an array or a typed array, by ToInt32. None for any other value.
+  [[nodiscard]] std::vector<int> to_ints() const;
 
   [[nodiscard]] Value get(const char* name) const;
   [[nodiscard]] Value get(JSAtom key) const;
@@ -67,8 +84,11 @@ class Value {
   /// Makes an own property, without calling setters.
   void define(std::string_view name, Value value, int flags = JS_PROP_C_W_E) const;
   void define(std::uint32_t index, Value value) const;
+  void define_accessor(std::string_view name, Value get, Value set) const;
+  void remove(std::string_view name) const;
 
   Value call(std::span<const Value> arguments = {}) const;
+  Value call(const Value& self, std::span<const Value> arguments) const;
   Value call_method(const char* name, std::span<const Value> arguments = {}) const;
   Value construct(std::span<const Value> arguments = {}) const;
 
@@ -102,9 +122,21 @@ class Engine {
     std::shared_ptr<Allowance> memory;
   };
 
-  /// `on_interrupt` is called about every 0.25 ms of computing. It may wait, and throw to abandon
-  /// the engine. If it returns true the engine throws an error that `catch` does not see.
-  Engine(const Limits& limits, std::function<bool()> on_interrupt);
+  /// Both may wait, and throw to abandon the engine.
+  struct Callbacks {
+    /// Is called about every 0.25 ms of computing, and may run JavaScript. If it returns true the
+    /// engine throws an error that `catch` does not see.
+    std::function<bool()> interrupt;
+    /// Is called every few milliseconds while no interrupt comes, with the computing since the last
+    /// and how much of that is new. The engine is then in the middle of a step: it must not be
+    /// used.
+    std::function<void(Duration length, Duration step)> stall;
+  };
+
+  /// The name of code that is no part of the program, and is left out of its errors.
+  static constexpr const char* kOwnFile = "<sinew>";
+
+  Engine(const Limits& limits, Callbacks callbacks);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;
@@ -113,11 +145,20 @@ class Engine {
     return *static_cast<Engine*>(JS_GetContextOpaque(context));
   }
   [[nodiscard]] JSContext* context() const noexcept { return context_; }
-  [[nodiscard]] bool abandoned() const noexcept { return static_cast<bool>(abandoned_for_); }
+  [[nodiscard]] bool abandoned() const noexcept { return abandoned_; }
+  /// For its owner's end: from here on, values are dropped without being freed one by one.
+  void abandon() noexcept { abandoned_ = true; }
   [[nodiscard]] bool ran_out_of_memory() const noexcept { return arena_.exhausted(); }
   [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
     return arena_.allowance();
   }
+
+  /// Counts the stack against the allowance. Call it before the task gives way.
+  void check_stack() { stack_.check(); }
+  /// Says that the thread has waited, so what it computed before was no stall.
+  void note_progress() noexcept { stalled_for_ = {}; }
+  /// For the handler of preemption.hpp.
+  void tick(Duration step, bool may_leave);
 
   /// Makes a call into the engine. `call` must hold nothing that has a destructor.
   template <class Call>
@@ -133,12 +174,13 @@ class Engine {
   /// must hold nothing that has a destructor.
   template <class Answer>
   JSValue serve(Answer answer) {
+    const Inside ours(nullptr);
     try {
       return answer().release();
     } catch (...) {
       absorb_exception();
     }
-    if (abandoned()) siglongjmp(*innermost_entry_, 1);
+    if (abandoned()) siglongjmp(*innermost_entry_, 1);  // enter() then does what `ours` would
     return JS_EXCEPTION;
   }
 
@@ -151,6 +193,12 @@ class Engine {
   [[nodiscard]] Value make(const std::string& text) {
     return {*this, JS_NewStringLen(context_, text.data(), text.size())};
   }
+  /// A fresh array.
+  [[nodiscard]] Value make(std::span<const int> numbers);
+  [[nodiscard]] Value make(std::span<const std::string> texts);
+  [[nodiscard]] Value make_array() { return {*this, JS_NewArray(context_)}; }
+  [[nodiscard]] Value make_object() { return {*this, JS_NewObject(context_)}; }
+  [[nodiscard]] Value null() { return {*this, JS_NULL}; }
 
   [[noreturn]] void throw_type_error(const std::string& message);
   [[noreturn]] void throw_range_error(const std::string& message);
@@ -162,9 +210,21 @@ class Engine {
   [[nodiscard]] Value compile(const std::string& text, const std::string& file);
   Value run(Value code);
   /// In the global scope.
-  Value evaluate(const std::string& text) { return run(compile(text, "<sinew>")); }
-  /// Runs promise jobs until none is left. Throws the first rejection that nobody has handled.
-  void run_jobs();
+  Value evaluate(const std::string& text) { return run(compile(text, kOwnFile)); }
+  /// These give nothing in place of an exception.
+  [[nodiscard]] std::optional<Value> try_compile(const std::string& text, const std::string& file);
+  [[nodiscard]] std::optional<Value> try_evaluate(const std::string& text);
+  /// The names that a program's `var` and function declarations would make global, in order.
+  [[nodiscard]] std::vector<std::string> names_declared_by(const std::string& text);
+
+  /// Whether a promise job waits, or a rejection that nobody has handled.
+  [[nodiscard]] bool has_jobs() const noexcept {
+    return JS_IsJobPending(JS_GetRuntime(context_)) != 0 || !rejected_.empty();
+  }
+  /// False if there was none.
+  bool run_job();
+  /// Throws the first, if there is any.
+  void throw_unhandled_rejection();
 
   /// Compiled code, dates, typed arrays and big integers can pass between engines as bytes.
   [[nodiscard]] std::string serialize(const Value& value);
@@ -176,9 +236,12 @@ class Engine {
   void track_rejection(JSValue promise, bool handled);
 
   Arena arena_;
+  StackMeter stack_;
   JSContext* context_ = nullptr;
-  std::function<bool()> on_interrupt_;
+  Callbacks callbacks_;
+  Duration stalled_for_{0};
   sigjmp_buf* innermost_entry_ = nullptr;
+  bool abandoned_ = false;
   std::exception_ptr abandoned_for_;
   std::vector<Value> rejected_;  // promises without a handler
 };

@@ -6,12 +6,8 @@ namespace sinew::js {
 namespace {
 
 struct Classes {
-  Classes() {
-    JS_NewClassID(&object);
-    JS_NewClassID(&method);
-  }
-  JSClassID object = 0;
-  JSClassID method = 0;
+  JSClassID object = new_class_id();
+  JSClassID function = new_class_id();
 };
 
 const Classes& classes() {
@@ -20,7 +16,13 @@ const Classes& classes() {
 }
 
 bool same(const Host& a, const Host& b) {
-  return a.device == b.device && a.method == b.method && a.interface.data() == b.interface.data();
+  return a.object == b.object && a.member == b.member && a.part == b.part &&
+         a.interface.data() == b.interface.data();
+}
+
+Host part_of(Host signal, Host::Part part) {
+  signal.part = part;
+  return signal;
 }
 
 }  // namespace
@@ -33,57 +35,81 @@ Hosts::Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&))
       function_prototype_(engine.global().get("Function").get("prototype")) {
   JSClassDef object{};
   object.class_name = "Object";
-  JSClassDef method{};
-  method.class_name = "Function";
-  method.call = call;
+  object.finalizer = forget;
+  JSClassDef function = object;
+  function.class_name = "Function";
+  function.call = call;
   JSRuntime* const runtime = JS_GetRuntime(engine.context());
   if (JS_NewClass(runtime, classes().object, &object) < 0 ||
-      JS_NewClass(runtime, classes().method, &method) < 0) {
+      JS_NewClass(runtime, classes().function, &function) < 0) {
     throw std::bad_alloc();
   }
 }
 
 Value Hosts::wrap(const Host& host) {
-  std::vector<Value>& known = host.method != nullptr ? methods_ : objects_;
-  for (const Value& value : known) {
+  if (host.owner) return make(host);
+  for (const Value& value : known_) {
     if (same(*unwrap(value), host)) return value;
   }
-  if (host.method != nullptr) {
-    return known.emplace_back(make(host, classes().method, function_prototype_));
-  }
-  Value object = make(host, classes().object, object_prototype_);
-  add_methods(object, host, JS_PROP_C_W_E);
-  return known.emplace_back(std::move(object));
+  return known_.emplace_back(make(host));
 }
 
 const Host* Hosts::unwrap(const Value& value) noexcept {
   const JSClassID kind = JS_GetClassID(value.raw());
-  if (kind != classes().object && kind != classes().method) return nullptr;
+  if (kind != classes().object && kind != classes().function) return nullptr;
   return static_cast<const Entry*>(JS_GetOpaque(value.raw(), kind));
 }
 
-void Hosts::add_methods(const Value& object, const Host& host, int flags) {
-  for (const Method& method : host.interface) {
-    const Host bound{host.interface, host.device, &method};
-    object.define(method.name, make(bound, classes().method, function_prototype_), flags);
+void Hosts::add_members(const Value& object, const Host& host, int flags) {
+  Host bound = host;
+  for (const Member& member : host.interface) {
+    bound.member = &member;
+    if (member.kind == Member::Kind::constant) {
+      object.define(member.name, engine_.make(member.value), flags);
+    } else if (member.kind == Member::Kind::property) {
+      const Value accessor = make(bound);
+      object.define_accessor(member.name, accessor, accessor);
+    } else {
+      object.define(member.name, make(bound), flags);
+    }
   }
 }
 
-Value Hosts::make(const Host& host, JSClassID kind, const Value& prototype) {
-  Value value(engine_, JS_NewObjectProtoClass(engine_.context(), prototype.raw(), kind));
-  JS_SetOpaque(value.raw(), &entries_.emplace_back(Entry{host, this}));
+Value Hosts::make(const Host& host) {
+  const bool is_object = host.member == nullptr;
+  Value value(engine_,
+              JS_NewObjectProtoClass(engine_.context(),
+                                     (is_object ? object_prototype_ : function_prototype_).raw(),
+                                     is_object ? classes().object : classes().function));
+  entries_.push_front({host, this});
+  entries_.front().position = entries_.begin();
+  JS_SetOpaque(value.raw(), &entries_.front());
+  if (is_object) {
+    add_members(value, host, JS_PROP_C_W_E);
+  } else if (host.member->kind == Member::Kind::signal && host.part == Host::Part::itself) {
+    value.define("connect", make(part_of(host, Host::Part::connect)), Value::kHidden);
+    value.define("disconnect", make(part_of(host, Host::Part::disconnect)), Value::kHidden);
+  }
   return value;
 }
 
-JSValue Hosts::call(JSContext* /*context*/, JSValue function, JSValue /*self*/, int count,
+JSValue Hosts::call(JSContext* /*context*/, JSValue function, JSValue self, int count,
                     JSValue* arguments, int /*flags*/) {
   JSClassID kind = 0;
   const auto& entry = *static_cast<const Entry*>(JS_GetAnyOpaque(function, &kind));
-  const Hosts& hosts = *entry.owner;
+  const Hosts& hosts = *entry.hosts;
   return hosts.engine_.serve([&] {
     return hosts.dispatch_(
-        {hosts.session_, hosts.engine_, entry, {arguments, static_cast<std::size_t>(count)}});
+        {hosts.session_, hosts.engine_, entry, self, {arguments, static_cast<std::size_t>(count)}});
   });
+}
+
+void Hosts::forget(JSRuntime* /*runtime*/, JSValue value) noexcept {
+  const Inside ours(nullptr);
+  JSClassID kind = 0;
+  if (const auto* const entry = static_cast<const Entry*>(JS_GetAnyOpaque(value, &kind))) {
+    entry->hosts->entries_.erase(entry->position);
+  }
 }
 
 }  // namespace sinew::js

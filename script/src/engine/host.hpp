@@ -1,31 +1,38 @@
 // The objects and functions that the host gives to programs.
 #pragma once
 
-#include <deque>
+#include <list>
+#include <memory>
 #include <optional>
-#include <sinew/hal/device.hpp>
 
 #include "engine/engine.hpp"
 
 namespace sinew::js {
 
 class Session;
-struct Method;
+struct Member;
 
-/// The methods of one kind of object.
-using Interface = std::span<const Method>;
+/// The members of one kind of object.
+using Interface = std::span<const Member>;
 
-/// A host object or one of its methods. It means the same in every engine of a program.
+/// A host object or one of its members. It means the same in every engine of a program.
 struct Host {
+  /// Which of a signal's three functions it is.
+  enum class Part : std::uint8_t { itself, connect, disconnect };
+
   Interface interface;
-  hal::Device* device = nullptr;
-  const Method* method = nullptr;  // null for the object itself
+  void* object = nullptr;
+  /// Null for an object that outlives the program.
+  std::shared_ptr<void> owner{};
+  const Member* member = nullptr;  // null for the object itself
+  Part part = Part::itself;
 };
 
 struct Call {
   Session& session;
   Engine& engine;
   const Host& host;
+  JSValue self;
   std::span<JSValue> arguments;
 };
 
@@ -33,47 +40,57 @@ struct Call {
 enum class InPass : std::uint8_t { runs, skipped };
 
 /// A line of a table of bindings. api/binding.hpp makes them.
-struct Method {
+struct Member {
+  enum class Kind : std::uint8_t {
+    method,
+    signal,
+    property,  // is invoked with no argument to get it, and with one to set it
+    constant,
+  };
+
   const char* name;
   Value (*invoke)(const Call&);
-  InPass in_pass;
+  InPass in_pass = InPass::runs;
+  Kind kind = Kind::method;
+  int value = 0;  // of a constant
 };
 
-/// One engine's host objects. A method is bound to its object, and ignores `this`.
+/// One engine's host objects. A method is bound to its object, whatever `this` is.
 class Hosts {
  public:
-  /// `dispatch` gets every call of a method.
+  /// `dispatch` gets every call of a member.
   Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&));
 
-  /// An object is the same one each time.
+  /// Gives the same value each time for a host without an owner. Others are made anew, and keep
+  /// their owner for as long as the program can reach them.
   [[nodiscard]] Value wrap(const Host& host);
   /// Null for a value that is not the host's.
   [[nodiscard]] static const Host* unwrap(const Value& value) noexcept;
-  /// Gives `object` the methods of `host`.
-  void add_methods(const Value& object, const Host& host, int flags);
+  /// Gives `object` the members of `host`.
+  void add_members(const Value& object, const Host& host, int flags = Value::kHidden);
 
   [[nodiscard]] Engine& engine() const noexcept { return engine_; }
-  [[nodiscard]] Session& session() const noexcept { return session_; }
   /// It is a function too, and does nothing.
   [[nodiscard]] const Value& function_prototype() const noexcept { return function_prototype_; }
 
  private:
   struct Entry : Host {
-    Hosts* owner;
+    Hosts* hosts;
+    std::list<Entry>::iterator position{};
   };
 
   static JSValue call(JSContext* context, JSValue function, JSValue self, int count,
                       JSValue* arguments, int flags);
-  Value make(const Host& host, JSClassID kind, const Value& prototype);
+  static void forget(JSRuntime* runtime, JSValue value) noexcept;
+  Value make(const Host& host);
 
   Session& session_;
   Engine& engine_;
   Value (*dispatch_)(const Call&);
   Value object_prototype_;
   Value function_prototype_;
-  std::deque<Entry> entries_;  // what the engine's objects point to
-  std::vector<Value> objects_;
-  std::vector<Value> methods_;  // only those that wrap() was asked for
+  std::list<Entry> entries_;  // what the engine's objects point to
+  std::vector<Value> known_;  // what wrap() has given for hosts without an owner
 };
 
 }  // namespace sinew::js

@@ -9,59 +9,50 @@ namespace {
 /// comment it is a syntax error.
 constexpr std::string_view kOnlyFitsCode = "/*\n@`@*/";
 
+void sort(std::vector<Edit>& edits) {
+  std::ranges::sort(edits, {}, [](const Edit& edit) { return std::pair(edit.place, edit.length); });
+}
+
 }  // namespace
 
-Editor::Editor(Engine& engine, const Source& source)
-    : engine_(engine), source_(source), original_(engine.compile(source.text(), source.file())) {}
+std::string edited(std::string_view text, std::vector<Edit> edits, std::string_view lead) {
+  sort(edits);
+  std::string result;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits) {
+    result.append(text, copied, edit.place - copied).append(lead).append(edit.text);
+    copied = edit.place + edit.length;
+  }
+  return result.append(text, copied);
+}
 
 // Most edits are good, so they are tried together and halved on failure.
-void Editor::propose(std::span<const Edit> edits) {
+void Editor::sift(std::span<const Edit> edits, std::vector<Edit>& kept) {
   if (edits.empty() || bytes_parsed_ > kMostBytesToParse) return;
-  if (parses(edited({edits.begin(), edits.end()}, kOnlyFitsCode))) {
-    kept_.insert(kept_.end(), edits.begin(), edits.end());
+  if (parses(edited(text_, {edits.begin(), edits.end()}, kOnlyFitsCode))) {
+    kept.insert(kept.end(), edits.begin(), edits.end());
   } else if (const std::size_t half = edits.size() / 2; half > 0) {
-    propose(edits.subspan(half));
-    propose(edits.first(half));
+    sift(edits.subspan(half), kept);
+    sift(edits.first(half), kept);
   }
 }
 
 // Whole statements lie before such a place. Only a line comment would also take a stray character.
-bool Editor::is_at_top_level(std::size_t place) {
-  if (bytes_parsed_ > kMostBytesToParse) return false;
-  const std::string before = source_.text().substr(last_at_top_level_, place - last_at_top_level_);
-  if (!parses(before) || parses(before + '@')) return false;
-  last_at_top_level_ = place;
-  return true;
-}
-
-Value Editor::compile() {
-  if (kept_.empty()) return original_;
-  return try_compile(edited(kept_, "")).value_or(original_);
-}
-
-std::string Editor::edited(std::vector<Edit> edits, std::string_view lead) const {
-  std::ranges::sort(edits, {}, [](const Edit& edit) { return std::pair(edit.place, edit.length); });
-  std::string text;
-  std::size_t copied = 0;
-  for (const Edit& edit : edits) {
-    text.append(source_.text(), copied, edit.place - copied).append(lead).append(edit.text);
-    copied = edit.place + edit.length;
+std::vector<Edit> Editor::at_top_level(std::vector<Edit> edits) {
+  sort(edits);
+  std::vector<Edit> kept;
+  for (Edit& edit : edits) {
+    if (bytes_parsed_ > kMostBytesToParse) break;
+    const std::size_t from = kept.empty() ? 0 : kept.back().place;
+    const std::string before(text_.substr(from, edit.place - from));
+    if (parses(before) && !parses(before + '@')) kept.push_back(std::move(edit));
   }
-  return text.append(source_.text(), copied);
-}
-
-std::optional<Value> Editor::try_compile(const std::string& text) {
-  try {
-    return engine_.compile(text, source_.file());
-  } catch (const Thrown&) {
-    engine_.take_exception();
-    return std::nullopt;
-  }
+  return kept;
 }
 
 bool Editor::parses(const std::string& text) {
   bytes_parsed_ += text.size();
-  return try_compile(text).has_value();
+  return engine_.try_compile(text, Engine::kOwnFile).has_value();
 }
 
 }  // namespace sinew::js

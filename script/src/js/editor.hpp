@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <sinew/js/javascript.hpp>
 
 #include "engine/engine.hpp"
 
@@ -15,35 +14,31 @@ struct Edit {
   std::string text;
 };
 
+/// None of the edits may overlap another. `lead` goes before each.
+[[nodiscard]] std::string edited(std::string_view text, std::vector<Edit> edits,
+                                 std::string_view lead = {});
+
 /// Only a parser can tell code from a comment, a string or a regular expression, so the engine's
 /// own is asked about the edits.
 class Editor {
  public:
-  /// Throws Thrown for a syntax error.
-  Editor(Engine& engine, const Source& source);
+  /// `text` must be a valid program, and outlive this.
+  Editor(Engine& engine, std::string_view text) noexcept : engine_(engine), text_(text) {}
 
-  /// Keeps those edits that fall in code and leave it valid. None may overlap another.
-  void propose(std::span<const Edit> edits);
-  /// Whether `place` is in code, between two of the file's outermost statements. Successive calls
-  /// must move forwards.
-  [[nodiscard]] bool is_at_top_level(std::size_t place);
-  /// Gives code for Engine::run().
-  [[nodiscard]] Value compile();
+  /// Appends to `kept` those edits that fall in code and leave it valid.
+  void sift(std::span<const Edit> edits, std::vector<Edit>& kept);
+  /// Those of the edits that are in code, at the start of one of the file's outermost statements.
+  [[nodiscard]] std::vector<Edit> at_top_level(std::vector<Edit> edits);
 
  private:
   /// A few seconds of parsing, and hundreds of times the largest programs that people write. Once
   /// it is spent, no more edits are kept.
   static constexpr std::size_t kMostBytesToParse = std::size_t{64} << 20;
 
-  [[nodiscard]] std::string edited(std::vector<Edit> edits, std::string_view lead) const;
-  [[nodiscard]] std::optional<Value> try_compile(const std::string& text);
   [[nodiscard]] bool parses(const std::string& text);
 
   Engine& engine_;
-  const Source& source_;
-  Value original_;
-  std::vector<Edit> kept_;
-  std::size_t last_at_top_level_ = 0;
+  std::string_view text_;
   std::size_t bytes_parsed_ = 0;
 };
 

@@ -10,26 +10,38 @@ namespace {
 constexpr std::size_t kMostFrames = 10;
 /// A longer line was written by a tool, and would bury the message.
 constexpr std::size_t kLongestQuote = 160;
-constexpr const char* kOutOfMemory = "InternalError: out of memory";
+constexpr const char* kOutOfMemory = "RangeError: out of memory";
 
 /// The engine writes "    at NAME (FILE:LINE:COLUMN)", or "    at FILE:LINE:COLUMN" from the
 /// parser.
-std::optional<Frame> parse_frame(std::string_view text, const std::string& file) {
+std::optional<Frame> parse_frame(std::string_view text) {
   constexpr std::string_view kLead = "    at ";
-  const std::size_t place = text.rfind(file + ':');
-  if (!text.starts_with(kLead) || place == std::string_view::npos || place < kLead.size()) {
-    return std::nullopt;
+  if (!text.starts_with(kLead)) return std::nullopt;
+  text.remove_prefix(kLead.size());
+  Frame frame;
+  if (const std::size_t open = text.find(" ("); text.ends_with(')') && open != text.npos) {
+    if (!text.starts_with("<eval> (")) frame.function = text.substr(0, open);
+    text.remove_prefix(open + 2);
   }
-  Frame frame{};
-  std::from_chars(text.data() + place + file.size() + 1, text.data() + text.size(), frame.line);
-  const std::string_view name = text.substr(kLead.size(), place - kLead.size());
-  if (name.ends_with(" (") && name != "<eval> (") frame.function = name.substr(0, name.size() - 2);
+  text = text.substr(0, text.rfind(':'));
+  const std::size_t colon = text.rfind(':');
+  if (colon == text.npos) return std::nullopt;
+  frame.location.file = text.substr(0, colon);
+  std::from_chars(text.data() + colon + 1, text.data() + text.size(), frame.location.line);
+  // The second is what eval() runs.
+  if (frame.location.file == Engine::kOwnFile || frame.location.file == "<input>") return {};
   return frame;
+}
+
+std::string_view line_at(const script::Location& location, const Sources& sources) {
+  const auto found = sources.find(location.file);
+  const std::string_view line = found != sources.end() ? found->second->line(location.line) : "";
+  return line.substr(std::min(line.find_first_not_of(" \t"), line.size()));
 }
 
 }  // namespace
 
-Trace trace_of(const Value& thrown, const Source& source) {
+Trace trace_of(const Value& thrown) {
   if (JS_IsError(thrown.engine().context(), thrown.raw()) == 0) return {};
   std::string stack;
   try {
@@ -41,7 +53,7 @@ Trace trace_of(const Value& thrown, const Source& source) {
   for (std::size_t begin = 0; begin < stack.size();) {
     const std::size_t end = std::min(stack.find('\n', begin), stack.size());
     const std::string_view line = std::string_view(stack).substr(begin, end - begin);
-    if (std::optional<Frame> frame = parse_frame(line, source.file())) trace.push_back(*frame);
+    if (std::optional<Frame> frame = parse_frame(line)) trace.push_back(*frame);
     begin = end + 1;
   }
   return trace;
@@ -65,24 +77,30 @@ std::string describe(const Value& thrown) {
   }
 }
 
-script::Error make_error(const std::string& message, const Trace& trace, const Source& source) {
-  const int line = line_of(trace);
+script::Error make_error(const std::string& message, const Trace& trace, const Sources& sources) {
+  const script::Location location = location_of(trace);
   std::vector<std::string> details;
-  std::string_view quote = source.line(line);
-  quote.remove_prefix(std::min(quote.find_first_not_of(" \t"), quote.size()));
+  const std::string_view quote = line_at(location, sources);
   if (!quote.empty() && quote.size() <= kLongestQuote) {
-    details.push_back(std::to_string(line) + " | " + std::string(quote));
+    details.push_back(std::to_string(location.line) + " | " + std::string(quote));
   }
   if (trace.size() > 1) {
-    for (const Frame& frame : std::span(trace).first(std::min(trace.size(), kMostFrames))) {
-      details.push_back((frame.function.empty() ? "at the top level" : "in " + frame.function) +
-                        ", line " + std::to_string(frame.line));
+    for (const auto& [function, place] :
+         std::span(trace).first(std::min(trace.size(), kMostFrames))) {
+      details.push_back((function.empty() ? "at the top level" : "in " + function) + ", line " +
+                        std::to_string(place.line) +
+                        (place.file == location.file ? "" : " of " + place.file));
     }
   }
   if (trace.size() > kMostFrames) {
     details.push_back("and " + std::to_string(trace.size() - kMostFrames) + " more calls");
   }
-  return script::Error(message, {source.file(), line}, std::move(details));
+  return script::Error(message, location, std::move(details));
+}
+
+void check_size(const std::string& file, std::size_t size, std::size_t limit) {
+  if (size <= limit) return;
+  throw std::length_error(file + " is too long; the limit is " + std::to_string(limit) + " bytes");
 }
 
 }  // namespace sinew::js

@@ -1,30 +1,39 @@
 // From the engine's exceptions to errors that a program's author can read.
 #pragma once
 
+#include <map>
 #include <sinew/js/javascript.hpp>
 
 #include "engine/engine.hpp"
 
 namespace sinew::js {
 
-/// A call in the program's file.
+/// A call in the program's own text.
 struct Frame {
   std::string function;  // empty at the top level
-  int line;
+  script::Location location;
 };
 
 /// Innermost first.
 using Trace = std::vector<Frame>;
+/// By the names that they have in errors.
+using Sources = std::map<std::string, std::shared_ptr<const Source>>;
 
-inline int line_of(const Trace& trace) { return trace.empty() ? 0 : trace.front().line; }
+inline script::Location location_of(const Trace& trace) {
+  return trace.empty() ? script::Location{} : trace.front().location;
+}
+inline int line_of(const Trace& trace) { return location_of(trace).line; }
 
 /// Where an Error was made. Empty for other values, of which the engine keeps no record.
-[[nodiscard]] Trace trace_of(const Value& thrown, const Source& source);
+[[nodiscard]] Trace trace_of(const Value& thrown);
 /// Such as "TypeError: not a function".
 [[nodiscard]] std::string describe(const Value& thrown);
 
 /// Has the innermost line's text and the calls as its details.
 [[nodiscard]] script::Error make_error(const std::string& message, const Trace& trace,
-                                       const Source& source);
+                                       const Sources& sources);
+
+/// Throws std::length_error if a program's text is too long.
+void check_size(const std::string& file, std::size_t size, std::size_t limit);
 
 }  // namespace sinew::js

@@ -1,184 +1,109 @@
-// These only guess at places, and the editor drops the wrong guesses.
 #include "js/marks.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 
-#include "js/editor.hpp"
+#include "js/guesses.hpp"
 
 namespace sinew::js {
 namespace {
 
-constexpr std::string_view kMain = "main";
-constexpr std::string_view kSpace = " \t\n";
-
-bool is_in_word(char byte) {
-  const auto code = static_cast<unsigned char>(byte);
-  return std::isalnum(code) != 0 || byte == '_' || byte == '$' || code >= 0x80;
-}
-
-/// Where `word` stands by itself, and not as a property.
-std::vector<std::size_t> places_of(std::string_view word, const std::string& text) {
-  std::vector<std::size_t> places;
-  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (at > 0 && (is_in_word(text[at - 1]) || text[at - 1] == '.')) continue;
-    if (!is_in_word(text[at + word.size()])) places.push_back(at);
-  }
-  return places;
-}
-
-/// Reads forwards, past space and comments.
-class Cursor {
- public:
-  Cursor(std::string_view text, std::size_t place) noexcept : text_(text), place_(place) {}
-
-  /// Just after what was last taken.
-  [[nodiscard]] std::size_t place() const noexcept { return place_; }
-  [[nodiscard]] bool at_end() const { return next() == text_.size(); }
-
-  bool take(std::string_view token) {
-    const std::size_t begin = next();
-    if (!text_.substr(begin).starts_with(token)) return false;
-    place_ = begin + token.size();
-    return true;
-  }
-
-  /// Empty if no word is next.
-  std::string_view take_word() {
-    const std::size_t begin = place_ = next();
-    while (place_ < text_.size() && is_in_word(text_[place_])) ++place_;
-    return text_.substr(begin, place_ - begin);
-  }
-
-  void take_parameters() {
-    if (!take("(")) return;
-    for (int depth = 1; depth > 0 && place_ < text_.size(); ++place_) {
-      if (text_[place_] == '(') ++depth;
-      if (text_[place_] == ')') --depth;
-    }
-  }
-
- private:
-  [[nodiscard]] std::size_t next() const {
-    for (std::size_t at = place_;;) {
-      at = std::min(text_.find_first_not_of(kSpace, at), text_.size());
-      const std::string_view opener = text_.substr(at, 2);
-      if (opener != "//" && opener != "/*") return at;
-      const std::string_view closer = opener == "//" ? "\n" : "*/";
-      at = text_.find(closer, at + 2);
-      if (at == std::string_view::npos) return text_.size();
-      at += closer.size();
-    }
-  }
-
-  std::string_view text_;
-  std::size_t place_;
+/// A program as TRIK's engine would have read it, and its code.
+struct Parsed {
+  std::string text;
+  Value code;
 };
 
-bool follows_word(std::string_view word, std::string_view text, std::size_t place) {
-  const std::string_view before = text.substr(0, place);
-  return before.substr(0, before.find_last_not_of(kSpace) + 1).ends_with(word);
-}
-
-bool closes_the_file(Cursor rest) {
-  if (!rest.take("(") || !rest.take(")")) return false;
-  while (rest.take(";")) {
+/// To that engine "use strict" means nothing, and a `const` may be declared twice or lack a value.
+Parsed parse(Engine& engine, std::string text, const std::string& file) {
+  text = edited(text, strict_directives(text));
+  if (std::optional<Value> code = engine.try_compile(text, file)) return {text, std::move(*code)};
+  const std::vector<Edit> guesses = as_var("const", text);
+  const std::string lenient = edited(text, guesses);
+  const bool is_modern = !as_var("let", text).empty() || text.find("=>") != std::string::npos;
+  if (!is_modern && engine.try_compile(lenient, file)) {
+    std::vector<Edit> kept;
+    Editor(engine, lenient).sift(guesses, kept);
+    text = edited(text, kept);
   }
-  return rest.at_end();
+  return {text, engine.compile(text, file)};
 }
 
-std::vector<Edit> main_calls(const std::string& text) {
-  std::vector<Edit> edits;
-  for (const std::size_t place : places_of(kMain, text)) {
-    Cursor rest(text, place + kMain.size());
-    const std::string arguments = closes_the_file(rest) ? "(main, true)" : "(main, false)";
-    if (rest.take("(") || rest.take(".call(") || rest.take(".apply(")) {
-      if (follows_word("function", text, place) || follows_word("new", text, place)) continue;
-      edits.push_back({place, kMain.size(), kMainHook + arguments});
-    }
-  }
-  return edits;
+std::string text_of(const Source& source) {
+  const std::string& text = source.text();
+  return text.starts_with("#!") ? "//" + text.substr(2) : text;  // so that code can go before it
 }
 
-/// `rest` is at the function's parameters.
-void mark_body(Cursor rest, std::vector<Edit>& edits) {
-  rest.take_parameters();
-  const bool arrow = rest.take("=>");
-  const bool block = rest.take("{");
-  if (!arrow && !block) return;
-  if (block && !rest.take("'use strict'")) rest.take("\"use strict\"");
-  if (!edits.empty() && edits.back().place == rest.place()) return;  // main = function main()
-  const std::string call = kEntryHook + ('(' + std::to_string(rest.place()) + ')');
-  edits.push_back({rest.place(), 0, block ? ';' + call + ';' : ' ' + call + " || "});
+/// Edits that are good apart may clash, and the program then goes without.
+Value compile_edited(Engine& engine, const Parsed& parsed, std::vector<Edit>& edits,
+                     const std::string& file) {
+  if (edits.empty()) return parsed.code;
+  const std::optional<Value> code = engine.try_compile(edited(parsed.text, edits), file);
+  if (!code) edits.clear();
+  return code.value_or(parsed.code);
 }
 
-/// Marks the functions that are declared as `name` or assigned to it. Gives the other names that
-/// are assigned to it.
-std::vector<std::string_view> mark_definitions(std::string_view name, const std::string& text,
-                                               std::vector<Edit>& edits) {
-  std::vector<std::string_view> aliases;
-  for (const std::size_t place : places_of(name, text)) {
-    Cursor rest(text, place + name.size());
-    if (follows_word("function", text, place)) mark_body(rest, edits);
-    if (!rest.take("=")) continue;
-    std::string_view word = rest.take_word();
-    if (word == "async") word = rest.take_word();
-    if (word == "function") {
-      rest.take_word();
-      mark_body(rest, edits);
-    } else if (word.empty() || Cursor(rest).take("=>")) {
-      mark_body(rest, edits);
-    } else if (!rest.take("(") && !rest.take(".")) {
-      aliases.push_back(word);
-    }
-  }
-  return aliases;
+std::vector<Edit> joined(std::vector<Edit> first, const std::vector<Edit>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
-std::vector<Edit> main_entries(const std::string& text) {
-  std::vector<Edit> edits;
-  const std::vector<std::string_view> aliases = mark_definitions(kMain, text, edits);
-  if (!aliases.empty()) mark_definitions(aliases.back(), text, edits);
-  return edits;
-}
-
-std::vector<Edit> throws(const std::string& text) {
-  constexpr std::string_view kThrow = "throw";
-  const std::string marked = std::string("throw ") + kThrowHook + "()." + kThrownProperty + " = ";
-  std::vector<Edit> edits;
-  for (const std::size_t place : places_of(kThrow, text)) {
-    edits.push_back({place, kThrow.size(), marked});
-  }
-  return edits;
-}
-
-std::vector<Edit> declarations(const std::string& text, Editor& editor) {
-  const std::size_t first_start = text.find("startThread");
-  if (first_start == std::string::npos) return {};
-  std::vector<Edit> guesses;
-  for (const std::string_view word : {"let", "const"}) {
-    for (const std::size_t place : places_of(word, text)) {
-      if (word == "let" || place > first_start) guesses.push_back({place, word.size(), "var"});
-    }
-  }
-  std::ranges::sort(guesses, {}, &Edit::place);
-  std::vector<Edit> edits;
-  for (Edit& guess : guesses) {
-    if (editor.is_at_top_level(guess.place)) edits.push_back(std::move(guess));
-  }
-  return edits;
+/// Makes a `var` of the `let` or `const` that declares the name at `place`, if one does.
+std::string with_var_at(std::size_t place, const std::string& text, Engine& engine) {
+  std::vector<Edit> edits = joined(as_var("let", text), as_var("const", text));
+  std::erase_if(edits, [&](const Edit& edit) {
+    return text.find_first_not_of(' ', edit.place + edit.length) != place;
+  });
+  return edited(text, Editor(engine, text).at_top_level(std::move(edits)));
 }
 
 }  // namespace
 
-Value compile_with_marks(Engine& engine, const Source& source) {
-  Editor editor(engine, source);
-  editor.propose(main_calls(source.text()));
-  editor.propose(main_entries(source.text()));
-  editor.propose(declarations(source.text(), editor));
-  editor.propose(throws(source.text()));
-  return editor.compile();
+Value MarkedFile::compile(Engine& engine, const Source& source) {
+  file_ = source.file();
+  Parsed parsed = parse(engine, text_of(source), file_);
+  if (const std::optional<std::size_t> place = computed_main(parsed.text)) {
+    computes_main_ = true;  // only a property of the global object can be watched
+    parsed = parse(engine, with_var_at(*place, parsed.text, engine), file_);
+  }
+  text_ = parsed.text;
+  Editor editor(engine, text_);
+  for (const auto guess : {main_calls, main_entries, throws}) editor.sift(guess(text_), marks_);
+  return compile_edited(engine, parsed, marks_, file_);
+}
+
+const ThreadCode& MarkedFile::thread_code(Engine& engine) {
+  if (thread_code_) return *thread_code_;
+  std::vector<Edit> guesses = as_var("const", text_);
+  std::erase_if(guesses, [first = text_.find("startThread")](const Edit& edit) {
+    return first != std::string::npos && edit.place < first;
+  });
+  std::vector<Edit> edits =
+      Editor(engine, text_).at_top_level(joined(std::move(guesses), as_var("let", text_)));
+
+  ThreadCode code;
+  code.bytecode = engine.serialize(engine.compile(edited(text_, joined(marks_, edits)), file_));
+  const auto names_added_by_edits = [&] {
+    std::vector<std::string> names;
+    if (edits.empty()) return names;
+    std::ranges::set_difference(engine.names_declared_by(edited(text_, edits)),
+                                engine.names_declared_by(text_), std::back_inserter(names));
+    return names;
+  };
+  code.variables = names_added_by_edits();
+  std::erase_if(edits, [&](const Edit& edit) { return text_[edit.place] != 'c'; });
+  code.constants = names_added_by_edits();
+  // Compiling gives way to other threads, but only the main one exists before this has returned.
+  return thread_code_.emplace(std::move(code));
+}
+
+Value compile_part(Engine& engine, const Source& source, Scoping scoping) {
+  // By itself first, so that a stray brace is its own error.
+  const Parsed parsed = parse(engine, text_of(source), source.file());
+  std::vector<Edit> marks;
+  Editor(engine, parsed.text).sift(throws(parsed.text), marks);
+  if (scoping == Scoping::global) return compile_edited(engine, parsed, marks, source.file());
+  return engine.compile("(function () { " + edited(parsed.text, marks) + "\n})", source.file());
 }
 
 std::optional<int> entry_mark_of(const Value& function) {

@@ -2,12 +2,20 @@
 #include <boost/nowide/utf/convert.hpp>
 #include <sinew/js/javascript.hpp>
 
+#include "js/text.hpp"
+
 namespace sinew::js {
 namespace {
 
-/// A hundred times the largest programs that people write, so it only stops the wrong file.
-constexpr std::size_t kLimitInMib = 8;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+// Files that were pasted together have them in the middle too.
+std::string without_marks(std::string_view bytes) {
+  std::string text;
+  for (std::size_t mark = 0; (mark = bytes.find(kByteOrderMark)) != std::string_view::npos;) {
+    text += bytes.substr(0, mark);
+    bytes.remove_prefix(mark + kByteOrderMark.size());
+  }
+  return text += bytes;
+}
 
 std::string with_line_feeds(std::string_view bytes) {
   std::string text;
@@ -21,9 +29,11 @@ std::string with_line_feeds(std::string_view bytes) {
   return text;
 }
 
+}  // namespace
+
 // The converter would take the quote or line end after a bad byte for part of it, so it is given
 // only what lies between ASCII characters.
-std::string repaired(std::string_view bytes) {
+std::string valid_utf8(std::string_view bytes) {
   const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
   std::string text;
   const char* const last = bytes.data() + bytes.size();
@@ -36,23 +46,20 @@ std::string repaired(std::string_view bytes) {
   return text;
 }
 
-}  // namespace
-
 Source::Source(std::string file, std::string_view bytes) : file_(std::move(file)) {
   if (bytes.find('\0') != std::string_view::npos) {
     throw hal::InputError(file_ + ": this is UTF-16 or not text at all; save it as UTF-8");
   }
-  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-  const std::string lines = with_line_feeds(bytes);
-  text_ = repaired(lines);
+  const std::string lines = with_line_feeds(without_marks(bytes));
+  text_ = valid_utf8(lines);
   if (text_ != lines) {
     const auto damage = std::ranges::mismatch(lines, text_).in1;
     first_damaged_line_ = static_cast<int>(std::count(lines.begin(), damage, '\n')) + 1;
   }
 }
 
-Source Source::load(const std::string& path) {
-  return {path, hal::read_input_file(path, kLimitInMib)};
+Source Source::load(const std::string& path, std::size_t limit_in_mib) {
+  return {path, hal::read_input_file(path, limit_in_mib)};
 }
 
 std::string_view Source::line(int number) const noexcept {

@@ -2,7 +2,10 @@
 //
 // end() is the only thing that others do to a program. Under `mutex_` it halts the robot, raises
 // `ending_`, from which every thread call does nothing, and cancels the threads, present and
-// future. conclude() runs once they are gone, so no halt can come after it releases the robot.
+// future. conclude() runs once they are gone, so no halt can come after it resets the robot.
+//
+// Assistants are the tasks behind timers and signals. They do not keep the program going, and are
+// cancelled with the threads.
 #include <sinew/cancel.hpp>
 #include <sinew/hal/robot.hpp>
 #include <sinew/scope.hpp>
@@ -50,8 +53,10 @@ Program::~Program() = default;
 
 Outcome Program::run(Body main) {
   // host() catches what bodies throw. This is for a thread that could not get a stack.
-  Scope threads({.on_error = [this](const auto& error) { end(outcome_of(error, {})); }});
-  if (!begin(threads)) return {Ending::stopped};
+  const ScopeOptions failing{.on_error = [this](const auto& error) { end(outcome_of(error, {})); }};
+  Scope assistants(failing);
+  Scope threads(failing);
+  if (!begin(threads, assistants)) return {Ending::stopped};
   try {
     // The roster belongs to the threads' processor, so a task there launches the first of them.
     threads.go({.pinned = true}, [&] {
@@ -61,8 +66,6 @@ Outcome Program::run(Body main) {
     wait(threads.joining());
   } catch (...) {
     end({Ending::stopped});
-    const Shield shield;
-    threads.join();
     conclude();
     throw;
   }
@@ -72,16 +75,19 @@ Outcome Program::run(Body main) {
 
 void Program::stop() {
   request_stop();
-  if (own_program() == this) return throw_if_cancelled();
+  if (is_inside()) return throw_if_cancelled();
   const Shield shield;
   running_.wait();
 }
 
-bool Program::begin(Scope& threads) {
+bool Program::is_inside() const { return own_program() == this; }
+
+bool Program::begin(Scope& threads, Scope& assistants) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(begun_, true)) throw UsageError("a Program can run only once");
   if (ending_) return false;
   threads_ = &threads;
+  assistants_ = &assistants;
   running_.add();
   return true;
 }
@@ -103,14 +109,31 @@ void Program::host(Thread& thread, const Body& body) {
   own_program() = this;
   try {
     if (thread.alive()) body(thread);
+    thread.linger();
   } catch (const Cancelled&) {
     if (thread.alive()) end({Ending::stopped});  // not by a kill, so the scheduler is stopping
   } catch (...) {
     end(outcome_of(std::current_exception(), thread.name()));
   }
-  if (!thread.alive()) return;
-  roster_->mark_finished(thread.name_);
-  end_if_deadlocked();
+}
+
+Task<> Program::assist(std::function<void()> job) {
+  roster_->add_assistant();
+  const auto leave = [](Roster* roster) { roster->remove_assistant(); };
+  const TaskOptions options{.name = "script signal",
+                            .priority = std::min(options_.priority + 1, kMaxPriority),
+                            .processor = processor_};
+  return assistants_->spawn(options, [this, job = std::move(job), leave] {
+    const std::unique_ptr<Roster, decltype(leave)> place(roster_.get(), leave);
+    own_program() = this;
+    job();
+  });
+}
+
+// A task among the threads that never ends keeps run() waiting.
+void Program::enter_event_mode() {
+  if (event_mode_.exchange(true)) return;
+  threads_->go({.name = "event mode", .processor = processor_}, [] { wait_any({}); });
 }
 
 void Program::end(Outcome outcome) noexcept {
@@ -119,7 +142,9 @@ void Program::end(Outcome outcome) noexcept {
   if (threads_ != nullptr) robot_.halt();
   outcome_ = std::move(outcome);
   ending_ = true;
-  if (threads_ != nullptr) threads_->cancel();
+  if (threads_ == nullptr) return;
+  threads_->cancel();
+  assistants_->cancel();
 }
 
 void Program::end_if_deadlocked() {
@@ -131,14 +156,18 @@ void Program::end_if_deadlocked() {
 }
 
 Outcome Program::conclude() {
+  const Shield shield;
+  threads_->join();
+  assistants_->join();
   Outcome outcome;
   {
     const std::lock_guard lock(mutex_);
-    threads_ = nullptr;
+    threads_ = assistants_ = nullptr;
     outcome = std::move(outcome_);
   }
   roster_.reset();
-  robot_.release();
+  if (options_.before_reset) options_.before_reset(outcome);
+  robot_.reset();
   running_.done();
   return outcome;
 }

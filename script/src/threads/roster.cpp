@@ -3,6 +3,9 @@
 namespace sinew::script {
 namespace {
 
+/// Nobody reads more, and a loop must not make them without end.
+constexpr std::size_t kMostNotices = 100;
+
 [[noreturn]] void refuse(const std::string& cause, std::size_t limit) {
   throw std::length_error(cause + "; the limit is " + std::to_string(limit));
 }
@@ -21,7 +24,24 @@ Name& Roster::operator[](std::string_view text) {
 }
 
 void Roster::check_room_for_thread() const {
-  if (running_ >= limits_.threads) refuse("too many threads at once", limits_.threads);
+  if (running_ + lingering_ >= limits_.threads) refuse("too many threads at once", limits_.threads);
+}
+
+void Roster::add_connection() {
+  if (connections_ >= limits_.connections) {
+    refuse("too many handlers are connected", limits_.connections);
+  }
+  ++connections_;
+}
+
+void Roster::add_assistant() {
+  if (assistants_ >= limits_.timers) yield();  // those that have been cancelled then go
+  if (assistants_ >= limits_.timers) refuse("too many timers are running", limits_.timers);
+  ++assistants_;
+}
+
+bool Roster::add_notice(const std::string& line) {
+  return notices_.size() < kMostNotices && notices_.insert(line).second;
 }
 
 void Roster::mark_running(Name& name, Task<> task) noexcept {
@@ -41,8 +61,20 @@ void Roster::mark_finished(Name& name) noexcept {
   const Locked locked(lock);
   while (QueuedOperation* const operation = name.joiners.complete_first(wakeups)) {
     const Thread& joiner = *static_cast<Thread::Joining*>(operation)->joiner_;
-    if (joiner.alive()) mark_unstuck(joiner.name_);
+    if (joiner.holds_name()) mark_unstuck(joiner.name_);
   }
+}
+
+void Roster::mark_lingering(Name& name) {
+  name.lingerers.emplace(name.starts, name.task);
+  ++lingering_;
+  mark_finished(name);
+}
+
+void Roster::kill_lingerers(Name& name) noexcept {
+  for (const auto& [start, task] : name.lingerers) task.cancel();
+  lingering_ -= name.lingerers.size();
+  name.lingerers.clear();
 }
 
 void Roster::mark_stuck(Name& name, const Name* awaited) noexcept {

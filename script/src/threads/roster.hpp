@@ -6,11 +6,13 @@
 //
 // A running thread is *stuck* while it is in a wait that only another thread can end. Whoever ends
 // that wait clears the mark, without waiting for the thread to run. So the program is deadlocked
-// exactly when some threads run and all of them are stuck.
+// exactly when some threads run, all of them are stuck, and none lingers: a thread that lingers has
+// given its name up, but its handlers can still do anything.
 #pragma once
 
 #include <deque>
 #include <map>
+#include <set>
 #include <sinew/script/program.hpp>
 #include <sinew/task.hpp>
 
@@ -29,7 +31,8 @@ struct Name {
   std::uint64_t starts = 0;
   Task<> task;  // while running
   bool stuck = false;
-  const Name* awaited = nullptr;  // while stuck; null for a message
+  const Name* awaited = nullptr;              // while stuck; null for a message
+  std::map<std::uint64_t, Task<>> lingerers;  // by their number among its starts
 
   std::deque<Message> mailbox;
   WaitQueue receivers;
@@ -47,6 +50,12 @@ class Roster {
   void mark_running(Name& name, Task<> task) noexcept;
   /// Ends the waits of those who join it.
   void mark_finished(Name& name) noexcept;
+  /// Marks it finished, but keeps its thread for kill_lingerers().
+  void mark_lingering(Name& name);
+  void end_lingering(Name& name, std::uint64_t start) noexcept {
+    lingering_ -= name.lingerers.erase(start);
+  }
+  void kill_lingerers(Name& name) noexcept;
   /// `awaited` is null for a message.
   void mark_stuck(Name& name, const Name* awaited) noexcept;
   void mark_unstuck(Name& name) noexcept;
@@ -58,7 +67,17 @@ class Roster {
     --unread_;
   }
 
-  [[nodiscard]] bool deadlocked() const noexcept { return running_ > 0 && stuck_ == running_; }
+  /// These throw at their limits.
+  void add_connection();
+  void remove_connection() noexcept { --connections_; }
+  void add_assistant();
+  void remove_assistant() noexcept { --assistants_; }
+  /// Whether the remark is new, and there is room for it.
+  [[nodiscard]] bool add_notice(const std::string& line);
+
+  [[nodiscard]] bool deadlocked() const noexcept {
+    return stuck_ == running_ && running_ > 0 && lingering_ == 0;
+  }
   /// Who waits for what, a line to a thread.
   [[nodiscard]] std::vector<std::string> describe_waits() const;
 
@@ -69,7 +88,11 @@ class Roster {
   std::map<std::string, Name, std::less<>> names_;
   std::size_t running_ = 0;
   std::size_t stuck_ = 0;
+  std::size_t lingering_ = 0;
   std::size_t unread_ = 0;
+  std::size_t connections_ = 0;
+  std::size_t assistants_ = 0;
+  std::set<std::string> notices_;
 };
 
 }  // namespace sinew::script

@@ -4,17 +4,27 @@
 #include <sinew/select.hpp>
 #include <sinew/sleep.hpp>
 
+#include "signals/handlers.hpp"
 #include "threads/roster.hpp"
 
 namespace sinew::script {
 
+Thread::Thread(Program& program, Name& name, std::uint64_t start) noexcept
+    : program_(program), name_(name), start_(start) {}
+
+Thread::~Thread() = default;
+
 const std::string& Thread::name() const noexcept { return *name_.text; }
 hal::Robot& Thread::robot() const noexcept { return program_.robot_; }
-std::size_t Thread::stack_size() const noexcept { return program_.options_.stack_size; }
+const ProgramOptions& Thread::options() const noexcept { return program_.options_; }
 Roster& Thread::roster() const noexcept { return *program_.roster_; }
 
+bool Thread::holds_name() const noexcept {
+  return name_.starts == start_ && name_.state == Name::State::running;
+}
+
 bool Thread::alive() const noexcept {
-  return name_.starts == start_ && name_.state == Name::State::running &&
+  return (holds_name() || (lingers_ && name_.lingerers.contains(start_))) &&
          !program_.ending_.load(std::memory_order_acquire);
 }
 
@@ -32,10 +42,8 @@ void Thread::start(std::string_view name, Body body, const Location& call) {
   if (!may_act()) return;
   Name& target = roster()[name];
   if (target.state == Name::State::running) {
-    program_.end({Ending::failed,
-                  "cannot start thread \"" + *target.text + "\": a thread of that name is running",
-                  *name_.text, call});
-    throw_if_cancelled();
+    fail(Error("cannot start thread \"" + *target.text + "\": a thread of that name is running",
+               call));
   } else if (target.state == Name::State::doomed) {
     roster().mark_finished(target);
   } else {
@@ -46,6 +54,7 @@ void Thread::start(std::string_view name, Body body, const Location& call) {
 void Thread::kill(std::string_view name) {
   if (!may_act()) return;
   Name& target = roster()[name];
+  roster().kill_lingerers(target);
   if (target.state == Name::State::unused) {
     target.state = Name::State::doomed;
   } else if (target.state == Name::State::running) {
@@ -67,18 +76,18 @@ auto Thread::wait_for_others(Op operation, const Name* target) {
   struct Unstick {
     Thread& thread;
     ~Unstick() {
-      if (thread.alive()) thread.roster().mark_unstuck(thread.name_);
+      if (thread.holds_name()) thread.roster().mark_unstuck(thread.name_);
     }
   };
 
   throw_if_cancelled();
   if (operation.attempt()) return operation.result();
   const Unstick unstick{*this};
-  if (may_act() && !current_deadline()) {
+  if (may_act() && !lingers_ && !current_deadline()) {
     roster().mark_stuck(name_, target);
     program_.end_if_deadlocked();
   }
-  return wait(operation);
+  return sinew::wait(operation);
 }
 
 Thread::Joining::Joining(Thread& joiner, Name& target) noexcept
@@ -140,9 +149,39 @@ void Thread::print(std::string_view text) {
   if (may_act() && program_.options_.output) program_.options_.output(text);
 }
 
+void Thread::notice(const std::string& line) {
+  if (may_act() && options().notice && roster().add_notice(line)) options().notice(line);
+}
+
 void Thread::quit() {
   if (may_act()) program_.end({});
   throw_if_cancelled();
+}
+
+void Thread::fail(const Error& error) {
+  if (may_act())
+    program_.end({Ending::failed, error.what(), name(), error.location, error.details});
+  throw_if_cancelled();
+}
+
+void Thread::enter_event_mode() {
+  if (may_act()) program_.enter_event_mode();
+}
+
+void Thread::linger() {
+  if (!alive() || lingers_) return;
+  if (program_.in_event_mode() && has_handlers()) {
+    roster().mark_lingering(name_);
+    lingers_ = true;
+    while (has_handlers()) {
+      sinew::wait(signalled());
+      run_handlers();
+    }
+    roster().end_lingering(name_, start_);
+  } else {
+    roster().mark_finished(name_);
+  }
+  program_.end_if_deadlocked();
 }
 
 }  // namespace sinew::script

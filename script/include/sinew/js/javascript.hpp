@@ -1,4 +1,5 @@
-// Running JavaScript as a script::Program. docs/scripts.md gives what programs see.
+// JavaScript for a script::Runner or a script::Program. docs/script-reference.md gives what
+// programs see.
 #pragma once
 
 #include <cstdint>
@@ -7,15 +8,20 @@
 
 namespace sinew::js {
 
+class Session;
+
 /// A program's text, as valid UTF-8 with LF line ends.
 class Source {
  public:
-  /// Takes UTF-8 with any line ends, and with or without a byte order mark. Bad bytes become
+  /// A hundred times the largest programs that people write, so it only stops the wrong file.
+  static constexpr std::size_t kLimitInMib = 8;
+
+  /// Takes UTF-8 with any line ends, and with or without byte order marks. Bad bytes become
   /// U+FFFD. Throws hal::InputError for what is no such text. `file` is the name to use in errors.
   Source(std::string file, std::string_view bytes);
 
-  /// Reads a file of up to 8 MiB. Throws hal::InputError.
-  [[nodiscard]] static Source load(const std::string& path);
+  /// Throws hal::InputError.
+  [[nodiscard]] static Source load(const std::string& path, std::size_t limit_in_mib = kLimitInMib);
 
   [[nodiscard]] const std::string& file() const noexcept { return file_; }
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
@@ -30,19 +36,33 @@ class Source {
   int first_damaged_line_ = 0;
 };
 
+/// Passing a limit is an error in the program. script::Limits has those of every language.
 struct Options {
-  /// Set this as for the scheduler. Computing is then charged to the clock, so that a loop that
-  /// watches the time ends, and the calendar starts on 1 January 2020 UTC, so that runs repeat.
+  /// Charges computing to the clock, so that a loop that watches the time ends, and starts the
+  /// calendar on 1 January 2020 UTC, so that runs repeat. A scheduler in virtual time implies it.
   bool virtual_time = false;
   /// For Math.random() and script.random().
   std::uint64_t seed = 0;
-  /// The bytes that the threads' engines and their unread messages may hold in all. Whoever asks
-  /// for more gets an "out of memory" error.
+  /// The bytes that the threads' engines, their stacks and their unread messages may hold in all.
   std::size_t memory_limit = std::size_t{sizeof(void*) == 8 ? 1024 : 96} << 20;
+  /// How deeply the objects in a message may nest, as the links of a list do.
+  std::size_t message_depth = 100'000;
+  /// The bytes of the program's file, of an included one, and of a direct command.
+  std::size_t source_limit = Source::kLimitInMib << 20;
+  /// Each adds objects to every engine, from the tables of src/api/binding.hpp. They are for
+  /// Sinew's own commands; an embedder has script::HostFunction.
+  std::vector<std::function<void(Session&)>> bindings{};
 };
 
-/// The main thread of a JavaScript program, for script::Program::run(). It can be used for any
-/// number of runs.
+/// The main thread of a program. It can be used for any number of runs.
 [[nodiscard]] script::Body main_thread(Source source, const Options& options = {});
+
+/// For script::Runner::run_direct(). The commands of one direct program share their globals, and
+/// the options of the first. They have no `Threading`, and `main` is not called.
+///
+/// `show` gets the value of the command's last statement, as text, unless that is undefined. The
+/// body throws script::Error; if a body around it catches that, the globals last.
+[[nodiscard]] script::Body direct_command(Source source, const Options& options = {},
+                                          std::function<void(const std::string&)> show = {});
 
 }  // namespace sinew::js

@@ -1,4 +1,5 @@
-// One run of a robot program: named threads, each a task, that end together.
+// One run of a robot program: named threads, each a task, that end together. A host that runs one
+// program after another wants a Runner.
 #pragma once
 
 #include <atomic>
@@ -12,29 +13,6 @@ class Scope;
 }
 
 namespace sinew::script {
-
-/// These stop a runaway loop before it takes the host's memory. The call that would pass one throws
-/// std::length_error.
-struct Limits {
-  /// That run at once. With 32-bit addresses there is room for few more stacks.
-  std::size_t threads = sizeof(void*) == 8 ? 4096 : 128;
-  /// Unread, in all mailboxes.
-  std::size_t messages = sizeof(void*) == 8 ? 1'000'000 : 100'000;
-  /// A name is remembered, in about 800 bytes, from its first use to the program's end.
-  std::size_t names = sizeof(void*) == 8 ? 250'000 : 20'000;
-  std::size_t name_length = 1024;
-};
-
-struct ProgramOptions {
-  /// Gets what the threads print, on their own tasks. By default that is dropped.
-  std::function<void(std::string_view)> output{};
-  /// Of each thread. Only the pages that it touches take memory. Maze solvers recurse 40,000 deep,
-  /// at 1.6 KB to a JavaScript call; with 32-bit addresses there is no room for that.
-  std::size_t stack_size = std::size_t{sizeof(void*) == 8 ? 80 : 8} << 20;
-  /// Of the threads. A task that must stop them promptly, however many compute, needs a higher one.
-  int priority = kDefaultPriority;
-  Limits limits{};
-};
 
 /// The threads share one processor, and take turns at their waits and yields. So once a kill has
 /// returned, its victim has given its last command.
@@ -50,13 +28,13 @@ class Program {
 
   /// Runs `main` as the thread named "main", on the caller's scheduler, and waits for the program's
   /// end. However that comes, the motors stop first; then the threads unwind; then the robot is
-  /// released for the next program.
+  /// reset for the next program.
   ///
   /// Cancelling the caller stops the program, after which this throws Cancelled. A second call
   /// throws UsageError.
   Outcome run(Body main);
 
-  /// Ends the program, and returns once its threads are gone and the robot is released. Any task or
+  /// Ends the program, and returns once its threads are gone and the robot is reset. Any task or
   /// thread may call it, at any time and any number of times. Before run() it makes that return at
   /// once. One of the program's own threads does not wait.
   void stop();
@@ -64,12 +42,23 @@ class Program {
   /// task that one of the threads waits for must use this.
   void request_stop() noexcept { end({Ending::stopped}); }
 
- private:
-  friend Thread;
+  /// Any task or thread may ask these.
+  [[nodiscard]] bool is_ending() const noexcept { return ending_; }
+  [[nodiscard]] bool in_event_mode() const noexcept { return event_mode_; }
+  /// Whether the caller is one of its threads, or the source of one of their signals.
+  [[nodiscard]] bool is_inside() const;
 
-  bool begin(Scope& threads);
+ private:
+  friend Handlers;
+  friend Thread;
+  friend Timer;
+
+  bool begin(Scope& threads, Scope& assistants);
   void launch(Name& name, Body body);
   void host(Thread& thread, const Body& body);
+  /// Starts a task that serves the threads, on their processor and ahead of them.
+  Task<> assist(std::function<void()> job);
+  void enter_event_mode();
   void end(Outcome outcome) noexcept;
   void end_if_deadlocked();
   Outcome conclude();
@@ -82,7 +71,9 @@ class Program {
 
   std::mutex mutex_;  // guards changes to the rest
   Scope* threads_ = nullptr;
+  Scope* assistants_ = nullptr;
   bool begun_ = false;
+  std::atomic<bool> event_mode_{false};
   std::atomic<bool> ending_{false};
   Outcome outcome_;
 };

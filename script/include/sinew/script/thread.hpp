@@ -6,7 +6,9 @@
 #include <functional>
 #include <optional>
 #include <sinew/clock.hpp>
-#include <sinew/script/outcome.hpp>
+#include <sinew/script/options.hpp>
+#include <sinew/script/signal.hpp>
+#include <sinew/select.hpp>
 #include <sinew/wait_queue.hpp>
 #include <string_view>
 
@@ -16,9 +18,7 @@ class Robot;
 
 namespace sinew::script {
 
-class Program;
 class Roster;
-class Thread;
 struct Name;
 
 using Body = std::function<void(Thread&)>;
@@ -34,11 +34,15 @@ class Thread {
  public:
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
-  ~Thread() = default;
+  ~Thread();
 
   [[nodiscard]] const std::string& name() const noexcept;
   [[nodiscard]] hal::Robot& robot() const noexcept;
-  [[nodiscard]] std::size_t stack_size() const noexcept;
+  [[nodiscard]] const ProgramOptions& options() const noexcept;
+  [[nodiscard]] std::size_t stack_size() const noexcept { return options().stack_size; }
+  /// For what must last from one direct command to the next, or serve handlers after the body has
+  /// returned. It is destroyed on the thread's task, after the handlers.
+  [[nodiscard]] std::any& attachment() noexcept { return attachment_; }
 
   /// Starts a thread, and keeps running. If one of that name is running the program fails, with
   /// `call` as the place.
@@ -94,18 +98,71 @@ class Thread {
   [[nodiscard]] std::optional<Message> try_receive();
   Receiving receiving() noexcept { return Receiving(*this); }
 
-  /// Passes `text` to the program's output.
+  /// Has this thread call `handler` for each emission from now on, within wait(), serve_until() and
+  /// run_handlers(). Gives a number for disconnect(). The thread's end disconnects it too.
+  std::uint64_t connect(std::shared_ptr<Signal> signal, Handler handler);
+  /// Its queued calls are dropped. False if there is no such connection.
+  bool disconnect(std::uint64_t connection) noexcept;
+  [[nodiscard]] bool has_handlers() const noexcept;
+  /// A timer that has not been started.
+  [[nodiscard]] std::shared_ptr<Timer> timer(AnyDuration interval);
+
+  /// Completes once a handler is due.
+  class [[nodiscard]] Signalled final : public QueuedOperation {
+   public:
+    bool attempt() override;
+    bool enlist() noexcept override;
+    void result() const noexcept {}
+
+   private:
+    friend Thread;
+    explicit Signalled(Handlers& handlers) noexcept;
+
+    Handlers* handlers_;
+  };
+
+  Signalled signalled();
+  /// Calls the handlers that are due, and passes on what they throw. Others run inside one that
+  /// waits, but a timer's is not entered twice.
+  void run_handlers();
+  /// Sleeps, and runs handlers meanwhile. With no length it yields, and runs those that are due.
+  void wait(AnyDuration length);
+  /// Waits for the operation that `make()` gives, and returns its result. Whenever handlers are due
+  /// first, it runs them and makes another.
+  template <class Make>
+  auto serve_until(Make make) {
+    while (true) {
+      auto operation = make();
+      Signalled interruption = signalled();
+      std::array<Operation*, 2> both{&operation, &interruption};
+      if (&wait_any(both) == &operation) return operation.result();
+      run_handlers();
+    }
+  }
+
+  /// From now on the program lasts until a quit or a stop, and a thread whose body returns lingers.
+  void enter_event_mode();
+  /// What follows the return of a body. The thread counts as finished; but in event mode it goes on
+  /// to run its handlers, for as long as it has any and nobody kills its name.
+  void linger();
+
+  /// Passes `text` to the program's output, which may have it wait.
   void print(std::string_view text);
+  /// Passes a remark to ProgramOptions::notice, unless it has been made before.
+  void notice(const std::string& line);
   /// Ends the whole program, as a success.
   void quit();
+  /// Ends it as if the body had thrown `error`.
+  void fail(const Error& error);
 
  private:
   friend Program;
   friend Roster;
-  Thread(Program& program, Name& name, std::uint64_t start) noexcept
-      : program_(program), name_(name), start_(start) {}
+  Thread(Program& program, Name& name, std::uint64_t start) noexcept;
 
   [[nodiscard]] Roster& roster() const noexcept;
+  [[nodiscard]] Handlers& handlers();
+  [[nodiscard]] bool holds_name() const noexcept;
   [[nodiscard]] bool alive() const noexcept;
   [[nodiscard]] bool may_act() const;
   template <class Op>
@@ -114,6 +171,9 @@ class Thread {
   Program& program_;
   Name& name_;
   std::uint64_t start_;  // which of its name's threads it is
+  bool lingers_ = false;
+  std::any attachment_;
+  std::unique_ptr<Handlers> handlers_;  // made when first needed
 };
 
 }  // namespace sinew::script

@@ -1,0 +1,48 @@
+// Plain data that passes between a host and a program, whatever the program's language.
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace sinew::script {
+
+struct Datum;
+struct Field;
+
+/// A list, or the arguments of a call.
+using Data = std::vector<Datum>;
+using Record = std::vector<Field>;
+
+/// What JSON can hold. By default it is nothing, which JavaScript sees as `undefined`.
+struct Datum {
+  // NOLINTBEGIN(google-explicit-constructor): so that `Data{1, "two"}` works
+  Datum() noexcept = default;
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Datum(Number number) noexcept
+      : value(static_cast<std::conditional_t<std::same_as<Number, bool>, bool, double>>(number)) {}
+  Datum(const char* text) : value(std::string(text)) {}
+  Datum(std::string text) noexcept : value(std::move(text)) {}
+  Datum(Data list) noexcept : value(std::move(list)) {}
+  Datum(Record record) noexcept : value(std::move(record)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  /// These throw std::invalid_argument if it holds something else. A host function can let that
+  /// pass, as the program's error.
+  [[nodiscard]] bool flag() const;
+  [[nodiscard]] double number() const;
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] const Data& list() const;
+  [[nodiscard]] const Record& record() const;
+
+  std::variant<std::monostate, bool, double, std::string, Data, Record> value;
+};
+
+struct Field {
+  std::string name;
+  Datum value;
+};
+
+}  // namespace sinew::script

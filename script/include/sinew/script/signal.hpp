@@ -1,0 +1,86 @@
+// Signals and timers, whose handlers run on the thread that connected them.
+//
+// Everything here is for the threads of one running program, and for their signals' sources.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <sinew/clock.hpp>
+#include <sinew/script/datum.hpp>
+#include <sinew/task.hpp>
+
+namespace sinew::script {
+
+class Handlers;
+class Program;
+class Thread;
+struct Connection;
+
+using Handler = std::function<void(const Data&)>;
+
+/// Something that happens. Thread::connect() gives it handlers.
+class Signal {
+ public:
+  /// Waits for what the signal stands for and emits it, in a loop. It runs as a task beside the
+  /// program's threads, from the first connection until the last is gone, and has reached its first
+  /// wait when that connect() returns. An error that escapes it fails the program.
+  using Source = std::function<void(Signal&)>;
+
+  explicit Signal(Source source = {}) noexcept : source_(std::move(source)) {}
+  Signal(const Signal&) = delete;
+  Signal& operator=(const Signal&) = delete;
+  ~Signal() = default;
+
+  /// Queues a call of each handler for its thread, in the order of connecting. Never waits.
+  void emit(const Data& arguments = {});
+
+ private:
+  friend Handlers;
+  friend class Timer;
+
+  const Source source_;
+  Task<> source_task_;
+  std::vector<Connection*> connections_;
+  /// A timer's handler has at most one call queued or under way.
+  bool is_timeout_ = false;
+};
+
+/// Emits timeout() once in each interval, without drift, and skips the ticks that a handler is too
+/// slow for. Thread::timer() makes one.
+class Timer : public std::enable_shared_from_this<Timer> {
+ public:
+  Timer(Program& program, Duration interval) noexcept;
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer() { stop(); }
+
+  /// A connection to it keeps the timer alive.
+  [[nodiscard]] std::shared_ptr<Signal> timeout() { return {shared_from_this(), &timeout_}; }
+
+  /// Begins a whole interval, whether or not it was running. Throws std::length_error at the limit.
+  void start();
+  /// Also takes back a tick whose handlers have not yet run.
+  void stop() noexcept;
+
+  [[nodiscard]] Duration interval() const noexcept { return interval_; }
+  /// Restarts it, if it is running.
+  void set_interval(AnyDuration interval);
+  [[nodiscard]] bool single_shot() const noexcept { return single_shot_; }
+  void set_single_shot(bool single_shot) noexcept { single_shot_ = single_shot; }
+  /// The time to the next tick; nothing unless it is running.
+  [[nodiscard]] std::optional<Duration> remaining() const noexcept;
+
+ private:
+  void tick();
+
+  Program& program_;
+  Signal timeout_;
+  Duration interval_;
+  bool single_shot_ = false;
+  std::optional<TimePoint> due_;
+  Task<> ticker_;
+};
+
+}  // namespace sinew::script

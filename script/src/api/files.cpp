@@ -1,0 +1,220 @@
+// In a sandbox a name has up to three meanings:
+//
+//   1. Where it leads from the script folder, if that is within an allowed folder.
+//   2. Its place in the output folder, which stands for the root of the file system.
+//   3. For reading alone, where it leads from the script folder, if that is within this folder.
+//
+// "Within" is decided after links have been followed. A program cannot make links, so none can
+// appear between that test and the use.
+#include "api/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <sinew/blocking.hpp>
+#include <sinew/descriptor.hpp>
+
+#include "js/session.hpp"
+
+namespace sinew::js {
+namespace {
+
+using Path = std::filesystem::path;
+using script::Sandbox;
+
+constexpr std::string_view kRobotsFolder = "/home/root/trik/scripts/";
+/// What an empty file or a folder takes on a disk.
+constexpr std::size_t kBlockSize = 4096;
+
+[[noreturn]] void refuse(int error, const std::string& what) {
+  throw std::system_error(error, std::generic_category(), what);
+}
+
+template <class Work>
+auto on_disk(Work work) {
+  return time_is_virtual() ? work() : blocking(work);
+}
+
+std::string_view without_robots_folder(std::string_view name) {
+  return name.starts_with(kRobotsFolder) ? name.substr(kRobotsFolder.size()) : name;
+}
+
+/// With links followed, if it then lies in `folder`.
+std::optional<Path> within(const Path& folder, const Path& path) {
+  const auto resolve = [](const Path& given) {
+    std::error_code error;
+    return weakly_canonical(absolute(given, error), error);
+  };
+  const Path resolved = resolve(path);
+  const Path inner = resolved.lexically_relative(resolve(folder));
+  if (inner.empty() || *inner.begin() == "..") return std::nullopt;
+  return resolved;
+}
+
+std::optional<Path> in_allowed_folder(const Sandbox& sandbox, std::string_view name) {
+  const Path path = Path(sandbox.script_folder) / without_robots_folder(name);
+  for (const std::string& folder : sandbox.allowed_folders) {
+    if (std::optional<Path> found = within(folder, path)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Path> in_output_folder(const Sandbox& sandbox, std::string_view name) {
+  const Path rooted = (Path("/") / without_robots_folder(name)).lexically_normal();
+  return within(sandbox.output_folder, sandbox.output_folder / rooted.relative_path());
+}
+
+std::optional<Path> in_script_folder(const Sandbox& sandbox, std::string_view name) {
+  return within(sandbox.script_folder, Path(sandbox.script_folder) / without_robots_folder(name));
+}
+
+bool is_name(const std::string& name) {
+  return !name.empty() && name.find('\0') == std::string::npos;
+}
+
+Path place_to_write(const Sandbox& sandbox, const std::string& name, const std::string& what) {
+  if (!is_name(name)) refuse(ENOENT, what);
+  if (sandbox.allow_all_files) return name;
+  std::optional<Path> path = in_allowed_folder(sandbox, name);
+  if (!path) path = in_output_folder(sandbox, name);
+  if (!path) refuse(EACCES, what);
+  return *path;
+}
+
+/// An open file. Opening never waits, even for a pipe.
+class Opened {
+ public:
+  Opened(const Path& path, int flags, const std::string& what)
+      : number_(open(path.c_str(), flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, 0666)) {
+    if (number_ < 0) refuse(errno, what);
+  }
+  Opened(Opened&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Opened& operator=(Opened&&) = delete;
+  ~Opened() {
+    if (number_ >= 0) close(number_);
+  }
+
+  [[nodiscard]] int number() const noexcept { return number_; }
+  /// A pipe or a device, which may keep its user waiting for ever. So the task itself must use it.
+  [[nodiscard]] bool is_stream() const noexcept {
+    struct stat status{};
+    return fstat(number_, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
+  }
+  [[nodiscard]] Descriptor as_stream() { return Descriptor(std::exchange(number_, -1)); }
+
+ private:
+  int number_;
+};
+
+template <class ReadSome>
+void read_to_end(ReadSome read_some, std::string& bytes, std::size_t limit,
+                 const std::string& what) {
+  std::array<char, 4 * kBlockSize> block{};
+  while (const auto count = static_cast<std::ptrdiff_t>(read_some(block))) {
+    if (count < 0) refuse(errno, what);
+    if (bytes.append(block.data(), static_cast<std::size_t>(count)).size() > limit) {
+      refuse(EFBIG, what);
+    }
+  }
+}
+
+}  // namespace
+
+Files& Files::of(Session& session) {
+  Shared& shared = session.shared();
+  return shared.state<Files>(session.thread().options().sandbox,
+                             shared.source ? shared.source->file() : std::string());
+}
+
+Files::Files(Sandbox sandbox, const std::string& file) : sandbox_(std::move(sandbox)) {
+  std::string& folder = sandbox_.script_folder;
+  // A program that is piped in has no folder, and /dev is not one to read from.
+  if (folder.empty() && !file.starts_with("/dev/")) folder = Path(file).parent_path();
+  if (folder.empty()) folder += '.';
+  if (sandbox_.output_folder.empty()) sandbox_.output_folder += '.';
+}
+
+std::optional<std::string> Files::find(const std::string& name) const {
+  if (!is_name(name)) return std::nullopt;
+  return on_disk([&]() -> std::optional<std::string> {
+    std::error_code error;
+    if (sandbox_.allow_all_files) {
+      return std::filesystem::exists(name, error) ? std::optional(name) : std::nullopt;
+    }
+    for (const auto place : {in_allowed_folder, in_output_folder, in_script_folder}) {
+      const std::optional<Path> path = place(sandbox_, name);
+      if (path && exists(*path, error)) return path->string();
+    }
+    return std::nullopt;
+  });
+}
+
+std::optional<std::string> Files::find_library(const std::string& name) const {
+  if (!sandbox_.allow_all_files) return find(name);
+  return find(Path(sandbox_.script_folder) / without_robots_folder(name));
+}
+
+std::string Files::read(const std::string& path, std::size_t limit) {
+  const std::string what = "cannot read " + path;
+  std::string bytes;
+  std::optional<Opened> stream = on_disk([&]() -> std::optional<Opened> {
+    Opened file(path, O_RDONLY, what);
+    if (file.is_stream()) return file;
+    read_to_end([&](auto& block) { return ::read(file.number(), block.data(), block.size()); },
+                bytes, limit, what);
+    return std::nullopt;
+  });
+  if (stream) {
+    read_to_end([from = stream->as_stream()](auto& block) { return from.read(block); }, bytes,
+                limit, what);
+  }
+  return bytes;
+}
+
+void Files::append(const std::string& name, std::string_view bytes) {
+  const std::string what = "cannot write " + name;
+  const bool confined = !sandbox_.allow_all_files;
+  if (confined) charge(bytes.size(), what);
+  std::size_t made = 0;
+  std::optional<Opened> stream = on_disk([&]() -> std::optional<Opened> {
+    const Path path = place_to_write(sandbox_, name, what);
+    if (std::error_code error; confined) {
+      for (Path part = path; !exists(part, error) && !error; part = part.parent_path()) ++made;
+      if (made > 1) create_directories(path.parent_path(), error);
+    }
+    // A link that leads nowhere has not been followed yet.
+    Opened file(path, O_WRONLY | O_APPEND | O_CREAT | (confined ? O_NOFOLLOW : 0), what);
+    if (file.is_stream()) return file;
+    while (!bytes.empty()) {
+      const ssize_t count = write(file.number(), bytes.data(), bytes.size());
+      if (count <= 0) refuse(count < 0 ? errno : EIO, what);
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return std::nullopt;
+  });
+  written_ += made * kBlockSize;
+  if (stream) stream->as_stream().write(bytes);
+}
+
+void Files::remove(const std::string& name) const {
+  const std::string what = "cannot remove " + name;
+  on_disk([&] {
+    if (unlink(place_to_write(sandbox_, name, what).c_str()) != 0 && errno != ENOENT) {
+      refuse(errno, what);
+    }
+  });
+}
+
+void Files::charge(std::size_t bytes, const std::string& what) {
+  if (written_ + bytes > sandbox_.output_limit) {
+    throw std::length_error(what + ": the program has written too much; the limit is " +
+                            std::to_string(sandbox_.output_limit) + " bytes");
+  }
+  written_ += bytes;
+}
+
+}  // namespace sinew::js

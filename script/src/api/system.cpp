@@ -1,0 +1,136 @@
+// What reaches beyond the robot: the files and the shell of `script`, and include().
+//
+// TRIK's runtime is silent when one of these fails, and programs rely on going on. So a failure is
+// a notice, and no error.
+#include <sinew/blocking.hpp>
+#include <sinew/cancel.hpp>
+#include <sinew/process.hpp>
+#include <sinew/sleep.hpp>
+
+#include "api/api.hpp"
+#include "api/binding.hpp"
+#include "api/files.hpp"
+#include "js/text.hpp"
+
+namespace sinew::js {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A quick command takes no virtual time, so that the run repeats. A slow one goes on at the pace
+/// of the real clock, so that other threads, and a time limit, can end it.
+constexpr Duration kQuickCommand = 250ms;
+/// How soon a command in virtual time notices a stop.
+constexpr Duration kLookEvery = 2ms;
+/// Enough to recognise a command or a file by.
+constexpr std::size_t kLongestQuote = 200;
+/// The text of more than this many included files is not kept for errors to quote.
+constexpr std::size_t kMostSources = 16;
+
+void remark(Session& session, const std::string& text) {
+  session.thread().notice(text.size() > kLongestQuote ? text.substr(0, kLongestQuote) + "..."
+                                                      : text);
+}
+
+template <class Call>
+void remark_on_failure(Session& session, Call call) {
+  try {
+    call();
+  } catch (const std::system_error& error) {
+    remark(session, error.what());
+  }
+}
+
+Value read_all(Session& session, const std::string& name) {
+  Engine& engine = session.engine();
+  std::string text;
+  remark_on_failure(session, [&] {
+    const std::optional<std::string> path = Files::of(session).find(name);
+    if (!path) return;
+    // The text is held twice, and the engine may need two bytes for each of its own.
+    const Allowance& memory = *session.shared().memory;
+    try {
+      text = Files::read(*path, (memory.limit - std::min(memory.used, memory.limit)) / 3);
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::file_too_large) throw;
+      throw std::length_error("out of memory: " + name + " is too large to read");
+    }
+  });
+  std::erase(text, '\r');
+  text = valid_utf8(text);
+  Value lines = engine.make_array();
+  std::uint32_t count = 0;
+  for (std::size_t begin = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+       begin < text.size();) {
+    const std::size_t end = std::min(text.find('\n', begin), text.size() - 1) + 1;
+    lines.define(count++, engine.make(text.substr(begin, end - begin)));
+    begin = end;
+  }
+  return lines;
+}
+
+void write_text(Session& session, const std::string& name, const std::string& text) {
+  remark_on_failure(session, [&] { Files::of(session).append(name, text); });
+}
+
+void write_data(Session& session, const std::string& name, const std::vector<int>& numbers) {
+  std::string bytes(numbers.size(), '\0');
+  std::ranges::transform(numbers, bytes.begin(), [](int n) { return static_cast<char>(n); });
+  write_text(session, name, bytes);
+}
+
+void remove_file(Session& session, const std::string& name) {
+  remark_on_failure(session, [&] { Files::of(session).remove(name); });
+}
+
+// Virtual time stands still only during blocking().
+void await_end(const Process& process) {
+  if (!time_is_virtual()) return static_cast<void>(process.wait());
+  const auto ends_soon = [&] { return with_timeout(kLookEvery, [&] { process.wait(); }); };
+  for (Duration waited{0}; !blocking(ends_soon); waited += kLookEvery) {
+    if (waited >= kQuickCommand) sleep_for(kLookEvery);
+  }
+}
+
+// Standard output is for print() alone. A command that is not awaited is the grandchild of this
+// process, so that it can outlive the program and leave no zombie.
+void run_shell(Session& session, const std::string& command, std::optional<bool> awaited) {
+  if (!session.thread().options().sandbox.allow_shell) {
+    return remark(session, "the shell is not allowed, so this was not run: " + command);
+  }
+  const char* const starter =
+      awaited.value_or(false) ? R"(exec sh -c -- "$0" >&2)" : R"(sh -c -- "$0" >&2 &)";
+  remark_on_failure(session, [&] {
+    await_end(Process({"sh", "-c", starter, command}, {.input = Stream::null, .own_group = true}));
+  });
+}
+
+void include(Session& session, const std::string& name) {
+  Shared& shared = session.shared();
+  const std::optional<std::string> path = Files::of(session).find_library(name);
+  if (!path) throw std::runtime_error("cannot include \"" + name + "\": there is no such file");
+  const auto source =
+      std::make_shared<Source>(name, Files::read(*path, shared.options.source_limit));
+  if (shared.sources.size() < kMostSources) shared.sources.emplace(name, source);
+  Engine& engine = session.engine();
+  engine.run(compile_part(engine, *source, Scoping::local)).call();
+}
+
+constexpr auto kSystem = table(                        //
+    bind<read_all>("readAll"),                         //
+    bind<write_text>("writeToFile", InPass::skipped),  //
+    bind<write_data>("writeData", InPass::skipped),    //
+    bind<remove_file>("removeFile", InPass::skipped),  //
+    bind<run_shell>("system", InPass::skipped));
+
+constexpr auto kGlobal = table(bind<include>("include"));
+
+}  // namespace
+
+void install_system(Session& session) {
+  const Value global = session.engine().global();
+  session.hosts().add_members(global.get("script"), {kSystem.members}, JS_PROP_C_W_E);
+  extend(session, global, kGlobal);
+}
+
+}  // namespace sinew::js

@@ -1,0 +1,1 @@
+target_sources(sinew_js PRIVATE brick.cpp)

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <memory>
+
+#include "engine/engine.hpp"
+
+namespace sinew::js {
+namespace {
+
+std::vector<JSValue> raw_values(std::span<const Value> values) {
+  std::vector<JSValue> raw(values.size());
+  std::ranges::transform(values, raw.begin(), &Value::raw);
+  return raw;
+}
+
+/// Owns a property's key.
+class Atom {
+ public:
+  Atom(Engine& engine, std::string_view name)
+      : engine_(engine), atom_(JS_NewAtomLen(engine.context(), name.data(), name.size())) {
+    if (atom_ == JS_ATOM_NULL) throw Thrown{};
+  }
+  Atom(const Atom&) = delete;
+  Atom& operator=(const Atom&) = delete;
+  ~Atom() {
+    if (!engine_.abandoned()) JS_FreeAtom(engine_.context(), atom_);
+  }
+
+  [[nodiscard]] JSAtom get() const noexcept { return atom_; }
+
+ private:
+  Engine& engine_;
+  JSAtom atom_;
+};
+
+}  // namespace
+
+bool Value::is_function() const noexcept { return JS_IsFunction(engine_->context(), raw_) != 0; }
+bool Value::is_array() const { return checked(JS_IsArray(engine_->context(), raw_)) != 0; }
+
+bool Value::is_pending_promise() const noexcept {
+  return JS_PromiseState(engine_->context(), raw_) == JS_PROMISE_PENDING;
+}
+
+bool Value::same_as(const Value& other) const noexcept {
+  return JS_StrictEq(engine_->context(), raw_, other.raw_) != 0;
+}
+
+int Value::to_int() const {
+  if (JS_VALUE_GET_TAG(raw_) == JS_TAG_INT) return JS_VALUE_GET_INT(raw_);
+  std::int32_t number = 0;
+  checked(engine_->enter([&] { return JS_ToInt32(engine_->context(), &number, raw_); }));
+  return number;
+}
+
+double Value::to_number() const {
+  if (JS_VALUE_GET_TAG(raw_) == JS_TAG_INT) return JS_VALUE_GET_INT(raw_);
+  double number = 0;
+  checked(engine_->enter([&] { return JS_ToFloat64(engine_->context(), &number, raw_); }));
+  return number;
+}
+
+std::string Value::to_string() const {
+  JSContext* const context = engine_->context();
+  std::size_t size = 0;
+  const auto convert = [&] { return JS_ToCStringLen(context, &size, raw_); };
+  const auto free = [context](const char* text) { JS_FreeCString(context, text); };
+  const std::unique_ptr<const char, decltype(free)> text(
+      JS_IsObject(raw_) ? engine_->enter(convert) : convert(), free);
+  if (!text) throw Thrown{};
+  return {text.get(), size};
+}
+
+std::vector<int> Value::to_ints() const {
+  const std::uint32_t count = JS_IsObject(raw_) ? length() : 0;
+  // An array can claim a length of four billion.
+  if (count > engine_->allowance()->limit / sizeof(JSValue)) {
+    engine_->throw_range_error("too long an array to pass to the host");
+  }
+  std::vector<int> numbers(count);
+  checked(engine_->enter([&] {
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const JSValue element = JS_GetPropertyUint32(engine_->context(), raw_, i);
+      const int status = JS_ToInt32(engine_->context(), &numbers[i], element);
+      JS_FreeValue(engine_->context(), element);
+      if (status < 0) return status;
+    }
+    return 0;
+  }));
+  return numbers;
+}
+
+Value Value::get(const char* name) const {
+  return {*engine_,
+          engine_->enter([&] { return JS_GetPropertyStr(engine_->context(), raw_, name); })};
+}
+
+Value Value::get(JSAtom key) const {
+  return {*engine_, engine_->enter([&] { return JS_GetProperty(engine_->context(), raw_, key); })};
+}
+
+Value Value::at(std::uint32_t index) const {
+  return {*engine_,
+          engine_->enter([&] { return JS_GetPropertyUint32(engine_->context(), raw_, index); })};
+}
+
+std::uint32_t Value::length() const { return static_cast<std::uint32_t>(get("length").to_int()); }
+
+void Value::define(std::string_view name, Value value, int flags) const {
+  const Atom key(*engine_, name);
+  checked(engine_->enter([&] {
+    return JS_DefinePropertyValue(engine_->context(), raw_, key.get(), value.release(), flags);
+  }));
+}
+
+void Value::define_accessor(std::string_view name, Value get, Value set) const {
+  const Atom key(*engine_, name);
+  checked(engine_->enter([&] {
+    return JS_DefinePropertyGetSet(engine_->context(), raw_, key.get(), get.release(),
+                                   set.release(), JS_PROP_CONFIGURABLE | JS_PROP_ENUMERABLE);
+  }));
+}
+
+void Value::remove(std::string_view name) const {
+  const Atom key(*engine_, name);
+  checked(
+      engine_->enter([&] { return JS_DeleteProperty(engine_->context(), raw_, key.get(), 0); }));
+}
+
+void Value::define(std::uint32_t index, Value value) const {
+  checked(engine_->enter([&] {
+    return JS_DefinePropertyValueUint32(engine_->context(), raw_, index, value.release(),
+                                        JS_PROP_C_W_E);
+  }));
+}
+
+Value Value::call(std::span<const Value> arguments) const {
+  return call(engine_->undefined(), arguments);
+}
+
+Value Value::call(const Value& self, std::span<const Value> arguments) const {
+  std::vector<JSValue> raw = raw_values(arguments);
+  return {*engine_, engine_->enter([&] {
+            return JS_Call(engine_->context(), raw_, self.raw_, static_cast<int>(raw.size()),
+                           raw.data());
+          })};
+}
+
+Value Value::call_method(const char* name, std::span<const Value> arguments) const {
+  return get(name).call(*this, arguments);
+}
+
+Value Value::construct(std::span<const Value> arguments) const {
+  std::vector<JSValue> raw = raw_values(arguments);
+  return {*engine_, engine_->enter([&] {
+            return JS_CallConstructor(engine_->context(), raw_, static_cast<int>(raw.size()),
+                                      raw.data());
+          })};
+}
+
+Keys::Keys(const Value& object, int flags) : engine_(object.engine()) {
+  checked(engine_.enter([&] {
+    return JS_GetOwnPropertyNames(engine_.context(), &keys_, &count_, object.raw(),
+                                  JS_GPN_STRING_MASK | flags);
+  }));
+}
+
+Keys::~Keys() {
+  if (engine_.abandoned()) return;
+  for (const JSPropertyEnum& key : all()) JS_FreeAtom(engine_.context(), key.atom);
+  js_free(engine_.context(), keys_);
+}
+
+Value Keys::name(JSAtom key) const { return {engine_, JS_AtomToString(engine_.context(), key)}; }
+
+}  // namespace sinew::js

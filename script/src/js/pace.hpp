@@ -1,0 +1,32 @@
+// How a thread that computes gives way to the others, and what its computing costs in virtual time.
+#pragma once
+
+#include <sinew/script/thread.hpp>
+
+namespace sinew::js {
+
+class Pace {
+ public:
+  explicit Pace(bool virtual_time) noexcept : virtual_time_(virtual_time) {}
+
+  /// At an interrupt of the engine. A long charge ends early for the handlers of `listener`, if
+  /// that is given.
+  void take_turn(script::Thread* listener);
+  /// Inside a built-in function, once the engine has computed for `length` without an interrupt.
+  /// `step` of that is new.
+  void take_turn_stalled(Duration length, Duration step);
+
+  /// The virtual time that has been charged since the thread last waited for anything.
+  Duration spin{0};
+  /// The time since the thread began, less what other threads have taken while it computed.
+  [[nodiscard]] Duration own_time() const noexcept { return now() - began_ - others_time_; }
+
+ private:
+  void give_way();
+
+  const bool virtual_time_;
+  const TimePoint began_ = now();
+  Duration others_time_{0};
+};
+
+}  // namespace sinew::js

@@ -1,0 +1,55 @@
+// What the threads of one run of a JavaScript program have in common.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <random>
+#include <set>
+#include <sinew/js/javascript.hpp>
+#include <typeindex>
+
+#include "engine/allowance.hpp"
+#include "engine/preemption.hpp"
+#include "js/errors.hpp"
+#include "js/marks.hpp"
+
+namespace sinew::js {
+
+/// The threads share a processor too, so this needs no lock. The main thread makes it.
+class Shared {
+ public:
+  /// `file` is null for direct commands.
+  Shared(std::shared_ptr<const Source> file, Options settings);
+
+  /// Milliseconds since 1970, by the run's clock.
+  [[nodiscard]] double time() const noexcept;
+
+  /// For what a binding keeps for the length of the program: the one T, made when first asked for.
+  template <class T, class... Arguments>
+  T& state(Arguments&&... arguments) {
+    std::shared_ptr<void>& slot = states_[typeid(T)];
+    if (!slot) slot = std::make_shared<T>(std::forward<Arguments>(arguments)...);
+    return *static_cast<T*>(slot.get());
+  }
+
+  const std::shared_ptr<const Source> source;
+  const Options options;
+  const bool virtual_time;
+  const std::shared_ptr<Allowance> memory;
+  std::mt19937_64 random;
+  /// The file and those that it has included, to quote in errors.
+  Sources sources;
+  std::optional<MarkedFile> marked;
+  /// How long the main thread has spent on the top level, short of any call of `main`.
+  Duration top_level_time{0};
+  /// Why getters have given null. The error that follows from one cannot know.
+  std::set<std::string> missing_devices;
+
+ private:
+  const Duration calendar_at_start_;
+  const TimePoint began_ = now();  // read second, so that time() is never ahead of the calendar
+  const Preemption preemption_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
+};
+
+}  // namespace sinew::js

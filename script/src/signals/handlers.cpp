@@ -1,0 +1,109 @@
+#include "signals/handlers.hpp"
+
+#include <sinew/cancel.hpp>
+
+#include "threads/roster.hpp"
+
+namespace sinew::script {
+namespace {
+
+/// Adds one to a count for as long as it exists.
+class Counted {
+ public:
+  explicit Counted(std::size_t& count) noexcept : count_(++count) {}
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  std::size_t& count_;
+};
+
+}  // namespace
+
+void Signal::emit(const Data& arguments) {
+  for (Connection* const connection : connections_) {
+    if (is_timeout_ && connection->queued + connection->running > 0) continue;
+    connection->owner->post(*connection, arguments);
+  }
+}
+
+Handlers::~Handlers() {
+  calls_.clear();
+  for (const auto& [id, connection] : connections_) detach(*connection);
+}
+
+std::uint64_t Handlers::connect(std::shared_ptr<Signal> signal, Handler handler) {
+  program_.roster_->add_connection();
+  const auto connection = std::make_shared<Connection>();
+  connection->owner = this;
+  connection->signal = signal;
+  connection->handler = std::move(handler);
+  const std::uint64_t id = ++connects_;
+  connections_.emplace(id, connection);
+  signal->connections_.push_back(connection.get());
+  if (signal->source_ && !signal->source_task_) {
+    Task<>& task = signal->source_task_;
+    task = program_.assist([signal = std::move(signal)] { signal->source_(*signal); });
+    yield();  // it has the higher priority, so from here on it misses nothing
+  }
+  return id;
+}
+
+bool Handlers::disconnect(std::uint64_t id) noexcept {
+  const auto entry = connections_.extract(id);
+  if (entry.empty()) return false;
+  retract(*entry.mapped());
+  detach(*entry.mapped());
+  return true;
+}
+
+void Handlers::detach(Connection& connection) noexcept {
+  program_.roster_->remove_connection();
+  Signal& signal = *connection.signal;
+  std::erase(signal.connections_, &connection);
+  if (signal.connections_.empty() && signal.source_task_) {
+    std::exchange(signal.source_task_, {}).cancel();
+  }
+}
+
+void Handlers::post(Connection& connection, const Data& arguments) {
+  const ProgramOptions& options = program_.options_;
+  if (!calls_.empty() && calls_.size() >= options.limits.queued_signals) {
+    take_first();
+    if (!std::exchange(has_overflowed_, true) && options.notice) {
+      options.notice("a thread is more than " + std::to_string(options.limits.queued_signals) +
+                     " signals behind, so its oldest are dropped");
+    }
+  }
+  calls_.push_back({connection.shared_from_this(), arguments, ++posts_});
+  ++connection.queued;
+
+  Wakeups wakeups;
+  const Locked locked(lock);
+  if (due()) waiters.complete_all(wakeups);
+}
+
+void Handlers::retract(Connection& connection) noexcept {
+  if (std::exchange(connection.queued, 0) == 0) return;
+  std::erase_if(calls_, [&](const Call& call) { return call.connection.get() == &connection; });
+}
+
+Handlers::Call Handlers::take_first() noexcept {
+  Call call = std::move(calls_.front());
+  calls_.pop_front();
+  --call.connection->queued;
+  return call;
+}
+
+void Handlers::run() {
+  for (const std::uint64_t last = posts_; due() && calls_.front().number <= last;) {
+    throw_if_cancelled();
+    const Call call = take_first();
+    const Counted nested(depth_);
+    const Counted running(call.connection->running);
+    call.connection->handler(call.arguments);
+  }
+}
+
+}  // namespace sinew::script

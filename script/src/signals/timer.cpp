@@ -1,0 +1,59 @@
+// A running timer is a task that sleeps from tick to tick. Stopping the timer cancels the task,
+// which looks for that before it touches the timer again.
+#include <sinew/cancel.hpp>
+#include <sinew/sleep.hpp>
+
+#include "signals/handlers.hpp"
+
+namespace sinew::script {
+namespace {
+
+/// Shorter intervals count as this, or in virtual time nothing else would ever be due.
+constexpr Duration kLeastPeriod = std::chrono::milliseconds(1);
+
+}  // namespace
+
+Timer::Timer(Program& program, Duration interval) noexcept
+    : program_(program), interval_(interval) {
+  timeout_.is_timeout_ = true;
+}
+
+void Timer::start() {
+  stop();
+  Task<> ticker = program_.assist([this] {
+    for (throw_if_cancelled(); due_; tick()) {
+      sleep_until(*due_);
+      throw_if_cancelled();
+    }
+  });
+  stop();  // assist() may have given way to a thread that started it
+  ticker_ = std::move(ticker);
+  due_ = later(now(), std::max(interval_, kLeastPeriod));
+}
+
+void Timer::stop() noexcept {
+  due_.reset();
+  if (ticker_) std::exchange(ticker_, {}).cancel();
+  for (Connection* const connection : timeout_.connections_) {
+    connection->owner->retract(*connection);
+  }
+}
+
+void Timer::tick() {
+  const Duration period = std::max(interval_, kLeastPeriod);
+  const TimePoint due = std::exchange(due_, std::nullopt).value_or(now());
+  if (!single_shot_) due_ = later(due + (now() - due) / period * period, period);
+  timeout_.emit();
+}
+
+void Timer::set_interval(AnyDuration interval) {
+  interval_ = interval.value();
+  if (due_) start();
+}
+
+std::optional<Duration> Timer::remaining() const noexcept {
+  if (!due_) return std::nullopt;
+  return std::max(*due_ - now(), Duration::zero());
+}
+
+}  // namespace sinew::script

@@ -1,0 +1,176 @@
+// JavaScript that would take all the memory, or all the time.
+#include <sinew/sinew.hpp>
+
+#include "js/pace.hpp"
+#include "js_rig.hpp"
+#include "memory.hpp"
+#include "support/probes.hpp"
+
+namespace sinew::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each is one call of a built-in function that would take hours, or a loop of calls so slow that
+/// the engine's next interrupt is minutes away.
+constexpr std::array kStalls{
+    "Array.prototype.indexOf.call({length: 2 ** 50}, 1)",
+    "try { 'a'.repeat(2e6).indexOf('a'.repeat(1e6) + 'b') } finally { print('finally') }",
+    "Array.prototype.join.call({length: 2 ** 50}, '')",
+    "var bytes = new Uint8Array(3e7); for (;;) bytes.copyWithin(1, 0)",
+};
+
+TASK_TEST(Stalls, ALongBuiltInCallHoldsUpNeitherOtherThreadsNorItsKill) {
+  if (kTsan) GTEST_SKIP() << "ThreadSanitizer delays signals";
+  for (const std::string stall : kStalls) {
+    EXPECT_EQ(run_js("function victim() { Threading.sendMessage('main', 0);" + stall + R"(}
+      function main() {
+        Threading.startThread('victim', victim);
+        Threading.receiveMessage();
+        script.wait(10);
+        Threading.killThread('victim');
+        print('killed');
+      })",
+                     {}),
+              "killed\n")
+        << stall;
+  }
+}
+
+TASK_TEST(Stalls, CallsThatTakeTurnsKeepTheirResults) {
+  EXPECT_EQ(run_js(R"(
+    function work(n) {
+      var numbers = new Float64Array(2e5).map((x, i) => (i * 7919 + n) % 2e5 / 4).sort();
+      Threading.sendMessage('main', numbers.every((x, i) => x == i / 4));
+    }
+    function main() {
+      for (var n = 0; n < 3; n++) Threading.startThread(n, work, n);
+      while (n--) print(Threading.receiveMessage());
+    })",
+                   {}),
+            "true\ntrue\ntrue\n");
+}
+
+// Without an engine, whose interrupts would take seconds to come this often.
+VIRTUAL_TEST(Pace, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
+  Rig().program.run([](script::Thread& self) {
+    js::Pace pace(true);
+    const TimePoint began = now();
+    int turns = 0;
+    for (; now() - began < 8s; ++turns) pace.take_turn(nullptr);
+    EXPECT_LE(now() - began, 8002ms);
+    for (; now() - began < 1h; ++turns) pace.take_turn(nullptr);
+    EXPECT_LT(turns, 170'000);
+
+    int ticks = 0;
+    const std::shared_ptr<script::Timer> timer = self.timer(1ms);
+    self.connect(timer->timeout(), [&](const script::Data&) { ++ticks; });
+    timer->start();
+    const TimePoint started = now();
+    for (; ticks < 100; self.run_handlers()) pace.take_turn(&self);
+    EXPECT_EQ(now() - started, 100ms);
+  });
+}
+
+VIRTUAL_TEST(JsLimits, StacksCountAgainstTheMemory) {
+  constexpr std::size_t kLimit = 16 << 20;
+  EXPECT_CONTAINS(run_js(R"(function dive(n) { n ? dive(n - 1) : script.wait(1) }
+                            for (var n = 0; n < 20; n++) Threading.startThread(n, dive, 2000))",
+                         {.memory_limit = kLimit}, kLimit),
+                  "out of memory: there is no room for calls this deep");
+  EXPECT_EQ(run_js("function dive() { dive() } try { dive() } catch (e) { print('' + e) }",
+                   {.memory_limit = 4 << 20}, kLimit),
+            "RangeError: stack overflow\n");
+}
+
+VIRTUAL_TEST(JsLimits, AStackThatWasDeepBetweenTwoLooksGoesBackToTheSystem) {
+  if (!kCanWeighMemory) GTEST_SKIP() << "a sanitizer keeps memory of its own";
+  for (const char* const body :
+       {"if (n) dive(n - 1)", "var a, b, c, d; if (n) dive(n - 1, a, b, c)",
+        "if (n) [0].forEach(() => dive(n - 2))"}) {
+    const std::ptrdiff_t before = resident_bytes();
+    Scope scope;
+    scope.go([&] {
+      EXPECT_EQ(run_js("function dive(n) {" + std::string(body) + R"(}
+        function work() { dive(2000); script.wait(2000) }
+        for (var n = 0; n < 40; n++) Threading.startThread(n, work))",
+                       {}, 16 << 20),
+                "");
+    });
+    sleep_for(1s);
+    EXPECT_LT(resident_bytes() - before, 40 << 20) << body;  // a third of what they touched
+  }
+}
+
+VIRTUAL_TEST(JsLimits, FreedBlocksThatEnginesKeepCountToo) {
+  EXPECT_CONTAINS(run_js(R"(
+    function work() {
+      for (var list = null, i = 0; i < 10000; i++) list = {list};
+      list = null;
+      Threading.sendMessage('main', 0);
+      Threading.receiveMessage();
+    }
+    for (var n = 0; n < 20; n++) { Threading.startThread(n, work); Threading.receiveMessage() })",
+                         {.memory_limit = 8 << 20}),
+                  "out of memory");
+}
+
+VIRTUAL_TEST(JsLimits, TheDepthOfAMessageAndTheSizeOfTheSourceAreAdjustable) {
+  EXPECT_EQ(run_js(R"(Threading.sendMessage('a', [[1]]);
+                      try { Threading.sendMessage('a', [[[]]]) } catch (e) { print('' + e) })",
+                   {.message_depth = 2}),
+            "RangeError: too deep a message; the limit is 2\n");
+  EXPECT_EQ(run_js("print(1)", {.source_limit = 8}), "1\n");
+  EXPECT_CONTAINS(run_js("print(12)", {.source_limit = 8}),
+                  "p.js is too long; the limit is 8 bytes");
+}
+
+VIRTUAL_TEST(JsLimits, TimersAndHandlersHaveLimitsThatOnlyLiveOnesCountAgainst) {
+  const auto report_of = [](std::string_view text) {
+    hal::Robot robot;
+    script::Program program(
+        robot, {.stack_size = Rig::kSmallStack, .limits = {.timers = 5, .connections = 8}});
+    return program.run(javascript(text)).message;
+  };
+  EXPECT_EQ(report_of("for (;;) script.repeat(10, print)"),
+            "Error: too many timers are running; the limit is 5");
+  EXPECT_EQ(report_of("for (var t = script.timer(10);;) t.timeout.connect(print)"),
+            "Error: too many handlers are connected; the limit is 8");
+  EXPECT_EQ(report_of(R"(for (var i = 0; i < 100; i++) {
+                           var t = script.timer(10);
+                           t.timeout.connect(print);
+                           t.timeout.disconnect(print);
+                         })"),
+            "");
+}
+
+VIRTUAL_TEST(JsLimits, EightHoursOfASensorAndDisplayLoopHoldMemoryFlat) {
+  hal::Simulator simulator;
+  std::vector<std::ptrdiff_t> hourly;
+  hourly.reserve(8);
+  const auto show = [](script::Thread& self, const script::Data& data) {
+    self.robot().display().add_label(data.at(0).text(), 1, 1);
+    self.robot().display().redraw();
+    return script::Datum();
+  };
+  const auto weigh = [&](script::Thread& /*self*/, const script::Data& /*data*/) {
+    hourly.push_back(heap_bytes());
+    return script::Datum();
+  };
+  script::Program program(simulator.robot(), {.functions = {{"show", {show}}, {"weigh", {weigh}}}});
+  const script::Outcome outcome = program.run(javascript(R"(
+    script.repeat(3600000, weigh);
+    for (var began = Date.now(); Date.now() - began < 8 * 3600000;) {
+      var reading = {distance: brick.sensor(A1).read(), timer: script.timer(100)};
+      show('{0} cm at {1}'.format(reading.distance, Date.now()));
+      script.wait()" + std::to_string(200'000 / scaled(200)) +
+                                                         R"();
+    })"));
+  ASSERT_EQ(hourly.size(), 8U) << outcome.report();
+  // A leak of 4 bytes a turn shows.
+  EXPECT_TRUE(!kCanWeighMemory || hourly.back() - hourly.front() < 100'000)
+      << hourly.back() - hourly.front();
+}
+
+}  // namespace
+}  // namespace sinew::test
