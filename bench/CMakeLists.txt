@@ -21,3 +21,7 @@ add_executable(bench_floor floor/floor.cpp)
 target_link_libraries(bench_floor PRIVATE bench_common Boost::context Threads::Threads)
 
 add_custom_target(benchmarks DEPENDS bench_sinew bench_fiber bench_floor)
+
+if(TARGET sinew_js)
+  add_subdirectory(script)
+endif()

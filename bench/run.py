@@ -11,7 +11,11 @@ from statistics import median
 
 from targets import TARGETS, Target
 
-PEERS = ("Go", "Fiber", "Floor")
+# Sinew's rows are in the programs bench_NAME. Each peer is the program of its name in lower case.
+OURS = ("sinew", "script")
+PEERS = ("Go", "Fiber", "QtScript", "Floor")
+# These are built only where their libraries are installed.
+OPTIONAL = ("script", "QtScript")
 # The slowest run takes some ten seconds, so one that takes this long has hung.
 TIME_LIMIT_SECONDS = 90
 
@@ -87,16 +91,23 @@ def configurations(side: str, row: Row) -> list[str]:
 
 class Programs:
     def __init__(self, folder: Path, peers: list[str]) -> None:
-        self.paths = {side: folder / f"bench_{side.lower()}" for side in ("Sinew", *peers)}
-        self.workloads = {side: output_of(self.paths[side]).split() for side in peers}
-
-    def row_names(self) -> list[str]:
-        listed = output_of(self.paths["Sinew"], "--benchmark_list_tests").split()
-        return [name.removesuffix("/iterations:1") for name in listed]
+        paths = {name: folder / f"bench_{name.lower()}" for name in (*OURS, *peers)}
+        self.paths = {
+            name: path for name, path in paths.items() if path.exists() or name not in OPTIONAL
+        }
+        self.workloads = {
+            side: output_of(self.paths[side]).split() for side in peers if side in self.paths
+        }
+        self.ours = {
+            row.removesuffix("/iterations:1"): path
+            for name, path in self.paths.items()
+            if name in OURS
+            for row in output_of(path, "--benchmark_list_tests").split()
+        }
 
     def run_ours(self, row: Row) -> None:
         arguments = f"--benchmark_filter=^{row.name}/", "--benchmark_format=json"
-        [result] = json.loads(output_of(self.paths["Sinew"], *arguments))["benchmarks"]
+        [result] = json.loads(output_of(self.ours[row.name], *arguments))["benchmarks"]
         row.unit = result["label"]
         row.size = round(result["warm_up"]), round(result["count"])
         turns = tuple(result[key] for key in sorted(result) if key.startswith("turns"))
@@ -182,7 +193,8 @@ def judge(target: Target, row: Row, rows: dict[str, Row]) -> tuple[str, str]:
 
 
 def print_report(rows: dict[str, Row]) -> None:
-    headings = ["Row", "Procs", "Unit", "Sinew", *PEERS, "Shares, %", "Target", "Result"]
+    peers = [side for side in PEERS if any(figure(row, side) for row in rows.values())]
+    headings = ["Row", "Procs", "Unit", "Sinew", *peers, "Shares, %", "Target", "Result"]
     table = [headings, ["---"] * len(headings)]
     verdicts: dict[str, list[str]] = {}
     for row in rows.values():
@@ -191,7 +203,7 @@ def print_report(rows: dict[str, Row]) -> None:
             verdicts.setdefault(verdict, []).append(row.name)
         table.append(
             [row.workload, str(row.processors), row.unit]
-            + [figure(row, side) for side in ("Sinew", *PEERS)]
+            + [figure(row, side) for side in ("Sinew", *peers)]
             + [shares(row), "; ".join(text for _, text in judged)]
             + ["; ".join(verdict for verdict, _ in judged)]
         )
@@ -224,7 +236,7 @@ def main() -> int:
         parser.error("--repeat must be at least 1")
     try:
         programs = Programs(options.bin.resolve(), ["Floor"] if options.no_peers else list(PEERS))
-        rows = {name: Row(name) for name in choose(programs.row_names(), options.rows)}
+        rows = {name: Row(name) for name in choose(list(programs.ours), options.rows)}
     except RunFailed as error:
         parser.error(str(error))
 

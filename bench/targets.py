@@ -23,6 +23,10 @@ def at_most(factor: float, side: str) -> Target:
     return Target(f"≤ {factor:g} × {side}", factor, side)
 
 
+def within(limit: float, unit: str) -> Target:
+    return Target(f"≤ {limit:g} {unit}", limit)
+
+
 def scales(workload: str) -> Target:
     return Target("1.9 × its speed on 1", 1 / 1.9, "Sinew", f"{workload}/1")
 
@@ -63,4 +67,19 @@ TARGETS: dict[str, list[Target]] = {
     "foreign/2": [at_most(1, "Floor")],
     "stuck_task/1": [PROMPT],
     "stuck_timer/1": [PROMPT],
+}
+
+# TRIK's runtime is not packaged, so these cannot be ratios to it.
+TARGETS |= {
+    "script_launch/1": [within(8, "ms")],
+    "script_launch_peak/1": [within(10, "MiB")],
+    "script_thread/1": [within(200, "µs")],
+    "script_message/1": [within(0.5, "µs")],
+    "script_waiting/1": [within(150, "KiB")],
+    "script_sensor/1": [within(0.7, "µs")],
+    "script_wait_load/1": [within(3, "%")],
+    "script_wait_late/1": [within(100, "µs")],
+    "script_control/1": [Target("1,000 × real time", 1)],
+    "script_stop_motors/1": [within(1, "ms")],
+    "script_stop_ready/1": [within(10, "ms")],
 }

@@ -1,0 +1,154 @@
+// Sinew's side of the script rows, as NAME/1 with the figure in the counter `value`.
+#include <benchmark/benchmark.h>
+
+#include <sinew/hal/simulator.hpp>
+#include <sinew/js/javascript.hpp>
+#include <sinew/script/runner.hpp>
+#include <thread>
+
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+using namespace std::chrono_literals;
+using sinew::script::Data;
+using sinew::script::Datum;
+using sinew::script::Thread;
+
+/// A runner on a simulated robot in a walled room, as `sinew run` would set it up.
+class Rig {
+ public:
+  explicit Rig(bool virtual_time)
+      : scheduler_({.processors = 1, .virtual_time = virtual_time}),
+        simulator_(scheduler_.spawn(make_simulator).join()),
+        runner(scheduler_, simulator_->robot(), {.observers = {{}}}) {
+    const auto reading = [](double (*read)()) {
+      return sinew::script::HostFunction{[read](Thread&, const Data&) { return read(); }};
+    };
+    runner.define("clock", reading(clock_microseconds));
+    runner.define("computing", reading(computing_microseconds));
+    runner.define("resident", reading([] { return resident_bytes() / 1024; }));
+    runner.define("report", {[this](Thread&, const Data& data) {
+                    reported.set_value(data.at(0).number());
+                    return Datum();
+                  }});
+  }
+
+  sinew::script::Run start(const std::string& text, Count count) {
+    return runner.run(
+        sinew::js::main_thread({"bench.js", "var COUNT = " + std::to_string(count) + ';' + text}));
+  }
+
+  [[nodiscard]] int power() const { return simulator_->robot().motor("M3").power(); }
+
+ private:
+  static std::unique_ptr<sinew::hal::Simulator> make_simulator() {
+    return std::make_unique<sinew::hal::Simulator>(sinew::hal::load_world(SINEW_BENCH_WORLD));
+  }
+
+  sinew::Scheduler scheduler_;
+  std::unique_ptr<sinew::hal::Simulator> simulator_;
+
+ public:
+  sinew::Promise<double> reported;
+  sinew::script::Runner runner;
+};
+
+double run_script(const Script& script, Count count) {
+  Rig rig(script.virtual_time);
+  const sinew::script::Outcome outcome = rig.start(script.text, count).wait();
+  check(outcome.ending == sinew::script::Ending::finished, outcome.report().c_str());
+  check(rig.reported.ready(), "the script's result was wrong");
+  return rig.reported.get();
+}
+
+/// Keeps its distance from a wall. The figure is the real time of a simulated second.
+constexpr Script kControlLoop{"script_control", 50'000, "ms a second", R"(
+  var left = brick.motor(M3), right = brick.motor(M4), eye = brick.sensor(A1);
+  var main = function () {
+    var start = clock(), began = Date.now(), sum = 0, last = 0, nearest = 1000;
+    for (var i = 0; i < COUNT; i++) {
+      var distance = eye.read(), error = distance - (i % 1000 < 500 ? 20 : 60);
+      sum = 0.9 * sum + error;
+      var power = 3 * error + 0.05 * sum + 2 * (error - last);
+      last = error;
+      left.setPower(power);
+      right.setPower(power);
+      nearest = Math.min(nearest, distance);
+      script.wait(10);
+    }
+    if (Math.abs(nearest - 20) < 5) report((clock() - start) / (Date.now() - began));
+  };)",
+                              true};
+
+/// Half of the threads wait, and half spin.
+constexpr const char* kCrowd = R"(
+  var waiter = function () { Threading.sendMessage('main', 0); script.wait(1e6); };
+  var spinner = function () { Threading.sendMessage('main', 0); while (true) {} };
+  var main = function () {
+    brick.motor(M3).setPower(10);
+    for (var i = 0; i < COUNT; i++) Threading.startThread(i, i % 2 ? 'waiter' : 'spinner');
+    for (i = 0; i < COUNT; i++) Threading.receiveMessage();
+    report(0);
+  };)";
+
+/// The worst of so many stops, from another OS thread.
+template <bool UntilReady>
+double stop(Count rounds) {
+  double worst = 0;
+  for (Count round = 0; round < rounds; ++round) {
+    Rig rig(false);
+    const sinew::script::Run run = rig.start(kCrowd, 100);
+    rig.reported.get();
+    std::this_thread::sleep_for(1ms);
+    check(rig.power() != 0, "the motor was not running");
+    const auto start = Clock::now();
+    UntilReady ? rig.runner.stop() : rig.runner.request_stop();
+    check(rig.power() == 0, "the motor is still running");
+    worst = std::max(worst, milliseconds_since(start));
+    check(run.done() || !UntilReady, "the program has not ended");
+  }
+  return worst;
+}
+
+Launch launch_empty(Count count) { return launch({SINEW_PROGRAM, "run", "/dev/null"}, count); }
+
+void add(const std::string& name, Count count, const char* unit,
+         const std::function<double(Count)>& workload, bool warms_up = true) {
+  const auto measure = [=](benchmark::State& state) {
+    const Count warm_up = warms_up ? count / 10 : 0;
+    if (warm_up > 0) workload(warm_up);
+    while (state.KeepRunning()) state.counters["value"] = workload(count);
+    state.counters["count"] = static_cast<double>(count);
+    state.counters["warm_up"] = static_cast<double>(warm_up);
+    state.counters["peak_mib"] = peak_mib();
+    state.SetLabel(unit);
+  };
+  benchmark::RegisterBenchmark((name + "/1").c_str(), measure)->Iterations(1);
+}
+
+void add(const Script& script) {
+  // Memory that a warm-up had left behind would be used again, and not be counted.
+  const bool weighs = std::string_view(script.unit) == "KiB";
+  add(
+      script.name, script.count, script.unit,
+      [&script](Count count) { return run_script(script, count); }, !weighs);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  using namespace bench;
+  add("script_launch", 20, "ms", [](Count count) { return launch_empty(count).milliseconds; });
+  add("script_launch_peak", 5, "MiB", [](Count count) { return launch_empty(count).peak_mib; });
+  for (const Script& script : kScripts) add(script);
+  add(kControlLoop);
+  add("script_stop_motors", 10, "ms", stop<false>);
+  add("script_stop_ready", 10, "ms", stop<true>);
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}
