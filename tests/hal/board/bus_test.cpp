@@ -59,17 +59,16 @@ PLAIN_TEST(Spi, ConfiguresTheDeviceAndExchangesBytes) {
   Testbed bed;
   std::atomic<int> mode = 0;
   std::atomic<std::uint32_t> speed = 0;
-  bed.attach("/dev/spidev0.1", {.ioctl = [&](Request& request) {
-               if (request.number() == SPI_IOC_WR_MODE) mode = request.argument<std::uint8_t>();
-               if (request.number() == SPI_IOC_WR_MAX_SPEED_HZ) {
-                 speed = request.argument<std::uint32_t>();
-               }
-               if (request.number() != SPI_IOC_MESSAGE(1)) return request.answer();
-               auto& message = request.argument<spi_ioc_transfer>();
-               const std::span out = request.follow(&message.tx_buf, message.len);
-               std::ranges::reverse_copy(out, request.follow(&message.rx_buf, message.len).begin());
-               request.answer(std::min<long>(message.len, 3));
-             }});
+  const auto reverse_three_bytes = [&](Request& request) {
+    if (request.number() == SPI_IOC_WR_MODE) mode = request.argument<std::uint8_t>();
+    if (request.number() == SPI_IOC_WR_MAX_SPEED_HZ) speed = request.argument<std::uint32_t>();
+    if (request.number() != SPI_IOC_MESSAGE(1)) return request.answer();
+    auto& message = request.argument<spi_ioc_transfer>();
+    const std::span out = request.follow(&message.tx_buf, message.len);
+    std::ranges::reverse_copy(out, request.follow(&message.rx_buf, message.len).begin());
+    request.answer(std::min<long>(message.len, 3));
+  };
+  const Attachment driver = bed.attach("/dev/spidev0.1", {reverse_three_bytes});
   hal::SpiDevice device("/dev/spidev0.1", {.mode = 3, .speed_in_hz = 500'000});
   EXPECT_EQ(mode, 3);
   EXPECT_EQ(speed, 500'000U);
@@ -154,10 +153,7 @@ PLAIN_TEST(Evdev, CatchesUpAfterTheKernelDropsEvents) {
 
 /// A chip whose one line is a mocked node of its own, as a new or an old kernel presents it.
 struct MockGpio {
-  explicit MockGpio(bool is_old) : old(is_old) {
-    bed.attach("/dev/gpioline", {.ioctl = [this](Request& request) { serve_line(request); }});
-    bed.attach("/dev/gpiochip90", {.ioctl = [this](Request& request) { serve_chip(request); }});
-  }
+  explicit MockGpio(bool is_old) : old(is_old) {}
 
   void offer_line() { line = hal::DeviceFile("/dev/gpioline", O_RDONLY).release(); }
 
@@ -204,6 +200,8 @@ struct MockGpio {
   std::atomic<bool> level = false;
   Testbed bed;
   hal::DeviceFile events = bed.add_pipe("/dev/gpioline");
+  Attachment line_driver = bed.attach("/dev/gpioline", {[this](Request& r) { serve_line(r); }});
+  Attachment chip_driver = bed.attach("/dev/gpiochip90", {[this](Request& r) { serve_chip(r); }});
 };
 
 PLAIN_TEST(Gpio, DrivesAndReadsALineOnNewAndOldKernels) {

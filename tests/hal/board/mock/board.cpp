@@ -30,6 +30,22 @@ std::string imu_record(const std::string& axes, std::int64_t stamp) {
   return axes + std::string(2, '\xEE') + bytes_of(stamp);
 }
 
+void serve_screen(Request& request) {
+  if (request.number() == FBIOGET_FSCREENINFO) {
+    request.argument<fb_fix_screeninfo>().line_length = kScreenRow;
+    return request.answer();
+  }
+  if (request.number() != FBIOGET_VSCREENINFO) return request.refuse(ENOTTY);
+  auto& screen = request.argument<fb_var_screeninfo>();
+  screen.xres = kScreenWidth;
+  screen.yres = kScreenHeight;
+  screen.bits_per_pixel = 16;
+  screen.red = {11, 5, 0};
+  screen.green = {5, 6, 0};
+  screen.blue = {0, 5, 0};
+  request.answer();
+}
+
 }  // namespace
 
 MockBoard::MockBoard() : camera_format(V4L2_PIX_FMT_NV16) {
@@ -45,8 +61,9 @@ MockBoard::MockBoard() : camera_format(V4L2_PIX_FMT_NV16) {
   bed.write("/dev/ttyUSB0", "");
   add_attributes();
   add_programs();
-  add_screen();
-  add_camera();
+  bed.write("/dev/fb0", std::string(std::size_t{kScreenRow} * kScreenHeight, '\x11'));
+  screen_ = bed.attach("/dev/fb0", {serve_screen});
+  camera_ = bed.attach("/dev/video0", {[this](Request& request) { serve_camera(request); }});
 }
 
 void MockBoard::set_model(std::string_view elements) const {
@@ -92,45 +109,23 @@ if [ "$1" = start ]; then mkfifo $fifo.in $fifo.out; else rm -f $fifo.in $fifo.o
   }
 }
 
-void MockBoard::add_screen() {
-  bed.write("/dev/fb0", std::string(std::size_t{kScreenRow} * kScreenHeight, '\x11'));
-  bed.attach("/dev/fb0", {.ioctl = [](Request& request) {
-               if (request.number() == FBIOGET_FSCREENINFO) {
-                 request.argument<fb_fix_screeninfo>().line_length = kScreenRow;
-                 return request.answer();
-               }
-               if (request.number() != FBIOGET_VSCREENINFO) return request.refuse(ENOTTY);
-               auto& screen = request.argument<fb_var_screeninfo>();
-               screen.xres = kScreenWidth;
-               screen.yres = kScreenHeight;
-               screen.bits_per_pixel = 16;
-               screen.red = {11, 5, 0};
-               screen.green = {5, 6, 0};
-               screen.blue = {0, 5, 0};
-               request.answer();
-             }});
-}
-
-void MockBoard::add_camera() {
-  bed.attach("/dev/video0", {.ioctl = [this](Request& request) {
-               switch (static_cast<std::uint32_t>(request.number())) {
-                 case VIDIOC_S_FMT:
-                   request.argument<v4l2_format>().fmt.pix.pixelformat = camera_format;
-                   return request.answer();
-                 case VIDIOC_DQBUF: {
-                   auto& buffer = request.argument<v4l2_buffer>();
-                   buffer.bytesused = static_cast<std::uint32_t>(bed.read("/dev/video0").size());
-                   buffer.length = buffer.bytesused;
-                   return request.answer();
-                 }
-                 case VIDIOC_REQBUFS:
-                 case VIDIOC_QBUF:
-                 case VIDIOC_STREAMON:
-                   return request.answer();
-                 default:
-                   return request.refuse(ENOTTY);
-               }
-             }});
+void MockBoard::serve_camera(Request& request) const {
+  switch (static_cast<std::uint32_t>(request.number())) {
+    case VIDIOC_S_FMT:
+      request.argument<v4l2_format>().fmt.pix.pixelformat = camera_format;
+      return request.answer();
+    case VIDIOC_DQBUF: {
+      auto& buffer = request.argument<v4l2_buffer>();
+      buffer.length = buffer.bytesused = static_cast<std::uint32_t>(bed.read("/dev/video0").size());
+      return request.answer();
+    }
+    case VIDIOC_REQBUFS:
+    case VIDIOC_QBUF:
+    case VIDIOC_STREAMON:
+      return request.answer();
+    default:
+      return request.refuse(ENOTTY);
+  }
 }
 
 std::string lidar_frame(int angle, const std::vector<int>& millimetres) {

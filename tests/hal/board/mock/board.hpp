@@ -55,8 +55,10 @@ class MockBoard {
  private:
   void add_attributes() const;
   void add_programs() const;
-  void add_screen();
-  void add_camera();
+  void serve_camera(Request& request) const;
+
+  Attachment screen_;
+  Attachment camera_;
 };
 
 /// A lidar's frame for the sector that begins at `angle`, in hundredths of a degree.

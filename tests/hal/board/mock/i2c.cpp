@@ -23,7 +23,7 @@ std::string hex(std::span<const std::uint8_t> bytes) {
 }  // namespace
 
 MockI2c::MockI2c(Testbed& bed, const std::string& path) {
-  bed.attach(path, {.ioctl = [this](Request& request) { serve(request); }});
+  attachment_ = bed.attach(path, {.ioctl = [this](Request& request) { serve(request); }});
 }
 
 void MockI2c::set(std::uint8_t command, std::uint32_t value, std::size_t size) {

@@ -50,6 +50,7 @@ class MockI2c {
   int errors_left_ = 0;
   bool holding_ = false;
   std::vector<std::pair<Request, long>> held_;
+  Attachment attachment_;
 };
 
 }  // namespace sinew::test

@@ -16,12 +16,11 @@ void set_bit(std::span<std::uint8_t> bits, unsigned bit) {
 
 MockInput::MockInput(Testbed& bed, const std::string& path)
     : bed_(bed), path_(path), pipe_(bed.add_pipe(path)) {
-  bed.attach(path, {.ioctl = [this](Request& request) { serve(request); },
-                    .read_error =
-                        [this] {
-                          const std::lock_guard lock(mutex_);
-                          return unplugged_ ? ENODEV : 0;
-                        }});
+  const auto read_error = [this] {
+    const std::lock_guard lock(mutex_);
+    return unplugged_ ? ENODEV : 0;
+  };
+  attachment_ = bed.attach(path, {[this](Request& request) { serve(request); }, read_error});
 }
 
 void MockInput::send_packet(std::initializer_list<Event> events) {

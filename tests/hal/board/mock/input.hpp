@@ -48,6 +48,7 @@ class MockInput {
   std::map<std::pair<unsigned, unsigned>, int> state_;
   bool unplugged_ = false;
   bool opened_ = false;
+  Attachment attachment_;
 };
 
 }  // namespace sinew::test

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <sinew/blocking.hpp>
 #include <sinew/sleep.hpp>
 #include <stdexcept>
@@ -25,6 +26,9 @@ namespace {
 /// Only there to end a hang.
 constexpr std::chrono::seconds kPatience{60};
 
+/// Guards every Driver, and is held while one is called.
+std::mutex drivers_mutex;
+
 void require(bool condition, const std::string& what) {
   if (!condition) throw std::runtime_error("the test bed cannot " + what);
 }
@@ -35,6 +39,7 @@ std::string environment(const char* name) {
 }
 
 gboolean on_ioctl(UMockdevIoctlBase* /*base*/, UMockdevIoctlClient* client, Driver* driver) {
+  const std::lock_guard lock(drivers_mutex);
   g_object_ref(client);  // until it is answered
   Request request(client);
   try {
@@ -46,6 +51,7 @@ gboolean on_ioctl(UMockdevIoctlBase* /*base*/, UMockdevIoctlClient* client, Driv
 }
 
 gboolean on_read(UMockdevIoctlBase* /*base*/, UMockdevIoctlClient* client, Driver* driver) {
+  const std::lock_guard lock(drivers_mutex);
   const int error = driver->read_error();
   if (error != 0) umockdev_ioctl_client_complete(client, -1, error);
   return error != 0 ? TRUE : FALSE;
@@ -94,6 +100,11 @@ void Request::finish(long result, int error) {
   g_object_unref(client_);
 }
 
+void Detach::operator()(Driver* driver) const noexcept {
+  const std::lock_guard lock(drivers_mutex);
+  *driver = {.ioctl = [](Request& request) { request.refuse(ENODEV); }};
+}
+
 Testbed::Testbed() : bed_(umockdev_testbed_new()) {
   gchar* const root = umockdev_testbed_get_root_dir(bed_);
   root_ = root;
@@ -108,6 +119,8 @@ Testbed::Testbed() : bed_(umockdev_testbed_new()) {
 
 Testbed::~Testbed() {
   g_object_unref(bed_);
+  const std::lock_guard lock(drivers_mutex);
+  drivers_.clear();
   for (const auto& [name, value] : saved_environment_) {
     if (value) {
       g_setenv(name.c_str(), value->c_str(), TRUE);
@@ -157,15 +170,19 @@ hal::DeviceFile Testbed::add_terminal(const std::string& path) const {
   return far_end;
 }
 
-void Testbed::attach(const std::string& path, Driver driver) {
+Attachment Testbed::attach(const std::string& path, Driver driver) {
   if (access(real(path).c_str(), F_OK) != 0) write(path, "");
   UMockdevIoctlBase* const base = umockdev_ioctl_base_new();
-  Driver* const kept = &drivers_.emplace_back(std::move(driver));
-  g_signal_connect(base, "handle-ioctl", G_CALLBACK(on_ioctl), kept);
-  g_signal_connect(base, "handle-read", G_CALLBACK(on_read), kept);
+  Attachment attachment = [&] {
+    const std::lock_guard lock(drivers_mutex);
+    return Attachment(&drivers_.emplace_back(std::move(driver)));
+  }();
+  g_signal_connect(base, "handle-ioctl", G_CALLBACK(on_ioctl), attachment.get());
+  g_signal_connect(base, "handle-read", G_CALLBACK(on_read), attachment.get());
   const bool attached = umockdev_testbed_attach_ioctl(bed_, path.c_str(), base, nullptr) != FALSE;
   g_object_unref(base);
   require(attached, "take the calls of " + path);
+  return attachment;
 }
 
 int Testbed::times_open(const std::string& path) const {

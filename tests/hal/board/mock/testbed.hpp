@@ -5,6 +5,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <sinew/hal/bus/device_file.hpp>
 #include <span>
@@ -60,6 +61,12 @@ struct Driver {
   std::function<int()> read_error = [] { return 0; };
 };
 
+struct Detach {
+  void operator()(Driver* driver) const noexcept;
+};
+/// Once this is destroyed its driver is no longer called, and the node's calls fail.
+using Attachment = std::unique_ptr<Driver, Detach>;
+
 /// Only one may exist at a time, and it must be made before the threads that use it. All of /sys is
 /// redirected; but a path under /dev that is not added here reaches the real one.
 class Testbed {
@@ -81,8 +88,8 @@ class Testbed {
   [[nodiscard]] hal::DeviceFile add_pipe(const std::string& path) const;
   /// A pseudo-terminal. Gives its far end, whose closing unplugs it.
   [[nodiscard]] hal::DeviceFile add_terminal(const std::string& path) const;
-  /// Sends a node's calls to `driver`. What that refers to must last while the node is open.
-  void attach(const std::string& path, Driver driver);
+  /// Sends a node's calls to `driver`.
+  [[nodiscard]] Attachment attach(const std::string& path, Driver driver);
 
   /// How many of this process's descriptors refer to the file.
   [[nodiscard]] int times_open(const std::string& path) const;
