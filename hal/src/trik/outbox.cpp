@@ -23,20 +23,20 @@ class Outbox::Settling final : public QueuedOperation {
   bool attempt() override {
     const Locked locked(box_->lock_);
     if (!is_ready()) return false;
-    error_ = box_->error_;
+    cause_ = box_->cause_;
     return true;
   }
   bool enlist() noexcept override {
     return enlist_unless([this] { return is_ready(); });
   }
-  std::exception_ptr result() const noexcept { return error_; }
+  std::shared_ptr<const std::string> result() const noexcept { return cause_; }
 
  private:
   bool is_ready() const noexcept { return box_->tried_ >= awaited_; }
 
   Outbox* box_;
   std::uint64_t awaited_ = 0;
-  std::exception_ptr error_;
+  std::shared_ptr<const std::string> cause_;
 };
 
 Outbox::Outbox(const Device& device, BusWorker& worker, std::function<void(std::int64_t)> send)
@@ -54,7 +54,7 @@ void Outbox::put_stop(std::int64_t value) noexcept { queue(Command{value, true})
 void Outbox::repeat() noexcept { queue({}); }
 
 void Outbox::flush() {
-  if (const std::exception_ptr error = wait(Settling(*this))) std::rethrow_exception(error);
+  if (const auto cause = wait(Settling(*this))) throw device_.error(*cause);
 }
 
 void Outbox::queue(std::optional<Command> command) noexcept {
@@ -71,18 +71,18 @@ void Outbox::deliver() noexcept {
     const Locked locked(lock_);
     return std::pair(latest_, queued_);
   }();
-  std::exception_ptr error;
+  std::shared_ptr<const std::string> cause;
   try {
     send_(command.value);
   } catch (const std::exception& failure) {
-    error = std::make_exception_ptr(device_.error(failure.what()));
+    cause = std::make_shared<const std::string>(failure.what());
     if (command.stops) job_.post(BusWorker::kUrgent, kRetryPause);
   }
 
   Wakeups wakeups;
   const Locked locked(lock_);
   tried_ = number;
-  std::swap(error_, error);
+  std::swap(cause_, cause);
   while (QueuedOperation* const flusher = flushers_.first()) {
     flushers_.remove(*flusher);
     flusher->retry(wakeups);

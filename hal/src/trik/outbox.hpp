@@ -1,6 +1,7 @@
 // Commands on their way to a device on a blocking bus.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <sinew/hal/bus/worker.hpp>
 #include <sinew/hal/device.hpp>
@@ -44,7 +45,7 @@ class Outbox {
   Command latest_;
   std::uint64_t queued_ = 0;
   std::uint64_t tried_ = 0;
-  std::exception_ptr error_;  // of the latest try
+  std::shared_ptr<const std::string> cause_;  // why the latest try failed
   BusWorker::Job job_;
 };
 

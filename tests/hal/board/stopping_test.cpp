@@ -72,6 +72,12 @@ PLAIN_TEST(MotorsStop, AfterSigkill) {
   EXPECT_EQ(Driving("return").end_by(SIGKILL).signal, SIGKILL);
 }
 
+PLAIN_TEST(MotorsStop, AfterSigkillThoughAForkedChildLivesOn) {
+  const int survivor = std::stoi(Driving("fork").end_by(SIGKILL).out);
+  ASSERT_GT(survivor, 1);
+  EXPECT_EQ(kill(survivor, SIGKILL), 0);
+}
+
 PLAIN_TEST(MotorsStop, AfterSigkillOnABusThatFailsAtFirst) {
   Driving driving("return");
   driving.mock.coprocessor.fail_next(9, EAGAIN);

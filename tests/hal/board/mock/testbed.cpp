@@ -14,10 +14,16 @@
 #include <sinew/sleep.hpp>
 #include <stdexcept>
 
-// GLib is not instrumented, and its locks are its own, so ThreadSanitizer cannot see them.
+// ThreadSanitizer sees neither GLib's locks, nor how libstdc++ counts the owners of an exception.
 extern "C" const char* __tsan_default_suppressions() {  // NOLINT: the sanitizer's name
   return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\ncalled_from_lib:libumockdev.so\n";
+         "called_from_lib:libgio-2.0.so\ncalled_from_lib:libumockdev.so\n"
+         "race:std::__exception_ptr::exception_ptr::_M_release\n";
+}
+
+// GLib's threads never end, which would cost each test a second's sleep at exit.
+extern "C" const char* __tsan_default_options() {  // NOLINT: the sanitizer's name
+  return "atexit_sleep_ms=0";
 }
 
 namespace sinew::test {

@@ -19,6 +19,17 @@ int taskmain(int /*argc*/, char** argv) {
   robot.motor("M1").set_power(60);
   robot.motor("M4").set_power(70);
   robot.servo("S1").set_position(0);
+  if (ending == "fork") {
+    // The child keeps every descriptor but the two that the test waits on.
+    const pid_t child = fork();
+    if (child == 0) {
+      dup2(STDIN_FILENO, STDOUT_FILENO);
+      dup2(STDIN_FILENO, STDERR_FILENO);
+      alarm(300);  // if the test fails to end it
+      for (;;) pause();
+    }
+    std::printf("%d ", child);
+  }
   auto enter = robot.keys().pressing(sinew::hal::Key::enter);
   std::puts("running");
   std::fflush(stdout);
