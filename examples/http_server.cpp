@@ -3,9 +3,10 @@
 //   GET /           says hello
 //   GET /sleep/250  answers after 250 ms
 //   GET /gather/10  answers once 10 such requests are waiting
-#include <strings.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <mutex>
@@ -25,7 +26,8 @@ struct Request {
 };
 
 bool begins(std::string_view line, std::string_view word) {
-  return line.size() >= word.size() && strncasecmp(line.data(), word.data(), word.size()) == 0;
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(line.substr(0, word.size()), word, {}, lower, lower);
 }
 
 /// Nothing if the client has closed the connection.

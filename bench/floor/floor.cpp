@@ -68,7 +68,7 @@ int threads = 1;
 /// wait. No program that uses the kernel's TCP does less.
 double bare_echo(Count count) {
   constexpr int kConnections = 64;
-  constexpr std::size_t kMessage = 64;
+  constexpr ssize_t kMessage = 64;
   sockaddr_in address{
       .sin_family = AF_INET, .sin_port = 0, .sin_addr{htonl(INADDR_LOOPBACK)}, .sin_zero{}};
   auto* const name = reinterpret_cast<sockaddr*>(&address);

@@ -32,8 +32,14 @@ class Bytes : public std::span<const std::byte> {
   template <detail::ByteRange Range>
     requires(!detail::CharArray<Range>)
   Bytes(Range&& range) noexcept : Bytes(std::data(range), std::size(range)) {}
-  Bytes(const char* text) noexcept : Bytes(std::string_view(text)) {}
-  /// A char array may or may not be terminated. Give its length too.
+  template <class Pointer>
+    requires std::is_convertible_v<Pointer, const char*> && std::is_pointer_v<Pointer>
+  Bytes(const Pointer& text) noexcept : Bytes(std::string_view(text)) {}
+  /// A literal, with any NULs inside it.
+  template <std::size_t Size>
+  Bytes(const char (&text)[Size]) noexcept  // NOLINT(modernize-avoid-c-arrays)
+      : Bytes(text, text[Size - 1] == '\0' ? Size - 1 : Size) {}
+  /// A buffer may or may not be full, or terminated. Give its length too.
   template <std::size_t Size>
   Bytes(char (&)[Size]) = delete;  // NOLINT(modernize-avoid-c-arrays)
 };

@@ -66,8 +66,8 @@ Descriptor::~Descriptor() { const OwnedNumber closing(release()); }
 
 int Descriptor::release() const noexcept {
   if (!is_open()) return -1;
-  if (Wakeups wakeups; !handle_.watch->retire(handle_.generation, wakeups)) return -1;
-  detail::Watch& watch = *handle_.watch;
+  detail::Watch& watch = *handle_.watch;  // a task that this wakes may destroy the Descriptor
+  if (Wakeups wakeups; !watch.retire(handle_.generation, wakeups)) return -1;
   watch.await_users();
   return watch.number();
 }

@@ -9,13 +9,34 @@
 namespace sinew {
 namespace detail {
 
+namespace {
+/// Enlisting makes a system call under the watch's lock, and signal handlers run as calls return.
+/// One that closes this very descriptor clears this, and leaves the rest to the code that it has
+/// interrupted.
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Watch*> enlisting_on{nullptr};
+}  // namespace
+
+bool DescriptorWait::is_closed() const noexcept {
+  return handle_.watch == nullptr || handle_.watch->generation() != handle_.generation;
+}
+
+void DescriptorWait::follow_number() noexcept {
+  if (may_follow_number_ && handle_.watch != nullptr)
+    handle_.generation = handle_.watch->generation();
+}
+
 bool DescriptorWait::enlist() noexcept {
   constexpr int kMostDoublings = 7;
   Processor* const processor = this_processor();
   const Reactor* const reactor = processor != nullptr
                                      ? processor->need_reactor()
                                      : static_cast<ThreadWaiter&>(waiter()).need_reactor();
-  if (!handle_.watch->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr)) return false;
+  enlisting_on.store(handle_.watch, std::memory_order_relaxed);
+  const bool listed = handle_.watch->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr);
+  const bool was_closed = enlisting_on.load(std::memory_order_relaxed) == nullptr;
+  enlisting_on.store(nullptr, std::memory_order_relaxed);
+  if (was_closed) forget_descriptor(handle_.watch->number());
+  if (!listed) return false;
   if (pausing_) {
     set(later(now(), std::chrono::milliseconds(1 << pauses_)));
     if (pauses_ < kMostDoublings) ++pauses_;
@@ -31,10 +52,10 @@ void DescriptorWait::withdraw() noexcept {
 
 void DescriptorWait::abandon() noexcept {
   // Others may be parked behind it, relying on it to wake them.
-  if (role_ != Role::observer && (stirred_ || keeps_turn_ || pauses_ > 0)) {
+  if (role_ != Role::observer && (stirred_ || keeps_turn_ || pausing_ || pauses_ > 0)) {
     handle_.watch->abandon(*this);
   }
-  stirred_ = keeps_turn_ = false;
+  stirred_ = keeps_turn_ = pausing_ = was_first_ = false;
 }
 
 void DescriptorWait::ring(Wakeups& wakeups) noexcept {
@@ -44,6 +65,23 @@ void DescriptorWait::ring(Wakeups& wakeups) noexcept {
 }  // namespace detail
 
 using detail::Watch;
+
+void forget_descriptor(int number) noexcept {
+  detail::Watch* const watch = detail::Watch::find(number);
+  if (watch == nullptr || !watch->is_in_use() || !detail::Watch::belong_to_this_process()) return;
+  if (detail::enlisting_on.load(std::memory_order_relaxed) == watch) {
+    return detail::enlisting_on.store(nullptr, std::memory_order_relaxed);
+  }
+  detail::ThisThread as_it_was{};
+  {
+    Wakeups wakeups;
+    watch->retire(watch->generation(), wakeups);
+    // C programs close descriptors in signal handlers, when the processor may be asleep or in the
+    // middle of a switch. So the tasks are woken as by a plain thread, through its inbox.
+    as_it_was = std::exchange(detail::this_thread(), detail::kPlainThread);
+  }
+  detail::this_thread() = as_it_was;
+}
 
 DescriptorOperation::DescriptorOperation(const Descriptor& descriptor, Direction direction) noexcept
     : DescriptorWait(descriptor.handle_,
@@ -99,10 +137,6 @@ void DescriptorOperation::throw_error(const char* action) const {
     detail::cannot(error_, action, " a closed descriptor");
   }
   detail::cannot(error_, action, " descriptor ", std::to_string(handle_.watch->number()));
-}
-
-bool detail::DescriptorWait::is_closed() const noexcept {
-  return handle_.watch == nullptr || handle_.watch->generation() != handle_.generation;
 }
 
 }  // namespace sinew

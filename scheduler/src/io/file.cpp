@@ -20,16 +20,6 @@ off64_t checked_offset(std::uint64_t offset) {
   return static_cast<off64_t>(offset);
 }
 
-/// Runs `work`, and names `path` in its error.
-template <class Work>
-auto naming(const char* action, const std::string& path, Work work) {
-  try {
-    return work();
-  } catch (const std::system_error& error) {
-    detail::cannot(error.code().value(), action, path);
-  }
-}
-
 /// Makes a file of a new name in `folder`, and sets `path` to that.
 File create_temporary(const std::string& folder, unsigned mode, std::string& path) {
   static std::atomic<unsigned> count{0};
@@ -62,7 +52,8 @@ void replace_now(const std::string& path, Bytes contents) {
     throw;
   }
   // The file is replaced, so it is too late to fail. This only hurries the news to the disk.
-  fsync(detail::OwnedNumber(open((folder + '.').c_str(), O_RDONLY | O_CLOEXEC)).get());
+  const detail::OwnedNumber listing(open((folder + '.').c_str(), O_RDONLY | O_CLOEXEC));
+  if (listing.get() >= 0) fsync(listing.get());
 }
 
 }  // namespace
@@ -117,11 +108,11 @@ void File::sync() const {
 
 std::string read_file(const std::string& path, std::size_t limit) {
   const File file = File::open(path);
-  return naming("read ", path, [&] { return detail::read_to_end(file, limit, file.size()); });
+  return detail::read_to_end(file, path, limit, file.size());
 }
 
 void replace_file(const std::string& path, Bytes contents) {
-  blocking([&] { naming("write ", path, [&] { replace_now(path, contents); }); });
+  blocking([&] { detail::naming("write ", path, [&] { replace_now(path, contents); }); });
 }
 
 }  // namespace sinew

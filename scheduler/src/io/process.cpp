@@ -242,7 +242,7 @@ ExitStatus Process::Waiting::result() const {
 
 CommandResult run_command(const std::vector<std::string>& command, std::size_t limit) {
   const Process process(command, {.input = Stream::null, .output = Stream::pipe});
-  std::string output = detail::read_to_end(process.output, limit, 0);
+  std::string output = detail::read_to_end(process.output, command[0], limit, 0);
   return {process.wait(), std::move(output)};
 }
 

@@ -98,9 +98,9 @@ SignalSet::~SignalSet() {
   slot_->doorbell = -1;
 }
 
-bool SignalSet::Receiving::perform(int number) {
-  eventfd_t rings = 0;
-  eventfd_read(number, &rings);
+/// Each ring is an event, so the eventfd need not be read; and a forked child, which shares it,
+/// must not.
+bool SignalSet::Receiving::perform(int /*number*/) {
   for (signal_ = 1; signal_ < NSIG; ++signal_) {
     std::atomic<bool>& pending = slot_->pending[static_cast<std::size_t>(signal_)];
     if (pending && pending.exchange(false)) return true;

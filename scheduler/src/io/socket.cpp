@@ -2,9 +2,11 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <optional>
 #include <sinew/socket.hpp>
 
 #include "io/socket_file.hpp"
+#include "io/transfer.hpp"
 #include "reactor/watch.hpp"
 
 namespace sinew {
@@ -83,9 +85,16 @@ Socket Socket::connect(const Address& address) { return wait(connecting(address)
 Socket Socket::connect(std::string_view host, std::uint16_t port) {
   std::error_code first;
   for (const Address& address : look_up(host, port)) {
+    std::optional<Connecting> attempt;
+    bool is_waiting = false;
     try {
-      return connect(address);
+      attempt.emplace(address);
+      is_waiting = true;
+      detail::await_completion(*attempt);
+      is_waiting = false;
+      return attempt->result();
     } catch (const std::system_error& error) {
+      if (is_waiting) throw;
       if (!first) first = error.code();
     }
   }

@@ -55,7 +55,7 @@ std::ptrdiff_t detail::read_from_file(int number, Buffer buffer, std::int64_t of
   });
 }
 
-std::string detail::read_to_end(const Descriptor& source, std::size_t limit,
+std::string detail::read_to_end(const Descriptor& source, std::string_view name, std::size_t limit,
                                 std::uint64_t expected) {
   constexpr std::size_t kLeastRoom = 4096;
   std::string text;
@@ -63,14 +63,16 @@ std::string detail::read_to_end(const Descriptor& source, std::size_t limit,
   if (expected <= limit) text.resize(static_cast<std::size_t>(expected) + kLeastRoom);
   while (std::max<std::uint64_t>(size, expected) <= limit) {
     if (size == text.size()) text.resize(size + std::min(size, limit - size) + 1);
-    const std::size_t count = source.read(std::span(text).subspan(size));
+    Descriptor::Reading reading = source.reading(std::span(text).subspan(size));
+    await_completion(reading);
+    const std::size_t count = naming("read ", name, [&] { return reading.result(); });
     if (count == 0) {
       text.resize(size);
       return text;
     }
     size += count;
   }
-  cannot(EFBIG, "read more than ", std::to_string(limit), " bytes");
+  cannot(EFBIG, "read more than ", std::to_string(limit), " bytes from ", name);
 }
 
 std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <sinew/descriptor.hpp>
+#include <sinew/select.hpp>
 
 namespace sinew::detail {
 
@@ -10,6 +11,14 @@ namespace sinew::detail {
 std::ptrdiff_t read_from_file(int number, Buffer buffer, std::int64_t offset);
 
 /// Throws EFBIG as soon as there is known to be more than `limit`. `expected` may be 0, or wrong.
-std::string read_to_end(const Descriptor& source, std::size_t limit, std::uint64_t expected);
+std::string read_to_end(const Descriptor& source, std::string_view name, std::size_t limit,
+                        std::uint64_t expected);
+
+/// wait() without the result(), for a caller that catches the operation's error. Around the whole
+/// wait it could catch a Scope's child's too, which is thrown only once.
+inline void await_completion(Operation& operation) {
+  Operation* only = &operation;
+  wait_any({&only, 1});
+}
 
 }  // namespace sinew::detail

@@ -48,6 +48,16 @@ Result or_cannot(Result result, const Parts&... parts) {
   return result;
 }
 
+/// Runs `work`, which must not wait, and words its error afresh.
+template <class Work>
+auto naming(const char* action, std::string_view name, Work work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    cannot(error.code().value(), action, name);
+  }
+}
+
 /// The system would stop reading at a NUL, and so act on other text than it was given.
 inline const char* c_string(const std::string& text) {
   if (text.find('\0') != std::string::npos) cannot(EINVAL, "use \"", text.c_str(), "\" and a NUL");

@@ -33,6 +33,12 @@ std::unique_ptr<Reactor> Reactor::try_make(bool wants_ring) noexcept {
   }
 }
 
+void Reactor::leak(std::unique_ptr<Reactor> inherited) noexcept {
+  static constinit std::atomic<Reactor*> leaked{nullptr};  // where leak checkers can reach them
+  Reactor* const reactor = inherited.release();
+  reactor->next_leaked_ = leaked.exchange(reactor);
+}
+
 void Reactor::ring_doorbell() const noexcept {
   const ErrnoKeeper keeper;
   eventfd_write(doorbell_.get(), 1);

@@ -20,6 +20,9 @@ class Reactor {
   /// Null instead, if the process is out of descriptors or memory.
   static std::unique_ptr<Reactor> try_make(bool wants_ring) noexcept;
 
+  /// For the child of a fork, which must neither use nor close its parent's.
+  static void leak(std::unique_ptr<Reactor> inherited) noexcept;
+
   // For any thread.
 
   [[nodiscard]] const std::shared_ptr<const PollSet>& set() const noexcept { return set_; }
@@ -54,6 +57,8 @@ class Reactor {
   TimePoint timer_set_for_ = TimePoint::max();
   bool wants_ring_;
   std::unique_ptr<Uring> ring_;
+
+  Reactor* next_leaked_ = nullptr;
 
   std::span<epoll_event> events_;
   std::array<epoll_event, Uring::kLargestBatch> room_{};

@@ -11,8 +11,9 @@ namespace {
 constexpr std::uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
 constexpr std::uint32_t kObstacles = kAlwaysReported | EPOLLRDHUP | EPOLLPRI;
 
-/// Most calls take a few microseconds, and a file's not many more.
-constexpr Duration kUserPoll = std::chrono::microseconds(50);
+/// Of a close that meets a call. Most calls take microseconds, but a file's can take seconds.
+constexpr Duration kFirstPause = std::chrono::microseconds(20);
+constexpr Duration kLongestPause = std::chrono::milliseconds(50);
 
 }  // namespace
 
@@ -48,9 +49,9 @@ void Watch::await_users() noexcept {
     const Locked locked(lock_);
     return users_ > 0;
   };
-  while (has_users()) {
+  for (Duration pause = kFirstPause; has_users(); pause = std::min(2 * pause, kLongestPause)) {
     const Shield shield;
-    sleep_for(kUserPoll);
+    sleep_for(pause);
   }
 }
 
@@ -94,6 +95,7 @@ void Watch::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) no
 bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSet>* set) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
+  operation.follow_number();
   if (operation.handle_.generation != generation_) return false;
   const Lane& lane = lane_of(operation.role_);
   // A file has no events, and one who awaits only its turn at a file needs none.
@@ -106,11 +108,13 @@ bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSe
     if (error == ENOENT || error == EBADF) {
       // It was closed without our knowledge. A newcomer means whatever has the number now.
       start_afresh(wakeups);
-      if (error == ENOENT && operation.may_follow_number_)
-        operation.handle_.generation = generation_;
+      if (error == EBADF) operation.may_follow_number_ = false;
       return false;
     }
-    if (error != 0) operation.pausing_ = true;
+    if (error != 0) {
+      operation.pausing_ = true;
+      operation.trusts_edges_ = false;  // there will be none
+    }
   }
   operation.may_follow_number_ = false;
   in_use_.store(true, std::memory_order_relaxed);
@@ -169,10 +173,17 @@ void Watch::list(DescriptorWait& operation) noexcept {
   operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
   operation.epoch_ = epoch_;
   Waiters& waiters = operation.pausing_ ? paused_ : lane_of(operation.role_).waiters;
+  const auto priority_of = [](Link<InWatch>* link) {
+    return static_cast<DescriptorWait*>(link)->priority_;
+  };
   Link<InWatch>* place = &waiters;
-  while (place->previous != &waiters &&
-         static_cast<DescriptorWait*>(place->previous)->priority_ < operation.priority_) {
-    place = place->previous;
+  if (operation.was_first_) {
+    place = waiters.next;
+    while (place != &waiters && priority_of(place) > operation.priority_) place = place->next;
+  } else {
+    while (place->previous != &waiters && priority_of(place->previous) < operation.priority_) {
+      place = place->previous;
+    }
   }
   operation.link_before(*place);
 }
@@ -191,7 +202,12 @@ bool Watch::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept {
 }
 
 void Watch::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
-  while (!lane.waiters.empty() && !stir(lane.waiters.front(), wakeups)) {
+  while (DescriptorWait* const first = lane.waiters.first()) {
+    if (!stir(*first, wakeups)) continue;
+    // Or a running task that writes again and again would always be there before it.
+    if (first->takes_turn_) lane.turn = first;
+    first->was_first_ = true;
+    return;
   }
 }
 

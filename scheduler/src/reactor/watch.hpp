@@ -134,8 +134,12 @@ class [[nodiscard]] Hold {
     if (watch_ != nullptr) watch_->end_use();
   }
 
-  /// -1 if it was closed, for which system calls give EBADF.
-  [[nodiscard]] int number() const noexcept { return watch_ != nullptr ? watch_->number() : -1; }
+  [[nodiscard]] bool is_open() const noexcept { return watch_ != nullptr; }
+  /// Throws std::system_error if it was closed.
+  [[nodiscard]] int number() const {
+    if (!is_open()) cannot(EBADF, "use a closed descriptor");
+    return watch_->number();
+  }
 
  private:
   Watch* watch_;

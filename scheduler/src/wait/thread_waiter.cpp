@@ -39,13 +39,21 @@ void end_thread_waiter() noexcept {
   release(*waiter);
 }
 
+/// Without closing it: the child may have closed those numbers itself, and used them again.
+void ThreadWaiter::drop_parents_reactor() noexcept {
+  if (!reactor_ || reactors_forks_ == fork_generation()) return;
+  state_ &= kRinger - 1;  // those who were ringing it are not in this process
+  Reactor::leak(std::move(reactor_));
+}
+
 ThreadWaiter::~ThreadWaiter() {
+  drop_parents_reactor();
   for (Backoff backoff; state_ >= kRinger;) backoff.pause();
 }
 
 Reactor* ThreadWaiter::need_reactor() noexcept {
   if (const ErrnoKeeper keeper; !reactor_ || reactors_forks_ != fork_generation()) {
-    state_ &= kRinger - 1;  // those who were ringing the parent's are not in this process
+    drop_parents_reactor();
     reactor_ = Reactor::try_make(false);
     reactors_forks_ = fork_generation();
   }

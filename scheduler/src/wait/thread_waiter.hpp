@@ -36,6 +36,7 @@ class ThreadWaiter final : public Waiter {
   static constexpr std::uint32_t kRinger = 16;
 
   void raise(std::uint32_t flag) noexcept;
+  void drop_parents_reactor() noexcept;
   void sleep(std::uint32_t state, bool polls) noexcept;
 
   FutexWord state_{0};

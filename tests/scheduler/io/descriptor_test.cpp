@@ -88,6 +88,20 @@ TASK_TEST(Descriptor, WritesOfSeveralTasksDoNotInterleave) {
   EXPECT_EQ(std::unique(got.begin(), got.end()) - got.begin(), 8);
 }
 
+TASK_TEST(Descriptor, AStreamingWriterDoesNotStarveAnother) {
+  const auto ends = Socket::pair();
+  Scope scope;
+  scope.go([&] {
+    for (const std::string block(1 << 20, 'x');;) ends.first.write(block);
+  });
+  wait(ends.second.readable());
+  scope.go([&] { ends.first.write("!"); });
+  while (some_from(ends.second).find('!') == std::string::npos) {
+  }
+  EXPECT_FALSE(try_select(on(scope.joining(), kNothing))) << "the stream had ended";
+  scope.cancel();
+}
+
 VIRTUAL_TEST(Descriptor, ACancelledWriterPassesItsTurnOn) {
   const Pipe pipe;
   const Task<std::size_t> first = spawn([&] { return pipe.writer.write(pattern(1 << 20)); });
@@ -254,6 +268,7 @@ PLAIN_TEST(Descriptor, NamesWhatIsWrong) {
   const Pipe pipe;
   EXPECT_EQ(pipe.reader.read({}), 0U);
   EXPECT_EQ(pipe.writer.write(""), 0U);
+  EXPECT_EQ(pipe.writer.write("\5\0\1"), 3U);
   const int number = pipe.writer.release();
   EXPECT_FALSE(pipe.writer.is_open());
   EXPECT_EQ(close(number), 0);
@@ -297,6 +312,30 @@ VIRTUAL_TEST(Readiness, SurvivesANumberThatIsClosedAndReusedInSecret) {
     forget_descriptor(number);
     for (const int end : ends) close(end);
   }
+}
+
+VIRTUAL_TEST(Readiness, OfAReusedNumberIsRightForEveryCaseOfASelect) {
+  for (int round = 0; round < 3; ++round) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    const auto pass = [](short found) { return found; };
+    go([&] { EXPECT_EQ(write(ends[1], "x", 1), 1); });
+    EXPECT_EQ(select(on(readable(ends[0]), pass), on(Ready(ends[0], POLLPRI), pass)), POLLIN);
+    for (const int end : ends) close(end);
+  }
+}
+
+PLAIN_TEST(Readiness, EndsWhenASignalHandlerForgetsTheNumber) {
+  static std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const auto before = std::signal(SIGUSR1, [](int) { forget_descriptor(ends[0]); });
+  Scheduler scheduler({.processors = 1});
+  const Task<short> waiter = scheduler.spawn([] { return wait(readable(ends[0])); });
+  scheduler.spawn(kNothing).join();
+  pthread_kill(scheduler.spawn(pthread_self).join(), SIGUSR1);
+  EXPECT_EQ(waiter.join(), POLLNVAL);
+  std::signal(SIGUSR1, before);
+  for (const int end : ends) close(end);
 }
 
 }  // namespace

@@ -219,11 +219,11 @@ PLAIN_TEST(Reactor, IsUndisturbedByAChildOfForkThatUsesTheSameDescriptors) {
 }
 
 PLAIN_TEST(Reactor, WaitsByTheClockWhenThereIsNoDescriptorToMakeOneOf) {
-  const Pipe pipe;
+  const auto ends = tcp_pair();
   run({.processors = 1}, [&] {
     const DescriptorLimit none(0);
-    go([&] { sleep_for(2ms), pipe.writer.write("x"); });
-    EXPECT_EQ(some_from(pipe.reader), "x");
+    go([&] { sleep_for(2ms), ends.second.write("x"); });
+    EXPECT_EQ(some_from(ends.first), "x");
   });
 }
 

@@ -86,6 +86,36 @@ TASK_TEST(Socket, ErrorsNameTheAddressAndTheCause) {
                   "/no/such: No such");
 }
 
+VIRTUAL_TEST(Socket, ConnectingByNameLetsAChildsErrorPass) {
+  const Listener listener(Address::loopback());
+  Scope scope;
+  scope.go([] { throw std::system_error(ENOSPC, std::generic_category(), "the log"); });
+  EXPECT_CONTAINS(error_of([&] {
+                    for (int i = 0; i < 100; ++i)
+                      Socket::connect("127.0.0.1", listener.address().port());
+                  }),
+                  "the log");
+}
+
+SEEDED_TEST(Listener, OneThatLosesWhileOutOfDescriptorsLeavesTheConnectionToAnother) {
+  const Listener listener(Address::loopback());
+  Semaphore quit;
+  Scope scope;
+  scope.go([&] { select(on(listener.accepting(), kNothing), on(quit.acquiring(), kNothing)); });
+  settle();
+  const Task<Socket> second = spawn([&] { return listener.accept(); });
+  settle();
+  const Socket client = Socket::connect(listener.address());
+  {
+    const DescriptorLimit none(0);
+    yield();
+    quit.release();
+    settle();
+  }
+  EXPECT_TRUE(with_timeout(1s, [&] { wait(second.ending()); }));
+  second.cancel();
+}
+
 VIRTUAL_TEST(Socket, ConnectingToAFullBacklogWaitsAndCanTimeOut) {
   const Listener listener(Address::local("@sinew-full-" + std::to_string(getpid())), 0);
   const Socket first = Socket::connect(listener.address());

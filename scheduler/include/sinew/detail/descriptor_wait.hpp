@@ -39,23 +39,26 @@ class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
   ~DescriptorWait() = default;
 
   [[nodiscard]] bool is_closed() const noexcept;
+  /// Until it has waited, one that was given only a number means whatever has that number.
+  void follow_number() noexcept;
 
   DescriptorHandle handle_;
   std::uint32_t events_;  // as poll() names them
   Role role_;
-  bool pausing_ = false;            // no event will say when to try again
-  bool stirred_ = false;            // it was woken, and has not attempted since
-  bool trusts_edges_ = false;       // it need not try a descriptor that was last seen drained
-  bool takes_turn_ = false;         // no other call may come beside its own
-  bool keeps_turn_ = false;         // nor between its own
-  bool receives_ = false;           // it is a Descriptor::Reading whose call a reactor may make
-  bool may_follow_number_ = false;  // it was given only a number, and has not waited yet
+  bool pausing_ = false;       // no event will say when to try again
+  bool stirred_ = false;       // it was woken, and has not attempted since
+  bool trusts_edges_ = false;  // it need not try a descriptor that was last seen drained
+  bool takes_turn_ = false;    // no other call may come beside its own
+  bool keeps_turn_ = false;    // nor between its own
+  bool receives_ = false;      // it is a Descriptor::Reading whose call a reactor may make
+  bool may_follow_number_ = false;
 
  private:
   friend Watch;
 
   void ring(Wakeups& wakeups) noexcept final;
 
+  bool was_first_ = false;   // and so keeps its place if it has to wait again
   std::uint8_t pauses_ = 0;  // how often it has had to try again by the clock
   std::uint8_t priority_ = 0;
   std::uint32_t edges_ = 0;  // its lane's count before the present call
