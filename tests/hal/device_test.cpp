@@ -176,14 +176,15 @@ VIRTUAL_TEST(Robot, StopLetsTheProgramGoOnAndResetForgetsIt) {
 }
 
 VIRTUAL_TEST(Robot, ConfigureSwapsADeviceAndLeavesOldReferencesHarmless) {
-  Simulator simulator({}, {.devices = {{"D3", "volumeSensor"}}});
+  Simulator simulator({}, {.devices = {{"D3", "volumeSensor"}, {"M1", "motor350"}}});
   Robot& robot = simulator.robot();
   Servo& old = robot.servo("S1");
+  EXPECT_EQ(robot.find<Servo>(), &old);
   robot.configure("S1", "continuousRotationServomotor");
   robot.configure("A1", "lightSensor");
   old.set_position(10);
   EXPECT_EQ(old.position(), 0);
-  EXPECT_EQ(robot.servo("S1").range().max, 100);
+  EXPECT_EQ(robot.get<Servo>().range().max, 100);
   EXPECT_EQ(robot.sensor("A1").read(), 0);
   EXPECT_EQ(error_of<DeviceError>([&] { robot.configure("M1", "lightSensor"); }),
             "port M1 cannot take a \"lightSensor\"");
@@ -191,7 +192,7 @@ VIRTUAL_TEST(Robot, ConfigureSwapsADeviceAndLeavesOldReferencesHarmless) {
                 robot.sensor("D3");
               }).ends_with("; port D3: the simulator has no \"volumeSensor\""));
   robot.reset();
-  EXPECT_EQ(&robot.servo("S1"), &old);
+  EXPECT_EQ(robot.find<Servo>(), &old);
   EXPECT_EQ(robot.sensor("A1").read(), 80);
 
   robot.halt();

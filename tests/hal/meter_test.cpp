@@ -139,6 +139,9 @@ VIRTUAL_TEST(Gyroscope, SubtractsTheBiasAndIntegratesAClockwiseHeading) {
   EXPECT_EQ(gyroscope.read().angles, (Axes{0, 0, 70'000}));
   gyroscope.feed({5, -3, 20 - 4000}, {}, 400);
   EXPECT_EQ(gyroscope.read().angles.z, -150'000);
+  sleep_for(2s);  // a gap in the samples is no turn
+  gyroscope.feed({5, -3, 20 - 4000}, {}, 1);
+  EXPECT_EQ(gyroscope.read().angles.z, -150'000);
 }
 
 VIRTUAL_TEST(Gyroscope, BeginsFromTheTiltThatGravityShows) {

@@ -52,18 +52,18 @@ VIRTUAL_TEST(Report, CountsEachEntryIntoARegionEvenDuringOneLongWait) {
 VIRTUAL_TEST(Report, ListsALabelWhenItAppearsAndKeepsBothEndsOfALongRun) {
   Simulator simulator;
   Display& display = simulator.robot().display();
-  for (int i = 0; i < 10'000; ++i) {
+  for (int i = 0; i < 24'000; ++i) {
     display.clear();
     display.add_label("title", 0, 0);
     display.add_label(std::to_string(i / 2), 0, 30);
     display.redraw();
   }
   const History<Label> labels = simulator.report().labels;
-  EXPECT_EQ(labels.count, 5001U);
+  EXPECT_EQ(labels.count, 12'001U);
   ASSERT_EQ(labels.entries.size(), 2 * History<Label>::kKeptAtEachEnd);
   EXPECT_EQ(labels.entries[2].what.text, "1");
   EXPECT_EQ(labels.entries[2].time, 2 * Simulator::kBusCall);
-  EXPECT_EQ(labels.entries.back().what.text, "4999");
+  EXPECT_EQ(labels.entries.back().what.text, "11999");
 }
 
 VIRTUAL_TEST(Report, WarnsOfMotorsThatDriveNoWheelAndOfLabelsNeverShown) {
@@ -109,7 +109,7 @@ VIRTUAL_TEST(Picture, ShowsTheDisplayAndWhatTheMarkerDrewOnAnyLengthOfPath) {
   robot.marker().down(kRed);
   drive(robot, 100, 100, 5s);
   robot.marker().up();
-  drive(robot, 100, 80, 15min);
+  drive(robot, 100, 80, 1h);
   robot.display().set_background(kBlue);
   robot.display().redraw();
   EXPECT_TRUE(shows(simulator, kRed));

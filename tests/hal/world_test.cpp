@@ -208,6 +208,9 @@ PLAIN_TEST(World, ABadPictureOrPaintIsRefusedWithFileLineAndCause) {
                       "</colorFields></world></root>"),
             "w.xml:2: <line> has stroke=\"blak\", which must be a colour such as red, #ff0000 or "
             "#80ff0000");
+  EXPECT_EQ(error_for("<root><world><colorFields><line begin='-2e5:0' end='2e5:0' stroke-width='1' "
+                      "stroke-style='dot'/></colorFields></world></root>"),
+            "w.xml:1: <line> is beyond the limit of 100,000 dashes in all");
   EXPECT_EQ(error_for(with_wall("begin='0:0' end='1e6:0'")),
             "w.xml:3: <wall> has end=\"1e6:0\", which must be within 1 km");
 }

@@ -13,10 +13,10 @@
       <wall begin="-75:175" end="-75:-75" stroke-width="2"/>
     </walls>
     <regions>
-      <region id="start" text="Start" color="green" type="rectangle" x="-10" y="-50" width="40" height="40" visible="true"/>
+      <region id="start" text="Start" color="green" type="rectangle" x="10" y="-50" width="40" height="40" visible="true"/>
     </regions>
     <robot>
-      <startPosition x="10" y="-30" direction="0"/>
+      <startPosition x="30" y="-30" direction="0"/>
     </robot>
   </world>
   <robots>

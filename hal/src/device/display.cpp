@@ -14,8 +14,6 @@ namespace {
 constexpr std::size_t kMostShapes = 1024;
 /// No wider pen or taller font can look different on so small a screen.
 constexpr int kLargestSize = 1000;
-/// Cairo's limit.
-constexpr int kLongestSide = 32'767;
 
 bool holds(const std::vector<Label>& labels, const Label& label, std::size_t likely_at) {
   return (likely_at < labels.size() && labels[likely_at] == label) ||
@@ -150,7 +148,7 @@ void Display::redraw() {
 
 void Display::show_image(Image image) {
   if (std::min(image.width, image.height) < 0 ||
-      std::max(image.width, image.height) > kLongestSide ||
+      std::max(image.width, image.height) > Image::kLongestSide ||
       std::ssize(image.pixels) != image.width * image.height) {
     throw error("an image of " + std::to_string(image.width) + " by " +
                 std::to_string(image.height) + " cannot have " +

@@ -67,6 +67,10 @@ bool Gamepad::connected() {
 
 void Gamepad::report(GamepadEvent event) {
   const std::lock_guard lock(mutex_);
+  accept(std::move(event));
+}
+
+void Gamepad::accept(GamepadEvent event) {
   const bool connected = event.kind != Kind::disconnected;
   if (std::exchange(connected_, connected) != connected) {
     if (!connected) let_go();
@@ -103,13 +107,24 @@ bool Gamepad::apply(const GamepadEvent& event) {
       wheel_ = event.x;
       return true;
     case Kind::keepalive:
-      if (!silence_) silence_.emplace([this] { report({.kind = Kind::disconnected}); });
-      silence_->cancel();
-      if (event.x > 0) silence_->start(std::chrono::milliseconds(event.x));
+      expect_keepalive(std::chrono::milliseconds(event.x));
       return false;
     default:
       return event.kind == Kind::custom;
   }
+}
+
+void Gamepad::expect_keepalive(Duration within) {
+  if (!silence_) {
+    silence_.emplace([this] {
+      const std::lock_guard lock(mutex_);
+      // A keepalive may have come since the timer rang.
+      if (now() >= alive_until_) accept({.kind = Kind::disconnected});
+    });
+  }
+  silence_->cancel();
+  alive_until_ = within > Duration::zero() ? later(now(), within) : TimePoint::max();
+  if (within > Duration::zero()) silence_->start_at(alive_until_);
 }
 
 // A program that drives while a pad is touched must not drive on for ever.

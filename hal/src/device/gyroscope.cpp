@@ -14,6 +14,9 @@ using Quaternion = std::array<double, 4>;
 constexpr double kMillidegreesPerRadian = 180'000 / std::numbers::pi;
 /// TRIK counts the controller as flat while its unit gravity vector is this near to z.
 constexpr double kFlat = 0.2;
+/// Samples come a hundred times as often. After a longer gap the sensor has been away, or the clock
+/// has been set, and one rate says nothing of that time.
+constexpr Duration kLongestGap = std::chrono::seconds(1);
 
 Quaternion operator*(const Quaternion& a, const Quaternion& b) {
   return {a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
@@ -116,8 +119,8 @@ void IntegratingGyroscope::add_rates(Axes counts, Duration stamp) {
   const double y = rate(counts.y, bias_.y);
   const double z = rate(counts.z, bias_.z);
 
-  // A stamp that goes backwards, as when the board's clock is set, only sets the time.
-  const Duration passed = std::max(stamp - last_stamp_.value_or(stamp), Duration::zero());
+  Duration passed = stamp - last_stamp_.value_or(stamp);
+  if (passed < Duration::zero() || passed > kLongestGap) passed = {};
   last_stamp_ = stamp;
   const double scale = std::chrono::duration<double>(passed).count() / kMillidegreesPerRadian;
   attitude_ = normalised(attitude_ * turn_about(3, (flat_ ? z : x) * scale) *

@@ -54,7 +54,7 @@ std::optional<Key> Keys::held() {
 void Keys::report(Key key, bool pressed) {
   const std::lock_guard lock(mutex_);
   if (pressed) latched_.set(bit(key));
-  if (down_[bit(key)] == pressed) return;
+  if (down_[bit(key)] == pressed) return events_.recover();
   down_[bit(key)] = pressed;
   events_.publish({key, pressed});
 }

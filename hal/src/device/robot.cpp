@@ -33,6 +33,7 @@ void Robot::reset() noexcept {
   tell_all(&Device::halt);
   tell_all(&Device::stop);
   for (auto& [port, entry] : ports_) entry.active = entry.original;
+  firsts_.clear();
   tell_all(&Device::restore);
   halted_ = false;
   tell_all(&Device::release);
@@ -41,7 +42,7 @@ void Robot::reset() noexcept {
 void Robot::tell_all(void (Device::*call)() noexcept) noexcept {
   for (const bool moving : {true, false}) {
     for (const auto& [port, entry] : ports_) {
-      if (entry.active && is<Actuator>(*entry.device) == moving) (entry.device->*call)();
+      if (entry.active && entry.moves == moving) (entry.device->*call)();
     }
   }
 }
@@ -70,6 +71,7 @@ bool Robot::switch_to(const std::string& port, const std::string& type) noexcept
     at->second.device->stop();
   }
   wanted->second.active = true;
+  firsts_.clear();
   Device& device = *wanted->second.device;
   halted_ ? device.halt() : device.release();
   return true;
@@ -95,15 +97,22 @@ void Robot::attach_fault(const std::string& port, std::string cause) {
 
 void Robot::add(std::unique_ptr<Device> device, std::string type, bool original) {
   Device& added = *devices_.emplace_back(std::move(device));
-  ports_.emplace(added.port(), Entry{&added, std::move(type), original, original});
+  ports_.emplace(added.port(),
+                 Entry{&added, std::move(type), is<Actuator>(added), original, original});
+  firsts_.clear();
   if (halted_) added.halt();
 }
 
-Device* Robot::find(Test test, std::optional<std::string_view> port) const noexcept {
+Device* Robot::find(Test test, std::optional<std::string_view> port) const {
   const std::lock_guard lock(mutex_);
+  for (const auto& [kind, device] : firsts_) {
+    if (!port && kind == test) return device;
+  }
   for (auto at = port ? ports_.lower_bound(*port) : ports_.begin(); at != ports_.end(); ++at) {
     if (port && at->first != *port) break;
-    if (at->second.active && test(*at->second.device)) return at->second.device;
+    if (!at->second.active || !test(*at->second.device)) continue;
+    if (!port) firsts_.emplace_back(test, at->second.device);
+    return at->second.device;
   }
   return nullptr;
 }

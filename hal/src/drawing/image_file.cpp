@@ -1,6 +1,7 @@
 #include <png.h>
 #include <turbojpeg.h>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <sinew/hal/image.hpp>
@@ -11,8 +12,6 @@ namespace {
 constexpr std::size_t kLimitInMib = 16;
 /// A field of 3 by 2 m at 2 pixels to the millimetre is 24 million.
 constexpr std::uint64_t kMostPixels = 32'000'000;
-/// Cairo's limit.
-constexpr std::uint64_t kLongestSide = 32'767;
 
 static_assert(std::endian::native == std::endian::little, "pixels are decoded as B, G, R, A");
 
@@ -21,7 +20,7 @@ static_assert(std::endian::native == std::endian::little, "pixels are decoded as
 }
 
 Image checked_blank(std::uint64_t width, std::uint64_t height, std::string_view file) {
-  if (width > kLongestSide || height > kLongestSide || width * height > kMostPixels) {
+  if (std::max(width, height) > Image::kLongestSide || width * height > kMostPixels) {
     refuse(file, "a picture of " + std::to_string(width) + " by " + std::to_string(height) +
                      " is larger than the limit of 32 megapixels, or 32767 on a side");
   }

@@ -12,7 +12,7 @@ Bounds box_of(const Paint& paint) {
   return paint.points.empty() ? Bounds{{}, {}} : box;
 }
 
-Bounds bounds_of(const Paint& paint) { return box_of(paint).grown(pen_width(paint)); }
+Bounds area_of(const Paint& paint) { return box_of(paint).grown(pen_width(paint)); }
 
 /// Qt's patterns, in widths of the pen. Its square ends add one to each dash.
 std::vector<double> dashes_of(const Paint& paint) {
@@ -72,7 +72,7 @@ void draw_paint(const Canvas& canvas, const Paint& paint) {
   cairo_stroke(canvas);
 }
 
-Bounds bounds_of(const FloorPicture& picture) {
+Bounds area_of(const FloorPicture& picture) {
   return {picture.corner, picture.corner + picture.size};
 }
 
@@ -87,16 +87,16 @@ unsigned luma_of(std::uint32_t pixel) {
 Floor::Floor(const World& world)
     : world_(world),
       bare_(0xFF000000 | world.floor_color.rgb()),
-      paint_(world.paint, [](const Paint& paint) { return bounds_of(paint); }) {
-  for (const Paint& paint : world.paint) bounds_.add(bounds_of(paint));
-  for (const FloorPicture& picture : world.pictures) bounds_.add(bounds_of(picture));
+      paint_(world.paint, [](const Paint& paint) { return area_of(paint); }) {
+  for (const Paint& paint : world.paint) bounds_.add(area_of(paint));
+  for (const FloorPicture& picture : world.pictures) bounds_.add(area_of(picture));
 }
 
 void Floor::draw(const Canvas& canvas, const Bounds& area) const {
   const auto state = canvas.saved();
   canvas.fill_all(Color::from_rgb(bare_));
   for (const FloorPicture& picture : world_.pictures) {
-    if (!picture.image || !bounds_of(picture).meets(area)) continue;
+    if (!picture.image || !area_of(picture).meets(area)) continue;
     canvas.draw_image(*picture.image, picture.corner.x, picture.corner.y, picture.size.x,
                       picture.size.y);
   }
@@ -133,7 +133,7 @@ View Floor::view(const Ray& camera) {
     for (auto& row : view) row.fill(bare_);
     return view;
   }
-  // Steps in 65536ths of a pixel are several times as quick as those in floating point.
+  // Steps in 65536ths of a pixel need no conversion for each sample.
   const auto fixed = [](double pixels) { return static_cast<std::int32_t>(pixels * 65'536); };
   const Point right = across(camera.axis);
   const std::int32_t step_x = fixed(right.x);

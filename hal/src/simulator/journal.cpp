@@ -3,20 +3,25 @@
 namespace sinew::hal::sim {
 
 void Trail::add(Knot knot) {
-  if (knots_.size() == kMostKnots) {
-    // Of each pair, keep the second only if the marker changes there and the first does not.
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < knots_.size(); i += 2) {
-      const bool second =
-          kept > 0 && knots_[i].ink == knots_[kept - 1].ink && knots_[i + 1].ink != knots_[i].ink;
-      knots_[kept++] = knots_[second ? i + 1 : i];
-    }
-    knots_.resize(kept);
-    // A spacing wider than the robot's round would leave the rest of the run out.
-    constexpr double kWidest = 16;
-    spacing_ = std::min(2 * spacing_, kWidest);
-  }
+  if (knots_.size() == kMostKnots) spacing_ < kWidestSpacing ? coarsen() : drop_middle();
   knots_.push_back(knot);
+}
+
+// Of each pair the first stays, unless the marker changes at the second alone.
+void Trail::coarsen() {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < knots_.size(); i += 2) {
+    const bool second =
+        kept > 0 && knots_[i].ink == knots_[kept - 1].ink && knots_[i + 1].ink != knots_[i].ink;
+    knots_[kept++] = knots_[second ? i + 1 : i];
+  }
+  knots_.resize(kept);
+  spacing_ *= 2;
+}
+
+void Trail::drop_middle() {
+  const auto middle = knots_.begin() + kMostKnots / 2;
+  knots_.erase(middle, middle + kMostKnots / 4)->follows_gap = true;
 }
 
 Visits::Visits(const std::vector<Region>& regions)

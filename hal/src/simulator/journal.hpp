@@ -31,13 +31,14 @@ class Journal {
   std::deque<typename History<T>::Entry> last_;
 };
 
-/// The path of the robot's centre. The longer it grows, the coarser it gets.
+/// The path of the robot's centre. As it grows it gets coarser, and at last loses its middle.
 class Trail {
  public:
   struct Knot {
     Point point;
     /// The marker's, from here on.
     std::optional<Color> ink;
+    bool follows_gap = false;
   };
 
   explicit Trail(Point start) : knots_{{start, {}}} {}
@@ -54,8 +55,12 @@ class Trail {
  private:
   /// 80 m of path at the first spacing, in less than half a megabyte.
   static constexpr std::size_t kMostKnots = 16'384;
+  /// Any coarser, and a path would seem to cut corners that the robot did not.
+  static constexpr double kWidestSpacing = 4;
 
   void add(Knot knot);
+  void coarsen();
+  void drop_middle();
 
   double spacing_ = 0.5;
   std::vector<Knot> knots_;

@@ -134,7 +134,8 @@ class SimulatedMailbox final : public Mailbox {
 
 void attach_outputs(Robot& robot, Model& model) {
   for (std::size_t i = 0; i < kMotorPorts.size(); ++i) {
-    robot.attach(std::make_unique<SimulatedMotor>(kMotorPorts[i], model, model.shafts[i]));
+    robot.attach(std::make_unique<SimulatedMotor>(kMotorPorts[i], model, model.shafts[i]),
+                 "motor100");
   }
   robot.attach(std::make_unique<SimulatedDisplay>(model));
   robot.attach(std::make_unique<SimulatedLed>());

@@ -10,7 +10,7 @@ namespace sinew::hal::sim {
 namespace {
 
 // In pixels of the picture.
-constexpr double kMargin = 16;
+constexpr double kGap = 16;
 constexpr double kLargestMap = 800;
 constexpr double kSmallestMap = 480;
 constexpr double kTextSize = 14;
@@ -55,17 +55,17 @@ class Painter {
              std::max(std::round(extent_.size().y * scale_), kSmallestMap)} {}
 
   [[nodiscard]] Point size() const {
-    return {map_.x + Display::kWidth + 3 * kMargin, map_.y + 2 * kMargin};
+    return {map_.x + Display::kWidth + 3 * kGap, map_.y + 2 * kGap};
   }
 
   void draw(const Canvas& canvas) const {
     canvas.fill_all(kPaper);
     cairo_set_line_join(canvas, CAIRO_LINE_JOIN_ROUND);
-    cairo_translate(canvas, kMargin, kMargin);
+    cairo_translate(canvas, kGap, kGap);
     draw_map(canvas);
     draw_frame(canvas, map_);
     draw_ruler(canvas);
-    cairo_translate(canvas, map_.x + kMargin, 0);
+    cairo_translate(canvas, map_.x + kGap, 0);
     draw_panel(canvas);
   }
 
@@ -125,7 +125,7 @@ class Painter {
     }
   }
 
-  // In pieces, as Cairo takes quadratic time over a path that keeps crossing itself.
+  // In pieces, as Cairo's time grows with the number of crossings within one stroke.
   void draw_trail(const Canvas& canvas) const {
     constexpr std::size_t kPiece = 128;
     const auto state = canvas.saved();
@@ -138,7 +138,8 @@ class Painter {
         if (ink.has_value() != inked) continue;
         for (std::size_t i = begin; i <= end; ++i) {
           const Point point = i < knots.size() ? knots[i].point : snapshot_.report.pose.position;
-          cairo_line_to(canvas, point.x, point.y);
+          const bool jumps = i < knots.size() && knots[i].follows_gap;
+          (jumps ? cairo_move_to : cairo_line_to)(canvas, point.x, point.y);
         }
         stroke(canvas, ink.value_or(kPathColor), inked ? 4 : 2);
       }
@@ -196,7 +197,7 @@ class Painter {
     const Report& report = snapshot_.report;
     canvas.draw_image(snapshot_.screen, 0, 0, Display::kWidth, Display::kHeight);
     draw_frame(canvas, {Display::kWidth, Display::kHeight});
-    cairo_translate(canvas, 0, Display::kHeight + kMargin);
+    cairo_translate(canvas, 0, Display::kHeight + kGap);
     canvas.add_ellipse(Display::kWidth - 8, 8, 7, 7);
     canvas.set_color(kLedColors.at(static_cast<std::size_t>(report.led)));
     cairo_fill(canvas);

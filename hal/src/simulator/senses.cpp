@@ -13,7 +13,7 @@ constexpr double kSpeckles = 0.2119;
 /// A pixel has the camera's colour if each channel differs by less than this.
 constexpr int kColorTolerance = 10;
 
-/// Several times as quick as std::lround.
+/// As std::lround, but inline.
 int rounded(double value) {
   return static_cast<int>(value < 0 ? value - 0.5 : value + 0.5);  // NOLINT(*-incorrect-roundings)
 }

@@ -150,7 +150,8 @@ void attach_camera(Robot& robot, Model& model, std::string_view port) {
 
 void attach_built_in_sensors(Robot& robot, Model& model) {
   for (std::size_t i = 0; i < kEncoderPorts.size(); ++i) {
-    robot.attach(std::make_unique<SimulatedEncoder>(kEncoderPorts[i], model, model.shafts[i]));
+    robot.attach(std::make_unique<SimulatedEncoder>(kEncoderPorts[i], model, model.shafts[i]),
+                 "encoder95");
   }
   robot.attach(
       std::make_unique<SimulatedGauge<Battery>>("battery", model, [] { return kMillivolts; }));

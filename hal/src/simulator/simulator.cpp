@@ -62,6 +62,8 @@ Simulator::Simulator(World world, SimulatorOptions options)
     throw DeviceError("port " + own.left_wheel + " cannot drive both wheels");
   }
 
+  std::erase_if(options.devices,
+                [this](const auto& entry) { return robot_.find<Device>(entry.first) != nullptr; });
   const auto types = choose_devices(own, std::move(options.devices));
   for (const auto& [port, type] : types) {
     if (std::unique_ptr<Device> device = make_device(*model_, port, type)) {

@@ -15,6 +15,9 @@ constexpr std::array<std::string_view, 6> kPens{"solid", "none",    "dot",
 
 constexpr double kRegionSide = 200 * kPixel;
 
+/// Each is drawn wherever a sensor looks near its line. This is kilometres of dashed line.
+constexpr double kMostDashes = 100'000;
+
 /// The paint by its id, which a region may be bound to.
 using PaintIds = std::map<std::string_view, std::size_t>;
 
@@ -55,6 +58,16 @@ Paint read_paint(const WorldXml& xml, pugi::xml_node node, Paint::Shape shape) {
     paint.fill = xml.color(node, "fill", paint.color);
   }
   return paint;
+}
+
+/// Roughly.
+double count_dashes(const Paint& paint) {
+  if (paint.pen == Paint::Pen::solid || paint.pen == Paint::Pen::none) return 0;
+  double length = 0;
+  for (std::size_t i = 1; i < paint.points.size(); ++i) {
+    length += std::sqrt(squared(paint.points[i] - paint.points[i - 1]));
+  }
+  return length / (3 * std::max(paint.width, kPixel));
 }
 
 void span_corners(Region& region, Point one, Point other) {
@@ -105,11 +118,14 @@ void read_region(const WorldXml& xml, pugi::xml_node node, const PaintIds& ids, 
 void read_floor(const WorldXml& xml, World& world) {
   world.floor_color = xml.color(xml.settings(), "backgroundColor", world.floor_color);
   PaintIds ids;
+  double dashes = 0;
   std::map<std::string_view, int> unknown;
   for (const pugi::xml_node node : xml.items("colorFields")) {
     if (const auto shape = find_name<Paint::Shape>(kShapes, node.name())) {
       ids.emplace(node.attribute("id").value(), world.paint.size());
       world.paint.push_back(read_paint(xml, node, *shape));
+      dashes += count_dashes(world.paint.back());
+      if (dashes > kMostDashes) xml.refuse(node, "is beyond the limit of 100,000 dashes in all");
     } else {
       ++unknown[node.name()];
     }

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMostPixels = 64'000'000;
 /// Each is drawn wherever a sensor looks, and no field is made of more.
 constexpr std::size_t kMostPictures = 1024;
-constexpr std::size_t kLimitInMib = 16;
+constexpr std::size_t kPictureLimitInMib = 16;
 
 std::string from_base64(std::string text, const std::string& place) {
   namespace iterators = boost::archive::iterators;
@@ -100,7 +100,7 @@ class PictureReader {
     const std::string& world = xml_.name();
     place = world.substr(0, world.rfind('/') + 1) + path.substr(path.find_last_of("/\\") + 1);
     try {
-      bytes = read_input_file(place, kLimitInMib);
+      bytes = read_input_file(place, kPictureLimitInMib);
       return true;
     } catch (const InputError&) {
       return false;

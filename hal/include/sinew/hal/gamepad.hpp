@@ -73,9 +73,12 @@ class Gamepad : public Device {
     bool latched = false;
   };
 
+  // These need `mutex_`.
   Control* find(int id) noexcept;
+  void accept(GamepadEvent event);
   /// Gives whether the event is one to pass on.
   bool apply(const GamepadEvent& event);
+  void expect_keepalive(Duration within);
   void let_go();
 
   Feed<GamepadEvent> events_;
@@ -83,6 +86,7 @@ class Gamepad : public Device {
   std::array<Control, kIds> controls_{};
   std::optional<int> wheel_;
   bool connected_ = false;
+  TimePoint alive_until_;
   std::optional<Timer> silence_;
 };
 

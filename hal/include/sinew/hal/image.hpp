@@ -34,6 +34,9 @@ inline constexpr Color kWhite{255, 255, 255};
 [[nodiscard]] std::optional<Color> parse_color(std::string_view text);
 
 struct Image {
+  /// Cairo's limit.
+  static constexpr int kLongestSide = 32'767;
+
   int width = 0;
   int height = 0;
   /// 0xAARRGGBB, by rows from the top. The colours are already multiplied by the alpha.

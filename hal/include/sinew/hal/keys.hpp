@@ -53,7 +53,7 @@ class Keys : public Device {
 
   /// For whatever stands behind the keys. A repeated press counts for was_pressed() alone.
   void report(Key key, bool pressed);
-  /// Lasts until the next press.
+  /// Lasts until the next report().
   void fail(std::string_view cause);
 
   void restore() noexcept override;

@@ -14,7 +14,7 @@ template <class T>
 struct History {
   /// Of a longer history only this many at each end are kept, so a run of any length takes bounded
   /// memory.
-  static constexpr std::size_t kKeptAtEachEnd = 2000;
+  static constexpr std::size_t kKeptAtEachEnd = 5000;
 
   struct Entry {
     Duration time{};

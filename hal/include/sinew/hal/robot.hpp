@@ -64,7 +64,7 @@ class Robot {
 
   /// Null if there is no such device.
   template <std::derived_from<Device> Kind>
-  [[nodiscard]] Kind* find(std::optional<std::string_view> port = {}) const noexcept {
+  [[nodiscard]] Kind* find(std::optional<std::string_view> port = {}) const {
     return static_cast<Kind*>(find(is<Kind>, port));
   }
 
@@ -118,6 +118,7 @@ class Robot {
   struct Entry {
     Device* device;
     std::string type;
+    bool moves;     // an Actuator
     bool original;  // not made by configure()
     bool active;
   };
@@ -128,7 +129,7 @@ class Robot {
     return dynamic_cast<const Kind*>(&device) != nullptr;
   }
 
-  [[nodiscard]] Device* find(Test test, std::optional<std::string_view> port) const noexcept;
+  [[nodiscard]] Device* find(Test test, std::optional<std::string_view> port) const;
   [[nodiscard]] std::vector<Device*> all(Test test) const;
   [[nodiscard]] std::string explain_missing(Test test, std::string_view kind,
                                             std::optional<std::string_view> port) const;
@@ -142,6 +143,8 @@ class Robot {
   std::vector<std::unique_ptr<Device>> devices_;
   std::multimap<std::string, Entry, std::less<>> ports_;
   std::map<std::string, std::string, std::less<>> faults_;
+  /// Answers to find() without a port, which would otherwise try every device.
+  mutable std::vector<std::pair<Test, Device*>> firsts_;
   bool halted_ = false;
   Factory factory_;
 };

@@ -20,7 +20,7 @@ struct SimulatorOptions {
   /// In any order.
   std::vector<TimedInput> input{};
   /// Sensors and servos by port, in place of the standard ones: the types of Robot::configure().
-  /// The world's sensors replace these in turn.
+  /// The world's sensors replace these in turn. Entries for other devices' ports are ignored.
   std::map<std::string, std::string> devices{};
 };
 
