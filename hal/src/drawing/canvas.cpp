@@ -4,8 +4,24 @@
 
 #include "input/text.hpp"
 
+// Null unless the program has the leak checker.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace sinew::hal {
 namespace {
+
+/// Fontconfig holds its lasting data by offsets, which the leak checker takes for leaks.
+struct UncheckedForLeaks {
+  UncheckedForLeaks() {
+    if (__lsan_disable != nullptr) __lsan_disable();
+  }
+  ~UncheckedForLeaks() {
+    if (__lsan_enable != nullptr) __lsan_enable();
+  }
+};
 
 /// Shares the image's pixels.
 Surface surface_of(const Image& image) {
@@ -63,6 +79,7 @@ void Canvas::draw_image(const Image& image, double x, double y, double width, do
 }
 
 void Canvas::draw_text(std::string_view text, double x, double y, double size) const {
+  const UncheckedForLeaks fonts;
   cairo_select_font_face(*this, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
   cairo_set_font_size(*this, size);
   cairo_font_extents_t font{};

@@ -63,8 +63,8 @@ static_assert(std::ranges::is_sorted(kColors, {}, &NamedColor::name));
 
 std::optional<Color> parse_hex(std::string_view digits) {
   std::uint32_t value = 0;
-  const char* const last = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), last, value, 16).ptr != last) return std::nullopt;
+  if (std::from_chars(digits.begin(), digits.end(), value, 16).ptr != digits.end())
+    return std::nullopt;
   if (digits.size() == 3) {
     return Color::from_rgb(((value & 0xF00) << 8 | (value & 0xF0) << 4 | (value & 0xF)) * 0x11);
   }

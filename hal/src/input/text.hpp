@@ -38,9 +38,9 @@ template <class Number>
 std::optional<Number> to_number(std::string_view text, Number low, Number high) {
   text = trim(text);
   Number value{};
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last || !(value >= low && value <= high)) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !(value >= low && value <= high))
+    return std::nullopt;
   return value;
 }
 

@@ -94,7 +94,7 @@ bool contains(const Region& region, Point point) {
   const Point margin{region.band / 2, region.band / 2};
   const Point offset = point - (region.corner + half);
   return inside(region.shape, half + margin, offset) &&
-         !(region.band > 0 && inside(region.shape, half - margin, offset));
+         (region.band <= 0 || !inside(region.shape, half - margin, offset));
 }
 
 Bounds bounds_of(const Region& region) {

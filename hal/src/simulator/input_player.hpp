@@ -1,32 +1,35 @@
 // Gives a robot its timed input.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
+#include <map>
 #include <sinew/hal/robot.hpp>
 #include <sinew/hal/timed_input.hpp>
 
 namespace sinew::hal::sim {
 
+/// Once it is made, only its timer's callback touches the events.
 class InputPlayer {
  public:
   /// Times count from `start`. The robot must outlive it.
-  InputPlayer(Robot& robot, std::vector<TimedInput> input, TimePoint start)
-      : robot_(robot), input_(std::move(input)), start_(start) {
-    std::ranges::stable_sort(input_, {}, &TimedInput::time);
-    if (pending()) timer_.start_at(due());
+  InputPlayer(Robot& robot, std::vector<TimedInput> input, TimePoint start) : robot_(robot) {
+    for (TimedInput& one : input) events_.emplace(later(start, one.time), std::move(one.event));
+    await_next();
   }
 
-  [[nodiscard]] bool pending() const noexcept { return next_ < input_.size(); }
+  [[nodiscard]] bool pending() const noexcept { return pending_; }
 
  private:
-  [[nodiscard]] TimePoint due() const { return later(start_, input_[next_].time); }
+  void await_next() {
+    pending_ = !events_.empty();
+    if (!events_.empty()) timer_.start_at(events_.begin()->first);
+  }
 
   // One event to a call, so that the tasks which it wakes keep up with any number at one time.
   void play_next() {
-    std::visit([this](auto& event) { deliver(std::move(event)); }, input_[next_].event);
-    ++next_;
-    if (pending()) timer_.start_at(due());
+    std::visit([this](auto& event) { deliver(std::move(event)); }, events_.begin()->second);
+    events_.erase(events_.begin());
+    await_next();
   }
 
   void deliver(KeyEvent event) { robot_.keys().report(event.key, event.pressed); }
@@ -34,9 +37,8 @@ class InputPlayer {
   void deliver(Mail mail) { robot_.mailbox().deliver(std::move(mail)); }
 
   Robot& robot_;
-  std::vector<TimedInput> input_;
-  TimePoint start_;
-  std::atomic<std::size_t> next_{0};
+  std::multimap<TimePoint, decltype(TimedInput::event)> events_;  // equals keep their order
+  std::atomic<bool> pending_{false};
   Timer timer_{[this] { play_next(); }};
 };
 

@@ -122,10 +122,11 @@ void read_pictures(const WorldXml& xml, World& world) {
   for (const pugi::xml_node node : xml.scene().children("background")) {
     if (node.attribute("backgroundRect")) reader.read(node);
   }
-  std::vector<pugi::xml_node> nodes = xml.items("images");
-  std::ranges::stable_partition(
-      nodes, [](pugi::xml_node node) { return node.attribute("isBackground").as_bool(); });
-  for (const pugi::xml_node node : nodes) reader.read(node);
+  for (const bool backdrop : {true, false}) {
+    for (const pugi::xml_node node : xml.items("images")) {
+      if (node.attribute("isBackground").as_bool() == backdrop) reader.read(node);
+    }
+  }
 }
 
 }  // namespace sinew::hal::sim

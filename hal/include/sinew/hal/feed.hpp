@@ -30,9 +30,9 @@ class FeedBase {
 
   /// Passes on what a look at the device has found, and remembers a look that found nothing.
   template <class Found>
-  Found polled(Found found) noexcept {
+  std::decay_t<Found> polled(Found&& found) {
     if (!found) wanted_.store(now(), std::memory_order_relaxed);
-    return found;
+    return std::forward<Found>(found);
   }
   /// Whether anyone waits for an event now, or has waited or looked in vain since `time`.
   [[nodiscard]] bool wanted_since(TimePoint time) const noexcept;
