@@ -1,54 +1,112 @@
-// `brick` and its devices.
-#include <sinew/hal/robot.hpp>
-
+// `brick`, and the other globals that stand for devices.
 #include "api/api.hpp"
-#include "api/binding.hpp"
+#include "brick/devices.hpp"
 
 namespace sinew::js {
 namespace {
 
-using hal::Encoder;
-using hal::Motor;
-using hal::Sensor;
+using Ports = std::vector<std::string>;
 
-/// A program that asks for ever new ports must not grow without end, nor its error message.
-constexpr std::size_t kMostMissingDevices = 8;
-
-void power_off(Motor& motor) { motor.set_power(0); }
-
-constexpr auto kMotor = table<Motor>(                      //
-    bind<&Motor::set_power>("setPower", InPass::skipped),  //
-    bind<&Motor::power>("power"),                          //
-    bind<power_off>("powerOff", InPass::skipped),          //
-    bind<power_off>("brake", InPass::skipped));
-
-constexpr auto kEncoder = table<Encoder>(  //
-    bind<&Encoder::read>("read"),          //
-    bind<&Encoder::reset>("reset", InPass::skipped));
-
-constexpr auto kSensor = table<Sensor>(  //
-    bind<&Sensor::read>("read"));
-
-// Programs test for null, and fetch devices that they never use, so a missing one is no error yet.
-template <class Kind, const auto& Members>
-Value device(Session& session, const std::string& port) {
-  const hal::Robot& robot = session.thread().robot();
-  if (Kind* const found = robot.find<Kind>(port)) return wrap(session, Members, *found);
-  std::set<std::string>& missing = session.shared().missing_devices;
-  if (missing.size() < kMostMissingDevices) missing.insert(robot.explain_missing<Kind>(port));
-  return session.engine().null();
+template <class Kind>
+Ports ports_of(Session& session) {
+  Ports ports;
+  for (const Kind* const device : session.thread().robot().all<Kind>()) {
+    ports.push_back(device->port());
+  }
+  return ports;
 }
 
-void stop(Session& session) { session.thread().robot().stop(); }
+Ports motor_ports(Session& session, int type) {
+  if (type == 0) return ports_of<hal::Motor>(session);
+  return type == 1 ? ports_of<hal::Servo>(session) : Ports();
+}
 
-constexpr auto kBrick = table(                   //
-    bind<device<Motor, kMotor>>("motor"),        //
-    bind<device<Encoder, kEncoder>>("encoder"),  //
-    bind<device<Sensor, kSensor>>("sensor"),     //
-    bind<stop>("stop", InPass::skipped));
+/// TRIK's numbers for analog and digital are those of Sensor::Wiring.
+Ports sensor_ports(Session& session, int type) {
+  Ports ports;
+  for (const hal::Sensor* const sensor : session.thread().robot().all<hal::Sensor>()) {
+    if (static_cast<int>(sensor->wiring()) == type) ports.push_back(sensor->port());
+  }
+  return ports;
+}
+
+Value get_ir_camera(Session& session) {
+  return no_device(session, "the infrared camera is not supported");
+}
+
+template <bool Happy>
+void show_face(Session& session) {
+  if (auto* const display = session.thread().robot().find<hal::Display>()) {
+    display->show_face(Happy);
+  }
+}
+
+void configure(Session& session, const std::string& port, const std::string& type) {
+  session.thread().robot().configure(port, type);
+}
+
+void stop_devices(Session& session) {
+  session.thread().robot().stop();
+  close_event_devices(session);
+  announce_stopped_analysers(session);
+  spend_a_look(session);
+}
+
+constexpr auto kBrick = table(                                     //
+    bind<get_motor>("motor"),                                      //
+    bind<get_encoder>("encoder"),                                  //
+    bind<get_sensor>("sensor"),                                    //
+    bind<get_keys>("keys"),                                        //
+    bind<get_display>("display"),                                  //
+    bind<get_gyroscope>("gyroscope"),                              //
+    bind<get_accelerometer>("accelerometer"),                      //
+    bind<get_battery>("battery"),                                  //
+    bind<get_led>("led"),                                          //
+    bind<get_gamepad>("gamepad"),                                  //
+    bind<get_lidar>("lidar"),                                      //
+    bind<get_marker>("marker"),                                    //
+    bind<get_line_sensor>("lineSensor"),                           //
+    bind<get_object_sensor>("objectSensor"),                       //
+    bind<get_color_sensor>("colorSensor"),                         //
+    bind<get_sound_sensor>("soundSensor"),                         //
+    bind<get_ir_camera>("irCamera"),                               //
+    bind<get_pwm_capture>("pwmCapture"),                           //
+    bind<get_fifo>("fifo"),                                        //
+    bind<open_i2c>("i2c"),                                         //
+    bind<open_smbus>("smBusI2c"),                                  //
+    bind<open_event_device>("eventDevice"),                        //
+    bind<close_event_device>("stopEventDevice", InPass::skipped),  //
+    bind<get_still_image>("getStillImage"),                        //
+    bind<play_sound>("playSound", InPass::skipped),                //
+    bind<play_tone>("playTone", InPass::skipped),                  //
+    bind<say>("say", InPass::skipped),                             //
+    bind<show_face<true>>("smile", InPass::skipped),               //
+    bind<show_face<false>>("sadSmile", InPass::skipped),           //
+    bind<configure>("configure", InPass::skipped),                 //
+    bind<stop_devices>("stop", InPass::skipped),                   //
+    bind<motor_ports>("motorPorts"),                               //
+    bind<sensor_ports>("sensorPorts"),                             //
+    bind<ports_of<hal::Encoder>>("encoderPorts"),                  //
+    bind<ports_of<hal::PwmCapture>>("pwmCapturePorts"),            //
+    program_signal("stopped"),                                     //
+    program_signal("resetCompleted"),                              // no program is left to hear it
+    bind<wait_for>("wait", InPass::skipped),                       //
+    bind<repeat>("repeat", InPass::skipped),                       //
+    bind<enter_event_mode>("run", InPass::skipped),                //
+    bind<quit>("quit", InPass::skipped));
+
+constexpr auto kPhoto = table(bind<get_photo>("getPhoto"));
 
 }  // namespace
 
-void install_brick(Session& session) { session.define("brick", wrap(session, kBrick)); }
+void install_brick(Session& session) {
+  session.define("brick", wrap(session, kBrick));
+  const Value global = session.engine().global();
+  extend(session, global, kPhoto);
+  extend(session, global.get("script"), kPhoto);
+  const hal::Robot& robot = session.thread().robot();
+  if (robot.find<hal::Mailbox>() != nullptr) session.define("mailbox", get_mailbox(session));
+  if (robot.find<hal::Gamepad>() != nullptr) session.define("gamepad", get_gamepad(session));
+}
 
 }  // namespace sinew::js

@@ -1,9 +1,11 @@
-// The command line of the program `sinew`.
+// The command line of the program `sinew`. Only this file sees CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "cli/repl.hpp"
 #include "cli/run.hpp"
 
+namespace sinew::cli {
 namespace {
 
 constexpr const char* kRunFooter = R"(
@@ -12,56 +14,191 @@ What the program prints goes to standard output, and all else to standard error.
 Exit status:
   0    success
   1    an error in the program, or a deadlock
-  2    bad usage, or a file that cannot be read
+  2    bad usage, or a file that cannot be read or written
   3    the time limit was reached
   130  interrupted
 
-Example:
-  sinew run stop_before_wall.js --world wall.xml --time-limit 60)";
+Examples:
+  sinew run line.js --world line.xml --picture line.png
+  sinew run task.js --input keys.txt --report report.json --time-limit 120
+  sinew run line.js --robot trik)";
 
-/// CLI11 would take "-1" for a seed, "010" for 8 and "nan" for a time.
+constexpr const char* kReplFooter = R"(
+Each line runs at once, in real time, and its value is shown. Variables last from line to line.
+Ctrl-C stops the robot, and Ctrl-D leaves. The history is kept in ~/.sinew_history.)";
+
+// The groups of --help. The board takes no option of the first.
+constexpr const char* kSimulatorGroup = "Simulator";
+constexpr const char* kSandboxGroup = "What a simulated program may do (on the board, anything)";
+constexpr const char* kLimitsGroup = "Limits";
+
+/// Calls `store` with a number from `lowest` to `highest`. CLI11 would take "-1" for a seed, "010"
+/// for 8 and "nan" for a time.
 template <class Number>
-void add_number(CLI::App& app, const std::string& name, std::optional<Number>& target,
-                const std::string& unit, const std::string& expected, const std::string& help) {
-  const auto store = [&target, expected](const std::string& text) {
+CLI::Option* add_number(CLI::App& app, const std::string& name, const std::string& help,
+                        std::function<void(std::type_identity_t<Number>)> store, Number lowest,
+                        Number highest = std::numeric_limits<Number>::max()) {
+  const auto parse = [=, store = std::move(store)](const std::string& text) {
     Number value{};
     const char* const last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, value);
-    if (error != std::errc() || end != last || !(std::is_unsigned_v<Number> || value > 0)) {
-      throw CLI::ValidationError("\"" + text + "\" is not " + expected);
+    if (error == std::errc() && end == last && value >= lowest && value <= highest) {
+      return store(value);
     }
-    target = value;
+    throw CLI::ValidationError(
+        '"' + text + "\" is not " +
+        (std::is_integral_v<Number>
+             ? "a whole number from " + std::to_string(lowest) + " to " + std::to_string(highest)
+             : "a number above 0, such as 2.5"));
   };
-  app.add_option(name, help)->type_name(unit)->each(store);
+  return app.add_option(name, help)->type_name("N")->each(parse);
 }
 
-void add_run_command(CLI::App& app, sinew::cli::RunCommand& command) {
-  CLI::App& run = *app.add_subcommand("run", "Run a JavaScript program on a simulated robot");
+void add_limits(CLI::App& app, StageOptions& options) {
+  const auto add = [&app](const char* name, const std::string& help, std::size_t& limit,
+                          int shift = 0) {
+    add_number<std::size_t>(
+        app, name, help + "; by default " + std::to_string(limit >> shift),
+        [&limit, shift](std::size_t value) { limit = value << shift; }, 1, SIZE_MAX >> 1 >> shift)
+        ->type_name(shift == 0 ? "N" : "MIB")
+        ->group(kLimitsGroup);
+  };
+  constexpr int kMib = 20;
+  js::Options& javascript = options.javascript;
+  script::ProgramOptions& program = options.program;
+  add("--max-memory", "Of the whole program", javascript.memory_limit, kMib);
+  add("--max-source", "Of its file, and of each that it includes", javascript.source_limit, kMib);
+  add("--max-output", "Written to files, on the simulator", program.sandbox.output_limit, kMib);
+  add("--max-threads", "Running at once", program.limits.threads);
+  add("--max-messages", "Unread, between threads", program.limits.messages);
+  add("--max-message-depth", "Of the objects in a message", javascript.message_depth);
+}
+
+void add_sandbox(CLI::App& app, script::Sandbox& sandbox) {
+  app.add_option("--output", sandbox.output_folder,
+                 "Where its files are written; by default " + sandbox.output_folder)
+      ->type_name("DIR")
+      ->check([](const std::string& path) { return path.empty() ? "it needs a name" : ""; })
+      ->group(kSandboxGroup);
+  app.add_option("--allow-files", sandbox.allowed_folders,
+                 "Read and write in this folder too; may be repeated")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""))
+      ->group(kSandboxGroup);
+  app.add_flag("--allow-shell", sandbox.allow_shell, "Run commands, with all your rights")
+      ->group(kSandboxGroup);
+  app.add_flag("--allow-network", sandbox.allow_network,
+               "Exchange mail with other robots; implies real time")
+      ->group(kSandboxGroup);
+}
+
+std::pair<std::string, std::string> parse_wheels(const std::string& text) {
+  std::vector<std::string> ports = CLI::detail::split(text, ',');
+  for (std::string& port : ports) CLI::detail::trim(port);
+  if (ports.size() == 2 && !ports[0].empty() && !ports[1].empty()) return {ports[0], ports[1]};
+  throw CLI::ValidationError('"' + text + "\" is not two ports, such as M3,M4");
+}
+
+/// The options of every command that has a robot.
+void add_stage_options(CLI::App& app, StageOptions& options) {
+  app.add_option("--robot", "The simulator, which is the default, or the TRIK board")
+      ->type_name("sim|trik")
+      ->check(CLI::IsMember({"sim", "trik"}).description(""))
+      ->each([&options](const std::string& name) { options.on_board = name == "trik"; });
+  app.add_option("--config", options.config,
+                 "Holds system-config.xml and model-config.xml; on the board by default " +
+                     std::string(hal::Trik::kStockFolder))
+      ->type_name("DIR");
+  add_number<std::uint64_t>(
+      app, "--seed", "Chooses random numbers, noise and the order of threads; by default 0",
+      [&options](std::uint64_t seed) { options.seed = seed; }, 0);
+  add_number<int>(
+      app, "--hull", "The robot's number for mail; by default 0",
+      [&options](int hull) { options.hull = hull; }, 0);
+
+  app.add_option("--world", options.world, "A TRIK Studio world; by default an empty floor")
+      ->type_name("FILE.xml")
+      ->group(kSimulatorGroup);
+  app.add_option("--wheels",
+                 "The motors of the left and right wheel; by default the world's, or M4,M3")
+      ->type_name("L,R")
+      ->each([&options](const std::string& text) { options.wheels = parse_wheels(text); })
+      ->group(kSimulatorGroup);
+  app.add_option("--input", options.input,
+                 "Timed keys, gamepad events and mail, as lines such as \"1.5 key Enter\"")
+      ->type_name("FILE")
+      ->group(kSimulatorGroup);
+  add_sandbox(app, options.program.sandbox);
+  add_limits(app, options);
+
+  app.parse_complete_callback([&app, &options] {
+    options.realtime |= options.on_board || options.program.sandbox.allow_network;
+    for (const CLI::Option* const option : app.parse_order()) {
+      const std::string name = option->get_name();
+      const bool is_about_files = name == "--output" || name == "--allow-files";
+      if (options.on_board && (option->get_group() == kSimulatorGroup || is_about_files)) {
+        throw CLI::ValidationError(name, "this is for the simulator, not for --robot trik");
+      }
+    }
+  });
+}
+
+CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
+  CLI::App& run = *app.add_subcommand("run", "Run a program, by default on the simulator");
   run.add_option("file", command.file, "The program")->type_name("FILE.js")->required();
-  run.add_option("--world", command.world, "A TRIK Studio world; by default an empty floor")
-      ->type_name("FILE.xml");
-  run.add_flag("--realtime", command.realtime, "Keep to the real clock instead of skipping waits");
-  add_number(run, "--seed", command.seed, "N", "a whole number from 0 up",
-             "Chooses the random numbers and the order of threads; by default 0");
-  add_number(run, "--time-limit", command.time_limit, "SECONDS", "a number above 0, such as 2.5",
-             "Stop the program after this much of the robot's time; by default 3600, or "
-             "with --realtime none. \"inf\" is none");
+  constexpr double kEndless = std::numeric_limits<double>::infinity();
+  add_number<double>(
+      run, "--time-limit",
+      "Stop after this much of the robot's time; by default 3600, or in real time \"inf\"",
+      [&command](double seconds) { command.time_limit = seconds; },
+      std::numeric_limits<double>::min(), kEndless)
+      ->type_name("SECONDS");
+  run.add_flag("--realtime", command.stage.realtime,
+               "Keep to the real clock, and take the arrows, Enter, Esc and p (Power) as keys");
+  add_stage_options(run, command.stage);
+  run.add_option("--picture", command.picture, "Draw the world, the path and the display")
+      ->type_name("FILE.png|svg")
+      ->group(kSimulatorGroup);
+  run.add_option("--report", command.report, "List labels, sounds, regions, collisions and more")
+      ->type_name("FILE.json")
+      ->group(kSimulatorGroup);
   run.footer(kRunFooter);
+  return run;
 }
 
-}  // namespace
+CLI::App& add_repl_command(CLI::App& app, StageOptions& options) {
+  CLI::App& repl = *app.add_subcommand("repl", "Type commands to a robot, one at a time");
+  options.realtime = true;
+  add_stage_options(repl, options);
+  repl.footer(kReplFooter);
+  return repl;
+}
 
-int main(int argc, char** argv) {
+ExitStatus obey(int argc, char** argv) {
   CLI::App app("Runs JavaScript programs for the TRIK robot controller.", "sinew");
   app.set_version_flag("--version", "sinew " SINEW_VERSION);
   app.footer("\nTry `sinew run --help`.");
-  sinew::cli::RunCommand command;
-  add_run_command(app, command);
+  app.require_subcommand(0, 1);
+
+  RunCommand to_run;
+  const CLI::App& run_command = add_run_command(app, to_run);
+  StageOptions to_prompt;
+  const CLI::App& repl_command = add_repl_command(app, to_prompt);
+
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand, such as `run`,");
+    if (run_command.parsed()) return run(to_run);
+    if (repl_command.parsed()) return repl(to_prompt);
+    throw CLI::RequiredError("A subcommand, such as `run`,");
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? sinew::cli::kSuccess : sinew::cli::kBadUsage;
+    return app.exit(error) == 0 ? kSuccess : kBadUsage;
   }
-  return sinew::cli::run(command);
+}
+
+}  // namespace
+}  // namespace sinew::cli
+
+int main(int argc, char** argv) {
+  return sinew::cli::status_of([&] { return sinew::cli::obey(argc, argv); });
 }

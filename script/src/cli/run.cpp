@@ -1,13 +1,15 @@
+// The main thread waits, shows progress and takes Ctrl-C. The time limit belongs to a task, which
+// has the run's clock. What that task does never depends on a terminal, so runs repeat.
 #include "cli/run.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
-#include <sinew/hal/simulator.hpp>
-#include <sinew/js/javascript.hpp>
-#include <sinew/scheduler.hpp>
-#include <sinew/script/runner.hpp>
+#include <filesystem>
 #include <sinew/signals.hpp>
+
+#include "cli/terminal_keys.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -16,123 +18,213 @@ using namespace std::chrono_literals;
 
 /// Of virtual time. Contest runs last minutes, and an endless loop that waits gets here at once.
 constexpr Duration kDefaultTimeLimit = 1h;
-/// After Ctrl-C, for output whose reader may be gone.
-constexpr Duration kLastOutput = 1s;
+/// A program that waits for what never comes gets here too, and the clock holds 292 years.
+constexpr Duration kLongestRun = std::chrono::years(100);
+/// A run that takes less real time than this shows no progress.
+constexpr Duration kQuietStart = 1s;
+constexpr Duration kProgressPeriod = 200ms;
 
 Duration time_limit(const RunCommand& command) {
-  if (!command.time_limit) return command.realtime ? Duration::max() : kDefaultTimeLimit;
-  return AnyDuration(std::chrono::duration<double>(*command.time_limit)).value();
+  if (!command.time_limit) return command.stage.realtime ? kLongestRun : kDefaultTimeLimit;
+  return std::min(AnyDuration(std::chrono::duration<double>(*command.time_limit)).value(),
+                  kLongestRun);
 }
 
-/// After what the program has printed, even if both streams go to one file.
-void tell(const std::string& message) {
-  std::fflush(stdout);
-  std::fwrite(message.data(), 1, message.size(), stderr);
-  std::fputc('\n', stderr);
+/// As 1:02:03.
+std::string clock_text(Duration length) {
+  const long long seconds = length / 1s;
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60,
+                seconds % 60);
+  return text.data();
 }
 
-js::Source load_source(const std::string& path) {
-  js::Source source = js::Source::load(path);
-  if (const int line = source.first_damaged_line()) {
-    tell(path + ':' + std::to_string(line) +
-         ": warning: bytes that are not UTF-8 were replaced; save the file as UTF-8");
+/// Refuses a result's file now if it would fail after the run, or replace one of the run's own.
+void check_result_file(const std::string& path, const RunCommand& command) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (const auto& input :
+       {std::optional(command.file), command.stage.world, command.stage.input}) {
+    if (input && fs::is_regular_file(path, error) && fs::equivalent(path, *input, error)) {
+      throw hal::InputError(path + ": the run reads this file, so it cannot also write it");
+    }
   }
-  return source;
-}
-
-hal::World load_world(const std::string& path) {
-  hal::World world = hal::load_world(path);
-  std::string list;
-  for (const std::string& item : world.unmodelled) list += (list.empty() ? "" : ", ") + item;
-  if (!list.empty()) tell(path + ": warning: not simulated: " + list);
-  return world;
-}
-
-/// Says so if the program drove into something, which it may never have noticed.
-void report_collisions(const hal::Simulator& simulator) {
-  const int count = simulator.collisions();
-  if (count == 0) return;
-  tell("sinew: the robot ran into a wall" +
-       (count > 1 ? ' ' + std::to_string(count) + " times" : ""));
-}
-
-script::Observer console(const RunCommand& command) {
-  return {.output =
-              [&command](const script::Script& /*script*/, std::string_view text) {
-                std::fwrite(text.data(), 1, text.size(), stdout);
-                if (command.realtime) std::fflush(stdout);
-              },
-          .notice = [](const script::Script& /*script*/,
-                       std::string_view line) { tell("sinew: " + std::string(line)); }};
-}
-
-/// For a task, which has the run's clock. Empty if the run is stopped at its time limit.
-std::optional<script::Outcome> run_within(Duration limit, script::Runner& runner,
-                                          script::Body main) {
-  const script::Run run = runner.run(std::move(main));
-  std::optional<script::Outcome> outcome = with_timeout(limit, [&] { return run.wait(); });
-  runner.stop();
-  return outcome;
-}
-
-ExitStatus report(const RunCommand& command, const std::optional<script::Outcome>& outcome) {
-  if (!outcome) {
-    tell("sinew: " + command.file + " was stopped at the time limit" +
-         (command.time_limit ? "" : " of one hour; --time-limit sets another"));
-    return kTimeLimit;
+  const fs::path place =
+      fs::exists(path, error) ? fs::path(path) : fs::absolute(path, error).parent_path();
+  const int cause = fs::is_directory(path, error) ? EISDIR
+                    : access(place.c_str(), W_OK) ? errno
+                                                  : 0;
+  if (cause != 0) {
+    throw hal::InputError(path + ": cannot write it: " + std::generic_category().message(cause));
   }
-  if (outcome->ending == script::Ending::finished) return kSuccess;
-  tell((outcome->location.file.empty() ? command.file + ": " : "") + outcome->report());
-  return kScriptFailed;
 }
 
-ExitStatus load_and_simulate(const RunCommand& command) {
-  const std::uint64_t seed = command.seed.value_or(0);
-  const script::Body main = js::main_thread(load_source(command.file), {.seed = seed});
-  const hal::World world = command.world ? load_world(*command.world) : hal::World{};
-  const CancelOnSignal signals;
-  Scheduler scheduler({.processors = 1,
-                       .virtual_time = !command.realtime,
-                       .seed = command.realtime ? command.seed : seed});
-  const auto simulator =
-      scheduler.spawn([&world] { return std::make_unique<hal::Simulator>(world); }).join();
-  script::Runner runner(scheduler, simulator->robot(), {.observers = {console(command)}});
-  // Above the threads, so that the time limit waits for no busy one.
-  const auto run = scheduler.spawn({.priority = kMaxPriority}, run_within, time_limit(command),
-                                   std::ref(runner), main);
-  try {
-    const std::optional<script::Outcome> outcome = run.join();
-    runner.flush();
-    report_collisions(*simulator);
-    return report(command, outcome);
-  } catch (const Cancelled&) {
+void check_result_files(const RunCommand& command) {
+  if (command.picture) static_cast<void>(hal::picture_format(*command.picture));
+  if (command.picture && command.picture == command.report) {
+    throw hal::InputError(*command.picture + ": the picture and the report need a file each");
+  }
+  for (const auto& path : {command.picture, command.report}) {
+    if (path) check_result_file(*path, command);
+  }
+}
+
+/// One run of a program.
+class Trial {
+ public:
+  /// Starts it. For the task that has made the stage, which must outlive this.
+  Trial(const RunCommand& command, Stage& stage, js::Source source)
+      : command_(command),
+        simulator_(stage.simulator()),
+        runner_(stage.robot(), runner_options(stage)),
+        run_(runner_.run(js::main_thread(std::move(source), stage.javascript()), command.file)),
+        // Above the threads, so that the time limit waits for no busy one.
+        timekeeper_(spawn({.priority = kMaxPriority}, [this] { return keep_time(); })) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  ~Trial() { stop(); }
+
+  /// Waits for its end and for its output. Throws Cancelled.
+  void await_end() {
+    if (!command_.stage.realtime && isatty(STDERR_FILENO) != 0) show_progress();
+    wait(timekeeper_.ending());
+    runner_.flush();
+  }
+
+  void interrupt() {
+    stop();
+    stop_and_flush(runner_);
+    tell_remarks(true);
+  }
+
+  /// After await_end().
+  ExitStatus conclude() {
+    const bool in_time = timekeeper_.join();
+    const script::Outcome outcome = run_.wait();
+    ExitStatus status = kSuccess;
+    if (outcome.ending == script::Ending::failed || outcome.ending == script::Ending::deadlocked) {
+      tell((outcome.location.file.empty() ? command_.file + ": " : "") + outcome.report());
+      status = kScriptFailed;
+    } else if (outcome.ending == script::Ending::stopped && in_time) {
+      tell("sinew: " + command_.file + " was stopped by the Power key");
+    } else if (outcome.ending == script::Ending::stopped) {
+      const bool is_default = time_limit(command_) == kDefaultTimeLimit && !command_.time_limit;
+      tell("sinew: " + command_.file + " was stopped at the time limit" +
+           (is_default ? " of one hour; --time-limit sets another" : ""));
+      status = kTimeLimit;
+    }
+    tell_remarks(status == kTimeLimit || outcome.ending == script::Ending::deadlocked);
+    return unwritten_.empty() ? status : kBadUsage;
+  }
+
+ private:
+  void stop() {
     const Shield shield;
-    run.cancel();
-    runner.stop();
-    wait(run.ending());
-    if (!with_timeout(kLastOutput, [&] { runner.flush(); })) std::_Exit(kInterrupted);
-    throw;
+    runner_.stop();
+    wait(timekeeper_.ending());
   }
-}
+
+  script::RunnerOptions runner_options(const Stage& stage) {
+    script::RunnerOptions options{stage.program(), {console(command_.stage.realtime)}};
+    options.program.before_reset = [this](const script::Outcome& /*outcome*/) { take_results(); };
+    return options;
+  }
+
+  /// Gives false if it has had to stop the program.
+  bool keep_time() {
+    const TimePoint began = now();
+    const Duration limit = time_limit(command_);
+    for (Duration elapsed{0}; elapsed < limit && !run_.done(); elapsed_ = elapsed = now() - began) {
+      // Each step is short to catch up with, and few of them cover any limit.
+      const Duration step = std::min(std::max<Duration>(1s, elapsed / 1000), limit - elapsed);
+      with_timeout(step, [&] { run_.wait(); });
+      if (simulator_ != nullptr) static_cast<void>(simulator_->pose());
+    }
+    const bool in_time = run_.done();
+    runner_.stop();
+    take_results();  // of a program that was stopped before its first turn
+    return in_time;
+  }
+
+  void show_progress() const {
+    const Duration limit = time_limit(command_);
+    const std::string of = limit < kLongestRun ? " of at most " + clock_text(limit) : "";
+    for (Duration pause = kQuietStart; !with_timeout(pause, [&] { wait(timekeeper_.ending()); });
+         pause = kProgressPeriod) {
+      show_status("simulated " + clock_text(elapsed_) + of + "; Ctrl-C stops");
+    }
+  }
+
+  void take_results() noexcept {
+    if (simulator_ == nullptr || report_) return;
+    const auto attempt = [this](const auto& write) {
+      try {
+        write();
+      } catch (const std::exception& error) {
+        unwritten_.emplace_back(error.what());
+      }
+    };
+    const hal::Report& report = report_.emplace(simulator_->report());
+    if (const auto& path = command_.report) {
+      attempt([&] { hal::write_output_file(*path, to_json(report)); });
+    }
+    if (const auto& path = command_.picture) attempt([&] { simulator_->save_picture(*path); });
+  }
+
+  /// What the program may never have noticed.
+  void tell_remarks(bool of_input) const {
+    show_status({});
+    if (!report_) return;
+    if (const std::uint64_t count = report_->collisions.count; count > 0) {
+      tell("sinew: the robot ran into a wall" +
+           (count > 1 ? ' ' + std::to_string(count) + " times" : ""));
+    }
+    for (const std::string& warning : report_->warnings) tell("sinew: warning: " + warning);
+    std::string awaited;
+    for (const std::string& input : report_->awaited_input) {
+      awaited += (awaited.empty() ? "" : ", ") + input;
+    }
+    if (of_input && !awaited.empty()) {
+      tell("sinew: at its end the program was awaiting input (" + awaited + "); " +
+           (command_.stage.input ? "no more came from " + *command_.stage.input
+                                 : "--input FILE gives it some"));
+    }
+    for (const std::string& error : unwritten_) tell(error);
+  }
+
+  const RunCommand& command_;
+  const hal::Simulator* const simulator_;
+  // The main thread reads these two once the timekeeper has ended.
+  std::optional<hal::Report> report_;
+  std::vector<std::string> unwritten_;
+  std::atomic<Duration> elapsed_{};
+
+  script::Runner runner_;
+  const script::Run run_;
+  const Task<bool> timekeeper_;
+};
 
 }  // namespace
 
 ExitStatus run(const RunCommand& command) {
+  js::Source source = load_source(command.file, command.stage.javascript);
+  check_result_files(command);
+  const CancelOnSignal signals;
+  std::optional<Stage> stage;
+  std::optional<Trial> trial;
+  stage.emplace(command.stage,
+                [&](Stage& made) { trial.emplace(command, made, std::move(source)); });
   try {
-    const ExitStatus status = load_and_simulate(command);
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-    tell("sinew: not all of the program's output could be written");
-    return std::max(status, kScriptFailed);
-  } catch (const hal::InputError& error) {
-    tell(error.what());
-    return kBadUsage;
+    std::optional<TerminalKeys> keys;
+    if (command.stage.realtime && !command.stage.on_board && TerminalKeys::available()) {
+      keys.emplace(stage->scheduler(), stage->robot().keys());
+    }
+    trial.value().await_end();
   } catch (const Cancelled&) {
-    tell("sinew: interrupted");
-    return kInterrupted;
-  } catch (const std::exception& error) {
-    tell(std::string("sinew: ") + error.what());
-    return kScriptFailed;
+    trial.value().interrupt();
+    throw;
   }
+  return trial.value().conclude();
 }
 
 }  // namespace sinew::cli

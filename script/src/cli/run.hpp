@@ -1,29 +1,20 @@
 // `sinew run`.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include "cli/console.hpp"
+#include "cli/stage.hpp"
 
 namespace sinew::cli {
 
-enum ExitStatus : std::uint8_t {
-  kSuccess = 0,
-  kScriptFailed = 1,
-  kBadUsage = 2,
-  kTimeLimit = 3,
-  kInterrupted = 130,
-};
-
 struct RunCommand {
   std::string file;
-  std::optional<std::string> world;
-  bool realtime = false;
-  std::optional<std::uint64_t> seed;
+  StageOptions stage;
   std::optional<double> time_limit;  // seconds
+  std::optional<std::string> picture;
+  std::optional<std::string> report;
 };
 
-/// Runs the program on the simulator, and reports on standard error what went wrong.
+/// Runs the program, and tells what went wrong with it. For status_of().
 ExitStatus run(const RunCommand& command);
 
 }  // namespace sinew::cli

@@ -1,0 +1,101 @@
+// `brick.display()`.
+#include <sinew/blocking.hpp>
+
+#include "brick/devices.hpp"
+
+namespace sinew::js {
+namespace {
+
+using hal::Display;
+
+void add_label(Display& display, const std::string& text, int x, int y, std::optional<int> size) {
+  display.add_label(text, x, y, size.value_or(Display::kLabelSize));
+}
+
+template <void (Display::*Set)(hal::Color)>
+void set_color(Session& session, Display& display, const std::string& name) {
+  (display.*Set)(color_named(session, name));
+}
+
+template <void (Display::*Draw)(int, int, int, int, bool)>
+void draw_shape(Display& display, int x, int y, int width, int height, std::optional<bool> filled) {
+  (display.*Draw)(x, y, width, height, filled.value_or(false));
+}
+
+void show_file(Session& session, Display& display, const std::string& name) {
+  const std::optional<std::string> path = find_media(session, name);
+  if (!path) {
+    // These two come with the robot.
+    const bool happy = name.ends_with("trik_smile_normal.png");
+    if (happy || name.ends_with("trik_smile_sad.png")) return display.show_face(happy);
+    return tell_author(session, "showImage: there is no file \"" + name + '"');
+  }
+  // In virtual time the order of threads must not depend on the disk.
+  const auto load = [&] { return hal::load_image(*path); };
+  try {
+    display.show_image(time_is_virtual() ? load() : blocking(load));
+  } catch (const hal::InputError& error) {
+    tell_author(session, std::string("showImage: ") + error.what());
+  }
+}
+
+void show_pixels(Session& session, Display& display, const std::vector<int>& numbers, int width,
+                 int height, const std::string& format) {
+  const bool is_grey = format == "grayscale8" || format == "greyscale8";
+  const bool is_bytes = format == "rgb888";
+  if (!is_grey && !is_bytes && format != "rgb32") {
+    return tell_author(session, "show: \"" + format + "\" is not rgb32, rgb888 or grayscale8");
+  }
+  const std::size_t step = is_bytes ? 3 : 1;
+  const std::int64_t count = std::int64_t{width} * height;
+  if (width < 1 || height < 1 || std::cmp_less(numbers.size() / step, count)) {
+    return tell_author(session, "show: " + std::to_string(numbers.size()) +
+                                    " numbers do not make " + std::to_string(width) + " by " +
+                                    std::to_string(height) + " pixels of " + format);
+  }
+  hal::Image image{width, height, std::vector<std::uint32_t>(static_cast<std::size_t>(count))};
+  const int* next = numbers.data();
+  for (std::uint32_t& pixel : image.pixels) {
+    const int rgb = is_grey    ? (next[0] & 0xFF) * 0x010101
+                    : is_bytes ? (next[0] & 0xFF) << 16 | (next[1] & 0xFF) << 8 | (next[2] & 0xFF)
+                               : next[0];
+    pixel = 0xFF000000 | static_cast<std::uint32_t>(rgb);
+    next += step;
+  }
+  display.show_image(std::move(image));
+}
+
+void reset_display(Display& display) {
+  display.clear();
+  display.stop();
+}
+
+constexpr auto kDisplay = table<Display>(                                          //
+    bind<add_label>("addLabel", InPass::skipped),                                  //
+    bind<&Display::remove_labels>("removeLabels", InPass::skipped),                //
+    bind<&Display::redraw>("redraw", InPass::skipped),                             //
+    bind<&Display::clear>("clear", InPass::skipped),                               //
+    bind<reset_display>("reset", InPass::skipped),                                 //
+    bind<&Display::stop>("hide", InPass::skipped),                                 //
+    bind<set_color<&Display::set_background>>("setBackground", InPass::skipped),   //
+    bind<set_color<&Display::set_pen_color>>("setPainterColor", InPass::skipped),  //
+    bind<&Display::set_pen_width>("setPainterWidth", InPass::skipped),             //
+    bind<&Display::draw_point>("drawPoint", InPass::skipped),                      //
+    bind<&Display::draw_line>("drawLine", InPass::skipped),                        //
+    bind<draw_shape<&Display::draw_rectangle>>("drawRect", InPass::skipped),       //
+    bind<draw_shape<&Display::draw_ellipse>>("drawEllipse", InPass::skipped),      //
+    bind<&Display::draw_arc>("drawArc", InPass::skipped),                          //
+    bind<show_file>("showImage", InPass::skipped),                                 //
+    bind<show_pixels>("show", InPass::skipped));
+
+}  // namespace
+
+Value get_display(Session& session) { return find_device(session, kDisplay); }
+
+hal::Color color_named(Session& session, const std::string& name) {
+  const std::optional<hal::Color> color = hal::parse_color(name);
+  if (!color) tell_author(session, "black was used for the unknown colour \"" + name + '"');
+  return color.value_or(hal::kBlack);
+}
+
+}  // namespace sinew::js

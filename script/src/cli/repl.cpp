@@ -1,0 +1,120 @@
+#include "cli/repl.hpp"
+
+#include <algorithm>
+#include <sinew/signals.hpp>
+
+#include "cli/line_editor.hpp"
+
+namespace sinew::cli {
+namespace {
+
+/// Nothing for a command that has not failed.
+using Reply = std::optional<script::Error>;
+
+/// Runs a command in the direct program, whose globals outlast an error in it.
+Reply evaluate(script::Runner& runner, js::Source source, const js::Options& options) {
+  // The runner lets go of a command once that has run, or been stopped or dropped.
+  const auto replied = std::make_shared<Promise<Reply>>();
+  const auto deliver = [replied](Reply* reply) {
+    replied->set_value(*std::unique_ptr<Reply>(reply));
+  };
+  runner.run_direct([reply = std::shared_ptr<Reply>(new Reply, deliver), source = std::move(source),
+                     options](script::Thread& thread) {
+    try {
+      const auto show = [&thread](const std::string& value) { thread.print(value + '\n'); };
+      js::direct_command(source, options, show)(thread);
+    } catch (const script::Error& error) {
+      *reply = error;
+    }
+  });
+  Reply reply = replied->get();
+  runner.flush();
+  return reply;
+}
+
+class Prompt {
+ public:
+  Prompt(Stage& stage, LineEditor& editor)
+      : editor_(editor),
+        options_(stage.javascript()),
+        runner_(
+            stage.scheduler(), stage.robot(),
+            {stage.program(), {console(true), {.ended = std::bind_front(&Prompt::ended, this)}}}) {}
+
+  ExitStatus converse() {
+    if (editor_.interactive()) tell("Type JavaScript. Ctrl-C stops the robot, and Ctrl-D leaves.");
+    while (true) {
+      const CancelOnSignal signals;
+      try {
+        while (take_command()) {
+        }
+        leaving_ = true;
+        runner_.stop();
+        runner_.flush();
+        return failed_ && !editor_.interactive() ? kScriptFailed : kSuccess;
+      } catch (const Cancelled&) {
+        if (!editor_.interactive() || signals.signal() != SIGINT) leaving_ = true;
+        stop_and_flush(runner_);
+        if (leaving_) throw;
+      }
+    }
+  }
+
+ private:
+  /// Gives false at the end of the input.
+  bool take_command() {
+    const std::string name = "command " + std::to_string(++commands_);
+    std::string text;
+    Reply error;
+    while (const std::optional<std::string> line = editor_.read(text.empty() ? "> " : "... ")) {
+      text += *line + '\n';
+      const js::Source source(name, text);
+      error = evaluate(runner_, source, options_);
+      if (error && is_unfinished(*error, source)) continue;
+      if (error) complain(*error);
+      return true;
+    }
+    if (error) complain(*error);
+    return false;
+  }
+
+  /// The parser has then run off the end of the text, and nothing has been done.
+  static bool is_unfinished(const script::Error& error, const js::Source& source) {
+    const std::string_view message = error.what();
+    if (!message.starts_with("SyntaxError") || error.location.file != source.file()) return false;
+    return error.location.line > std::ranges::count(source.text(), '\n') ||
+           message.ends_with("unexpected end of comment") ||
+           (message.ends_with("unexpected end of string") &&
+            std::ranges::count(source.text(), '`') % 2 == 1);
+  }
+
+  void complain(const script::Error& error) {
+    failed_ = true;
+    std::string text = error.what();
+    for (const std::string& detail : error.details) text += "\n  " + detail;
+    tell(text);
+  }
+
+  void ended(const script::Script& /*script*/, const script::Outcome& outcome) {
+    if (!outcome.message.empty()) complain(script::Error(outcome.message, {}, outcome.details));
+    if (!leaving_) tell("sinew: stopped; the robot is reset, and the variables are gone");
+  }
+
+  LineEditor& editor_;
+  const js::Options& options_;
+  int commands_ = 0;
+  // The runner's observer uses these two on a thread of its own.
+  std::atomic<bool> failed_{false};
+  std::atomic<bool> leaving_{false};
+  script::Runner runner_;
+};
+
+}  // namespace
+
+ExitStatus repl(const StageOptions& options) {
+  LineEditor editor(options.javascript.source_limit);
+  Stage stage(options);
+  return Prompt(stage, editor).converse();
+}
+
+}  // namespace sinew::cli

@@ -1,0 +1,84 @@
+#include "cli/stage.hpp"
+
+#include <algorithm>
+#include <pugixml.hpp>
+#include <random>
+#include <sinew/js/board.hpp>
+
+#include "cli/console.hpp"
+
+namespace sinew::cli {
+namespace {
+
+Options scheduling(const StageOptions& options) {
+  if (options.realtime || options.on_board) return {.processors = 1, .seed = options.seed};
+  return {.processors = 1, .virtual_time = true, .seed = options.seed.value_or(0)};
+}
+
+hal::World make_world(const StageOptions& options) {
+  hal::World world = options.world ? hal::load_world(*options.world) : hal::World();
+  std::string list;
+  for (const std::string& item : world.unmodelled) list += (list.empty() ? "" : ", ") + item;
+  if (!list.empty()) tell(options.world.value_or("") + ": warning: not simulated: " + list);
+  if (options.wheels) std::tie(world.left_wheel, world.right_wheel) = *options.wheels;
+  return world;
+}
+
+/// What the configuration plugs into the ports for sensors and servos, which may be nothing.
+std::map<std::string, std::string> sensors_and_servos(const std::string& folder) {
+  const std::string path = folder + "/model-config.xml";
+  const std::string text = hal::read_input_file(path, 1);
+  pugi::xml_document model;
+  if (const pugi::xml_parse_result parsed = model.load_buffer(text.data(), text.size()); !parsed) {
+    const std::string_view before =
+        std::string_view(text).substr(0, static_cast<std::size_t>(parsed.offset));
+    throw hal::InputError(path + ':' + std::to_string(std::ranges::count(before, '\n') + 1) +
+                          ": bad XML: " + parsed.description());
+  }
+  const pugi::xml_node ports = model.child("config");
+  if (!ports) throw hal::InputError(path + ": it has no <config>, as a TRIK configuration does");
+  const auto is_element = [](pugi::xml_node node) { return node.type() == pugi::node_element; };
+  std::map<std::string, std::string> types;
+  for (const char* const port :
+       {"A1", "A2", "A3", "A4", "A5", "A6", "D1", "D2", "D3", "S1", "S2", "S3", "S4", "S5", "S6"}) {
+    types[port] = ports.child(port).find_child(is_element).name();
+  }
+  return types;
+}
+
+}  // namespace
+
+Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& begin)
+    : program_(options.program), javascript_(options.javascript), scheduler_(scheduling(options)) {
+  javascript_.seed = options.seed.value_or(0);
+  hal::World world;
+  hal::SimulatorOptions simulation{.seed = javascript_.seed};
+  if (options.on_board) {
+    board_ = std::make_unique<hal::Trik>(options.config.value_or(hal::Trik::kStockFolder));
+    program_.sandbox = script::Sandbox::open();
+    javascript_.bindings.push_back(js::buses_of(*board_));
+    // A robot that throws the same dice at each start would be a surprise.
+    if (!options.seed) javascript_.seed = static_cast<std::uint64_t>(std::random_device()());
+  } else {
+    world = make_world(options);
+    if (options.input) simulation.input = hal::load_input(*options.input);
+    if (options.config) simulation.devices = sensors_and_servos(*options.config);
+  }
+
+  // The simulator takes its clock from this task, whose priority keeps timed input waiting.
+  const auto set_up = [&] {
+    try {
+      if (!board_) {
+        simulator_ = std::make_unique<hal::Simulator>(std::move(world), std::move(simulation));
+      }
+      if (options.hull) robot().mailbox().set_hull(*options.hull);
+    } catch (const hal::DeviceError& error) {
+      throw hal::InputError(std::string("sinew: cannot set up the robot: ") + error.what());
+    }
+    if (begin) begin(*this);
+  };
+  const Shield shield;
+  scheduler_.spawn({.priority = kMaxPriority}, set_up).join();
+}
+
+}  // namespace sinew::cli
