@@ -30,6 +30,15 @@ void Host::run_round() {
   if ((attention.set(kAway) & Attention::kWork) != 0 || more) attention.wake();
 }
 
+void Host::settle() noexcept {
+  settled_ = true;
+  Processor& processor = core_.processor(0);
+  processor.attention().clear(Attention::kIdle | Attention::kAsleep);
+  processor.drop_reactor();
+  processor.run();
+  std::abort();
+}
+
 void Host::drive_until_empty(bool with_daemons) {
   while (true) {
     throw_if_cancelled();

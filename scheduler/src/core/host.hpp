@@ -19,12 +19,17 @@ class Host {
 
   void run_round();
   void drive_until_empty(bool with_daemons);
+  /// Makes the calling thread an ordinary processor, in place of rounds, until the process ends.
+  /// The scheduler must never be stopped, and has no descriptor() any more.
+  [[noreturn]] void settle() noexcept;
+  [[nodiscard]] bool has_settled() const noexcept { return settled_; }
   /// No round runs while this is held.
   [[nodiscard]] std::unique_lock<std::mutex> exclude() { return std::unique_lock(driving_); }
 
  private:
   Core& core_;
   std::mutex driving_;
+  bool settled_ = false;
 };
 
 }  // namespace sinew::detail

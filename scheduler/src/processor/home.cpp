@@ -1,6 +1,7 @@
 // The loop on a processor's own stack, which does all that a direct switch leaves out.
 #include <system_error>
 
+#include "core/host.hpp"
 #include "processor/switch.hpp"
 #include "program/report.hpp"
 #include "wait/thread_waiter.hpp"
@@ -14,6 +15,8 @@ using namespace std::chrono_literals;
 constexpr Duration kTendingPeriod = 16us;
 /// Limits the delay when tasks suddenly become slower, until the monitor's next tick.
 constexpr std::uint64_t kLongestStride = 4096;
+/// The same where there is no monitor to end the delay.
+constexpr std::uint64_t kLongestUnwatchedStride = 128;
 constexpr Duration kLongestRunAhead = 1ms;
 constexpr Duration kVirtualYield = 1us;
 /// How long a hosted processor goes on beyond the tasks that were ready.
@@ -176,11 +179,13 @@ void Processor::pace() noexcept {
   } else if (time - jumps_since_ >= kLongestRunAhead) {
     jumps_left_ = 0;
   }
-  if (!core_.has_monitor() || core_.has_roaming_guards() || core_.census.closed()) return;
+  const bool owns_thread = !core_.is_hosted() || core_.host().has_settled();
+  if (!owns_thread || core_.has_roaming_guards() || core_.census.closed()) return;
 
   const std::uint64_t fitting =
       switches * static_cast<std::uint64_t>(kTendingPeriod.count()) / (elapsed + 1);
-  stride_ = std::clamp<std::uint64_t>(fitting, 1, std::min(stride_ * 4, kLongestStride));
+  const std::uint64_t longest = core_.has_monitor() ? kLongestStride : kLongestUnwatchedStride;
+  stride_ = std::clamp<std::uint64_t>(fitting, 1, std::min(stride_ * 4, longest));
   next_tending_ = switches_.get() + stride_ + 1;  // home makes the first of them
 }
 

@@ -20,6 +20,11 @@ Reactor* Processor::need_reactor() noexcept {
   return reactor_.get();
 }
 
+void Processor::drop_reactor() noexcept {
+  attention_.sleep_in(nullptr);
+  reactor_.reset();
+}
+
 bool Processor::poll() noexcept {
   if (!reactor_) return false;
   reactor_->gather();

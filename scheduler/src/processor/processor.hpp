@@ -39,6 +39,7 @@ class Processor {
 
   [[nodiscard]] Core& core() const noexcept { return core_; }
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
+  [[nodiscard]] std::uint64_t switches() const noexcept { return switches_.get(); }
   Attention& attention() noexcept { return attention_; }
   AlarmQueue& alarms() noexcept { return alarms_; }
   Roster& roster() noexcept { return roster_; }
@@ -73,6 +74,8 @@ class Processor {
 
   /// Null if the process has no descriptors to spare for one: io.cpp.
   Reactor* need_reactor() noexcept;
+  /// For when nobody else can be using it. Another is made when one is next needed.
+  void drop_reactor() noexcept;
   /// Counts a call of I/O. Returns whether the task has made so many in a row that it must yield.
   bool spend_io_turn() noexcept {
     if (std::exchange(io_at_switch_, switches_.get()) != switches_.get()) io_in_a_row_ = 0;

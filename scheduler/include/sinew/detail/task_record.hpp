@@ -59,6 +59,8 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   bool joinable = false;
   bool daemon = false;
   bool leads = false;  // its failure stops the scheduler
+  /// Thread locks that it holds, and the like. While there are any, sinew::hook does not park it.
+  std::uint16_t must_block = 0;
 };
 
 /// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.
