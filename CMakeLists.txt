@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sinew VERSION 0.1.0 LANGUAGES CXX ASM
+project(sinew VERSION 0.1.0 LANGUAGES C CXX ASM
         DESCRIPTION "Stackful coroutines and a robot runtime")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -39,6 +39,7 @@ endif()
 
 if(SINEW_EXAMPLES)
   add_subdirectory(examples)
+  add_subdirectory(examples/libtask)
   if(SINEW_ROBOT)
     add_subdirectory(examples/robot)
   endif()
@@ -58,3 +59,4 @@ if(SINEW_TESTS)
 endif()
 
 include(SinewPackage)
+include(SinewPkgConfig)

@@ -75,3 +75,6 @@ endif()
 # Always static, since it holds main().
 sinew_library(main STATIC src/program/main.cpp)
 target_link_libraries(sinew_main PUBLIC sinew::scheduler)
+
+include(src/hook/hook.cmake)
+include(src/libtask/libtask.cmake)

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
-#include <thread>
 
 #include "core/core.hpp"
 #include "program/report.hpp"
@@ -127,7 +126,8 @@ void stop_all_at_exit() {
   for (const CoreReference& core : schedulers.running) {
     const std::uint64_t spared = exiting != nullptr && exiting->core == &*core ? 1 : 0;
     while (core->census.count(true) > spared && steady_now() < limit) {
-      std::this_thread::sleep_for(kExitPoll);
+      FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
+      futex_wait(never_woken, 0, steady_now() + kExitPoll);
     }
     if (core->census.count(true) > spared) {
       name_tasks_left(*core, exiting);

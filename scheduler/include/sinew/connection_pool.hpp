@@ -1,0 +1,182 @@
+// A limited number of connections, shared by many tasks.
+//
+// Each lease holds one of `limit` permits, and a connection is opened only under a permit that
+// found none idle. So there are never more than `limit` connections, leased and idle together.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <list>
+#include <sinew/cancel.hpp>
+#include <sinew/wait_queue.hpp>
+
+namespace sinew {
+
+/// Lends connections of any type, which its destructor closes and which need not be movable. Any
+/// tasks and threads may use it. Waiters are served by priority, and then in order of arrival. It
+/// must outlive its leases.
+template <class T>
+class ConnectionPool {
+  struct Entry;
+
+ public:
+  /// The functions run on the task that acquires, with no lock held. They may wait and throw.
+  struct Options {
+    /// The most connections that exist at once.
+    std::size_t limit = 0;
+    std::function<T()> connect{};
+    /// Asked before an idle connection is lent again. One that fails is closed and replaced.
+    std::function<bool(T&)> is_alive{};
+    /// Connections that come back beyond this many are closed.
+    std::size_t max_idle = std::numeric_limits<std::size_t>::max();
+  };
+
+  /// The use of one connection. That goes back to the pool when the lease is destroyed, unless this
+  /// happens through an exception, or in a cancelled task or timed-out block: half of an exchange
+  /// may then be left in it, so it is closed.
+  class [[nodiscard]] Lease {
+   public:
+    Lease(Lease&& other) noexcept : pool_(std::exchange(other.pool_, nullptr)) {
+      held_.swap(other.held_);
+    }
+    Lease& operator=(Lease other) noexcept {
+      std::swap(pool_, other.pool_);
+      held_.swap(other.held_);
+      return *this;
+    }
+    ~Lease() {
+      if (pool_ == nullptr) return;
+      if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !cancelled()) {
+        pool_->keep(held_);
+      }
+      discard();
+    }
+
+    /// Both throw UsageError once it has been discarded or moved from.
+    T& operator*() const {
+      if (held_.empty()) detail::misuse("this lease has no connection any more");
+      return held_.front().connection;
+    }
+    T* operator->() const { return std::addressof(**this); }
+
+    /// Closes the connection, as it is broken, and makes room for a new one.
+    void discard() noexcept {
+      if (!held_.empty()) {
+        const Shield shield;  // closing may wait
+        held_.clear();
+      }
+      if (pool_ != nullptr) std::exchange(pool_, nullptr)->give_up_permit();
+    }
+
+   private:
+    friend ConnectionPool;
+    explicit Lease(ConnectionPool& pool) noexcept : pool_(&pool) {}
+
+    ConnectionPool* pool_;
+    mutable std::list<Entry> held_;  // one at most; a list, so that handing it over never allocates
+    int uncaught_ = std::uncaught_exceptions();
+  };
+
+  /// Completes when it is the caller's turn. The check and the connecting follow in result(), so
+  /// one that loses has touched no connection.
+  class [[nodiscard]] Acquiring final : public QueuedOperation {
+   public:
+    explicit Acquiring(ConnectionPool& pool) noexcept
+        : QueuedOperation(pool.lock_, pool.waiters_), pool_(&pool) {}
+    bool attempt() override { return pool_->take_permit(); }
+    bool enlist() noexcept override {
+      return enlist_unless([this] { return pool_->permits_ > 0; });
+    }
+    Lease result() const { return pool_->lend(); }
+
+   private:
+    ConnectionPool* pool_;
+  };
+
+  /// Opens no connection yet. Throws UsageError without a limit or a way to connect.
+  explicit ConnectionPool(Options options)
+      : options_(std::move(options)), permits_(options_.limit) {
+    if (options_.limit == 0) detail::misuse("a ConnectionPool's limit must be at least 1");
+    if (!options_.connect) detail::misuse("a ConnectionPool needs a function that connects");
+  }
+
+  /// Waits for its turn, and gives the live connection that was used last, or else a new one.
+  /// Passes on what `connect` and `is_alive` throw.
+  Lease acquire() { return wait(acquiring()); }
+  Acquiring acquiring() noexcept { return Acquiring(*this); }
+
+  /// Gives nothing if it takes longer, checking and connecting included.
+  std::optional<Lease> acquire_for(AnyDuration length) {
+    if (length.value() == Duration::zero()) return try_acquire();
+    return with_timeout(length, [this] {
+      try {
+        return acquire();
+      } catch (const std::exception&) {
+        throw_if_cancelled();  // a hooked library reports the timeout as an error of its own
+        throw;
+      }
+    });
+  }
+
+  /// Gives nothing if every connection is leased. It may still wait to check or to connect.
+  std::optional<Lease> try_acquire() {
+    if (!take_permit()) return std::nullopt;
+    return lend();
+  }
+
+  /// How many open connections are not leased.
+  [[nodiscard]] std::size_t idle() const noexcept {
+    const Locked locked(lock_);
+    return idle_.size();
+  }
+
+ private:
+  struct Entry {
+    explicit Entry(const std::function<T()>& connect) : connection(connect()) {}
+    T connection;
+  };
+
+  /// For the holder of a permit, which the lease takes over whatever happens.
+  Lease lend() {
+    Lease lease(*this);
+    while (take_idle(lease.held_)) {
+      if (!options_.is_alive || options_.is_alive(*lease)) return lease;
+      lease.held_.clear();
+      throw_if_cancelled();  // or every other idle connection would fail its check too
+    }
+    lease.held_.emplace_back(options_.connect);
+    return lease;
+  }
+
+  bool take_permit() noexcept {
+    const Locked locked(lock_);
+    if (permits_ == 0) return false;
+    --permits_;
+    return true;
+  }
+
+  void give_up_permit() noexcept {
+    Wakeups wakeups;
+    const Locked locked(lock_);
+    if (waiters_.complete_first(wakeups) == nullptr) ++permits_;
+  }
+
+  bool take_idle(std::list<Entry>& held) noexcept {
+    const Locked locked(lock_);
+    if (!idle_.empty()) held.splice(held.end(), idle_, idle_.begin());
+    return !held.empty();
+  }
+
+  void keep(std::list<Entry>& held) noexcept {
+    const Locked locked(lock_);
+    if (idle_.size() < options_.max_idle) idle_.splice(idle_.begin(), held);
+  }
+
+  const Options options_;
+  mutable Lock lock_;
+  std::size_t permits_;  // that no lease holds
+  WaitQueue waiters_;
+  std::list<Entry> idle_;  // the latest first
+};
+
+}  // namespace sinew

@@ -1,0 +1,81 @@
+#include "hook/blocking_call.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+
+#include "hook/next.hpp"
+
+namespace sinew::hook {
+namespace {
+
+/// Calls that succeed at once before their task yields: some tenths of a millisecond.
+constexpr unsigned kLongestStreak = 128;
+constexpr Duration kPause = std::chrono::milliseconds(1);
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned streak = 0;
+
+/// Descriptors that share a place only wait a moment for each other.
+constinit std::array<std::atomic<bool>, 4096> turns{};
+
+}  // namespace
+
+BlockingCall::Turn::Turn(int fd, bool is_input) noexcept
+    : held_(&turns[(static_cast<std::size_t>(fd) * 2 + (is_input ? 1 : 0)) % turns.size()]) {
+  if (held_->exchange(true, std::memory_order_acquire)) held_ = nullptr;
+}
+
+BlockingCall::Turn::~Turn() {
+  if (held_ != nullptr) held_->store(false, std::memory_order_release);
+}
+
+bool BlockingCall::blocks() noexcept {
+  // A failure has every bit set, and the call itself will report it.
+  if (!blocks_) blocks_ = (fcntl(fd_, F_GETFL) & O_NONBLOCK) == 0;
+  return *blocks_;
+}
+
+short BlockingCall::readiness() const noexcept {
+  pollfd entry{.fd = fd_, .events = events_, .revents = 0};
+  SINEW_NEXT(poll)(&entry, 1, 0);
+  return entry.revents;
+}
+
+std::optional<TimePoint> BlockingCall::deadline() noexcept {
+  if (timed_out_ || !blocks()) return std::nullopt;
+  if (!deadline_) {
+    const Duration timeout =
+        length_of_timeval(socket_option<timeval>(fd_, is_input() ? SO_RCVTIMEO : SO_SNDTIMEO));
+    deadline_ = timeout == Duration::zero() ? kNever : later(now(), timeout);
+  }
+  return deadline_;
+}
+
+/// After a timeout the call is tried once more, as it may have been the task that was late.
+bool BlockingCall::goes_on_after(int outcome) noexcept {
+  if (outcome == 0) streak = 0;
+  timed_out_ = outcome == ETIMEDOUT;
+  errno = outcome;
+  return outcome == 0 || timed_out_;
+}
+
+bool BlockingCall::wait() noexcept {
+  const std::optional<TimePoint> until = deadline();
+  return goes_on_after(until ? await_descriptor(fd_, events_, *until) : EAGAIN);
+}
+
+bool BlockingCall::pause() noexcept {
+  const std::optional<TimePoint> until = deadline();
+  if (!until) return goes_on_after(EAGAIN);
+  return goes_on_after(now() >= *until ? ETIMEDOUT : sleep_until(now() + kPause));
+}
+
+void BlockingCall::finish() noexcept {
+  if (++streak >= kLongestStreak) {
+    streak = 0;
+    if (blocks()) give_way();
+  }
+  restore_errno();
+}
+
+}  // namespace sinew::hook

@@ -1,0 +1,140 @@
+#include "hook/parking.hpp"
+
+#include <array>
+#include <sinew/blocking.hpp>
+#include <sinew/cancel.hpp>
+#include <sinew/pin.hpp>
+#include <sinew/readiness.hpp>
+#include <sinew/select.hpp>
+#include <sinew/sleep.hpp>
+#include <sinew/task.hpp>
+#include <system_error>
+#include <vector>
+
+#include "wait/waiter.hpp"
+
+namespace sinew::hook {
+namespace {
+
+/// Shields the task, so that no wait throws, and completes where one would have.
+class Interruption final : public Operation {
+ public:
+  bool attempt() override {
+    if (!self_.alert.load(std::memory_order_relaxed)) return false;
+    detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
+    const bool due = is_interrupted();
+    self_.frames = shield;
+    return due;
+  }
+  /// It needs no list, as an alert ends the round of any wait that has begun.
+  bool enlist() noexcept override { return !attempt(); }
+  void withdraw() noexcept override {}
+
+ private:
+  detail::Waiter& self_ = *detail::this_waiter();
+  Shield shield_;
+};
+
+/// A sleep whose first attempt is left to its alarm, which saves reading the clock.
+class Expiry final : public Sleeping {
+ public:
+  using Sleeping::Sleeping;
+  bool attempt() override { return false; }
+};
+
+/// The last two places of `operations` are free for its own use.
+[[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
+                                            TimePoint deadline) noexcept {
+  {
+    const Pin pin;
+    Interruption interruption;
+    Expiry expiry(deadline);
+    operations[operations.size() - 2] = &interruption;
+    operations.back() = &expiry;
+    const Operation& winner =
+        wait_any(operations.first(operations.size() - (deadline == kNever ? 1 : 0)));
+    if (&winner != &interruption) return &winner == &expiry ? ETIMEDOUT : 0;
+  }
+  return cut_short();
+}
+
+/// Gives a want of memory or threads as an errno.
+template <class Wait>
+[[gnu::always_inline]] inline int without_exceptions(Wait wait) noexcept {
+  try {
+    return wait();
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+}
+
+}  // namespace
+
+bool is_interrupted() noexcept {
+  detail::Waiter& self = *detail::this_waiter();
+  if (!self.alert.load(std::memory_order_relaxed)) return false;
+  const Locked locked(self.lock);
+  return detail::has_alert_to_deliver(self);
+}
+
+void give_way() noexcept {
+  const Pin pin;
+  detail::give_way();
+}
+
+int cut_short() noexcept {
+  give_way();  // or a loop that tries again after any error would starve other tasks
+  detail::note_unfinished(*detail::this_waiter());
+  return ECANCELED;
+}
+
+int sleep_until(TimePoint deadline) noexcept {
+  std::array<Operation*, 2> operations{};
+  return await_any(operations, deadline) == ECANCELED ? ECANCELED : 0;
+}
+
+int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
+  if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
+  return without_exceptions([&] {
+    Stirring stirring(fd, events);
+    std::array<Operation*, 3> operations{&stirring};
+    const int outcome = await_any(operations, deadline);
+    return stirring.result() ? outcome : EBADF;
+  });
+}
+
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept {
+  if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
+  return without_exceptions([&] {
+    std::vector<Stirring> stirrings;
+    std::vector<Operation*> operations;
+    stirrings.reserve(entries.size());
+    operations.reserve(entries.size() + 2);
+    for (const pollfd& entry : entries) {
+      if (entry.fd >= 0) operations.push_back(&stirrings.emplace_back(entry.fd, entry.events));
+    }
+    operations.resize(stirrings.size() + 2);
+    int outcome = await_any(operations, deadline);
+    auto stirring = stirrings.begin();
+    for (pollfd& entry : entries) {
+      if (entry.fd < 0 || (stirring++)->result()) continue;
+      entry.revents = POLLNVAL;
+      outcome = EBADF;
+    }
+    return outcome;
+  });
+}
+
+int call_aside(void (*call)(void*), void* context) noexcept {
+  if (is_interrupted()) return cut_short();
+  return without_exceptions([&] {
+    const Pin pin;
+    const Shield shield;
+    detail::call_on_helper(call, context);
+    return 0;
+  });
+}
+
+}  // namespace sinew::hook

@@ -1,0 +1,95 @@
+// How a hooked call waits.
+//
+// Nothing here throws: each wait gives 0, or the errno that says why it ended otherwise. ECANCELED
+// stands for whatever another wait would have thrown, which stays due for the task's next one. The
+// task resumes on the thread where it parked, as its callers may have thread-local state.
+#pragma once
+
+#include <poll.h>
+
+#include <cerrno>
+#include <sinew/clock.hpp>
+#include <sinew/detail/task_record.hpp>
+#include <span>
+
+namespace sinew::hook {
+
+inline constexpr TimePoint kNever = TimePoint::max();
+
+/// Null on a plain thread, and on a processor's own stack.
+[[gnu::always_inline]] inline detail::TaskRecord* this_task() noexcept {
+  detail::Waiter* const waiter = detail::this_waiter();
+  return waiter != nullptr && waiter->is_task ? static_cast<detail::TaskRecord*>(waiter) : nullptr;
+}
+
+/// Otherwise a hook does nothing but pass its call on.
+[[gnu::always_inline]] inline bool may_park() noexcept {
+  const detail::TaskRecord* const task = this_task();
+  return task != nullptr && task->must_block == 0;
+}
+
+/// From one of these to the other, the calling task's hooked calls block. They nest.
+inline void forbid_parking() noexcept {
+  if (detail::TaskRecord* const task = this_task()) ++task->must_block;
+}
+inline void allow_parking() noexcept {
+  detail::TaskRecord* const task = this_task();
+  if (task != nullptr && task->must_block > 0) --task->must_block;
+}
+
+struct [[nodiscard]] ParkingForbidden {
+  ParkingForbidden() noexcept { forbid_parking(); }
+  ParkingForbidden(const ParkingForbidden&) = delete;
+  ParkingForbidden& operator=(const ParkingForbidden&) = delete;
+  ~ParkingForbidden() { allow_parking(); }
+};
+
+inline int fail_with(int error) noexcept {
+  errno = error;
+  return -1;
+}
+
+/// Whether a wait would give ECANCELED now.
+[[nodiscard]] bool is_interrupted() noexcept;
+
+/// ECANCELED, for a call that fails so. A with_timeout() that has no result then gives false.
+int cut_short() noexcept;
+
+/// Lets the other ready tasks run.
+void give_way() noexcept;
+int sleep_until(TimePoint deadline) noexcept;
+/// Waits until the descriptor may have one of the events. Gives ETIMEDOUT at the deadline, and
+/// EBADF if it is closed meanwhile.
+int await_descriptor(int fd, short events, TimePoint deadline) noexcept;
+/// The same for any of several, and adds POLLNVAL to the `revents` of those that were closed.
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept;
+/// Makes the call on a helper thread. Once begun, it is awaited to its end.
+int call_aside(void (*call)(void*), void* context) noexcept;
+
+template <class Call>
+int call_aside(Call call) noexcept {
+  return call_aside([](void* context) { (*static_cast<Call*>(context))(); }, &call);
+}
+
+/// The length that a timespec gives, which saturates.
+template <class Timespec>
+Duration length_of(const Timespec& time) noexcept {
+  const Duration whole = AnyDuration(std::chrono::seconds(time.tv_sec)).value();
+  return whole == Duration::max() ? whole : whole + Duration(time.tv_nsec);
+}
+
+/// The same for a timeval, whose microseconds may amount to seconds.
+template <class Timeval>
+Duration length_of_timeval(const Timeval& time) noexcept {
+  const TimePoint whole(AnyDuration(std::chrono::seconds(time.tv_sec)).value());
+  return later(whole, std::chrono::microseconds(time.tv_usec)).time_since_epoch();
+}
+
+/// Otherwise the system's own call says what is wrong.
+template <class Timespec>
+bool is_valid(const Timespec* time) noexcept {
+  return time != nullptr && time->tv_sec >= 0 && time->tv_nsec >= 0 &&
+         time->tv_nsec < std::nano::den;
+}
+
+}  // namespace sinew::hook

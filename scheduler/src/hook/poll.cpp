@@ -1,0 +1,242 @@
+// poll(), select() and epoll_wait(). The answer is always the kernel's own, from the same call with
+// no timeout; the task parks in between. A call that sets a signal mask blocks, as a mask is the
+// thread's.
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+#include <climits>
+#include <cstdio>
+#include <new>
+#include <vector>
+
+#include "hook/fortify.hpp"
+#include "hook/next.hpp"
+#include "hook/parking.hpp"
+
+SINEW_HOOK_ANCHOR(poll);
+
+namespace sinew::hook {
+namespace {
+
+/// A hang-up wakes a select() that has not asked for it, again and again. After so many wake-ups
+/// for nothing, each is followed by a pause.
+constexpr int kMostInVain = 16;
+constexpr Duration kPause = std::chrono::milliseconds(1);
+
+TimePoint deadline_after(int milliseconds) noexcept {
+  return milliseconds < 0 ? kNever : later(now(), std::chrono::milliseconds(milliseconds));
+}
+
+template <class Timespec>
+TimePoint deadline_after(const Timespec* timeout) noexcept {
+  return timeout == nullptr ? kNever : later(now(), length_of(*timeout));
+}
+
+template <class Timespec>
+bool may_wait(const Timespec* timeout, const sigset_t* mask) noexcept {
+  return mask == nullptr && may_park() &&
+         (timeout == nullptr || (is_valid(timeout) && length_of(*timeout) > Duration::zero()));
+}
+
+/// Repeats `look()`, and `await()` after it, until it finds something or the time has passed.
+template <class Look, class Await>
+int look_until_found(Look look, Await await) noexcept {
+  const int error_before = errno;
+  for (int outcome = 0, in_vain = -1;; ++in_vain) {
+    const int found = look();
+    if (found < 0) return found;
+    if (found > 0 || outcome == ETIMEDOUT) {
+      errno = error_before;
+      return found;
+    }
+    if (in_vain >= kMostInVain) sleep_until(now() + kPause);
+    outcome = await();
+    if (outcome != 0 && outcome != ETIMEDOUT) return fail_with(outcome);
+  }
+}
+
+int poll_until(std::span<pollfd> entries, TimePoint deadline) noexcept {
+  const int found =
+      look_until_found([&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); },
+                       [&] { return await_descriptors(entries, deadline); });
+  if (found >= 0 || errno != EBADF) return found;
+  // Looking again will not do, as their numbers may be in use again.
+  return static_cast<int>(std::ranges::count(entries, POLLNVAL, &pollfd::revents));
+}
+
+template <class Real, class Timespec>
+int hooked_ppoll(Real real, pollfd* entries, nfds_t count, const Timespec* timeout,
+                 const sigset_t* mask) {
+  if (!may_wait(timeout, mask)) return real(entries, count, timeout, mask);
+  return poll_until({entries, count}, deadline_after(timeout));
+}
+
+/// The three sets of a select(), which may be longer than FD_SETSIZE.
+class Sets {
+ public:
+  Sets(int count, fd_set* reading, fd_set* writing, fd_set* urgent)
+      : count_(count), sets_{reading, writing, urgent} {
+    for (int fd = 0; fd < count; ++fd) {
+      short events = 0;
+      for (std::size_t set = 0; set < sets_.size(); ++set) {
+        if (sets_[set] != nullptr && (word(set, fd) & bit(fd)) != 0) events |= kEvents[set];
+      }
+      if (events != 0) wanted_.push_back({.fd = fd, .events = events, .revents = 0});
+    }
+  }
+
+  int look() noexcept {
+    restore();
+    timeval none{};
+    return SINEW_NEXT(select)(count_, sets_[0], sets_[1], sets_[2], &none);
+  }
+
+  /// Leaves the sets as the caller gave them, which they must be after a failure.
+  int await(TimePoint deadline) noexcept {
+    restore();
+    return await_descriptors(wanted_, deadline);
+  }
+
+ private:
+  using Word = unsigned long;
+  static constexpr int kWordBits = sizeof(Word) * CHAR_BIT;
+  static constexpr std::array<short, 3> kEvents{POLLIN, POLLOUT, POLLPRI};
+
+  static Word bit(int fd) noexcept { return Word{1} << (fd % kWordBits); }
+  Word& word(std::size_t set, int fd) const noexcept {
+    return reinterpret_cast<Word*>(sets_[set])[fd / kWordBits];
+  }
+
+  void restore() noexcept {
+    for (const pollfd& entry : wanted_) {
+      for (std::size_t set = 0; set < sets_.size(); ++set) {
+        if ((entry.events & kEvents[set]) != 0) word(set, entry.fd) |= bit(entry.fd);
+      }
+    }
+  }
+
+  int count_;
+  std::array<fd_set*, 3> sets_;
+  std::vector<pollfd> wanted_;
+};
+
+/// Programs pass getdtablesize() with sets of the usual length. The kernel lets them, by reading no
+/// further than the process's table of descriptors goes.
+int within_table(int count) noexcept {
+  if (count <= FD_SETSIZE || fcntl(count - 1, F_GETFD) >= 0) return count;
+  int size = FD_SETSIZE;
+  if (std::FILE* const status = std::fopen("/proc/self/status", "re")) {
+    std::array<char, 256> line{};
+    while (std::fgets(line.data(), line.size(), status) != nullptr &&
+           std::sscanf(line.data(), "FDSize: %d", &size) != 1) {
+    }
+    std::fclose(status);
+  }
+  return std::min(count, size);
+}
+
+int select_until(int count, fd_set* reading, fd_set* writing, fd_set* urgent,
+                 TimePoint deadline) noexcept {
+  try {
+    Sets sets(within_table(count), reading, writing, urgent);
+    return look_until_found([&] { return sets.look(); }, [&] { return sets.await(deadline); });
+  } catch (const std::bad_alloc&) {
+    return fail_with(ENOMEM);
+  }
+}
+
+template <class Real, class Timeval>
+int hooked_select(Real real, int count, fd_set* reading, fd_set* writing, fd_set* urgent,
+                  Timeval* timeout) {
+  const bool waits = timeout == nullptr || (timeout->tv_sec >= 0 && timeout->tv_usec >= 0 &&
+                                            (timeout->tv_sec > 0 || timeout->tv_usec > 0));
+  if (!may_park() || !waits) return real(count, reading, writing, urgent, timeout);
+  if (timeout == nullptr) return select_until(count, reading, writing, urgent, kNever);
+
+  const TimePoint deadline = later(now(), length_of_timeval(*timeout));
+  const int found = select_until(count, reading, writing, urgent, deadline);
+  const auto left = std::max(deadline - now(), Duration::zero()) / std::chrono::microseconds(1);
+  timeout->tv_sec = static_cast<decltype(timeout->tv_sec)>(left / std::micro::den);
+  timeout->tv_usec = static_cast<decltype(timeout->tv_usec)>(left % std::micro::den);
+  return found;
+}
+
+template <class Real, class Timespec>
+int hooked_pselect(Real real, int count, fd_set* reading, fd_set* writing, fd_set* urgent,
+                   const Timespec* timeout, const sigset_t* mask) {
+  if (!may_wait(timeout, mask)) return real(count, reading, writing, urgent, timeout, mask);
+  return select_until(count, reading, writing, urgent, deadline_after(timeout));
+}
+
+}  // namespace
+}  // namespace sinew::hook
+
+using namespace sinew::hook;
+
+int poll(pollfd* entries, nfds_t count, int timeout) {
+  if (timeout == 0 || !may_park()) return SINEW_NEXT(poll)(entries, count, timeout);
+  return poll_until({entries, count}, deadline_after(timeout));
+}
+
+int ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask) {
+  return hooked_ppoll(SINEW_NEXT(ppoll), entries, count, timeout, mask);
+}
+
+int select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, timeval* timeout) {
+  return hooked_select(SINEW_NEXT(select), count, reading, writing, urgent, timeout);
+}
+
+int pselect(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const timespec* timeout,
+            const sigset_t* mask) {
+  return hooked_pselect(SINEW_NEXT(pselect), count, reading, writing, urgent, timeout, mask);
+}
+
+int epoll_wait(int fd, epoll_event* events, int most, int timeout) {
+  if (timeout == 0 || !may_park()) return SINEW_NEXT(epoll_wait)(fd, events, most, timeout);
+  const sinew::TimePoint deadline = deadline_after(timeout);
+  return look_until_found([&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); },
+                          [&] { return await_descriptor(fd, POLLIN, deadline); });
+}
+
+int epoll_pwait(int fd, epoll_event* events, int most, int timeout, const sigset_t* mask) {
+  if (mask == nullptr && may_park()) return epoll_wait(fd, events, most, timeout);
+  return SINEW_NEXT(epoll_pwait)(fd, events, most, timeout, mask);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): glibc's names
+extern "C" {
+
+int __poll_chk(pollfd* entries, nfds_t count, int timeout, size_t room) {
+  check_room(count, room / sizeof *entries);
+  return poll(entries, count, timeout);
+}
+
+int __ppoll_chk(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask,
+                size_t room) {
+  check_room(count, room / sizeof *entries);
+  return ppoll(entries, count, timeout, mask);
+}
+
+#if SINEW_HOOK_TIME64
+int __ppoll64(pollfd* entries, nfds_t count, const Timespec64* timeout, const sigset_t* mask) {
+  return hooked_ppoll(SINEW_NEXT(__ppoll64), entries, count, timeout, mask);
+}
+
+int __ppoll64_chk(pollfd* entries, nfds_t count, const Timespec64* timeout, const sigset_t* mask,
+                  size_t room) {
+  check_room(count, room / sizeof *entries);
+  return __ppoll64(entries, count, timeout, mask);
+}
+
+int __select64(int count, fd_set* reading, fd_set* writing, fd_set* urgent, Timeval64* timeout) {
+  return hooked_select(SINEW_NEXT(__select64), count, reading, writing, urgent, timeout);
+}
+
+int __pselect64(int count, fd_set* reading, fd_set* writing, fd_set* urgent,
+                const Timespec64* timeout, const sigset_t* mask) {
+  return hooked_pselect(SINEW_NEXT(__pselect64), count, reading, writing, urgent, timeout, mask);
+}
+#endif
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

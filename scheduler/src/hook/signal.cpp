@@ -1,0 +1,108 @@
+// A signal handler runs on the stack of whatever task it interrupts, perhaps in the middle of the
+// scheduler, and may call write(), poll() or sleep(). So each is installed inside one of ours,
+// which forbids parking.
+#include <csignal>
+
+#include "hook/next.hpp"
+#include "hook/parking.hpp"
+
+SINEW_HOOK_ANCHOR(signal);
+
+using namespace sinew::hook;
+
+namespace {
+
+/// The program's handlers of one of the two kinds. A table for each kind means that a signal which
+/// comes during a change finds the old handler or the new, with the arguments that it takes.
+template <class... Details>
+class Handlers {
+ public:
+  using Handler = void (*)(int, Details...);
+
+  /// Remembers what was installed for the signal, if that is one.
+  explicit Handlers(int signal) noexcept
+      : slot_(signal > 0 && signal < NSIG ? &table[static_cast<std::size_t>(signal)] : nullptr),
+        before_(slot_ != nullptr ? slot_->load() : nullptr) {}
+
+  /// What to give the system instead.
+  [[nodiscard]] Handler wrap(Handler handler) const noexcept {
+    if (slot_ == nullptr || handler == &run) return handler;
+    *slot_ = handler;
+    return &run;
+  }
+
+  /// What to give the program, for the handler that the system says it had.
+  [[nodiscard]] Handler unwrap(Handler handler) const noexcept {
+    return handler == &run ? before_ : handler;
+  }
+
+ private:
+  static void run(int signal, Details... details) {
+    const ParkingForbidden forbidden;
+    table[static_cast<std::size_t>(signal)].load()(signal, details...);
+  }
+
+  static inline constinit std::array<std::atomic<Handler>, NSIG> table{};
+
+  std::atomic<Handler>* slot_;
+  Handler before_;
+};
+
+class Change {
+ public:
+  explicit Change(int signal) noexcept : simple_(signal), informed_(signal) {}
+
+  [[nodiscard]] struct sigaction wrap(struct sigaction action) const noexcept {
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
+        action.sa_handler == SIG_ERR) {
+      return action;
+    }
+    if ((action.sa_flags & SA_SIGINFO) != 0) {
+      action.sa_sigaction = informed_.wrap(action.sa_sigaction);
+    } else {
+      action.sa_handler = simple_.wrap(action.sa_handler);
+    }
+    return action;
+  }
+
+  /// The two members are one union, and signal() gives no flags to tell them apart by.
+  void unwrap(struct sigaction& action) const noexcept {
+    action.sa_handler = simple_.unwrap(action.sa_handler);
+    action.sa_sigaction = informed_.unwrap(action.sa_sigaction);
+  }
+
+ private:
+  Handlers<> simple_;
+  Handlers<siginfo_t*, void*> informed_;
+};
+
+template <class Real>
+sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept {
+  const Change change(signal);
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_handler = real(signal, change.wrap(action).sa_handler);
+  change.unwrap(action);
+  return action.sa_handler;
+}
+
+}  // namespace
+
+int sigaction(int signal, const struct sigaction* action, struct sigaction* before) noexcept {
+  const Change change(signal);
+  struct sigaction wrapped{};
+  if (action != nullptr) wrapped = change.wrap(*action);
+  const int result = SINEW_NEXT(sigaction)(signal, action != nullptr ? &wrapped : nullptr, before);
+  if (result == 0 && before != nullptr) change.unwrap(*before);
+  return result;
+}
+
+sighandler_t signal(int number, sighandler_t handler) noexcept {
+  return hooked_signal(SINEW_NEXT(signal), number, handler);
+}
+
+/// What signal() means in strict ISO C.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+  return hooked_signal(SINEW_NEXT(__sysv_signal), number, handler);
+}

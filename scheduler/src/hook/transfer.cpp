@@ -1,0 +1,316 @@
+// The calls that read and write. A socket is tried with MSG_DONTWAIT, a pipe with RWF_NOWAIT where
+// the kernel has that for it, and anything else after a poll(). Files are left alone.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <climits>
+#include <sinew/coro/features.hpp>
+
+#include "hook/blocking_call.hpp"
+#include "hook/fortify.hpp"
+#include "hook/next.hpp"
+
+SINEW_HOOK_ANCHOR(transfer);
+
+namespace sinew::hook {
+namespace {
+
+const bool pipes_may_have_nowait = coro::feature_enabled("pipe-nowait");
+
+/// The caller's buffers.
+class Pieces {
+ public:
+  Pieces(const iovec* pieces, std::size_t count) noexcept : pieces_(pieces, count) {
+    for (const iovec& piece : pieces_) size_ += piece.iov_len;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::span<const iovec> all() const noexcept { return pieces_; }
+
+  /// What is left of the piece that follows so many bytes.
+  [[nodiscard]] iovec after(std::size_t done) const noexcept {
+    const iovec* piece = pieces_.data();
+    for (; done >= piece->iov_len; ++piece) done -= piece->iov_len;
+    return {static_cast<char*>(piece->iov_base) + done, piece->iov_len - done};
+  }
+
+ private:
+  std::span<const iovec> pieces_;
+  std::size_t size_ = 0;
+};
+
+iovec piece_of(const void* buffer, std::size_t size) noexcept {
+  return {const_cast<void*>(buffer), size};
+}
+
+/// Repeats `attempt(done)`, which cannot block, until it has moved `least` bytes or the end has
+/// come. As in the kernel, a failure after some bytes gives their number.
+template <class Attempt>
+ssize_t persist(BlockingCall& call, std::size_t least, Attempt attempt) noexcept {
+  std::size_t done = 0;
+  while (true) {
+    const ssize_t count = attempt(done);
+    if (count >= 0) {
+      done += static_cast<std::size_t>(count);
+      if (count == 0 || done >= least || !call.blocks()) break;
+    } else if (errno != EAGAIN || !call.wait()) {
+      if (done == 0) return -1;
+      break;
+    }
+    // Another attempt would use the error up, and the caller's next call is to report it.
+    if (done > 0 && (call.readiness() & POLLERR) != 0) break;
+  }
+  call.finish();
+  return static_cast<ssize_t>(done);
+}
+
+template <class Plain>
+ssize_t on_helper_thread(Plain plain) noexcept {
+  ssize_t count = 0;
+  const int error = call_aside([&] { count = plain(); });
+  return error == 0 ? count : fail_with(error);
+}
+
+/// `first(flags)` is the caller's own call, with its address and ancillary data.
+template <class First>
+ssize_t receive(BlockingCall& call, const Pieces& pieces, int flags, First first) noexcept {
+  const bool fills =
+      (flags & MSG_WAITALL) != 0 && socket_option<int>(call.fd(), SO_TYPE) == SOCK_STREAM;
+  // No event tells when more has come than was there already.
+  if (fills && (flags & MSG_PEEK) != 0) return on_helper_thread([&] { return first(flags); });
+  return persist(call, fills ? pieces.size() : 0, [&](std::size_t done) {
+    if (done == 0) return call.is_refused() ? fail_with(cut_short()) : first(flags | MSG_DONTWAIT);
+    const iovec rest = pieces.after(done);
+    return SINEW_NEXT(recv)(call.fd(), rest.iov_base, rest.iov_len, flags | MSG_DONTWAIT);
+  });
+}
+
+template <class First>
+ssize_t transmit(BlockingCall& call, const Pieces& pieces, int flags, First first) noexcept {
+  return persist(call, pieces.size(), [&](std::size_t done) {
+    if (done == 0) return first(flags | MSG_DONTWAIT);
+    const iovec rest = pieces.after(done);
+    return SINEW_NEXT(send)(call.fd(), rest.iov_base, rest.iov_len,
+                            flags | MSG_DONTWAIT | MSG_NOSIGNAL);
+  });
+}
+
+/// `plain()` is the caller's own read or write.
+template <class Plain>
+ssize_t use_pipe(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept {
+  bool has_nowait = pipes_may_have_nowait;
+  return persist(call, call.is_input() ? 0 : pieces.size(), [&](std::size_t done) {
+    const iovec rest = pieces.after(done);
+    if (has_nowait) {
+      const std::span<const iovec> part = done == 0 ? pieces.all() : std::span(&rest, 1);
+      const ssize_t count = (call.is_input() ? preadv2 : pwritev2)(
+          call.fd(), part.data(), static_cast<int>(part.size()), -1, RWF_NOWAIT);
+      has_nowait = count >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS);
+      if (has_nowait) return count;
+    }
+    // A pipe that polls as writable has room for PIPE_BUF bytes.
+    return call.if_ready([&] {
+      if (call.is_input() || pieces.size() <= PIPE_BUF) return plain();
+      return SINEW_NEXT(write)(call.fd(), rest.iov_base,
+                               std::min<std::size_t>(rest.iov_len, PIPE_BUF));
+    });
+  });
+}
+
+/// Whether it is a terminal whose reads end by VMIN and VTIME, which poll() does not follow.
+bool has_timed_reads(int fd) noexcept {
+  termios settings{};
+  return tcgetattr(fd, &settings) == 0 && (settings.c_lflag & ICANON) == 0 &&
+         settings.c_cc[VMIN] != 1;
+}
+
+template <class Plain>
+ssize_t use_other_than_socket(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept {
+  struct stat status{};
+  const bool is_file = fstat(call.fd(), &status) != 0 || S_ISREG(status.st_mode) ||
+                       S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode);
+  const int flags = is_file ? O_NONBLOCK : fcntl(call.fd(), F_GETFL);
+  if ((flags & O_NONBLOCK) != 0 || (flags & O_ACCMODE) == (call.is_input() ? O_WRONLY : O_RDONLY)) {
+    call.restore_errno();
+    return plain();
+  }
+  if (call.is_refused()) return fail_with(cut_short());
+  if (S_ISFIFO(status.st_mode)) return use_pipe(call, pieces, plain);
+  if (call.is_input() && has_timed_reads(call.fd())) return on_helper_thread(plain);
+  return persist(call, 0, [&](std::size_t /*done*/) { return call.if_ready(plain); });
+}
+
+/// read(), write() and their vector forms, which take any descriptor. `as_socket(flags)` is the
+/// same call for a socket.
+template <class AsSocket, class Plain>
+ssize_t use_any(int fd, short events, const Pieces& pieces, AsSocket as_socket,
+                Plain plain) noexcept {
+  if (pieces.size() == 0) return plain();  // which, unlike recv(), leaves a datagram where it is
+  BlockingCall call(fd, events);
+  if (!call.is_refused() || socket_option<int>(fd, SO_TYPE) != 0) {
+    const ssize_t count = call.is_input() ? receive(call, pieces, 0, as_socket)
+                                          : transmit(call, pieces, 0, as_socket);
+    if (count >= 0 || errno != ENOTSOCK) return count;
+  }
+  return use_other_than_socket(call, pieces, plain);
+}
+
+template <class AsSocket, class Plain>
+ssize_t use_vector(int fd, short events, const iovec* pieces, int count, AsSocket as_socket,
+                   Plain plain) {
+  if (!may_park() || pieces == nullptr || count < 0 || count > IOV_MAX) {
+    return plain(fd, pieces, count);
+  }
+  msghdr message{};
+  message.msg_iov = const_cast<iovec*>(pieces);
+  message.msg_iovlen = static_cast<std::size_t>(count);
+  return use_any(
+      fd, events, Pieces(pieces, message.msg_iovlen),
+      [&](int flags) { return as_socket(fd, &message, flags); },
+      [&] { return plain(fd, pieces, count); });
+}
+
+bool may_wait_to_receive(int flags) noexcept {
+  return (flags & (MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB)) == 0 && may_park();
+}
+
+/// Without blocking, a fast open may send nothing.
+bool may_wait_to_send(int flags) noexcept {
+  return (flags & (MSG_DONTWAIT | MSG_FASTOPEN)) == 0 && may_park();
+}
+
+template <class First>
+ssize_t receive_into(int fd, void* buffer, std::size_t size, int flags, First first) {
+  if (!may_wait_to_receive(flags)) return first(flags);
+  BlockingCall call(fd, POLLIN);
+  const iovec piece = piece_of(buffer, size);
+  return receive(call, Pieces(&piece, 1), flags, first);
+}
+
+template <class First>
+ssize_t send_from(int fd, const void* buffer, std::size_t size, int flags, First first) {
+  if (!may_wait_to_send(flags)) return first(flags);
+  BlockingCall call(fd, POLLOUT);
+  const iovec piece = piece_of(buffer, size);
+  return transmit(call, Pieces(&piece, 1), flags, first);
+}
+
+bool is_valid(const msghdr* message) noexcept {
+  return message != nullptr && message->msg_iovlen <= IOV_MAX &&
+         (message->msg_iov != nullptr || message->msg_iovlen == 0);
+}
+
+template <class Real>
+ssize_t receive_message(Real real, int fd, msghdr* message, int flags) {
+  if (!may_wait_to_receive(flags) || !is_valid(message)) return real(fd, message, flags);
+  // Ancillary data may come with any part of the bytes.
+  if ((flags & MSG_WAITALL) != 0 && message->msg_controllen > 0) {
+    return on_helper_thread([&] { return real(fd, message, flags); });
+  }
+  BlockingCall call(fd, POLLIN);
+  return receive(call, Pieces(message->msg_iov, message->msg_iovlen), flags,
+                 [&](int with) { return real(fd, message, with); });
+}
+
+template <class Real>
+ssize_t send_message(Real real, int fd, const msghdr* message, int flags) {
+  if (!may_wait_to_send(flags) || !is_valid(message)) return real(fd, message, flags);
+  BlockingCall call(fd, POLLOUT);
+  return transmit(call, Pieces(message->msg_iov, message->msg_iovlen), flags,
+                  [&](int with) { return real(fd, message, with); });
+}
+
+}  // namespace
+}  // namespace sinew::hook
+
+using namespace sinew::hook;
+
+ssize_t read(int fd, void* buffer, size_t size) {
+  const auto plain = [=] { return SINEW_NEXT(read)(fd, buffer, size); };
+  if (!may_park()) return plain();
+  const iovec piece = piece_of(buffer, size);
+  const auto as_socket = [=](int flags) { return SINEW_NEXT(recv)(fd, buffer, size, flags); };
+  return use_any(fd, POLLIN, Pieces(&piece, 1), as_socket, plain);
+}
+
+ssize_t write(int fd, const void* buffer, size_t size) {
+  const auto plain = [=] { return SINEW_NEXT(write)(fd, buffer, size); };
+  if (!may_park()) return plain();
+  const iovec piece = piece_of(buffer, size);
+  const auto as_socket = [=](int flags) { return SINEW_NEXT(send)(fd, buffer, size, flags); };
+  return use_any(fd, POLLOUT, Pieces(&piece, 1), as_socket, plain);
+}
+
+ssize_t readv(int fd, const iovec* pieces, int count) {
+  return use_vector(fd, POLLIN, pieces, count, SINEW_NEXT(recvmsg), SINEW_NEXT(readv));
+}
+
+ssize_t writev(int fd, const iovec* pieces, int count) {
+  return use_vector(fd, POLLOUT, pieces, count, SINEW_NEXT(sendmsg), SINEW_NEXT(writev));
+}
+
+ssize_t recv(int fd, void* buffer, size_t size, int flags) {
+  return receive_into(fd, buffer, size, flags,
+                      [=](int with) { return SINEW_NEXT(recv)(fd, buffer, size, with); });
+}
+
+ssize_t recvfrom(int fd, void* buffer, size_t size, int flags, sockaddr* from,
+                 socklen_t* from_size) {
+  return receive_into(fd, buffer, size, flags, [=](int with) {
+    return SINEW_NEXT(recvfrom)(fd, buffer, size, with, from, from_size);
+  });
+}
+
+ssize_t send(int fd, const void* buffer, size_t size, int flags) {
+  return send_from(fd, buffer, size, flags,
+                   [=](int with) { return SINEW_NEXT(send)(fd, buffer, size, with); });
+}
+
+ssize_t sendto(int fd, const void* buffer, size_t size, int flags, const sockaddr* to,
+               socklen_t to_size) {
+  return send_from(fd, buffer, size, flags, [=](int with) {
+    return SINEW_NEXT(sendto)(fd, buffer, size, with, to, to_size);
+  });
+}
+
+ssize_t recvmsg(int fd, msghdr* message, int flags) {
+  return receive_message(SINEW_NEXT(recvmsg), fd, message, flags);
+}
+
+ssize_t sendmsg(int fd, const msghdr* message, int flags) {
+  return send_message(SINEW_NEXT(sendmsg), fd, message, flags);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): glibc's names
+extern "C" {
+
+ssize_t __read_chk(int fd, void* buffer, size_t size, size_t room) {
+  check_room(size, room);
+  return read(fd, buffer, size);
+}
+
+ssize_t __recv_chk(int fd, void* buffer, size_t size, size_t room, int flags) {
+  check_room(size, room);
+  return recv(fd, buffer, size, flags);
+}
+
+ssize_t __recvfrom_chk(int fd, void* buffer, size_t size, size_t room, int flags, sockaddr* from,
+                       socklen_t* from_size) {
+  check_room(size, room);
+  return recvfrom(fd, buffer, size, flags, from, from_size);
+}
+
+#if SINEW_HOOK_TIME64
+ssize_t __recvmsg64(int fd, msghdr* message, int flags) {
+  return receive_message(SINEW_NEXT(__recvmsg64), fd, message, flags);
+}
+
+ssize_t __sendmsg64(int fd, const msghdr* message, int flags) {
+  return send_message(SINEW_NEXT(__sendmsg64), fd, message, flags);
+}
+#endif
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
