@@ -3,7 +3,10 @@ if(SINEW_SANITIZE)
   return()
 endif()
 
+find_package(PkgConfig REQUIRED)
+
 set(common
+  -DC_COMPILER=${CMAKE_C_COMPILER}
   -DCOMPILER=${CMAKE_CXX_COMPILER}
   -DGENERATOR=${CMAKE_GENERATOR}
   -DBOOST_DIR=${Boost_DIR}
@@ -11,6 +14,7 @@ set(common
 
 add_test(NAME Package.AnOutsideProjectBuildsAndRunsAgainstTheInstall
   COMMAND ${CMAKE_COMMAND} ${common} -DBUILD=${PROJECT_BINARY_DIR} -DHAS_PROGRAM=$<TARGET_EXISTS:sinew_program>
+          -DPKG_CONFIG=${PKG_CONFIG_EXECUTABLE} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
           -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/install -P ${CMAKE_CURRENT_SOURCE_DIR}/install.cmake)
 add_test(NAME Package.TheSchedulerAloneNeedsNoRobotOrTestLibrary
   COMMAND ${CMAKE_COMMAND} ${common} -DQUEUE_DIR=${ConcurrentQueue_INCLUDE_DIR}

@@ -19,5 +19,6 @@ function(configure_bare source)
     list(APPEND hidden -DCMAKE_DISABLE_FIND_PACKAGE_${package}=ON)
   endforeach()
   run(${CMAKE_COMMAND} -S ${source} -B ${SCRATCH}/build -G ${GENERATOR} --no-warn-unused-cli
-      -DCMAKE_CXX_COMPILER=${COMPILER} -DBoost_DIR=${BOOST_DIR} ${hidden} ${ARGN})
+      -DCMAKE_C_COMPILER=${C_COMPILER} -DCMAKE_CXX_COMPILER=${COMPILER}
+      -DBoost_DIR=${BOOST_DIR} ${hidden} ${ARGN})
 endfunction()

@@ -10,6 +10,9 @@ configure_bare(${CMAKE_CURRENT_LIST_DIR}/consumer -DCMAKE_PREFIX_PATH=${prefix}
 run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
 expect_output("sum: 5050\nerrno after a move: 33\nerror: from a task\n" ${SCRATCH}/build/consumer)
 
+include(${CMAKE_CURRENT_LIST_DIR}/c_project.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
+
 if(HAS_PROGRAM)
   file(WRITE ${SCRATCH}/answer.js "print(6 * 7);\n")
   expect_output("42\n" ${prefix}/bin/sinew run ${SCRATCH}/answer.js)

@@ -1,0 +1,6 @@
+# Part of install.cmake: a project that has not enabled C++ uses sinew::libtask and sinew::hook.
+
+file(REMOVE_RECURSE ${SCRATCH}/build)
+configure_bare(${CMAKE_CURRENT_LIST_DIR}/c_consumer -DCMAKE_PREFIX_PATH=${prefix})
+run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
+expect_output("read x\n" ${SCRATCH}/build/hooked)

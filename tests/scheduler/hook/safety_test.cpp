@@ -1,0 +1,203 @@
+// Cancellation, threads, locks and signals: where a hooked call must do something other than park.
+#include <netdb.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <mutex>
+#include <shared_mutex>
+
+#include "scheduler/hook/rig.hpp"
+
+namespace sinew::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+TASK_TEST(HookedCancel, TheCallFailsWithEcanceledAndSoDoLaterOnes) {
+  const Ends ends;
+  const Ends log;
+  const Bound listener;
+  listen(listener, 1);
+  log.put();
+  const auto task = spawn([&] {
+    EXPECT_EQ(error_of(read_byte(ends.near)), ECANCELED);
+    EXPECT_EQ(error_of(read_byte(log.near)), ECANCELED);
+    EXPECT_EQ(error_of(accept(listener, nullptr, nullptr)), ECANCELED);
+    EXPECT_EQ(error_of(poll(nullptr, 0, -1)), ECANCELED);
+    EXPECT_EQ(error_of(usleep(0)), ECANCELED);
+    EXPECT_GT(sleep(1000), 900U);  // NOLINT(concurrency-mt-unsafe)
+    addrinfo* found = nullptr;
+    EXPECT_EQ(getaddrinfo("localhost", nullptr, nullptr, &found), EAI_SYSTEM);
+    EXPECT_EQ(errno, ECANCELED);
+    log.put();
+    {
+      const Shield shield;
+      EXPECT_EQ(usleep(1), 0);
+      EXPECT_EQ(read_byte(log.near), 1);
+    }
+    EXPECT_THROW(yield(), Cancelled);
+  });
+  yield();
+  task.cancel();
+  task.join();
+  EXPECT_EQ(read_byte(log.near), 1);
+}
+
+VIRTUAL_TEST(HookedCancel, ATimeoutEndsOnlyItsOwnBlock) {
+  const timespec length{.tv_sec = 10, .tv_nsec = 0};
+  timespec left{};
+  EXPECT_EQ(with_timeout(3s, [&] { return error_of(nanosleep(&length, &left)); }), ECANCELED);
+  EXPECT_EQ(left.tv_sec, 6);  // less the yield that follows
+  EXPECT_FALSE(with_timeout(3s, [&] { nanosleep(&length, nullptr); }));
+  EXPECT_TRUE(with_timeout(11s, [&] { nanosleep(&length, nullptr); }));
+}
+
+TASK_TEST(HookedCancel, AChildsErrorEndsTheCallAndIsKeptForTheNextWait) {
+  const Ends ends;
+  Scope scope;
+  scope.go([] { throw std::range_error("lost?"); });
+  EXPECT_EQ(error_of(read_byte(ends.near)), ECANCELED);
+  EXPECT_THROW(scope.join(), std::range_error);
+}
+
+THREAD_TEST(HookedCancel, ShutdownEndsCallsThatWouldWaitForGood) {
+  const Ends ends;
+  Scheduler scheduler(options);
+  const auto reader = scheduler.spawn([&] { return error_of(read_byte(ends.near)); });
+  scheduler.stop();
+  EXPECT_EQ(reader.join(), ECANCELED);
+}
+
+TASK_TEST(HookedThread, ACallEndsOnTheThreadWhereItBegan) {
+  Scope scope;
+  for (int pair = 0; pair < 8; ++pair) {
+    const auto ends = std::make_shared<Ends>();
+    for (const bool starts : {true, false}) {
+      scope.go([ends, starts] {
+        const int fd = starts ? ends->near : ends->far;
+        for (int round = 0; round < scaled(200); ++round, yield()) {
+          const pid_t thread = gettid();
+          if (starts) send(fd, "x", 1, 0);
+          ASSERT_EQ(read_byte(fd), 1);
+          usleep(static_cast<useconds_t>(round % 2));
+          if (!starts) send(fd, "x", 1, 0);
+          ASSERT_EQ(gettid(), thread);
+        }
+      });
+    }
+  }
+}
+
+/// A sleep that parks moves virtual time, and one that blocks does not.
+bool sleep_parks() {
+  const TimePoint start = now();
+  usleep(1);
+  return now() > start;
+}
+
+template <class Guard, class Lockable>
+void expect_blocking_under() {
+  Lockable lockable;
+  {
+    const Guard guard(lockable);
+    EXPECT_FALSE(sleep_parks());
+  }
+  EXPECT_TRUE(sleep_parks());
+}
+
+VIRTUAL_TEST(HookedLock, ATaskThatHoldsAThreadLockBlocks) {
+  expect_blocking_under<std::lock_guard<std::mutex>, std::mutex>();
+  expect_blocking_under<std::lock_guard<std::shared_mutex>, std::shared_mutex>();
+  expect_blocking_under<std::shared_lock<std::shared_mutex>, std::shared_mutex>();
+
+  std::recursive_timed_mutex twice;
+  ASSERT_TRUE(twice.try_lock_until(std::chrono::system_clock::now()));
+  ASSERT_TRUE(twice.try_lock());
+  twice.unlock();
+  EXPECT_FALSE(sleep_parks());
+  EXPECT_TRUE(spawn(sleep_parks).join());
+  twice.unlock();
+  EXPECT_TRUE(sleep_parks());
+
+  flockfile(stdin);
+  EXPECT_FALSE(sleep_parks());
+  funlockfile(stdin);
+}
+
+VIRTUAL_TEST(HookedLock, AFailedTryHoldsNothing) {
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&mutex);
+  EXPECT_EQ(pthread_mutex_trylock(&mutex), EBUSY);
+  pthread_mutex_unlock(&mutex);
+  EXPECT_TRUE(sleep_parks());
+}
+
+VIRTUAL_TEST(HookedLock, InitialisingOnceBlocks) {
+  std::once_flag once;
+  std::call_once(once, [] { EXPECT_FALSE(sleep_parks()); });
+  static const bool parked = sleep_parks();
+  EXPECT_FALSE(parked);
+  const auto fail_to_initialise = [] {
+    static const int never = std::stoi("no number");
+    return never;
+  };
+  EXPECT_THROW(fail_to_initialise(), std::invalid_argument);
+  EXPECT_TRUE(sleep_parks());
+}
+
+std::atomic<int> blocked_in_handlers;
+
+void simple_handler(int /*signal*/) { blocked_in_handlers += sleep_parks() ? 0 : 1; }
+void informed_handler(int signal, siginfo_t* details, void* /*context*/) {
+  if (details->si_signo == signal) simple_handler(signal);
+}
+
+VIRTUAL_TEST(HookedSignal, AHandlerNeverParksAndTheProgramSeesItsOwnHandlers) {
+  blocked_in_handlers = 0;
+  EXPECT_EQ(std::signal(SIGUSR1, simple_handler), SIG_DFL);
+  raise(SIGUSR1);
+
+  struct sigaction action{};
+  struct sigaction before{};
+  action.sa_sigaction = informed_handler;
+  action.sa_flags = SA_SIGINFO;
+  ASSERT_EQ(sigaction(SIGUSR1, &action, &before), 0);
+  EXPECT_EQ(before.sa_handler, &simple_handler);
+  raise(SIGUSR1);
+
+  action.sa_handler = SIG_DFL;
+  ASSERT_EQ(sigaction(SIGUSR1, &action, &before), 0);
+  EXPECT_EQ(before.sa_sigaction, &informed_handler);
+  EXPECT_EQ(blocked_in_handlers, 2);
+  EXPECT_TRUE(sleep_parks());
+  EXPECT_EQ(std::signal(NSIG + 5, simple_handler), SIG_ERR);
+}
+
+ALONE_TEST(HookedFork, AChildsCallsBlockAndLeaveItsParentsWaitsAlone) {
+  const Ends ends;
+  const auto reader = spawn([&] { return read_byte(ends.near); });
+  yield();
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(close(ends.near) == 0 && usleep(1) == 0 && write(ends.far, "x", 1) == 1 ? 0 : 1);
+  EXPECT_EQ(reader.join(), 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TASK_TEST(HookedNative, SinewsOwnInputAndOutputStillWork) {
+  const Pipe pipe;
+  const auto [near, far] = Socket::pair();
+  std::array<char, 4> buffer{};
+  Scope scope;
+  scope.go([&] { pipe.writer.write(std::string_view("pipe")); });
+  EXPECT_EQ(pipe.reader.read(buffer), 4U);
+  EXPECT_FALSE(with_timeout(1ms, [&, &socket = near] { return socket.read(buffer); }));
+  EXPECT_EQ(run_command({"echo", "hello"}).output, "hello\n");
+}
+
+}  // namespace
+}  // namespace sinew::test

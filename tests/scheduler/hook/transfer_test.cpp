@@ -1,0 +1,281 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/uio.h>
+#include <termios.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "scheduler/hook/rig.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
+extern "C" {
+ssize_t __read_chk(int, void*, size_t, size_t);
+ssize_t __recv_chk(int, void*, size_t, size_t, int);
+ssize_t __recvfrom_chk(int, void*, size_t, size_t, int, sockaddr*, socklen_t*);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
+
+namespace sinew::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Far more than a socket or a pipe holds.
+std::string bulk() {
+  std::string bytes(1 << 20, '\0');
+  for (std::size_t index = 0; index < bytes.size(); index += 7)
+    bytes[index] = static_cast<char>(index % 251);
+  return bytes;
+}
+
+std::string read_to_end(int fd) {
+  std::string all;
+  std::array<char, 20'000> part{};
+  for (ssize_t count = 0; (count = read(fd, part.data(), part.size())) > 0;) {
+    all.append(part.data(), static_cast<std::size_t>(count));
+  }
+  return all;
+}
+
+void set_timeout(int fd, int option) {
+  const timeval timeout{.tv_sec = 0, .tv_usec = 20'000};
+  ASSERT_EQ(setsockopt(fd, SOL_SOCKET, option, &timeout, sizeof timeout), 0);
+}
+
+msghdr message_of(std::span<iovec> pieces) {
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  return message;
+}
+
+LIBC_TEST(HookedRead, EveryFormWaitsForInput) {
+  const Ends ends;
+  char byte = 0;
+  std::array<iovec, 2> pieces{iovec{nullptr, 0}, iovec{&byte, 1}};
+  msghdr message = message_of(pieces);
+  const std::vector<std::function<ssize_t()>> forms{
+      [&] { return read(ends.near, &byte, 1); },
+      [&] { return readv(ends.near, pieces.data(), 2); },
+      [&] { return recv(ends.near, &byte, 1, 0); },
+      [&] { return recvfrom(ends.near, &byte, 1, 0, nullptr, nullptr); },
+      [&] { return recvmsg(ends.near, &message, 0); },
+      [&] { return __read_chk(ends.near, &byte, 1, 1); },
+      [&] { return __recv_chk(ends.near, &byte, 1, 1, 0); },
+      [&] { return __recvfrom_chk(ends.near, &byte, 1, 1, 0, nullptr, nullptr); }};
+  for (const auto& form : forms) {
+    const Beside writer([&] { ends.put(); });
+    errno = EDOM;
+    EXPECT_EQ(form(), 1);
+    EXPECT_EQ(errno, EDOM);
+    EXPECT_EQ(std::exchange(byte, 0), 'x');
+  }
+}
+
+PLAIN_TEST(HookedRead, AFortifiedCallStillChecksItsBuffer) {
+  char byte = 0;
+  EXPECT_DEATH(static_cast<void>(__read_chk(-1, &byte, 2, 1) + 1), "buffer overflow");
+}
+
+LIBC_TEST(HookedWrite, EveryFormWritesAllOfALargeBuffer) {
+  std::string bytes = bulk();
+  std::array<iovec, 3> pieces{iovec{bytes.data(), 300'001}, iovec{nullptr, 0},
+                              iovec{&bytes[300'001], bytes.size() - 300'001}};
+  const msghdr message = message_of(pieces);
+  const auto expect_whole = [&](int type, const std::function<ssize_t(int)>& form) {
+    Ends ends(type);
+    const Beside reader([&] { EXPECT_TRUE(read_to_end(ends.near) == bytes); });
+    EXPECT_EQ(form(ends.far), std::ssize(bytes));
+    EXPECT_EQ(fcntl(ends.far, F_GETFL) & O_NONBLOCK, 0);
+    ends.far.reset();
+  };
+  for (const int type : {int{SOCK_STREAM}, Ends::kPipe}) {
+    expect_whole(type, [&](int fd) { return write(fd, bytes.data(), bytes.size()); });
+    expect_whole(type, [&](int fd) { return writev(fd, pieces.data(), 3); });
+  }
+  expect_whole(SOCK_STREAM, [&](int fd) { return send(fd, bytes.data(), bytes.size(), 0); });
+  expect_whole(SOCK_STREAM,
+               [&](int fd) { return sendto(fd, bytes.data(), bytes.size(), 0, nullptr, 0); });
+  expect_whole(SOCK_STREAM, [&](int fd) { return sendmsg(fd, &message, 0); });
+}
+
+LIBC_TEST(HookedRead, WaitAllFillsAStreamsBufferButNotADatagrams) {
+  const std::string bytes = bulk();
+  std::string got(bytes.size(), '?');
+  const Ends stream;
+  {
+    const Beside writer([&] { stream.put(bytes + "abc"); });
+    EXPECT_EQ(recv(stream.near, got.data(), got.size(), MSG_WAITALL), std::ssize(got));
+    EXPECT_TRUE(got == bytes);
+    EXPECT_EQ(recv(stream.near, got.data(), 3, MSG_WAITALL | MSG_PEEK), 3);
+  }
+  shutdown(stream.far, SHUT_WR);
+  EXPECT_EQ(recv(stream.near, got.data(), got.size(), MSG_WAITALL), 3);
+
+  const Ends datagrams(SOCK_DGRAM);
+  const Beside writer([&] { datagrams.put("one"); });
+  EXPECT_EQ(read(datagrams.near, got.data(), 0), 0);
+  EXPECT_EQ(recv(datagrams.near, got.data(), got.size(), MSG_WAITALL), 3);
+}
+
+LIBC_TEST(HookedRead, ADatagramBringsItsSender) {
+  const Bound receiver(SOCK_DGRAM);
+  const Bound sender(SOCK_DGRAM);
+  const Beside writer(
+      [&] { sendto(sender, "x", 1, 0, receiver.address.data(), receiver.address.size()); });
+  char byte = 0;
+  sockaddr_in from{};
+  socklen_t size = sizeof from;
+  EXPECT_EQ(recvfrom(receiver, &byte, 1, 0, reinterpret_cast<sockaddr*>(&from), &size), 1);
+  EXPECT_EQ(ntohs(from.sin_port), sender.address.port());
+}
+
+LIBC_TEST(HookedRead, TheUsersNonBlockingFlagHoldsThroughADuplicate) {
+  const std::string bytes = bulk();
+  for (const int type : {int{SOCK_STREAM}, Ends::kPipe}) {
+    const Ends ends(type);
+    const Raw copy(dup(ends.near));
+    fcntl(ends.near, F_SETFL, O_NONBLOCK);
+    EXPECT_EQ(error_of(read_byte(copy)), EAGAIN);
+    fcntl(copy, F_SETFL, 0);
+    {
+      const Beside writer([&] { ends.put(); });
+      EXPECT_EQ(read_byte(ends.near), 1);
+    }
+    fcntl(ends.far, F_SETFL, O_NONBLOCK);
+    const ssize_t count = write(ends.far, bytes.data(), bytes.size());
+    EXPECT_GT(count, 0);
+    EXPECT_LT(count, std::ssize(bytes));
+    EXPECT_EQ(error_of(write(ends.far, bytes.data(), bytes.size())), EAGAIN);
+  }
+  char byte = 0;
+  EXPECT_EQ(error_of(recv(Ends().near, &byte, 1, MSG_DONTWAIT)), EAGAIN);
+}
+
+LIBC_TEST(HookedRead, SocketTimeoutsGiveEagainOrAShortCount) {
+  const std::string bytes = bulk();
+  const Ends ends;
+  set_timeout(ends.near, SO_RCVTIMEO);
+  const TimePoint start = now();
+  EXPECT_EQ(error_of(read_byte(ends.near)), EAGAIN);
+  EXPECT_GE(now() - start, 10ms);  // the kernel counts in ticks
+
+  set_timeout(ends.far, SO_SNDTIMEO);
+  const ssize_t count = write(ends.far, bytes.data(), bytes.size());
+  EXPECT_GT(count, 0);
+  EXPECT_LT(count, std::ssize(bytes));
+  EXPECT_EQ(error_of(write(ends.far, bytes.data(), bytes.size())), EAGAIN);
+}
+
+LIBC_TEST(HookedRead, MistakesGiveTheSystemsErrors) {
+  const Ends pipe(Ends::kPipe);
+  char byte = 0;
+  EXPECT_EQ(error_of(read_byte(-1)), EBADF);
+  EXPECT_EQ(error_of(read_byte(pipe.far)), EBADF);
+  EXPECT_EQ(error_of(write(pipe.near, &byte, 1)), EBADF);
+  EXPECT_EQ(error_of(recv(pipe.near, &byte, 1, 0)), ENOTSOCK);
+  EXPECT_EQ(error_of(read_byte(Raw(open("/", O_RDONLY)))), EISDIR);
+  EXPECT_EQ(error_of(accept(Bound(SOCK_DGRAM), nullptr, nullptr)), EOPNOTSUPP);
+}
+
+LIBC_TEST(HookedWrite, ABrokenStreamStillRaisesSigpipe) {
+  static std::atomic<int> raised;
+  raised = 0;
+  const auto before = std::signal(SIGPIPE, [](int) { ++raised; });
+  for (const int type : {int{SOCK_STREAM}, Ends::kPipe}) {
+    Ends ends(type);
+    ends.near.reset();
+    EXPECT_EQ(error_of(write(ends.far, "x", 1)), EPIPE);
+  }
+  EXPECT_EQ(raised, 2);
+  std::signal(SIGPIPE, before);
+}
+
+LIBC_TEST(HookedRead, CountersAndTerminalsWaitAsTheyShould) {
+  const Raw counter(eventfd(0, 0));
+  const Beside writer([&] { eventfd_write(counter, 5); });
+  std::uint64_t count = 0;
+  EXPECT_EQ(read(counter, &count, sizeof count), 8);
+  EXPECT_EQ(count, 5U);
+
+  const Raw master(posix_openpt(O_RDWR | O_NOCTTY));
+  ASSERT_EQ(unlockpt(master), 0);
+  const Raw terminal(open(ptsname(master), O_RDWR | O_NOCTTY));  // NOLINT(concurrency-mt-unsafe)
+  const Beside typist([&] { EXPECT_EQ(write(master, "hi\n", 3), 3); });
+  EXPECT_EQ(read(terminal, &count, sizeof count), 3);
+  termios settings{};
+  cfmakeraw(&settings);
+  cfsetspeed(&settings, B9600);
+  settings.c_cc[VMIN] = 0;
+  tcsetattr(terminal, TCSANOW, &settings);
+  EXPECT_EQ(read_byte(terminal), 0);
+}
+
+ALONE_TEST(HookedRead, ClosingOrReplacingADescriptorWakesItsWaiters) {
+  const std::string bytes = bulk();
+  for (const bool replaces : {false, true}) {
+    Ends ends;
+    const Ends other;
+    const int number = ends.near;
+    const auto reader = spawn([&] { return error_of(read_byte(number)); });
+    const auto writer = spawn([&] { return write(number, bytes.data(), bytes.size()); });
+    const auto poller = spawn([&] {
+      pollfd entry{.fd = number, .events = POLLIN, .revents = 0};
+      return poll(&entry, 1, -1) == 1 ? entry.revents : 0;
+    });
+    yield();
+    if (replaces) {
+      dup2(other.near, number);
+    } else {
+      ends.near.reset();
+      ends.near.reset(fcntl(other.near, F_DUPFD, number));
+    }
+    ASSERT_EQ(ends.near, number);
+    other.put();
+    EXPECT_EQ(reader.join(), EBADF);
+    EXPECT_LT(writer.join(), std::ssize(bytes));
+    EXPECT_EQ(poller.join(), POLLNVAL);
+    EXPECT_EQ(read_byte(number), 1);
+  }
+}
+
+ALONE_TEST(HookedRead, ANumberThatWasClosedUnseenCanBeAwaitedAgain) {
+  for (int round = 0; round < 3; ++round) {
+    const Ends ends;
+    std::FILE* const stream = fdopen(dup(ends.near), "r");
+    const Beside writer([&] { ends.put(); });
+    EXPECT_EQ(read_byte(fileno(stream)), 1);
+    std::fclose(stream);
+  }
+}
+
+ALONE_TEST(HookedRead, InputThatNeverRunsDryStarvesNobody) {
+  const Raw zeros(open("/dev/zero", O_RDONLY));
+  bool ran = false;
+  const Beside other([&] { ran = true; });
+  while (!ran) ASSERT_EQ(read_byte(zeros), 1);
+  EXPECT_EQ(with_timeout(1ms,
+                         [&] {
+                           while (read_byte(zeros) == 1) {
+                           }
+                           return errno;
+                         }),
+            ECANCELED);
+}
+
+TASK_TEST(HookedRead, ManyReadersOfOnePipeEachGetAByte) {
+  constexpr int kReaders = 50;
+  const Ends ends(Ends::kPipe);
+  Channel<ssize_t> counts;
+  Scope scope;
+  for (int i = 0; i < kReaders; ++i) scope.go([&] { counts.send(read_byte(ends.near)); });
+  for (int i = 0; i < kReaders; ++i) {
+    ends.put();
+    EXPECT_EQ(counts.recv(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace sinew::test

@@ -1,0 +1,46 @@
+set(sources channels.c locks.c network.c tasks.c)
+add_executable(libtask_scenarios scenario.c ${sources})
+target_link_libraries(libtask_scenarios PRIVATE sinew::libtask)
+target_compile_options(libtask_scenarios PRIVATE -Wall)
+
+# All that the scenario prints on both streams, and then its status, must match these expressions.
+# What a shell says of an abort may stand between them.
+function(scenario name output status)
+  add_test(NAME Libtask.${name}
+    COMMAND sh -c "ulimit -c 0; \"$0\" $1 2>&1; echo status $?" $<TARGET_FILE:libtask_scenarios> ${name})
+  set_tests_properties(Libtask.${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "^${output}(Abort[^\n]*\n|[^\n]* Aborted[^\n]*\n)?status ${status}\n$"
+    TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS libtask ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
+endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+foreach(source IN LISTS sources)
+  file(READ ${source} text)
+  string(REGEX MATCHALL "SCENARIO\\([A-Za-z]+" heads "${text}")
+  foreach(head IN LISTS heads)
+    string(REPLACE "SCENARIO(" "" name ${head})
+    scenario(${name} "passed\n" 0)
+  endforeach()
+endforeach()
+
+set(aborted 134)
+scenario(TheLastTaskToEndGivesTheStatus "" 7)
+scenario(ALaterReturnResetsTheStatus "" 0)
+scenario(ExitAllRunsExitHandlersAndNoOtherTask "goodbye\n" 4)
+scenario(SystemTasksDoNotKeepTheProcessAlive "" 6)
+scenario(TheLastTaskToTurnSystemRunsUntilItsNextSwitch "still here\n" 0)
+scenario(BlockingTheLastTaskIsAStall "no runnable tasks! 2 tasks stalled\n" 1)
+scenario(EndingTheLastRunnableTaskIsAStall "no runnable tasks! 1 tasks stalled\n" 1)
+scenario(AnEmptyAltWaitsForGood "no runnable tasks! 1 tasks stalled\n" 1)
+scenario(AfterADelayABlockedProgramWaitsForASignal "" 14)
+scenario(SigquitListsTheTasksAndTheProgramGoesOn [[
+task list:
+     1  taskmain             asking 1 \(running\)
+     2s sleeper              sleep
+     3                       yield \(ready\)
+went on
+]] 0)
+scenario(NeedstackAbortsWhenTooLittleIsLeft "enough\ntask stack overflow[^\n]*\n" ${aborted})
+scenario(AnImpossibleStackIsRefused "sinew: taskcreate: [^\n]*too large[^\n]*\n" ${aborted})
+scenario(UnlockingAFreeLockAborts "sinew: qunlock: [^\n]*\n" ${aborted})
+scenario(UnlockingAReadLockForWritingAborts "sinew: wunlock: [^\n]*\n" ${aborted})
