@@ -1,0 +1,7 @@
+add_executable(bench_libtask libtask.cpp)
+target_link_libraries(bench_libtask PRIVATE bench_common sinew::libtask)
+
+add_executable(bench_hook hook.cpp)
+target_link_libraries(bench_hook PRIVATE bench_common sinew::hook)
+
+add_dependencies(benchmarks bench_libtask bench_hook)
