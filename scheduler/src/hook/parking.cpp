@@ -6,7 +6,6 @@
 #include <sinew/pin.hpp>
 #include <sinew/readiness.hpp>
 #include <sinew/select.hpp>
-#include <sinew/sleep.hpp>
 #include <sinew/task.hpp>
 #include <system_error>
 #include <vector>
@@ -16,9 +15,12 @@
 namespace sinew::hook {
 namespace {
 
-/// Shields the task, so that no wait throws, and completes where one would have.
-class Interruption final : public Operation {
+/// Pins the task, and shields it so that no wait throws. It completes where one would have, or at a
+/// deadline.
+class Ending final : public Operation, private detail::Alarm {
  public:
+  explicit Ending(TimePoint until) noexcept : until_(until) {}
+
   bool attempt() override {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
     detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
@@ -26,34 +28,37 @@ class Interruption final : public Operation {
     self_.frames = shield;
     return due;
   }
-  /// It needs no list, as an alert ends the round of any wait that has begun.
-  bool enlist() noexcept override { return !attempt(); }
-  void withdraw() noexcept override {}
+  /// A later alert ends the round by itself.
+  bool enlist() noexcept override {
+    if (attempt()) return false;
+    if (until_ != kNever) set(until_);
+    return true;
+  }
+  void withdraw() noexcept override {
+    if (until_ != kNever) clear();
+  }
+  [[nodiscard]] int result() const noexcept { return cause_; }
 
  private:
+  void ring(Wakeups& wakeups) noexcept override {
+    if (complete(wakeups)) cause_ = ETIMEDOUT;
+  }
+
   detail::Waiter& self_ = *detail::this_waiter();
+  Pin pin_;
   Shield shield_;
+  TimePoint until_;
+  int cause_ = ECANCELED;
 };
 
-/// A sleep whose first attempt is left to its alarm, which saves reading the clock.
-class Expiry final : public Sleeping {
- public:
-  using Sleeping::Sleeping;
-  bool attempt() override { return false; }
-};
-
-/// The last two places of `operations` are free for its own use.
+/// The last place of `operations` is free for its own use.
 [[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
                                             TimePoint deadline) noexcept {
   {
-    const Pin pin;
-    Interruption interruption;
-    Expiry expiry(deadline);
-    operations[operations.size() - 2] = &interruption;
-    operations.back() = &expiry;
-    const Operation& winner =
-        wait_any(operations.first(operations.size() - (deadline == kNever ? 1 : 0)));
-    if (&winner != &interruption) return &winner == &expiry ? ETIMEDOUT : 0;
+    Ending ending(deadline);
+    operations.back() = &ending;
+    if (&wait_any(operations) != &ending) return 0;
+    if (ending.result() == ETIMEDOUT) return ETIMEDOUT;
   }
   return cut_short();
 }
@@ -91,15 +96,15 @@ int cut_short() noexcept {
 }
 
 int sleep_until(TimePoint deadline) noexcept {
-  std::array<Operation*, 2> operations{};
-  return await_any(operations, deadline) == ECANCELED ? ECANCELED : 0;
+  const int cause = wait(Ending(deadline));
+  return cause == ETIMEDOUT ? 0 : cut_short();
 }
 
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
     Stirring stirring(fd, events);
-    std::array<Operation*, 3> operations{&stirring};
+    std::array<Operation*, 2> operations{&stirring};
     const int outcome = await_any(operations, deadline);
     return stirring.result() ? outcome : EBADF;
   });
@@ -111,11 +116,11 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept {
     std::vector<Stirring> stirrings;
     std::vector<Operation*> operations;
     stirrings.reserve(entries.size());
-    operations.reserve(entries.size() + 2);
+    operations.reserve(entries.size() + 1);
     for (const pollfd& entry : entries) {
       if (entry.fd >= 0) operations.push_back(&stirrings.emplace_back(entry.fd, entry.events));
     }
-    operations.resize(stirrings.size() + 2);
+    operations.resize(stirrings.size() + 1);
     int outcome = await_any(operations, deadline);
     auto stirring = stirrings.begin();
     for (pollfd& entry : entries) {
