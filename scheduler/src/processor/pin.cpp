@@ -1,6 +1,6 @@
 #include <sinew/pin.hpp>
 
-#include "processor/processor.hpp"
+#include "core/core.hpp"
 
 namespace sinew {
 
@@ -21,6 +21,21 @@ void detail::Processor::keep(TaskRecord& self) noexcept {
   self.movable = false;
   self.pinned_to = this;
   guests_.add(1);
+  if (queue_.movable() > 0) even_out_guests();
+}
+
+/// A task that waits only under Pins is never free to be stolen, so it has to be placed well before
+/// its first. A processor with more such tasks than another therefore passes a ready one on.
+void detail::Processor::even_out_guests() noexcept {
+  Processor* lightest = this;
+  for (std::size_t index = 0; index < core_.options.processors; ++index) {
+    Processor& other = core_.processor(index);
+    if (!other.stuck && other.guests_.get() < lightest->guests_.get()) lightest = &other;
+  }
+  if (guests_.get() <= lightest->guests_.get() + 1) return;
+  TaskList tasks;
+  surrender(1, false, tasks);
+  drain(tasks, [&](TaskRecord& task) { lightest->send(task); });
 }
 
 void detail::Processor::let_go(TaskRecord& self) noexcept {

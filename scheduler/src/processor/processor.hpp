@@ -71,6 +71,7 @@ class Processor {
   /// Pins the running task here, and ends that: pin.cpp.
   void keep(TaskRecord& self) noexcept;
   void let_go(TaskRecord& self) noexcept;
+  void even_out_guests() noexcept;
 
   /// Null if the process has no descriptors to spare for one: io.cpp.
   Reactor* need_reactor() noexcept;

@@ -167,6 +167,7 @@ inline void Processor::collect() noexcept {
     task.id = next_id_++;
     queue_.push_back(task);
   }
+  if (SINEW_RARELY(guests_.get() > 1)) even_out_guests();
   core_.idlers.offer_work();
 }
 
