@@ -34,10 +34,11 @@ foreach(path IN LISTS boost_library optional_libraries)
   list(APPEND libs ${flags})
 endforeach()
 # For programs that the C compiler links.
-get_target_property(cxx_runtime sinew_libtask SINEW_CXX_RUNTIME)
+set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(FILTER cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
 list(TRANSFORM cxx_runtime PREPEND -l)
 
-set(cflags [[-I${includedir} -isystem ${includedir}/sinew/shim -fstack-clash-protection -pthread]])
+set(cflags [[-I${includedir} -isystem${includedir}/sinew/shim -fstack-clash-protection -pthread]])
 if(NOT boost_headers IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   string(APPEND cflags " -I\"${boost_headers}\"")
 endif()

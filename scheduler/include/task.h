@@ -163,7 +163,8 @@ int chanalt(Alt* alts);
 
 /* Sets O_NONBLOCK, without which fdread() and fdwrite() hold up every task. */
 int fdnoblock(int fd);
-/* Yields, and waits until it is readable ('r') or writable ('w'), has failed or has hung up. */
+/* Always switches. Waits until it is readable ('r') or writable ('w'), has failed or has hung up.
+ */
 void fdwait(int fd, int direction);
 /* One read(), which waits for input. fdread1() waits first, and so suits a blocking descriptor. */
 int fdread(int fd, void* buffer, int size);
@@ -181,7 +182,8 @@ enum { UDP = 0, TCP = 1 };
 
 /* Binds, and for TCP listens. Null or "*" means every IPv4 address. */
 int netannounce(int protocol, const char* address, int port);
-/* Yields, and waits for a connection. `peer` has room for 16 bytes; it and `port` may be null. */
+/* Waits for a connection, as fdwait() does. `peer` has room for 16 bytes; it and `port` may be
+ * null. */
 int netaccept(int fd, char* peer, int* port);
 /* Waits until one of the name's addresses has answered, or all have failed. */
 int netdial(int protocol, const char* name, int port);

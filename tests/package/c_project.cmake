@@ -1,4 +1,4 @@
-# Part of install.cmake: a project that has not enabled C++ uses sinew::libtask and sinew::hook.
+# Part of install.cmake: a program in C uses sinew::libtask and sinew::hook.
 
 file(REMOVE_RECURSE ${SCRATCH}/build)
 configure_bare(${CMAKE_CURRENT_LIST_DIR}/c_consumer -DCMAKE_PREFIX_PATH=${prefix})

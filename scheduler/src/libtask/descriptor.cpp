@@ -53,8 +53,8 @@ bool await_ready(int fd, int direction) noexcept {
   begin_io(events == kReadable   ? "fdwait for read"
            : events == kWritable ? "fdwait for write"
                                  : "fdwait for error");
-  Ready ready(fd, events);  // first, so that it hears of a close() during the yield
-  yield();
+  Ready ready(fd, events);
+  if (ready.attempt()) yield();  // in libtask this always switches, and loops count on that
   if ((wait(ready) & POLLNVAL) == 0) return true;
   errno = EBADF;
   return false;

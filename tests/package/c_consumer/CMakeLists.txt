@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(c_consumer LANGUAGES C)
+project(c_consumer LANGUAGES C CXX)
 
 find_package(sinew 0.1 REQUIRED COMPONENTS libtask hook)
 
