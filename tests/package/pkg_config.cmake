@@ -1,7 +1,7 @@
 # Part of install.cmake: programs are built with nothing but a compiler and pkg-config.
 
 set(ENV{PKG_CONFIG_PATH} ${prefix}/${LIBDIR}/pkgconfig)
-set(ENV{LD_LIBRARY_PATH} ${prefix}/${LIBDIR})
+set(ENV{LD_LIBRARY_PATH} ${prefix}/${LIBDIR}:${SCRATCH}/build)
 
 function(expect_program expected modules)
   execute_process(COMMAND ${PKG_CONFIG} --cflags --libs ${modules} OUTPUT_VARIABLE flags
