@@ -126,7 +126,11 @@ class Robot {
 
   template <class Kind>
   static bool is(const Device& device) noexcept {
-    return dynamic_cast<const Kind*>(&device) != nullptr;
+    if constexpr (std::same_as<Kind, Device>) {
+      return true;
+    } else {
+      return dynamic_cast<const Kind*>(&device) != nullptr;
+    }
   }
 
   [[nodiscard]] Device* find(Test test, std::optional<std::string_view> port) const;
