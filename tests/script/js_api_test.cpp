@@ -209,8 +209,8 @@ VIRTUAL_TEST(JsErrors, PassingTheMemoryLimitIsAnError) {
   const js::Options small{.memory_limit = 4 << 20};
   EXPECT_NE(run_js("var a = []; for (;;) a.push(1);", small).find("out of memory"),
             std::string::npos);
-  EXPECT_NE(run_js("var a = null; for (;;) a = {a};", small).find("out of memory"),
-            std::string::npos);
+  EXPECT_EQ(first_line(run_js("var a = null;\nfor (;;) a = {a, n: Math.abs(1)};", small)),
+            "p.js:2: in thread \"main\": RangeError: out of memory");
   EXPECT_EQ(run_js("for (var i = 0; i < 1e5; i++) { var a = [i]; a.push(a) } print(i)", small),
             "100000\n");
 }

@@ -144,6 +144,40 @@ VIRTUAL_TEST(JsLimits, TimersAndHandlersHaveLimitsThatOnlyLiveOnesCountAgainst) 
             "");
 }
 
+VIRTUAL_TEST(JsLimits, SpentTimersGoWithTheirHandlersButNoneThatCanStillBeStarted) {
+  hal::Robot robot;
+  std::string output;
+  script::Program program(robot, {.output = [&](std::string_view text) { output += text; },
+                                  .stack_size = Rig::kSmallStack,
+                                  .limits = {.connections = 300}});
+  const script::Outcome outcome = program.run(javascript(R"(
+    function stopped(name) {
+      var timer = script.timer(1);
+      timer.stop();
+      timer.timeout.connect({name}, function () { print(this.name); timer.stop() });
+      return timer;
+    }
+    var kept = stopped('kept'), start = stopped('detached').start, calls = 0;
+    Threading.sendMessage('main', stopped('sent'));
+    var chained = (inner => {
+      var outer = stopped('outer');
+      outer.timeout.connect(() => inner.start());
+      return outer;
+    })(stopped('inner'));
+    script.repeat(3000, () => print('running'));
+    for (let i = 0; i < 2000; i++) {
+      const timer = script.timer(1);
+      timer.timeout.connect(() => { timer.stop(); calls++ });
+      script.wait(2);
+    }
+    for (var go of [kept.start, start, Threading.receiveMessage().start, chained.start]) {
+      go();
+      script.wait(5);
+    }
+    print(calls);)"));
+  EXPECT_EQ(output + outcome.message, "running\nkept\ndetached\nsent\nouter\ninner\n2000\n");
+}
+
 VIRTUAL_TEST(JsLimits, EightHoursOfASensorAndDisplayLoopHoldMemoryFlat) {
   hal::Simulator simulator;
   std::vector<std::ptrdiff_t> hourly;

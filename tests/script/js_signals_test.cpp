@@ -37,6 +37,17 @@ VIRTUAL_TEST(JsTimers, LiveUnreferencedButDoNotKeepANormalProgramGoing) {
             "\ntimer\nrepeat\ntimer\n");
 }
 
+VIRTUAL_TEST(JsTimers, AStopTakesBackATickUnlessItsHandlersHaveBegun) {
+  EXPECT_EQ(run_js(R"(
+    var first = script.timer(10), second = script.timer(11);
+    first.timeout.connect(() => { first.stop(); second.stop() });
+    first.timeout.connect(() => print('same tick'));
+    second.timeout.connect(() => print('taken back'));
+    Threading.receiveMessage(true, 15);
+    script.wait(100);)"),
+            "same tick\n");
+}
+
 VIRTUAL_TEST(JsTimers, OneWithNoIntervalLetsTimePass) {
   EXPECT_EQ(run_js("var n = 0; script.repeat(0, () => n++); script.wait(5); print(n)"), "5\n");
 }

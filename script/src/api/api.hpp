@@ -24,6 +24,9 @@ void repeat(Session& session, int milliseconds, const Value& function);
 void enter_event_mode(Session& session);
 void quit(Session& session);
 
+/// Milliseconds since 1970, by the run's clock.
+double clock_time(Session& session);
+
 /// Appends what print() shows for a value.
 void append_printed(std::string& text, const Value& value);
 /// A value as a prompt shows it, in a line or two.

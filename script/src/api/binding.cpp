@@ -6,11 +6,6 @@ namespace {
 /// The signals that have a source, by object and member. All threads get the same one.
 using Signals = std::map<std::pair<void*, const Member*>, std::shared_ptr<script::Signal>>;
 
-struct Receiver {
-  Value self;
-  Value function;
-};
-
 /// From `(function)`, `(object, function)` or `(object, "name")`.
 Receiver receiver_of(const Call& call, const std::string& caller) {
   Engine& engine = call.engine;
@@ -39,13 +34,9 @@ Value use_signal(const Call& call, const std::shared_ptr<script::Signal>& signal
     signal->emit(to_data(call.engine, call.arguments));
     call.session.run_handlers();
   } else if (call.host.part == Host::Part::connect) {
-    auto [self, function] = receiver_of(call, name + ".connect");
-    call.session.connect(signal, std::move(self), std::move(function));
-  } else {
-    const auto [self, function] = receiver_of(call, name + ".disconnect");
-    if (!call.session.disconnect(*signal, self, function)) {
-      throw std::invalid_argument(name + ".disconnect: this thread has no such connection");
-    }
+    call.session.connections().add(signal, receiver_of(call, name + ".connect"));
+  } else if (!call.session.connections().remove(signal, receiver_of(call, name + ".disconnect"))) {
+    throw std::invalid_argument(name + ".disconnect: this thread has no such connection");
   }
   return call.engine.undefined();
 }

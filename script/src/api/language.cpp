@@ -7,8 +7,6 @@
 namespace sinew::js {
 namespace {
 
-double clock_time(Session& session) { return session.shared().time(); }
-
 // The standard distributions differ between libraries, and a seed must give one run everywhere.
 double random_fraction(Session& session) {
   return static_cast<double>(session.shared().random() >> 11) * 0x1p-53;

@@ -46,8 +46,6 @@ Value make_timer(Session& session, int length) {
   return wrap(session, kTimer, timer);
 }
 
-double clock_time(Session& session) { return session.shared().time(); }
-
 /// The gyroscope's stamps count in units of 256 µs, and wrap.
 int time_interval(int later_stamp, int earlier_stamp) {
   return static_cast<int>(
@@ -62,9 +60,7 @@ int random_between(Session& session, int first, int second) {
 }
 
 /// How old programs show text on the PC.
-void send_message(Session& session, const std::string& text) {
-  session.thread().print(text + '\n');
-}
+void show_on_pc(Session& session, const std::string& text) { session.thread().print(text + '\n'); }
 
 constexpr auto kScript = table(                      //
     bind<wait_for>("wait", InPass::skipped),         //
@@ -75,7 +71,7 @@ constexpr auto kScript = table(                      //
     bind<random_between>("random"),                  //
     bind<enter_event_mode>("run", InPass::skipped),  //
     bind<quit>("quit", InPass::skipped),             //
-    bind<send_message>("sendMessage", InPass::skipped));
+    bind<show_on_pc>("sendMessage", InPass::skipped));
 
 }  // namespace
 
@@ -85,9 +81,10 @@ void repeat(Session& session, int length, const Value& function) {
   if (!function.is_function()) session.engine().throw_type_error("repeat: this is no function");
   const std::shared_ptr<Timer> timer = session.thread().timer(milliseconds(length));
   timer->start();
-  session.connect(timer->timeout(), session.engine().global(), function);
+  session.connections().add(timer->timeout(), {session.engine().global(), function});
 }
 
+double clock_time(Session& session) { return session.shared().time(); }
 void enter_event_mode(Session& session) { session.thread().enter_event_mode(); }
 void quit(Session& session) { session.thread().quit(); }
 

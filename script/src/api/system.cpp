@@ -123,14 +123,14 @@ constexpr auto kSystem = table(                        //
     bind<remove_file>("removeFile", InPass::skipped),  //
     bind<run_shell>("system", InPass::skipped));
 
-constexpr auto kGlobal = table(bind<include>("include"));
+constexpr auto kInclude = table(bind<include>("include"));
 
 }  // namespace
 
 void install_system(Session& session) {
   const Value global = session.engine().global();
   session.hosts().add_members(global.get("script"), {kSystem.members}, JS_PROP_C_W_E);
-  extend(session, global, kGlobal);
+  extend(session, global, kInclude);
 }
 
 }  // namespace sinew::js

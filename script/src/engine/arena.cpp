@@ -44,7 +44,9 @@ bool Arena::can_hold(std::size_t more) const noexcept {
 
 bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
   Arena& arena = *static_cast<Arena*>(state.opaque);
-  if (arena.share_.has_room(more)) return true;
+  // The first refusal comes early, which leaves room to make an error with its trace.
+  const std::size_t reserve = arena.exhausted_ ? 0 : kRoomForAnError / 2;
+  if (arena.share_.has_room(more) && arena.share_.has_room(more + reserve)) return true;
   arena.exhausted_ = true;
   return false;
 }

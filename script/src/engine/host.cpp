@@ -36,6 +36,7 @@ Hosts::Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&))
   JSClassDef object{};
   object.class_name = "Object";
   object.finalizer = forget;
+  object.gc_mark = mark;
   JSClassDef function = object;
   function.class_name = "Function";
   function.call = call;
@@ -75,6 +76,29 @@ void Hosts::add_members(const Value& object, const Host& host, int flags) {
   }
 }
 
+Hosts::Counts Hosts::count_references() const {
+  Counts counts;
+  for (const Entry& entry : entries_) {
+    if (entry.owner) ++counts[entry.owner];
+  }
+  return counts;
+}
+
+Hosts::Loans Hosts::collect_garbage_with(Loans loans) {
+  if (loans.empty()) return loans;
+  for (Entry& entry : entries_) {
+    const auto found = loans.find(entry.owner);
+    if (found != loans.end()) entry.loan = Value(found->second).release();
+  }
+  loans.clear();
+  JS_RunGC(JS_GetRuntime(engine_.context()));
+  for (Entry& entry : entries_) {
+    Value loan(engine_, std::exchange(entry.loan, JS_UNDEFINED));
+    if (JS_IsObject(loan.raw())) loans.try_emplace(entry.owner, std::move(loan));
+  }
+  return loans;
+}
+
 Value Hosts::make(const Host& host) {
   const bool is_object = host.member == nullptr;
   Value value(engine_,
@@ -104,10 +128,18 @@ JSValue Hosts::call(JSContext* /*context*/, JSValue function, JSValue self, int 
   });
 }
 
-void Hosts::forget(JSRuntime* /*runtime*/, JSValue value) noexcept {
+void Hosts::mark(JSRuntime* runtime, JSValue value, JS_MarkFunc* marker) noexcept {
+  JSClassID kind = 0;
+  if (const auto* const entry = static_cast<const Entry*>(JS_GetAnyOpaque(value, &kind))) {
+    JS_MarkValue(runtime, entry->loan, marker);
+  }
+}
+
+void Hosts::forget(JSRuntime* runtime, JSValue value) noexcept {
   const Inside ours(nullptr);
   JSClassID kind = 0;
   if (const auto* const entry = static_cast<const Entry*>(JS_GetAnyOpaque(value, &kind))) {
+    JS_FreeValueRT(runtime, entry->loan);
     entry->hosts->entries_.erase(entry->position);
   }
 }

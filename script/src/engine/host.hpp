@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -69,6 +70,17 @@ class Hosts {
   /// Gives `object` the members of `host`.
   void add_members(const Value& object, const Host& host, int flags = Value::kHidden);
 
+  template <class T>
+  using ByOwner = std::map<std::weak_ptr<void>, T, std::owner_less<>>;
+  using Counts = ByOwner<std::size_t>;
+  using Loans = ByOwner<Value>;
+
+  /// How many of the engine's values hold each owner.
+  [[nodiscard]] Counts count_references() const;
+  /// Collects the engine's garbage as if each loan were held by the values of its owner. Gives back
+  /// the loans of the owners that the program can still reach.
+  [[nodiscard]] Loans collect_garbage_with(Loans loans);
+
   [[nodiscard]] Engine& engine() const noexcept { return engine_; }
   /// It is a function too, and does nothing.
   [[nodiscard]] const Value& function_prototype() const noexcept { return function_prototype_; }
@@ -77,10 +89,12 @@ class Hosts {
   struct Entry : Host {
     Hosts* hosts;
     std::list<Entry>::iterator position{};
+    JSValue loan = JS_UNDEFINED;
   };
 
   static JSValue call(JSContext* context, JSValue function, JSValue self, int count,
                       JSValue* arguments, int flags);
+  static void mark(JSRuntime* runtime, JSValue value, JS_MarkFunc* marker) noexcept;
   static void forget(JSRuntime* runtime, JSValue value) noexcept;
   Value make(const Host& host);
 

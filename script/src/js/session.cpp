@@ -35,6 +35,7 @@ class Setting {
 }  // namespace
 
 Session& Session::open(script::Thread& thread, std::shared_ptr<Shared> shared) {
+  if (thread.attachment().has_value()) throw UsageError("JavaScript needs the thread's attachment");
   const auto session = std::make_shared<Session>(thread, std::move(shared));
   thread.attachment() = session;
   session->guard([&] { install_api(*session); });
@@ -55,7 +56,8 @@ Session::Session(script::Thread& thread, std::shared_ptr<Shared> shared)
                [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); }}),
       hosts_(*this, engine_, dispatch),
       error_constructor_(engine_.global().get("Error")),
-      last_throw_(engine_.undefined()) {}
+      last_throw_(engine_.undefined()),
+      connections_(thread, hosts_, std::bind_front(&Session::handle, this)) {}
 
 Session::~Session() { engine_.abandon(); }
 
@@ -132,31 +134,15 @@ void Session::run_jobs() {
   }
 }
 
-void Session::connect(const std::shared_ptr<script::Signal>& signal, Value self, Value function) {
-  const std::uint64_t id = thread_.connect(
-      signal, [this, self, function](const script::Data& data) { handle(self, function, data); });
-  connections_.emplace(signal.get(), Connection{std::move(self), std::move(function), id});
-}
-
-bool Session::disconnect(const script::Signal& signal, const Value& self, const Value& function) {
-  for (auto [next, end] = connections_.equal_range(&signal); next != end; ++next) {
-    if (!next->second.function.same_as(function) || !next->second.self.same_as(self)) continue;
-    thread_.disconnect(next->second.id);
-    connections_.erase(next);
-    return true;
-  }
-  return false;
-}
-
 // The error is not the interrupted code's to catch, nor that of whoever wraps a direct command.
-void Session::handle(const Value& self, const Value& function, const script::Data& arguments) {
+void Session::handle(const Receiver& receiver, const script::Data& arguments) {
   try {
     guard([&] {
       const Setting began(handler_began_, now());
       const Setting spin(pace_.spin, {});
       std::vector<Value> values;
       for (const script::Datum& datum : arguments) values.push_back(to_value(engine_, datum));
-      function.call(self, values);
+      receiver.function.call(receiver.self, values);
       run_jobs();
     });
   } catch (const script::Error& error) {

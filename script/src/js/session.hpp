@@ -1,7 +1,7 @@
 // One JavaScript thread, as the bindings see it: its engine, its waits, its handlers and errors.
 #pragma once
 
-#include "engine/host.hpp"
+#include "js/connections.hpp"
 #include "js/pace.hpp"
 #include "js/shared.hpp"
 
@@ -27,6 +27,7 @@ class Session {
   [[nodiscard]] const std::shared_ptr<Shared>& shared_owner() const noexcept { return shared_; }
   [[nodiscard]] Engine& engine() noexcept { return engine_; }
   [[nodiscard]] Hosts& hosts() noexcept { return hosts_; }
+  [[nodiscard]] Connections& connections() noexcept { return connections_; }
   [[nodiscard]] const Pace& pace() const noexcept { return pace_; }
   /// Gives the program a global name. It may declare the same name again.
   void define(std::string_view name, Value value);
@@ -43,11 +44,6 @@ class Session {
   /// Runs promise jobs. If `result` is a promise, it then runs handlers until that has settled, or
   /// there are none.
   void settle(const Value& result);
-
-  /// `self` is the handler's `this`.
-  void connect(const std::shared_ptr<script::Signal>& signal, Value self, Value function);
-  /// Removes one such connection, if there is any.
-  bool disconnect(const script::Signal& signal, const Value& self, const Value& function);
 
   /// The calls that have led to the present one.
   [[nodiscard]] Trace trace_here();
@@ -66,16 +62,10 @@ class Session {
   }
 
  private:
-  struct Connection {
-    Value self;
-    Value function;
-    std::uint64_t id;
-  };
-
   static Value dispatch(const Call& call);
   bool interrupt();
   [[nodiscard]] bool takes_signals() const noexcept;
-  void handle(const Value& self, const Value& function, const script::Data& arguments);
+  void handle(const Receiver& receiver, const script::Data& arguments);
   void run_jobs();
   [[nodiscard]] Trace trace_to(const Value& thrown) const;
   [[nodiscard]] Trace own_part(Trace trace) const;
@@ -87,7 +77,7 @@ class Session {
   Hosts hosts_;
   Value error_constructor_;  // the original, whatever the program does with the name
   Value last_throw_;         // an Error made at the latest `throw`, which holds what was thrown
-  std::multimap<const script::Signal*, Connection> connections_;
+  Connections connections_;
 
   std::optional<TimePoint> handler_began_;  // the innermost
   /// Promise jobs run only where the program has chosen to wait, and never inside one another.

@@ -1,5 +1,6 @@
 #include "signals/handlers.hpp"
 
+#include <algorithm>
 #include <sinew/cancel.hpp>
 
 #include "threads/roster.hpp"
@@ -23,9 +24,14 @@ class Counted {
 
 void Signal::emit(const Data& arguments) {
   for (Connection* const connection : connections_) {
-    if (is_timeout_ && connection->queued + connection->running > 0) continue;
+    if (timer_ != nullptr && connection->is_busy()) continue;
     connection->owner->post(*connection, arguments);
   }
+}
+
+bool Signal::is_idle() const noexcept {
+  return timer_ != nullptr && !timer_->remaining() &&
+         std::ranges::none_of(connections_, &Connection::is_busy);
 }
 
 Handlers::~Handlers() {

@@ -12,6 +12,8 @@
 namespace sinew::script {
 
 struct Connection : std::enable_shared_from_this<Connection> {
+  [[nodiscard]] bool is_busy() const noexcept { return queued + running > 0; }
+
   Handlers* owner = nullptr;
   std::shared_ptr<Signal> signal;
   Handler handler;

@@ -1,5 +1,6 @@
 // A running timer is a task that sleeps from tick to tick. Stopping the timer cancels the task,
 // which looks for that before it touches the timer again.
+#include <algorithm>
 #include <sinew/cancel.hpp>
 #include <sinew/sleep.hpp>
 
@@ -15,7 +16,7 @@ constexpr Duration kLeastPeriod = std::chrono::milliseconds(1);
 
 Timer::Timer(Program& program, Duration interval) noexcept
     : program_(program), interval_(interval) {
-  timeout_.is_timeout_ = true;
+  timeout_.timer_ = this;
 }
 
 void Timer::start() {
@@ -34,6 +35,7 @@ void Timer::start() {
 void Timer::stop() noexcept {
   due_.reset();
   if (ticker_) std::exchange(ticker_, {}).cancel();
+  if (std::ranges::any_of(timeout_.connections_, &Connection::running)) return;
   for (Connection* const connection : timeout_.connections_) {
     connection->owner->retract(*connection);
   }

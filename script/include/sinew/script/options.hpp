@@ -25,7 +25,7 @@ struct Limits {
   /// That run at once, with the devices' signals that are connected. Each is a task.
   std::size_t timers = sizeof(void*) == 8 ? 10'000 : 1000;
   /// Of handlers to signals, in all threads.
-  std::size_t connections = sizeof(void*) == 8 ? 1'000'000 : 20'000;
+  std::size_t connections = sizeof(void*) == 8 ? 100'000 : 10'000;
   /// Calls that wait for one thread's handlers. Nobody can be told of this one, so the oldest call
   /// is dropped, with a notice. It is a minute and a half of a sensor at 100 Hz.
   std::size_t queued_signals = 10'000;

@@ -16,6 +16,7 @@ namespace sinew::script {
 class Handlers;
 class Program;
 class Thread;
+class Timer;
 struct Connection;
 
 using Handler = std::function<void(const Data&)>;
@@ -35,16 +36,18 @@ class Signal {
 
   /// Queues a call of each handler for its thread, in the order of connecting. Never waits.
   void emit(const Data& arguments = {});
+  /// Whether it is the signal of a stopped timer, with no call queued or under way.
+  [[nodiscard]] bool is_idle() const noexcept;
 
  private:
   friend Handlers;
-  friend class Timer;
+  friend Timer;
 
   const Source source_;
   Task<> source_task_;
   std::vector<Connection*> connections_;
-  /// A timer's handler has at most one call queued or under way.
-  bool is_timeout_ = false;
+  /// Whose timeout it is, if it is one. Each handler then has at most one call queued or under way.
+  const Timer* timer_ = nullptr;
 };
 
 /// Emits timeout() once in each interval, without drift, and skips the ticks that a handler is too
@@ -61,7 +64,7 @@ class Timer : public std::enable_shared_from_this<Timer> {
 
   /// Begins a whole interval, whether or not it was running. Throws std::length_error at the limit.
   void start();
-  /// Also takes back a tick whose handlers have not yet run.
+  /// Also takes back a tick none of whose handlers has begun.
   void stop() noexcept;
 
   [[nodiscard]] Duration interval() const noexcept { return interval_; }

@@ -1,0 +1,88 @@
+#include "js/connections.hpp"
+
+namespace sinew::js {
+namespace {
+
+/// A sweep takes time in proportion to the memory in use. So one comes only when there are this
+/// many new signals, and one more for each kBytesPerSignal, which is several times a timer's size.
+constexpr std::size_t kLeastBetweenSweeps = 64;
+constexpr std::size_t kBytesPerSignal = 8192;
+
+}  // namespace
+
+void Connections::add(const std::shared_ptr<script::Signal>& signal, Receiver receiver) {
+  const std::size_t allowed =
+      kLeastBetweenSweeps + hosts_.engine().allowance()->used / kBytesPerSignal;
+  if (signals_.size() > left_by_sweep_ + allowed) sweep();
+  auto stored = std::make_shared<Receiver>(std::move(receiver));
+  const std::uint64_t id = thread_.connect(
+      signal, [this, stored](const script::Data& arguments) { handle_(*stored, arguments); });
+  signals_[signal].emplace(id, std::move(stored));
+}
+
+bool Connections::remove(const std::shared_ptr<script::Signal>& signal, const Receiver& receiver) {
+  const auto found = signals_.find(signal);
+  if (found == signals_.end()) return false;
+  for (const auto& [id, stored] : found->second) {
+    if (!stored->function.same_as(receiver.function) || !stored->self.same_as(receiver.self))
+      continue;
+    const std::uint64_t number = id;
+    thread_.disconnect(number);
+    found->second.erase(number);
+    if (found->second.empty()) signals_.erase(found);
+    return true;
+  }
+  return false;
+}
+
+// What no other thread or message refers to, only this engine's own code can start again.
+std::vector<std::weak_ptr<script::Signal>> Connections::idle_signals() const {
+  std::vector<std::weak_ptr<script::Signal>> idle;
+  const Hosts::Counts references = hosts_.count_references();
+  for (const auto& [signal, receivers] : signals_) {
+    const auto own = references.find(signal);
+    const std::size_t known = receivers.size() + (own != references.end() ? own->second : 0);
+    if (static_cast<std::size_t>(signal.use_count()) == known && signal.lock()->is_idle()) {
+      idle.push_back(signal);
+    }
+  }
+  return idle;
+}
+
+void Connections::sweep() {
+  Engine& engine = hosts_.engine();
+  const std::vector<std::weak_ptr<script::Signal>> lent = idle_signals();
+  Hosts::Loans loans;
+  for (const auto& signal : lent) {
+    const Value list = loans.emplace(signal, engine.make_array()).first->second;
+    std::uint32_t length = 0;
+    for (const auto& [id, receiver] : signals_[signal]) {
+      list.define(length++, receiver->self);
+      list.define(length++, receiver->function);
+    }
+  }
+
+  // Nothing from here on allocates in the engine, so no handler can be left half lent.
+  for (const auto& signal : lent) {
+    for (const auto& [id, receiver] : signals_[signal]) {
+      *receiver = {engine.undefined(), engine.undefined()};
+    }
+  }
+  loans = hosts_.collect_garbage_with(std::move(loans));
+  for (const auto& signal : lent) {
+    const auto kept = loans.find(signal);
+    std::uint32_t next = 0;
+    for (const auto& [id, receiver] : signals_[signal]) {
+      if (kept == loans.end()) {
+        thread_.disconnect(id);
+      } else {
+        *receiver = {kept->second.at(next), kept->second.at(next + 1)};
+        next += 2;
+      }
+    }
+    if (kept == loans.end()) signals_.erase(signal);
+  }
+  left_by_sweep_ = signals_.size();
+}
+
+}  // namespace sinew::js
