@@ -113,7 +113,10 @@ class Trial {
            (is_default ? " of one hour; --time-limit sets another" : ""));
       status = kTimeLimit;
     }
-    tell_remarks(status == kTimeLimit || outcome.ending == script::Ending::deadlocked);
+    // A program that has had its input, and ended by itself, has only been listening for more.
+    const bool had_input = command_.stage.input || command_.stage.realtime;
+    tell_remarks(!had_input || status == kTimeLimit ||
+                 outcome.ending == script::Ending::deadlocked);
     return unwritten_.empty() ? status : kBadUsage;
   }
 

@@ -1,5 +1,13 @@
-sinew_test(command_test SOURCES command_test.cpp)
-add_dependencies(command_test sinew_program)
-target_compile_definitions(command_test PRIVATE
+add_library(command_paths INTERFACE)
+target_compile_definitions(command_paths INTERFACE
   SINEW_PROGRAM="$<TARGET_FILE:sinew_program>"
   SINEW_ROBOT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples/robot")
+
+sinew_unity_test(command_test
+  SOURCES command_test.cpp examples_test.cpp options_test.cpp terminal_test.cpp
+  LIBRARIES command_paths)
+sinew_unity_test(brick_test
+  SOURCES board_test.cpp devices_test.cpp studio_test.cpp
+  LIBRARIES command_paths sinew::js sinew_mock_board)
+add_dependencies(command_test sinew_program)
+add_dependencies(brick_test sinew_program)

@@ -1,28 +1,11 @@
-// The program `sinew`, as a user runs it.
+// How `sinew run` ends.
 #include <csignal>
 #include <set>
 
-#include "support/child.hpp"
-#include "support/fixture.hpp"
+#include "command.hpp"
 
 namespace sinew::test {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words command_for(const Words& flags) {
-  Words command{SINEW_PROGRAM, "run", "/dev/stdin"};
-  command.insert(command.end(), flags.begin(), flags.end());
-  return command;
-}
-
-ChildResult run_text(const std::string& text, const Words& flags = {}) {
-  return run_child(command_for(flags), {.input = text});
-}
-
-bool holds(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
 
 PLAIN_TEST(Command, TheDemoStopsBeforeTheWall) {
   for (const char* const seed : {"0", "1", "2"}) {
@@ -87,7 +70,17 @@ PLAIN_TEST(Command, BadUsageIsStatus2AndNamesTheCause) {
                                                {"--seed", "1.5"},
                                                {"--time-limit", "0"},
                                                {"--time-limit", "nan"},
-                                               {"--time-limit", "5s"}}) {
+                                               {"--time-limit", "5s"},
+                                               {"--robot", "lego"},
+                                               {"--hull", "-2"},
+                                               {"--wheels", "M3"},
+                                               {"--wheels", "M3,"},
+                                               {"--max-memory", "0"},
+                                               {"--max-memory", "99999999999999"},
+                                               {"--allow-files", "/absent"},
+                                               {"--output", ""},
+                                               {"--picture", "a.png", "--robot", "trik"},
+                                               {"--output", "a", "--robot", "trik"}}) {
     const ChildResult result = run_text("print(1)", flags);
     EXPECT_EQ(result.status, 2) << result;
     EXPECT_EQ(result.out, "");

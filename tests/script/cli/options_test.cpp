@@ -1,0 +1,177 @@
+// The options of `sinew run`, and its remarks.
+#include <csignal>
+
+#include "command.hpp"
+
+namespace sinew::test {
+namespace {
+
+constexpr const char* kAnswerAndSpin = R"(
+  brick.display().addLabel('the answer', 1, 1);
+  brick.display().redraw();
+  brick.motor(M3).setPower(50);
+  print('ready'.padEnd(1e5));)";
+
+void expect_results(const Folder& folder) {
+  EXPECT_TRUE(holds(folder.read("p.svg"), "</svg>"));
+  const std::string report = folder.read("r.json");
+  // In the history and on the display, which a reset would have cleared.
+  EXPECT_NE(report.find("the answer"), report.rfind("the answer")) << report;
+  EXPECT_FALSE(holds(report, "TypeError")) << report;
+}
+
+PLAIN_TEST(Results, AreWrittenHoweverTheProgramEnds) {
+  for (const auto& [ending, status] : {std::pair{"", 0},
+                                       {"script.quit()", 0},
+                                       {"null.x", 1},
+                                       {"Threading.receiveMessage()", 1},
+                                       {"for (;;) script.wait(10000)", 3}}) {
+    const Folder folder;
+    const ChildResult result = folder.run(std::string(kAnswerAndSpin) + ending,
+                                          {"--picture", "p.svg", "--report", "r.json"});
+    EXPECT_EQ(result.status, status) << result.err;
+    expect_results(folder);
+  }
+}
+
+PLAIN_TEST(Results, AreWrittenAfterCtrlC) {
+  const Folder folder;
+  Child child(command_for({"--picture", folder / "p.svg", "--report", folder / "r.json",
+                           "--time-limit", "inf"}),
+              {.input = std::string(kAnswerAndSpin) + "for (;;) brick.sensor(A1).read();"});
+  child.await_output("ready");
+  child.send_signal(SIGINT);
+  EXPECT_EQ(child.finish().status, 130);
+  expect_results(folder);
+}
+
+PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
+  const Folder folder;
+  for (const auto& [flags, cause] : std::vector<std::pair<Words, std::string>>{
+           {{"--picture", "p.gif"}, "must end in .svg or .png"},
+           {{"--picture", "absent/p.png"}, "No such file or directory"},
+           {{"--report", "."}, "Is a directory"},
+           {{"--report", "./p.js"}, "the run reads this file"},
+           {{"--report", "a.svg", "--picture", "a.svg"}, "a file each"}}) {
+    const ChildResult result = folder.run("print(1)", flags);
+    EXPECT_EQ(result.status, 2);
+    EXPECT_EQ(result.out, "");
+    EXPECT_TRUE(holds(result.err, cause)) << result;
+    EXPECT_EQ(folder.read("p.js"), "print(1)");
+  }
+}
+
+PLAIN_TEST(Results, AFullDiskIsStatus2AndSparesTheOtherFile) {
+  const Folder folder;
+  const ChildResult result = folder.run("", {"--report", "/dev/full", "--picture", "p.svg"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.err, "/dev/full: cannot write it: No space left on device\n");
+  EXPECT_TRUE(holds(folder.read("p.svg"), "</svg>"));
+}
+
+PLAIN_TEST(Input, ComesAtItsTimeFromTheVeryStart) {
+  const Folder folder;
+  folder.write("in.txt", "0 key Up\n2.5 mail 7 go left\n4 key Power\n");
+  for (const char* const seed : {"0", "1", "2"}) {
+    const ChildResult result = folder.run(R"(
+      var began = Date.now();
+      print(brick.keys().wasPressed(KeysEnum.Up), mailbox.myHullNumber());
+      print(mailbox.receive(), ' ', Date.now() - began);
+      script.run();)",
+                                          {"--input", "in.txt", "--hull", "12", "--seed", seed});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_EQ(result.out, "true12\ngo left 2500\n");
+    EXPECT_EQ(result.err, "sinew: p.js was stopped by the Power key\n");
+  }
+}
+
+PLAIN_TEST(Input, ARunThatEndsWithoutItSaysSo) {
+  for (const auto& [text, input] :
+       {std::pair{"while (!brick.keys().wasPressed(28)) script.wait(100)", "(keys)"},
+        {"while (!brick.keys().isPressed(28));", "(keys)"},
+        {"gamepad.pad.connect(print); script.run()", "(gamepad)"},
+        {"mailbox.receive()", "(mail)"}}) {
+    const ChildResult result = run_text(text, {"--time-limit", "10"});
+    EXPECT_EQ(result.status, 3);
+    EXPECT_TRUE(holds(result.err, std::string("awaiting input ") + input + "; --input")) << result;
+  }
+  EXPECT_EQ(run_text("mailbox.receive()", {"--time-limit", "inf"}).status, 3);
+  EXPECT_FALSE(holds(run_text("script.run()").err, "awaiting"));
+}
+
+PLAIN_TEST(Wheels, CanBeOtherMotorsAndARunSaysWhenTheyAre) {
+  const std::string turn = R"(
+    brick.motor(M1).setPower(50);
+    script.wait(500);
+    print(Math.sign(brick.gyroscope().read()[6])))";
+  const ChildResult idle = run_text(turn);
+  EXPECT_EQ(idle.out, "0\n");
+  EXPECT_TRUE(idle.err.starts_with("sinew: warning:") && holds(idle.err, "M1")) << idle;
+  EXPECT_EQ(run_text(turn, {"--wheels", "M1,M2"}).out, "1\n");
+  EXPECT_EQ(run_text(turn, {"--wheels", "M2, M1"}).out, "-1\n");
+
+  const ChildResult wrong = run_text(turn, {"--wheels", "M1,M7"});
+  EXPECT_EQ(wrong.status, 2);
+  EXPECT_TRUE(holds(wrong.err, "\"M7\"; the motor ports are M1, M2, M3, M4")) << wrong;
+}
+
+PLAIN_TEST(Config, ChoosesTheSimulatorsSensorsUnlessTheWorldHas) {
+  const Folder folder;
+  folder.write("model-config.xml",
+               "<config><A1><lightSensor/></A1><A2> <!-- c --> <sonarSensor/></A2></config>");
+  const std::string read =
+      "print([brick.sensor(A1).read(), brick.sensorPorts(0), brick.sensorPorts(1)])";
+  EXPECT_EQ(folder.run(read, {"--config", "."}).out, "[0, [A1], [A2]]\n");
+  EXPECT_EQ(folder.run(read, {"--config", ".", "--world", SINEW_ROBOT_EXAMPLES "/wall.xml"}).out,
+            "[80, [A1], [A2]]\n");
+
+  folder.write("model-config.xml", "<config>\n<A1></config>");
+  const ChildResult broken = folder.run(read, {"--config", "."});
+  EXPECT_EQ(broken.status, 2);
+  EXPECT_TRUE(broken.err.starts_with("./model-config.xml:2: bad XML")) << broken;
+}
+
+PLAIN_TEST(Sandbox, HoldsAStrangersProgramUntilItIsOpened) {
+  const Folder folder;
+  const Folder other;
+  const std::string text =
+      "script.system('echo shell > shell.txt', true);"
+      "script.writeToFile('own.txt', 'own');"
+      "script.writeToFile('" +
+      other / "far.txt" + "', 'far');";
+  const ChildResult held = folder.run(text + "mailbox.send(1, 'hello')");
+  EXPECT_EQ(held.status, 0);
+  EXPECT_TRUE(holds(held.err, "see --allow-shell") && holds(held.err, "see --allow-network"))
+      << held;
+  EXPECT_EQ(folder.read("shell.txt") + other.read("far.txt"), "");
+  EXPECT_EQ(folder.read("sinew-output/own.txt"), "own");
+
+  EXPECT_EQ(folder.run(text, {"--allow-shell", "--allow-files", other / "", "--output", "out"}).err,
+            "");
+  EXPECT_EQ(folder.read("shell.txt") + other.read("far.txt") + folder.read("out/own.txt"),
+            "shell\nfarown");
+}
+
+PLAIN_TEST(Sandbox, AProgramsTextCannotCommandTheTerminalThroughAMessage) {
+  const ChildResult result =
+      run_text(R"(script.system('\x1b[2J'); throw new Error('\x1b]0;x\x07'))");
+  EXPECT_TRUE(holds(result.err, "?[2J") && holds(result.err, "?]0;x?")) << result;
+}
+
+PLAIN_TEST(Limits, EachFlagSetsOne) {
+  const Folder folder;
+  for (const auto& [flag, value, text] : std::vector<std::array<std::string, 3>>{
+           {"--max-memory", "4", "new ArrayBuffer(5e6)"},
+           {"--max-source", "1", std::string(1'100'000, ' ')},
+           {"--max-output", "1", "script.writeToFile('a', 'x'.repeat(11e5))"},
+           {"--max-threads", "1", "function f() {} Threading.startThread('t', f)"},
+           {"--max-messages", "1", "Threading.sendMessage('t', 1); Threading.sendMessage('t', 2)"},
+           {"--max-message-depth", "2", "Threading.sendMessage('t', [[[[1]]]])"}}) {
+    EXPECT_EQ(folder.run(text).status, 0) << flag;
+    const ChildResult limited = folder.run(text, {flag, value});
+    EXPECT_EQ(limited.status, flag == "--max-source" ? 2 : 1) << flag << limited;
+  }
+}
+
+}  // namespace
+}  // namespace sinew::test
