@@ -1,5 +1,6 @@
 // The keys and the gamepad.
 #include "brick/devices.hpp"
+#include "brick/switchboard.hpp"
 
 namespace sinew::js {
 namespace {
@@ -82,21 +83,29 @@ bool gamepad_is_connected(Session& session, Gamepad& gamepad) {
 
 void disconnect_gamepad(Gamepad& gamepad) { gamepad.report({GamepadEvent::Kind::disconnected}); }
 
-template <GamepadEvent::Kind Kind>
-std::optional<script::Data> describe_control(const GamepadEvent& event) {
+std::optional<script::Data> describe_control(const GamepadEvent::Kind& kind,
+                                             const GamepadEvent& event) {
   using enum GamepadEvent::Kind;
-  if (event.kind != Kind) return std::nullopt;
-  if (Kind == pad) return script::Data{event.id, event.x, event.y};
-  if (Kind == pad_up) return script::Data{event.id};
-  if (Kind == button) return script::Data{event.id, event.x};
-  if (Kind == wheel) return script::Data{event.x};
-  if (Kind == custom) return script::Data{event.text};
+  if (event.kind != kind) return std::nullopt;
+  if (kind == pad) return script::Data{event.id, event.x, event.y};
+  if (kind == pad_up) return script::Data{event.id};
+  if (kind == button) return script::Data{event.id, event.x};
+  if (kind == wheel) return script::Data{event.x};
+  if (kind == custom) return script::Data{event.text};
   return script::Data();
+}
+
+using GamepadSignals = Switchboard<GamepadEvent::Kind, GamepadEvent, describe_control>;
+
+template <GamepadEvent::Kind Kind>
+std::shared_ptr<script::Signal> find_gamepad_signal(const Call& call) {
+  Gamepad& gamepad = *static_cast<Gamepad*>(call.host.object);
+  return call.session.shared().state<GamepadSignals>(gamepad.events()).signal(Kind);
 }
 
 template <GamepadEvent::Kind Kind>
 constexpr auto gamepad_signal(const char* name) {
-  return signal<&Gamepad::events, describe_control<Kind>>(name);
+  return program_signal<find_gamepad_signal<Kind>>(name);
 }
 
 constexpr auto kGamepad = table<Gamepad>(                        //

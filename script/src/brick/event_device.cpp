@@ -1,60 +1,36 @@
 // `brick.eventDevice(path)`: a Linux input device, such as a mouse or a joystick.
 //
-// One task reads each open device into a feed, of which each connected signal has a reader.
+// One task reads each open device into a feed, from which its signals come.
 #include <sinew/cancel.hpp>
 #include <sinew/hal/bus/evdev.hpp>
 
 #include "brick/devices.hpp"
+#include "brick/switchboard.hpp"
 
 namespace sinew::js {
 namespace {
 
 using InputFeed = hal::Feed<hal::InputEvent>;
 
-/// The events of a device, of one of its types, or of one code of that type.
-class InputEvents {
- public:
-  /// `wanted` holds the type, and then the code. Handlers get the rest.
-  InputEvents(std::shared_ptr<InputFeed> feed, std::vector<int> wanted)
-      : feed_(std::move(feed)),
-        wanted_(std::move(wanted)),
-        signal_(std::make_shared<script::Signal>(
-            [feed = feed_, wanted = wanted_](script::Signal& self) {
-              relay(*feed, wanted, self);
-            })) {}
+/// Nothing, a type, or a type and a code.
+using EventFilter = std::vector<int>;
 
-  [[nodiscard]] std::shared_ptr<script::Signal> signal() const { return signal_; }
+/// Handlers get what the filter leaves open.
+std::optional<script::Data> describe_input(const EventFilter& filter,
+                                           const hal::InputEvent& event) {
+  const std::array all{event.type, event.code, event.value,
+                       pack_stamp(event.time.time_since_epoch())};
+  if (!std::equal(filter.begin(), filter.end(), all.begin())) return std::nullopt;
+  return script::Data(all.begin() + filter.size(), all.end());
+}
 
-  /// The same each time, so that what has been connected can be disconnected.
-  const std::shared_ptr<InputEvents>& narrowed(int number) {
-    // Linux's highest code is below this.
-    constexpr int kLimit = 1024;
-    if (number < 0 || number >= kLimit) {
-      throw std::out_of_range(std::to_string(number) + " is no type or code of an input event");
-    }
-    std::shared_ptr<InputEvents>& narrower = narrower_[number];
-    if (!narrower) {
-      std::vector<int> wanted = wanted_;
-      wanted.push_back(number);
-      narrower = std::make_shared<InputEvents>(feed_, std::move(wanted));
-    }
-    return narrower;
-  }
+using InputSignals = Switchboard<EventFilter, hal::InputEvent, describe_input>;
 
- private:
-  static void relay(InputFeed& feed, std::span<const int> wanted, script::Signal& signal) {
-    for (auto reader = feed.subscribe();;) {
-      const auto [type, code, value, time] = reader.receive();
-      const std::array all{type, code, value, pack_stamp(time.time_since_epoch())};
-      if (!std::equal(wanted.begin(), wanted.end(), all.begin())) continue;
-      signal.emit(script::Data(all.begin() + wanted.size(), all.end()));
-    }
-  }
+struct InputEvents {
+  [[nodiscard]] std::shared_ptr<script::Signal> signal() const { return signals->signal(filter); }
 
-  std::shared_ptr<InputFeed> feed_;
-  std::vector<int> wanted_;
-  std::shared_ptr<script::Signal> signal_;
-  std::map<int, std::shared_ptr<InputEvents>> narrower_;
+  std::shared_ptr<InputSignals> signals;
+  EventFilter filter{};
 };
 
 /// Throws std::system_error if it cannot be opened.
@@ -82,7 +58,8 @@ class OpenInput {
 
   hal::InputDevice device_;
   std::shared_ptr<InputFeed> feed_ = std::make_shared<InputFeed>();
-  std::shared_ptr<InputEvents> events_ = std::make_shared<InputEvents>(feed_, std::vector<int>());
+  std::shared_ptr<InputEvents> events_ =
+      std::make_shared<InputEvents>(InputEvents{std::make_shared<InputSignals>(*feed_, feed_)});
   Task<> reader_ = spawn({.name = "event device", .daemon = true}, [this] { read(); });
 };
 
@@ -90,8 +67,15 @@ class OpenInput {
 using OpenInputs = std::map<std::string, OpenInput>;
 
 template <const auto& Members>
-Value narrow_events(Session& session, InputEvents& events, int number) {
-  return wrap(session, Members, events.narrowed(number));
+Value narrow_events(Session& session, const InputEvents& events, int number) {
+  // Linux's highest code is below this. Each filter that is connected is kept.
+  constexpr int kLimit = 1024;
+  if (number < 0 || number >= kLimit) {
+    throw std::out_of_range(std::to_string(number) + " is no type or code of an input event");
+  }
+  const auto narrower = std::make_shared<InputEvents>(events);
+  narrower->filter.push_back(number);
+  return wrap(session, Members, narrower);
 }
 
 constexpr auto kEventsOfCode = table<InputEvents>(signal<&InputEvents::signal>("on"));

@@ -21,7 +21,11 @@ Reply evaluate(script::Runner& runner, js::Source source, const js::Options& opt
   runner.run_direct([reply = std::shared_ptr<Reply>(new Reply, deliver), source = std::move(source),
                      options](script::Thread& thread) {
     try {
-      const auto show = [&thread](const std::string& value) { thread.print(value + '\n'); };
+      // print() gives the line that it has printed, which nobody wants to see twice.
+      const bool prints = source.text().find("print") != std::string::npos;
+      const auto show = [&](const std::string& value) {
+        if (!prints || !value.ends_with(R"(\n")")) thread.print(value + '\n');
+      };
       js::direct_command(source, options, show)(thread);
     } catch (const script::Error& error) {
       *reply = error;

@@ -98,14 +98,14 @@ PLAIN_TEST(OnTheBoard, AnEventDeviceIsNarrowedByTypeAndCode) {
     print('ready ', brick.eventDevice('/dev/null') === null);
     while (heard.length < 8) script.wait(1);
     brick.stopEventDevice('/dev/input/event90');
-    print(heard.sort().join(';'));
+    print(heard.join(';'));
     brick.eventDevice('/dev/input/event90').on.connect(print);)");
   child.await_output("ready");
   joystick.send_packet(
       {{EV_ABS, ABS_X, 5}, {EV_KEY, BTN_B, 1}, {EV_KEY, BTN_A, 1}, {EV_ABS, ABS_X, 5}});
   expect_output(
       child,
-      "ready true\nA 1;any 0,0,0;any 1,304,1;any 1,305,1;any 3,0,5;any 3,0,5;axis 0,5;axis 0,5\n");
+      "ready true\nany 3,0,5;axis 0,5;any 1,305,1;any 1,304,1;A 1;any 3,0,5;axis 0,5;any 0,0,0\n");
 }
 
 PLAIN_TEST(OnTheBoard, AFifoGivesItsNewestLineAndSignalsEach) {

@@ -112,7 +112,7 @@ PLAIN_TEST(Repl, CtrlCStopsTheMotorsAtThePromptOrInACommand) {
     if (rest.empty()) terminal.await("> ");
     child.send_signal(SIGINT);
     terminal.await("stopped");
-    terminal.answer("void print('power ', brick.motor(M1).power())\n");
+    terminal.answer("print('power ', brick.motor(M1).power())\n");
   }
   terminal.answer("\x04");
   const ChildResult result = child.finish();
