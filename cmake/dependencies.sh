@@ -112,8 +112,12 @@ want_tests() {
   want_header curl/curl.h libcurl4-openssl-dev
   want_program redis-server
   want_program wrk
+  want_program gdb
   want_program python3
 }
+
+# The baseline of the script benchmarks, which is too large to ask for anywhere else.
+want_qtscript() { pkg-config --exists Qt5Script 2>/dev/null || ! is_packaged qtscript5-dev || wanted+=(qtscript5-dev); }
 
 want_benchmarks() {
   want_header benchmark/benchmark.h libbenchmark-dev

@@ -2,6 +2,7 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
 sinew_library(coro
+  src/context/backtrace.cpp
   src/context/context.cpp
   src/context/jump.S
   src/context/sanitizers.cpp

@@ -20,6 +20,9 @@ sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
 sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
               sinew::scheduler)
 sinew_example(io "hello!\nnothing more\napple\npear\nsort gave 0" sinew::main)
+if(TARGET sinew::trace)
+  sinew_example(trace "wrote sinew-trace.json" sinew::trace)
+endif()
 
 # These run until they are stopped. tests/scheduler/io has their tests.
 foreach(server http_server tcp_proxy)

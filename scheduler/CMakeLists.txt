@@ -1,5 +1,7 @@
 find_package(ConcurrentQueue REQUIRED)
 find_package(LibUring)
+find_package(LibBacktrace)
+find_package(nlohmann_json CONFIG QUIET)
 
 sinew_library(scheduler
   src/core/core.cpp
@@ -9,6 +11,20 @@ sinew_library(scheduler
   src/core/monitor.cpp
   src/core/options.cpp
   src/core/scheduler.cpp
+  src/dump/call.cpp
+  src/dump/crash.cpp
+  src/dump/cycles.cpp
+  src/dump/deadlock.cpp
+  src/dump/death.cpp
+  src/dump/directory.cpp
+  src/dump/dump.cpp
+  src/dump/escape.cpp
+  src/dump/interruption.cpp
+  src/dump/listeners.cpp
+  src/dump/names.cpp
+  src/dump/story.cpp
+  src/dump/survey.cpp
+  src/dump/symbols.cpp
   src/event/event.cpp
   src/event/event_queue.cpp
   src/event/timer.cpp
@@ -65,11 +81,26 @@ if(LibUring_FOUND)
 else()
   target_sources(sinew_scheduler PRIVATE src/reactor/no_uring.cpp)
 endif()
+target_link_libraries(sinew_scheduler PRIVATE ${CMAKE_DL_LIBS})
+if(LibBacktrace_FOUND)
+  # By its path, since it lies among GCC's own headers, which another compiler must not see.
+  set_source_files_properties(src/dump/symbols.cpp PROPERTIES
+    COMPILE_DEFINITIONS SINEW_BACKTRACE_HEADER="${LibBacktrace_HEADER}")
+  target_link_libraries(sinew_scheduler PRIVATE ${LibBacktrace_LIBRARY})
+endif()
 # Storing a list's two links as one vector delays the loads that follow.
 target_compile_options(sinew_scheduler PRIVATE -fno-tree-slp-vectorize)
 if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # TSan cannot follow ConcurrentQueue's fences, which src/os/cross_queue.hpp makes up for.
   target_compile_options(sinew_scheduler PRIVATE -Wno-tsan)
+endif()
+
+install(FILES gdb/sinew-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)
+
+if(nlohmann_json_FOUND)
+  sinew_library(trace src/trace/trace.cpp)
+  target_link_libraries(sinew_trace PUBLIC sinew::scheduler
+                        PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
 # Always static, since it holds main().

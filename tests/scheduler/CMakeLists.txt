@@ -21,6 +21,7 @@ set(sources
 sinew_unity_test(scheduler_test SOURCES ${sources})
 sinew_test(allocation_test SOURCES allocation_test.cpp)
 add_subdirectory(io)
+add_subdirectory(dump)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.
 function(child_program name source library)

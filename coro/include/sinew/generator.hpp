@@ -19,7 +19,8 @@ class Generator {
     /// The reader sees the value in place, so it is moved or copied once at most.
     [[gnu::always_inline]] void operator()(T value) const {
       *current_ = std::addressof(value);
-      (*suspend_)();
+      (*suspend_)();  // NOLINT(clang-analyzer-core.StackAddressEscape): read only until this
+                      // returns
     }
 
    private:

@@ -185,6 +185,9 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
     });
   }
   std::optional<T> result() { return std::move(value_); }
+  Awaited awaited() const noexcept override {
+    return {.action = "to receive from channel", .object = channel_};
+  }
 
  private:
   friend Channel;
@@ -202,6 +205,9 @@ class Channel<T>::Sender : public QueuedOperation {
     });
   }
   bool result() const noexcept { return sent_; }
+  Awaited awaited() const noexcept final {
+    return {.action = "to send to channel", .object = channel_};
+  }
 
  protected:
   Sender(Channel& channel, T* value) noexcept

@@ -61,6 +61,7 @@ class Event : public detail::Link<detail::InEventQueue> {
     bool attempt() override;
     bool enlist() noexcept override;
     void result() const noexcept {}
+    Awaited awaited() const noexcept override { return {.action = "for event", .object = event_}; }
 
    private:
     Event* event_;

@@ -30,7 +30,8 @@ class HostedScheduler : public Scheduler {
   /// When the earliest sleep, timeout or timer is due, if there is one.
   [[nodiscard]] std::optional<TimePoint> next_deadline() const noexcept;
 
-  /// Readable while there is work other than a deadline, its tasks' I/O included. Poll it; never read or close it.
+  /// Readable while there is work other than a deadline, its tasks' I/O included. Poll it; never
+  /// read or close it. In the child of a fork it is another.
   [[nodiscard]] int descriptor() const noexcept;
 };
 

@@ -51,6 +51,7 @@ class Mutex {
     bool attempt() override;
     bool enlist() noexcept override;
     void withdraw() noexcept override;
+    Awaited awaited() const noexcept override;
     void result() const {
       mutex_->next_held_ = std::exchange(detail::current_waiter().held, mutex_);
     }

@@ -5,8 +5,10 @@
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <sinew/detail/waiter.hpp>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 namespace sinew {
@@ -50,6 +52,20 @@ class Wakeups {
   detail::Waiter* last_ = nullptr;  // of a ring
 };
 
+/// What an operation waits for, as a dump or a trace says it: "waiting `action` `name`".
+struct Awaited {
+  /// Such as "to lock mutex". If it is null, the operation's class is named.
+  const char* action = nullptr;
+  /// The first of these three that is given follows the action.
+  std::string_view name{};
+  std::optional<int> number{};
+  const void* object = nullptr;
+  /// The waiter that has to go on before this can. It is compared, and never followed.
+  const void* holder = nullptr;
+  /// It is meant to last for ever, or until the program is stopped, and so is no deadlock.
+  bool needs_nobody = false;
+};
+
 /// Something that can be awaited. A derived class also has `result()`, which is called once, after
 /// the operation has completed, and gives what the wait returns.
 ///
@@ -68,6 +84,8 @@ class Operation {
   virtual void withdraw() noexcept = 0;
   /// Called once if the wait ends, by another's win or by an exception, without this operation.
   virtual void abandon() noexcept {}
+  /// Any thread may call this while the operation is enlisted. It must take no lock.
+  [[nodiscard]] virtual Awaited awaited() const noexcept { return {}; }
 
   /// Makes this enlisted operation the winner of its wait, unless the wait already has one. After
   /// true, and until `wakeups` is destroyed, the caller may store the result in the operation; it
@@ -109,12 +127,14 @@ struct Waiting {
   /// Out of line, to keep waits small, but once for each type, so that enlist() is inlined here.
   template <class Op>
   [[gnu::noinline]] static void park(Waiter& self, Op& operation) {
+    self.winner = &operation;
     arm(self);
     if (enlist(self, operation) || !disarm(self)) [[likely]] {
       suspend(self);
     }
   }
-  static void park_on_all(Waiter& self, std::span<Operation*> operations);
+  /// `operations` itself must last for the round.
+  static void park_on_all(Waiter& self, const std::span<Operation*>& operations);
   /// After a round without a winner: throws, or goes on until the operation has completed.
   static void persist(Waiter& self, Operation& operation);
   static Operation* end(Waiter& self, std::span<Operation*> operations);

@@ -47,6 +47,7 @@ class Process {
    public:
     explicit Waiting(Child& child) noexcept;
     ExitStatus result() const;
+    Awaited awaited() const noexcept override;
 
    private:
     bool perform(int number) override;

@@ -46,6 +46,9 @@ class Promise {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): set, since there is no error
       if constexpr (!std::is_void_v<T>) return *promise_->value_;
     }
+    Awaited awaited() const noexcept override {
+      return {.action = "for promise", .object = promise_};
+    }
 
    private:
     Promise* promise_;

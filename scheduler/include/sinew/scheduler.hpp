@@ -13,6 +13,7 @@ struct ProcessorStatistics {
   std::uint64_t steals = 0;       // tasks that it took from others
   std::uint64_t collections = 0;  // times that it collected its gcQueue
   std::uint64_t uncollected = 0;  // ended tasks in its gcQueue now
+  std::uint64_t ready = 0;        // tasks in its queue now
   bool has_thread = false;        // false for an added processor that has retired
 };
 
@@ -49,7 +50,7 @@ class Scheduler : public detail::Launcher<Scheduler> {
   friend detail::Launcher<Scheduler>;
   friend detail::CoreReference;
 
-  void launch(detail::TaskRecord& task, const TaskOptions* options) {
+  [[gnu::always_inline]] void launch(detail::TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, &*core_, nullptr, options);
   }
 
@@ -77,6 +78,17 @@ void lead() noexcept;
 /// Waits for that, or for the caller's cancellation, and stops the scheduler.
 void supervise(Scheduler& scheduler);
 
+template <class Fn>
+struct Leading {
+  decltype(auto) operator()() const {
+    lead();
+    return std::invoke(std::forward<Fn>(fn));
+  }
+  [[nodiscard]] auto presented() const noexcept { return detail::presented(fn); }
+
+  std::remove_reference_t<Fn>& fn;
+};
+
 }  // namespace detail
 
 /// Runs `fn` as the first task of a new scheduler, waits until only daemons are left, stops the
@@ -85,10 +97,7 @@ void supervise(Scheduler& scheduler);
 template <detail::Callable Fn>
 detail::ResultOf<Fn> run(const Options& options, Fn&& fn) {
   Scheduler scheduler(options);
-  auto first = scheduler.spawn({.name = "main"}, [&fn] {
-    detail::lead();
-    return std::invoke(std::forward<Fn>(fn));
-  });
+  auto first = scheduler.spawn({.name = "main"}, detail::Leading<Fn>{fn});
   detail::supervise(scheduler);
   return std::move(first).join();
 }

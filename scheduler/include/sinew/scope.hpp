@@ -42,6 +42,9 @@ class Scope : public detail::Launcher<Scope> {
     bool attempt() final;
     bool enlist() noexcept final;
     void result() const noexcept {}
+    Awaited awaited() const noexcept final {
+      return {.action = "for scope", .object = scope_, .holder = scope_};
+    }
 
    protected:
     Scope* scope_;
@@ -80,7 +83,7 @@ class Scope : public detail::Launcher<Scope> {
   friend detail::ScopeAccess;
   class Entering;
 
-  void launch(detail::TaskRecord& task, const TaskOptions* options) {
+  [[gnu::always_inline]] void launch(detail::TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, nullptr, this, options);
   }
   void hurry_eldest() noexcept;

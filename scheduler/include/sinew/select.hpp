@@ -37,7 +37,7 @@ struct Losers {
   detail::Losers losers{operations};
   detail::Waiter& self = detail::begin_wait();
   while ((losers.winner = detail::attempt_any(operations)) == nullptr) {
-    detail::Waiting::park_on_all(self, operations);
+    detail::Waiting::park_on_all(self, losers.operations);
     if ((losers.winner = detail::Waiting::end(self, operations)) != nullptr) break;
   }
   return *losers.winner;

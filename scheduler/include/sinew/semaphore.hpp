@@ -21,6 +21,9 @@ class Semaphore {
       return enlist_unless([this] { return semaphore_->permits_ > 0; });
     }
     void result() const noexcept {}
+    Awaited awaited() const noexcept override {
+      return {.action = "for semaphore", .object = semaphore_};
+    }
 
    private:
     Semaphore* semaphore_;

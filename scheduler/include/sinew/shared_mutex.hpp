@@ -32,6 +32,7 @@ class SharedMutex {
     bool attempt() override;
     bool enlist() noexcept override;
     void withdraw() noexcept override;
+    Awaited awaited() const noexcept override;
     void result() const noexcept {}
 
    private:

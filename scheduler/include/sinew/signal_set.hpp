@@ -30,6 +30,7 @@ class SignalSet {
       check("receive a signal through");
       return signal_;
     }
+    Awaited awaited() const noexcept override { return {.action = "for a signal"}; }
 
    private:
     bool perform(int number) override;

@@ -22,4 +22,9 @@ class CancelOnSignal {
   [[nodiscard]] int signal() const noexcept;
 };
 
+namespace detail {
+/// While a CancelOnSignal exists, has its thread print a dump at each SIGQUIT that has no handler.
+void dump_on_sigquit() noexcept;
+}  // namespace detail
+
 }  // namespace sinew

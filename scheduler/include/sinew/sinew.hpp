@@ -7,6 +7,7 @@
 #include <sinew/channel.hpp>
 #include <sinew/clock.hpp>
 #include <sinew/condition_variable.hpp>
+#include <sinew/dump.hpp>
 #include <sinew/errors.hpp>
 #include <sinew/event.hpp>
 #include <sinew/file.hpp>
@@ -27,6 +28,7 @@
 #include <sinew/sleep.hpp>
 #include <sinew/socket.hpp>
 #include <sinew/task.hpp>
+#include <sinew/task_listener.hpp>
 #include <sinew/task_local.hpp>
 #include <sinew/timer.hpp>
 #include <sinew/wait_group.hpp>

@@ -29,6 +29,9 @@ class Slab {
       return enlist_unless([this] { return slab_->free_ != nullptr; });
     }
     [[nodiscard]] void* result() const noexcept { return block_; }
+    Awaited awaited() const noexcept override {
+      return {.action = "for a block of slab", .object = slab_};
+    }
 
    private:
     friend Slab;

@@ -20,6 +20,9 @@ class [[nodiscard]] Sleeping : public Operation, private detail::Alarm {
   }
   void withdraw() noexcept final { clear(); }
   void result() const noexcept {}
+  Awaited awaited() const noexcept override {
+    return {.action = "for a time", .needs_nobody = true};
+  }
 
  private:
   void ring(Wakeups& wakeups) noexcept final { complete(wakeups); }

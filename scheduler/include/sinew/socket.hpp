@@ -84,6 +84,10 @@ class Listener : private detail::AnySocket {
    public:
     explicit Accepting(const Listener& listener) noexcept;
     Socket result();
+    Awaited awaited() const noexcept override {
+      return {.action = "to accept from descriptor",
+              .number = DescriptorOperation::awaited().number};
+    }
 
    private:
     bool perform(int number) override;

@@ -40,6 +40,9 @@ class AwaitingEnd : public QueuedOperation {
   }
   bool enlist() noexcept final;
   void result() const noexcept {}
+  Awaited awaited() const noexcept final {
+    return {.action = "for the end of task", .object = task_, .holder = task_};
+  }
 
  protected:
   TaskRecord* task_;
@@ -149,25 +152,26 @@ class Launcher {
  public:
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
-  void go(Fn&& fn, Args&&... args) {
+  [[gnu::always_inline]] void go(Fn&& fn, Args&&... args) {
     start(make_task<void>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
   }
 
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
-  void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
+  [[gnu::always_inline]] void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
     start(make_task<void>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...), &options);
   }
 
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
-  Task<ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
+  [[gnu::always_inline]] Task<ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
     return start_joinable(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...);
   }
 
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
-  Task<ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, Args&&... args) {
+  [[gnu::always_inline]] Task<ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn,
+                                                           Args&&... args) {
     return start_joinable(&options, std::forward<Fn>(fn), std::forward<Args>(args)...);
   }
 
@@ -175,12 +179,14 @@ class Launcher {
   friend Self;
   Launcher() = default;
 
-  void start(TaskRecord& task, const TaskOptions* options) {
+  [[gnu::always_inline]] void start(TaskRecord& task, const TaskOptions* options) {
     static_cast<Self*>(this)->launch(task, options);
+    asm volatile("");  // a tail call would hide who started the task
   }
 
   template <class... Parts>
-  Task<ResultOf<Parts...>> start_joinable(const TaskOptions* options, Parts&&... parts) {
+  [[gnu::always_inline]] Task<ResultOf<Parts...>> start_joinable(const TaskOptions* options,
+                                                                 Parts&&... parts) {
     TaskRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
     task.joinable = task.shared = true;
     task.handles = 1;
@@ -192,7 +198,7 @@ class Launcher {
 
 struct Here : Launcher<Here> {
   Here() noexcept {}  // NOLINT(modernize-use-equals-default): no aggregate, as its base is private
-  static void launch(TaskRecord& task, const TaskOptions* options) {
+  [[gnu::always_inline]] static void launch(TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, nullptr, nullptr, options);
   }
 };
@@ -204,26 +210,27 @@ struct Here : Launcher<Here> {
 /// Outside any task this uses the default scheduler. Throws Stopped during shutdown.
 template <class Fn, class... Args>
   requires detail::Callable<Fn, Args...>
-void go(Fn&& fn, Args&&... args) {
+[[gnu::always_inline]] inline void go(Fn&& fn, Args&&... args) {
   detail::Here().go(std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 
 template <class Fn, class... Args>
   requires detail::Callable<Fn, Args...>
-void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
+[[gnu::always_inline]] inline void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
   detail::Here().go(options, std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 
 /// go(), with a handle through which to get the result or the error.
 template <class Fn, class... Args>
   requires detail::Callable<Fn, Args...>
-Task<detail::ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
+[[gnu::always_inline]] inline Task<detail::ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
   return detail::Here().spawn(std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 
 template <class Fn, class... Args>
   requires detail::Callable<Fn, Args...>
-Task<detail::ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn, Args&&... args) {
+[[gnu::always_inline]] inline Task<detail::ResultOf<Fn, Args...>> spawn(const TaskOptions& options,
+                                                                        Fn&& fn, Args&&... args) {
   return detail::Here().spawn(options, std::forward<Fn>(fn), std::forward<Args>(args)...);
 }
 

@@ -41,6 +41,9 @@ class WaitGroup {
       return enlist_unless([this] { return group_->count_ == 0; });
     }
     void result() const noexcept {}
+    Awaited awaited() const noexcept override {
+      return {.action = "for wait group", .object = group_};
+    }
 
    private:
     WaitGroup* group_;

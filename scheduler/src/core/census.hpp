@@ -53,6 +53,7 @@ class Census {
       return enlist_unless([this] { return attempt(); });
     }
     void result() const noexcept {}
+    Awaited awaited() const noexcept override { return {.action = "for the tasks of a scheduler"}; }
 
    private:
     Census& census_;

@@ -106,6 +106,10 @@ class Core {
   EventQueue events{*this};
   /// It belongs to run().
   std::atomic<bool> stops_when_done{false};
+  /// The id of its first task, whose failure stops it.
+  std::atomic<std::uint64_t> leader{0};
+  /// The plain thread that waits in that run(), if no deadline could end that. Under the Directory.
+  Waiter* supervisor = nullptr;
   /// The exit handler is stopping it, and nobody else should wait for that.
   std::atomic<bool> left_to_exit{false};
 

@@ -10,6 +10,11 @@ namespace sinew::detail {
 
 namespace {
 thread_local TaskRecord* served = nullptr;
+
+struct Calling final : WaitGroup::Waiting {
+  using Waiting::Waiting;
+  Awaited awaited() const noexcept override { return {.action = "for a blocking call"}; }
+};
 }  // namespace
 
 struct Helpers::Job {
@@ -40,7 +45,7 @@ void Helpers::call(void (*function)(void*), void* context) {
 
   const Shield shield;
   jobs_.send(&job);
-  job.running.wait();
+  wait(Calling(job.running));
   errno = job.error_number;
   if (job.error) std::rethrow_exception(job.error);
 }

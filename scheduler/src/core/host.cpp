@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "core/core.hpp"
+#include "program/registry.hpp"
 
 namespace sinew {
 namespace detail {
@@ -13,7 +14,24 @@ constexpr Duration kLongestPoll = std::chrono::milliseconds(10);
 
 }  // namespace
 
-int Host::descriptor() const noexcept {
+Host::Host(Core& core) noexcept : core_(core), forks_(fork_generation()) {}
+
+/// The child of a fork needs a poll set of its own, or it would take its parent's events.
+void Host::follow_fork() {
+  if (forks_ == fork_generation() || settled_) return;
+  Processor& processor = core_.processor(0);
+  processor.replace_reactor();
+  forks_ = fork_generation();
+  Wakeups wakeups;
+  processor.roster().for_each([&](TaskRecord& task) {
+    const Locked locked(task.lock);
+    wakeups.claim(task, nullptr);
+  });
+  processor.attention().wake();
+}
+
+int Host::descriptor() {
+  follow_fork();
   return core_.processor(0).attention().reactor()->set()->number();
 }
 
@@ -21,6 +39,7 @@ void Host::run_round() {
   if (core_.is_current()) misuse("a task cannot call run_ready() on its own scheduler");
   const ErrnoKeeper keeper;
   const std::lock_guard lock(driving_);
+  follow_fork();
   Processor& processor = core_.processor(0);
   Attention& attention = processor.attention();
   constexpr std::uint32_t kAway = Attention::kIdle | Attention::kAsleep;

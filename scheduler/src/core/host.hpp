@@ -13,9 +13,9 @@ class Core;
 
 class Host {
  public:
-  explicit Host(Core& core) noexcept : core_(core) {}
+  explicit Host(Core& core) noexcept;
 
-  [[nodiscard]] int descriptor() const noexcept;
+  [[nodiscard]] int descriptor();
 
   void run_round();
   void drive_until_empty(bool with_daemons);
@@ -27,7 +27,10 @@ class Host {
   [[nodiscard]] std::unique_lock<std::mutex> exclude() { return std::unique_lock(driving_); }
 
  private:
+  void follow_fork();
+
   Core& core_;
+  unsigned forks_;
   std::mutex driving_;
   bool settled_ = false;
 };

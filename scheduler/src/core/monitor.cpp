@@ -1,6 +1,8 @@
 #include "core/monitor.hpp"
 
 #include "core/core.hpp"
+#include "dump/deadlock.hpp"
+#include "dump/death.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -33,7 +35,7 @@ void Monitor::stop() noexcept {
 
 void Monitor::run() noexcept {
   std::uint64_t switches = 0;
-  while (state_ != kQuitting) {
+  while (state_ != kQuitting && !process_is_dying) {
     const TimePoint time = steady_now();
     const bool busy = inspect(time);
     dismiss_surplus(time);
@@ -51,12 +53,22 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
   std::uint32_t expected = kTicking;
   if (!state_.compare_exchange_strong(expected, kDormant)) return;
   bool all_idle = true;
+  bool has_alarms = false;
   for (Processor& processor : core_.processors()) {
     all_idle = all_idle && processor.attention().has(Attention::kIdle);
+    has_alarms = has_alarms || processor.alarms().earliest() != TimePoint::max();
   }
+  const auto sleep_until = [this](TimePoint deadline) {
+    futex_wait(state_, kDormant, deadline);
+    return state_ != kDormant;
+  };
   if (all_idle) {
     const bool has_surplus = working() > core_.options.processors;
-    futex_wait(state_, kDormant, has_surplus ? time + kRetireAfter : TimePoint::max());
+    if (has_surplus || has_alarms) {
+      sleep_until(has_surplus ? time + kRetireAfter : TimePoint::max());
+    } else {
+      sleep_watching_for_deadlock(sleep_until);
+    }
   }
   expected = kDormant;
   state_.compare_exchange_strong(expected, kTicking);
@@ -98,12 +110,12 @@ std::size_t Monitor::working() const noexcept {
 }
 
 void Monitor::relieve(Processor& stuck) noexcept {
-  TaskList tasks;
-  stuck.surrender(0, false, tasks);  // reads its inbox, which may hold only pinned tasks
+  stuck.collect_inbox();  // which may hold only pinned tasks
   if (stuck.glance().waiting == 0) return;
   if (working() < core_.options.processors) core_.add_processor();
   if (working() == 0) return;
 
+  TaskList tasks;
   stuck.surrender(kLargestRelief, false, tasks);
   drain(tasks, [&](TaskRecord& task) {
     Processor* target = nullptr;

@@ -1,6 +1,7 @@
 #include <sinew/scheduler.hpp>
 
 #include "core/core.hpp"
+#include "dump/deadlock.hpp"
 #include "program/registry.hpp"
 
 namespace sinew {
@@ -61,11 +62,12 @@ void trim() noexcept {
 
 void detail::lead() noexcept {
   auto& self = static_cast<TaskRecord&>(*this_waiter());
-  self.leads = true;
+  self.core->leader = self.id;
   self.core->stops_when_done = true;
 }
 
 void detail::supervise(Scheduler& scheduler) {
+  const Supervision supervision(scheduler);
   try {
     scheduler.join();
   } catch (...) {

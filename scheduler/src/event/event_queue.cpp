@@ -29,6 +29,7 @@ class EventQueue::Taking final : public Operation {
   }
   void withdraw() noexcept override {}
   [[nodiscard]] Event& result() const noexcept { return *event_; }
+  Awaited awaited() const noexcept override { return {.action = "for an event to be posted"}; }
 
  private:
   EventQueue& queue_;
@@ -55,6 +56,9 @@ class EventQueue::Outwaiting final : public QueuedOperation {
     return enlist_unless([this] { return !queue_.is_running(event_); });
   }
   void result() const noexcept {}
+  Awaited awaited() const noexcept override {
+    return {.action = "for the callback of event", .object = &event_};
+  }
 
  private:
   EventQueue& queue_;

@@ -14,6 +14,24 @@ namespace {
 /// One that closes this very descriptor clears this, and leaves the rest to the code that it has
 /// interrupted.
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Watch*> enlisting_on{nullptr};
+
+/// Has sinew::hook pass the caller's calls straight on.
+class Unhooked {
+ public:
+  Unhooked() noexcept {
+    if (task_ != nullptr) ++task_->must_block;
+  }
+  Unhooked(const Unhooked&) = delete;
+  Unhooked& operator=(const Unhooked&) = delete;
+  ~Unhooked() {
+    if (task_ != nullptr) --task_->must_block;
+  }
+
+ private:
+  TaskRecord* task_ =
+      this_processor() != nullptr ? static_cast<TaskRecord*>(this_waiter()) : nullptr;
+};
+
 }  // namespace
 
 bool DescriptorWait::is_closed() const noexcept {
@@ -56,6 +74,12 @@ void DescriptorWait::abandon() noexcept {
     handle_.watch->abandon(*this);
   }
   stirred_ = keeps_turn_ = pausing_ = was_first_ = false;
+}
+
+Awaited DescriptorWait::awaited() const noexcept {
+  constexpr std::array kActions{"to read from descriptor", "to write to descriptor",
+                                "for descriptor"};
+  return {.action = kActions[static_cast<std::size_t>(role_)], .number = handle_.watch->number()};
 }
 
 void DescriptorWait::ring(Wakeups& wakeups) noexcept {
@@ -104,6 +128,7 @@ bool DescriptorOperation::attempt() {
 
   const detail::ErrnoKeeper keeper;
   Wakeups wakeups;
+  const detail::Unhooked unhooked;
   try {
     const bool done = perform(handle_.watch->number());
     end_call(done, wakeups);

@@ -235,6 +235,10 @@ bool Process::Waiting::perform(int number) {
   return true;
 }
 
+Awaited Process::Waiting::awaited() const noexcept {
+  return {.action = "for the end of process", .number = child_->id};
+}
+
 ExitStatus Process::Waiting::result() const {
   if (error_ != 0) detail::cannot(error_, "get a child's exit status");
   return status_;

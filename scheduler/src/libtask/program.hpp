@@ -31,6 +31,7 @@ struct Blocking final : Operation {
   bool enlist() noexcept override { return true; }
   void withdraw() noexcept override {}
   void result() const noexcept {}
+  Awaited awaited() const noexcept override { return {.action = "for another task of task.h"}; }
 
   bool blocked = false;
 };

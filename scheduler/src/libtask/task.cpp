@@ -78,6 +78,7 @@ Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes
       const TaskOptions options{.stack_size = bytes};
       detail::launch(task, core, nullptr, &options);
     }
+    task.origin = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
     return static_cast<int>(task.number);
   } catch (const std::exception& error) {
     detail::fatal(std::string("taskcreate: ") + error.what());
@@ -115,8 +116,13 @@ struct MainThread : HostedScheduler {
 }  // namespace
 
 Program program;
+
+// A dump reads `function` and `argument` as the task's snapshot.
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
 const detail::TaskType kTaskType{
-    .call = run_task, .destroy_callable = nullptr, .destroy_result = nullptr};
+    .call = run_task, .destroy_callable = nullptr, .destroy_result = nullptr,
+    .signature = detail::Snapshot<std::tuple<void (*)(void*), void*>>::kSignature,
+    .record_size = offsetof(Task, function)};
 
 void run_program(void (*first)(void*), void* argument, unsigned stack_size) {
   if (__lsan_register_root_region != nullptr) std::atexit(show_tasks_to_leak_checker);

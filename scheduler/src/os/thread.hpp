@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -34,11 +35,17 @@ class Thread {
   void start(const ThreadPlan& plan, T& object) {
     const auto entry = [](void* context) -> void* {
       use_precise_timers();
+      ++running;
       (static_cast<T*>(context)->*Run)();
+      --running;
       return nullptr;
     };
     start(plan, entry, &object);
   }
+
+  /// How many of these the process has. Never too many, though one may be starting or ending.
+  [[nodiscard]] static std::size_t count() noexcept { return running; }
+  static void note_fork() noexcept { running = 0; }
 
   /// Both do nothing if there is no thread.
   void join() noexcept;
@@ -47,6 +54,8 @@ class Thread {
  private:
   static void use_precise_timers() noexcept;
   void start(const ThreadPlan& plan, void* (*entry)(void*), void* context);
+
+  static inline std::atomic<std::size_t> running{0};
 
   std::optional<pthread_t> handle_;
 };

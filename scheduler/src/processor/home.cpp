@@ -2,6 +2,9 @@
 #include <system_error>
 
 #include "core/host.hpp"
+#include "dump/crash.hpp"
+#include "dump/death.hpp"
+#include "dump/listeners.hpp"
 #include "processor/switch.hpp"
 #include "program/report.hpp"
 #include "wait/thread_waiter.hpp"
@@ -38,6 +41,8 @@ std::uint64_t scramble(std::uint64_t value) noexcept {
 class Processor::Attachment {
  public:
   explicit Attachment(Processor& processor) noexcept : processor_(processor) {
+    provide_signal_stack();
+    processor.driver_ = pthread_self();
     processor.thread_state_ = coro::ThreadState::current();
     this_thread() = {.waiter = nullptr,
                      .bias = &processor.bias_.get(),
@@ -59,10 +64,15 @@ class Processor::Attachment {
 
 Processor::Processor(Core& core, std::size_t index)
     : core_(core), index_(index), random_(scramble(core.options.seed.value_or(index))) {
-  if (!core.is_hosted()) return;
-  reactor_ = std::make_unique<Reactor>(false);
-  attention_.sleep_in(reactor_.get());
+  if (core.is_hosted()) {
+    reactor_ = std::make_unique<Reactor>(false);
+    attention_.sleep_in(reactor_.get());
+  }
+  install_crash_handlers();
+  Directory().add(entry_);
 }
+
+Processor::~Processor() { Directory().remove(entry_); }
 
 void Processor::run() noexcept {
   const Attachment attachment(*this);
@@ -117,6 +127,7 @@ bool Processor::run_next() noexcept {
     for (Backoff backoff; !is_resumable(*task);) backoff.pause();
     if (core_.has_roaming_guards()) guard_or_die(*task);
   }
+  if (is_listened_to()) tell_of_resumption(*task, index_);
   this_thread().waiter = task;
   coro::switch_context(thread_state_, home_, task->context);
   return true;
@@ -132,6 +143,7 @@ void Processor::guard_or_die(const TaskRecord& task) noexcept {
 }
 
 void Processor::go_home(TaskRecord& self, Leaving why) noexcept {
+  if (is_listened_to()) tell_of_suspension(self, why == Leaving::to_wait);
   if (why == Leaving::to_yield && core_.clock.is_virtual()) {
     core_.clock.advance_to(later(core_.clock.now(), kVirtualYield));
   }
@@ -151,6 +163,7 @@ void Processor::tend() noexcept {
   constexpr std::uint32_t kCalls = Attention::kInbox | Attention::kTick | Attention::kWatched;
   std::uint32_t raised = attention_.peek() & kCalls;
   if (raised == 0 && switches_.get() < next_tending_) return;
+  if (process_is_dying.load(std::memory_order_relaxed)) halt_thread();
   if (raised != 0) raised = attention_.clear(kCalls);
   if ((raised & Attention::kInbox) != 0) {
     const QueueLocked locked(*this);
@@ -180,7 +193,7 @@ void Processor::pace() noexcept {
     jumps_left_ = 0;
   }
   const bool owns_thread = !core_.is_hosted() || core_.host().has_settled();
-  if (!owns_thread || core_.has_roaming_guards() || core_.census.closed()) return;
+  if (!owns_thread || core_.has_roaming_guards() || core_.census.closed() || is_listened_to()) return;
 
   const std::uint64_t fitting =
       switches * static_cast<std::uint64_t>(kTendingPeriod.count()) / (elapsed + 1);

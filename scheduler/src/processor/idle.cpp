@@ -11,6 +11,7 @@
 //     ready
 //
 // The nap is what keeps a quick exchange on one processor from making a system call each time.
+#include "dump/deadlock.hpp"
 #include "processor/switch.hpp"
 
 namespace sinew::detail {
@@ -79,7 +80,15 @@ bool Processor::sleep(TimePoint deadline, bool searching) noexcept {
   attention_.set(Attention::kAsleep);
   core_.idlers.begin_sleep();
   if (searching) core_.idlers.end_search();
-  attention_.sleep(deadline);
+  if (deadline != TimePoint::max() || core_.has_monitor()) {
+    attention_.sleep(deadline);
+  } else {
+    sleep_watching_for_deadlock([this](TimePoint until) {
+      attention_.sleep(until);
+      return steady_now() < until || attention_.has(Attention::kWork) ||
+             (reactor_ && reactor_->has_events());
+    });
+  }
   core_.idlers.end_sleep();
   return (attention_.clear(Attention::kAsleep | Attention::kSearch) & Attention::kSearch) != 0;
 }

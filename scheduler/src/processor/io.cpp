@@ -25,6 +25,11 @@ void Processor::drop_reactor() noexcept {
   reactor_.reset();
 }
 
+void Processor::replace_reactor() {
+  Reactor::leak(std::exchange(reactor_, std::make_unique<Reactor>(false)));
+  attention_.sleep_in(reactor_.get());
+}
+
 bool Processor::poll() noexcept {
   if (!reactor_) return false;
   reactor_->gather();

@@ -41,6 +41,8 @@ class PriorityList {
   /// The level that first() was in.
   [[nodiscard]] Level& top() const noexcept { return *top_; }
 
+  [[nodiscard]] const Level* levels() const noexcept { return levels_.data(); }
+
   /// Visits items in the order in which first() would give them, until `visit` returns false. It
   /// may remove the item that it is given.
   template <class Visit>

@@ -17,6 +17,7 @@
 #include <array>
 #include <sinew/scheduler.hpp>
 
+#include "dump/directory.hpp"
 #include "lock/bias.hpp"
 #include "os/cross_queue.hpp"
 #include "os/spin.hpp"
@@ -36,6 +37,9 @@ class Processor {
 
   /// A hosted one gets its reactor at once, and throws std::system_error if it cannot.
   Processor(Core& core, std::size_t index);
+  Processor(const Processor&) = delete;
+  Processor& operator=(const Processor&) = delete;
+  ~Processor();
 
   [[nodiscard]] Core& core() const noexcept { return core_; }
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
@@ -77,6 +81,8 @@ class Processor {
   Reactor* need_reactor() noexcept;
   /// For when nobody else can be using it. Another is made when one is next needed.
   void drop_reactor() noexcept;
+  /// For a hosted one, in the child of a fork. Throws std::system_error.
+  void replace_reactor();
   /// Counts a call of I/O. Returns whether the task has made so many in a row that it must yield.
   bool spend_io_turn() noexcept {
     if (std::exchange(io_at_switch_, switches_.get()) != switches_.get()) io_in_a_row_ = 0;
@@ -116,6 +122,27 @@ class Processor {
     const QueueLocked locked(*this);
     if (current_ != nullptr) visit(*current_);
   }
+  /// The thread that runs it. Only for a visitor of its running task.
+  [[nodiscard]] pthread_t driver() const noexcept { return driver_; }
+  /// The same for each ready task too.
+  template <class Visit>
+  void visit_ready_and_current(Visit visit) {
+    collect_inbox();
+    const QueueLocked locked(*this);
+    queue_.for_each(visit);
+    if (current_ != nullptr) visit(*current_);
+  }
+  /// Calls `visit()` if the task is queued here, where it stays meanwhile, and has left its stack.
+  template <class Visit>
+  bool visit_if_ready(const TaskRecord& task, Visit visit) {
+    const QueueLocked locked(*this);
+    if (!queue_.holds(task) || (task.stack && task.context.registers == nullptr)) return false;
+    visit();
+    return true;
+  }
+  void collect_inbox() noexcept;
+  /// For debuggers: dump/directory.cpp.
+  void describe_layout() const noexcept;
   [[nodiscard]] ProcessorStatistics statistics() const noexcept;
 
   /// The monitor's verdict.
@@ -233,6 +260,8 @@ class Processor {
   std::uint64_t io_at_switch_ = 0;
   Gauge<std::size_t> guests_;  // tasks under a Pin
 
+  Directory::Entry entry_{{}, this};
+  pthread_t driver_{};
   coro::Context home_;
   BiasLease bias_;
   std::uint64_t random_;

@@ -22,13 +22,15 @@ class Gauge {
 
 using TaskList = List<TaskRecord, InRunQueue>;
 
-/// Everything but movable() needs the processor's queue lock.
+/// Everything but movable() and size() needs the processor's queue lock.
 class RunQueue {
  public:
   explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
 
   /// How many of them another processor could take.
-  [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
+  [[nodiscard]] std::size_t movable() const noexcept { return counts_[1].get(); }
+  /// All of them. While the queue rotates, that includes the running task.
+  [[nodiscard]] std::size_t size() const noexcept { return counts_[0].get() + movable(); }
 
   [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
     note_entry(task);
@@ -66,12 +68,13 @@ class RunQueue {
     remove(running);
   }
 
-  /// Counts them, so it is slow.
-  [[nodiscard]] std::size_t size() noexcept {
-    std::size_t count = 0;
-    tasks_.for_each([&](const TaskRecord& /*task*/) { return ++count > 0; });
-    return count;
+  /// Calls `visit(task)` on each.
+  template <class Visit>
+  void for_each(Visit visit) {
+    tasks_.for_each([&](TaskRecord& task) { return visit(task), true; });
   }
+  /// For debuggers: one list for each priority.
+  [[nodiscard]] const void* levels() const noexcept { return tasks_.levels(); }
 
   /// remove(), for what first() gave. It also starts loading what the next two switches will need.
   [[gnu::always_inline]] void remove_first(TaskRecord& first) noexcept {
@@ -120,16 +123,16 @@ class RunQueue {
  private:
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
     task.queued_on.store(owner_, std::memory_order_relaxed);
-    movable_.add(task.movable ? 1 : 0);
+    counts_[task.movable ? 1 : 0].add(1);
   }
 
   [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept {
-    movable_.subtract(task.movable ? 1 : 0);
+    counts_[task.movable ? 1 : 0].subtract(1);
     task.queued_on.store(nullptr, std::memory_order_relaxed);
   }
 
   Processor* owner_;
-  Gauge<std::size_t> movable_;
+  std::array<Gauge<std::size_t>, 2> counts_;  // of the pinned and the movable
   PriorityList<TaskRecord, InRunQueue> tasks_;
 };
 

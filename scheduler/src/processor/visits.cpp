@@ -53,6 +53,11 @@ std::size_t Processor::surrender(std::size_t limit, bool half, TaskList& taken) 
   return queue_.take_movable(half ? std::min(limit, (queue_.movable() + 1) / 2) : limit, taken);
 }
 
+void Processor::collect_inbox() noexcept {
+  TaskList none;
+  if (inbox_.approximate_size() > 0) surrender(0, false, none);
+}
+
 void Processor::return_credits() noexcept {
   if (credits_.get() == 0) return;
   std::uint32_t credits = 0;
@@ -65,10 +70,12 @@ void Processor::return_credits() noexcept {
 }
 
 ProcessorStatistics Processor::statistics() const noexcept {
+  const std::size_t queued = queue_.size();
   return {.switches = switches_.get(),
           .steals = steals_.get(),
           .collections = collections_.get(),
           .uncollected = uncollected_.get(),
+          .ready = (is_rotating() && queued > 0 ? queued - 1 : queued) + inbox_.approximate_size(),
           .has_thread = !core_.is_hosted() && !attention_.has(Attention::kRetired)};
 }
 

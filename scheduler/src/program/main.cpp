@@ -7,12 +7,27 @@
 
 [[gnu::weak]] sinew::Options taskoptions() { return {}; }
 
+namespace sinew::detail {
+namespace {
+
+struct Main {
+  int operator()() const { return taskmain(argc, argv); }
+  [[nodiscard]] auto presented() const noexcept { return std::tuple(&taskmain, argc, argv); }
+
+  int argc;
+  char** argv;
+};
+
+}  // namespace
+}  // namespace sinew::detail
+
 int main(int argc, char** argv) {
   constexpr int kSignalStatus = 128;
   const sinew::CancelOnSignal signals;
+  sinew::detail::dump_on_sigquit();
   int status = EXIT_FAILURE;
   try {
-    status = sinew::run(taskoptions(), [=] { return taskmain(argc, argv); });
+    status = sinew::run(taskoptions(), sinew::detail::Main{argc, argv});
   } catch (const sinew::Cancelled&) {
     return kSignalStatus + signals.signal();
   } catch (...) {

@@ -31,6 +31,7 @@ struct Registry {
                    [] {
                      Registry& registry = instance();
                      ++registry.forks;
+                     Thread::note_fork();
                      registry.set_aside(registry.current);
                      registry.handler_is_next = false;
                      registry.exiting_thread = 0;

@@ -2,13 +2,14 @@
 
 #include <cxxabi.h>
 
-#include <array>
 #include <atomic>
 #include <boost/core/demangle.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <sinew/detail/task_record.hpp>
 #include <sinew/errors.hpp>
+
+#include "dump/names.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -36,19 +37,7 @@ void fatal(std::string_view message) noexcept {
 
 std::string label(const TaskRecord& task) {
   std::string text = "task " + std::to_string(task.id);
-  if (*task.name == '\0') return text;
-  text += " \"";
-  for (const char character : std::string_view(task.name)) {
-    const auto code = static_cast<unsigned char>(character);
-    if (code >= ' ' && code != '\x7f' && code != '"' && code != '\\') {
-      text += character;
-    } else {
-      std::array<char, 5> escape{};
-      std::snprintf(escape.data(), escape.size(), "\\x%02x", code);
-      text += escape.data();
-    }
-  }
-  return text + '"';
+  return task.named ? text + ' ' + quoted(task.name()) : text;
 }
 
 std::string describe(const std::exception_ptr& error) {

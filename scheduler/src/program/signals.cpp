@@ -30,7 +30,9 @@ void on_signal(int signal) noexcept {
   ++handlers_running;
   int none = 0;
   detail::ThreadWaiter* const waiter = listener;
-  if (waiter != nullptr && received.compare_exchange_strong(none, signal)) {
+  if (waiter != nullptr && signal == SIGQUIT) {
+    waiter->dump_from_signal();
+  } else if (waiter != nullptr && received.compare_exchange_strong(none, signal)) {
     waiter->cancel_from_signal();
   } else {
     set_handler(signal, SIG_DFL);
@@ -61,6 +63,10 @@ CancelOnSignal::~CancelOnSignal() {
   detail::ThreadWaiter* const waiter = listener.exchange(nullptr);
   for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
   waiter->cancel_requested = false;
+}
+
+void detail::dump_on_sigquit() noexcept {
+  if (has_handler(SIGQUIT, SIG_DFL)) set_handler(SIGQUIT, on_signal);
 }
 
 int CancelOnSignal::signal() const noexcept { return received; }

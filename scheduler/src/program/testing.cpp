@@ -7,6 +7,7 @@
 #include <sinew/testing.hpp>
 #include <sinew/timer.hpp>
 
+#include "dump/crash.hpp"
 #include "program/report.hpp"
 
 namespace sinew {
@@ -50,6 +51,7 @@ class AbortNotice {
 /// Returns why the run failed, or nothing.
 std::optional<std::string> run_once(const std::function<void()>& test, std::uint64_t seed,
                                     Duration time_limit) {
+  detail::install_crash_handlers();  // first, so that the notice passes an abort on to them
   const AbortNotice notice(seed);
   const std::size_t unjoined = detail::unjoined_errors();
   bool stalled = false;

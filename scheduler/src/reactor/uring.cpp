@@ -6,8 +6,7 @@
 #include <sinew/coro/features.hpp>
 
 #include "os/futex.hpp"
-
-extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(*-reserved-identifier, *-identifier-naming)
+#include "os/sanitizers.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -22,7 +21,7 @@ constexpr std::uint64_t kListener = UINT64_MAX;
 
 std::unique_ptr<Uring> Uring::make(int poll_set) noexcept {
   // TSan learns from recv() that the sender's work came first, and cannot see a ring's reads.
-  if (!coro::feature_enabled("io_uring") || __tsan_init != nullptr) return nullptr;
+  if (!coro::feature_enabled("io_uring") || has_thread_sanitizer()) return nullptr;
   std::unique_ptr<io_uring> ring(new (std::nothrow) io_uring);
   constexpr unsigned kFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
                               IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL;

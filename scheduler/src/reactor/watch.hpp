@@ -39,6 +39,7 @@ class alignas(64) Watch {
   static Watch* find(int number) noexcept;
   /// Makes whoever relies on `set` enlist again, elsewhere.
   static void evict_all(const PollSet& set) noexcept;
+  [[nodiscard]] static bool any_is_awaited() noexcept;
   /// False in the child of a vfork(), whose closes mean nothing to the watches that it shares.
   static bool belong_to_this_process() noexcept;
 

@@ -93,6 +93,17 @@ void Watch::evict_all(const PollSet& set) noexcept {
   WatchTable::for_each_in_use([&](Watch& watch) { watch.evict(set); });
 }
 
+bool Watch::any_is_awaited() noexcept {
+  bool found = false;
+  WatchTable::for_each_in_use([&](Watch& watch) {
+    if (found) return;
+    const Locked locked(watch.lock_);
+    found = !watch.paused_.empty();
+    for (const Lane& lane : watch.lanes_) found = found || !lane.waiters.empty();
+  });
+  return found;
+}
+
 bool Watch::belong_to_this_process() noexcept { return WatchTable::owner == getpid(); }
 
 }  // namespace sinew::detail

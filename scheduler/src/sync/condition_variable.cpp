@@ -25,6 +25,9 @@ class ConditionVariable::Listening final : public QueuedOperation {
     const Locked locked(variable_.lock_);
     return notified();
   }
+  Awaited awaited() const noexcept override {
+    return {.action = "for condition variable", .object = &variable_};
+  }
   bool enlist() noexcept override {
     return enlist_unless([this] { return notified(); });
   }

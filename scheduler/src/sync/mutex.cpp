@@ -52,6 +52,10 @@ void Mutex::Locking::withdraw() noexcept {
   mutex_->update_loan(wakeups);
 }
 
+Awaited Mutex::Locking::awaited() const noexcept {
+  return {.action = "to lock mutex", .object = mutex_, .holder = detail::glimpse(mutex_->holder_)};
+}
+
 bool Mutex::is_worth_spinning() noexcept {
   const Locked locked(lock_);
   return holder_ == nullptr || (waiters_.empty() && holder_->context.registers.load(

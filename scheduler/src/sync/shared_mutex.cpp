@@ -2,6 +2,8 @@
 #include <sinew/cancel.hpp>
 #include <sinew/shared_mutex.hpp>
 
+#include "wait/waiter.hpp"
+
 namespace sinew {
 
 bool SharedMutex::has_room(bool exclusive) const noexcept {
@@ -39,6 +41,12 @@ bool SharedMutex::Locking::attempt() {
 
 bool SharedMutex::Locking::enlist() noexcept {
   return enlist_unless([this] { return mutex_->may_enter(exclusive_, waiter()); });
+}
+
+Awaited SharedMutex::Locking::awaited() const noexcept {
+  return {.action = exclusive_ ? "to lock shared mutex" : "to share shared mutex",
+          .object = mutex_,
+          .holder = detail::glimpse(mutex_->writer_)};
 }
 
 void SharedMutex::Locking::withdraw() noexcept {

@@ -1,6 +1,7 @@
 // From a new record to a ready task.
 #include <sinew/scope.hpp>
 
+#include "dump/listeners.hpp"
 #include "processor/switch.hpp"
 #include "program/registry.hpp"
 #include "task/life.hpp"
@@ -39,7 +40,7 @@ void admit(TaskRecord& task) {
   Core& core = *task.core;
   Processor* const processor = this_processor();
   const bool local = processor != nullptr && &processor->core() == &core;
-  if (local && task.movable && !task.daemon && !core.census.closed()) {
+  if (local && task.movable && !task.daemon && !core.census.closed() && !is_listened_to()) {
     return processor->launch(task);
   }
   if (!local && core.is_from_parent_process()) {
@@ -47,6 +48,7 @@ void admit(TaskRecord& task) {
   }
   if (!core.census.admit(task.daemon)) throw Stopped("the scheduler has been told to stop");
   task.id = reserve_task_ids(1);
+  if (is_listened_to()) tell_of_creation(task);
   make_ready(task, Processor::Place::back);
 }
 
@@ -85,8 +87,9 @@ std::uint32_t checked_stack_size(std::size_t size) {
 }
 
 void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* options) {
+  task.origin = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
   Processor* const processor = this_processor();
-  if (SINEW_RARELY(core != nullptr) || SINEW_RARELY(options != nullptr) ||
+  if (is_listened_to() || SINEW_RARELY(core != nullptr) || SINEW_RARELY(options != nullptr) ||
       SINEW_RARELY(processor == nullptr) || SINEW_RARELY(processor->core().census.closed())) {
     return launch_in_full(task, core, scope, options);
   }

@@ -11,6 +11,8 @@
 #include <sinew/cancel.hpp>
 #include <sinew/task.hpp>
 
+#include "dump/escape.hpp"
+#include "dump/listeners.hpp"
 #include "processor/switch.hpp"
 #include "program/report.hpp"
 #include "task/scope_access.hpp"
@@ -53,9 +55,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
   } catch (...) {  // NOLINT(bugprone-empty-catch): all others are errors
   }
   task.error = std::current_exception();
-  if (!task.joinable && task.scope == nullptr) {
-    fatal("an exception escaped the detached " + label(task) + ": " + describe(task.error));
-  }
+  if (!task.joinable && task.scope == nullptr) die_of_escape(task);
   return Outcome::threw;
 }
 
@@ -82,10 +82,13 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
   if (outcome == Outcome::threw && task.scope != nullptr) ScopeAccess::fail(*task.scope, task);
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) fatal(label(task) + " ended while holding a sinew::Mutex");
+  if (is_listened_to()) tell_of_end(task);
   if (task.joinable || outcome == Outcome::threw) {
-    if (task.leads && outcome != Outcome::returned) task.core->begin_stop();
+    if (outcome != Outcome::returned && task.id == task.core->leader) task.core->begin_stop();
     publish(task, outcome);
     if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
+  } else {
+    task.outcome.store(outcome, std::memory_order_relaxed);  // for dumps
   }
   if (task.enrolled) task.roster->remove(task);
   if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
@@ -101,6 +104,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
       task->type->call(*task);
     } catch (const Cancelled&) {
       outcome = Outcome::cancelled;
+    } catch (const ThrowProbe&) {  // NOLINT(bugprone-empty-catch): never matches
     } catch (...) {
       outcome = classify(*task);
     }

@@ -30,6 +30,9 @@ class Roster {
     }
   }
 
+  /// For debuggers.
+  [[nodiscard]] const Link<InRoster>& head() const noexcept { return tasks_; }
+
  private:
   Lock lock_;
   List<TaskRecord, InRoster> tasks_;

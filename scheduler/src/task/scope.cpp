@@ -28,6 +28,9 @@ class Scope::Entering final : public QueuedOperation {
     return enlist_unless([this] { return has_room(); });
   }
   void result() const noexcept {}
+  Awaited awaited() const noexcept override {
+    return {.action = "for room in scope", .object = &scope_};
+  }
 
  private:
   [[nodiscard]] bool has_room() const noexcept { return scope_.size_ < scope_.options_.limit; }

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <sinew/dump.hpp>
+
 #include "program/registry.hpp"
 #include "program/report.hpp"
 #include "wait/waiter.hpp"
@@ -90,6 +92,9 @@ void ThreadWaiter::block() noexcept {
       state_ &= ~kSignalled;
       Wakeups wakeups;
       detail::alert(*this, wakeups);
+    } else if ((state & kAskedToDump) != 0) {
+      state_ &= ~kAskedToDump;
+      dump();
     } else if (alarms_.earliest() <= time) {
       alarms_.ring_due(time);
     } else if (time < spin_until) {

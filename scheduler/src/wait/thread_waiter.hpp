@@ -20,8 +20,9 @@ class ThreadWaiter final : public Waiter {
   void block() noexcept;
   void wake() noexcept { raise(kWoken); }
 
-  /// Takes no lock, so a signal handler may call it.
+  /// These take no lock, so a signal handler may call them. The dump waits until it is blocked.
   void cancel_from_signal() noexcept;
+  void dump_from_signal() noexcept { raise(kAskedToDump); }
 
   AlarmQueue& alarms() noexcept { return alarms_; }
   /// Makes the next block() serve descriptors. Null if the process has none to spare.
@@ -32,8 +33,9 @@ class ThreadWaiter final : public Waiter {
   static constexpr std::uint32_t kSignalled = 2;
   static constexpr std::uint32_t kBlocked = 4;
   static constexpr std::uint32_t kPolling = 8;
+  static constexpr std::uint32_t kAskedToDump = 16;
   /// Counts those who are ringing the reactor's doorbell, which has to outlast them.
-  static constexpr std::uint32_t kRinger = 16;
+  static constexpr std::uint32_t kRinger = 32;
 
   void raise(std::uint32_t flag) noexcept;
   void drop_parents_reactor() noexcept;

@@ -83,7 +83,9 @@ bool Waiting::disarm(Waiter& self) noexcept {
   processor->park(static_cast<TaskRecord&>(self));
 }
 
-void Waiting::park_on_all(Waiter& self, std::span<Operation*> operations) {
+void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+  self.winner = nullptr;
+  self.cases = &operations;
   arm(self);
   for (Operation* const operation : operations) {
     if (enlist(self, *operation)) continue;

@@ -218,6 +218,25 @@ PLAIN_TEST(Reactor, IsUndisturbedByAChildOfForkThatUsesTheSameDescriptors) {
   EXPECT_EQ(some_from(to_thread.reader), "y");
 }
 
+PLAIN_TEST(Reactor, OfAHostedSchedulerIsAnotherInTheChildOfAFork) {
+  if (kTsan) GTEST_SKIP() << "TSan does not follow the child of a threaded process";
+  HostedScheduler scheduler;
+  const Pipe pipe;
+  const Task<short> waiter = scheduler.spawn([&] { return wait(pipe.reader.readable()); });
+  scheduler.run_ready();
+  pipe.writer.write("x");
+  const pid_t child = fork();
+  if (child == 0) {
+    scheduler.join();
+    _exit(waiter.join());
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WEXITSTATUS(status), POLLIN);
+  scheduler.run_ready();
+  EXPECT_TRUE(waiter.done());
+}
+
 PLAIN_TEST(Reactor, WaitsByTheClockWhenThereIsNoDescriptorToMakeOneOf) {
   const auto ends = tcp_pair();
   run({.processors = 1}, [&] {

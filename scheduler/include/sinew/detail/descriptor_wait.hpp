@@ -30,6 +30,7 @@ class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
   bool enlist() noexcept final;
   void withdraw() noexcept final;
   void abandon() noexcept override;
+  Awaited awaited() const noexcept override;
 
  protected:
   DescriptorWait(DescriptorHandle handle, Role role, std::uint32_t events) noexcept

@@ -1,5 +1,5 @@
 // A task, as the scheduler and its handles share it. One block holds the record, the callable, the
-// result and the name.
+// result, the snapshot of its arguments and the name.
 //
 // `references` keeps the block: the scheduler has one until it collects the ended task, and all the
 // handles together have one. The result is destroyed by whichever comes last of the task's end and
@@ -11,6 +11,7 @@
 #include <functional>
 #include <new>
 #include <sinew/detail/list.hpp>
+#include <sinew/detail/signature.hpp>
 #include <sinew/options.hpp>
 #include <sinew/wait_queue.hpp>
 #include <tuple>
@@ -30,6 +31,8 @@ struct TaskType {
   void (*call)(TaskRecord&);
   void (*destroy_callable)(TaskRecord&) noexcept;
   void (*destroy_result)(TaskRecord&) noexcept;
+  Signature signature;
+  std::size_t record_size;  // the snapshot follows, and then any name
 };
 
 struct InRoster;
@@ -41,6 +44,13 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
       : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {}
 
+  [[nodiscard]] const std::byte* snapshot() const noexcept {
+    return reinterpret_cast<const std::byte*>(this) + type->record_size;
+  }
+  [[nodiscard]] const char* name() const noexcept {
+    return named ? reinterpret_cast<const char*>(snapshot() + type->signature.snapshot_size) : "";
+  }
+
   const TaskType* type;
   Core* core = nullptr;
   Scope* scope = nullptr;
@@ -48,7 +58,7 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   Roster* roster = nullptr;
   coro::Stack stack;  // from when it first runs
   std::uint64_t id = 0;
-  const char* name = "";
+  std::uintptr_t origin = 0;  // where the call that started it returned to
   std::exception_ptr error;
   WaitQueue joiners;             // under `lock`
   std::uint32_t handles = 0;     // under `lock`
@@ -58,7 +68,7 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   std::uint8_t size_class;
   bool joinable = false;
   bool daemon = false;
-  bool leads = false;  // its failure stops the scheduler
+  bool named = false;
   /// Thread locks that it holds, and the like. While there are any, sinew::hook does not park it.
   std::uint16_t must_block = 0;
 };
@@ -121,10 +131,19 @@ struct TaskWithCall final : TaskWithResult<Result> {
     static_cast<TaskWithCall&>(task).stored.~Call();
   }
 
+  [[gnu::always_inline]] static auto shown(const Call& call) noexcept {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return presented(std::get<Index>(call)...);
+    }(std::make_index_sequence<std::tuple_size_v<Call>>());
+  }
+  using Shown = Snapshot<decltype(shown(std::declval<const Call&>()))>;
+
   static constexpr TaskType kType{
       .call = call,
       .destroy_callable = std::is_trivially_destructible_v<Call> ? nullptr : &destroy_callable,
-      .destroy_result = TaskWithResult<Result>::kDestroyResult};
+      .destroy_result = TaskWithResult<Result>::kDestroyResult,
+      .signature = Shown::kSignature,
+      .record_size = sizeof(TaskWithCall)};
 
   Call stored;
 };
@@ -136,15 +155,20 @@ TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
   static_assert(alignof(Record) <= kBlockAlignment, "the callable is aligned too strictly");
 
   const std::string_view name = options != nullptr ? options->name : std::string_view();
-  const std::size_t bytes = sizeof(Record) + (name.empty() ? 0 : name.size() + 1);
+  constexpr std::size_t kNameOffset = sizeof(Record) + Record::Shown::kSignature.snapshot_size;
+  const std::size_t bytes = kNameOffset + (name.empty() ? 0 : name.size() + 1);
   const std::uint8_t size_class = size_class_for(bytes);
   void* const block = allocate_block(size_class, bytes);
   try {
-    TaskRecord& task = *new (block) Record(size_class, std::forward<Parts>(parts)...);
+    Record& task = *new (block) Record(size_class, std::forward<Parts>(parts)...);
+    if constexpr (kNameOffset > sizeof(Record)) {
+      Record::Shown::take(Record::shown(task.stored),
+                          static_cast<std::byte*>(block) + sizeof(Record));
+    }
     if (!name.empty()) {
-      char* const text = static_cast<char*>(block) + sizeof(Record);
+      char* const text = static_cast<char*>(block) + kNameOffset;
       text[name.copy(text, name.size())] = '\0';
-      task.name = text;
+      task.named = true;
     }
     return task;
   } catch (...) {
@@ -154,8 +178,10 @@ TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
 }
 
 /// Schedules the task on `core`, or if that is null on the caller's or the default scheduler.
-/// `options` and `scope` may be null. If it throws, it has destroyed the task.
-void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* options);
+/// `options` and `scope` may be null. If it throws, it has destroyed the task. Its caller is
+/// taken for the place where the task was started, so all that lies between the two is inlined.
+[[gnu::noinline]] void launch(TaskRecord& task, Core* core, Scope* scope,
+                              const TaskOptions* options);
 
 void add_handle(TaskRecord& task) noexcept;
 void drop_handle(TaskRecord& task) noexcept;

@@ -11,6 +11,7 @@
 #include <sinew/coro/context.hpp>
 #include <sinew/detail/list.hpp>
 #include <sinew/lock.hpp>
+#include <span>
 
 namespace sinew {
 class Mutex;
@@ -64,10 +65,15 @@ struct Waiter : Link<InRunQueue> {
   /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
   std::atomic<Processor*> queued_on{nullptr};
   [[no_unique_address]] Lock lock;
-  bool shared = false;          // it has had more than one reference
-  bool cut_short = false;       // as for a CancelFrame
-  Operation* winner = nullptr;  // null: the wait ended with nothing done, so try again
-  Waiter* next_woken = nullptr;
+  bool shared = false;     // it has had more than one reference
+  bool cut_short = false;  // as for a CancelFrame
+  /// Null if the wait ended with nothing done. Until it ends this is, for dumps, what is awaited,
+  /// or null if that is `cases`.
+  Operation* winner = nullptr;
+  union {
+    Waiter* next_woken = nullptr;
+    const std::span<Operation*>* cases;
+  };
   CancelFrame* frames = nullptr;
   Loan* loans = nullptr;
   PendingError* errors = nullptr;

@@ -1,0 +1,26 @@
+// The return addresses on a stack, innermost first. Each points into its call instruction.
+#pragma once
+
+#include <cstdint>
+#include <sinew/coro/context.hpp>
+#include <span>
+#include <vector>
+
+namespace sinew::coro {
+
+/// Of the caller or, in a signal handler, of the code that the signal interrupted. Gives the part
+/// of `room` that it filled. It allocates nothing, and leaves nothing but 0 in the rest.
+std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept;
+
+/// Traces suspended coroutines, without touching their stacks.
+class Tracer {
+ public:
+  /// `context` must stay suspended meanwhile. Gives nothing if it is not on `stack`.
+  std::span<std::uintptr_t> trace(const Context& context, const Stack& stack,
+                                  std::span<std::uintptr_t> room);
+
+ private:
+  std::vector<std::uintptr_t> scratch_;
+};
+
+}  // namespace sinew::coro

@@ -1,0 +1,80 @@
+// The unwinder can only walk the stack that it is running on. So a suspended coroutine's stack is
+// copied, and the unwinder is run on top of the copy. That needs no knowledge of how Boost saves
+// registers, and neither grows the real stack nor could overflow it. A frame that is found through
+// a frame pointer leads back to the real stack, which says the same.
+#include <unwind.h>
+
+#include <algorithm>
+#include <sinew/coro/backtrace.hpp>
+
+namespace sinew::coro {
+namespace {
+
+namespace fcontext = boost::context::detail;
+
+/// For the unwinder, and the dynamic linker's first call of it.
+constexpr std::size_t kWorkingWords = (std::size_t{128} << 10) / sizeof(std::uintptr_t);
+constexpr std::uintptr_t kAlignment = 64;
+
+struct Walk {
+  std::span<std::uintptr_t> room;
+  std::size_t count = 0;
+  bool stops_at_signal = false;
+};
+
+_Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* argument) {
+  Walk& walk = *static_cast<Walk*>(argument);
+  int was_interrupted = 0;
+  const std::uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
+  if (was_interrupted != 0 && std::exchange(walk.stops_at_signal, false)) {
+    std::fill_n(walk.room.begin(), std::exchange(walk.count, 0), 0);
+  }
+  if (walk.count == walk.room.size() || (address == 0 && was_interrupted == 0)) {
+    return _URC_END_OF_STACK;
+  }
+  walk.room[walk.count++] = was_interrupted != 0 ? address : address - 1;
+  return _URC_NO_REASON;
+}
+
+#ifdef __x86_64__
+[[gnu::force_align_arg_pointer]]  // jump.S leaves the stack a word out
+#endif
+[[gnu::no_sanitize("address", "thread", "undefined")]] Transfer
+walk_and_go_back(Transfer from) {
+  _Unwind_Backtrace(note_frame, from.data);
+  return fcontext::jump_fcontext(from.fctx, nullptr);
+}
+
+[[gnu::no_sanitize("address", "thread")]] void copy(const volatile std::uintptr_t* from,
+                                                    std::size_t count, std::uintptr_t* to) {
+  for (std::size_t index = 0; index < count; ++index) to[index] = from[index];
+}
+
+}  // namespace
+
+std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept {
+  Walk walk{.room = room, .stops_at_signal = true};
+  _Unwind_Backtrace(note_frame, &walk);
+  return room.first(walk.count);
+}
+
+std::span<std::uintptr_t> Tracer::trace(const Context& context, const Stack& stack,
+                                        std::span<std::uintptr_t> room) {
+  auto* const saved = static_cast<std::byte*>(context.registers.load(std::memory_order_acquire));
+  if (!stack || saved < stack.bottom() || saved >= stack.top()) return {};
+  const auto words = static_cast<std::size_t>(stack.top() - saved) / sizeof(std::uintptr_t);
+  scratch_.resize(std::max(scratch_.size(), kWorkingWords + words));
+
+  std::uintptr_t* place = scratch_.data() + kWorkingWords;
+  const auto offset = [](void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % kAlignment;
+  };
+  while (offset(place) != offset(saved)) --place;
+  copy(reinterpret_cast<const std::uintptr_t*>(saved), words, place);
+
+  Walk walk{.room = room};
+  fcontext::ontop_fcontext(place, &walk, walk_and_go_back);
+  return room.first(walk.count);
+}
+
+}  // namespace sinew::coro

@@ -1,0 +1,227 @@
+"""Shows Sinew's tasks in gdb, in a live process or a core file. It needs no debug information.
+
+    source /usr/local/share/sinew/sinew-gdb.py
+    sinew tasks
+    sinew backtrace 12
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import gdb
+from gdb.unwinder import Unwinder, register_unwinder
+
+PRIORITIES = 256
+
+
+def word_size() -> int:
+    return gdb.lookup_type("void").pointer().sizeof
+
+
+def number(address: int, size: int | None = None) -> int:
+    memory = gdb.selected_inferior().read_memory(address, size or word_size())
+    return int.from_bytes(memory.tobytes(), "little")
+
+
+def text(address: int) -> str:
+    pointer = gdb.Value(address).cast(gdb.lookup_type("char").pointer())
+    return pointer.string("utf-8", "backslashreplace")
+
+
+def address_of(symbol: str) -> int:
+    try:
+        return int(gdb.parse_and_eval(f"(unsigned long) &{symbol}"))
+    except gdb.error as error:
+        raise gdb.GdbError("this program has no Sinew in it, or has been stripped") from error
+
+
+def symbol_at(address: int) -> str:
+    found = gdb.execute(f"info symbol {address}", to_string=True)
+    return hex(address) if found.startswith("No symbol") else found.split(" in section ")[0]
+
+
+def links(head: int) -> Iterator[int]:
+    """Those of a ring. One that is being changed, or rotates, may not lead back to its head."""
+    seen = {head, 0}
+    while (head := number(head)) not in seen:
+        seen.add(head)
+        yield head
+
+
+@dataclass
+class Task:
+    address: int
+    layout: dict[str, int]
+    thread: int | None = None  # the pthread_t that is running it
+
+    def field(self, name: str, size: int | None = None) -> int:
+        return number(self.address + self.layout[name], size)
+
+    def of_type(self, name: str, size: int | None = None) -> int:
+        return number(self.field("type") + self.layout[name], size)
+
+    @property
+    def id(self) -> int:
+        return self.field("id", 8)
+
+    @property
+    def name(self) -> str:
+        start = self.address + self.of_type("record_size") + self.of_type("snapshot_size", 2)
+        return text(start) if self.field("named", 1) else ""
+
+    @property
+    def function(self) -> str:
+        shape = self.of_type("parts")
+        if number(shape + word_size(), 1) == self.layout["function"]:
+            return symbol_at(number(self.address + self.of_type("record_size")))
+        return text(number(shape)).partition("T = ")[2].removesuffix("]")
+
+    @property
+    def state(self) -> str:
+        if self.thread is not None:
+            return "running"
+        if not self.field("waiting", 1):
+            return "ready" if self.field("registers") else "ready, not yet begun"
+        if not (operation := self.field("winner")):
+            return "waiting in a select"
+        table = symbol_at(number(operation)).removeprefix("vtable for ")
+        return f"waiting in {table.rpartition(' + ')[0] or table}"
+
+    def __str__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        priority = self.field("priority", 1)
+        return f"task {self.id}{name}: {self.function}; {self.state}; priority {priority}"
+
+
+def all_tasks() -> list[Task]:
+    pairs = (pair.split("=") for pair in text(address_of("sinew_layout")).split())
+    layout = {name: int(value) for name, value in pairs}
+    if not layout:
+        raise gdb.GdbError("no scheduler has been started")
+    threads: dict[int, int | None] = {}
+    for link in links(address_of("sinew_processors")):
+        processor = link - layout["directory"]
+        for each in links(processor + layout["roster"]):
+            threads.setdefault(each - layout["in_roster"])
+        for level in range(PRIORITIES):
+            for each in links(processor + layout["levels"] + level * 2 * word_size()):
+                threads.setdefault(each - layout["in_queue"])
+        if current := number(processor + layout["current"]):
+            threads[current] = number(processor + layout["thread"])
+    tasks = (Task(address, layout, thread) for address, thread in threads.items())
+    return sorted(tasks, key=lambda task: task.id)
+
+
+@dataclass
+class FrameId:
+    sp: gdb.Value
+    pc: gdb.Value
+
+
+class Graft(Unwinder):
+    """Makes a parked task the caller of the innermost frame. A core's registers cannot be set."""
+
+    def __init__(self) -> None:
+        super().__init__("sinew")
+        self.registers: dict[str, int] = {}
+
+    def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        if not self.registers or frame.level() != 0:
+            return None
+        pc = frame.read_register("pc")
+        # Below every real frame, or gdb would take the stack for a corrupt one.
+        info = frame.create_unwind_info(FrameId(gdb.Value(1).cast(pc.type), pc))
+        for name, value in self.registers.items():
+            info.add_saved_register(name, gdb.Value(value).cast(frame.read_register(name).type))
+        return info
+
+
+def saved_registers(stack: int) -> dict[str, int]:
+    """What precedes them depends on Boost's version, but they end at an address in sinew_jump."""
+    if "x86-64" not in gdb.selected_inferior().architecture().name():
+        raise gdb.GdbError("a parked task's backtrace is available only on x86-64")
+    names = ["r12", "r13", "r14", "r15", "rbx", "rbp"]
+    words = [number(stack + 8 * index) for index in range(12)]
+    jump = address_of("sinew_jump")
+    for index in range(len(names), len(words) - 1):
+        if jump <= words[index] < jump + 64:
+            registers = dict(zip(names, words[index - len(names) : index]))
+            return {**registers, "rip": words[index + 1], "rsp": stack + 8 * (index + 2)}
+    raise gdb.GdbError("the task has not begun, or is in the middle of a switch")
+
+
+def print_frames(frame: gdb.Frame | None) -> None:
+    level = 0
+    while frame is not None and "sinew::detail::run_tasks" not in (frame.name() or ""):
+        place = frame.find_sal()
+        source = f" at {place.symtab.filename}:{place.line}" if place.symtab else ""
+        print(f"#{level:<2} {frame.name() or hex(frame.pc())}{source}")
+        frame, level = frame.older(), level + 1
+
+
+def print_parked(task: Task) -> None:
+    if not (stack := task.field("registers")):
+        raise gdb.GdbError(f"task {task.id} has not begun")
+    GRAFT.registers = saved_registers(stack)
+    gdb.invalidate_cached_frames()
+    try:
+        frame = gdb.newest_frame()
+        while frame.type() == gdb.INLINE_FRAME:
+            frame = frame.older()
+        print_frames(frame.older())
+    finally:
+        GRAFT.registers = {}
+        gdb.invalidate_cached_frames()
+
+
+def print_running(task: Task) -> None:
+    selected = gdb.selected_thread()
+    try:
+        for thread in gdb.selected_inferior().threads():
+            thread.switch()
+            # glibc keeps a thread's pthread_t in the register that finds its thread-local data.
+            if int(gdb.newest_frame().read_register("fs_base")) == task.thread:
+                print_frames(gdb.newest_frame())
+    finally:
+        selected.switch()
+
+
+class Sinew(gdb.Command):
+    """Shows the tasks of Sinew's schedulers."""
+
+    def __init__(self) -> None:
+        super().__init__("sinew", gdb.COMMAND_STACK, prefix=True)
+
+
+class Tasks(gdb.Command):
+    """Lists every task: its id, name, function, state and priority."""
+
+    def __init__(self) -> None:
+        super().__init__("sinew tasks", gdb.COMMAND_STACK)
+
+    def invoke(self, argument: str, from_terminal: bool) -> None:
+        for task in all_tasks():
+            print(task)
+
+
+class Backtrace(gdb.Command):
+    """Prints a task's backtrace. Usage: sinew backtrace ID"""
+
+    def __init__(self) -> None:
+        super().__init__("sinew backtrace", gdb.COMMAND_STACK)
+
+    def invoke(self, argument: str, from_terminal: bool) -> None:
+        task = next((task for task in all_tasks() if str(task.id) == argument.strip()), None)
+        if task is None:
+            raise gdb.GdbError(f"no task has the id '{argument}': see `sinew tasks`")
+        print(task)
+        (print_parked if task.thread is None else print_running)(task)
+
+
+GRAFT = Graft()
+register_unwinder(None, GRAFT, replace=True)
+Sinew()
+Tasks()
+Backtrace()

@@ -1,0 +1,88 @@
+// Hearing of every task's creation, switches and end, as they happen.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace sinew {
+
+namespace detail {
+struct TaskRecord;
+extern std::atomic<bool> someone_listens;
+[[gnu::always_inline]] inline bool is_listened_to() noexcept {
+  return __builtin_expect(someone_listens.load(std::memory_order_relaxed), 0);
+}
+}  // namespace detail
+
+/// Valid during the listener's call.
+class TaskInfo {
+ public:
+  explicit TaskInfo(const detail::TaskRecord& task) noexcept : task_(task) {}
+
+  /// No other task of the process has it.
+  [[nodiscard]] std::uint64_t id() const noexcept;
+  [[nodiscard]] std::string_view name() const noexcept;
+  [[nodiscard]] int priority() const noexcept;
+  /// As a dump shows it: `transfer(3, "savings")`. The first call reads the program's symbols, and
+  /// needs a stack of 64 KiB.
+  [[nodiscard]] std::string call() const;
+
+ private:
+  const detail::TaskRecord& task_;
+};
+
+/// The calls come one at a time, on the thread where the thing happens, so now() gives its time.
+/// They must not wait, start a task, throw, or make or destroy a Listening.
+class TaskListener {
+ public:
+  virtual void on_create(const TaskInfo& /*task*/) {}
+  /// It starts or goes on, on that processor of its scheduler.
+  virtual void on_resume(const TaskInfo& /*task*/, std::size_t /*processor*/) {}
+  /// `wait` is as in a dump, such as "to lock mutex 0x55d0", and is empty for a yield.
+  virtual void on_suspend(const TaskInfo& /*task*/, std::string_view /*wait*/) {}
+  /// Comes before anyone can join it.
+  virtual void on_end(const TaskInfo& /*task*/) {}
+  /// See Activity.
+  virtual void on_activity(const TaskInfo& /*task*/, std::string_view /*what*/) {}
+  virtual void on_activity_end(const TaskInfo& /*task*/) {}
+
+ protected:
+  ~TaskListener() = default;
+};
+
+/// While this exists the listener hears from every scheduler, also of tasks that began earlier, and
+/// each switch takes the slow way. With no listener none of this costs anything.
+class [[nodiscard]] Listening {
+ public:
+  explicit Listening(TaskListener& listener);
+  Listening(const Listening&) = delete;
+  Listening& operator=(const Listening&) = delete;
+  /// Waits for a call that is in progress.
+  ~Listening();
+
+ private:
+  TaskListener& listener_;
+};
+
+/// Names a stretch of a task's work for listeners, and so in traces: `Activity reading("read",
+/// port)`.
+class [[nodiscard]] Activity {
+ public:
+  explicit Activity(std::string_view action, std::string_view subject = {}) noexcept
+      : is_heard_(detail::is_listened_to() && begin(action, subject)) {}
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity() {
+    if (is_heard_) end();
+  }
+
+ private:
+  static bool begin(std::string_view action, std::string_view subject) noexcept;
+  static void end() noexcept;
+
+  bool is_heard_;
+};
+
+}  // namespace sinew

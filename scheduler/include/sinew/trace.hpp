@@ -1,0 +1,31 @@
+// A timeline of tasks, for Perfetto or chrome://tracing. Link sinew::trace.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace sinew {
+
+/// Records from its construction to finish(), in the Trace Event format: what each processor runs,
+/// and each task's waits and activities. Times are the tasks' own, virtual ones included. The file
+/// of a process that has crashed opens too, though it lacks the last 64 KiB or less.
+class Trace {
+ public:
+  /// Recording stops, with a mark, when the file reaches `limit` bytes. Throws std::system_error
+  /// if it cannot be made.
+  explicit Trace(const std::string& path, std::uint64_t limit = std::uint64_t{1} << 30);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  /// Finishes, and prints the error if there is one.
+  ~Trace();
+
+  /// Returns false if the limit was reached. Throws std::system_error if any write has failed.
+  bool finish();
+
+ private:
+  class Recorder;
+  std::unique_ptr<Recorder> recorder_;
+};
+
+}  // namespace sinew

@@ -1,0 +1,163 @@
+#include "dump/crash.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <sinew/coro/features.hpp>
+
+#include "core/core.hpp"
+#include "dump/death.hpp"
+#include "dump/dump.hpp"
+#include "dump/names.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// For reading debug information. It takes no memory until then.
+constexpr std::size_t kSignalStackSize = 512 << 10;
+/// At least as large as any guard.
+constexpr std::size_t kGuardReach = 64 << 10;
+
+struct Fault {
+  int signal;
+  const char* name;
+  struct sigaction earlier;
+};
+
+std::array<Fault, 5> faults{{{SIGSEGV, "SIGSEGV (a bad address)", {}},
+                             {SIGBUS, "SIGBUS (a bad access to memory)", {}},
+                             {SIGFPE, "SIGFPE (bad arithmetic)", {}},
+                             {SIGILL, "SIGILL (a bad instruction)", {}},
+                             {SIGABRT, "SIGABRT (an abort)", {}}}};
+
+void print_number(std::uint64_t number, int base = 10) noexcept {
+  std::array<char, 24> digits{};
+  print({digits.data(),
+         std::to_chars(digits.data(), digits.data() + digits.size(), number, base).ptr});
+}
+
+bool is_overflow(const TaskRecord& task, const siginfo_t& info) noexcept {
+  if (info.si_signo != SIGSEGV || info.si_code <= 0 || !task.stack) return false;
+  const auto bottom = reinterpret_cast<std::uintptr_t>(task.stack.bottom());
+  return bottom - 1 - reinterpret_cast<std::uintptr_t>(info.si_addr) < kGuardReach;
+}
+
+/// With no memory and no lock, so that this much is always said.
+void print_headline(const Fault& fault, const siginfo_t& info, const TaskRecord* task) noexcept {
+  const bool overflowed = task != nullptr && is_overflow(*task, info);
+  print("sinew: ");
+  print(overflowed ? "stack overflow" : fault.name);
+  if (!overflowed && info.si_code > 0 && (fault.signal == SIGSEGV || fault.signal == SIGBUS)) {
+    print(" at 0x");
+    print_number(reinterpret_cast<std::uintptr_t>(info.si_addr), 16);
+  }
+  if (task == nullptr) return print(" outside any task\n");
+
+  print(" in task ");
+  print_number(task->id);
+  if (task->named) {
+    print(" ");
+    quote(task->name(), print);
+  }
+  if (overflowed) {
+    print(", whose stack has ");
+    print_number((task->stack_size != 0 ? task->stack_size : task->core->options.stack_size) >> 10);
+    print(" KiB: see stack_size");
+  }
+  print("\n");
+}
+
+bool is_function(const struct sigaction& action) noexcept {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void call_earlier(Fault& fault, siginfo_t* info, void* context) noexcept {
+  const struct sigaction earlier = fault.earlier;
+  if (!is_function(earlier)) return;
+  if ((static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0) fault.earlier = {};
+  if ((earlier.sa_flags & SA_SIGINFO) != 0)
+    return earlier.sa_sigaction(fault.signal, info, context);
+  earlier.sa_handler(fault.signal);
+}
+
+/// The signal comes as the handler returns, so a core file shows the fault and not the handler.
+void die_of(int signal) noexcept {
+  const struct sigaction by_default{};
+  sigaction(signal, &by_default, nullptr);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  raise(signal);
+}
+
+void on_fault(int signal, siginfo_t* info, void* context) noexcept {
+  abandon_last_dump();
+  Fault& fault = *std::ranges::find(faults, signal, &Fault::signal);
+  const Waiter* const waiter = this_waiter();
+  const auto* const task =
+      waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
+  // Virtual machines and collectors live by faults, on threads of their own.
+  if (this_processor() == nullptr && is_function(fault.earlier))
+    return call_earlier(fault, info, context);
+
+  if (begin_dying()) {
+    print_headline(fault, *info, task);
+    print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});
+  }
+  call_earlier(fault, info, context);
+  die_of(signal);
+}
+
+void install_handlers() noexcept {
+  struct sigaction action{};
+  action.sa_sigaction = on_fault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  sigfillset(&action.sa_mask);
+  for (const Fault& fault : faults) sigdelset(&action.sa_mask, fault.signal);
+  for (Fault& fault : faults) sigaction(fault.signal, &action, &fault.earlier);
+}
+
+class SignalStack {
+ public:
+  SignalStack() noexcept {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    sigaltstack(nullptr, &earlier_);
+    if ((earlier_.ss_flags & SS_DISABLE) == 0 && earlier_.ss_size >= kSignalStackSize) return;
+    memory_ = mmap(nullptr, kSignalStackSize, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (memory_ == MAP_FAILED) return;
+    mprotect(memory_, page, PROT_NONE);
+    const stack_t own{.ss_sp = memory_, .ss_flags = 0, .ss_size = kSignalStackSize};
+    sigaltstack(&own, nullptr);
+  }
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack() {
+    // That fails while it is in use, as when a handler calls exit().
+    if (memory_ != MAP_FAILED && sigaltstack(&earlier_, nullptr) == 0)
+      munmap(memory_, kSignalStackSize);
+  }
+
+ private:
+  stack_t earlier_{};
+  void* memory_ = MAP_FAILED;
+};
+
+}  // namespace
+
+bool install_crash_handlers() noexcept {
+  static const bool is_wanted = coro::feature_enabled("crash-dumps") && (install_handlers(), true);
+  return is_wanted;
+}
+
+void provide_signal_stack() noexcept {
+  if (install_crash_handlers()) thread_local const SignalStack stack;
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,28 @@
+// Who waits for whom.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "dump/survey.hpp"
+
+namespace sinew::detail {
+
+class Holders {
+ public:
+  using Sightings = std::vector<const Sighting*>;
+
+  explicit Holders(const Survey& survey);
+
+  /// The task that is `holder`, or the children of the scope that is.
+  [[nodiscard]] std::span<const Sighting* const> of(const void* holder) const;
+  /// Up to `most` rings of tasks, each of which can be woken only after the next has gone on.
+  [[nodiscard]] std::vector<Sightings> cycles(std::size_t most) const;
+
+ private:
+  const Survey& survey_;
+  std::unordered_map<const void*, Sightings> holders_;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,151 @@
+#include "dump/death.hpp"
+
+#include <execinfo.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <csignal>
+#include <sinew/coro/backtrace.hpp>
+#include <sinew/dump.hpp>
+#include <sinew/errors.hpp>
+
+#include "dump/dump.hpp"
+#include "processor/processor.hpp"
+
+namespace sinew {
+namespace detail {
+
+std::atomic<bool> process_is_dying{false};
+
+namespace {
+
+/// In seconds. A free lock is taken at once, but symbols can be large and a disk slow.
+constexpr unsigned kTimeForALock = 2;
+constexpr unsigned kTimeForSymbols = 20;
+constexpr std::size_t kTasksInASecond = 5000;
+
+std::array<std::atomic<const LastResort*>, 32> last_resorts{};
+std::atomic<pid_t> dying_thread{0};
+sigjmp_buf way_out;
+std::atomic<bool> is_in_step{false};
+
+void on_alarm(int signal) noexcept {
+  if (dying_thread != gettid()) syscall(SYS_tgkill, getpid(), dying_thread.load(), signal);
+  abandon_last_dump();
+}
+
+/// Returns whether the step came to its end. If not, what it held is never released.
+template <class Step>
+bool try_for(std::size_t seconds, Step step) noexcept {
+  if (sigsetjmp(way_out, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
+  is_in_step = true;
+  alarm(static_cast<unsigned>(seconds));
+  bool succeeded = true;
+  try {
+    step();
+  } catch (...) {
+    succeeded = false;
+  }
+  alarm(0);
+  is_in_step = false;
+  return succeeded;
+}
+
+/// The unwinder itself crashes on a smashed stack, or after a call through a null pointer.
+std::span<const std::uintptr_t> trace_with_care() noexcept {
+  static std::array<std::uintptr_t, kDeepestBacktrace> room{};
+  try_for(kTimeForALock, [] { coro::own_backtrace(room); });
+  return {room.begin(), std::ranges::find(room, 0U)};
+}
+
+void print_raw(std::span<const std::uintptr_t> backtrace) noexcept {
+  backtrace_symbols_fd(reinterpret_cast<void* const*>(backtrace.data()),
+                       static_cast<int>(backtrace.size()), STDERR_FILENO);
+}
+
+void use_the_heap() {
+  constexpr std::size_t kLargerThanAnyCache = 16 << 10;
+  void* volatile const block = ::operator new(kLargerThanAnyCache);
+  ::operator delete(block);
+}
+
+void print_others(const TaskRecord* culprit) {
+  const Directory directory;
+  directory.for_each([](Processor& processor) { processor.attention().raise(Attention::kTick); });
+  const Survey survey(directory, culprit);
+  alarm(kTimeForSymbols);
+  print(render(survey));
+}
+
+}  // namespace
+
+void halt_thread() noexcept {
+  for (FutexWord never_woken{0};;) futex_wait(never_woken, 0);
+}
+
+bool begin_dying() noexcept {
+  pid_t first = 0;
+  if (!dying_thread.compare_exchange_strong(first, gettid())) {
+    if (first != gettid()) halt_thread();
+    return false;
+  }
+  process_is_dying = true;
+  for (const std::atomic<const LastResort*>& slot : last_resorts) {
+    if (const LastResort* const resort = slot) (*resort)();
+  }
+  return true;
+}
+
+void abandon_last_dump() noexcept {
+  if (dying_thread != gettid() || !is_in_step.exchange(false)) return;
+  alarm(0);
+  siglongjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+}
+
+void print_last_dump(Culprit culprit) noexcept {
+  struct sigaction action{};
+  action.sa_handler = on_alarm;
+  sigaction(SIGALRM, &action, nullptr);
+  sigset_t alarms;
+  sigemptyset(&alarms);
+  sigaddset(&alarms, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
+  // It may have been in the middle of a switch, or inside a lock that is biased to it.
+  const ThisThread as_it_was = std::exchange(this_thread(), kPlainThread);
+
+  if (culprit.backtrace.empty()) culprit.backtrace = trace_with_care();
+  if (!try_for(kTimeForALock, use_the_heap) || !try_for(kTimeForSymbols, [&] {
+        print(render_culprit(culprit.task, culprit.did, culprit.backtrace, culprit.inside));
+      })) {
+    print("sinew: no more can be said than these addresses, perhaps as the heap is corrupt\n");
+    print_raw(culprit.backtrace);
+  } else if (!try_for(kTimeForALock + blocks_allocated() / kTasksInASecond,
+                      [&] { print_others(culprit.task); })) {
+    print("\nsinew: the other tasks cannot be listed\n");
+  }
+  this_thread() = as_it_was;
+}
+
+}  // namespace detail
+
+LastResort::LastResort(void (*action)(void*) noexcept, void* context)
+    : action_(action), context_(context) {
+  for (std::atomic<const LastResort*>& slot : detail::last_resorts) {
+    const LastResort* free = nullptr;
+    if (slot.compare_exchange_strong(free, this)) return;
+  }
+  detail::misuse("there are too many LastResorts");
+}
+
+LastResort::~LastResort() {
+  for (std::atomic<const LastResort*>& slot : detail::last_resorts) {
+    if (slot == this) slot = nullptr;
+  }
+  // The dying thread may be about to call this one.
+  if (detail::process_is_dying && detail::dying_thread != gettid()) detail::halt_thread();
+}
+
+}  // namespace sinew

@@ -1,0 +1,37 @@
+// The last moments of a process that a crash, a deadlock or an escaped exception is ending.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "dump/story.hpp"
+
+namespace sinew::detail {
+
+struct TaskRecord;
+
+/// From then on, each processor halts at its next switch.
+extern std::atomic<bool> process_is_dying;
+[[noreturn]] void halt_thread() noexcept;
+
+/// Takes the last resorts. Returns false if this thread has done so before; any other thread that
+/// comes second halts. Safe in a signal handler.
+bool begin_dying() noexcept;
+
+struct Culprit {
+  const TaskRecord* task;  // null for a plain thread
+  const char* did;
+  std::span<const std::uintptr_t> backtrace;  // if it is empty, the caller's
+  Storyteller::Inside inside;
+};
+
+/// Prints the culprit and then every other task. The heap may be corrupt and any lock held for
+/// good, so a step that crashes or takes too long is given up, and this always returns.
+void print_last_dump(Culprit culprit) noexcept;
+
+/// For the handler of a fault: gives up the step of print_last_dump() that it has interrupted, if
+/// there is one.
+void abandon_last_dump() noexcept;
+
+}  // namespace sinew::detail

@@ -1,0 +1,36 @@
+// Every processor of the process, for dumps, listeners and debuggers.
+#pragma once
+
+#include <mutex>
+#include <sinew/detail/list.hpp>
+
+namespace sinew::detail {
+
+class Processor;
+struct InDirectory;
+
+/// While one exists, no processor and no scheduler is destroyed, and no other can exist.
+class [[nodiscard]] Directory {
+ public:
+  Directory();
+
+  struct Entry : Link<InDirectory> {
+    Processor* processor;
+  };
+
+  void add(Entry& entry) noexcept;
+  void remove(Entry& entry) noexcept { entry.unlink(); }
+
+  /// Calls `visit(processor)` on each, but for those whose threads a fork left behind.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (Entry* each = after(nullptr); each != nullptr; each = after(each)) visit(*each->processor);
+  }
+
+ private:
+  [[nodiscard]] static Entry* after(Entry* entry) noexcept;
+
+  std::unique_lock<std::mutex> lock_;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,186 @@
+#include "dump/dump.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <sinew/dump.hpp>
+#include <tuple>
+
+#include "dump/call.hpp"
+#include "dump/cycles.hpp"
+#include "os/futex.hpp"
+#include "program/report.hpp"
+
+namespace sinew {
+namespace detail {
+namespace {
+
+/// So that no dump is much longer than its number of different places.
+constexpr std::size_t kMostMembers = 4;
+constexpr std::size_t kMostCycles = 5;
+constexpr std::size_t kLongestCycle = 20;
+constexpr std::size_t kMostGroups = 500;
+
+std::string counted(std::size_t count, const char* noun) {
+  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+std::string heading(const TaskRecord& task) { return label(task) + ": " + call_of(task); }
+
+std::string origin_line(const TaskRecord& task, Storyteller& storyteller) {
+  const std::string place = storyteller.place(task.origin != 0 ? task.origin - 1 : 0);
+  return place.empty() ? "" : "  started by " + place + '\n';
+}
+
+class Renderer {
+ public:
+  explicit Renderer(const Survey& survey) : survey_(survey), holders_(survey) {}
+
+  std::string render() {
+    for (const Holders::Sightings& cycle : holders_.cycles(kMostCycles)) add_cycle(cycle);
+    const std::vector<Holders::Sightings> groups = in_groups();
+    for (std::size_t index = 0; index < std::min(groups.size(), kMostGroups); ++index)
+      add_group(groups[index]);
+    if (groups.size() > kMostGroups)
+      text_ += "\nand " + counted(groups.size() - kMostGroups, "more group") + '\n';
+    return std::move(text_);
+  }
+
+ private:
+  /// What a group has in common, less its state.
+  const std::string& tail(const Sighting& sighting) {
+    const TaskRecord& task = *sighting.task;
+    const auto [entry, is_new] =
+        tails_.try_emplace({task.type, identity_of_function(task), task.origin, sighting.priority,
+                            sighting.backtrace});
+    if (!is_new) return *entry->second;
+    std::string text =
+        "  priority " + std::to_string(sighting.priority) + '\n' + origin_line(task, storyteller_);
+    if (sighting.backtrace != nullptr && !sighting.backtrace->empty()) {
+      text += "  backtrace:\n" +
+              storyteller_.tell(*sighting.backtrace, function_of(task), Storyteller::Inside::hide);
+    }
+    entry->second = &*distinct_tails_.insert(std::move(text)).first;
+    return *entry->second;
+  }
+
+  /// Tasks are alike if only their names, their arguments and the objects that they await differ.
+  /// That goes by what is shown, since there is more than one way through our own frames.
+  std::vector<Holders::Sightings> in_groups() {
+    using Key = std::tuple<const TaskType*, std::uintptr_t, Sighting::State, const std::string*,
+                           const std::string*>;
+    std::map<Key, std::size_t> places;
+    std::vector<Holders::Sightings> groups;
+    for (const Sighting& each : survey_.sightings()) {
+      const Key key{each.task->type, identity_of_function(*each.task), each.state,
+                    each.kind_of_wait, &tail(each)};
+      const auto [place, is_new] = places.try_emplace(key, groups.size());
+      if (is_new) groups.emplace_back();
+      groups[place->second].push_back(&each);
+    }
+    return groups;
+  }
+
+  [[nodiscard]] std::string words(const Sighting::Wait& wait) const {
+    const std::span<const Sighting* const> holders = holders_.of(wait.holder);
+    if (wait.holder == nullptr) return wait.words;
+    if (wait.is_held)
+      return wait.words + ", held by " +
+             (holders.empty() ? "a task or thread not listed" : label(*holders.front()->task));
+    if (holders.empty()) return wait.words;
+    if (holders.front()->task == wait.holder)
+      return "for the end of " + label(*holders.front()->task);
+    const std::string others =
+        holders.size() > 1 ? " and " + counted(holders.size() - 1, "other") : "";
+    return wait.words + ", which has " + label(*holders.front()->task) + others;
+  }
+
+  [[nodiscard]] std::string state(const Sighting& sighting) const {
+    if (sighting.state == Sighting::State::running) return "running";
+    if (sighting.state == Sighting::State::ready) return "ready";
+    if (sighting.state == Sighting::State::unstarted) return "ready, not yet begun";
+    if (sighting.waits.empty()) return "waiting to be cancelled";
+    std::string text = "waiting ";
+    for (const Sighting::Wait& wait : sighting.waits)
+      text += (&wait != sighting.waits.data() ? ", or " : "") + words(wait);
+    const std::size_t more = sighting.wait_count - sighting.waits.size();
+    return more > 0 ? text + ", or for " + counted(more, "other case") : text;
+  }
+
+  void add_cycle(const Holders::Sightings& cycle) {
+    text_ += "\ncycle of " + counted(cycle.size(), "task") + ":\n";
+    for (const Sighting* const member :
+         std::span(cycle).first(std::min(cycle.size(), kLongestCycle))) {
+      text_ += "  " + label(*member->task) + " is " + state(*member) + '\n';
+    }
+    if (cycle.size() > kLongestCycle) text_ += "  ...\n";
+  }
+
+  void add_group(const Holders::Sightings& group) {
+    text_ += group.size() > 1 ? '\n' + counted(group.size(), "task") + " alike:\n" : "\n";
+    for (const Sighting* const member :
+         std::span(group).first(std::min(group.size(), kMostMembers))) {
+      text_ += heading(*member->task) + "\n  " + state(*member) + '\n';
+    }
+    if (group.size() > kMostMembers)
+      text_ += "and " + std::to_string(group.size() - kMostMembers) + " more\n";
+    text_ += tail(*group.front());
+  }
+
+  const Survey& survey_;
+  Holders holders_;
+  Storyteller storyteller_;
+  std::set<std::string> distinct_tails_;
+  std::map<std::tuple<const TaskType*, std::uintptr_t, std::uintptr_t, int, const Backtrace*>,
+           const std::string*>
+      tails_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string render(const Survey& survey) { return Renderer(survey).render(); }
+
+std::string render_culprit(const TaskRecord* task, const char* did,
+                           std::span<const std::uintptr_t> backtrace, Storyteller::Inside inside) {
+  Storyteller storyteller;
+  std::string text = "\na plain thread\n";
+  if (task != nullptr) {
+    text = '\n' + heading(*task) + "\n  priority " + std::to_string(task->priority) + '\n' +
+           origin_line(*task, storyteller);
+  }
+  return text + "  " + did + ":\n" +
+         storyteller.tell(backtrace, task != nullptr ? function_of(*task) : "", inside);
+}
+
+void print(std::string_view text) noexcept {
+  const ErrnoKeeper keeper;
+  // Not write(), which sinew::hook could turn into a switch.
+  while (!text.empty()) {
+    const long count = syscall(SYS_write, STDERR_FILENO, text.data(), text.size());
+    if (count > 0) {
+      text.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      FutexWord never_woken{0};
+      futex_wait(never_woken, 0, steady_now() + std::chrono::milliseconds(1));
+    } else if (errno != EINTR) {
+      return;
+    }
+  }
+}
+
+}  // namespace detail
+
+std::string describe_tasks() {
+  const detail::ErrnoKeeper keeper;
+  const detail::Directory directory;
+  const detail::Survey survey(directory, nullptr);
+  std::string text = detail::counted(survey.sightings().size(), "task") + '\n';
+  detail::on_roomy_stack([&] { text += detail::render(survey); });
+  return text;
+}
+
+void dump() { detail::print("sinew: " + describe_tasks()); }
+
+}  // namespace sinew

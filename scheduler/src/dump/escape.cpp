@@ -1,0 +1,58 @@
+#include "dump/escape.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <sinew/coro/backtrace.hpp>
+#include <sinew/detail/task_record.hpp>
+#include <sinew/task_local.hpp>
+#include <typeinfo>
+
+#include "dump/death.hpp"
+#include "dump/dump.hpp"
+#include "program/report.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// The task's destructors may wait, and so move it to another thread, before it is reported.
+Backtrace& place_of_throw() {
+  static auto& places = *new TaskLocal<Backtrace>;
+  return *places;
+}
+
+class ProbeType final : public std::type_info {
+ public:
+  ProbeType() noexcept : type_info("N5sinew6detail10ThrowProbeE") {}
+
+  // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): libstdc++'s name
+  bool __do_catch(const type_info* /*thrown*/, void** /*object*/,
+                  unsigned /*depth*/) const override {
+    const auto* const task = static_cast<const TaskRecord*>(this_waiter());
+    if (task == nullptr || !task->is_task || task->joinable || task->scope != nullptr) return false;
+    try {
+      Backtrace& place = place_of_throw();
+      place.resize(kDeepestBacktrace);
+      place.resize(coro::own_backtrace(place).size());
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump does without
+    }
+    return false;
+  }
+};
+
+}  // namespace
+
+alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_type
+    asm("_ZTIN5sinew6detail10ThrowProbeE");
+
+[[gnu::constructor(101)]] static void make_probe_type() { new (probe_type.data()) ProbeType; }
+
+void die_of_escape(TaskRecord& task) noexcept {
+  begin_dying();
+  std::fflush(stdout);
+  report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
+  const Culprit culprit{&task, "threw in", place_of_throw(), Storyteller::Inside::hide};
+  on_roomy_stack([&] { print_last_dump(culprit); });
+  std::abort();
+}
+
+}  // namespace sinew::detail

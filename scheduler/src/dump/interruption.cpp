@@ -1,0 +1,62 @@
+#include "dump/interruption.hpp"
+
+#include <array>
+#include <sinew/coro/backtrace.hpp>
+#include <sinew/detail/task_record.hpp>
+
+#include "dump/story.hpp"
+#include "os/signals.hpp"
+#include "os/spin.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// For a thread that has blocked the signal. On a loaded machine one may wait long for a core.
+constexpr Duration kPatience = std::chrono::seconds(1);
+
+enum class Phase : std::uint8_t { none, asked, tracing, traced, missed };
+
+/// Whoever moves the phase on from `asked` owns the rest until it moves it again.
+std::atomic<Phase> phase{Phase::none};
+const Waiter* wanted = nullptr;
+std::array<std::uintptr_t, kDeepestBacktrace> room;
+std::span<std::uintptr_t> found;
+
+void answer(int /*signal*/) noexcept {
+  const ErrnoKeeper keeper;
+  Phase expected = Phase::asked;
+  if (!phase.compare_exchange_strong(expected, Phase::tracing)) return;
+  const bool is_here = this_waiter() == wanted;
+  if (is_here) found = coro::own_backtrace(room);
+  phase = is_here ? Phase::traced : Phase::missed;
+}
+
+}  // namespace
+
+Interruption::Interruption(pthread_t thread, const TaskRecord& task) noexcept {
+  struct sigaction action{};
+  action.sa_handler = answer;
+  action.sa_flags = SA_ONSTACK | restart_after_handlers();
+  sigfillset(&action.sa_mask);
+  sigaction(SIGURG, &action, &before_);
+  wanted = &task;
+  found = {};
+  phase = Phase::asked;
+  pthread_kill(thread, SIGURG);
+}
+
+Interruption::~Interruption() { sigaction(SIGURG, &before_, nullptr); }
+
+std::optional<std::span<std::uintptr_t>> Interruption::await() noexcept {
+  const TimePoint limit = steady_now() + kPatience;
+  for (Backoff backoff;; backoff.pause()) {
+    Phase seen = phase;
+    if (seen == Phase::traced) return found;
+    if (seen == Phase::missed) return std::nullopt;
+    if (seen == Phase::asked && steady_now() > limit &&
+        phase.compare_exchange_strong(seen, Phase::none))
+      return found;
+  }
+}
+
+}  // namespace sinew::detail

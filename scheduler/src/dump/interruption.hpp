@@ -1,0 +1,32 @@
+// Has the thread that is running a task trace it, in a handler of SIGURG. That signal is ignored by
+// default and passed on by debuggers, so one that comes late does no harm.
+#pragma once
+
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace sinew::detail {
+
+struct TaskRecord;
+
+/// Only for the holder of the Directory, as there can be one at a time.
+class Interruption {
+ public:
+  /// The thread must be alive.
+  Interruption(pthread_t thread, const TaskRecord& task) noexcept;
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  ~Interruption();
+
+  /// Nothing if the task had left the thread. Empty if the thread does not answer.
+  std::optional<std::span<std::uintptr_t>> await() noexcept;
+
+ private:
+  struct sigaction before_{};
+};
+
+}  // namespace sinew::detail

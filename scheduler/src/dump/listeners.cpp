@@ -1,0 +1,127 @@
+#include "dump/listeners.hpp"
+
+#include <pthread.h>
+
+#include <mutex>
+#include <vector>
+
+#include "dump/call.hpp"
+#include "dump/directory.hpp"
+#include "processor/processor.hpp"
+
+namespace sinew {
+namespace detail {
+
+std::atomic<bool> someone_listens{false};
+
+namespace {
+
+/// Of a select's cases.
+constexpr std::size_t kMostWaitsTold = 3;
+
+struct Listeners {
+  /// Never destroyed, because tasks may outlast static objects.
+  static Listeners& instance() {
+    static Listeners& listeners = *new Listeners;
+    return listeners;
+  }
+
+  /// The child's tasks are not the ones that they are following, and it must not share their files.
+  Listeners() {
+    pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
+                   [] {
+                     someone_listens = false;
+                     instance().all.clear();
+                     instance().mutex.unlock();
+                   });
+  }
+
+  std::mutex mutex;
+  std::vector<TaskListener*> all;
+};
+
+template <class... Parameters, class... Details>
+void tell(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
+          const Details&... details) noexcept {
+  const ErrnoKeeper keeper;
+  const std::lock_guard lock(Listeners::instance().mutex);
+  for (TaskListener* const listener : Listeners::instance().all)
+    (listener->*call)(TaskInfo(task), details...);
+}
+
+const TaskRecord* calling_task() noexcept {
+  const Waiter* const waiter = this_waiter();
+  return waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
+}
+
+std::string present_wait(TaskRecord& task) {
+  std::array<const Operation*, kMostWaitsTold> first{};
+  std::size_t count = 0;
+  {
+    const Locked locked(task.lock);
+    if (!task.waiting) return "for something that came at once";
+    const std::span<Operation* const> operations = operations_of(task);
+    count = operations.size();
+    std::copy_n(operations.begin(), std::min(count, first.size()), first.begin());
+  }
+  std::string words = count == 0 ? "to be cancelled" : "";
+  for (const Operation* const operation : std::span(first).first(std::min(count, first.size()))) {
+    words.append(words.empty() ? "" : ", or ").append(words_for_wait(*operation));
+  }
+  return count > first.size() ? words + ", or more" : words;
+}
+
+}  // namespace
+
+void tell_of_creation(const TaskRecord& task) noexcept { tell(&TaskListener::on_create, task); }
+
+void tell_of_resumption(const TaskRecord& task, std::size_t processor) noexcept {
+  tell(&TaskListener::on_resume, task, processor);
+}
+
+void tell_of_suspension(TaskRecord& task, bool to_wait) noexcept {
+  const ErrnoKeeper keeper;
+  tell(&TaskListener::on_suspend, task, to_wait ? present_wait(task) : "");
+}
+
+void tell_of_end(const TaskRecord& task) noexcept { tell(&TaskListener::on_end, task); }
+
+}  // namespace detail
+
+std::uint64_t TaskInfo::id() const noexcept { return task_.id; }
+std::string_view TaskInfo::name() const noexcept { return task_.name(); }
+int TaskInfo::priority() const noexcept { return task_.priority; }
+std::string TaskInfo::call() const { return detail::call_of(task_); }
+
+Listening::Listening(TaskListener& listener) : listener_(listener) {
+  {
+    const std::lock_guard lock(detail::Listeners::instance().mutex);
+    detail::Listeners::instance().all.push_back(&listener);
+    detail::someone_listens = true;
+  }
+  // That sends each home at its next switch, and from then on every switch goes that way.
+  detail::Directory().for_each(
+      [](detail::Processor& processor) { processor.attention().raise(detail::Attention::kTick); });
+}
+
+Listening::~Listening() {
+  const std::lock_guard lock(detail::Listeners::instance().mutex);
+  std::vector<TaskListener*>& all = detail::Listeners::instance().all;
+  if (const auto own = std::ranges::find(all, &listener_); own != all.end()) all.erase(own);
+  detail::someone_listens = !all.empty();
+}
+
+bool Activity::begin(std::string_view action, std::string_view subject) noexcept {
+  const detail::TaskRecord* const task = detail::calling_task();
+  if (task == nullptr) return false;
+  detail::tell(&TaskListener::on_activity, *task,
+               std::string(action).append(subject.empty() ? "" : " ").append(subject));
+  return true;
+}
+
+void Activity::end() noexcept {
+  if (const auto* const task = detail::calling_task())
+    detail::tell(&TaskListener::on_activity_end, *task);
+}
+
+}  // namespace sinew

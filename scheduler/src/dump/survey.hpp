@@ -1,0 +1,59 @@
+// A look at every task, taken while they go on.
+//
+// Each task is first given a reference, under the lock of the roster or the queue where it is
+// found, and then examined alone. A waiting task stays parked while its own lock is held, and a
+// ready one while its queue's is, so its operations and its stack can be read. A running one
+// traces itself, in a signal handler. The survey as a whole is therefore not of one moment.
+#pragma once
+
+#include <set>
+#include <sinew/detail/task_record.hpp>
+#include <string>
+#include <vector>
+
+#include "dump/directory.hpp"
+#include "dump/story.hpp"
+
+namespace sinew::detail {
+
+struct Sighting {
+  enum class State : std::uint8_t { running, ready, unstarted, waiting };
+  struct Wait {
+    std::string words;
+    const void* holder;
+    bool is_held;  // or else the holder is itself what is awaited: a task or a scope
+  };
+
+  TaskRecord* task;
+  State state = State::ready;
+  int priority = 0;
+  const Backtrace* backtrace = nullptr;
+  const std::string* kind_of_wait = nullptr;
+  std::vector<Wait> waits{};  // the first few
+  std::size_t wait_count = 0;
+  bool may_end_by_itself = false;  // its wait needs no other task or thread
+};
+
+class Survey {
+ public:
+  /// Leaves out `except`, which may be null.
+  Survey(const Directory& directory, const TaskRecord* except);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+  ~Survey();
+
+  /// In order of their ids. Equal backtraces, and equal kinds of wait, have equal addresses.
+  [[nodiscard]] const std::vector<Sighting>& sightings() const noexcept { return sightings_; }
+
+ private:
+  class Examiner;
+
+  void find_tasks(const Directory& directory, const TaskRecord* except);
+  void let_go() noexcept;
+
+  std::vector<Sighting> sightings_;
+  std::set<Backtrace> backtraces_;
+  std::set<std::string> kinds_of_wait_;
+};
+
+}  // namespace sinew::detail

@@ -1,0 +1,205 @@
+// What whole programs say as they fail, however they were compiled.
+#include <csignal>
+
+#include "../helpers.hpp"
+#include "support/child.hpp"
+
+namespace sinew::test {
+namespace {
+
+const std::vector<std::string> kPrograms{FAILING_PROGRAMS};
+
+ChildOptions failing(const std::string& way) {
+  // The sanitizers' own handlers would end the process with a status instead.
+  return {.environment = {"FAILURE=" + way, "ASAN_OPTIONS=handle_segv=0",
+                          "UBSAN_OPTIONS=handle_segv=0",
+                          std::string(kNoSleepAtExit) + ":handle_segv=0"}};
+}
+
+bool has_lines(const std::string& program) { return !program.ends_with("information"); }
+
+/// Whether `text` has all of `parts`, in that order.
+testing::AssertionResult tells(const std::string& text,
+                               std::initializer_list<std::string_view> parts) {
+  std::size_t at = 0;
+  for (const std::string_view part : parts) {
+    at = text.find(part, at);
+    if (at == std::string::npos)
+      return testing::AssertionFailure() << part << " is not in\n" << text;
+    at += part.size();
+  }
+  return testing::AssertionSuccess();
+}
+
+void expect_only_the_users_names(const std::string& text) {
+  for (const char* noise : {"sinew::detail", "std::__invoke", "std::apply", "fcontext",
+                            ".constprop", ".isra", ".cold", ".lto_priv", "anonymous", "_ZN"}) {
+    EXPECT_EQ(text.find(noise), std::string::npos) << noise << " is in\n" << text;
+  }
+}
+
+#define NEEDS_SYMBOLS \
+  if (!HAS_SYMBOLS) GTEST_SKIP() << "built without libbacktrace"
+
+PLAIN_TEST(Fatal, ADeadlockNamesItsCycleAndEachCallAsItWasMade) {
+  NEEDS_SYMBOLS;
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("deadlock"));
+    EXPECT_EQ(result.status, 1) << result;
+    EXPECT_TRUE(tells(result.err, {"last resort\nsinew: deadlock", "cycle of 2 tasks:\n",
+                                   R"("left" is waiting to lock mutex 0x)", R"("right")", "\n",
+                                   R"("right" is waiting to lock mutex 0x)", R"("left")",
+                                   R"(task 1 "main": taskmain(1, 0x)", "waiting for scope"}));
+    EXPECT_TRUE(
+        tells(result.err,
+              {R"(task 2 "left": bank::transfer(30, "rent", bank::Speed(1), 0x)", "held by task 3",
+               "priority 128", "started by bank::deadlock", "    bank::transfer"}));
+    EXPECT_TRUE(
+        tells(result.err, {R"(task 3 "right": bank::transfer(-5, "refund", bank::Speed(0), 0x)"}));
+    if (has_lines(program)) {
+      EXPECT_TRUE(tells(result.err, {"take_both at ", "failures.cpp:", "bank::transfer at "}));
+    }
+    expect_only_the_users_names(result.err);
+  }
+}
+
+PLAIN_TEST(Fatal, ADeadlockIsFoundThroughJoinsAndScopesAndInVirtualTime) {
+  const ChildResult joins = run_child({kPrograms[0]}, failing("join_cycle"));
+  EXPECT_TRUE(
+      tells(joins.err, {"cycle of 3 tasks", R"("main" is waiting for the end of task 2 "outer")",
+                        R"("outer" is waiting for scope)", R"("inner" is waiting to lock)",
+                        R"(held by task 1 "main")"}));
+  const ChildResult seeded = run_child({kPrograms[0]}, failing("seeded_deadlock"));
+  EXPECT_EQ(seeded.status, 1) << seeded;
+  EXPECT_TRUE(tells(seeded.err, {"deadlock with seed 42", "cycle of 2"}));
+}
+
+PLAIN_TEST(Fatal, AStallIsADeadlockOnlyOnceAForeignThreadHasGone) {
+  const ChildResult result = run_child({kPrograms[0]}, failing("late_thread"));
+  EXPECT_EQ(result.out, "woken\n");
+  EXPECT_EQ(result.status, 1) << result;
+  EXPECT_TRUE(tells(result.err, {"deadlock", "waiting to receive from channel"}));
+}
+
+PLAIN_TEST(Fatal, AnEscapedExceptionShowsWhereItWasThrownThoughTheTaskHasUnwound) {
+  NEEDS_SYMBOLS;
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("escape"));
+    EXPECT_EQ(result.signal, SIGABRT) << result;
+    EXPECT_EQ(result.out, "unwound\n");
+    EXPECT_TRUE(tells(
+        result.err, {"last resort", "std::runtime_error: overdrawn",
+                     R"(task 3 "auditor": bank::audit(2.5, "north"))", "threw in:\n    bank::check",
+                     "\n    bank::audit", R"(task 2 "teller": bank::await_customers(7))"}));
+    EXPECT_EQ(result.err.find("SIGABRT"), std::string::npos) << "it was told twice";
+    expect_only_the_users_names(result.err);
+  }
+}
+
+PLAIN_TEST(Fatal, ACrashShowsItsTaskAndTheOthersAndTheProcessDiesOfItsSignal) {
+  NEEDS_SYMBOLS;
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("crash"));
+    EXPECT_EQ(result.signal, SIGSEGV) << result;
+    EXPECT_TRUE(
+        tells(result.err, {"last resort\nsinew: SIGSEGV (a bad address) at 0x0 in task 3",
+                           R"(task 3 "clerk": bank::settle(9000000000, 'A'))",
+                           "crashed in:\n    bank::store", "\n    bank::settle",
+                           R"(task 2 "teller": bank::await_customers(7))", "waiting to receive"}));
+    EXPECT_EQ(result.err.find("overflow"), std::string::npos);
+    expect_only_the_users_names(result.err);
+  }
+}
+
+PLAIN_TEST(Fatal, AStackOverflowIsNamedWithItsTaskAndSize) {
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("overflow"));
+    EXPECT_EQ(result.signal, SIGSEGV) << result;
+    EXPECT_TRUE(tells(result.err, {R"(stack overflow in task 2 "deep", whose stack has 64 KiB)"}));
+    if (HAS_SYMBOLS) {
+      EXPECT_TRUE(tells(result.err, {"bank::descend(0)", "bank::descend", " times)"}));
+    }
+  }
+}
+
+PLAIN_TEST(Fatal, AnEarlierHandlerStillRuns) {
+  const ChildResult result = run_child({kPrograms[0]}, failing("crash_after_handler"));
+  EXPECT_EQ(result.signal, SIGSEGV) << result;
+  EXPECT_TRUE(tells(result.err, {"SIGSEGV", "teller", "earlier handler"}));
+}
+
+PLAIN_TEST(Fatal, ACrashIsToldAsFarAsTheWreckAllows) {
+  if (kAsan || kTsan) GTEST_SKIP() << "a sanitizer would report these first";
+  const ChildResult null_call = run_child({kPrograms[0]}, failing("null_call"));
+  EXPECT_EQ(null_call.signal, SIGSEGV) << null_call;
+  EXPECT_TRUE(tells(null_call.err, {"at 0x0 in task 1", "teller"}));
+  const ChildResult outside = run_child({kPrograms[0]}, failing("crash_outside"));
+  EXPECT_TRUE(tells(outside.err, {"outside any task", "a plain thread", R"("main")"}));
+  const ChildResult heap = run_child({kPrograms[0]}, failing("corrupt_heap"));
+  EXPECT_EQ(heap.signal, SIGABRT) << heap;
+  EXPECT_TRUE(tells(heap.err, {R"(SIGABRT (an abort) in task 1 "main")", "failures"}));
+}
+
+PLAIN_TEST(Fatal, CrashDumpsCanBeTurnedOff) {
+  ChildOptions off = failing("crash");
+  off.environment.emplace_back("SINEW_DISABLE=crash-dumps");
+  const ChildResult result = run_child({kPrograms[0]}, off);
+  EXPECT_EQ(result.signal, SIGSEGV);
+  EXPECT_EQ(result.err, "");
+}
+
+PLAIN_TEST(Sigquit, PrintsADumpAndTheProgramGoesOn) {
+  NEEDS_SYMBOLS;
+  const Process child(
+      {kPrograms.back()},
+      {.output = Stream::pipe, .error = Stream::pipe, .environment = failing("serve").environment});
+  EXPECT_EQ(BufferedReader(child.output).read_line(), "serving");
+  BufferedReader errors(child.error);
+  for (int round = 0; round < 2; ++round) {
+    child.send(SIGQUIT);
+    std::string dump;
+    while (dump.find("\"busy\"") == std::string::npos || !dump.ends_with("priority 128\n")) {
+      const std::optional<std::string_view> line = errors.read_line();
+      ASSERT_TRUE(line) << dump;
+      dump.append(line.value_or("")).append("\n");
+    }
+    EXPECT_TRUE(tells(dump, {"sinew: 3 tasks", "teller", "bank::spin(0x", "running"}));
+  }
+  child.send(SIGTERM);
+  EXPECT_EQ(child.wait().signal, 0);
+}
+
+PLAIN_TEST(Gdb, ListsTasksAndTracesThemLiveAndFromACore) {
+  if (kAsan || kTsan) GTEST_SKIP() << "a sanitizer's core file would be terabytes long";
+  if (run_child({"sh", "-c", "gdb -nx -batch -ex 'python print(1)'"}).status != 0) {
+    GTEST_SKIP() << "no gdb with Python";
+  }
+  const std::string core = testing::TempDir() + "sinew-core-" + std::to_string(getpid());
+  const Finally remove([&] { unlink(core.c_str()); });
+  const auto debug = [](std::vector<std::string> command, const std::vector<std::string>& steps) {
+    command.insert(command.begin(), {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
+                                     "-x", GDB_SCRIPT});
+    for (const std::string& step : steps) command.insert(command.end(), {"-ex", step});
+    for (const char* step :
+         {"sinew tasks", "sinew backtrace 2", "sinew backtrace 1", "sinew backtrace 9"})
+      command.insert(command.end(), {"-ex", step});
+    ChildOptions with_plain_guards = failing("for_debugger");  // gcore cannot read past the others
+    with_plain_guards.environment.emplace_back("SINEW_DISABLE=guard-markers");
+    return run_child(command, with_plain_guards);
+  };
+  for (const std::string& program : {kPrograms.front(), kPrograms.back()}) {
+    for (const ChildResult& result :
+         {debug({program}, {"run", "gcore " + core}), debug({program, core}, {})}) {
+      EXPECT_TRUE(
+          tells(result.out,
+                {"task 1 'main': taskmain", "running", "task 2 'teller': bank::", "await_customers",
+                 "waiting in sinew::Channel<int>::Receiving", "task 3", "not yet begun", "task 2",
+                 "#", "await_customers", "task 1", "#", "taskmain"}))
+          << result.err;
+      EXPECT_CONTAINS(result.err, "no task has the id '9'");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sinew::test
