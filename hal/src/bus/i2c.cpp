@@ -130,12 +130,12 @@ BusCall<I2cDevice::Bytes> I2cDevice::reading_block(std::uint8_t command, std::si
   return calling(&I2cLink::read_block, command, size);
 }
 
-BusCall<void> I2cDevice::writing_block(std::uint8_t command, Bytes bytes) const {
-  return calling(&I2cLink::write_block, command, std::move(bytes));
+BusCall<void> I2cDevice::writing_block(std::uint8_t command, const Bytes& bytes) const {
+  return calling(&I2cLink::write_block, command, bytes);
 }
 
-BusCall<I2cDevice::Bytes> I2cDevice::transferring(Bytes out, std::size_t size) const {
-  return calling(&I2cLink::transfer, std::move(out), size);
+BusCall<I2cDevice::Bytes> I2cDevice::transferring(const Bytes& out, std::size_t size) const {
+  return calling(&I2cLink::transfer, out, size);
 }
 
 std::uint8_t I2cDevice::read_byte(std::uint8_t command) const {
@@ -158,12 +158,12 @@ I2cDevice::Bytes I2cDevice::read_block(std::uint8_t command, std::size_t size) c
   return wait(reading_block(command, size));
 }
 
-void I2cDevice::write_block(std::uint8_t command, Bytes bytes) const {
-  wait(writing_block(command, std::move(bytes)));
+void I2cDevice::write_block(std::uint8_t command, const Bytes& bytes) const {
+  wait(writing_block(command, bytes));
 }
 
-I2cDevice::Bytes I2cDevice::transfer(Bytes out, std::size_t size) const {
-  return wait(transferring(std::move(out), size));
+I2cDevice::Bytes I2cDevice::transfer(const Bytes& out, std::size_t size) const {
+  return wait(transferring(out, size));
 }
 
 }  // namespace sinew::hal

@@ -133,6 +133,7 @@ class Guardian::Keeper {
 
   void expect_answer(const std::string& otherwise) {
     int error = EPIPE;
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs it with its order
     if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &error, sizeof error, 0));
     if (error != 0) fail(error, otherwise);
   }

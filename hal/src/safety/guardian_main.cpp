@@ -119,7 +119,8 @@ int main(int argc, char** argv) {
   become_hard_to_lose();
 
   static std::array<Duty, sinew::hal::safety::kMostOrders> room;
-  const std::span<Duty> duties = await_end(std::atoi(argv[1]), room);
+  const auto guarded = static_cast<pid_t>(std::strtol(argv[1], nullptr, 10));
+  const std::span<Duty> duties = await_end(guarded, room);
   if (perform_all(duties)) return EXIT_SUCCESS;
   for (const Duty& duty : duties) {
     errno = duty.error;

@@ -88,7 +88,7 @@ class BoardTracker final : public Analysing<Kind, Tracking<typename Kind::Readin
 
 struct Colours {
   std::optional<ColorGrid> read(std::string_view line, Daemon& /*daemon*/) const {
-    const auto cells = static_cast<std::size_t>(rows * columns);
+    const auto cells = static_cast<std::size_t>(rows) * static_cast<std::size_t>(columns);
     const auto colours = report_of(line, "color:", cells);
     if (!colours) return std::nullopt;
     ColorGrid grid{.rows = rows, .columns = columns};

@@ -63,6 +63,7 @@ class Configuration {
  public:
   explicit Configuration(const std::string& folder);
 
+  [[nodiscard]] std::string version() const { return system_.root().attribute("version").value(); }
   /// The system's and then the model's, where they are not blank.
   [[nodiscard]] std::vector<std::string> init_scripts() const;
   /// What the model plugs in.

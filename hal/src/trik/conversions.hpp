@@ -32,7 +32,8 @@ class LinearScale {
   static constexpr int kLargest = 1'000'000;
 
   /// The two raw values must differ.
-  LinearScale(Pair first, Pair second) noexcept : first_(first), second_(second) {}
+  LinearScale(Pair first, Pair second) noexcept
+      : first_(std::move(first)), second_(std::move(second)) {}
   int operator()(int raw) const noexcept;
 
  private:

@@ -115,7 +115,7 @@ class BoardEncoder final : public Sampled<Encoder> {
   static int read_ticks(const I2cLink& link, std::uint8_t command) {
     std::uint32_t count = 0;
     const std::vector<std::uint8_t> bytes = link.read_block(command, sizeof count);
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) count = count << 8 | *byte;
+    for (std::size_t i = 0; i < bytes.size(); ++i) count |= std::uint32_t{bytes[i]} << 8 * i;
     return static_cast<std::int32_t>(count);
   }
 

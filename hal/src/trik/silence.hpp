@@ -17,7 +17,7 @@ class SilenceLimit {
   /// Calls `take_reading` for ever, and `fail(cause)` whenever it has given nothing but false for
   /// too long. The device stays open, so its next reading ends the failure.
   template <class Take, class Fail>
-  [[noreturn]] void follow(Take take_reading, Fail fail) const {
+  [[noreturn]] void follow(const Take& take_reading, const Fail& fail) const {
     const auto take_one = [&] {
       while (!take_reading()) {
       }

@@ -70,6 +70,8 @@ I2cBus& Trik::i2c_bus(int number) {
   }
 }
 
+std::string Trik::config_version() const { return board_->configuration.version(); }
+
 std::optional<int> Trik::mailbox_port() const noexcept { return board_->plan.mailbox_port; }
 
 }  // namespace sinew::hal

@@ -78,22 +78,22 @@ PLAIN_TEST(Spi, ConfiguresTheDeviceAndExchangesBytes) {
 
 TASK_TEST(Serial, PassesEveryByteBothWaysUntilItIsUnplugged) {
   const Testbed bed;
-  std::optional<hal::DeviceFile> far_end(bed.add_terminal("/dev/ttyMOCK"));
+  hal::DeviceFile far_end = bed.add_terminal("/dev/ttyMOCK");
   hal::SerialPort port("/dev/ttyMOCK", {.baud = 230'400, .stop_bits = 2});
-  const termios settings = settings_of(far_end.value());
+  const termios settings = settings_of(far_end);
   EXPECT_EQ(cfgetispeed(&settings), B230400);
   EXPECT_NE(settings.c_cflag & CSTOPB, 0U);
 
   const std::string awkward("\r\n\x03\x11\x13\x7F\xFF\0", 8);
   EXPECT_EQ(with_timeout(1ms, [&] { return read_text(port); }), std::nullopt);
-  send(far_end.value(), awkward);
+  send(far_end, awkward);
   std::string text;
   while (text.size() < awkward.size()) text += read_text(port);
   EXPECT_EQ(text, awkward);
   port.write("!" + awkward);
-  EXPECT_EQ(receive(far_end.value(), 9), "!" + awkward);
+  EXPECT_EQ(receive(far_end, 9), "!" + awkward);
 
-  far_end.reset();
+  unplug(far_end);
   EXPECT_THROW(port.write("x"), std::system_error);
 }
 

@@ -34,7 +34,8 @@ PLAIN_TEST(Configuration, TheModelBeatsTheTypeWhichBeatsThePortWhichBeatsTheClas
 
 PLAIN_TEST(Configuration, OptionalAndDisabledDevicesAreAbsent) {
   Rig rig(R"(<mailbox port="7"/> <led disabled="true"/> <M1><!-- <powerMotor/> --></M1>)");
-  EXPECT_EQ(rig.board.value().mailbox_port(), 7);
+  EXPECT_EQ(rig.board->mailbox_port(), 7);
+  EXPECT_EQ(rig.board->config_version(), "mock-1");
   EXPECT_NE(rig->find<hal::Mailbox>(), nullptr);
   EXPECT_NE(rig->find<hal::Keys>(), nullptr);
   EXPECT_EQ(rig->find<hal::Gamepad>(), nullptr);
@@ -59,7 +60,7 @@ PLAIN_TEST(Configuration, AbsentHardwareIsAFaultOfItsPortAlone) {
   rig->servo("S1").set_position(0);
   EXPECT_TRUE(contains(error_of([&] { rig->configure("S1", "slowMotor"); }),
                        "cannot go on port S1; its ports are M1, M2, M3, M4"));
-  EXPECT_THROW(static_cast<void>(rig.board.value().i2c_bus(3)), hal::DeviceError);
+  EXPECT_THROW(static_cast<void>(rig.board->i2c_bus(3)), hal::DeviceError);
 }
 
 PLAIN_TEST(Configuration, ABadModelIsRefusedWithItsLineBeforeAnythingRuns) {

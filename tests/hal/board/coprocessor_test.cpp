@@ -48,12 +48,7 @@ PLAIN_TEST(Coprocessor, AReconfiguredMotorHasItsOwnPeriodUntilTheReset) {
   rig->reset();
   rig->motor("M1").set_power(25);
   EXPECT_EQ(rig.mock.coprocessor.written(0x14), 25);
-  const Log log = rig.mock.coprocessor.take_log();
-  const auto last_period = std::find_if(log.rbegin(), log.rend(), [](const std::string& line) {
-    return line.starts_with("48 w 10");
-  });
-  ASSERT_NE(last_period, log.rend());
-  EXPECT_EQ(*last_period, "48 w 10 00 10");
+  EXPECT_EQ(std::ranges::count(rig.mock.coprocessor.take_log(), "48 w 10 00 10"), 1);
 }
 
 PLAIN_TEST(Coprocessor, EncodersScaleIn64Bits) {
@@ -128,7 +123,7 @@ PLAIN_TEST(Coprocessor, AStopThatFailsIsRepeated) {
 PLAIN_TEST(Coprocessor, AStopOvertakesQueuedReadsAndCommands) {
   Rig rig;
   MockI2c& bus = rig.mock.coprocessor;
-  const hal::I2cDevice own(rig.board.value().i2c_bus(2), 0x1D);
+  const hal::I2cDevice own(rig.board->i2c_bus(2), 0x1D);
   run({.processors = 1}, [&] {
     Scope scope;
     bus.hold();
@@ -155,7 +150,7 @@ PLAIN_TEST(Coprocessor, ATaskOnASlowBusDelaysNoOther) {
     EXPECT_EQ(spawn([] { return 1; }).join(), 1);
     EXPECT_EQ(with_timeout(1ms, [&] { return rig->encoder("E1").read(); }), std::nullopt);
     rig->servo("S1").set_position(0);
-    hal::I2cDevice(rig.board.value().i2c_bus(1), 0x10).write_byte(1, 2);
+    hal::I2cDevice(rig.board->i2c_bus(1), 0x10).write_byte(1, 2);
     auto press = rig->keys().pressing(hal::Key::up);
     rig.mock.keys.press(KEY_UP);
     wait(press);

@@ -19,13 +19,13 @@ using Log = MockI2c::Log;
 struct Rig {
   explicit Rig(std::optional<std::string_view> model = {}) {
     if (model) mock.set_model(*model);
-    board.emplace(mock.folder());
+    board = std::make_unique<hal::Trik>(mock.folder());
     start = mock.coprocessor.take_log();
   }
-  hal::Robot* operator->() { return &board.value().robot(); }
+  hal::Robot* operator->() { return &board->robot(); }
 
   MockBoard mock;
-  std::optional<hal::Trik> board;
+  std::unique_ptr<hal::Trik> board;
   Log start;
 };
 

@@ -10,10 +10,16 @@
 namespace sinew::test {
 namespace {
 
+std::string folder_for_driving(const MockBoard& mock, const std::string& more) {
+  mock.set_model("<M1><powerMotor/></M1> <M4><powerMotor/></M4> <S1><servo/></S1>" + more);
+  return mock.folder();
+}
+
 /// A program whose motors are running.
 struct Driving {
-  explicit Driving(const char* ending)
-      : child({BOARD_DRIVER, mock.folder(), ending}, {.environment = {kNoSleepAtExit}}) {
+  explicit Driving(const char* ending, const std::string& more = "")
+      : child({BOARD_DRIVER, folder_for_driving(mock, more), ending},
+              {.environment = {kNoSleepAtExit}}) {
     child.await_output("running");
     EXPECT_EQ(mock.coprocessor.written(0x14), 60);
     EXPECT_EQ(mock.coprocessor.written(0x17), -70);
@@ -73,7 +79,9 @@ PLAIN_TEST(MotorsStop, AfterSigkill) {
 }
 
 PLAIN_TEST(MotorsStop, AfterSigkillThoughAForkedChildLivesOn) {
-  const int survivor = std::stoi(Driving("fork").end_by(SIGKILL).out);
+  // With no keys to read, the kill cuts no call short. umockdev would wait for ever for the rest of
+  // one, since the child keeps its connection open.
+  const int survivor = std::stoi(Driving("fork", R"(<keys disabled="true"/>)").end_by(SIGKILL).out);
   ASSERT_GT(survivor, 1);
   EXPECT_EQ(kill(survivor, SIGKILL), 0);
 }
@@ -103,17 +111,17 @@ PLAIN_TEST(MotorsStop, BeforeTheGuardianIsNeededWhenTheBoardIsDestroyed) {
 PLAIN_TEST(Guardian, HasItsOwnNameAndSessionAndOutlastsSignalsAndItsMakersThread) {
   Testbed bed;
   bed.write("/sys/relay", "1");
-  std::optional<hal::Guardian> guardian;
-  std::thread([&] { guardian.emplace(); }).join();
-  const int id = guardian.value().process_id();
+  std::unique_ptr<hal::Guardian> guardian;
+  std::thread([&] { guardian = std::make_unique<hal::Guardian>(); }).join();
+  const int id = guardian->process_id();
   const std::string folder = "/proc/" + std::to_string(id);
   EXPECT_EQ(hal::read_attribute(folder + "/comm"), "motor-guardian");
   EXPECT_TRUE(hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
   EXPECT_EQ(getsid(id), id);
 
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP}) kill(id, signal);
-  guardian.value().write_attribute("/sys/relay", 0);
-  EXPECT_EQ(guardian.value().process_id(), id);
+  guardian->write_attribute("/sys/relay", 0);
+  EXPECT_EQ(guardian->process_id(), id);
   EXPECT_EQ(bed.read("/sys/relay"), "1");
   guardian.reset();
   EXPECT_EQ(bed.read("/sys/relay"), "0");

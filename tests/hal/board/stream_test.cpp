@@ -128,20 +128,20 @@ PLAIN_TEST(BoardImu, AnUnpluggedOrSilentSensorIsAnError) {
   EXPECT_EQ(failure_of(rig->gyroscope()), "port boardGyroPort: it has sent no reading for 1 ms");
   rig.mock.send_acceleration({1, 2, 3}, 5);
   reading_stamped(rig->accelerometer(), 5);
-  rig.mock.accelerometer.reset();
+  unplug(rig.mock.accelerometer);
   EXPECT_TRUE(contains(failure_of(rig->accelerometer()), "port boardAccelPort: /dev/iio:device0"));
 }
 
 PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
   Rig rig;
-  EXPECT_FALSE(is_raw(rig.mock.lidar.value()));  // until it is wanted
+  EXPECT_FALSE(is_raw(rig.mock.lidar));  // until it is wanted
   Scheduler scheduler({.processors = 1});
   const Task<hal::Scan> first = scheduler.spawn([&] { return rig->lidar().read(); });
-  eventually([&] { return is_raw(rig.mock.lidar.value()); });
+  eventually([&] { return is_raw(rig.mock.lidar); });
   for (int sector = 0; sector < 16; ++sector) {
     std::string bad = lidar_frame(sector * 2250, std::vector(30, 9));
     bad.back() ^= 1;
-    send(rig.mock.lidar.value(), lidar_frame(sector * 2250, std::vector(45, 1000 + sector)) + bad);
+    send(rig.mock.lidar, lidar_frame(sector * 2250, std::vector(45, 1000 + sector)) + bad);
   }
   const hal::Scan scan = first.join();
   EXPECT_EQ(scan[10], 1000);
@@ -149,7 +149,7 @@ PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
   EXPECT_EQ(std::ranges::count(scan, 0), 0);
   EXPECT_EQ(rig->lidar().read_raw().at(2300), 1001);
 
-  rig.mock.lidar.reset();
+  unplug(rig.mock.lidar);
   EXPECT_TRUE(contains(failure_of(rig->lidar()), "port lidarPort: /dev/ttyS1"));
 }
 
@@ -177,7 +177,7 @@ PLAIN_TEST(BoardGamepad, FollowsItsServiceAndSkipsNonsense) {
   send(rig.mock.gamepad, "pad 1 x\npad 2 10 -20\nbtn 3 down\n");
   eventually([&] { return rig->gamepad().was_pressed(3); });
   EXPECT_EQ(rig->gamepad().pad(1), std::nullopt);
-  EXPECT_EQ(rig->gamepad().pad(2).value().y, -20);
+  EXPECT_EQ(rig->gamepad().pad(2).value_or(hal::Gamepad::Touch{}).y, -20);
 }
 
 }  // namespace

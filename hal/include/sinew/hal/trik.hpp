@@ -29,6 +29,8 @@ class Trik {
   /// their bus. Throws DeviceError if it is not configured or cannot be opened.
   [[nodiscard]] I2cBus& i2c_bus(int number);
 
+  /// What system-config.xml calls the controller, such as "model-2015". It may be empty.
+  [[nodiscard]] std::string config_version() const;
   /// The TCP port that the configuration gives the mailbox. Nothing if it has no mailbox.
   [[nodiscard]] std::optional<int> mailbox_port() const noexcept;
 

@@ -73,13 +73,13 @@ void MockBoard::set_model(std::string_view elements) const {
 void MockBoard::send_acceleration(std::array<int, 3> counts, std::int64_t stamp) const {
   std::string axes;
   for (const int count : counts) axes += big_endian(count * 4);
-  send(accelerometer.value(), imu_record(axes, stamp));
+  send(accelerometer, imu_record(axes, stamp));
 }
 
 void MockBoard::send_rotation(std::array<int, 3> counts, std::int64_t stamp) const {
   std::string axes;
   for (const int count : counts) axes += bytes_of(static_cast<std::int16_t>(count));
-  send(gyroscope.value(), imu_record(axes, stamp));
+  send(gyroscope, imu_record(axes, stamp));
 }
 
 int MockBoard::pixel(std::size_t x, std::size_t y) const {

@@ -46,10 +46,10 @@ class MockBoard {
   MockInput sonar{bed, "/dev/input/by-path/platform-trik_jd1-event"};
   MockInput second_sonar{bed, "/dev/input/by-path/platform-trik_jd2-event"};
   MockInput third_sonar{bed, "/dev/input/by-path/platform-trik_jf1-event"};
-  /// Resetting one of these three unplugs the device.
-  std::optional<hal::DeviceFile> accelerometer{bed.add_pipe("/dev/iio:device0")};
-  std::optional<hal::DeviceFile> gyroscope{bed.add_pipe("/dev/iio:device1")};
-  std::optional<hal::DeviceFile> lidar{bed.add_terminal("/dev/ttyS1")};
+  /// These three can be given to unplug().
+  hal::DeviceFile accelerometer{bed.add_pipe("/dev/iio:device0")};
+  hal::DeviceFile gyroscope{bed.add_pipe("/dev/iio:device1")};
+  hal::DeviceFile lidar{bed.add_terminal("/dev/ttyS1")};
   hal::DeviceFile gamepad{bed.add_pipe("/run/gamepad")};
 
  private:

@@ -103,7 +103,7 @@ std::string MockI2c::smbus(Request& request) {
       is_block ? data.subspan(1, data[0]) : data.first(call.size == I2C_SMBUS_BYTE_DATA ? 1 : 2);
   const std::string start = hex(addresses_[request.opener()]) + " w " + hex(call.command);
   if (call.read_write == I2C_SMBUS_WRITE) {
-    if (payload.size() == 1) written_[call.command] = static_cast<std::int8_t>(payload[0]);
+    if (payload.size() == 1) written_[call.command] = (payload[0] ^ 0x80) - 0x80;
     return start + hex(payload);
   }
   const std::vector<std::uint8_t> answer = answer_to(call.command, payload.size());

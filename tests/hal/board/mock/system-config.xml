@@ -1,5 +1,5 @@
 <!-- The mocked board. ROOT stands for the test bed's folder. -->
-<config>
+<config version="mock-1">
   <initScript>echo system >> ROOT/scripts</initScript>
 
   <deviceClasses>

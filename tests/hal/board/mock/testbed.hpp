@@ -38,9 +38,10 @@ class Request {
     return *reinterpret_cast<T*>(bytes(sizeof(T)).data());
   }
   /// Follows a pointer that lies in memory which this request has given.
-  template <class T = std::uint8_t>
-  std::span<T> follow(const void* pointer, std::size_t count) {
-    return {reinterpret_cast<T*>(resolve(pointer, count * sizeof(T))), count};
+  template <class T = std::uint8_t, class Pointer>
+  std::span<T> follow(const Pointer* pointer, std::size_t count) {
+    return {reinterpret_cast<T*>(resolve(static_cast<const void*>(pointer), count * sizeof(T))),
+            count};
   }
 
   void answer(long result = 0) { finish(result, 0); }
@@ -103,6 +104,8 @@ class Testbed {
   std::map<std::string, std::optional<std::string>> saved_environment_;
 };
 
+/// Closes the far end of a pipe or terminal.
+inline void unplug(hal::DeviceFile& far_end) { const hal::DeviceFile closing(std::move(far_end)); }
 /// Writes all of it.
 void send(const hal::DeviceFile& file, std::string_view bytes);
 /// Waits for exactly this many bytes.

@@ -28,7 +28,9 @@ int taskmain(int /*argc*/, char** argv) {
       alarm(300);  // if the test fails to end it
       for (;;) pause();
     }
-    std::printf("%d ", child);
+    std::printf("%d running\n", child);
+    std::fflush(stdout);
+    sinew::sleep_for(1h);
   }
   auto enter = robot.keys().pressing(sinew::hal::Key::enter);
   std::puts("running");

@@ -69,7 +69,7 @@ class I2cDevice {
 
   /// Calls `fn(link, args...)`, with no other transaction of this process in between.
   template <class Fn, class... Args>
-  auto calling(Fn fn, Args... args) const {
+  auto calling(Fn fn, const Args&... args) const {
     return link_.worker().calling([=, link = link_] { return std::invoke(fn, link, args...); });
   }
 
@@ -78,16 +78,16 @@ class I2cDevice {
   BusCall<std::uint16_t> reading_word(std::uint8_t command) const;
   BusCall<void> writing_word(std::uint8_t command, std::uint16_t value) const;
   BusCall<Bytes> reading_block(std::uint8_t command, std::size_t size) const;
-  BusCall<void> writing_block(std::uint8_t command, Bytes bytes) const;
-  BusCall<Bytes> transferring(Bytes out, std::size_t size) const;
+  BusCall<void> writing_block(std::uint8_t command, const Bytes& bytes) const;
+  BusCall<Bytes> transferring(const Bytes& out, std::size_t size) const;
 
   std::uint8_t read_byte(std::uint8_t command) const;
   void write_byte(std::uint8_t command, std::uint8_t value) const;
   std::uint16_t read_word(std::uint8_t command) const;
   void write_word(std::uint8_t command, std::uint16_t value) const;
   Bytes read_block(std::uint8_t command, std::size_t size) const;
-  void write_block(std::uint8_t command, Bytes bytes) const;
-  Bytes transfer(Bytes out, std::size_t size) const;
+  void write_block(std::uint8_t command, const Bytes& bytes) const;
+  Bytes transfer(const Bytes& out, std::size_t size) const;
 
  private:
   I2cLink link_;
