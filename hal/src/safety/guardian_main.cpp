@@ -118,7 +118,7 @@ int main(int argc, char** argv) {
   prctl(PR_SET_NAME, sinew::hal::safety::kGuardianName);
   become_hard_to_lose();
 
-  static std::array<Duty, sinew::hal::safety::kMostOrders> room;
+  static constinit std::array<Duty, sinew::hal::safety::kMostOrders> room{};
   const auto guarded = static_cast<pid_t>(std::strtol(argv[1], nullptr, 10));
   const std::span<Duty> duties = await_end(guarded, room);
   if (perform_all(duties)) return EXIT_SUCCESS;

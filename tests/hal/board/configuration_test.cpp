@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <sinew/hal/input_file.hpp>
@@ -61,6 +62,22 @@ PLAIN_TEST(Configuration, AbsentHardwareIsAFaultOfItsPortAlone) {
   EXPECT_TRUE(contains(error_of([&] { rig->configure("S1", "slowMotor"); }),
                        "cannot go on port S1; its ports are M1, M2, M3, M4"));
   EXPECT_THROW(static_cast<void>(rig.board->i2c_bus(3)), hal::DeviceError);
+}
+
+PLAIN_TEST(Configuration, BoardsComeAndGoWithoutLeakingDescriptors) {
+  const auto count_open = [] {
+    int count = 0;
+    for (int number = 0; number < 4096; ++number) count += fcntl(number, F_GETFD) >= 0 ? 1 : 0;
+    return count;
+  };
+  const MockBoard mock;
+  const auto use_a_board = [&] {
+    hal::Trik(mock.folder()).robot().line_sensor("video1").init(false);
+  };
+  use_a_board();
+  const int before = count_open();
+  for (int round = 0; round < 3; ++round) use_a_board();
+  eventually([&] { return count_open() <= before; });  // umockdev closes its ends a little later
 }
 
 PLAIN_TEST(Configuration, ABadModelIsRefusedWithItsLineBeforeAnythingRuns) {

@@ -69,6 +69,7 @@ PLAIN_TEST(BoardSonar, StopsPingingUntilItIsNextRead) {
   Rig rig;
   echo(rig.mock.sonar, 50, 2910);
   rig->sensor("D1").until([](int centimetres) { return centimetres == 50; });
+  EXPECT_TRUE(rig.mock.sonar.is_open());
   rig->stop();
   eventually([&] { return !rig.mock.sonar.is_open(); });
   rig.mock.sonar.set_state({EV_ABS, ABS_DISTANCE, 70});

@@ -194,11 +194,12 @@ Attachment Testbed::attach(const std::string& path, Driver driver) {
 int Testbed::times_open(const std::string& path) const {
   struct stat wanted{};
   require(stat((root_ + path).c_str(), &wanted) == 0, "find " + path);
-  constexpr int kMoreThanTestsOpen = 256;
+  const std::unique_ptr<GDir, void (*)(GDir*)> open_files(g_dir_open("/proc/self/fd", 0, nullptr),
+                                                          g_dir_close);
   int count = 0;
-  for (int number = 0; number < kMoreThanTestsOpen; ++number) {
+  while (const char* const number = g_dir_read_name(open_files.get())) {
     struct stat file{};
-    if (stat(("/proc/self/fd/" + std::to_string(number)).c_str(), &file) != 0) continue;
+    if (stat((std::string("/proc/self/fd/") + number).c_str(), &file) != 0) continue;
     if (file.st_dev == wanted.st_dev && file.st_ino == wanted.st_ino) ++count;
   }
   return count;
