@@ -71,8 +71,9 @@ PLAIN_TEST(Configuration, BoardsComeAndGoWithoutLeakingDescriptors) {
     return count;
   };
   const MockBoard mock;
+  // In a task, since a plain thread gets two lasting descriptors when it first has to wait on one.
   const auto use_a_board = [&] {
-    hal::Trik(mock.folder()).robot().line_sensor("video1").init(false);
+    run([&] { hal::Trik(mock.folder()).robot().line_sensor("video1").init(false); });
   };
   use_a_board();
   const int before = count_open();
