@@ -8,7 +8,7 @@
 #ifndef SINEW_TASK_H
 #define SINEW_TASK_H
 
-/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C89, with libtask's names */
+/* NOLINTBEGIN(modernize-*,performance-enum-size,readability-identifier-naming): libtask's C89 */
 #include <inttypes.h>
 #include <stdarg.h>
 
@@ -193,6 +193,6 @@ int netlookup(const char* name, uint32_t* ip);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*,readability-identifier-naming) */
+/* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */
 
 #endif

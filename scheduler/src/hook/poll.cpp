@@ -78,11 +78,12 @@ class Sets {
   Sets(int count, fd_set* reading, fd_set* writing, fd_set* urgent)
       : count_(count), sets_{reading, writing, urgent} {
     for (int fd = 0; fd < count; ++fd) {
-      short events = 0;
+      int events = 0;
       for (std::size_t set = 0; set < sets_.size(); ++set) {
         if (sets_[set] != nullptr && (word(set, fd) & bit(fd)) != 0) events |= kEvents[set];
       }
-      if (events != 0) wanted_.push_back({.fd = fd, .events = events, .revents = 0});
+      if (events != 0)
+        wanted_.push_back({.fd = fd, .events = static_cast<short>(events), .revents = 0});
     }
   }
 

@@ -49,7 +49,7 @@ int move_all(int (*some)(int, void*, int), int fd, void* buffer, int size) noexc
 }  // namespace
 
 bool await_ready(int fd, int direction) noexcept {
-  const short events = direction == 'r' ? kReadable : direction == 'w' ? kWritable : 0;
+  const short events = direction == 'r' ? kReadable : direction == 'w' ? kWritable : short{0};
   begin_io(events == kReadable   ? "fdwait for read"
            : events == kWritable ? "fdwait for write"
                                  : "fdwait for error");

@@ -35,6 +35,7 @@ void exit_if_done() noexcept {
 
 void run_task(detail::TaskRecord& record) noexcept {
   auto& self = static_cast<Task&>(record);
+  self.type = &kTaskType;
   Base base;
   base.data = nullptr;
   base.name[0] = '\0';
@@ -47,12 +48,22 @@ void run_task(detail::TaskRecord& record) noexcept {
   if (!self.is_system) --program.ordinary;
   exit_if_done();
   decltype(program.tasks)::remove(self);
+  self.base = nullptr;
   if (--program.unblocked == 0) report_stall();
 }
 
+/// A task ends without having started only while an error is handled, such as a want of stacks.
+void abort_unstarted(detail::TaskRecord& /*task*/) noexcept {
+  detail::fatal("taskcreate: " + detail::describe(std::current_exception()));
+}
+
+const detail::TaskType kUnstartedType{
+    .call = run_task, .destroy_callable = abort_unstarted, .destroy_result = nullptr};
+
 Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes) {
   constexpr std::uint8_t kSizeClass = detail::size_class_for(sizeof(Task));
-  Task& task = *new (detail::allocate_block(kSizeClass, sizeof(Task))) Task(kTaskType, kSizeClass);
+  Task& task =
+      *new (detail::allocate_block(kSizeClass, sizeof(Task))) Task(kUnstartedType, kSizeClass);
   task.function = function;
   task.argument = argument;
   task.stack_bytes = static_cast<unsigned>(stack_bytes);

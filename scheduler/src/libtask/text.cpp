@@ -138,6 +138,7 @@ void replace(Text& text, const char* format, va_list arguments) noexcept {
   text = fresh;
 }
 
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): the formatter reads a va_list
 void print_to_stderr(const char* format, ...) noexcept {
   std::array<char, 3 * sizeof(Text)> line{};
   va_list arguments;

@@ -44,3 +44,10 @@ scenario(NeedstackAbortsWhenTooLittleIsLeft "enough\ntask stack overflow[^\n]*\n
 scenario(AnImpossibleStackIsRefused "sinew: taskcreate: [^\n]*too large[^\n]*\n" ${aborted})
 scenario(UnlockingAFreeLockAborts "sinew: qunlock: [^\n]*\n" ${aborted})
 scenario(UnlockingAReadLockForWritingAborts "sinew: wunlock: [^\n]*\n" ${aborted})
+if(NOT SINEW_SANITIZE)  # which could not go on without address space either
+  scenario(RunningOutOfStacksAborts "sinew: taskcreate: [^\n]*stack[^\n]*\n" ${aborted})
+endif()
+
+# TSan takes tasks for threads, and follows no order between threads in the child of a fork.
+set_property(TEST Libtask.AForkedChildGoesOnWithItsOwnTasks PROPERTY
+             ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:report_bugs=0)

@@ -171,6 +171,7 @@ SCENARIO(RunningOutOfDescriptorsDoesNotEndAnAcceptLoop) {
   struct rlimit limit;
   struct rlimit none;
   CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+  taskdelay(1); /* UBSan needs descriptors to check each kind of wait for the first time */
   none = limit;
   none.rlim_cur = 3;
   CHECK(setrlimit(RLIMIT_NOFILE, &none) == 0);

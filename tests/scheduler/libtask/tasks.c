@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -254,3 +255,9 @@ static void need_too_much(void* unused) {
 ENDING(NeedstackAbortsWhenTooLittleIsLeft) { taskcreate(need_too_much, NULL, STACK); }
 
 ENDING(AnImpossibleStackIsRefused) { taskcreate(do_nothing, NULL, 0xffffffff); }
+
+ENDING(RunningOutOfStacksAborts) {
+  const struct rlimit none = {0, 0};
+  taskcreate(do_nothing, NULL, 64 << 20);
+  CHECK(setrlimit(RLIMIT_AS, &none) == 0);
+}
