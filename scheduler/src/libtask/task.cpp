@@ -57,8 +57,11 @@ void abort_unstarted(detail::TaskRecord& /*task*/) noexcept {
   detail::fatal("taskcreate: " + detail::describe(std::current_exception()));
 }
 
-const detail::TaskType kUnstartedType{
-    .call = run_task, .destroy_callable = abort_unstarted, .destroy_result = nullptr};
+const detail::TaskType kUnstartedType = [] {
+  detail::TaskType type = kTaskType;
+  type.destroy_callable = abort_unstarted;
+  return type;
+}();
 
 Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes) {
   constexpr std::uint8_t kSizeClass = detail::size_class_for(sizeof(Task));
@@ -130,8 +133,10 @@ Program program;
 
 // A dump reads `function` and `argument` as the task's snapshot.
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
-const detail::TaskType kTaskType{
-    .call = run_task, .destroy_callable = nullptr, .destroy_result = nullptr,
+constinit const detail::TaskType kTaskType{
+    .call = run_task,
+    .destroy_callable = nullptr,
+    .destroy_result = nullptr,
     .signature = detail::Snapshot<std::tuple<void (*)(void*), void*>>::kSignature,
     .record_size = offsetof(Task, function)};
 

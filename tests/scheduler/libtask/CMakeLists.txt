@@ -3,13 +3,17 @@ add_executable(libtask_scenarios scenario.c ${sources})
 target_link_libraries(libtask_scenarios PRIVATE sinew::libtask)
 target_compile_options(libtask_scenarios PRIVATE -Wall)
 
+set(aborted 134)
+
 # All that the scenario prints on both streams, and then its status, must match these expressions.
-# What a shell says of an abort may stand between them.
 function(scenario name output status)
+  if(status EQUAL aborted)
+    string(APPEND output .*)  # the crash dump, and whatever the shell says
+  endif()
   add_test(NAME Libtask.${name}
     COMMAND sh -c "ulimit -c 0; \"$0\" $1 2>&1; echo status $?" $<TARGET_FILE:libtask_scenarios> ${name})
   set_tests_properties(Libtask.${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "^${output}(Abort[^\n]*\n|[^\n]* Aborted[^\n]*\n)?status ${status}\n$"
+    PASS_REGULAR_EXPRESSION "^${output}status ${status}\n$"
     TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS libtask ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
 endfunction()
 
@@ -23,7 +27,6 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
-set(aborted 134)
 scenario(TheLastTaskToEndGivesTheStatus "" 7)
 scenario(ALaterReturnResetsTheStatus "" 0)
 scenario(ExitAllRunsExitHandlersAndNoOtherTask "goodbye\n" 4)
