@@ -97,6 +97,33 @@ constexpr auto kBrick = table(                                     //
 
 constexpr auto kPhoto = table(bind<get_photo>("getPhoto"));
 
+/// A global that stands for a device, if the robot has that. Its members take about 5 KiB of each
+/// thread, so where the file never mentions it, it is made only when other code asks for it.
+template <class Kind, Value (*Get)(Session&), const char* const& Name>
+class DeviceGlobal {
+ public:
+  static void install(Session& session) {
+    if (session.thread().robot().find<Kind>() == nullptr) return;
+    Shared& shared = session.shared();
+    if (shared.state<DeviceGlobal>(shared.source.get()).mentioned_)
+      return assign(session, Get(session));
+    static constexpr auto kLate = table(property<Get, assign>(Name));
+    Engine& engine = session.engine();
+    extend(session, {engine, JS_GetPrototype(engine.context(), engine.global().raw())}, kLate);
+  }
+
+  explicit DeviceGlobal(const Source* source)
+      : mentioned_(source == nullptr || source->text().find(Name) != std::string::npos) {}
+
+ private:
+  static void assign(Session& session, Value value) { session.define(Name, std::move(value)); }
+
+  bool mentioned_;
+};
+
+constexpr const char* kMailboxName = "mailbox";
+constexpr const char* kGamepadName = "gamepad";
+
 }  // namespace
 
 void install_brick(Session& session) {
@@ -104,9 +131,8 @@ void install_brick(Session& session) {
   const Value global = session.engine().global();
   extend(session, global, kPhoto);
   extend(session, global.get("script"), kPhoto);
-  const hal::Robot& robot = session.thread().robot();
-  if (robot.find<hal::Mailbox>() != nullptr) session.define("mailbox", get_mailbox(session));
-  if (robot.find<hal::Gamepad>() != nullptr) session.define("gamepad", get_gamepad(session));
+  DeviceGlobal<hal::Mailbox, get_mailbox, kMailboxName>::install(session);
+  DeviceGlobal<hal::Gamepad, get_gamepad, kGamepadName>::install(session);
 }
 
 }  // namespace sinew::js

@@ -14,6 +14,7 @@ target_include_directories(sinew_program PRIVATE ..)
 target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sinew_program
   PRIVATE sinew::js CLI11::CLI11 pugixml::pugixml ${SinewEdit_LIBRARY})
+target_link_libraries(sinew_program PRIVATE sinew::trace)
 install(TARGETS sinew_program)
 
 # This is never built: it gives editors and clang-tidy a compile command for each file.

@@ -156,6 +156,8 @@ CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
       ->type_name("SECONDS");
   run.add_flag("--realtime", command.stage.realtime,
                "Keep to the real clock, and take the arrows, Enter, Esc and p (Power) as keys");
+  run.add_option("--trace", command.trace, "Record a timeline of the threads, for Perfetto")
+      ->type_name("FILE.json");
   add_stage_options(run, command.stage);
   run.add_option("--picture", command.picture, "Draw the world, the path and the display")
       ->type_name("FILE.png|svg")

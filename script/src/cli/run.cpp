@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 #include <sinew/signals.hpp>
+#include <sinew/trace.hpp>
 
 #include "cli/terminal_keys.hpp"
 
@@ -61,11 +63,23 @@ void check_result_file(const std::string& path, const RunCommand& command) {
 
 void check_result_files(const RunCommand& command) {
   if (command.picture) static_cast<void>(hal::picture_format(*command.picture));
-  if (command.picture && command.picture == command.report) {
-    throw hal::InputError(*command.picture + ": the picture and the report need a file each");
+  std::set<std::string> paths;
+  for (const auto& path : {command.picture, command.report, command.trace}) {
+    if (!path) continue;
+    if (!paths.insert(*path).second) {
+      throw hal::InputError(*path + ": the picture, the report and the trace need a file each");
+    }
+    check_result_file(*path, command);
   }
-  for (const auto& path : {command.picture, command.report}) {
-    if (path) check_result_file(*path, command);
+}
+
+/// Makes a call of Trace's, whose failure is that of a file that the user has named.
+template <class Call>
+void use_trace(Call call) {
+  try {
+    call();
+  } catch (const std::system_error& error) {
+    throw hal::InputError(std::string("sinew: ") + error.what());
   }
 }
 
@@ -79,7 +93,8 @@ class Trial {
         runner_(stage.robot(), runner_options(stage)),
         run_(runner_.run(js::main_thread(std::move(source), stage.javascript()), command.file)),
         // Above the threads, so that the time limit waits for no busy one.
-        timekeeper_(spawn({.priority = kMaxPriority}, [this] { return keep_time(); })) {}
+        timekeeper_(spawn({.name = "time limit", .priority = kMaxPriority},
+                          [this] { return keep_time(); })) {}
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
   ~Trial() { stop(); }
@@ -207,11 +222,7 @@ class Trial {
   const Task<bool> timekeeper_;
 };
 
-}  // namespace
-
-ExitStatus run(const RunCommand& command) {
-  js::Source source = load_source(command.file, command.stage.javascript);
-  check_result_files(command);
+ExitStatus stage_and_run(const RunCommand& command, js::Source source) {
   const CancelOnSignal signals;
   std::optional<Stage> stage;
   std::optional<Trial> trial;
@@ -228,6 +239,22 @@ ExitStatus run(const RunCommand& command) {
     throw;
   }
   return trial.value().conclude();
+}
+
+}  // namespace
+
+ExitStatus run(const RunCommand& command) {
+  js::Source source = load_source(command.file, command.stage.javascript);
+  check_result_files(command);
+  std::optional<Trace> trace;
+  use_trace([&] {
+    if (command.trace) trace.emplace(*command.trace);
+  });
+  const ExitStatus status = stage_and_run(command, std::move(source));
+  use_trace([&] {
+    if (trace && !trace->finish()) tell("sinew: the trace reached its size limit, and ends early");
+  });
+  return status;
 }
 
 }  // namespace sinew::cli

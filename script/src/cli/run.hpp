@@ -12,6 +12,7 @@ struct RunCommand {
   std::optional<double> time_limit;  // seconds
   std::optional<std::string> picture;
   std::optional<std::string> report;
+  std::optional<std::string> trace;
 };
 
 /// Runs the program, and tells what went wrong with it. For status_of().

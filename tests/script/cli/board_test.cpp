@@ -63,7 +63,7 @@ PLAIN_TEST(OnTheBoard, APhotoIsTheMedianOfEachFourPixels) {
   const MockBoard mock;
   constexpr std::size_t kPixels = std::size_t{320} * 240;
   std::string frame = std::string(kPixels, '\x10') + std::string(kPixels, '\x80');  // black
-  for (const std::size_t white : {0, 2, 3, 4, 5, 324}) frame[white] = '\xEB';
+  for (const std::size_t white : {0U, 2U, 3U, 4U, 5U, 324U}) frame[white] = '\xEB';
   mock.bed.write("/dev/video0", frame);
   Child child = start_on(mock, "print(getPhoto().slice(0, 4).map(rgb => rgb.toString(16)))");
   expect_output(child, "[0, 7f7f7f, ffffff, 0]\n");

@@ -19,6 +19,14 @@ VIRTUAL_TEST(Brick, ListsItsPortsAndGivesNullForOthers) {
             "[[A1, A2, A3, A4, A5, A6], [D1, D2, D3], [], []]\ntrue\ntruetrue\n");
 }
 
+VIRTUAL_TEST(Brick, CodeFromElsewhereFindsTheGlobalsThatTheFileNeverNames) {
+  EXPECT_EQ(Simulated(R"(
+    print(eval('game' + 'pad').wheel(), this['mail' + 'box'].myHullNumber());
+    print(eval('mail' + 'box = 5; mail' + 'box'));)")
+                .output,
+            "-1010\n5\n");
+}
+
 VIRTUAL_TEST(Brick, ACallOnAnUnconfiguredPortNamesItAndTheOthers) {
   for (const auto& [call, cause] :
        {std::pair{"brick.encoder(B1).read()", "\"B1\"; the encoder ports are E1, E2, E3, E4"},

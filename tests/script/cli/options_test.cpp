@@ -50,6 +50,8 @@ PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
   for (const auto& [flags, cause] : std::vector<std::pair<Words, std::string>>{
            {{"--picture", "p.gif"}, "must end in .svg or .png"},
            {{"--picture", "absent/p.png"}, "No such file or directory"},
+           {{"--trace", "absent/t.json"}, "No such file or directory"},
+           {{"--trace", "p.js"}, "the run reads this file"},
            {{"--report", "."}, "Is a directory"},
            {{"--report", "./p.js"}, "the run reads this file"},
            {{"--report", "a.svg", "--picture", "a.svg"}, "a file each"}}) {
@@ -67,6 +69,22 @@ PLAIN_TEST(Results, AFullDiskIsStatus2AndSparesTheOtherFile) {
   EXPECT_EQ(result.status, 2);
   EXPECT_EQ(result.err, "/dev/full: cannot write it: No space left on device\n");
   EXPECT_TRUE(holds(folder.read("p.svg"), "</svg>"));
+}
+
+PLAIN_TEST(Results, ATraceHasTheThreadsAndWhatTheyDid) {
+  const Folder folder;
+  const std::string text = R"(
+    function look() { script.wait(5); brick.sensor(A2).read() }
+    Threading.startThread('lookout', look);)";
+  EXPECT_EQ(folder.run(text, {"--trace", "t.json"}).status, 0);
+  const std::string trace = folder.read("t.json");
+  for (const char* const part : {"\"lookout", "\"waiting "})
+    EXPECT_TRUE(holds(trace, part)) << part;
+  EXPECT_TRUE(trace.ends_with("]\n"));
+
+  const ChildResult full = folder.run(text, {"--trace", "/dev/full"});
+  EXPECT_EQ(full.status, 2);
+  EXPECT_TRUE(holds(full.err, "/dev/full")) << full;
 }
 
 PLAIN_TEST(Input, ComesAtItsTimeFromTheVeryStart) {
