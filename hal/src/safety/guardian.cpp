@@ -9,12 +9,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <mutex>
 #include <optional>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
+#include <sinew/dump.hpp>
 #include <sinew/hal/bus/device_file.hpp>
 #include <sinew/hal/bus/guardian.hpp>
 #include <sinew/wait_group.hpp>
@@ -143,6 +145,7 @@ class Guardian::Keeper {
       for (;;) {
         TEMP_FAILURE_RETRY(waitpid(id(), nullptr, 0));
         const std::lock_guard lock(mutex_);
+        id_ = 0;
         if (closing_) break;
         start();
       }
@@ -152,13 +155,21 @@ class Guardian::Keeper {
     keeping_.done();
   }
 
+  static void raise_alarm(void* keeper) noexcept {
+    const Keeper& self = *static_cast<const Keeper*>(keeper);
+    const pid_t guardian = self.id_;
+    if (guardian > 0 && self.guarded_ == getpid()) kill(guardian, safety::kAlarm);
+  }
+
   mutable std::mutex mutex_;
   std::optional<DeviceFile> socket_;
-  pid_t id_ = 0;
+  const pid_t guarded_ = getpid();
+  std::atomic<pid_t> id_{0};
   std::vector<Order> orders_;
   bool closing_ = false;
   WaitGroup keeping_{1};
   std::thread thread_;
+  LastResort last_resort_{raise_alarm, this};  // a dump or a core file can take seconds
 };
 
 Guardian::Guardian() : keeper_(blocking([] { return std::make_unique<Keeper>(); })) {}

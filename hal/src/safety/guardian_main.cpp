@@ -30,6 +30,8 @@ using sinew::hal::safety::Order;
 /// A second in all: enough for a bus to recover from a glitch, and short of holding up a restart.
 constexpr int kRounds = 100;
 constexpr useconds_t kPauseInMicroseconds = 10'000;
+/// Too short for a motor to get going.
+constexpr int kRepeatInMilliseconds = 20;
 
 struct Duty {
   Order order;
@@ -74,30 +76,6 @@ void become_hard_to_lose() {
 
 void answer(int error) { send(STDIN_FILENO, &error, sizeof error, MSG_NOSIGNAL); }
 
-/// Takes orders until the socket closes or the guarded process is gone. The socket alone would not
-/// do, as a child that it forked may still hold the other end.
-std::span<Duty> await_end(pid_t guarded, std::span<Duty> room) {
-  sigset_t death;
-  sigemptyset(&death);
-  sigaddset(&death, SIGHUP);
-  prctl(PR_SET_PDEATHSIG, SIGHUP);  // also sent when only the thread that started this ends
-  std::array<pollfd, 2> sources{{{STDIN_FILENO, POLLIN, 0}, {signalfd(-1, &death, 0), POLLIN, 0}}};
-
-  answer(0);
-  std::size_t count = 0;
-  while (getppid() == guarded) {
-    if (poll(sources.data(), sources.size(), -1) < 0) continue;
-    signalfd_siginfo signal{};
-    if (sources[1].revents != 0 && read(sources[1].fd, &signal, sizeof signal) > 0) continue;
-    Duty duty{};
-    if (recv(STDIN_FILENO, &duty.order, sizeof duty.order, 0) != sizeof duty.order) break;
-    const int error = count < room.size() ? prepare(duty) : ENOSPC;
-    if (error == 0) room[count++] = duty;
-    answer(error);
-  }
-  return room.first(count);
-}
-
 bool perform_all(std::span<Duty> duties) {
   for (int round = 0; round < kRounds; ++round) {
     bool done = true;
@@ -109,6 +87,38 @@ bool perform_all(std::span<Duty> duties) {
     usleep(kPauseInMicroseconds);
   }
   return false;
+}
+
+/// Takes orders until the socket closes or the guarded process is gone. The socket alone would not
+/// do, as a child that it forked may still hold the other end.
+std::span<Duty> await_end(pid_t guarded, std::span<Duty> room) {
+  sigset_t death;
+  sigemptyset(&death);
+  sigaddset(&death, SIGHUP);
+  sigaddset(&death, sinew::hal::safety::kAlarm);
+  prctl(PR_SET_PDEATHSIG, SIGHUP);  // also sent when only the thread that started this ends
+  std::array<pollfd, 2> sources{{{STDIN_FILENO, POLLIN, 0}, {signalfd(-1, &death, 0), POLLIN, 0}}};
+
+  answer(0);
+  std::size_t count = 0;
+  bool is_dying = false;
+  while (getppid() == guarded) {
+    // Again and again, since the other threads of a dying process may still send a command.
+    if (is_dying) perform_all(room.first(count));
+    if (poll(sources.data(), sources.size(), is_dying ? kRepeatInMilliseconds : -1) <= 0) continue;
+    signalfd_siginfo signal{};
+    if (sources[1].revents != 0 && read(sources[1].fd, &signal, sizeof signal) > 0) {
+      const bool is_from_guarded = static_cast<pid_t>(signal.ssi_pid) == guarded;
+      is_dying = is_dying || (signal.ssi_signo == sinew::hal::safety::kAlarm && is_from_guarded);
+      continue;
+    }
+    Duty duty{};
+    if (recv(STDIN_FILENO, &duty.order, sizeof duty.order, 0) != sizeof duty.order) break;
+    const int error = count < room.size() ? prepare(duty) : ENOSPC;
+    if (error == 0) room[count++] = duty;
+    answer(error);
+  }
+  return room.first(count);
 }
 
 }  // namespace

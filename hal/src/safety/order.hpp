@@ -4,12 +4,15 @@
 #pragma once
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 
 namespace sinew::hal::safety {
 
 inline constexpr const char* kGuardianName = "motor-guardian";
 inline constexpr std::size_t kMostOrders = 256;
+/// Tells the process that the guarded one is dying, though it is not yet gone.
+inline constexpr int kAlarm = SIGUSR1;
 
 /// A write to make at the end. Both sides are built together, so it travels as it lies in memory.
 struct Order {

@@ -74,6 +74,13 @@ PLAIN_TEST(MotorsStop, AfterASegmentationFault) {
   EXPECT_EQ(Driving("fault").end_by_itself().signal, SIGSEGV);
 }
 
+PLAIN_TEST(MotorsStop, AsSoonAsACrashBeginsHoweverLongItTakes) {
+  Driving driving("linger");
+  driving.mock.keys.press(KEY_ENTER);
+  eventually([&] { return driving.is_stopped(); });
+  EXPECT_EQ(driving.end_by(SIGKILL).signal, SIGKILL);  // so it was still there
+}
+
 PLAIN_TEST(MotorsStop, AfterSigkill) {
   EXPECT_EQ(Driving("return").end_by(SIGKILL).signal, SIGKILL);
 }

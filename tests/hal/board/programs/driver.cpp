@@ -10,7 +10,13 @@
 
 using namespace std::chrono_literals;
 
-sinew::Options taskoptions() { return {.processors = 1}; }
+sinew::Options taskoptions() {
+  // It runs after Sinew's own, and stands for a dump or a core file that takes for ever.
+  std::signal(SIGFPE, [](int) {
+    for (;;) pause();
+  });
+  return {.processors = 1};
+}
 
 int taskmain(int /*argc*/, char** argv) {
   const std::string_view ending = argv[2];
@@ -43,6 +49,7 @@ int taskmain(int /*argc*/, char** argv) {
     std::signal(SIGSEGV, SIG_DFL);  // a sanitizer would turn it into an exit
     std::raise(SIGSEGV);
   }
+  if (ending == "linger") std::raise(SIGFPE);
   if (ending == "hang") {
     const sinew::hal::Watchdog watchdog = robot.watchdog(20ms);
     for (;;) pause();

@@ -50,6 +50,7 @@ class BusWorker {
     bool attempt() final;
     bool enlist() noexcept final;
     void withdraw() noexcept final;
+    Awaited awaited() const noexcept final { return {.action = "for bus", .object = worker_}; }
 
    protected:
     explicit Call(BusWorker& worker) : worker_(&worker) {}
