@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from targets import TARGETS, Target
+from targets import INTERFACES, TARGETS, Target
 
 # Sinew's rows are in the programs bench_NAME. Each peer is the program of its name in lower case.
 OURS = ("sinew", "script")
@@ -37,6 +37,7 @@ class Row:
 
     name: str
     unit: str = ""
+    native: "Row | None" = None  # the same work in C++, if this is through another interface
     size: tuple[int, int] = (0, 0)  # of the warm-up and of the run
     samples: dict[str, list[Sample]] = field(default_factory=dict)
     configurations: dict[str, str] = field(default_factory=dict)
@@ -91,7 +92,8 @@ def configurations(side: str, row: Row) -> list[str]:
 
 class Programs:
     def __init__(self, folder: Path, peers: list[str]) -> None:
-        paths = {name: folder / f"bench_{name.lower()}" for name in (*OURS, *peers)}
+        names = (*OURS, *INTERFACES, *peers)
+        paths = {name: folder / f"bench_{name.lower()}" for name in names}
         self.paths = {
             name: path for name, path in paths.items() if path.exists() or name not in OPTIONAL
         }
@@ -105,7 +107,17 @@ class Programs:
             for row in output_of(path, "--benchmark_list_tests").split()
         }
 
+    def run_interface(self, row: Row, native: Row) -> None:
+        """Its program takes a peer's arguments. The native row has been measured before it."""
+        row.unit, row.size = native.unit, native.size
+        program = self.paths[row.workload.partition("_")[0]]
+        text = output_of(program, native.workload, row.processors, *row.size, "default")
+        value, peak_mib = map(float, text.split())
+        row.samples.setdefault("Sinew", []).append(Sample(value, peak_mib))
+
     def run_ours(self, row: Row) -> None:
+        if row.native:
+            return self.run_interface(row, row.native)
         arguments = f"--benchmark_filter=^{row.name}/", "--benchmark_format=json"
         [result] = json.loads(output_of(self.ours[row.name], *arguments))["benchmarks"]
         row.unit = result["label"]
@@ -236,7 +248,10 @@ def main() -> int:
         parser.error("--repeat must be at least 1")
     try:
         programs = Programs(options.bin.resolve(), ["Floor"] if options.no_peers else list(PEERS))
-        rows = {name: Row(name) for name in choose(list(programs.ours), options.rows)}
+        natives = {f"{way}_{name}": name for way, names in INTERFACES.items() for name in names}
+        rows = {name: Row(name) for name in choose([*programs.ours, *natives], options.rows)}
+        for name in natives.keys() & rows.keys():
+            rows[name].native = rows[natives[name]]
     except RunFailed as error:
         parser.error(str(error))
 

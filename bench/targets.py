@@ -67,6 +67,24 @@ TARGETS: dict[str, list[Target]] = {
     "foreign/2": [at_most(1, "Floor")],
     "stuck_task/1": [PROMPT],
     "stuck_timer/1": [PROMPT],
+    "echo/1": [faster(2, "Go")],
+    "echo/2": [faster(2, "Go")],
+    "echo_epoll/1": [faster(1.1, "Go")],
+    "echo_epoll/2": [faster(1.1, "Go")],
+}
+
+# The rows that bench_libtask repeats through task.h, and bench_hook through hooked calls.
+INTERFACES: dict[str, list[str]] = {
+    "libtask": [
+        f"{workload}/1"
+        for workload in "yield2 yield1k spawn pingpong mpmc mutex select2 select8 echo".split()
+    ],
+    "hook": ["echo/1", "echo/2", "echo_single/1", "naps/1", "period/1"],
+}
+TARGETS |= {
+    f"{interface}_{row}": [Target(f"≤ 1.5 × `{row.split('/')[0]}`", 1.5, "Sinew", row)]
+    for interface, rows in INTERFACES.items()
+    for row in rows
 }
 
 # TRIK's runtime is not packaged, so these cannot be ratios to it.

@@ -53,15 +53,10 @@ double period(Count rounds) {
   return percentile(std::move(delays), 50);
 }
 
-/// So many tasks sleep so briefly that the processor is never idle, and the figure is a sleep's
-/// cost.
-template <bool IsHooked>
 double naps(Count count) {
   constexpr Count kTasks = 1000;
   const double elapsed = Hooked::race(kTasks, [&](Count) {
-    for (Count left = count / kTasks; left > 0; --left) {
-      IsHooked ? check(usleep(10) == 0, "a sleep failed") : sinew::sleep_for(10us);
-    }
+    for (Count left = count / kTasks; left > 0; --left) check(usleep(10) == 0, "a sleep failed");
   });
   return each(elapsed, count);
 }
@@ -74,6 +69,5 @@ int main(int argc, char** argv) {
   return peer_main<Hooked>({argv, argv + argc}, {{"echo", raw_echo<Hooked, 64>},
                                                  {"echo_single", raw_echo<Hooked, 1>},
                                                  {"period", period},
-                                                 {"naps", naps<true>},
-                                                 {"naps_native", naps<false>}});
+                                                 {"naps", naps}});
 }

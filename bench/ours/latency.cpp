@@ -118,11 +118,21 @@ double stuck(sinew::Scheduler& /*unused*/, Count rounds) {
   return percentile(std::move(delays), 100);
 }
 
+/// So many tasks sleep so briefly that the processor is never idle.
+double naps(Count count) {
+  constexpr Count kTasks = 1000;
+  const double elapsed = race(kTasks, [&](Count) {
+    for (Count left = count / kTasks; left > 0; --left) sinew::sleep_for(10us);
+  });
+  return each(elapsed, count);
+}
+
 }  // namespace
 
 std::vector<Row> latency_rows() {
   return {
       {"sleep", {1}, 20, "µs", in_task<sleep>},
+      {"naps", {1}, 1'000'000, "ns", in_task<naps>},
       {"period", {1}, 300, "µs", in_task<period>},
       {"ticker_idle", {1}, 300, "µs", in_task<ticker<0>>},
       {"ticker_busy", {1}, 300, "µs", in_task<ticker<1000>>},
