@@ -5,17 +5,23 @@
 
 namespace sinew::hal {
 
-void FeedBase::fail(std::exception_ptr error) {
+void FeedBase::fail(const std::exception_ptr& error) {
+  Failure failure;
+  try {
+    if (error) std::rethrow_exception(error);
+  } catch (const std::exception& cause) {
+    failure = std::make_shared<const std::string>(cause.what());
+  }
   {
     const std::lock_guard lock(mutex_);
-    error_ = std::move(error);
+    error_ = std::move(failure);
   }
   announce();
 }
 
 void FeedBase::throw_if_failed() const {
   const std::lock_guard lock(mutex_);
-  if (error_) std::rethrow_exception(error_);
+  if (error_) throw DeviceError(*error_);
 }
 
 bool FeedBase::wanted_since(TimePoint time) const noexcept {

@@ -34,7 +34,7 @@ bool MeterBase::Sampling::enlist() noexcept {
 }
 
 void MeterBase::fail(std::string_view cause) {
-  std::exception_ptr failure = std::make_exception_ptr(error(cause));
+  Failure failure = std::make_shared<const std::string>(error(cause).what());
   Wakeups wakeups;
   const Locked locked(lock_);
   answer(wakeups, failure);
@@ -47,7 +47,7 @@ void MeterBase::forget() noexcept {
   wake_readers(wakeups);
 }
 
-void MeterBase::answer(Wakeups& wakeups, std::exception_ptr& error) noexcept {
+void MeterBase::answer(Wakeups& wakeups, Failure& error) noexcept {
   has_answer_ = true;
   std::swap(error_, error);
   wake_readers(wakeups);

@@ -1,6 +1,7 @@
 // What everything on a robot's ports has in common.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,6 +14,10 @@ class DeviceError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// The message of a failure that many may wait on, or null. Each throws a DeviceError of its own,
+/// as ThreadSanitizer cannot follow an exception that threads share.
+using Failure = std::shared_ptr<const std::string>;
 
 /// Any task or thread may use a device. It must outlive its operations.
 class Device {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <sinew/clock.hpp>
+#include <sinew/hal/device.hpp>
 #include <sinew/wait_queue.hpp>
 #include <vector>
 
@@ -22,9 +23,9 @@ class FeedBase {
   FeedBase(const FeedBase&) = delete;
   FeedBase& operator=(const FeedBase&) = delete;
 
-  /// Has waits throw `error`, once they have had the events before it, until the next event or
-  /// recover().
-  void fail(std::exception_ptr error);
+  /// Has waits throw a DeviceError with the message of `error`, once they have had the events
+  /// before it, until the next event or recover().
+  void fail(const std::exception_ptr& error);
   void recover() { fail(nullptr); }
   void throw_if_failed() const;
 
@@ -71,7 +72,7 @@ class FeedBase {
   void announce() noexcept;
 
   mutable std::mutex mutex_;  // guards `error_` and the Feed's events
-  std::exception_ptr error_;
+  Failure error_;
   std::atomic<std::uint64_t> changes_{0};
   Lock lock_;
   WaitQueue listeners_;
@@ -105,7 +106,7 @@ class Feed : public FeedBase {
       return error_ != nullptr;
     }
     T result() {
-      if (!event_) std::rethrow_exception(error_);
+      if (!event_) throw DeviceError(*error_);
       return std::move(*event_);
     }
 
@@ -121,7 +122,7 @@ class Feed : public FeedBase {
     std::uint64_t own_;
     Predicate predicate_;
     std::optional<T> event_;
-    std::exception_ptr error_;
+    Failure error_;
   };
 
   using Next = Matching<Any>;
@@ -135,7 +136,7 @@ class Feed : public FeedBase {
     T receive() { return wait(receiving()); }
     Next receiving() { return {*feed_, &place_, {}, interest_}; }
     std::optional<T> try_receive() {
-      std::exception_ptr ignored;
+      Failure ignored;
       return feed_->take(place_, ignored);
     }
 
@@ -175,7 +176,7 @@ class Feed : public FeedBase {
     return count_;
   }
 
-  std::optional<T> take(std::uint64_t& place, std::exception_ptr& error) const {
+  std::optional<T> take(std::uint64_t& place, Failure& error) const {
     const std::lock_guard lock(mutex_);
     if (place == count_) {
       error = error_;

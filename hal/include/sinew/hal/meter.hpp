@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <exception>
 #include <optional>
 #include <sinew/clock.hpp>
 #include <sinew/hal/device.hpp>
@@ -60,7 +59,7 @@ class MeterBase : public Device {
     ~Sampling() = default;
 
     MeterBase* meter_;
-    std::exception_ptr error_;
+    Failure error_;
 
    private:
     /// Copies the meter's reading, under its lock.
@@ -73,7 +72,7 @@ class MeterBase : public Device {
   };
 
   /// With `lock_` held. Leaves the previous error in `error`, to be freed outside the lock.
-  void answer(Wakeups& wakeups, std::exception_ptr& error) noexcept;
+  void answer(Wakeups& wakeups, Failure& error) noexcept;
   void wake_readers(Wakeups& wakeups) noexcept;
   void let_the_stream_flow() const;
 
@@ -83,7 +82,7 @@ class MeterBase : public Device {
   std::optional<Duration> requested_;  // the pause of the request that is out
   std::uint64_t answers_ = 0;
   bool has_answer_ = false;
-  std::exception_ptr error_;
+  Failure error_;
 };
 
 /// Gives readings of type T. Waits share them, so one that loses or is cancelled takes nothing from
@@ -103,7 +102,7 @@ class Meter : public MeterBase {
         : Sampling(meter, only_new), predicate_(std::move(predicate)) {}
 
     T result() const {
-      if (error_) std::rethrow_exception(error_);
+      if (error_) throw DeviceError(*error_);
       return value_;
     }
 
@@ -144,7 +143,7 @@ class Meter : public MeterBase {
 
   /// Gives a reading to all who wait for one. Any thread may call it.
   void publish(T value) noexcept {
-    std::exception_ptr none;
+    Failure none;
     Wakeups wakeups;
     const Locked locked(lock_);
     std::swap(value_, value);
