@@ -65,4 +65,5 @@ target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
 compile_by_folder(sinew_js)
 
 add_subdirectory(src/brick)
+include(src/serve/CMakeLists.txt)
 add_subdirectory(src/cli)

@@ -1,0 +1,50 @@
+// Stands in for TRIK's runtime towards Studio and the gamepad. docs/serve.md has the protocols.
+#pragma once
+
+#include <memory>
+#include <sinew/address.hpp>
+#include <sinew/js/javascript.hpp>
+#include <sinew/script/runner.hpp>
+#include <sinew/serve/network.hpp>
+
+namespace sinew::serve {
+
+struct ServerOptions {
+  /// A port of 0 takes any that is free. Studio knows only these two.
+  std::uint16_t control_port = 8888;
+  std::uint16_t telemetry_port = 9000;
+  /// Nothing, for a board whose own service feeds the gamepad's FIFO.
+  std::optional<std::uint16_t> gamepad_port = 4444;
+
+  /// Uploads go here. It is made when first needed, and is the sandbox's script folder.
+  std::string scripts_folder = "sinew-scripts";
+  /// Studio runs a program only if this matches the robot model that is chosen there.
+  std::string config_version = "model-2015";
+
+  script::RunnerOptions runner{};
+  js::Options javascript{};
+};
+
+/// Serves from its construction to its destruction, which stops the program. If the scripts folder
+/// has an `autorun.js`, that is the first program. For mail, attach_mail_network() beforehand.
+class Server {
+ public:
+  /// The scheduler, which must keep real time, and the robot must outlive it. Throws
+  /// std::invalid_argument for a bad address, and std::system_error if it cannot listen.
+  Server(Scheduler& scheduler, hal::Robot& robot, const NetworkOptions& network,
+         const ServerOptions& options = {});
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  [[nodiscard]] const Address& control_address() const;
+  [[nodiscard]] const Address& telemetry_address() const;
+  /// Nothing without a port, or if the robot has no gamepad.
+  [[nodiscard]] std::optional<Address> gamepad_address() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace sinew::serve

@@ -1,0 +1,23 @@
+set(sources
+  access.cpp
+  audience.cpp
+  control.cpp
+  dial.cpp
+  frames.cpp
+  gamepad.cpp
+  link.cpp
+  log.cpp
+  mail.cpp
+  mail_memory.cpp
+  mail_protocol.cpp
+  port.cpp
+  roll.cpp
+  script_folder.cpp
+  send.cpp
+  server.cpp
+  telemetry.cpp)
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+sinew_library(serve ${sources})
+target_link_libraries(sinew_serve PUBLIC sinew::js)
+
+install(PROGRAMS ${CMAKE_CURRENT_LIST_DIR}/sinew-service DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)

@@ -1,0 +1,144 @@
+#include "serve/control.hpp"
+
+#include <sinew/hal/robot.hpp>
+
+#include "serve/limits.hpp"
+#include "serve/text.hpp"
+
+namespace sinew::serve {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The name of code that has no file, in its errors.
+constexpr const char* kCommandName = "command";
+
+script::RunnerOptions runner_options(const ServerOptions& options, Audience& audience) {
+  script::RunnerOptions runner = options.runner;
+  runner.program.sandbox.script_folder = options.scripts_folder;
+  runner.observers.insert(runner.observers.begin(), audience.observer());
+  return runner;
+}
+
+/// TRIK's sign that a file has arrived, which is stored whether or not it can be heard.
+void beep(hal::Robot& robot, Log& log) try {
+  if (auto* const speaker = robot.find<hal::Speaker>()) speaker->play_tone(2500, 150ms);
+} catch (const hal::DeviceError& error) {
+  log(error.what());
+}
+
+}  // namespace
+
+struct Control::Client {
+  Client(Site& site, Socket socket, Audience& audience)
+      : link(site.scheduler, std::move(socket), kControlFrameLimit, site.silence),
+        seat(audience, link) {}
+
+  Link link;
+  Audience::Seat seat;
+  /// Studio sends `run` without waiting to hear of the upload, and must not get the old program.
+  std::optional<std::string> failed_upload;
+  std::optional<script::Run> last_run;
+};
+
+Control::Control(Site& site, hal::Robot& robot, const ServerOptions& options)
+    : site_(site),
+      robot_(robot),
+      folder_(options.scripts_folder),
+      config_version_(options.config_version),
+      javascript_(options.javascript),
+      audience_(site.log),
+      runner_(site.scheduler, robot, runner_options(options, audience_)) {}
+
+void Control::autorun() try {
+  const std::string name = "autorun.js";
+  if (std::optional<js::Source> source = folder_.load(name, javascript_.source_limit)) {
+    runner_.run(js::main_thread(std::move(*source), javascript_), name);
+  }
+} catch (const std::runtime_error& error) {
+  site_.log(error.what());
+}
+
+void Control::talk(Socket socket) {
+  Client client(site_, std::move(socket), audience_);
+  while (const std::optional<std::string_view> command = client.link.receive()) {
+    try {
+      obey(client, *command);
+    } catch (const ProtocolError&) {
+      throw;
+    } catch (const std::exception& error) {
+      client.seat.refuse(error.what());
+    }
+  }
+  client.link.finish();
+}
+
+// An unknown command is ignored, as TRIK's runtime does, and clients rely on.
+void Control::obey(Client& client, std::string_view command) {
+  if (command == "stop") {
+    runner_.stop();
+  } else if (command == "configVersion") {
+    client.link.send("configVersion: ", config_version_);
+  } else if (command == "follow") {
+    client.seat.become_follower();
+  } else if (take_prefix(command, "file:")) {
+    upload(client, command);
+  } else if (take_prefix(command, "run:")) {
+    run_file(client, command);
+  } else if (take_prefix(command, "direct:")) {
+    const script::Body body = direct_command(command);
+    start(client, [&] { return runner_.run_direct(body); });
+  } else if (take_prefix(command, "directScript:")) {
+    const script::Body body = js::main_thread({kCommandName, command}, javascript_);
+    start(client, [&] { return runner_.run_command(body); });
+  }
+}
+
+void Control::upload(Client& client, std::string_view name_and_contents) {
+  const std::size_t colon = name_and_contents.find(':');
+  if (colon == std::string_view::npos) throw ProtocolError("it sent a file without a name");
+  const std::string_view name = name_and_contents.substr(0, colon);
+  try {
+    folder_.store(name, name_and_contents.substr(colon + 1));
+  } catch (const std::exception&) {
+    client.failed_upload = name.substr(0, kNameLimit);
+    throw;
+  }
+  if (client.failed_upload == name) client.failed_upload.reset();
+  beep(robot_, site_.log);
+}
+
+void Control::run_file(Client& client, std::string_view name) {
+  check_script_name(name);
+  const std::string file(name);
+  if (client.failed_upload == name) throw hal::InputError(file + ": not run, as its upload failed");
+  if (name.ends_with(".py")) throw hal::InputError(file + ": Sinew runs JavaScript, not Python");
+  std::optional<js::Source> source = folder_.load(name, javascript_.source_limit);
+  if (!source) throw hal::InputError(file + ": there is no such file in the scripts folder");
+  const int damaged_line = source->first_damaged_line();
+  const script::Body body = js::main_thread(std::move(*source), javascript_);
+  if (damaged_line != 0) {
+    client.link.send("info: ", file + ':' + std::to_string(damaged_line) +
+                                   ": bytes that are not UTF-8 were replaced");
+  }
+  start(client, [&] { return runner_.run(body, file); });
+}
+
+script::Body Control::direct_command(std::string_view code) {
+  const std::size_t size = code.size();
+  const auto give_back = [this, size](void* /*nothing*/) { waiting_code_ -= size; };
+  const std::size_t total = waiting_code_ += size;
+  const std::shared_ptr<void> charge(nullptr, give_back);
+  if (total > kControlFrameLimit) throw std::length_error("too much direct code is waiting to run");
+  return [charge, body = js::direct_command({kCommandName, code}, javascript_)](
+             script::Thread& thread) { body(thread); };
+}
+
+// Waiting for the program that has been replaced keeps a flood of them from piling up.
+void Control::start(Client& client, const std::function<script::Run()>& begin) {
+  const script::Run run = client.seat.begin(begin);
+  const std::optional<script::Run> replaced = std::exchange(client.last_run, run);
+  if (replaced && &replaced->script() != &run.script()) replaced->wait();
+}
+
+}  // namespace sinew::serve

@@ -1,0 +1,45 @@
+// Studio's control port: uploads, runs, stops and direct commands.
+#pragma once
+
+#include <sinew/serve/server.hpp>
+
+#include "serve/audience.hpp"
+#include "serve/port.hpp"
+#include "serve/script_folder.hpp"
+
+namespace sinew::serve {
+
+/// Owns the runner. Any number of clients' tasks may be in talk() at once.
+class Control {
+ public:
+  Control(Site& site, hal::Robot& robot, const ServerOptions& options);
+
+  /// Starts autorun.js, if there is one.
+  void autorun();
+  /// Obeys one client until it leaves.
+  void talk(Socket socket);
+
+  /// Turns the motors off at once.
+  void request_stop() { runner_.request_stop(); }
+  [[nodiscard]] Audience& audience() noexcept { return audience_; }
+
+ private:
+  struct Client;
+
+  void obey(Client& client, std::string_view command);
+  void upload(Client& client, std::string_view name_and_contents);
+  void run_file(Client& client, std::string_view name);
+  script::Body direct_command(std::string_view code);
+  void start(Client& client, const std::function<script::Run()>& begin);
+
+  Site& site_;
+  hal::Robot& robot_;
+  const ScriptFolder folder_;
+  const std::string config_version_;
+  const js::Options javascript_;
+  std::atomic<std::size_t> waiting_code_{0};  // the bytes of the direct commands that are queued
+  Audience audience_;
+  script::Runner runner_;
+};
+
+}  // namespace sinew::serve

@@ -1,0 +1,31 @@
+// What the other end can make a robot hold. docs/serve.md lists these.
+#pragma once
+
+#include <cstddef>
+
+namespace sinew::serve {
+
+/// A 32-bit machine is taken to be a controller, which has 192 MB in all.
+inline constexpr std::size_t kScale = sizeof(void*) == 8 ? 4 : 1;
+
+/// Of an uploaded file: on a desktop, as much as a program may have.
+inline constexpr std::size_t kFileLimit = kScale * 2 << 20;
+/// As long as the system's.
+inline constexpr std::size_t kNameLimit = 255;
+/// Has room for a file, its name and the command.
+inline constexpr std::size_t kControlFrameLimit = kFileLimit + kNameLimit + 16;
+/// Requests for telemetry and the gamepad's lines are a few words.
+inline constexpr std::size_t kLineLimit = 4096;
+/// A photo as text is two thirds of this.
+inline constexpr std::size_t kMailLimit = 256 << 10;
+
+/// Bytes that wait for one peer, beyond the system's buffers. Past this, output and mail are
+/// dropped. It is seconds' worth of a program that does nothing but print.
+inline constexpr std::size_t kBacklogLimit = kScale << 20;
+
+/// To each of Studio's ports and the gamepad's. A robot has one or two users.
+inline constexpr std::size_t kMostClients = 16;
+/// That a mailbox knows, and that may call it. A classroom has a few dozen.
+inline constexpr std::size_t kMostRobots = 128;
+
+}  // namespace sinew::serve

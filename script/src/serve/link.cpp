@@ -1,0 +1,109 @@
+#include "serve/link.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "serve/limits.hpp"
+
+namespace sinew::serve {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Large enough that system calls are a small part of an upload, and small enough that the frames
+/// of one read do not hold up other tasks.
+constexpr std::size_t kReadSize = 16 << 10;
+/// For the last replies to a peer that has finished, and may no longer read.
+constexpr Duration kLastWords = 1s;
+
+}  // namespace
+
+Link::Link(Scheduler& scheduler, Descriptor socket, std::size_t frame_limit, Duration silence)
+    : socket_(std::move(socket)),
+      silence_(silence),
+      parser_(frame_limit),
+      buffer_(kReadSize, '\0'),
+      writer_(scheduler, {.name = "link writer"}, [this] { write_all(); }) {}
+
+std::optional<std::string_view> Link::receive() {
+  while (true) {
+    const std::optional<std::string_view> payload = parser_.take(unread_);
+    if (!payload) {
+      if (!read_more()) return std::nullopt;
+    } else if (*payload == "version") {
+      send(kVersionReply);
+    } else if (*payload != "keepalive") {
+      return payload;
+    }
+  }
+}
+
+bool Link::read_more() try {
+  if (unread_.data() == buffer_.data() + buffer_.size()) yield();  // more is waiting already
+  const auto count = with_timeout(silence_, [this] { return socket_.read(buffer_); });
+  if (!count) throw ProtocolError("it has fallen silent");
+  unread_ = {buffer_.data(), *count};
+  return *count > 0;
+} catch (const std::system_error&) {
+  if (!socket_.is_open()) throw ProtocolError("it does not read what it is sent");
+  return false;
+}
+
+void Link::send(std::string_view head, std::string_view body) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (ended_) return;
+    if (queue_.size() + being_written_ >= 2 * kBacklogLimit) {
+      ended_ = true;
+      return socket_.close();
+    }
+    const bool was_empty = queue_.empty();
+    append_frame(queue_, head, body);
+    if (!was_empty) return;
+  }
+  queued_.try_send(true);
+}
+
+bool Link::has_room() const {
+  const std::lock_guard lock(mutex_);
+  return queue_.size() + being_written_ < kBacklogLimit;
+}
+
+void Link::end_output() {
+  {
+    const std::lock_guard lock(mutex_);
+    ended_ = true;
+  }
+  queued_.try_send(true);
+}
+
+void Link::finish() {
+  end_output();
+  with_timeout(kLastWords, [this] { writer_.await_end(); });
+}
+
+// After a failure the socket stays open: what the peer sent before it went is still to be read.
+void Link::write_all() try {
+  for (bool last = false; !last;) {
+    if (!with_timeout(kKeepAlive, [this] { queued_.recv(); })) send("keepalive");
+    std::string batch;
+    {
+      const std::lock_guard lock(mutex_);
+      batch.swap(queue_);
+      being_written_ = batch.size();
+      last = ended_;
+    }
+    if (!batch.empty()) socket_.write(batch);
+    const std::lock_guard lock(mutex_);
+    being_written_ = 0;
+  }
+  const std::lock_guard lock(mutex_);  // so that send() cannot close the socket meanwhile
+  shutdown(socket_.number(), SHUT_WR);
+} catch (const std::system_error&) {
+  const std::lock_guard lock(mutex_);
+  ended_ = true;
+}
+
+}  // namespace sinew::serve

@@ -1,0 +1,64 @@
+// One connection that carries frames. It sends the keep-alives, and answers "version".
+//
+// A task of its own writes, so that no sender ever waits for the peer. `mutex_` guards what waits
+// for that task. Only one task at a time may call receive().
+#pragma once
+
+#include <mutex>
+#include <sinew/channel.hpp>
+#include <sinew/descriptor.hpp>
+
+#include "serve/background.hpp"
+#include "serve/frames.hpp"
+
+namespace sinew::serve {
+
+/// Studio complains of any other.
+inline constexpr std::string_view kVersionReply = "version: 3.1.4";
+
+class Link {
+ public:
+  /// TRIK's peers give up after five seconds without a byte.
+  static constexpr Duration kKeepAlive = std::chrono::seconds(3);
+
+  Link(Scheduler& scheduler, Descriptor socket, std::size_t frame_limit, Duration silence);
+
+  /// Waits for a payload, which lasts until the next call. Gives nothing once the peer has closed
+  /// or reset the connection. Throws ProtocolError for a bad frame or too long a silence.
+  std::optional<std::string_view> receive();
+  /// Whether the next frame has yet to be read from the system.
+  [[nodiscard]] bool is_drained() const noexcept { return unread_.empty(); }
+
+  // Any thread may call these, and none waits.
+
+  /// Queues a frame. A peer that is twice kBacklogLimit behind is cut off instead.
+  void send(std::string_view head, std::string_view body = {});
+  /// Whether less than kBacklogLimit waits to be written.
+  [[nodiscard]] bool has_room() const;
+  /// The peer will read the end of the stream after what is queued. Later frames are dropped.
+  void end_output();
+
+  /// end_output(), and then waits a moment for the rest to be written.
+  void finish();
+
+ private:
+  /// Gives false at the end of the stream.
+  bool read_more();
+  void write_all();
+
+  const Descriptor socket_;
+  const Duration silence_;
+  FrameParser parser_;
+  std::string buffer_;
+  std::string_view unread_;
+
+  Channel<bool> queued_{1};
+  mutable std::mutex mutex_;
+  std::string queue_;
+  std::size_t being_written_ = 0;
+  bool ended_ = false;
+
+  Background writer_;
+};
+
+}  // namespace sinew::serve

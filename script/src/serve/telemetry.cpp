@@ -1,0 +1,157 @@
+#include "serve/telemetry.hpp"
+
+#include <array>
+#include <sinew/cancel.hpp>
+#include <sinew/scope.hpp>
+
+#include "serve/text.hpp"
+
+namespace sinew::serve {
+namespace {
+
+using namespace std::chrono_literals;
+using Value = std::optional<std::string>;
+using Wiring = hal::Sensor::Wiring;
+
+/// Every working device answers sooner, and Studio's graphs should not stall on one that does not.
+constexpr Duration kLongestRead = 500ms;
+/// What TRIK gives for a pad that is not touched, or a wheel that has not been heard of.
+constexpr int kUntouched = -101;
+/// The unit of the gyroscope's time.
+constexpr Duration kStampUnit = 256us;
+
+constexpr std::array kKeys{"Left", "Up", "Down", "Enter", "Right", "Power", "Esc"};
+constexpr std::array kGamepadPorts{"GamepadButton1Port",
+                                   "GamepadButton2Port",
+                                   "GamepadButton3Port",
+                                   "GamepadButton4Port",
+                                   "GamepadButton5Port",
+                                   "GamepadWheelPort",
+                                   "GamepadConnectionIndicatorPort",
+                                   "GamepadPad1PressedPort",
+                                   "GamepadPad2PressedPort",
+                                   "GamepadPad1PosPort",
+                                   "GamepadPad2PosPort"};
+
+std::string number(int value) { return std::to_string(value); }
+std::string flag(bool value) { return value ? "1" : "0"; }
+
+std::string tuple(std::initializer_list<int> values) {
+  std::string text;
+  for (const int value : values) text += (text.empty() ? "(" : ",") + number(value);
+  return text + ')';
+}
+
+Value attempt(const std::function<Value()>& read) try {
+  return with_timeout(kLongestRead, read).value_or(Value());
+} catch (const hal::DeviceError&) {
+  return std::nullopt;
+}
+
+Value axis(const hal::Axes& axes, std::string_view letter) {
+  if (letter == "X") return number(axes.x);
+  if (letter == "Y") return number(axes.y);
+  return letter == "Z" ? Value(number(axes.z)) : std::nullopt;
+}
+
+Value read_gamepad(hal::Gamepad& gamepad, std::string_view name) {
+  if (name == "WheelPort") return number(gamepad.wheel().value_or(kUntouched));
+  if (name == "ConnectionIndicatorPort") return flag(gamepad.connected());
+  const bool is_button = take_prefix(name, "Button");
+  if (!is_button && !take_prefix(name, "Pad")) return std::nullopt;
+  const std::optional<int> id = whole_number<int>(name.substr(0, 1));
+  if (!id) return std::nullopt;
+  name.remove_prefix(1);
+  if (is_button) return name == "Port" ? Value(flag(gamepad.is_pressed(*id))) : std::nullopt;
+  const std::optional<hal::Gamepad::Touch> touch = gamepad.pad(*id);
+  if (name == "PressedPort") return flag(touch.has_value());
+  if (name != "PosPort") return std::nullopt;
+  return touch ? tuple({touch->x, touch->y}) : tuple({kUntouched, kUntouched});
+}
+
+/// Nothing for a name that is no port's. Throws DeviceError.
+Value read(hal::Robot& robot, std::string_view name) {
+  if (auto* const gauge = robot.find<hal::Gauge>(name)) return number(gauge->read());
+  if (const auto key = hal::parse_key(name)) return flag(robot.keys().is_pressed(*key));
+  if (take_prefix(name, "Gamepad")) return read_gamepad(robot.gamepad(), name);
+  if (take_prefix(name, "AccelerometerPort")) {
+    const hal::Axes axes = robot.accelerometer().read().axes;
+    return name.empty() ? tuple({axes.x, axes.y, axes.z}) : axis(axes, name);
+  }
+  if (take_prefix(name, "GyroscopePort")) {
+    const auto [rates, angles, raw, stamp] = robot.gyroscope().read();
+    if (!name.empty()) return axis(rates, name);
+    return tuple({rates.x, rates.y, rates.z, static_cast<int>(stamp / kStampUnit), angles.x,
+                  angles.y, angles.z});
+  }
+  return std::nullopt;
+}
+
+std::vector<hal::Gauge*> sensors(const hal::Robot& robot, Wiring wiring) {
+  std::vector<hal::Gauge*> found;
+  for (hal::Sensor* const sensor : robot.all<hal::Sensor>()) {
+    if (sensor->wiring() == wiring) found.push_back(sensor);
+  }
+  return found;
+}
+
+/// The analog sensors, the digital ones and the encoders.
+std::array<std::vector<hal::Gauge*>, 3> gauges(const hal::Robot& robot) {
+  const std::vector<hal::Encoder*> encoders = robot.all<hal::Encoder>();
+  return {sensors(robot, Wiring::analog), sensors(robot, Wiring::digital),
+          std::vector<hal::Gauge*>(encoders.begin(), encoders.end())};
+}
+
+std::string list_ports(const hal::Robot& robot) {
+  const auto list = [](const std::vector<hal::Gauge*>& group) {
+    std::string text;
+    for (const hal::Gauge* const gauge : group) text += (text.empty() ? "" : ",") + gauge->port();
+    return text;
+  };
+  const auto [analog, digital, encoders] = gauges(robot);
+  return "ports:analog:" + list(analog) + ";digital:" + list(digital) +
+         ";special:;encoders:" + list(encoders);
+}
+
+// All at once, so that the answer takes as long as the slowest device and no longer.
+std::string read_all(hal::Robot& robot) {
+  Scope scope;
+  std::vector<std::pair<std::string, Task<Value>>> items;
+  const auto add = [&](const std::string& name, std::function<Value()> reader) {
+    items.emplace_back(name, scope.spawn(attempt, std::move(reader)));
+  };
+  const auto add_named = [&](const char* name) {
+    add(name, [&robot, name] { return read(robot, name); });
+  };
+  for (const std::vector<hal::Gauge*>& group : gauges(robot)) {
+    for (hal::Gauge* const gauge : group) {
+      add(gauge->port(), [gauge] {
+        const int value = gauge->read();
+        return number(value) + ':' + number(gauge->latest_raw());
+      });
+    }
+  }
+  for (const char* const name : {"AccelerometerPort", "GyroscopePort"}) add_named(name);
+  for (const char* const name : kGamepadPorts) add_named(name);
+  for (const char* const name : kKeys) add_named(name);
+
+  std::string text;
+  for (const auto& [name, task] : items) {
+    if (const Value value = task.join()) text += (text.empty() ? "" : ";") + name + ':' + *value;
+  }
+  return text.empty() ? text : "allData:" + text;  // Studio cannot take a list with no item
+}
+
+}  // namespace
+
+std::string answer_telemetry(hal::Robot& robot, std::string_view request) {
+  if (request == "data") return read_all(robot);
+  if (request == "ports") return list_ports(robot);
+  if (!take_prefix(request, "sensor:")) return {};
+  take_prefix(request, "button:");
+  const Value value = attempt([&] { return read(robot, request).value_or(""); });
+  // Studio would plot an empty value as 0, so a device that has failed gets no answer at all.
+  return value ? "sensor:" + std::string(request) + ':' + *value : std::string();
+}
+
+}  // namespace sinew::serve

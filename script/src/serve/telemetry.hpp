@@ -1,0 +1,11 @@
+// Studio's telemetry port: what the sensors, keys and gamepad read.
+#pragma once
+
+#include <sinew/hal/robot.hpp>
+
+namespace sinew::serve {
+
+/// Waits for the devices. One that has failed gives no value, where TRIK's runtime gives its last.
+[[nodiscard]] std::string answer_telemetry(hal::Robot& robot, std::string_view request);
+
+}  // namespace sinew::serve
