@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
+#include "cli/network.hpp"
 #include "cli/repl.hpp"
 #include "cli/run.hpp"
 
@@ -27,9 +28,21 @@ constexpr const char* kReplFooter = R"(
 Each line runs at once, in real time, and its value is shown. Variables last from line to line.
 Ctrl-C stops the robot, and Ctrl-D leaves. The history is kept in ~/.sinew_history.)";
 
+constexpr const char* kServeFooter = R"(
+Whoever can connect can run code: there is no password. So by default only this machine can.
+
+Examples:
+  sinew serve --world line.xml
+  sinew serve --robot trik --listen 0.0.0.0 --allow 192.168.77.0/24)";
+
+constexpr const char* kSendFooter = R"(
+What the program prints goes to standard output. Ctrl-C stops it. The exit status is 1 if the
+program fails or the robot cannot be reached, and otherwise as for `sinew run`.)";
+
 // The groups of --help. The board takes no option of the first.
 constexpr const char* kSimulatorGroup = "Simulator";
 constexpr const char* kSandboxGroup = "What a simulated program may do (on the board, anything)";
+constexpr const char* kNetworkGroup = "Network";
 constexpr const char* kLimitsGroup = "Limits";
 
 /// Calls `store` with a number from `lowest` to `highest`. CLI11 would take "-1" for a seed, "010"
@@ -93,6 +106,26 @@ void add_sandbox(CLI::App& app, script::Sandbox& sandbox) {
       ->group(kSandboxGroup);
 }
 
+template <class Port>
+CLI::Option* add_port(CLI::App& app, const std::string& name, const std::string& help, Port& port) {
+  return add_number<std::uint16_t>(
+             app, name, help, [&port](std::uint16_t number) { port = number; }, 0)
+      ->group(kNetworkGroup);
+}
+
+void add_network(CLI::App& app, StageOptions& options) {
+  app.add_option("--listen", options.network.listen,
+                 "Where to be reached; by default 127.0.0.1, and 0.0.0.0 is everywhere")
+      ->type_name("ADDRESS")
+      ->group(kNetworkGroup);
+  app.add_option("--allow", options.network.allow, "Admit only these; may be repeated")
+      ->type_name("ADDRESS/PREFIX")
+      ->allow_extra_args(false)
+      ->group(kNetworkGroup);
+  add_port(app, "--mailbox-port", "By default 8889 or the next; a port of 0 is any free one",
+           options.mailbox_port);
+}
+
 std::pair<std::string, std::string> parse_wheels(const std::string& text) {
   std::vector<std::string> ports = CLI::detail::split(text, ',');
   for (std::string& port : ports) CLI::detail::trim(port);
@@ -130,15 +163,20 @@ void add_stage_options(CLI::App& app, StageOptions& options) {
       ->type_name("FILE")
       ->group(kSimulatorGroup);
   add_sandbox(app, options.program.sandbox);
+  add_network(app, options);
   add_limits(app, options);
 
   app.parse_complete_callback([&app, &options] {
-    options.realtime |= options.on_board || options.program.sandbox.allow_network;
+    options.networked |= options.on_board || options.program.sandbox.allow_network;
+    options.realtime |= options.networked;
     for (const CLI::Option* const option : app.parse_order()) {
       const std::string name = option->get_name();
       const bool is_about_files = name == "--output" || name == "--allow-files";
       if (options.on_board && (option->get_group() == kSimulatorGroup || is_about_files)) {
         throw CLI::ValidationError(name, "this is for the simulator, not for --robot trik");
+      }
+      if (!options.networked && option->get_group() == kNetworkGroup) {
+        throw CLI::ValidationError(name, "this needs --allow-network");
       }
     }
   });
@@ -177,6 +215,47 @@ CLI::App& add_repl_command(CLI::App& app, StageOptions& options) {
   return repl;
 }
 
+CLI::App& add_serve_command(CLI::App& app, ServeCommand& command) {
+  CLI::App& serve = *app.add_subcommand("serve", "Be a robot for TRIK Studio, gamepads and mail");
+  serve
+      .add_option(
+          "--scripts", command.scripts,
+          "Holds uploads; by default sinew-scripts, or on the board the configuration's scripts")
+      ->type_name("DIR")
+      ->check([](const std::string& path) { return path.empty() ? "it needs a name" : ""; });
+  serve.add_option("--casing", command.casing, "The model to tell Studio; by default model-2015")
+      ->type_name("NAME");
+  command.stage.networked = true;
+  add_stage_options(serve, command.stage);
+  serve::ServerOptions& server = command.server;
+  add_port(serve, "--control-port", "By default 8888, as Studio needs", server.control_port);
+  add_port(serve, "--telemetry-port", "By default 9000, as Studio needs", server.telemetry_port);
+  CLI::Option* const gamepad =
+      add_port(serve, "--gamepad-port", "By default 4444", server.gamepad_port);
+  serve
+      .add_flag_callback(
+          "--no-gamepad-port", [&server] { server.gamepad_port.reset(); },
+          "Leave that port to the board's own gamepad service")
+      ->excludes(gamepad)
+      ->group(kNetworkGroup);
+  serve.footer(kServeFooter);
+  return serve;
+}
+
+CLI::App& add_send_command(CLI::App& app, serve::SendOptions& options) {
+  CLI::App& send = *app.add_subcommand("send", "Upload a program to a robot, and run it there");
+  send.add_option("file", options.file, "The program")->type_name("FILE.js")->required();
+  send.add_option("--to", options.host, "The robot's name or address")
+      ->type_name("HOST")
+      ->required();
+  add_number<std::uint16_t>(
+      send, "--port", "Its control port; by default 8888",
+      [&options](std::uint16_t port) { options.port = port; }, 1);
+  send.add_flag_callback("--no-run", [&options] { options.run = false; }, "Only store the file");
+  send.footer(kSendFooter);
+  return send;
+}
+
 ExitStatus obey(int argc, char** argv) {
   CLI::App app("Runs JavaScript programs for the TRIK robot controller.", "sinew");
   app.set_version_flag("--version", "sinew " SINEW_VERSION);
@@ -187,11 +266,17 @@ ExitStatus obey(int argc, char** argv) {
   const CLI::App& run_command = add_run_command(app, to_run);
   StageOptions to_prompt;
   const CLI::App& repl_command = add_repl_command(app, to_prompt);
+  ServeCommand to_serve;
+  const CLI::App& serve_command = add_serve_command(app, to_serve);
+  serve::SendOptions to_send;
+  const CLI::App& send_command = add_send_command(app, to_send);
 
   try {
     app.parse(argc, argv);
     if (run_command.parsed()) return run(to_run);
     if (repl_command.parsed()) return repl(to_prompt);
+    if (serve_command.parsed()) serve_until_interrupted(to_serve);
+    if (send_command.parsed()) return send_file(to_send);
     throw CLI::RequiredError("A subcommand, such as `run`,");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kBadUsage;

@@ -4,6 +4,7 @@
 #include <pugixml.hpp>
 #include <random>
 #include <sinew/js/board.hpp>
+#include <sinew/serve/mail.hpp>
 
 #include "cli/console.hpp"
 
@@ -48,6 +49,14 @@ std::map<std::string, std::string> sensors_and_servos(const std::string& folder)
 
 }  // namespace
 
+void set_up_network(const std::function<void()>& listen) try {
+  listen();
+} catch (const std::invalid_argument& error) {
+  throw hal::InputError(std::string("sinew: ") + error.what());
+} catch (const std::system_error& error) {
+  throw hal::InputError(std::string("sinew: ") + error.what());
+}
+
 Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& begin)
     : program_(options.program), javascript_(options.javascript), scheduler_(scheduling(options)) {
   javascript_.seed = options.seed.value_or(0);
@@ -75,10 +84,23 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
     } catch (const hal::DeviceError& error) {
       throw hal::InputError(std::string("sinew: cannot set up the robot: ") + error.what());
     }
+    if (options.networked && robot().find<hal::Mailbox>() != nullptr) attach_mail(options);
     if (begin) begin(*this);
   };
   const Shield shield;
   scheduler_.spawn({.priority = kMaxPriority}, set_up).join();
+}
+
+void Stage::attach_mail(const StageOptions& options) {
+  serve::MailOptions mail{.or_next_port = !options.mailbox_port,
+                          .allow_remote = program_.sandbox.allow_network,
+                          .hull = options.hull};
+  if (board_) {
+    mail.port = static_cast<std::uint16_t>(board_->mailbox_port().value_or(mail.port));
+    mail.memory_file = options.config.value_or(hal::Trik::kStockFolder) + "/sinew-mailbox.txt";
+  }
+  mail.port = options.mailbox_port.value_or(mail.port);
+  set_up_network([&] { serve::attach_mail_network(scheduler_, robot(), options.network, mail); });
 }
 
 }  // namespace sinew::cli

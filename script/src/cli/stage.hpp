@@ -5,6 +5,9 @@
 #include <sinew/hal/trik.hpp>
 #include <sinew/js/javascript.hpp>
 #include <sinew/scheduler.hpp>
+#include <sinew/serve/network.hpp>
+
+#include "cli/console.hpp"
 
 namespace sinew::cli {
 
@@ -17,6 +20,12 @@ struct StageOptions {
   std::optional<std::uint64_t> seed;
   std::optional<int> hull;
 
+  /// Whether the mailbox is on a network. Also where something else has implied it.
+  bool networked = false;
+  serve::NetworkOptions network{
+      .log = [](std::string_view line) { tell("sinew: " + std::string(line)); }};
+  std::optional<std::uint16_t> mailbox_port;
+
   // The simulator's alone.
   std::optional<std::string> world;
   std::optional<std::string> input;
@@ -27,6 +36,9 @@ struct StageOptions {
   script::ProgramOptions program;
   js::Options javascript;
 };
+
+/// Calls `listen`, and throws hal::InputError for an address or a port that it cannot use.
+void set_up_network(const std::function<void()>& listen);
 
 /// For a plain thread. Runners and tasks that use the robot must end before it does.
 class Stage {
@@ -50,6 +62,8 @@ class Stage {
   [[nodiscard]] const js::Options& javascript() const noexcept { return javascript_; }
 
  private:
+  void attach_mail(const StageOptions& options);
+
   script::ProgramOptions program_;
   js::Options javascript_;
   Scheduler scheduler_;

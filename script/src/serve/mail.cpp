@@ -25,6 +25,8 @@ constexpr Duration kLongestDial = 2s;
 /// Robots that are started together find each other at once, and one that is off costs little.
 constexpr Duration kFirstPause = 10ms;
 constexpr Duration kLongestPause = 1s;
+/// For the last mail after Ctrl-C, which is enough where there is a connection.
+constexpr Duration kHastyFarewell = 500ms;
 /// Far less than a hal::Feed keeps, so that the readers of a burst's arrivals miss none.
 constexpr unsigned kFramesPerTurn = 64;
 /// Each is made once to a program. More would only bury the first.
@@ -69,7 +71,7 @@ class Network final : public script::MailNetwork {
   // robot is given the end of the stream, and closes first.
   ~Network() override {
     try {
-      with_timeout(Roll::kPatience, [this] {
+      with_timeout(std::uncaught_exceptions() > 0 ? kHastyFarewell : Roll::kPatience, [this] {
         await([this] { return !roll_.has_waiting_mail(); });
         await([this] {
           closing_ = true;
@@ -240,7 +242,7 @@ class Network final : public script::MailNetwork {
 
   /// Nothing if that is this robot.
   std::optional<Address> address_of(const Target& target) {
-    const auto refuse = [] { return std::runtime_error("only this machine's robots are allowed"); };
+    const auto refuse = [] { return std::runtime_error("other machines need --allow-network"); };
     std::optional<Address> address;
     try {
       address.emplace(target.host == "localhost" ? "127.0.0.1" : target.host, target.port);

@@ -24,7 +24,7 @@ struct MailOptions {
 
 /// Gives the robot a script::MailNetwork, whose tasks run on `scheduler` in real time, and returns
 /// where that listens. Destroy the robot before the scheduler: the network then takes up to five
-/// seconds to deliver its last mail, unless the caller is cancelled.
+/// seconds to deliver its last mail, or half a second during unwinding.
 ///
 /// Throws std::invalid_argument for a bad address, std::system_error if it cannot listen, and
 /// hal::DeviceError if the robot has no mailbox.
