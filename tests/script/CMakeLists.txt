@@ -14,4 +14,5 @@ if(TARGET sinew_js)
     js_system_test.cpp
     js_threads_test.cpp)
   add_subdirectory(cli)
+  add_subdirectory(serve)
 endif()

@@ -1,0 +1,257 @@
+// The network of mailboxes. A Peer plays a robot with TRIK's own runtime, frame by frame.
+#include <set>
+#include <sinew/script/mail_network.hpp>
+
+#include "serve/limits.hpp"
+#include "serve/roll.hpp"
+#include "serve_rig.hpp"
+
+namespace sinew::test {
+namespace {
+
+/// A robot that has nothing but mail.
+struct Correspondent {
+  explicit Correspondent(Scheduler& scheduler, const serve::MailOptions& options,
+                         const serve::NetworkOptions& reach = {}) {
+    robot.attach(std::make_unique<hal::Mailbox>());
+    address = serve::attach_mail_network(scheduler, robot, remarks.network(reach), options);
+  }
+  Correspondent(Scheduler& scheduler, int hull)
+      : Correspondent(scheduler, {.port = 0, .hull = hull}) {}
+
+  script::MailNetwork* operator->() const { return &robot.get<script::MailNetwork>(); }
+  void join(const Address& other) const { (*this)->connect(other.host(), other.port()); }
+  /// As "HULL:TEXT".
+  std::string receive() const {
+    const hal::Mail mail = robot.mailbox().receive();
+    return std::to_string(mail.hull) + ':' + mail.text;
+  }
+
+  Remarks remarks;
+  hal::Robot robot;
+  Address address;
+};
+
+std::string port_of(const Address& address) { return std::to_string(address.port()); }
+
+PLAIN_TEST(Mail, JoinsATrikRobotAndCallsTheOthersThatItNames) {
+  Scheduler scheduler({.processors = 1});
+  const Listener leaders(Address::loopback());
+  const Listener others(Address::loopback());
+  const Correspondent robot(scheduler, 7);
+  const std::string greeting = "register:" + port_of(robot.address) + ":7";
+  robot.join(leaders.address());
+
+  Peer leader(leaders.accept());
+  EXPECT_EQ(leader.hear(), greeting);
+  EXPECT_FALSE(robot->connected());
+  leader.say({"connection:127.0.0.1:" + port_of(others.address()) + ":3", "self:1", "data:a:b"});
+  EXPECT_EQ(robot.receive(), "1:a:b");
+  EXPECT_TRUE(robot->connected());
+  EXPECT_EQ(robot->joined_host(), "127.0.0.1");
+
+  robot->send({3, "for three"});
+  robot->send({-1, "for all"});
+  EXPECT_EQ(leader.hear(), "data:for all");
+  Peer other(others.accept());
+  EXPECT_EQ(other.hear(), greeting);
+  EXPECT_EQ(other.ask("self:3"), "data:for three");
+  EXPECT_EQ(other.hear(), "data:for all");
+
+  robot->set_hull(8);
+  EXPECT_EQ(leader.hear(), "connection:127.0.0.1:" + port_of(robot.address) + ":8");
+}
+
+PLAIN_TEST(Mail, IntroducesTrikRobotsThatJoinItToEachOther) {
+  Scheduler scheduler({.processors = 1});
+  const Listener firsts(Address::loopback());
+  const Listener seconds({"127.0.0.2", 0});
+  const Correspondent robot(scheduler, 1);
+  Peer first(robot.address);
+  first.say({"data:early", "register:x:y"});
+  EXPECT_EQ(robot.receive(), "-1:early");
+  EXPECT_EQ(first.ask("register:" + port_of(firsts.address()) + ":2"), "self:1");
+
+  Peer second(robot.address, "127.0.0.2");
+  second.say_byte_by_byte({"register:" + port_of(seconds.address()) + ":3"});
+  EXPECT_EQ(second.hear(), "connection:" + firsts.address().to_string() + ":2");
+  EXPECT_EQ(second.hear(), "self:1");
+  EXPECT_EQ(first.hear(), "connection:" + seconds.address().to_string() + ":3");
+
+  second.say({"connection:" + seconds.address().to_string() + ":4", "data:renumbered"});
+  EXPECT_EQ(robot.receive(), "4:renumbered");
+  first.say({"connection:" + seconds.address().to_string() + ":3", "data:out of date"});
+  EXPECT_EQ(robot.receive(), "2:out of date");
+  robot->send({4, "still four"});
+  EXPECT_EQ(second.hear(), "data:still four");
+}
+
+PLAIN_TEST(Mail, ABurstArrivesWholeAndInOrderThoughBothSidesDial) {
+  const int count = scaled(20'000);
+  for (const std::size_t processors : {1U, 4U}) {
+    Scheduler scheduler({.processors = processors});
+    const Correspondent one(scheduler, 1);
+    const Correspondent two(scheduler, 2);
+    one.join(two.address);
+    two.join(one.address);
+    eventually([&] { return one->connected() && two->connected(); });
+    for (int i = 0; i < count; ++i) {
+      one->send({2, std::to_string(i)});
+      two->send({-1, std::to_string(i)});
+    }
+    for (int i = 0; i < count; ++i) {
+      ASSERT_EQ(two.receive(), "1:" + std::to_string(i));
+      ASSERT_EQ(one.receive(), "2:" + std::to_string(i));
+    }
+  }
+}
+
+PLAIN_TEST(Mail, TheLastMailOfARobotThatEndsAtOnceArrives) {
+  Scheduler scheduler({.processors = 1});
+  const Correspondent leader(scheduler, 1);
+  const std::string large(serve::kMailLimit, 'x');
+  {
+    const Correspondent hasty(scheduler, 2);
+    hasty.join(leader.address);
+    hasty->send({1, large});
+    hasty->send({1, "bye"});
+    EXPECT_TRUE(throws<std::length_error>([&] { hasty->send({1, large + 'x'}); }));
+  }
+  EXPECT_TRUE(leader.receive() == "2:" + large);
+  EXPECT_EQ(leader.receive(), "2:bye");
+}
+
+PLAIN_TEST(Mail, RejoinsARobotThatHasRestarted) {
+  Scheduler scheduler({.processors = 1});
+  const Listener leaders(Address::loopback());
+  const Correspondent robot(scheduler, 2);
+  auto changes = robot->connections().subscribe();
+  robot.join(leaders.address());
+  for (const std::string life : {"first", "second", "third"}) {
+    robot->send({1, life});
+    Peer leader(leaders.accept());
+    EXPECT_CONTAINS(leader.hear(), "register:");
+    EXPECT_EQ(leader.ask("self:1"), "data:" + life);
+    EXPECT_TRUE(changes.receive());
+    leader.socket.close();
+    EXPECT_FALSE(changes.receive());
+  }
+}
+
+PLAIN_TEST(Mail, RobotsThatAllJoinOneLeaderReachEachOther) {
+  Scheduler scheduler({.processors = 2});
+  const Correspondent leader(scheduler, 1);
+  const Correspondent second(scheduler, {.port = 0, .hull = 2}, {.listen = "127.0.0.2"});
+  const Correspondent third(scheduler, {.port = 0, .hull = 3}, {.listen = "127.0.0.3"});
+  for (const Correspondent* const robot : {&leader, &second, &third}) {
+    robot->join(leader.address);
+    eventually([&] { return robot == &leader || (*robot)->connected(); });
+  }
+  third->send({-1, "hello"});
+  EXPECT_EQ(leader.receive(), "3:hello");
+  EXPECT_EQ(second.receive(), "3:hello");
+  second->send({3, "hi"});
+  EXPECT_EQ(third.receive(), "2:hi");
+  EXPECT_EQ(third->own_host(), "127.0.0.3");
+}
+
+PLAIN_TEST(Mail, CallsNoAddressThatIsNotAllowed) {
+  Scheduler scheduler({.processors = 1});
+  const Listener bystander({"127.0.0.9", 0});
+  Correspondent robot(scheduler, {.port = 0}, {.allow = {"127.0.0.1"}});
+  Peer peer(robot.address);
+  peer.say({"connection:" + bystander.address().to_string() + ":9"});
+  peer.catch_up();
+  robot->set_hull(5);  // which it would tell that robot
+  robot.remarks.await("that address is not allowed");
+  EXPECT_FALSE(try_select(on(bystander.accepting(), [] {})));
+}
+
+PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
+  Scheduler scheduler({.processors = 1});
+  const Folder folder;
+  const Listener leaders(Address::loopback());
+  const serve::MailOptions options{.port = 0, .memory_file = folder / "memory"};
+  {
+    const Correspondent robot(scheduler, options);
+    robot->set_hull(12);
+    robot.join(leaders.address());
+    const Socket first_call = leaders.accept();
+  }
+  const Correspondent robot(scheduler, options);
+  EXPECT_EQ(robot.robot.mailbox().hull(), 12);
+  const std::string greeting = "register:" + port_of(robot.address) + ":12";
+  while (Peer(leaders.accept()).hear() != greeting) continue;
+}
+
+PLAIN_TEST(Mail, StudioSeesItAndAStopEndsAReceive) {
+  ServedRobot rig;
+  const Correspondent other(rig.scheduler, 4);
+  Peer studio(rig.control);
+  EXPECT_EQ(studio.ask("directScript:mailbox.send(9, 'x'); for (;;) print(mailbox.receive());"),
+            "info: mail for robot 9 was dropped: no such robot is known");
+  other.join(rig.mail);
+  other->send({0, "привет"});
+  EXPECT_EQ((std::set{studio.hear(), studio.hear()}),
+            (std::set<std::string>{"mail: sender: 4 contents: привет", "print: привет\n"}));
+  studio.say({"stop"});
+  EXPECT_EQ(studio.ask("directScript:print('next');"), "print: next\n");
+}
+
+PLAIN_TEST(MailRoll, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
+  Scheduler scheduler({.virtual_time = true});
+  const auto converse = [&] {
+    using Kind = serve::Introduction::Kind;
+    Frames remarks;
+    serve::Roll roll({.dial = [](const Address&) {},
+                      .remark = [&](const std::string& line) { remarks.push_back(line); }});
+    auto [near, far] = Socket::pair();
+    serve::Link link(scheduler, std::move(near), 99, 1h);
+    Peer peer(std::move(far));
+    const serve::Introduction leader{Kind::callee, Address::loopback(1), 1};  // it is never dialled
+
+    roll.expect("leader");
+    roll.post({1, "held"});
+    roll.post({2, "for nobody"});
+    sleep_for(4s);
+    roll.meet(leader, link);
+    roll.settle("leader");
+    EXPECT_EQ(peer.hear(), "data:held");
+
+    roll.forget(link);
+    roll.post({1, "stale"});
+    sleep_for(2s);
+    roll.post({1, "fresh"});
+    sleep_for(4s);
+    EXPECT_TRUE(roll.keep_dialling(leader.address));
+    roll.meet(leader, link);
+    EXPECT_EQ(peer.hear(), "data:fresh");
+    EXPECT_FALSE(roll.keep_dialling(leader.address));
+    EXPECT_EQ(remarks, (Frames{"mail for robot 2 was dropped: no such robot is known",
+                               "mail for robot 1 was dropped: 127.0.0.1:1 cannot be reached"}));
+  };
+  scheduler.spawn(converse).join();
+}
+
+PLAIN_TEST(MailProtocol, DamagedIntroductionsAreRefusedOrMeanOneThing) {
+  const Frames sound{"register:8889:2", "self:-1", "connection:127.0.0.2:8890:3",
+                     "connection:::1:65535:4"};
+  const Address sender = Address::loopback(5);
+  std::mt19937 random(8889);
+  int accepted = 0;
+  const int rounds = scaled(20'000);
+  for (int round = 0; round < rounds; ++round) {
+    const std::string frame = mutated(sound[random() % sound.size()], random);
+    const auto robot = serve::parse_introduction(frame, sender);
+    if (!robot) continue;
+    ++accepted;
+    const auto again = serve::parse_introduction(to_frame(*robot), sender);
+    ASSERT_TRUE(again && again->address == robot->address && again->hull == robot->hull) << frame;
+    ASSERT_NE(robot->address.port(), 0);
+  }
+  EXPECT_GT(accepted, rounds / 50);
+  EXPECT_LT(accepted, rounds / 2);
+}
+
+}  // namespace
+}  // namespace sinew::test

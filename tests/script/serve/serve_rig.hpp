@@ -1,0 +1,180 @@
+// A server on a simulated robot, and clients that speak to it byte for byte. Every port is a free
+// one on loopback.
+#pragma once
+
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <filesystem>
+#include <sinew/buffered_reader.hpp>
+#include <sinew/file.hpp>
+#include <sinew/hal/simulator.hpp>
+#include <sinew/serve/mail.hpp>
+#include <sinew/serve/server.hpp>
+
+#include "../../hal/board/helpers.hpp"
+#include "../../scheduler/io/io_helpers.hpp"
+#include "serve/dial.hpp"
+#include "support/probes.hpp"
+
+namespace sinew::test {
+
+using Frames = std::vector<std::string>;
+
+inline std::string framed(const Frames& payloads) {
+  std::string bytes;
+  for (const std::string& one : payloads) bytes += std::to_string(one.size()) + ':' + one;
+  return bytes;
+}
+
+inline std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+/// One end of a connection. It shares no code with the server's framing, and sends no keep-alives.
+class Peer {
+ public:
+  static constexpr const char* kClosed = "(closed)";
+
+  explicit Peer(Descriptor descriptor) : socket(std::move(descriptor)) {}
+  explicit Peer(const Address& to, const char* from = "127.0.0.1")
+      : Peer(serve::dial({from, 0}, to)) {}
+
+  void say(const Frames& payloads) const { socket.write(framed(payloads)); }
+
+  /// The next frame, keep-alives included.
+  std::string hear_any() try {
+    std::string length;
+    while (!length.ends_with(':')) {
+      const std::optional<std::string_view> byte = reader_.read_exactly(1);
+      if (!byte) return kClosed;
+      length += *byte;
+    }
+    return std::string(reader_.read_exactly(std::stoul(length)).value_or(""));
+  } catch (const std::runtime_error&) {
+    return kClosed;
+  }
+
+  std::string hear() {
+    std::string frame;
+    while ((frame = hear_any()) == "keepalive") continue;
+    return frame;
+  }
+
+  std::string ask(const std::string& request) {
+    say({request});
+    return hear();
+  }
+
+  /// What it hears before the server has obeyed all that was said.
+  Frames catch_up() {
+    say({"version"});
+    Frames heard;
+    for (std::string frame; (frame = hear()) != "version: 3.1.4";) {
+      heard.push_back(frame);
+      if (frame == kClosed) break;
+    }
+    return heard;
+  }
+
+  /// Has a server in this process read each byte by itself.
+  void say_byte_by_byte(const Frames& payloads) const {
+    int other_end = -1;
+    eventually([&] { return (other_end = find_other_end()) >= 0; });
+    for (const char byte : framed(payloads)) {
+      socket.write(Bytes(&byte, 1));
+      for (int unread = 1; ioctl(other_end, FIONREAD, &unread) == 0 && unread > 0;) sleep_for(20us);
+    }
+  }
+
+  const Descriptor socket;
+
+ private:
+  [[nodiscard]] int find_other_end() const {
+    for (const std::string& name : names_in("/proc/self/fd")) {
+      sockaddr_storage storage{};
+      socklen_t size = sizeof storage;
+      auto* const peer = reinterpret_cast<sockaddr*>(&storage);
+      const int number = std::stoi(name);
+      if (getpeername(number, peer, &size) == 0 && Address(peer, size) == serve::near_end(socket)) {
+        return number;
+      }
+    }
+    return -1;
+  }
+
+  BufferedReader reader_{socket};
+};
+
+/// What an operator reads.
+class Remarks {
+ public:
+  /// No silence is too long, so that time decides no test.
+  serve::NetworkOptions network(serve::NetworkOptions options = {}) {
+    options.silence = 1h;
+    options.log = [this](std::string_view line) { lines_.send(std::string(line)); };
+    return options;
+  }
+
+  void await(std::string_view part) {
+    while (lines_.recv().value().find(part) == std::string::npos) continue;
+  }
+
+  void clear() {
+    while (lines_.try_recv()) continue;
+  }
+
+ private:
+  Channel<std::string> lines_{kUnbounded};
+};
+
+inline std::unique_ptr<hal::Simulator> make_simulator(Scheduler& scheduler) {
+  return scheduler.spawn([] { return std::make_unique<hal::Simulator>(); }).join();
+}
+
+/// For a plain thread.
+struct ServedRobot {
+  explicit ServedRobot(const serve::NetworkOptions& network = {}, std::size_t processors = 1)
+      : scheduler({.processors = processors}) {
+    mail = serve::attach_mail_network(scheduler, robot(), remarks.network(network), {.port = 0});
+    restart(network);
+  }
+
+  void restart(const serve::NetworkOptions& network = {}) {
+    serve::ServerOptions options{
+        .control_port = 0, .telemetry_port = 0, .gamepad_port = 0, .scripts_folder = scripts};
+    options.runner.program.stack_size = 1 << 20;
+    server_.reset();
+    server_ =
+        std::make_unique<serve::Server>(scheduler, robot(), remarks.network(network), options);
+    control = server_->control_address();
+    telemetry = server_->telemetry_address();
+    gamepad = server_->gamepad_address().value_or(Address());
+  }
+
+  hal::Robot& robot() { return simulator->robot(); }
+  int power() { return robot().motor("M1").power(); }
+
+  Folder folder;
+  const std::string scripts = folder / "scripts";
+  Remarks remarks;
+  Scheduler scheduler;
+  const std::unique_ptr<hal::Simulator> simulator = make_simulator(scheduler);
+  Address control;
+  Address telemetry;
+  Address gamepad;
+  Address mail;
+
+ private:
+  std::unique_ptr<serve::Server> server_;
+};
+
+/// Drives, says so, and computes until it is stopped.
+inline const std::string kEndless = "brick.motor(M1).setPower(50); print('driving'); for (;;);";
+
+}  // namespace sinew::test
