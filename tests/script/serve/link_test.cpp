@@ -77,6 +77,12 @@ PLAIN_TEST(Frames, DamagedStreamsGiveWhatTheRulesSay) {
   EXPECT_LT(refusals, rounds * 9 / 10);
 }
 
+std::string fault_in(serve::Link& link) try {
+  return std::string(link.receive().value_or("the end"));
+} catch (const serve::ProtocolError& error) {
+  return error.what();
+}
+
 PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
   Scheduler scheduler({.virtual_time = true});
   const auto converse = [&] {
@@ -86,7 +92,7 @@ PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
     const TimePoint began = now();
     const auto seconds = [began] { return (now() - began) / 1s; };
     Scope scope;
-    const auto reader = scope.spawn([&] { return error_of([&] { link.receive(); }); });
+    const auto reader = scope.spawn([&] { return fault_in(link); });
 
     EXPECT_EQ(peer.hear_any(), "keepalive");
     EXPECT_EQ(seconds(), 3);
@@ -110,7 +116,7 @@ PLAIN_TEST(Link, CutsOffAPeerThatNeverReads) {
   for (std::size_t sent = 0; sent < 3 * serve::kBacklogLimit; sent += megabyte.size()) {
     link.send(megabyte);
   }
-  EXPECT_EQ(error_of([&] { link.receive(); }), "it does not read what it is sent");
+  EXPECT_EQ(fault_in(link), "it does not read what it is sent");
 }
 
 PLAIN_TEST(Access, AdmitsExactlyItsRanges) {
