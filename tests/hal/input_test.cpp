@@ -116,10 +116,12 @@ VIRTUAL_TEST(TimedInput, ComesInOrderOfTimeAndThenOfLines) {
 }
 
 VIRTUAL_TEST(TimedInput, AReaderKeepsUpWithAnyNumberAtOneTime) {
-  constexpr int kCount = 2 * Mailbox::kCapacity;
+  constexpr int kCount = 8 * Feed<Mail>::kBacklog;
   std::string text;
   for (int i = 0; i < kCount; ++i) text += "1 mail " + std::to_string(i) + " hello\n";
   Simulator simulator({}, with_input(text));
+  auto arrivals = simulator.robot().mailbox().arrivals().subscribe();
+  for (int i = 0; i < kCount; ++i) ASSERT_EQ(arrivals.receive().hull, i);
   for (int i = 0; i < kCount; ++i) ASSERT_EQ(simulator.robot().mailbox().receive().hull, i);
 }
 

@@ -21,8 +21,8 @@ bool Mailbox::has_mail() {
 
 bool Mailbox::deliver(Mail mail) {
   const std::lock_guard lock(mutex_);
-  const bool fits = unread_.size() < kCapacity;
-  if (fits) unread_.push_back(mail);
+  const bool fits = weight_ + mail.weight() <= kCapacity;
+  if (fits) weight_ += unread_.emplace_back(mail).weight();
   arrivals_.publish(std::move(mail));
   return fits;
 }
@@ -30,6 +30,7 @@ bool Mailbox::deliver(Mail mail) {
 void Mailbox::restore() noexcept {
   const std::lock_guard lock(mutex_);
   unread_.clear();
+  weight_ = 0;
 }
 
 std::optional<Mail> Mailbox::take() {
@@ -37,6 +38,7 @@ std::optional<Mail> Mailbox::take() {
   if (unread_.empty()) return std::nullopt;
   Mail mail = std::move(unread_.front());
   unread_.pop_front();
+  weight_ -= mail.weight();
   return mail;
 }
 

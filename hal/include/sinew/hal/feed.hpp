@@ -92,6 +92,9 @@ class Feed : public FeedBase {
   /// A reader that falls further behind loses its oldest events. This is seconds' worth of the
   /// busiest source, a gamepad.
   static constexpr std::size_t kBacklog = 1024;
+  /// Of events that have a weight() in bytes, fewer are kept if they are large. A 32-bit controller
+  /// has 192 MB in all.
+  static constexpr std::size_t kBacklogBytes = std::size_t{sizeof(void*) == 8 ? 16 : 4} << 20;
 
   /// Completes with the first event from a place on that its predicate takes.
   template <class Predicate>
@@ -159,6 +162,11 @@ class Feed : public FeedBase {
   void publish(T event) {
     {
       const std::lock_guard lock(mutex_);
+      weight_ += weight_of(event);
+      while (count_ - first_ == kBacklog || (weight_ > kBacklogBytes && first_ < count_)) {
+        const T oldest = std::move(ring_[static_cast<std::size_t>(first_++ % kBacklog)]);
+        weight_ -= weight_of(oldest);
+      }
       if (ring_.size() < kBacklog) {
         ring_.push_back(std::move(event));
       } else {
@@ -171,6 +179,11 @@ class Feed : public FeedBase {
   }
 
  private:
+  static std::size_t weight_of(const T& event) noexcept {
+    if constexpr (requires { event.weight(); }) return event.weight();
+    return 0;
+  }
+
   std::uint64_t end() const {
     const std::lock_guard lock(mutex_);
     return count_;
@@ -182,12 +195,14 @@ class Feed : public FeedBase {
       error = error_;
       return std::nullopt;
     }
-    if (count_ - place > kBacklog) place = count_ - kBacklog;
+    if (place < first_) place = first_;
     return ring_[static_cast<std::size_t>(place++ % kBacklog)];
   }
 
   std::vector<T> ring_;
+  std::uint64_t first_ = 0;  // the oldest that is kept
   std::uint64_t count_ = 0;
+  std::size_t weight_ = 0;
 };
 
 }  // namespace sinew::hal

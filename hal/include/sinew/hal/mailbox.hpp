@@ -13,6 +13,9 @@ struct Mail {
   /// Of the other robot. As a recipient, -1 is everyone; as a sender, someone unknown.
   int hull = -1;
   std::string text{};
+
+  /// About the bytes that it takes.
+  [[nodiscard]] std::size_t weight() const noexcept { return sizeof(Mail) + text.size(); }
 };
 
 /// The robot's end of its mail. A network or the simulator is the other: it calls deliver(), and
@@ -20,8 +23,8 @@ struct Mail {
 class Mailbox : public Device {
  public:
   static constexpr std::string_view kKind = "mailbox";
-  /// Bounds what a program that never reads its mail can pile up.
-  static constexpr std::size_t kCapacity = 4096;
+  /// Bounds what a program that never reads its mail can pile up, by Mail::weight().
+  static constexpr std::size_t kCapacity = Feed<Mail>::kBacklogBytes;
 
   explicit Mailbox(std::string port = "mailbox") : Device(std::move(port)) {}
 
@@ -67,6 +70,7 @@ class Mailbox : public Device {
   std::atomic<int> hull_{0};
   std::mutex mutex_;
   std::deque<Mail> unread_;
+  std::size_t weight_ = 0;  // of the unread
 };
 
 }  // namespace sinew::hal
