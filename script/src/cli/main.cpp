@@ -223,7 +223,9 @@ CLI::App& add_serve_command(CLI::App& app, ServeCommand& command) {
           "Holds uploads; by default sinew-scripts, or on the board the configuration's scripts")
       ->type_name("DIR")
       ->check([](const std::string& path) { return path.empty() ? "it needs a name" : ""; });
-  serve.add_option("--casing", command.casing, "The model to tell Studio; by default model-2015")
+  serve
+      .add_option("--casing", command.casing,
+                  "The model to tell Studio; by default the board's, or model-2015")
       ->type_name("NAME");
   command.stage.networked = true;
   add_stage_options(serve, command.stage);

@@ -13,6 +13,8 @@ serve::ServerOptions server_options(const ServeCommand& command, const Stage& st
   options.javascript = stage.javascript();
   if (stage.board() != nullptr) {
     options.scripts_folder = command.stage.config.value_or(hal::Trik::kStockFolder) + "/scripts";
+    const std::string version = stage.board()->config_version();
+    if (!version.empty()) options.config_version = version;
   }
   options.scripts_folder = command.scripts.value_or(options.scripts_folder);
   options.config_version = command.casing.value_or(options.config_version);

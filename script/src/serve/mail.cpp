@@ -32,6 +32,12 @@ constexpr unsigned kFramesPerTurn = 64;
 /// Each is made once to a program. More would only bury the first.
 constexpr std::size_t kMostRemarks = 32;
 
+/// A call that the options forbid. Unlike a robot that is not yet there, it is told of at once.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 Listener listen(const Site& site, const MailOptions& options) {
   for (int step = 0;; ++step) {
     const int port = options.port + step;
@@ -242,7 +248,7 @@ class Network final : public script::MailNetwork {
 
   /// Nothing if that is this robot.
   std::optional<Address> address_of(const Target& target) {
-    const auto refuse = [] { return std::runtime_error("other machines need --allow-network"); };
+    const auto refuse = [] { return Refusal("other machines need --allow-network"); };
     std::optional<Address> address;
     try {
       address.emplace(target.host == "localhost" ? "127.0.0.1" : target.host, target.port);
@@ -260,7 +266,7 @@ class Network final : public script::MailNetwork {
     retry([&] { return roll_.keep_dialling(address); }, address.to_string(),
           [&](const std::function<void()>& answered) {
             if (!site_.access.admits(address) || !(allow_remote_ || is_loopback(address))) {
-              throw std::runtime_error("that address is not allowed");
+              throw Refusal("that address is not allowed");
             }
             call(address, answered);
           });
@@ -280,7 +286,9 @@ class Network final : public script::MailNetwork {
         attempt([&] { pause = kFirstPause; });
       } catch (const std::runtime_error& error) {
         const std::lock_guard lock(mutex_);
-        if (pause == kLongestPause) remark("cannot reach " + whom + ": " + error.what());
+        const bool lasts =
+            pause == kLongestPause || dynamic_cast<const Refusal*>(&error) != nullptr;
+        if (lasts) remark("cannot reach " + whom + ": " + error.what());
       }
       sleep_for(pause);
     }

@@ -106,6 +106,18 @@ PLAIN_TEST(Mail, ABurstArrivesWholeAndInOrderThoughBothSidesDial) {
   }
 }
 
+PLAIN_TEST(Mail, LargeMessagesAreKeptUpToAWeightAndNoFurther) {
+  hal::Mailbox mailbox;
+  auto arrivals = mailbox.arrivals().subscribe();
+  const std::string text(hal::Mailbox::kCapacity / 4 - sizeof(hal::Mail), 'x');
+  for (int hull = 0; hull < 6; ++hull) EXPECT_EQ(mailbox.deliver({hull, text}), hull < 4);
+  EXPECT_EQ(arrivals.receive().hull, 2);
+  EXPECT_EQ(mailbox.receive().hull, 0);
+  EXPECT_TRUE(mailbox.deliver({6, text}));
+  mailbox.restore();
+  EXPECT_TRUE(mailbox.deliver({7, text}));
+}
+
 PLAIN_TEST(Mail, TheLastMailOfARobotThatEndsAtOnceArrives) {
   Scheduler scheduler({.processors = 1});
   const Correspondent leader(scheduler, 1);
@@ -171,14 +183,14 @@ PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
   Scheduler scheduler({.processors = 1});
   const Folder folder;
   const Listener leaders(Address::loopback());
-  const serve::MailOptions options{.port = 0, .memory_file = folder / "memory"};
+  const serve::MailOptions remembering{.port = 0, .memory_file = folder / "memory"};
   {
-    const Correspondent robot(scheduler, options);
+    const Correspondent robot(scheduler, remembering);
     robot->set_hull(12);
     robot.join(leaders.address());
     const Socket first_call = leaders.accept();
   }
-  const Correspondent robot(scheduler, options);
+  const Correspondent robot(scheduler, remembering);
   EXPECT_EQ(robot.robot.mailbox().hull(), 12);
   const std::string greeting = "register:" + port_of(robot.address) + ":12";
   while (Peer(leaders.accept()).hear() != greeting) continue;
