@@ -1,15 +1,52 @@
 #include "cli/network.hpp"
 
+#include <cstdio>
+#include <sinew/blocking.hpp>
+#include <sinew/channel.hpp>
 #include <sinew/signals.hpp>
+#include <sinew/sleep.hpp>
 
 #include "cli/terminal_keys.hpp"
+#include "serve/background.hpp"
 
 namespace sinew::cli {
 namespace {
 
-serve::ServerOptions server_options(const ServeCommand& command, const Stage& stage) {
+/// Shows what programs print. Clients get each line only after this has had it, so it saves them a
+/// system call for every one.
+class Echo {
+ public:
+  explicit Echo(Scheduler& scheduler)
+      : flusher_(scheduler, {.name = "echo"}, [this] { flush(); }) {}
+
+  script::Observer observer() {
+    script::Observer observer = console(false);
+    observer.output = [this, print = observer.output](const script::Script& of,
+                                                      std::string_view text) {
+      print(of, text);
+      printed_.try_send(true);
+    };
+    return observer;
+  }
+
+ private:
+  /// Too short to be seen.
+  static constexpr Duration kGather = std::chrono::milliseconds(10);
+
+  void flush() {
+    while (printed_.recv()) {
+      blocking([] { std::fflush(stdout); });
+      sleep_for(kGather);
+    }
+  }
+
+  Channel<bool> printed_{1};
+  serve::Background flusher_;
+};
+
+serve::ServerOptions server_options(const ServeCommand& command, const Stage& stage, Echo& echo) {
   serve::ServerOptions options = command.server;
-  options.runner = {stage.program(), {console(true)}};
+  options.runner = {stage.program(), {echo.observer()}};
   options.javascript = stage.javascript();
   if (stage.board() != nullptr) {
     options.scripts_folder = command.stage.config.value_or(hal::Trik::kStockFolder) + "/scripts";
@@ -26,11 +63,12 @@ serve::ServerOptions server_options(const ServeCommand& command, const Stage& st
 void serve_until_interrupted(const ServeCommand& command) {
   const CancelOnSignal signals;
   std::optional<Stage> stage;
+  std::optional<Echo> echo;
   std::optional<serve::Server> server;
   stage.emplace(command.stage, [&](Stage& made) {
     set_up_network([&] {
       server.emplace(made.scheduler(), made.robot(), command.stage.network,
-                     server_options(command, made));
+                     server_options(command, made, echo.emplace(made.scheduler())));
     });
   });
   std::optional<TerminalKeys> keys;
