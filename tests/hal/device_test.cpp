@@ -1,3 +1,4 @@
+#include <sinew/task_listener.hpp>
 #include <thread>
 
 #include "helpers.hpp"
@@ -132,6 +133,36 @@ VIRTUAL_TEST(Motor, ABrakeLetsGoInTimeUnlessALaterCommandComes) {
   EXPECT_EQ(motor.log, (std::vector{127, 127, 0}));
 }
 
+PLAIN_TEST(Motor, ABrakeLetsGoOnEachSchedulerThatUsesIt) {
+  struct Counted final : Motor {
+    Counted() : Motor("M1") {}
+    void write(int /*power*/) noexcept override { ++releases; }
+    void write_brake() noexcept override {}
+    void flush() override {}
+    int releases = 0;
+  } motor;
+  for (int i = 0; i < 2; ++i) run({.virtual_time = true}, [&] { motor.brake(), sleep_for(1s); });
+  EXPECT_EQ(motor.releases, 2);
+}
+
+VIRTUAL_TEST(Robot, ListenersHearOfDeviceCallsAndTheirPorts) {
+  struct Diary final : TaskListener {
+    void on_activity(const TaskInfo& /*task*/, std::string_view what) override {
+      text.append(what).append("; ");
+    }
+    void on_suspend(const TaskInfo& /*task*/, std::string_view wait) override {
+      if (wait.find("E1") != std::string_view::npos) text.append(wait).append("; ");
+    }
+    std::string text;
+  } diary;
+  Simulator simulator;
+  const Listening listening(diary);
+  simulator.robot().sensor("A1").read();
+  simulator.robot().motor("M1").set_power(5);
+  simulator.robot().encoder("E1").reaches(0);
+  EXPECT_EQ(diary.text, "read A1; set_power M1; reaches E1; for a reading of \"E1\"; ");
+}
+
 VIRTUAL_TEST(Servo, IsClampedToItsOwnRangeAndObeysAHalt) {
   Simulator simulator;
   Robot& robot = simulator.robot();
@@ -154,6 +185,7 @@ VIRTUAL_TEST(Robot, StopLetsTheProgramGoOnAndResetForgetsIt) {
   robot.motor("M2").set_power(20);
   EXPECT_EQ(robot.motor("M2").power(), 20);
 
+  robot.motor("M2").set_period(100);
   robot.keys().report(Key::up, true);
   robot.gamepad().report({.kind = GamepadEvent::Kind::wheel, .x = 5});
   robot.mailbox().deliver({1, "old"});
@@ -164,6 +196,7 @@ VIRTUAL_TEST(Robot, StopLetsTheProgramGoOnAndResetForgetsIt) {
   robot.halt();
   EXPECT_EQ(robot.display().labels().size(), 1U);
   robot.reset();
+  EXPECT_EQ(robot.motor("M2").period(), Motor::kPeriod);
   EXPECT_FALSE(robot.keys().was_pressed(Key::up));
   EXPECT_FALSE(robot.gamepad().wheel());
   EXPECT_FALSE(robot.mailbox().has_mail());
@@ -215,6 +248,10 @@ VIRTUAL_TEST(Watchdog, HaltsTheRobotOnePeriodAfterItsLastFeed) {
   EXPECT_EQ(error_of<DeviceError>([&] { watchdog.feed(); }),
             "the watchdog went unfed for 1000 ms, and has halted the robot");
   robot.motor("M1").set_power(100);
+  EXPECT_EQ(robot.motor("M1").power(), 0);
+  robot.release();
+  robot.motor("M1").set_power(100);
+  sleep_for(1s);
   EXPECT_EQ(robot.motor("M1").power(), 0);
 }
 

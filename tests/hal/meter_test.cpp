@@ -99,6 +99,17 @@ VIRTUAL_TEST(Meter, AStreamsLatestReadingOrFailureHoldsUntilTheNext) {
   EXPECT_EQ(reader.join(), 7);
 }
 
+VIRTUAL_TEST(Meter, AMoreUrgentReaderRenewsTheRequest) {
+  Stream sonar;
+  Scope scope;
+  for (const int priority : {10, 10, 250}) {
+    scope.go([&, priority] { set_priority(priority), wait(sonar.reading()); });
+    sleep_for(1ms);
+  }
+  EXPECT_EQ(sonar.requests, 2);
+  sonar.publish(1);
+}
+
 VIRTUAL_TEST(Meter, ALoopOfReadsLetsTheStreamsOwnTaskRun) {
   Stream sonar;
   sonar.publish(1);
@@ -117,6 +128,8 @@ VIRTUAL_TEST(Meter, NextComesAtTheDevicesPace) {
 struct FedGyroscope final : IntegratingGyroscope {
   FedGyroscope() : IntegratingGyroscope("gyro") {}
   void request(Duration /*pause*/) noexcept override {}
+
+  using IntegratingGyroscope::fail;
 
   void feed(Axes rates, Axes gravity, int hundredths) {
     for (int i = 0; i < hundredths; ++i) {
@@ -156,6 +169,9 @@ VIRTUAL_TEST(Gyroscope, ACalibrationWithoutReadingsFails) {
   EXPECT_EQ(error_of<DeviceError>([&] { gyroscope.calibrate(1s); }),
             "port gyro: no reading came while calibrating");
   EXPECT_FALSE(gyroscope.calibration());
+  gyroscope.fail("silent");
+  gyroscope.set_calibration({});
+  EXPECT_THROW(gyroscope.read(), DeviceError);
 }
 
 }  // namespace

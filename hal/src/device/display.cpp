@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <mutex>
 #include <sinew/cancel.hpp>
+#include <sinew/task_listener.hpp>
 
 #include "drawing/screen.hpp"
 
@@ -137,6 +138,7 @@ void Display::clear() {
 }
 
 void Display::redraw() {
+  const Activity activity("redraw", port());
   throw_if_cancelled();
   {
     const std::lock_guard lock(state_->mutex);

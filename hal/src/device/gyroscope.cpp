@@ -57,8 +57,10 @@ Feed<Calibration>::Next Gyroscope::calibrating(AnyDuration length) {
 }
 
 void Gyroscope::start_calibration(AnyDuration length) {
+  // The old timer goes once the mutex is free, as it waits for a call that may need that.
+  auto timer = std::make_unique<Timer>([this] { finish_calibration(); }, kMaxPriority);
   const std::lock_guard lock(mutex_);
-  if (!timer_) timer_.emplace([this] { finish_calibration(); }, kMaxPriority);
+  timer_.swap(timer);
   calibrations_.recover();
   begin_averaging();
   averaging_until_ = later(now(), length);
@@ -152,7 +154,7 @@ std::optional<Calibration> IntegratingGyroscope::end_averaging() {
 void IntegratingGyroscope::adopt(const Calibration& calibration) {
   const std::lock_guard lock(state_mutex_);
   bias_ = calibration.bias;
-  forget();  // the latest reading is from before the angles began again
+  forget_reading();  // the latest reading is from before the angles began again
 
   // Without an accelerometer there is no gravity, and the controller counts as flat.
   const Axes g = calibration.gravity == Axes{} ? Axes{0, 0, 1} : calibration.gravity;

@@ -1,6 +1,7 @@
 // While anyone is in `readers_`, a request is out. Its answer wakes them all to attempt again, so
 // predicates run on their own tasks and never under the lock. Readers share readings, so one that
 // loses or is cancelled takes nothing from the others.
+#include <algorithm>
 #include <sinew/hal/meter.hpp>
 #include <sinew/task.hpp>
 
@@ -25,9 +26,12 @@ bool MeterBase::Sampling::enlist() noexcept {
     if (seen_ != meter_->answers_) return true;
     const Duration poll = refused_one_ ? kPollPause : Duration::zero();
     const Duration pause = only_new_ ? meter_->period() : poll;
-    if (pause < meter_->requested_.value_or(Duration::max())) {
-      meter_->requested_ = pause;
-      meter_->request(pause);
+    const Duration requested = meter_->requested_.value_or(Duration::max());
+    const std::uint8_t urgency = waiter().priority.load(std::memory_order_relaxed);
+    if (pause < requested || urgency > meter_->requested_priority_) {
+      meter_->requested_ = std::min(pause, requested);
+      meter_->requested_priority_ = std::max(urgency, meter_->requested_priority_);
+      meter_->request(std::min(pause, requested));
     }
     return false;
   });
@@ -47,6 +51,14 @@ void MeterBase::forget() noexcept {
   wake_readers(wakeups);
 }
 
+void MeterBase::forget_reading() noexcept {
+  Wakeups wakeups;
+  const Locked locked(lock_);
+  if (error_) return;
+  has_answer_ = false;
+  wake_readers(wakeups);
+}
+
 void MeterBase::answer(Wakeups& wakeups, Failure& error) noexcept {
   has_answer_ = true;
   std::swap(error_, error);
@@ -55,6 +67,7 @@ void MeterBase::answer(Wakeups& wakeups, Failure& error) noexcept {
 
 void MeterBase::wake_readers(Wakeups& wakeups) noexcept {
   requested_.reset();
+  requested_priority_ = 0;
   ++answers_;
   while (QueuedOperation* const reader = readers_.first()) {
     readers_.remove(*reader);

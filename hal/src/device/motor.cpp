@@ -5,6 +5,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/hal/motor.hpp>
 #include <sinew/options.hpp>
+#include <sinew/task_listener.hpp>
 
 namespace sinew::hal {
 namespace {
@@ -24,6 +25,13 @@ void Actuator::release() noexcept {
   halted_ = false;
 }
 
+void Actuator::restore() noexcept {
+  const std::lock_guard lock(mutex_);
+  if (period_ == first_period_) return;
+  write_period(first_period_);  // which is in range, as the device began with it
+  period_ = first_period_;
+}
+
 void Actuator::set_period(int period) {
   if (period <= 0) throw error("the period must be positive");
   throw_if_cancelled();
@@ -35,7 +43,8 @@ void Actuator::set_period(int period) {
   settle();
 }
 
-void Actuator::send(Order order) {
+void Actuator::send(std::string_view verb, Order order) {
+  const Activity activity(verb, port());
   throw_if_cancelled();
   command(order);
   settle();
@@ -70,15 +79,20 @@ int Actuator::value() const noexcept {
   return value_;
 }
 
-void Motor::set_power(int power) { send({Order::set, clamp_power(power)}); }
+void Motor::set_power(int power) { send("set_power", {Order::set, clamp_power(power)}); }
 
-void Motor::set_raw_power(int power) { send({Order::set_raw, clamp_power(power)}); }
+void Motor::set_raw_power(int power) {
+  send("set_raw_power", {Order::set_raw, clamp_power(power)});
+}
 
 void Motor::brake(AnyDuration length) {
+  const Activity activity("brake", port());
   throw_if_cancelled();
   {
+    // The old timer goes once the mutex is free, as it waits for a call that may need that.
+    auto timer = std::make_unique<Timer>([this] { end_brake(); }, kMaxPriority);
     const std::lock_guard lock(mutex_);
-    if (!brake_timer_) brake_timer_.emplace([this] { end_brake(); }, kMaxPriority);
+    brake_timer_.swap(timer);
     brake_command_ = apply({Order::brake});
     brake_end_ = later(now(), length);
     brake_timer_->start_at(brake_end_);
@@ -88,11 +102,12 @@ void Motor::brake(AnyDuration length) {
 
 void Motor::end_brake() noexcept {
   const std::lock_guard lock(mutex_);
-  // The time shows up a call that was under way when a later brake restarted the timer.
+  // The time shows up a call that was under way when a later brake replaced the timer.
   if (brake_command_ == commands_ && !halted_ && now() >= brake_end_) apply({});
 }
 
 void Motor::run_for(int power, AnyDuration length) {
+  const Activity activity("run_for", port());
   Running run = running_for(power, length);
   settle();
   wait(run);
@@ -117,7 +132,7 @@ void Motor::execute(Order order) noexcept {
 }
 
 void Servo::set_position(int position) {
-  send({Order::set, std::max(range_.min, std::min(position, range_.max))});
+  send("set_position", {Order::set, std::max(range_.min, std::min(position, range_.max))});
 }
 
 void Servo::execute(Order order) noexcept {

@@ -1,6 +1,8 @@
 // `mutex_` guards the deadline, and is held while the robot is halted: once feed() or tripped() has
 // seen a trip, the halt is complete. Feeding only moves the deadline. The watcher wakes at the old
 // one, and sleeps on.
+#include <pthread.h>
+
 #include <condition_variable>
 #include <sinew/hal/robot.hpp>
 #include <sinew/task.hpp>
@@ -16,6 +18,7 @@ class Watchdog::Watch {
     if (period == Duration::zero()) throw DeviceError("a watchdog's period must be positive");
     if (runs_in_real_time()) {
       thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+      outrank_caller();
     } else {
       // Virtual time stands still while a task hangs, and so do the motors.
       timer_.emplace([this] { ring(); }, kMaxPriority).start_at(deadline_);
@@ -40,9 +43,24 @@ class Watchdog::Watch {
   }
 
  private:
+  // A real-time thread never gives its core up to an equal, which the watcher is born as.
+  void outrank_caller() {
+    int policy = SCHED_OTHER;
+    sched_param parameters{};
+    pthread_getschedparam(pthread_self(), &policy, &parameters);
+    if (policy != SCHED_FIFO) return;
+    ++parameters.sched_priority;
+    if (pthread_setschedparam(thread_.native_handle(), policy, &parameters) != 0) {
+      throw DeviceError("a watchdog needs a real-time priority above its program's, and " +
+                        std::to_string(parameters.sched_priority) + " is not allowed");
+    }
+  }
+
+  // Halts again in each period, in case the robot is released while the program still hangs.
   bool check(TimePoint present) {
-    if (!tripped_ && present >= deadline_) {
+    if (present >= deadline_) {
       tripped_ = true;
+      deadline_ = later(present, period_);
       robot_.halt();
     }
     return tripped_;
@@ -50,7 +68,8 @@ class Watchdog::Watch {
 
   void watch(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (!stop.stop_requested() && !check(now())) {
+    while (!stop.stop_requested()) {
+      check(now());
       const TimePoint deadline = deadline_;
       alarm_.wait_until(lock, stop, deadline, [] { return false; });
     }
@@ -58,7 +77,8 @@ class Watchdog::Watch {
 
   void ring() {
     const std::lock_guard lock(mutex_);
-    if (!check(now()) && timer_) timer_->start_at(deadline_);
+    check(now());
+    if (timer_) timer_->start_at(deadline_);
   }
 
   Robot& robot_;

@@ -33,6 +33,7 @@ class Simulated : public Kind {
 
   // Needs no timer, so it also works in clean-up code after the scheduler has begun to stop.
   Reading read() final {
+    const Activity activity("read", this->port());
     const auto lock = call_bus();
     return sense_();
   }

@@ -44,6 +44,9 @@ class FeedBase {
     bool enlist() noexcept final;
     void withdraw() noexcept final;
     void abandon() noexcept final;
+    Awaited awaited() const noexcept final {
+      return {.action = "for an event of a device", .needs_nobody = true};
+    }
 
    protected:
     Listening(FeedBase& feed, Interest interest) noexcept

@@ -56,7 +56,10 @@ class Encoder : public Gauge {
         [degrees](int count) { return degrees < 0 ? count <= degrees : count >= degrees; });
   }
   /// Waits until the count is `degrees`, or further from zero on that side, and returns it.
-  int reaches(int degrees) { return wait(reaching(degrees)); }
+  int reaches(int degrees) {
+    const Activity activity("reaches", port());
+    return wait(reaching(degrees));
+  }
 
  protected:
   using Gauge::Gauge;

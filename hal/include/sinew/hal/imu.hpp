@@ -58,7 +58,10 @@ class Gyroscope : public Meter<Rotation> {
 
   /// Averages the sensors for `length`, during which the robot must stand still, and then counts
   /// the angles from zero. Throws DeviceError if no reading came in that time.
-  Calibration calibrate(AnyDuration length) { return wait(calibrating(length)); }
+  Calibration calibrate(AnyDuration length) {
+    const Activity activity("calibrate", port());
+    return wait(calibrating(length));
+  }
   /// The calibration goes on if this loses.
   Feed<Calibration>::Next calibrating(AnyDuration length);
   /// The same without waiting. It replaces one that is under way.
@@ -92,7 +95,7 @@ class Gyroscope : public Meter<Rotation> {
   mutable std::mutex mutex_;
   std::optional<Calibration> calibration_;
   std::optional<TimePoint> averaging_until_;
-  std::optional<Timer> timer_;
+  std::unique_ptr<Timer> timer_;  // on the scheduler of whoever began the last calibration
 };
 
 /// A gyroscope that is given a stream of samples, and works out the rest as TRIK's runtime does.

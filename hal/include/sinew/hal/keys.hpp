@@ -5,6 +5,7 @@
 #include <mutex>
 #include <sinew/hal/device.hpp>
 #include <sinew/hal/feed.hpp>
+#include <sinew/task_listener.hpp>
 
 namespace sinew::hal {
 
@@ -23,7 +24,7 @@ enum class Key : std::uint8_t {
 [[nodiscard]] std::optional<Key> parse_key(std::string_view name);
 
 struct KeyEvent {
-  Key key{};
+  Key key = Key::escape;
   bool pressed = false;
 };
 
@@ -39,7 +40,10 @@ class Keys : public Device {
     return events_.matching([key](KeyEvent event) { return event.pressed && event.key == key; },
                             key == Key::power ? Interest::passive : Interest::active);
   }
-  void pressed(Key key) { wait(pressing(key)); }
+  void pressed(Key key) {
+    const Activity activity("pressed", port());
+    wait(pressing(key));
+  }
   /// Every press and release. Subscribe to it, to miss none between waits.
   [[nodiscard]] Feed<KeyEvent>& events() noexcept { return events_; }
 

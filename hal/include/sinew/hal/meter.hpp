@@ -6,6 +6,7 @@
 #include <optional>
 #include <sinew/clock.hpp>
 #include <sinew/hal/device.hpp>
+#include <sinew/task_listener.hpp>
 #include <sinew/wait_queue.hpp>
 
 namespace sinew::hal {
@@ -41,6 +42,8 @@ class MeterBase : public Device {
   /// Drops the latest reading or failure of a stream that has stopped, so that the next wait calls
   /// request(). Those who wait already request again.
   void forget() noexcept;
+  /// The same, but a failure stays.
+  void forget_reading() noexcept;
 
  private:
   template <class T>
@@ -50,6 +53,9 @@ class MeterBase : public Device {
    public:
     bool attempt() final;
     bool enlist() noexcept final;
+    Awaited awaited() const noexcept final {
+      return {.action = "for a reading of", .name = meter_->port(), .needs_nobody = true};
+    }
 
    protected:
     Sampling(MeterBase& meter, bool only_new) noexcept
@@ -79,7 +85,8 @@ class MeterBase : public Device {
   const Delivery delivery_;
   Lock lock_;  // guards the rest, and the Meter's reading
   WaitQueue readers_;
-  std::optional<Duration> requested_;  // the pause of the request that is out
+  std::optional<Duration> requested_;    // the pause of the request that is out
+  std::uint8_t requested_priority_ = 0;  // the highest of those who have asked for it
   std::uint64_t answers_ = 0;
   bool has_answer_ = false;
   Failure error_;
@@ -118,6 +125,7 @@ class Meter : public MeterBase {
   /// caller's task, and must not wait.
   template <std::predicate<const T&> Predicate>
   T until(Predicate predicate) {
+    const Activity activity("until", port());
     return wait(watching(std::move(predicate)));
   }
   template <std::predicate<const T&> Predicate>
@@ -127,6 +135,7 @@ class Meter : public MeterBase {
 
   /// The present reading. Other tasks always get a turn, so a loop of reads starves nobody.
   virtual T read() {
+    const Activity activity("read", port());
     let_the_stream_flow();
     return wait(reading());
   }
@@ -134,7 +143,10 @@ class Meter : public MeterBase {
 
   /// Waits for the device's next reading, at the device's own pace. A caller that falls behind
   /// skips readings.
-  T next() { return wait(updating()); }
+  T next() {
+    const Activity activity("next", port());
+    return wait(updating());
+  }
   auto updating() { return Watching<Any>(*this, {}, true); }
 
  protected:

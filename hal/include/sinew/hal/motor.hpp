@@ -17,12 +17,14 @@ namespace sinew::hal {
 class Actuator : public Device {
  public:
   /// Takes the power away.
-  void power_off() { send({}); }
+  void power_off() { send("power_off", {}); }
   /// The same without waiting, so it suits destructors.
   void stop() noexcept final { command({}); }
 
   void halt() noexcept final;
   void release() noexcept final;
+  /// Undoes set_period().
+  void restore() noexcept override;
 
   /// The period of its pulses, in the board's unit: timer counts for a motor and microseconds for a
   /// servo. Throws DeviceError unless it is positive.
@@ -30,7 +32,8 @@ class Actuator : public Device {
   [[nodiscard]] int period() const noexcept { return period_; }
 
  protected:
-  Actuator(std::string port, int period) noexcept : Device(std::move(port)), period_(period) {}
+  Actuator(std::string port, int period) noexcept
+      : Device(std::move(port)), period_(period), first_period_(period) {}
 
   /// Waits until what was written has reached the device. Throws DeviceError if it could not.
   virtual void flush() = 0;
@@ -48,7 +51,7 @@ class Actuator : public Device {
 
   virtual void execute(Order order) noexcept = 0;
 
-  void send(Order order);
+  void send(std::string_view verb, Order order);
   void settle();
   /// Returns the command's number.
   std::uint64_t command(Order order) noexcept;
@@ -63,6 +66,7 @@ class Actuator : public Device {
   int value_ = 0;
   bool halted_ = false;
   std::atomic<int> period_;
+  const int first_period_;
 };
 
 /// Power is in percent of full speed, from -100 to 100, and is clamped to that.
@@ -96,13 +100,17 @@ class Motor : public Actuator {
    public:
     void abandon() noexcept override { run_.reset(); }
     void result() noexcept { run_.reset(); }
+    Awaited awaited() const noexcept override {
+      return {.action = "for the run of", .name = port_, .needs_nobody = true};
+    }
 
    private:
     friend Motor;
     Running(Motor& motor, std::uint64_t command, AnyDuration length)
-        : Sleeping(later(now(), length)), run_(&motor, StopRun{command}) {}
+        : Sleeping(later(now(), length)), run_(&motor, StopRun{command}), port_(motor.port()) {}
 
     std::unique_ptr<Motor, StopRun> run_;
+    std::string_view port_;
   };
 
   /// Runs the motor for `length` and stops it, also if the caller is cancelled or times out. Throws
@@ -125,7 +133,7 @@ class Motor : public Actuator {
 
   std::uint64_t brake_command_ = 0;  // these are under `mutex_`
   TimePoint brake_end_;
-  std::optional<Timer> brake_timer_;
+  std::unique_ptr<Timer> brake_timer_;  // on the scheduler of whoever braked last
 };
 
 /// Holds a position, which for a servo that turns without end is a speed.
@@ -144,7 +152,7 @@ class Servo : public Actuator {
   /// Clamped to range(). It returns once the command is sent, not once the servo has moved.
   void set_position(int position);
   /// Not clamped to range().
-  void set_raw_position(int position) { send({Order::set_raw, position}); }
+  void set_raw_position(int position) { send("set_position", {Order::set_raw, position}); }
   /// As it was last set; 0 while it is off.
   [[nodiscard]] int position() const noexcept { return value(); }
   [[nodiscard]] Range range() const noexcept { return range_; }

@@ -12,7 +12,8 @@ class Robot;
 /// thread of its own, so it needs nothing of the scheduler. The robot must outlive it.
 class [[nodiscard]] Watchdog {
  public:
-  /// Throws DeviceError unless the period is positive.
+  /// Throws DeviceError unless the period is positive, or if the caller has a real-time priority
+  /// and the next above it is not allowed.
   Watchdog(Robot& robot, AnyDuration period);
   Watchdog(Watchdog&&) noexcept;
   Watchdog& operator=(Watchdog&&) noexcept;
@@ -20,7 +21,7 @@ class [[nodiscard]] Watchdog {
   ~Watchdog();
 
   /// Never waits, and any thread may call it. Throws DeviceError if it comes too late. The robot
-  /// then stays halted until its release().
+  /// is then halted again in each period, for as long as this exists.
   void feed();
   [[nodiscard]] bool tripped() const;
 
