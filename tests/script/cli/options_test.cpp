@@ -78,7 +78,7 @@ PLAIN_TEST(Results, ATraceHasTheThreadsAndWhatTheyDid) {
     Threading.startThread('lookout', look);)";
   EXPECT_EQ(folder.run(text, {"--trace", "t.json"}).status, 0);
   const std::string trace = folder.read("t.json");
-  for (const char* const part : {"\"lookout", "\"waiting "})
+  for (const char* const part : {"\"lookout", "\"waiting ", "\"read A2\""})
     EXPECT_TRUE(holds(trace, part)) << part;
   EXPECT_TRUE(trace.ends_with("]\n"));
 
