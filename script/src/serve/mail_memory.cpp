@@ -39,7 +39,7 @@ void MailMemory::load() try {
   int hull = 0;
   Target joined;
   if (!(words >> hull) || (words >> joined.host && !(words >> joined.port))) {
-    return log_(path_ + ": ignored, as it is not \"HULL\" or \"HULL HOST PORT\"");
+    return log_(path_ + R"(: ignored, as it is not "HULL" or "HULL HOST PORT")");
   }
   facts_ = {hull, joined};
 } catch (const std::system_error& error) {

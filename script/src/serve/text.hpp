@@ -19,9 +19,8 @@ inline bool take_prefix(std::string_view& text, std::string_view prefix) noexcep
 template <class Number>
 std::optional<Number> whole_number(std::string_view text) noexcept {
   Number value{};
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
