@@ -1,5 +1,6 @@
 #include "serve/control.hpp"
 
+#include <set>
 #include <sinew/hal/robot.hpp>
 
 #include "serve/limits.hpp"
@@ -12,6 +13,8 @@ using namespace std::chrono_literals;
 
 /// The name of code that has no file, in its errors.
 constexpr const char* kCommandName = "command";
+/// More files than any program has.
+constexpr std::size_t kMostFailedUploads = 256;
 
 script::RunnerOptions runner_options(const ServerOptions& options, Audience& audience) {
   script::RunnerOptions runner = options.runner;
@@ -37,7 +40,7 @@ struct Control::Client {
   Link link;
   Audience::Seat seat;
   /// Studio sends `run` without waiting to hear of the upload, and must not get the old program.
-  std::optional<std::string> failed_upload;
+  std::set<std::string, std::less<>> failed_uploads;
   std::optional<script::Run> last_run;
 };
 
@@ -101,17 +104,21 @@ void Control::upload(Client& client, std::string_view name_and_contents) {
   try {
     folder_.store(name, name_and_contents.substr(colon + 1));
   } catch (const std::exception&) {
-    client.failed_upload = name.substr(0, kNameLimit);
+    client.failed_uploads.emplace(name.substr(0, kNameLimit));
+    if (client.failed_uploads.size() > kMostFailedUploads)
+      throw ProtocolError("too many of its uploads failed");
     throw;
   }
-  if (client.failed_upload == name) client.failed_upload.reset();
+  client.failed_uploads.erase(std::string(name));
   beep(robot_, site_.log);
 }
 
 void Control::run_file(Client& client, std::string_view name) {
   check_script_name(name);
   const std::string file(name);
-  if (client.failed_upload == name) throw hal::InputError(file + ": not run, as its upload failed");
+  if (client.failed_uploads.contains(name)) {
+    throw hal::InputError(file + ": not run, as its upload failed");
+  }
   if (name.ends_with(".py")) throw hal::InputError(file + ": Sinew runs JavaScript, not Python");
   std::optional<js::Source> source = folder_.load(name, javascript_.source_limit);
   if (!source) throw hal::InputError(file + ": there is no such file in the scripts folder");

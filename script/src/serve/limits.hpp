@@ -1,6 +1,7 @@
 // What the other end can make a robot hold. docs/serve.md lists these.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
 namespace sinew::serve {
@@ -26,6 +27,10 @@ inline constexpr std::size_t kBacklogLimit = kScale << 20;
 /// To each of Studio's ports and the gamepad's. A robot has one or two users.
 inline constexpr std::size_t kMostClients = 16;
 /// That a mailbox knows, and that may call it. A classroom has a few dozen.
-inline constexpr std::size_t kMostRobots = 128;
+inline constexpr std::size_t kMostRobots = kScale * 32;
+
+/// A task above the program's priority sleeps this long between bouts of work for a peer, since a
+/// yield would give the program no turn.
+inline constexpr std::chrono::milliseconds kProgramsTurn(1);
 
 }  // namespace sinew::serve

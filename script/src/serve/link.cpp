@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <sinew/sleep.hpp>
 #include <system_error>
 
 #include "serve/limits.hpp"
@@ -15,6 +16,8 @@ using namespace std::chrono_literals;
 /// Large enough that system calls are a small part of an upload, and small enough that the frames
 /// of one read do not hold up other tasks.
 constexpr std::size_t kReadSize = 16 << 10;
+/// More than any of Studio's exchanges has.
+constexpr unsigned kFramesPerBout = 64;
 /// For the last replies to a peer that has finished, and may no longer read.
 constexpr Duration kLastWords = 1s;
 
@@ -29,6 +32,7 @@ Link::Link(Scheduler& scheduler, Descriptor socket, std::size_t frame_limit, Dur
 
 std::optional<std::string_view> Link::receive() {
   while (true) {
+    if (++steps_ % kFramesPerBout == 0 && priority() > kDefaultPriority) sleep_for(kProgramsTurn);
     const std::optional<std::string_view> payload = parser_.take(unread_);
     if (!payload) {
       if (!read_more()) return std::nullopt;

@@ -51,6 +51,7 @@ class Link {
   FrameParser parser_;
   std::string buffer_;
   std::string_view unread_;
+  unsigned steps_ = 0;  // frames and reads
 
   Channel<bool> queued_{1};
   mutable std::mutex mutex_;

@@ -2,6 +2,9 @@
 
 #include <deque>
 #include <sinew/scope.hpp>
+#include <sinew/sleep.hpp>
+
+#include "serve/limits.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -31,7 +34,7 @@ void Port::accept_all() {
   };
   Scope scope;
   std::deque<Client> clients;
-  while (true) {
+  for (;; sleep_for(kProgramsTurn)) {
     Socket socket = listener_.accept();
     const std::optional<Address> peer = peer_of(socket);
     if (!peer) continue;
@@ -39,7 +42,6 @@ void Port::accept_all() {
       remark(*peer, "that address is not allowed");
       continue;
     }
-    yield();  // clients that have been and gone in a burst take no one's place
     std::erase_if(clients, [](const Client& client) { return client.task.done(); });
     if (clients.size() == service_.most_clients) {
       const Client& oldest = clients.front();

@@ -120,6 +120,7 @@ PLAIN_TEST(Safety, AnUploadThatDoesNotFitLeavesTheOldFileAndDoesNotRunIt) {
     ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
     EXPECT_CONTAINS(studio.ask("file:a.js:" + std::string(3 << 19, ' ')), "File too large");
   }
+  EXPECT_CONTAINS(studio.ask("file:.other:"), "error: ");
   EXPECT_EQ(studio.ask("run:a.js"), "error: a.js: not run, as its upload failed");
   EXPECT_EQ(read_file(rig.scripts + "/a.js"), "print('old');");
   EXPECT_EQ(names_in(rig.scripts), Frames{"a.js"});
