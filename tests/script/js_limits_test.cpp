@@ -67,7 +67,10 @@ VIRTUAL_TEST(Pace, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
     self.connect(timer->timeout(), [&](const script::Data&) { ++ticks; });
     timer->start();
     const TimePoint started = now();
-    for (; ticks < 100; self.run_handlers()) pace.take_turn(&self);
+    while (ticks < 100) {
+      pace.take_turn(&self);
+      self.run_handlers();
+    }
     EXPECT_EQ(now() - started, 100ms);
   });
 }
@@ -197,11 +200,11 @@ VIRTUAL_TEST(JsLimits, EightHoursOfASensorAndDisplayLoopHoldMemoryFlat) {
     for (var began = Date.now(); Date.now() - began < 8 * 3600000;) {
       var reading = {distance: brick.sensor(A1).read(), timer: script.timer(100)};
       show('{0} cm at {1}'.format(reading.distance, Date.now()));
-      script.wait()" + std::to_string(200'000 / scaled(200)) +
+      script.wait()" + std::to_string(kCanWeighMemory ? 300 : 10'000) +
                                                          R"();
     })"));
   ASSERT_EQ(hourly.size(), 8U) << outcome.report();
-  // A leak of 4 bytes a turn shows.
+  // The simulator's record of labels is full within the first hour. A leak of 2 bytes a turn shows.
   EXPECT_TRUE(!kCanWeighMemory || hourly.back() - hourly.front() < 100'000)
       << hourly.back() - hourly.front();
 }

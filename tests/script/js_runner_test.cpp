@@ -164,15 +164,24 @@ class Storm {
       const auto choice = random() % 8;
       if (choice < 3) {
         ++numbered_;
-        runner_.run(javascript(text));
+        const script::Run run = runner_.run(javascript(text));
+        if (choice == 0) await_a_call(run);
       } else if (choice < 4) {
-        runner_.run_command(javascript(text));
+        await_a_call(runner_.run_command(javascript(text)));
       } else if (choice < 6) {
         runner_.run_direct(command(text));
       } else {
         runner_.stop();
       }
+      // So that requests meet programs at every stage. No result depends on it.
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 1000));
+    }
+  }
+
+  /// Some programs must get going, however slow the machine is.
+  void await_a_call(const script::Run& run) const {
+    for (const int before = calls_; calls_ == before && !run.done();) {
+      with_timeout(100us, [&] { run.wait(); });
     }
   }
 

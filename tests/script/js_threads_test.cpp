@@ -17,6 +17,8 @@ constexpr std::array kEndless{
     "for (;;) new Promise(function () { Threading.receiveMessage(true, 1e9) });",
     "(function again() { Promise.resolve().then(again) })();",
     "/(a*)*b/.test('a'.repeat(100));",
+    "script.repeat(1, function () { for (;;) try { for (;;); } finally {} }); script.wait(1e9);",
+    "Threading.joinThread('nobody', 1e9);",
     "[2, 1].sort(function () { for (;;); });",
     "for (;;) brick.sensor(A1).read();",
     "print('a long enough string to own memory', [{}, Object.defineProperty([], 0, "

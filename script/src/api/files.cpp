@@ -49,7 +49,7 @@ std::optional<Path> within(const Path& folder, const Path& path) {
     std::error_code error;
     return weakly_canonical(absolute(given, error), error);
   };
-  const Path resolved = resolve(path);
+  Path resolved = resolve(path);
   const Path inner = resolved.lexically_relative(resolve(folder));
   if (inner.empty() || *inner.begin() == "..") return std::nullopt;
   return resolved;

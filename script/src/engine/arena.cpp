@@ -30,7 +30,10 @@ void* label(void* memory, std::size_t size) {
 const JSMallocFunctions Arena::kFunctions{allocate, release, resize, size_of};
 
 Arena::~Arena() {
-  while (pieces_.next != &pieces_) free_piece(pieces_.next + 1);
+  for (Piece* piece = pieces_.next; piece != &pieces_;) {
+    allowance()->held -= piece->size;
+    std::free(std::exchange(piece, piece->next));
+  }
 }
 
 bool Arena::can_grow_by(std::size_t size) const noexcept {
@@ -129,7 +132,8 @@ void* Arena::take_small(std::size_t size) noexcept {
 void* Arena::resize_piece(void* memory, std::size_t size) noexcept {
   Piece* const old = memory != nullptr ? static_cast<Piece*>(memory) - 1 : nullptr;
   const Piece links = old != nullptr ? *old : Piece{&pieces_, pieces_.next};
-  const bool fits = size <= links.size || can_hold(size - links.size);
+  // A size that has wrapped round is small.
+  const bool fits = size > kLargestSmall && (size <= links.size || can_hold(size - links.size));
   auto* const piece = fits ? static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size)) : nullptr;
   if (piece == nullptr) {
     exhausted_ = true;

@@ -15,6 +15,17 @@ const T& expect(const Datum& datum) {
 
 }  // namespace
 
+Datum::Datum() noexcept = default;
+Datum::Datum(const char* text) : value(std::string(text)) {}
+Datum::Datum(std::string text) noexcept : value(std::move(text)) {}
+Datum::Datum(Data list) noexcept : value(std::move(list)) {}
+Datum::Datum(Record record) noexcept : value(std::move(record)) {}
+Datum::Datum(const Datum& other) = default;
+Datum::Datum(Datum&& other) noexcept = default;
+Datum& Datum::operator=(const Datum& other) = default;
+Datum& Datum::operator=(Datum&& other) noexcept = default;
+Datum::~Datum() = default;
+
 bool Datum::flag() const { return expect<bool>(*this); }
 double Datum::number() const { return expect<double>(*this); }
 const std::string& Datum::text() const { return expect<std::string>(*this); }

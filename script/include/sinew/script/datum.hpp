@@ -18,16 +18,22 @@ using Record = std::vector<Field>;
 /// What JSON can hold. By default it is nothing, which JavaScript sees as `undefined`.
 struct Datum {
   // NOLINTBEGIN(google-explicit-constructor): so that `Data{1, "two"}` works
-  Datum() noexcept = default;
+  Datum() noexcept;
   template <class Number>
     requires std::is_arithmetic_v<Number>
   Datum(Number number) noexcept
       : value(static_cast<std::conditional_t<std::same_as<Number, bool>, bool, double>>(number)) {}
-  Datum(const char* text) : value(std::string(text)) {}
-  Datum(std::string text) noexcept : value(std::move(text)) {}
-  Datum(Data list) noexcept : value(std::move(list)) {}
-  Datum(Record record) noexcept : value(std::move(record)) {}
+  Datum(const char* text);
+  Datum(std::string text) noexcept;
+  Datum(Data list) noexcept;
+  Datum(Record record) noexcept;
   // NOLINTEND(google-explicit-constructor)
+  // None of these can be defined before Field is.
+  Datum(const Datum& other);
+  Datum(Datum&& other) noexcept;
+  Datum& operator=(const Datum& other);
+  Datum& operator=(Datum&& other) noexcept;
+  ~Datum();
 
   /// These throw std::invalid_argument if it holds something else. A host function can let that
   /// pass, as the program's error.
