@@ -50,6 +50,7 @@ sinew_library(js
   src/engine/preemption.cpp
   src/engine/stack_meter.cpp
   src/engine/value.cpp
+  src/js/call_text.cpp
   src/js/connections.cpp
   src/js/editor.cpp
   src/js/errors.cpp

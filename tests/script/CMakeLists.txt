@@ -9,6 +9,7 @@ if(TARGET sinew_js)
     js_api_test.cpp
     js_habits_test.cpp
     js_limits_test.cpp
+    js_report_test.cpp
     js_runner_test.cpp
     js_signals_test.cpp
     js_system_test.cpp

@@ -252,6 +252,9 @@ VIRTUAL_TEST(Include, ErrorsNameTheIncludedFileAndItsLine) {
             "lib (1).js:3: in thread \"main\": uncaught exception: oops\n  3 | throw 'oops';\n"
             "  in fail, line 3\n  at the top level, line 2 of " +
                 site.path("scripts/p.js"));
+  site.put("scripts/top.js", "\nnull.x");
+  EXPECT_CONTAINS(site.run("include('top.js')"),
+                  "\n  at the top level, line 2\n  at the top level, line 1 of");
   EXPECT_CONTAINS(site.run("include('bad.js')"), "bad.js:3: in thread \"main\": SyntaxError");
   EXPECT_CONTAINS(
       site.run("\ninclude('none.js')"),

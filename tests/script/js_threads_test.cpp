@@ -74,17 +74,19 @@ VIRTUAL_TEST(JsThreads, AMissingFunctionIsReportedAtTheStartCall) {
 }
 
 VIRTUAL_TEST(JsThreads, ANameInUseCannotBeCaught) {
-  EXPECT_EQ(run_js("function main() {\n try { Threading.startThread('main', main) }"
+  EXPECT_EQ(run_js("function main() {\n try { Threading.startThread('main', main) }\n"
                    " catch (e) { print(e) } finally { print('on') } }"),
             "p.js:2: in thread \"main\": cannot start thread \"main\": "
-            "a thread of that name is running");
+            "a thread of that name is running\n"
+            "  2 | try { Threading.startThread('main', main) }\n  in main, line 2");
 }
 
 RULE_TEST(JsThreads, AnErrorNamesItsThreadAndStopsTheRest) {
-  EXPECT_EQ(run_js("function bad() {\n  missing();\n}\nThreading.startThread('b', bad);\n"
-                   "Threading.joinThread('b'); print('on');",
-                   {.virtual_time = virtual_time}),
-            "p.js:2: in thread \"b\": ReferenceError: 'missing' is not defined\n  2 | missing();");
+  EXPECT_EQ(
+      first_line(run_js("function bad() {\n  missing();\n}\nThreading.startThread('b', bad);\n"
+                        "Threading.joinThread('b'); print('on');",
+                        {.virtual_time = virtual_time})),
+      "p.js:2: in thread \"b\": ReferenceError: 'missing' is not defined");
 }
 
 VIRTUAL_TEST(JsThreads, AKillEndsEveryLoop) {

@@ -201,6 +201,16 @@ struct Relay {
   static constexpr auto kInvoke = Emitter<source<Class>>::template invoke<Class>;
 };
 
+template <class Class>
+constexpr decltype(Member::port) port_reader() {
+  if constexpr (requires(const Class& device) { device.port().data(); }) {
+    return [](const void* object) noexcept -> std::string_view {
+      return static_cast<const Class*>(object)->port();
+    };
+  }
+  return nullptr;
+}
+
 }  // namespace detail
 
 template <auto Function>
@@ -244,8 +254,8 @@ struct Table {
 /// Keep the result in a constant at namespace scope, as engines point into it.
 template <class Class = NoObject, class... How>
 constexpr Table<Class, sizeof...(How)> table(detail::Line<How>... lines) {
-  return {{Member{lines.name, How::template kInvoke<Class>, lines.in_pass, lines.kind,
-                  lines.value}...}};
+  return {{Member{lines.name, How::template kInvoke<Class>, lines.in_pass, lines.kind, lines.value,
+                  detail::port_reader<Class>()}...}};
 }
 
 /// For an object that outlives the program. It is the same value each time.

@@ -43,7 +43,7 @@ Value call_embedder(const Call& call) {
                   function.call(call.session.thread(), to_data(call.engine, call.arguments)));
 }
 
-constexpr Member kEmbedders{"a host function", call_embedder};
+constexpr Member kEmbedders{"hostFunction", call_embedder};
 
 }  // namespace
 

@@ -48,13 +48,10 @@ std::string expression_for(const Value& function) {
       "startThread needs a global function, as each thread makes its own from the file");
 }
 
-void start_thread(Session& session, const std::string& name, const Value& function, Rest rest) {
-  Engine& engine = session.engine();
-  const Value arguments = engine.make_array();
-  for (std::uint32_t i = 0; i < rest.size(); ++i) arguments.define(i, std::move(rest[i]));
+void start_thread(Session& session, const std::string& name, const Value& function,
+                  const Rest& arguments) {
   session.top_level->start_thread(
-      name, function.is_function() ? expression_for(function) : function.to_string(),
-      Copy::of(arguments, session.shared().options.message_depth + 1));
+      name, function.is_function() ? expression_for(function) : function.to_string(), arguments);
 }
 
 bool join_thread(Session& session, const std::string& name, std::optional<int> timeout) {

@@ -54,6 +54,8 @@ struct Member {
   InPass in_pass = InPass::runs;
   Kind kind = Kind::method;
   int value = 0;  // of a constant
+  /// Null unless the object is a device.
+  std::string_view (*port)(const void* object) noexcept = nullptr;
 };
 
 /// One engine's host objects. A method is bound to its object, whatever `this` is.

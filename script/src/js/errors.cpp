@@ -3,6 +3,8 @@
 #include <charconv>
 #include <optional>
 
+#include "js/marks.hpp"
+
 namespace sinew::js {
 namespace {
 
@@ -20,7 +22,8 @@ std::optional<Frame> parse_frame(std::string_view text) {
   text.remove_prefix(kLead.size());
   Frame frame;
   if (const std::size_t open = text.find(" ("); text.ends_with(')') && open != text.npos) {
-    if (!text.starts_with("<eval> (")) frame.function = text.substr(0, open);
+    const std::string_view name = text.substr(0, open);
+    if (name != "<eval>" && name != kIncludedFile) frame.function = name;
     text.remove_prefix(open + 2);
   }
   text = text.substr(0, text.rfind(':'));
@@ -77,25 +80,31 @@ std::string describe(const Value& thrown) {
   }
 }
 
-script::Error make_error(const std::string& message, const Trace& trace, const Sources& sources) {
+std::vector<std::string> describe_calls(const Trace& trace, const Sources& sources,
+                                        const std::string& home, bool always) {
   const script::Location location = location_of(trace);
   std::vector<std::string> details;
   const std::string_view quote = line_at(location, sources);
   if (!quote.empty() && quote.size() <= kLongestQuote) {
     details.push_back(std::to_string(location.line) + " | " + std::string(quote));
   }
-  if (trace.size() > 1) {
+  if (always || trace.size() > 1) {
     for (const auto& [function, place] :
          std::span(trace).first(std::min(trace.size(), kMostFrames))) {
       details.push_back((function.empty() ? "at the top level" : "in " + function) + ", line " +
                         std::to_string(place.line) +
-                        (place.file == location.file ? "" : " of " + place.file));
+                        (place.file == home ? "" : " of " + place.file));
     }
   }
   if (trace.size() > kMostFrames) {
     details.push_back("and " + std::to_string(trace.size() - kMostFrames) + " more calls");
   }
-  return script::Error(message, location, std::move(details));
+  return details;
+}
+
+script::Error make_error(const std::string& message, const Trace& trace, const Sources& sources) {
+  const script::Location location = location_of(trace);
+  return script::Error(message, location, describe_calls(trace, sources, location.file, false));
 }
 
 void check_size(const std::string& file, std::size_t size, std::size_t limit) {

@@ -29,6 +29,10 @@ inline int line_of(const Trace& trace) { return location_of(trace).line; }
 /// Such as "TypeError: not a function".
 [[nodiscard]] std::string describe(const Value& thrown);
 
+/// The innermost line's text, and the calls. Files other than `home` are named. A single call is
+/// left out unless `always`.
+[[nodiscard]] std::vector<std::string> describe_calls(const Trace& trace, const Sources& sources,
+                                                      const std::string& home, bool always);
 /// Has the innermost line's text and the calls as its details.
 [[nodiscard]] script::Error make_error(const std::string& message, const Trace& trace,
                                        const Sources& sources);

@@ -103,7 +103,8 @@ Value compile_part(Engine& engine, const Source& source, Scoping scoping) {
   std::vector<Edit> marks;
   Editor(engine, parsed.text).sift(throws(parsed.text), marks);
   if (scoping == Scoping::global) return compile_edited(engine, parsed, marks, source.file());
-  return engine.compile("(function () { " + edited(parsed.text, marks) + "\n})", source.file());
+  const std::string head = std::string("(function ") + kIncludedFile + "() { ";
+  return engine.compile(head + edited(parsed.text, marks) + "\n})", source.file());
 }
 
 std::optional<int> entry_mark_of(const Value& function) {

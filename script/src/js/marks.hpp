@@ -25,6 +25,8 @@ inline constexpr const char* kEntryHook = "__entered";
 /// Gives an object, whose kThrownProperty then gets the value.
 inline constexpr const char* kThrowHook = "__throwing";
 inline constexpr const char* kThrownProperty = "value";
+/// The function that an included file becomes.
+inline constexpr const char* kIncludedFile = "__included";
 
 /// The program's file, for the threads other than the main one.
 struct ThreadCode {

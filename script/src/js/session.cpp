@@ -4,6 +4,7 @@
 
 #include "api/api.hpp"
 #include "engine/convert.hpp"
+#include "js/call_text.hpp"
 #include "js/top_level.hpp"
 
 namespace sinew::js {
@@ -77,8 +78,7 @@ Value Session::dispatch(const Call& call) {
   call.engine.check_stack();
   const bool virtual_time = session.shared_->virtual_time;
   const TimePoint before = virtual_time ? now() : TimePoint();
-  Value result = member.invoke(call);
-  throw_if_cancelled();  // a bus call completes even if its thread is killed meanwhile
+  Value result = session.invoke(call);
   if (virtual_time && now() - before >= kLeastWait) {
     session.pace_.spin = {};
     call.engine.note_progress();
@@ -88,9 +88,44 @@ Value Session::dispatch(const Call& call) {
   return result;
 }
 
+Value Session::invoke(const Call& call) try {
+  Value result = call.host.member->invoke(call);
+  throw_if_cancelled();  // a bus call completes even if its thread is killed meanwhile
+  return result;
+} catch (const Cancelled&) {
+  testify([&] { return "in " + call_text(call); });
+  throw;
+} catch (const std::runtime_error& error) {
+  if (!engine_.abandoned()) {
+    failed_call_ = call_text(call);
+    failure_ = error.what();
+  }
+  throw;
+}
+
+void Session::testify(const std::function<std::string()>& doing) {
+  if (!thread_.should_testify()) return;
+  const Shield shield;  // making a trace may come to an interrupt
+  const Setting quiet(handler_began_, TimePoint::max());
+  try {
+    const std::string home = shared_->source ? shared_->source->file() : std::string();
+    std::vector<std::string> place;
+    if (!engine_.abandoned()) place = describe_calls(trace_here(), shared_->sources, home, true);
+    if (!entry.empty()) place.push_back(entry);
+    thread_.testify(engine_.abandoned() ? "computing" : doing(), std::move(place));
+  } catch (const Thrown&) {
+    engine_.take_exception();  // the program has no memory left to say more
+  }
+}
+
 bool Session::interrupt() {
   engine_.check_stack();
-  pace_.take_turn(takes_signals() ? &thread_ : nullptr);
+  try {
+    pace_.take_turn(takes_signals() ? &thread_ : nullptr);
+  } catch (const Cancelled&) {
+    testify([] { return "computing"; });
+    throw;
+  }
   if (takes_signals()) run_handlers();
   return defining() && top_level->watch_pass();
 }
@@ -180,6 +215,10 @@ script::Error Session::uncaught_error() {
     error.details.insert(error.details.end(), shared_->missing_devices.begin(),
                          shared_->missing_devices.end());
   }
+  if (!failure_.empty() && message.ends_with(failure_)) {
+    error.details.push_back("the call that failed was " + failed_call_);
+  }
+  if (!entry.empty()) error.details.push_back(entry);
   if (defining()) error.details.emplace_back("while running the top level to define this thread");
   return error;
 }

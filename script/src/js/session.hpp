@@ -36,6 +36,8 @@ class Session {
   [[nodiscard]] bool defining() const noexcept;
   /// Null unless the thread is running a file.
   TopLevel* top_level = nullptr;
+  /// How the thread was started, as a line for errors. Empty for the main one.
+  std::string entry;
 
   /// Sleeps, while this thread's handlers and promise jobs run.
   void wait(Duration length);
@@ -51,6 +53,9 @@ class Session {
   Value note_throw();
   /// Takes the engine's pending exception.
   [[nodiscard]] script::Error uncaught_error();
+  /// While the thread is being cancelled: tells the program's report, if there is one, that it was
+  /// `doing` this, and where.
+  void testify(const std::function<std::string()>& doing);
   /// Calls `code`, and throws script::Error in place of Thrown.
   template <class Code>
   void guard(Code code) {
@@ -63,6 +68,7 @@ class Session {
 
  private:
   static Value dispatch(const Call& call);
+  Value invoke(const Call& call);
   bool interrupt();
   [[nodiscard]] bool takes_signals() const noexcept;
   void handle(const Receiver& receiver, const script::Data& arguments);
@@ -78,6 +84,9 @@ class Session {
   Value error_constructor_;  // the original, whatever the program does with the name
   Value last_throw_;         // an Error made at the latest `throw`, which holds what was thrown
   Connections connections_;
+  /// The latest call that failed in the host, and its message.
+  std::string failed_call_;
+  std::string failure_;
 
   std::optional<TimePoint> handler_began_;  // the innermost
   /// Promise jobs run only where the program has chosen to wait, and never inside one another.

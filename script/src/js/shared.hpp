@@ -39,7 +39,7 @@ class Shared {
   std::mt19937_64 random;
   /// The file and those that it has included, to quote in errors.
   Sources sources;
-  std::optional<MarkedFile> marked;
+  MarkedFile marked;
   /// How long the main thread has spent on the top level, short of any call of `main`.
   Duration top_level_time{0};
   /// Why getters have given null. The error that follows from one cannot know.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "js/call_text.hpp"
+
 namespace sinew::js {
 namespace {
 
@@ -42,22 +44,31 @@ TopLevel::TopLevel(Session& session, Assignment* assignment) noexcept
 
 void TopLevel::run_main(script::Thread& thread, std::shared_ptr<Shared> shared) {
   TopLevel self(Session::open(thread, std::move(shared)), nullptr);
-  self.session_.guard([&] { self.run_top_level_and_main(); });
-  thread.linger();
+  self.run(&TopLevel::run_top_level_and_main);
 }
 
 void TopLevel::run_assigned(script::Thread& thread, std::shared_ptr<Shared> shared,
                             Assignment& assignment) {
   TopLevel self(Session::open(thread, std::move(shared)), &assignment);
+  self.session_.entry = std::move(assignment.entry);
+  self.run(&TopLevel::define_and_run);
+}
+
+void TopLevel::run(void (TopLevel::*body)()) {
   try {
-    self.session_.guard([&] { self.define_and_run(); });
+    session_.guard([&] { (this->*body)(); });
+    session_.thread().linger();
   } catch (const Done&) {
     return;
+  } catch (const Cancelled&) {
+    // Calls of the host and interrupts have spoken already, where they could.
+    session_.testify([] { return "waiting for its signals"; });
+    throw;
   }
 }
 
 void TopLevel::run_top_level_and_main() {
-  MarkedFile& file = shared_.marked.emplace();
+  MarkedFile& file = shared_.marked;
   Value code = file.compile(engine_, *shared_.source);
   if (file.computes_main()) watch_assignments_to_main();
   session_.settle(engine_.run(std::move(code)));
@@ -104,25 +115,36 @@ void TopLevel::note_top_level_time() noexcept {
   if (phase_ == Phase::top_level) shared_.top_level_time = session_.pace().own_time();
 }
 
-void TopLevel::start_thread(const std::string& name, std::string function, Copy arguments) {
+void TopLevel::start_thread(const std::string& name, std::string function,
+                            const std::vector<Value>& arguments) {
   Trace origin = session_.trace_here();
   if (defining()) {
     // Any exception that ended the pass could be caught, and would run its `finally` blocks. So the
     // pass is left as it stands, and the thread's function runs on top of it.
     pass_frames_ = origin.size();
-    session_.guard([&] { run_assignment(); });
+    run(&TopLevel::run_assignment);
     throw Done{};
   }
   note_top_level_time();
   const script::Location call = location_of(origin);
-  Assignment given{std::move(function), std::move(arguments), copy_globals(), std::move(origin)};
+  const Value list = engine_.make_array();
+  std::vector<JSValue> raw;
+  for (const Value& argument : arguments) {
+    list.define(static_cast<std::uint32_t>(raw.size()), argument);
+    raw.push_back(argument.raw());
+  }
+  std::string entry = "started as " + call_text(engine_, function, raw) + " by thread \"" +
+                      session_.thread().name() + "\", line " + std::to_string(call.line);
+  if (call.file != shared_.source->file()) entry += " of " + call.file;
+  Assignment given{std::move(function), Copy::of(list, shared_.options.message_depth + 1),
+                   copy_globals(), std::move(origin), std::move(entry)};
   auto body = [shared = session_.shared_owner(), given = std::move(given)](
                   script::Thread& thread) mutable { run_assigned(thread, shared, given); };
   session_.thread().start(name, std::move(body), call);
 }
 
 Copy TopLevel::copy_globals() {
-  const ThreadCode& code = shared_.marked.value().thread_code(engine_);
+  const ThreadCode& code = shared_.marked.thread_code(engine_);
   std::vector<std::pair<std::string, Value>> lexical;
   if (assignment_ == nullptr) {
     for (const std::string& name : code.variables) {
@@ -135,7 +157,7 @@ Copy TopLevel::copy_globals() {
 }
 
 void TopLevel::define_and_run() {
-  const ThreadCode& code = shared_.marked.value().thread_code(engine_);
+  const ThreadCode& code = shared_.marked.thread_code(engine_);
   // Before `var` does it, which would make them impossible to protect.
   for (const std::string& name : code.constants) session_.define(name, engine_.undefined());
   Copy(std::move(assignment_->globals)).restore_globals(session_.hosts());
@@ -144,7 +166,7 @@ void TopLevel::define_and_run() {
 }
 
 void TopLevel::protect_constants() {
-  const std::vector<std::string>& names = shared_.marked.value().thread_code(engine_).constants;
+  const std::vector<std::string>& names = shared_.marked.thread_code(engine_).constants;
   if (names.empty()) return;
   const Value global = engine_.global();
   const Value make_accessors = engine_.evaluate(kConstant);
@@ -178,7 +200,6 @@ void TopLevel::run_assignment() {
   std::vector<Value> arguments;
   for (std::uint32_t i = 0, count = list.length(); i < count; ++i) arguments.push_back(list.at(i));
   session_.settle(function.call(arguments));
-  session_.thread().linger();
 }
 
 bool TopLevel::watch_pass() {

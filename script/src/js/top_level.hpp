@@ -15,6 +15,7 @@ class TopLevel {
     Copy arguments;
     Copy globals;
     Trace origin;
+    std::string entry;  // see Session
   };
 
   /// The bodies of the main thread and of the others. They throw script::Error.
@@ -27,7 +28,8 @@ class TopLevel {
   ~TopLevel() { session_.top_level = nullptr; }
 
   /// `function` is an expression. In a pass, this ends the pass instead, and never returns.
-  void start_thread(const std::string& name, std::string function, Copy arguments);
+  void start_thread(const std::string& name, std::string function,
+                    const std::vector<Value>& arguments);
 
   /// The hooks of marks.hpp.
   Value resolve_main(Value callee, bool closing);
@@ -55,6 +57,7 @@ class TopLevel {
 
   TopLevel(Session& session, Assignment* assignment) noexcept;
 
+  void run(void (TopLevel::*body)());
   void run_top_level_and_main();
   void watch_assignments_to_main();
   Value find_main();

@@ -23,6 +23,17 @@ const Program*& own_program() {
   return *program;
 }
 
+class UntilStopped final : public Operation {
+ public:
+  bool attempt() override { return false; }
+  bool enlist() noexcept override { return true; }
+  void withdraw() noexcept override {}
+  [[nodiscard]] Awaited awaited() const noexcept override {
+    return {.action = "for the script to be stopped", .needs_nobody = true};
+  }
+  void result() const noexcept {}
+};
+
 Outcome outcome_of(const std::exception_ptr& thrown, const std::string& thread) {
   Outcome outcome{Ending::failed};
   outcome.thread = thread;
@@ -133,7 +144,7 @@ Task<> Program::assist(std::function<void()> job) {
 // A task among the threads that never ends keeps run() waiting.
 void Program::enter_event_mode() {
   if (event_mode_.exchange(true)) return;
-  threads_->go({.name = "event mode", .processor = processor_}, [] { wait_any({}); });
+  threads_->go({.name = "event mode", .processor = processor_}, [] { wait(UntilStopped()); });
 }
 
 void Program::end(Outcome outcome) noexcept {
@@ -165,6 +176,7 @@ Outcome Program::conclude() {
     threads_ = assistants_ = nullptr;
     outcome = std::move(outcome_);
   }
+  roster_->add_testimonies(outcome);
   roster_.reset();
   if (options_.before_reset) options_.before_reset(outcome);
   robot_.reset();

@@ -1,8 +1,12 @@
 #include "threads/roster.hpp"
 
+#include <algorithm>
+
 namespace sinew::script {
 namespace {
 
+/// Of the other threads of a failed program. More would bury the error.
+constexpr std::size_t kMostTestimonies = 16;
 /// Nobody reads more, and a loop must not make them without end.
 constexpr std::size_t kMostNotices = 100;
 
@@ -120,6 +124,29 @@ std::vector<std::string> Roster::describe_waits() const {
     }
   }
   return lines;
+}
+
+void Roster::add_testimonies(Outcome& outcome) const {
+  std::vector<std::string>& lines = outcome.details;
+  // An error that the host has raised on a thread's behalf knows little of the place.
+  if (const auto own = testimonies.find(outcome.thread);
+      own != testimonies.end() && lines.empty()) {
+    lines = own->second.place;
+  }
+  std::size_t count = 0;
+  for (const auto& [thread, testimony] : testimonies) {
+    const bool failed = outcome.ending == Ending::failed;
+    if ((failed && thread == outcome.thread) || ++count > kMostTestimonies) continue;
+    const std::string lead = "thread \"" + thread + "\" ";
+    if (failed) lines.push_back(lead + "was " + testimony.doing);
+    auto next = std::ranges::find_if(lines.rbegin(), lines.rend(), [&](const std::string& line) {
+                  return line.starts_with(lead);
+                }).base();
+    for (const std::string& line : testimony.place) next = lines.insert(next, "  " + line) + 1;
+  }
+  if (outcome.ending == Ending::failed && count > kMostTestimonies) {
+    lines.push_back("and " + std::to_string(count - kMostTestimonies) + " more threads");
+  }
 }
 
 }  // namespace sinew::script

@@ -39,6 +39,12 @@ struct Name {
   WaitQueue joiners;
 };
 
+/// What a thread was doing when its program failed.
+struct Testimony {
+  std::string doing;
+  std::vector<std::string> place;
+};
+
 class Roster {
  public:
   explicit Roster(const Limits& limits) noexcept : limits_(limits) {}
@@ -80,8 +86,11 @@ class Roster {
   }
   /// Who waits for what, a line to a thread.
   [[nodiscard]] std::vector<std::string> describe_waits() const;
+  /// Adds the testimonies to the details of a failure or a deadlock.
+  void add_testimonies(Outcome& outcome) const;
 
   Lock lock;
+  std::multimap<std::string, Testimony> testimonies;  // by thread
 
  private:
   const Limits limits_;

@@ -102,6 +102,10 @@ bool Thread::Joining::enlist() noexcept {
   return enlist_unless([] { return false; });
 }
 
+Awaited Thread::Joining::awaited() const noexcept {
+  return {.action = "for the end of script thread", .name = *target_->text};
+}
+
 void Thread::Joining::result() const { static_cast<void>(joiner_->may_act()); }
 
 Thread::Joining Thread::joining(std::string_view name) { return {*this, roster()[name]}; }
@@ -129,6 +133,10 @@ bool Thread::Receiving::attempt() {
 
 bool Thread::Receiving::enlist() noexcept {
   return enlist_unless([] { return false; });
+}
+
+Awaited Thread::Receiving::awaited() const noexcept {
+  return {.action = "for a message to script thread", .name = receiver_->name()};
 }
 
 Message Thread::receive() { return wait_for_others(receiving(), nullptr); }
@@ -162,6 +170,19 @@ void Thread::fail(const Error& error) {
   if (may_act())
     program_.end({Ending::failed, error.what(), name(), error.location, error.details});
   throw_if_cancelled();
+}
+
+bool Thread::should_testify() const {
+  const std::lock_guard lock(program_.mutex_);
+  const Ending ending = program_.outcome_.ending;
+  return (ending == Ending::failed || ending == Ending::deadlocked) && !has_testified_ &&
+         (holds_name() || name_.lingerers.contains(start_));
+}
+
+void Thread::testify(std::string doing, std::vector<std::string> place) {
+  if (!should_testify()) return;
+  has_testified_ = true;
+  roster().testimonies.emplace(name(), Testimony{std::move(doing), std::move(place)});
 }
 
 void Thread::enter_event_mode() {

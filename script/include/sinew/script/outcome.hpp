@@ -38,7 +38,7 @@ struct Outcome {
   std::string message{};
   std::string thread{};
   Location location{};
-  /// A line for each call that led to the error, or for each thread of a deadlock.
+  /// Lines that give the calls that led to the error, and what the threads were doing.
   std::vector<std::string> details{};
 
   /// The above as text for the program's author: `FILE:LINE: in thread "NAME": MESSAGE`, and then

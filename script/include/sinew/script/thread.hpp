@@ -57,6 +57,7 @@ class Thread {
    public:
     bool attempt() override;
     bool enlist() noexcept override;
+    [[nodiscard]] Awaited awaited() const noexcept override;
     /// A thread that was killed just after its join had completed goes no further.
     void result() const;
 
@@ -73,6 +74,7 @@ class Thread {
    public:
     bool attempt() override;
     bool enlist() noexcept override;
+    [[nodiscard]] Awaited awaited() const noexcept override;
     Message result() noexcept { return std::move(message_); }
 
    private:
@@ -112,6 +114,9 @@ class Thread {
    public:
     bool attempt() override;
     bool enlist() noexcept override;
+    [[nodiscard]] Awaited awaited() const noexcept override {
+      return {.action = "for a script's signal", .needs_nobody = true};
+    }
     void result() const noexcept {}
 
    private:
@@ -155,6 +160,12 @@ class Thread {
   /// Ends it as if the body had thrown `error`.
   void fail(const Error& error);
 
+  /// Whether this thread is being cancelled by an error or a deadlock, whose report has room to say
+  /// what it was doing.
+  [[nodiscard]] bool should_testify() const;
+  /// Says that, once: `doing` follows "was", as "in wait(10)" does, and `place` is lines of detail.
+  void testify(std::string doing, std::vector<std::string> place);
+
  private:
   friend Program;
   friend Roster;
@@ -172,6 +183,7 @@ class Thread {
   Name& name_;
   std::uint64_t start_;  // which of its name's threads it is
   bool lingers_ = false;
+  bool has_testified_ = false;
   std::any attachment_;
   std::unique_ptr<Handlers> handlers_;  // made when first needed
 };
