@@ -35,13 +35,23 @@ void DeviceFile::fail(std::string_view what, int error) const {
   throw std::system_error(error, std::generic_category(), path_ + ": " + std::string(what));
 }
 
-std::string read_attribute(const std::string& path) {
-  const DeviceFile file(path, O_RDONLY);
+std::string DeviceFile::read_text() const {
   std::array<char, kLongestAttribute> bytes;
-  const auto size = TEMP_FAILURE_RETRY(read(file.get(), bytes.data(), bytes.size()));
-  if (size < 0) file.fail("cannot read it", errno);
+  const auto size = TEMP_FAILURE_RETRY(pread(descriptor_, bytes.data(), bytes.size(), 0));
+  if (size < 0) fail("cannot read it", errno);
   const std::string_view text(bytes.data(), static_cast<std::size_t>(size));
   return std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1));
+}
+
+void DeviceFile::write_text(std::string_view text) const {
+  const auto size = TEMP_FAILURE_RETRY(pwrite(descriptor_, text.data(), text.size(), 0));
+  if (std::cmp_equal(size, text.size())) return;
+  const int error = size < 0 ? errno : EIO;
+  fail("cannot write " + std::string(text), error);
+}
+
+std::string read_attribute(const std::string& path) {
+  return DeviceFile(path, O_RDONLY).read_text();
 }
 
 std::int64_t read_number_attribute(const std::string& path) {
@@ -57,11 +67,7 @@ std::int64_t read_number_attribute(const std::string& path) {
 }
 
 void write_attribute(const std::string& path, std::string_view text) {
-  const DeviceFile file(path, O_WRONLY | O_TRUNC);
-  const auto size = TEMP_FAILURE_RETRY(write(file.get(), text.data(), text.size()));
-  if (std::cmp_equal(size, text.size())) return;
-  const int error = size < 0 ? errno : EIO;
-  file.fail("cannot write " + std::string(text), error);
+  DeviceFile(path, O_WRONLY | O_TRUNC).write_text(text);
 }
 
 void write_attribute(const std::string& path, std::int64_t number) {

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <cstdio>
 #include <sinew/cancel.hpp>
 #include <sinew/hal/bus/device_file.hpp>
@@ -8,11 +10,14 @@
 namespace sinew::hal {
 
 PwmOutput::PwmOutput(const std::string& chip, unsigned channel)
-    : folder_(chip + "/pwm" + std::to_string(channel)) {
+    : folder_(chip + "/pwm" + std::to_string(channel)), enable_(open_channel(chip, channel)) {}
+
+DeviceFile PwmOutput::open_channel(const std::string& chip, unsigned channel) {
   if (access(folder_.c_str(), F_OK) != 0) {
     worker_.call([&] { write_attribute(chip + "/export", channel); });
   }
   await_appearance(enable_file(), W_OK);
+  return {enable_file(), O_RDWR};
 }
 
 PwmOutput::~PwmOutput() {
@@ -42,7 +47,7 @@ BusCall<void> PwmOutput::setting(Duration period, Duration width) {
 BusCall<void> PwmOutput::disabling() {
   return worker_.calling([this] {
     // A channel that has never had a period refuses every write to this file.
-    if (read_attribute(enable_file()) != "0") write_attribute(enable_file(), 0);
+    if (enable_.read_text() != "0") enable_.write_text("0");
   });
 }
 

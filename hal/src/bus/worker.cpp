@@ -3,6 +3,8 @@
 // An operation is completed under the mutex, before its call begins, but its waiter is woken only
 // afterwards, when the Wakeups is destroyed. In between nothing else can end that wait, so the
 // call's memory stays valid. An operation whose wait has ended otherwise is dropped uncalled.
+#include <pthread.h>
+
 #include <algorithm>
 #include <sinew/cancel.hpp>
 #include <sinew/hal/bus/worker.hpp>
@@ -13,6 +15,14 @@ namespace {
 
 /// A bus keeps real time, whatever its callers' scheduler does.
 TimePoint real_time() noexcept { return std::chrono::steady_clock::now(); }
+
+/// 0 for a thread that is not under SCHED_FIFO.
+int rank_of(pthread_t thread) noexcept {
+  int policy = SCHED_OTHER;
+  sched_param parameters{};
+  pthread_getschedparam(thread, &policy, &parameters);
+  return policy == SCHED_FIFO ? parameters.sched_priority : 0;
+}
 
 }  // namespace
 
@@ -40,6 +50,7 @@ BusWorker::Job::~Job() {
 }
 
 void BusWorker::Job::post(int priority, Duration delay) noexcept {
+  if (priority >= kUrgent) worker_->outrank_caller();
   worker_->post(*this, priority, delay);
 }
 
@@ -70,6 +81,20 @@ void BusWorker::post(Entry& entry, int priority, Duration delay) noexcept {
     }
   }
   changed_.notify_one();
+}
+
+// A real-time thread that spins gives its core up only to a higher one. Where no higher priority
+// is allowed the caller's own will do, as a watchdog is already above the program that it watches.
+void BusWorker::outrank_caller() noexcept {
+  const int caller = rank_of(pthread_self());
+  if (caller == 0 || std::this_thread::get_id() == thread_.get_id()) return;
+  const std::lock_guard lock(rank_mutex_);
+  sched_param parameters{};
+  for (const int rank : {caller + 1, caller}) {
+    if (rank <= rank_of(thread_.native_handle())) return;
+    parameters.sched_priority = rank;
+    if (pthread_setschedparam(thread_.native_handle(), SCHED_FIFO, &parameters) == 0) return;
+  }
 }
 
 bool BusWorker::retire(Entry& entry) noexcept {

@@ -35,6 +35,13 @@ namespace {
 using safety::kGuardianName;
 using safety::Order;
 
+/// Soon, yet no load on a system that is out of memory or of processes.
+constexpr std::chrono::milliseconds kRestartPause{100};
+
+void warn(const char* consequence, const std::exception& cause) noexcept {
+  std::fprintf(stderr, "sinew: %s: %s\n", consequence, cause.what());
+}
+
 [[noreturn]] void fail(int error, const std::string& what) {
   throw std::system_error(error, std::generic_category(), "the motors' guardian " + what);
 }
@@ -125,7 +132,13 @@ class Guardian::Keeper {
     socket_.emplace(ends[0], kGuardianName);
     id_ = launch(DeviceFile(ends[1], kGuardianName).get());
     expect_answer("did not start");
-    for (const Order& order : orders_) pass_on(order);
+    for (const Order& order : orders_) {
+      try {
+        pass_on(order);
+      } catch (const std::system_error& error) {
+        warn("a motor will not stop after a crash", error);
+      }
+    }
   }
 
   void pass_on(const Order& order) {
@@ -141,16 +154,19 @@ class Guardian::Keeper {
   }
 
   void keep() noexcept {
-    try {
-      for (;;) {
-        TEMP_FAILURE_RETRY(waitpid(id(), nullptr, 0));
-        const std::lock_guard lock(mutex_);
-        id_ = 0;
-        if (closing_) break;
+    bool is_failing = false;
+    for (;;) {
+      if (const pid_t guardian = id_) TEMP_FAILURE_RETRY(waitpid(guardian, nullptr, 0));
+      if (is_failing) std::this_thread::sleep_for(kRestartPause);
+      const std::lock_guard lock(mutex_);
+      id_ = 0;
+      if (closing_) break;
+      try {
         start();
+        is_failing = false;
+      } catch (const std::exception& error) {
+        if (!std::exchange(is_failing, true)) warn("motors are unguarded for now", error);
       }
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "sinew: motors will not stop after a crash: %s\n", error.what());
     }
     keeping_.done();
   }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/i2c-dev.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -68,6 +69,11 @@ int perform(const Duty& duty) {
 /// ahead of whatever is busy at the end.
 void become_hard_to_lose() {
   setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+  sched_param rank{};
+  rank.sched_priority = sched_get_priority_max(SCHED_FIFO);
+  while (rank.sched_priority > 0 && sched_setscheduler(0, SCHED_FIFO, &rank) != 0) {
+    --rank.sched_priority;
+  }
   if (std::FILE* const score = std::fopen("/proc/self/oom_score_adj", "w")) {
     std::fputs("-1000", score);
     std::fclose(score);

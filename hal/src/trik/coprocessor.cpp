@@ -50,8 +50,9 @@ class BoardMotor final : public Motor {
         coprocessor_(parts.coprocessor),
         wanted_period_(plan.period),
         outbox_(*this, link_.worker(), [this](std::int64_t power) { transmit(power); }) {
+    // An earlier program may have left it running, so a stop that fails is no reason to give it up.
     outbox_.put_stop(0);
-    outbox_.flush();
+    outbox_.settle();
     parts.guardian.write_smbus_byte(coprocessor_.bus, coprocessor_.address, plan.command, 0);
   }
   ~BoardMotor() override { halt(); }

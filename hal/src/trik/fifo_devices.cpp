@@ -21,6 +21,8 @@ class BoardFifo final : public FifoSensor {
  private:
   void follow(const std::string& path) {
     FifoText text(path);
+    data().recover();
+    lines().recover();
     for (;;) {
       const std::string_view bytes = text.read();
       data().publish(std::string(bytes));

@@ -29,7 +29,7 @@ class BoardKeys final : public Keys {
   void follow(const std::string& path) {
     await_appearance(path, R_OK);
     InputDevice device(path);
-    events().fail(nullptr);  // it is back
+    events().recover();
     for (const Key key : kKeys) report(key, device.value(EV_KEY, static_cast<int>(key)) != 0);
     for (;;) {
       const InputEvent event = device.read();
@@ -67,6 +67,7 @@ class Sonar final : public Sensor {
  private:
   /// Longer than the driver's pause of 100 ms and its wait of 50 ms for an echo.
   static constexpr Duration kLongestPing = std::chrono::milliseconds(200);
+  static constexpr int kNoEcho = -1;
 
   void request(Duration /*pause*/) noexcept override { pump_.start(); }
 
@@ -81,7 +82,12 @@ class Sonar final : public Sensor {
         while (device.read().type != EV_SYN) {
         }
       });
-      publish(filter(device.value(EV_ABS, ABS_DISTANCE)), device.value(EV_ABS, ABS_MISC));
+      const int microseconds = device.value(EV_ABS, ABS_MISC);
+      if (microseconds == 0) {  // no echo is that quick: the driver has never reported
+        publish(kNoEcho, kNoEcho);
+      } else {
+        publish(filter(device.value(EV_ABS, ABS_DISTANCE)), microseconds);
+      }
     }
   }
 

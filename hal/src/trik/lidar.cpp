@@ -63,7 +63,7 @@ class BoardLidar final : public Lidar {
       if (size == 0) throw std::runtime_error(plan.path + " has been unplugged");
       const std::lock_guard lock(mutex_);
       const std::size_t used = frames_.feed({reinterpret_cast<std::uint8_t*>(bytes.data()), size});
-      // A direction that has not been measured would read as clear.
+      // A direction that has not been measured lately could read as clear.
       if (used == 0 || !frames_.has_full_turn()) return false;
       publish(frames_.degrees());
       return true;

@@ -17,8 +17,9 @@ constexpr std::size_t kAngleAt = 11;
 constexpr std::size_t kSamplesAt = 13;
 constexpr std::size_t kSampleSize = 3;
 constexpr std::size_t kChecksumSize = 2;
-constexpr std::size_t kSectors = 16;
-constexpr std::size_t kSlotsPerSector = LidarFrames::kSlots / kSectors;
+constexpr std::size_t kSlotsPerSector = LidarFrames::kSlots / LidarFrames::kSectors;
+/// Three turns, so that a noisy line may lose a sector's frame twice running.
+constexpr int kSectorLifeInFrames = 3 * LidarFrames::kSectors;
 /// A sector has some 20 to 80 samples. The limit bounds how long a false header can hold up the
 /// frames behind it, and the work that a stream of false headers can cause.
 constexpr std::size_t kMostSamples = 256;
@@ -55,7 +56,7 @@ std::size_t LidarFrames::feed(std::span<const std::uint8_t> bytes) {
   return used;
 }
 
-bool LidarFrames::has_full_turn() const noexcept { return sectors_seen_ == (1U << kSectors) - 1; }
+bool LidarFrames::has_full_turn() const noexcept { return std::ranges::min(frames_left_) > 0; }
 
 bool LidarFrames::use(std::span<const std::uint8_t> frame) {
   const std::span body = frame.first(frame.size() - kChecksumSize);
@@ -75,7 +76,8 @@ bool LidarFrames::use(std::span<const std::uint8_t> frame) {
   for (std::size_t degree = start / kSlotsPerDegree + kDegrees - 1; degree <= last; ++degree) {
     summarise(degree % kDegrees);
   }
-  sectors_seen_ |= 1U << (start + kSlotsPerSector / 2) % kSlots / kSlotsPerSector;
+  for (int& left : frames_left_) left = std::max(left - 1, 0);
+  frames_left_[(start + kSlotsPerSector / 2) % kSlots / kSlotsPerSector] = kSectorLifeInFrames;
   return true;
 }
 

@@ -14,6 +14,7 @@ class LidarFrames {
   static constexpr std::size_t kDegrees = 360;
   static constexpr std::size_t kSlotsPerDegree = 100;
   static constexpr std::size_t kSlots = kDegrees * kSlotsPerDegree;
+  static constexpr std::size_t kSectors = 16;
 
   /// Takes any piece of the stream, and skips whatever is not a sound frame. Returns how many
   /// frames it used.
@@ -24,7 +25,7 @@ class LidarFrames {
   /// Value k is the mean of the returns from k + 0.5 to k + 1.5 degrees, without the nearest and
   /// the farthest if there are more than two.
   [[nodiscard]] const std::array<int, kDegrees>& degrees() const noexcept { return degrees_; }
-  /// Whether frames have covered every direction.
+  /// Whether the last three turns' worth of frames have covered every direction.
   [[nodiscard]] bool has_full_turn() const noexcept;
 
  private:
@@ -34,7 +35,7 @@ class LidarFrames {
   std::vector<std::uint8_t> pending_;
   std::vector<std::uint16_t> slots_ = std::vector<std::uint16_t>(kSlots);
   std::array<int, kDegrees> degrees_{};
-  std::uint32_t sectors_seen_ = 0;  // a bit for each
+  std::array<int, kSectors> frames_left_{};  // until each sector is out of date
 };
 
 }  // namespace sinew::hal::trik

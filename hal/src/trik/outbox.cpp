@@ -42,7 +42,9 @@ class Outbox::Settling final : public QueuedOperation {
 Outbox::Outbox(const Device& device, BusWorker& worker, std::function<void(std::int64_t)> send)
     : device_(device), send_(std::move(send)), job_(worker, [this] { deliver(); }) {}
 
-Outbox::~Outbox() {
+Outbox::~Outbox() { settle(); }
+
+void Outbox::settle() {
   const Shield shield;
   wait(Settling(*this));
 }

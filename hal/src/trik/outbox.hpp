@@ -27,6 +27,8 @@ class Outbox {
 
   /// Waits until the latest value has had a try. Throws DeviceError if that failed.
   void flush();
+  /// The same, whether it failed or not. A cancellation does not cut it short.
+  void settle();
 
  private:
   class Settling;

@@ -14,8 +14,8 @@ class SilenceLimit {
   SilenceLimit(const Settings& settings, std::chrono::milliseconds usual)
       : length_(settings.integer("silenceMs", 1, INT_MAX, static_cast<int>(usual.count()))) {}
 
-  /// Calls `take_reading` for ever, and `fail(cause)` whenever it has given nothing but false for
-  /// too long. The device stays open, so its next reading ends the failure.
+  /// Calls `take_reading` for ever, and `fail(cause)` after each limit's length in which it has
+  /// given nothing but false. The device stays open, so its next reading ends the failure.
   template <class Take, class Fail>
   [[noreturn]] void follow(const Take& take_reading, const Fail& fail) const {
     const auto take_one = [&] {
@@ -25,7 +25,6 @@ class SilenceLimit {
     for (;;) {
       if (with_timeout(length_, take_one)) continue;
       fail("it has sent no reading for " + std::to_string(length_.count()) + " ms");
-      take_one();
     }
   }
 

@@ -1,4 +1,6 @@
 // The devices that are files under /sys: servos, PWM capture, digital sensors and the LED.
+#include <fcntl.h>
+
 #include <algorithm>
 #include <sinew/hal/gauge.hpp>
 #include <sinew/hal/motor.hpp>
@@ -34,12 +36,14 @@ class BoardServo final : public Servo {
       : Servo(plan.port, {plan.scale.lowest_position, plan.scale.highest_position},
               plan.period / kNanosecondsPerMicrosecond),
         plan_(plan),
+        enable_(plan.enable_file, O_WRONLY),
         wanted_period_(plan.period),
         outbox_(*this, parts.attributes, [this](std::int64_t pulse) { transmit(pulse); }) {
-    // The kernel refuses every other write while the period is 0.
-    parts.attributes.call([this] { write_attribute(plan_.period_file, plan_.period); });
+    // An earlier program may have left it running, so a write that fails is no reason to give it
+    // up.
+    parts.attributes.call([this] { offer_period(); });
     outbox_.put_stop(kOff);
-    outbox_.flush();
+    outbox_.settle();
     parts.guardian.write_attribute(plan.enable_file, 0);
   }
   ~BoardServo() override { halt(); }
@@ -60,21 +64,30 @@ class BoardServo final : public Servo {
   }
   void flush() override { outbox_.flush(); }
 
+  /// The kernel refuses every other write while the period is 0.
+  void offer_period() const {
+    try {
+      write_attribute(plan_.period_file, plan_.period);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the first move reports it
+    }
+  }
+
   void transmit(std::int64_t pulse) {
     if (pulse == kOff) {
       running_period_.reset();
-      write_attribute(plan_.enable_file, 0);
+      enable_.write_text("0");
       return write_attribute(plan_.pulse_file, plan_.pulse_when_off);
     }
     if (const int period = wanted_period_; period != running_period_) {
       write_attribute(plan_.period_file, period);
-      write_attribute(plan_.enable_file, 1);
+      enable_.write_text("1");
       running_period_ = period;
     }
     write_attribute(plan_.pulse_file, pulse);
   }
 
   const ServoPlan plan_;
+  const DeviceFile enable_;  // kept open, so that a stop needs no free descriptor
   std::atomic<int> wanted_period_;
   std::optional<int> running_period_;  // the worker's
   Outbox outbox_;
@@ -131,12 +144,19 @@ class BoardCapture final : public PwmCapture {
         job_(worker, [this] { sample(); }) {}
   ~BoardCapture() override { halt(); }
 
-  void halt() noexcept override { outbox_.put_stop(0); }
+  void halt() noexcept override {
+    is_wanted_ = false;
+    outbox_.put_stop(0);
+  }
 
  private:
-  void request(Duration pause) noexcept override { job_.post(priority(), pause); }
+  void request(Duration pause) noexcept override {
+    is_wanted_ = true;
+    job_.post(priority(), pause);
+  }
 
   void sample() {
+    if (!is_wanted_) return forget();  // the request is from before halt()
     try {
       set_capturing(true);
       const int duty = read_numbers<1>(plan_.duty_file).front();
@@ -152,6 +172,7 @@ class BoardCapture final : public PwmCapture {
   }
 
   const CapturePlan plan_;
+  std::atomic<bool> is_wanted_ = false;
   bool capturing_ = false;  // the worker's
   Outbox outbox_;
   BusWorker::Job job_;

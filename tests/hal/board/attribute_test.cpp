@@ -13,7 +13,7 @@ namespace {
 class Writes {
  public:
   Writes(const Testbed& bed, std::string folder) : bed_(bed), folder_(std::move(folder)) {
-    inotify_add_watch(watch_.get(), bed.real(folder_).c_str(), IN_CLOSE_WRITE);
+    inotify_add_watch(watch_.get(), bed.real(folder_).c_str(), IN_MODIFY);
   }
 
   /// Since the last call, each with what it holds now.
@@ -72,6 +72,20 @@ PLAIN_TEST(BoardCapture, TakesThePinFromTheServoAndGivesItBack) {
   rig.mock.bed.write("/sys/capture/frequency", "50,");
   EXPECT_TRUE(contains(error_of([&] { return rig->pwm_capture("S1").read(); }), "\"50,\""));
   rig->configure("S1", "servo");
+  rig->servo("S1").set_position(0);
+  EXPECT_EQ(rig.mock.bed.read("/sys/capture/mode"), "0");
+}
+
+PLAIN_TEST(BoardCapture, ARequestLeftOverFromAWaitDoesNotTakeThePinAgain) {
+  Rig rig;
+  rig.mock.bed.write("/sys/capture/mode", "0");
+  rig.mock.bed.write("/sys/capture/frequency", "50,51,52");
+  rig.mock.bed.write("/sys/capture/duty", "30%");
+  rig->configure("S1", "pwmCapture");
+  hal::PwmCapture& capture = rig->pwm_capture("S1");
+  with_timeout(20ms, [&] { return capture.until([](const hal::Pulses&) { return false; }); });
+  rig->configure("S1", "servo");
+  sleep_for(20ms);  // a chance to go wrong: the test passes however short or long it is
   rig->servo("S1").set_position(0);
   EXPECT_EQ(rig.mock.bed.read("/sys/capture/mode"), "0");
 }

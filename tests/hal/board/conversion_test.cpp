@@ -92,6 +92,19 @@ PLAIN_TEST(LidarFrames, TheLastDegreeAndSectorWrapAround) {
   EXPECT_EQ(lidar.degrees()[0], 20);
 }
 
+PLAIN_TEST(LidarFrames, ASectorThatIsMissedThreeTimesRunningIsOutOfDate) {
+  LidarFrames lidar;
+  const auto turn_from = [&](int first) {
+    for (int sector = first; sector < 16; ++sector) feed(lidar, lidar_frame(sector * 2250, {500}));
+    return lidar.has_full_turn();
+  };
+  EXPECT_TRUE(turn_from(0));
+  EXPECT_TRUE(turn_from(1));
+  EXPECT_TRUE(turn_from(1));
+  EXPECT_FALSE(turn_from(1));
+  EXPECT_TRUE(turn_from(0));
+}
+
 PLAIN_TEST(LidarFrames, BadFramesAreSkippedAndTheNextIsFound) {
   std::string corrupt = lidar_frame(0, {111});
   corrupt[14] ^= 1;

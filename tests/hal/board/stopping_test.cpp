@@ -1,4 +1,5 @@
 // However a program ends, its motors stop.
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -115,6 +116,31 @@ PLAIN_TEST(MotorsStop, BeforeTheGuardianIsNeededWhenTheBoardIsDestroyed) {
   EXPECT_EQ(log.back(), "48 w 14 00");
 }
 
+PLAIN_TEST(MotorsStop, AtTheStartThoughTheFirstWritesFail) {
+  MockBoard mock;
+  const std::string servo = MockBoard::kServo;
+  mock.bed.write(servo + "/enable", "1");
+  unlink(mock.bed.real(servo + "/period").c_str());
+  mock.coprocessor.fail_with(EIO);
+  hal::Trik board(folder_for_driving(mock, ""));
+  EXPECT_EQ(mock.bed.read(servo + "/enable"), "0");
+  EXPECT_TRUE(contains(error_of([&] { board.robot().servo("S1").set_position(0); }), "/period"));
+
+  mock.coprocessor.fail_with(0);
+  mock.coprocessor.await_written(0x14, 0);
+  board.robot().motor("M1").set_power(10);
+  EXPECT_EQ(mock.coprocessor.written(0x14), 10);
+}
+
+PLAIN_TEST(MotorsStop, ThoughAServosFileCanNoLongerBeOpened) {
+  Rig rig;
+  rig->servo("S1").set_position(0);
+  const std::string enable = rig.mock.bed.real(std::string(MockBoard::kServo) + "/enable");
+  ASSERT_EQ(std::rename(enable.c_str(), rig.mock.bed.real("/sys/moved").c_str()), 0);
+  rig->servo("S1").power_off();
+  EXPECT_EQ(rig.mock.bed.read("/sys/moved"), "0");
+}
+
 PLAIN_TEST(Guardian, HasItsOwnNameAndSessionAndOutlastsSignalsAndItsMakersThread) {
   Testbed bed;
   bed.write("/sys/relay", "1");
@@ -143,6 +169,33 @@ PLAIN_TEST(Guardian, IsReplacedIfItIsKilled) {
     const int first = guardian.process_id();
     kill(first, SIGKILL);
     eventually([&] { return guardian.process_id() != first; });
+    EXPECT_EQ(bed.read("/sys/relay"), "1");
+  }
+  EXPECT_EQ(bed.read("/sys/relay"), "0");
+}
+
+PLAIN_TEST(Guardian, IsReplacedThoughTheFirstTryFailsAndOneOfItsFilesIsGone) {
+  Testbed bed;
+  bed.write("/sys/gone", "1");
+  bed.write("/sys/relay", "1");
+  {
+    hal::Guardian guardian;
+    guardian.write_attribute("/sys/gone", 0);
+    guardian.write_attribute("/sys/relay", 0);
+    unlink(bed.real("/sys/gone").c_str());
+
+    // Its executable cannot be unpacked while no file may grow that large.
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit tight{.rlim_cur = 1024, .rlim_max = usual.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &tight);
+    kill(guardian.process_id(), SIGKILL);
+    eventually([&] { return guardian.process_id() == 0; });
+    setrlimit(RLIMIT_FSIZE, &usual);
+    std::signal(SIGXFSZ, handler);
+
+    eventually([&] { return guardian.process_id() != 0; });
     EXPECT_EQ(bed.read("/sys/relay"), "1");
   }
   EXPECT_EQ(bed.read("/sys/relay"), "0");

@@ -58,6 +58,11 @@ PLAIN_TEST(BoardSonar, GivesCentimetresAndMinusOneForNoEcho) {
   rig->sensor("D1").until([](int centimetres) { return centimetres == -1; });
 }
 
+PLAIN_TEST(BoardSonar, ThatHasNeverReportedHasNoEcho) {
+  Rig rig;
+  EXPECT_EQ(rig->sensor("D1").read(), -1);
+}
+
 PLAIN_TEST(BoardSonar, ItsMedianCatchesUpWithAValueThatIsSentOnlyOnce) {
   Rig rig(R"(<D1><rangeSensor filter="median3"/></D1>)");
   for (const int microseconds : {2910, 2911, 2912}) echo(rig.mock.sonar, 50, microseconds);
@@ -133,6 +138,13 @@ PLAIN_TEST(BoardImu, AnUnpluggedOrSilentSensorIsAnError) {
   EXPECT_TRUE(contains(failure_of(rig->accelerometer()), "port boardAccelPort: /dev/iio:device0"));
 }
 
+PLAIN_TEST(BoardImu, ASilentGyroscopeIsStillAnErrorWithANewCalibration) {
+  Rig rig(R"(<boardGyroPort><gyroscope silenceMs="1"/></boardGyroPort>)");
+  failure_of(rig->gyroscope());
+  rig->gyroscope().set_calibration({{3, 0, 10}, {0, 0, 4096}});
+  EXPECT_TRUE(contains(failure_of(rig->gyroscope()), "it has sent no reading"));
+}
+
 PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
   Rig rig;
   EXPECT_FALSE(is_raw(rig.mock.lidar));  // until it is wanted
@@ -171,6 +183,19 @@ PLAIN_TEST(BoardFifo, KeepsEveryLineAndOutlastsItsWriters) {
   EXPECT_EQ(data.receive(), "one\r\ntwo\nthr");
   send({keeper.path(), O_WRONLY}, "ee\n");
   for (const char* const line : {"one", "two", "three"}) EXPECT_EQ(lines.receive(), line);
+}
+
+PLAIN_TEST(BoardFifo, NoLongerFailsOnceItIsOpenThoughNothingHasCome) {
+  Rig rig("<pipe><fifo/></pipe>");
+  auto& fifo = rig->get<hal::FifoSensor>("pipe");
+  const auto fails = [](auto& feed) {
+    auto events = feed.subscribe();
+    return error_of([&] { return with_timeout(1ms, [&] { return events.receive(); }); }) !=
+           "no error";
+  };
+  eventually([&] { return fails(fifo.data()) && fails(fifo.lines()); });
+  const hal::DeviceFile keeper = rig.mock.bed.add_pipe("/run/pipe");
+  eventually([&] { return !fails(fifo.data()) && !fails(fifo.lines()); });
 }
 
 PLAIN_TEST(BoardGamepad, FollowsItsServiceAndSkipsNonsense) {

@@ -37,6 +37,26 @@ TASK_TEST(BusWorker, PassesOnResultsAndErrors) {
   EXPECT_THROW(worker.call([] { throw std::out_of_range("x"); }), std::out_of_range);
 }
 
+PLAIN_TEST(BusWorker, RisesAboveARealTimeThreadThatPostsAStop) {
+  BusWorker worker;
+  BusWorker::Job stop(worker, [] {});
+  sched_param rank{};
+  int refusal = 0;
+  std::thread([&] {
+    for (const int priority : {2, 1}) {  // the first shows that there is room above
+      rank.sched_priority = priority;
+      refusal |= pthread_setschedparam(pthread_self(), SCHED_FIFO, &rank);
+    }
+    stop.post(BusWorker::kUrgent);
+  }).join();
+  if (refusal != 0) GTEST_SKIP() << "real-time priorities are not allowed here";
+  worker.call([&] {
+    stop.post(BusWorker::kUrgent);  // as a retry does, which must not raise it further
+    sched_getparam(0, &rank);
+  });
+  EXPECT_EQ(rank.sched_priority, 2);
+}
+
 PLAIN_TEST(BusWorker, ServesByPriorityThenArrivalWithStopsFirst) {
   run({.processors = 1}, [] {
     BusWorker worker;

@@ -27,6 +27,9 @@ class DeviceFile {
 
   /// ioctl(), which it repeats if a signal interrupts it.
   int control(unsigned long request, void* argument, std::string_view what) const;
+  /// As read_attribute() and write_attribute(), but they need no free descriptor.
+  [[nodiscard]] std::string read_text() const;
+  void write_text(std::string_view text) const;
   /// Throws "PATH: WHAT: the error's text".
   [[noreturn]] void fail(std::string_view what, int error) const;
 

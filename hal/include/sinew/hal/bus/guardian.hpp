@@ -25,6 +25,7 @@ class Guardian {
                         std::uint8_t value);
   void write_attribute(const std::string& path, std::int64_t number);
 
+  /// 0 while a replacement cannot be started.
   [[nodiscard]] int process_id() const;
 
  private:

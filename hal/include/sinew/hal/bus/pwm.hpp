@@ -1,6 +1,7 @@
 // PWM outputs, through /sys/class/pwm.
 #pragma once
 
+#include <sinew/hal/bus/device_file.hpp>
 #include <sinew/hal/bus/worker.hpp>
 #include <string>
 
@@ -27,8 +28,11 @@ class PwmOutput {
   [[nodiscard]] std::string enable_file() const { return folder_ + "/enable"; }
 
  private:
+  DeviceFile open_channel(const std::string& chip, unsigned channel);
+
   std::string folder_;
   BusWorker worker_;
+  DeviceFile enable_;  // kept open, so that disabling needs no free descriptor
 };
 
 }  // namespace sinew::hal

@@ -65,7 +65,8 @@ class BusWorker {
   };
 
  public:
-  /// Above every task's priority: for commands that stop something.
+  /// Above every task's priority: for commands that stop something. If a SCHED_FIFO thread posts
+  /// one, the worker's thread is raised above that thread for good.
   static constexpr int kUrgent = 256;
 
   BusWorker();
@@ -141,6 +142,7 @@ class BusWorker {
 
  private:
   void post(Entry& entry, int priority, Duration delay) noexcept;
+  void outrank_caller() noexcept;
   /// Returns whether it is running.
   bool retire(Entry& entry) noexcept;
   void withdraw(Entry& entry) noexcept;
@@ -149,7 +151,8 @@ class BusWorker {
   void serve() noexcept;
   Entry* await_next(std::unique_lock<std::mutex>& lock) noexcept;
 
-  std::mutex mutex_;  // guards the rest
+  std::mutex rank_mutex_;  // held while the thread's priority is changed
+  std::mutex mutex_;       // guards the rest
   std::condition_variable changed_;
   Queue ready_;    // by negated priority
   Queue delayed_;  // by steady time
