@@ -32,8 +32,9 @@ class ConnectionPool {
   };
 
   /// The use of one connection. That goes back to the pool when the lease is destroyed, unless this
-  /// happens through an exception, or in a cancelled task or timed-out block: half of an exchange
-  /// may then be left in it, so it is closed.
+  /// happens through an exception, in a cancelled task or timed-out block, or with the error of a
+  /// Scope's child still to be thrown: half of an exchange may then be left in it, so it is closed.
+  /// A lease that outlives the timeout or the exception knows nothing of it, and needs discard().
   class [[nodiscard]] Lease {
    public:
     Lease(Lease&& other) noexcept : pool_(std::exchange(other.pool_, nullptr)) {
@@ -46,7 +47,7 @@ class ConnectionPool {
     }
     ~Lease() {
       if (pool_ == nullptr) return;
-      if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !cancelled()) {
+      if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !is_interrupted()) {
         pool_->keep(held_);
       }
       discard();
@@ -61,16 +62,28 @@ class ConnectionPool {
 
     /// Closes the connection, as it is broken, and makes room for a new one.
     void discard() noexcept {
-      if (!held_.empty()) {
-        const Shield shield;  // closing may wait
-        held_.clear();
-      }
+      close();
       if (pool_ != nullptr) std::exchange(pool_, nullptr)->give_up_permit();
     }
 
    private:
     friend ConnectionPool;
     explicit Lease(ConnectionPool& pool) noexcept : pool_(&pool) {}
+
+    void close() noexcept {
+      if (held_.empty()) return;
+      const Shield shield;  // closing may wait
+      held_.clear();
+    }
+
+    /// Whether a hooked call may have failed with ECANCELED.
+    static bool is_interrupted() noexcept {
+      detail::Waiter* const self = detail::this_waiter();
+      if (self == nullptr || !self->alert.load(std::memory_order_relaxed)) return false;
+      if (cancelled()) return true;
+      const Locked locked(self->lock);
+      return self->errors != nullptr;
+    }
 
     ConnectionPool* pool_;
     mutable std::list<Entry> held_;  // one at most; a list, so that handing it over never allocates
@@ -141,7 +154,7 @@ class ConnectionPool {
     Lease lease(*this);
     while (take_idle(lease.held_)) {
       if (!options_.is_alive || options_.is_alive(*lease)) return lease;
-      lease.held_.clear();
+      lease.close();
       throw_if_cancelled();  // or every other idle connection would fail its check too
     }
     lease.held_.emplace_back(options_.connect);

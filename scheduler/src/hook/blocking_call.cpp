@@ -11,14 +11,23 @@ namespace {
 
 /// Calls that succeed at once before their task yields: some tenths of a millisecond.
 constexpr unsigned kLongestStreak = 128;
-constexpr Duration kPause = std::chrono::milliseconds(1);
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local unsigned streak = 0;
 
 /// Descriptors that share a place only wait a moment for each other.
 constinit std::array<std::atomic<bool>, 4096> turns{};
 
+[[gnu::always_inline]] inline bool ends_streak() noexcept {
+  if (++streak < kLongestStreak) return false;
+  streak = 0;
+  return true;
+}
+
 }  // namespace
+
+void extend_streak() noexcept {
+  if (ends_streak()) give_way();
+}
 
 BlockingCall::Turn::Turn(int fd, bool is_input) noexcept
     : held_(&turns[(static_cast<std::size_t>(fd) * 2 + (is_input ? 1 : 0)) % turns.size()]) {
@@ -60,6 +69,8 @@ bool BlockingCall::goes_on_after(int outcome) noexcept {
 }
 
 bool BlockingCall::wait() noexcept {
+  // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
+  if (++waits_ > kMostInVain && (readiness() & POLLERR) != 0) return pause();
   const std::optional<TimePoint> until = deadline();
   return goes_on_after(until ? await_descriptor(fd_, events_, *until) : EAGAIN);
 }
@@ -67,14 +78,14 @@ bool BlockingCall::wait() noexcept {
 bool BlockingCall::pause() noexcept {
   const std::optional<TimePoint> until = deadline();
   if (!until) return goes_on_after(EAGAIN);
-  return goes_on_after(now() >= *until ? ETIMEDOUT : sleep_until(now() + kPause));
+  if (now() >= *until) return goes_on_after(ETIMEDOUT);
+  pollfd entry{.fd = fd_, .events = 0, .revents = 0};
+  const int outcome = await_descriptors({&entry, 1}, now() + kPause, true);
+  return goes_on_after(outcome == ETIMEDOUT ? 0 : outcome);
 }
 
 void BlockingCall::finish() noexcept {
-  if (++streak >= kLongestStreak) {
-    streak = 0;
-    if (blocks()) give_way();
-  }
+  if (ends_streak() && blocks()) give_way();
   restore_errno();
 }
 

@@ -66,10 +66,14 @@ class BlockingCall {
   int fd_;
   short events_;
   bool timed_out_ = false;
+  unsigned waits_ = 0;
   int error_before_ = errno;
   std::optional<bool> blocks_;
   std::optional<TimePoint> deadline_;
 };
+
+/// For after a call that found what it wanted at once. Yields if many in a row have.
+void extend_streak() noexcept;
 
 /// getsockopt() at SOL_SOCKET. Zero if there is no such option, or no socket.
 template <class Value>

@@ -11,7 +11,8 @@ using namespace sinew::hook;
 namespace {
 
 /// O_NONBLOCK is set for this one call, and never while the task is parked.
-int connect_without_blocking(int fd, int flags, const sockaddr* address, socklen_t size) noexcept {
+int connect_without_blocking(int fd, const sockaddr* address, socklen_t size) noexcept {
+  const int flags = fcntl(fd, F_GETFL);
   fcntl(fd, F_SETFL, flags | O_NONBLOCK);
   const int result = SINEW_NEXT(connect)(fd, address, size);
   const int error = errno;
@@ -41,12 +42,11 @@ int accept(int fd, sockaddr* peer, socklen_t* size) {
 }
 
 int connect(int fd, const sockaddr* address, socklen_t size) {
-  const int flags = may_park() ? fcntl(fd, F_GETFL) : O_NONBLOCK;
-  if ((flags & O_NONBLOCK) != 0) return SINEW_NEXT(connect)(fd, address, size);
   BlockingCall call(fd, POLLOUT);
+  if (!may_park() || !call.blocks()) return SINEW_NEXT(connect)(fd, address, size);
   int at_timeout = 0;
   // Connecting again is what gives the outcome, and leaves the socket as a blocking call would.
-  while (connect_without_blocking(fd, flags, address, size) != 0) {
+  while (connect_without_blocking(fd, address, size) != 0) {
     const int error = errno;
     const bool is_backlog_full = error == EAGAIN && address->sa_family == AF_UNIX;
     if (error != EINPROGRESS && error != EALREADY && !is_backlog_full) return -1;

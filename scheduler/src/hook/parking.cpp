@@ -110,7 +110,7 @@ int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
   });
 }
 
-int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept {
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept {
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
     std::vector<Stirring> stirrings;
@@ -122,6 +122,7 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept {
     }
     operations.resize(stirrings.size() + 1);
     int outcome = await_any(operations, deadline);
+    if (outcome == 0 && pauses) outcome = sleep_until(now() + kPause);
     auto stirring = stirrings.begin();
     for (pollfd& entry : entries) {
       if (entry.fd < 0 || (stirring++)->result()) continue;

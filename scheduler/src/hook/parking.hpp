@@ -15,6 +15,10 @@
 namespace sinew::hook {
 
 inline constexpr TimePoint kNever = TimePoint::max();
+/// Between looks at an obstacle whose end no event announces: short beside a network's delays.
+inline constexpr Duration kPause = std::chrono::milliseconds(1);
+/// Wake-ups for nothing, after which a call suspects a condition that wakes it again and again.
+inline constexpr unsigned kMostInVain = 16;
 
 /// Null on a plain thread, and on a processor's own stack.
 [[gnu::always_inline]] inline detail::TaskRecord* this_task() noexcept {
@@ -61,8 +65,9 @@ int sleep_until(TimePoint deadline) noexcept;
 /// Waits until the descriptor may have one of the events. Gives ETIMEDOUT at the deadline, and
 /// EBADF if it is closed meanwhile.
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept;
-/// The same for any of several, and adds POLLNVAL to the `revents` of those that were closed.
-int await_descriptors(std::span<pollfd> entries, TimePoint deadline) noexcept;
+/// The same for any of several, and adds POLLNVAL to the `revents` of those that were closed. If it
+/// `pauses`, a wake-up is followed by kPause, in which a close is still noticed.
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept;
 /// Makes the call on a helper thread. Once begun, it is awaited to its end.
 int call_aside(void (*call)(void*), void* context) noexcept;
 

@@ -10,6 +10,7 @@
 #include <new>
 #include <vector>
 
+#include "hook/blocking_call.hpp"
 #include "hook/fortify.hpp"
 #include "hook/next.hpp"
 #include "hook/parking.hpp"
@@ -18,11 +19,6 @@ SINEW_HOOK_ANCHOR(poll);
 
 namespace sinew::hook {
 namespace {
-
-/// A hang-up wakes a select() that has not asked for it, again and again. After so many wake-ups
-/// for nothing, each is followed by a pause.
-constexpr int kMostInVain = 16;
-constexpr Duration kPause = std::chrono::milliseconds(1);
 
 TimePoint deadline_after(int milliseconds) noexcept {
   return milliseconds < 0 ? kNever : later(now(), std::chrono::milliseconds(milliseconds));
@@ -39,27 +35,36 @@ bool may_wait(const Timespec* timeout, const sigset_t* mask) noexcept {
          (timeout == nullptr || (is_valid(timeout) && length_of(*timeout) > Duration::zero()));
 }
 
-/// Repeats `look()`, and `await()` after it, until it finds something or the time has passed.
-template <class Look, class Await>
-int look_until_found(Look look, Await await) noexcept {
+bool asks_for_input(const pollfd& entry) noexcept {
+  return entry.fd >= 0 && (entry.events & (POLLIN | POLLRDNORM | POLLRDBAND | POLLPRI)) != 0;
+}
+
+/// Repeats `look()`, and waits for `entries` after it, until it finds something or the time has
+/// passed. Like a read, it is refused even if input is there, or a fast peer could keep it going.
+template <class Look>
+int look_until_found(std::span<pollfd> entries, TimePoint deadline, Look look) noexcept {
+  if (is_interrupted() && std::ranges::any_of(entries, asks_for_input)) {
+    return fail_with(cut_short());
+  }
   const int error_before = errno;
-  for (int outcome = 0, in_vain = -1;; ++in_vain) {
+  int outcome = 0;
+  for (unsigned waits = 0;; ++waits) {
     const int found = look();
     if (found < 0) return found;
     if (found > 0 || outcome == ETIMEDOUT) {
+      if (waits == 0) extend_streak();
       errno = error_before;
       return found;
     }
-    if (in_vain >= kMostInVain) sleep_until(now() + kPause);
-    outcome = await();
+    // A hang-up wakes a select() that has not asked for it, again and again.
+    outcome = await_descriptors(entries, deadline, waits > kMostInVain);
     if (outcome != 0 && outcome != ETIMEDOUT) return fail_with(outcome);
   }
 }
 
 int poll_until(std::span<pollfd> entries, TimePoint deadline) noexcept {
-  const int found =
-      look_until_found([&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); },
-                       [&] { return await_descriptors(entries, deadline); });
+  const int found = look_until_found(
+      entries, deadline, [&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); });
   if (found >= 0 || errno != EBADF) return found;
   // Looking again will not do, as their numbers may be in use again.
   return static_cast<int>(std::ranges::count(entries, POLLNVAL, &pollfd::revents));
@@ -87,16 +92,15 @@ class Sets {
     }
   }
 
-  int look() noexcept {
-    restore();
-    timeval none{};
-    return SINEW_NEXT(select)(count_, sets_[0], sets_[1], sets_[2], &none);
-  }
-
-  /// Leaves the sets as the caller gave them, which they must be after a failure.
-  int await(TimePoint deadline) noexcept {
-    restore();
-    return await_descriptors(wanted_, deadline);
+  /// A failure leaves the sets as the caller gave them.
+  int select_until(TimePoint deadline) noexcept {
+    const int found = look_until_found(wanted_, deadline, [this] {
+      restore();
+      timeval none{};
+      return SINEW_NEXT(select)(count_, sets_[0], sets_[1], sets_[2], &none);
+    });
+    if (found < 0) restore();
+    return found;
   }
 
  private:
@@ -140,8 +144,7 @@ int within_table(int count) noexcept {
 int select_until(int count, fd_set* reading, fd_set* writing, fd_set* urgent,
                  TimePoint deadline) noexcept {
   try {
-    Sets sets(within_table(count), reading, writing, urgent);
-    return look_until_found([&] { return sets.look(); }, [&] { return sets.await(deadline); });
+    return Sets(within_table(count), reading, writing, urgent).select_until(deadline);
   } catch (const std::bad_alloc&) {
     return fail_with(ENOMEM);
   }
@@ -195,9 +198,9 @@ int pselect(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const t
 
 int epoll_wait(int fd, epoll_event* events, int most, int timeout) {
   if (timeout == 0 || !may_park()) return SINEW_NEXT(epoll_wait)(fd, events, most, timeout);
-  const sinew::TimePoint deadline = deadline_after(timeout);
-  return look_until_found([&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); },
-                          [&] { return await_descriptor(fd, POLLIN, deadline); });
+  pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
+  return look_until_found({&entry, 1}, deadline_after(timeout),
+                          [&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); });
 }
 
 int epoll_pwait(int fd, epoll_event* events, int most, int timeout, const sigset_t* mask) {

@@ -1,6 +1,7 @@
 // The calls that read and write. A socket is tried with MSG_DONTWAIT, a pipe with RWF_NOWAIT where
 // the kernel has that for it, and anything else after a poll(). Files are left alone.
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <termios.h>
@@ -8,6 +9,8 @@
 
 #include <climits>
 #include <sinew/coro/features.hpp>
+#include <string_view>
+#include <utility>
 
 #include "hook/blocking_call.hpp"
 #include "hook/fortify.hpp"
@@ -19,6 +22,11 @@ namespace sinew::hook {
 namespace {
 
 const bool pipes_may_have_nowait = coro::feature_enabled("pipe-nowait");
+
+/// What a terminal that polls as writable has room for: the kernel's smallest buffer.
+constexpr std::size_t kTerminalRoom = 256;
+/// What a broken stream polls as. POLLERR alone may be no more than a timestamp in the error queue.
+constexpr int kBroken = POLLERR | POLLHUP;
 
 /// The caller's buffers.
 class Pieces {
@@ -61,7 +69,7 @@ ssize_t persist(BlockingCall& call, std::size_t least, Attempt attempt) noexcept
       break;
     }
     // Another attempt would use the error up, and the caller's next call is to report it.
-    if (done > 0 && (call.readiness() & POLLERR) != 0) break;
+    if (done > 0 && (call.readiness() & kBroken) == kBroken) break;
   }
   call.finish();
   return static_cast<ssize_t>(done);
@@ -74,18 +82,44 @@ ssize_t on_helper_thread(Plain plain) noexcept {
   return error == 0 ? count : fail_with(error);
 }
 
+/// MSG_PEEK with MSG_WAITALL. No event tells when more has come than was there already.
+template <class Peek>
+ssize_t peek_whole(BlockingCall& call, std::size_t size, Peek peek) noexcept {
+  if (call.is_refused()) return fail_with(cut_short());
+  ssize_t count = persist(call, 0, peek);
+  // The kernel does not wait for more at a local socket.
+  if (count <= 0 || socket_option<int>(call.fd(), SO_DOMAIN) == AF_UNIX) return count;
+  for (bool has_ended = false; !has_ended && count > 0 && std::cmp_less(count, size);) {
+    if (!call.pause()) {
+      if (errno != EAGAIN) return -1;
+      break;
+    }
+    pollfd entry{.fd = call.fd(), .events = POLLRDHUP, .revents = 0};
+    SINEW_NEXT(poll)(&entry, 1, 0);
+    has_ended = (entry.revents & (POLLRDHUP | POLLHUP)) != 0;
+    count = peek(0);
+  }
+  if (count >= 0) call.restore_errno();
+  return count;
+}
+
+bool fills_buffer(int fd, int flags) noexcept {
+  return (flags & MSG_WAITALL) != 0 && socket_option<int>(fd, SO_TYPE) == SOCK_STREAM;
+}
+
 /// `first(flags)` is the caller's own call, with its address and ancillary data.
 template <class First>
 ssize_t receive(BlockingCall& call, const Pieces& pieces, int flags, First first) noexcept {
-  const bool fills =
-      (flags & MSG_WAITALL) != 0 && socket_option<int>(call.fd(), SO_TYPE) == SOCK_STREAM;
-  // No event tells when more has come than was there already.
-  if (fills && (flags & MSG_PEEK) != 0) return on_helper_thread([&] { return first(flags); });
-  return persist(call, fills ? pieces.size() : 0, [&](std::size_t done) {
+  const bool fills = fills_buffer(call.fd(), flags);
+  const auto attempt = [&](std::size_t done) {
     if (done == 0) return call.is_refused() ? fail_with(cut_short()) : first(flags | MSG_DONTWAIT);
     const iovec rest = pieces.after(done);
     return SINEW_NEXT(recv)(call.fd(), rest.iov_base, rest.iov_len, flags | MSG_DONTWAIT);
-  });
+  };
+  if (fills && (flags & MSG_PEEK) != 0)
+    return peek_whole(call, pieces.size(),
+                      [&](std::size_t /*done*/) { return first(flags | MSG_DONTWAIT); });
+  return persist(call, fills ? pieces.size() : 0, attempt);
 }
 
 template <class First>
@@ -120,11 +154,46 @@ ssize_t use_pipe(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept
   });
 }
 
-/// Whether it is a terminal whose reads end by VMIN and VTIME, which poll() does not follow.
-bool has_timed_reads(int fd) noexcept {
-  termios settings{};
-  return tcgetattr(fd, &settings) == 0 && (settings.c_lflag & ICANON) == 0 &&
-         settings.c_cc[VMIN] != 1;
+/// As much of `rest` as a terminal that polls as writable takes without blocking. One that
+/// processes its output needs room anew for each control character.
+std::size_t terminal_portion(const iovec& rest, const termios& settings) noexcept {
+  const std::string_view text(static_cast<const char*>(rest.iov_base),
+                              std::min(rest.iov_len, kTerminalRoom));
+  if ((settings.c_oflag & OPOST) == 0) return text.size();
+  return std::clamp<std::size_t>(text.find_first_of("\n\r\t\b"), 1, text.size());
+}
+
+ssize_t write_terminal(BlockingCall& call, const Pieces& pieces, const termios& settings) noexcept {
+  // All that fits goes out in one turn, so that other tasks' lines do not get into it.
+  const auto write_from = [&](std::size_t start) {
+    std::size_t done = start;
+    do {
+      const iovec rest = pieces.after(done);
+      const ssize_t count =
+          SINEW_NEXT(write)(call.fd(), rest.iov_base, terminal_portion(rest, settings));
+      if (count <= 0 && done == start) return count;
+      if (count <= 0) break;
+      done += static_cast<std::size_t>(count);
+    } while (done < pieces.size() && call.readiness() != 0);
+    return static_cast<ssize_t>(done - start);
+  };
+  return persist(call, pieces.size(),
+                 [&](std::size_t done) { return call.if_ready([&] { return write_from(done); }); });
+}
+
+/// A read that ends by VMIN and VTIME. It parks until the helper's call is sure to end.
+template <class Plain>
+ssize_t read_timed(BlockingCall& call, std::size_t size, const termios& settings,
+                   Plain plain) noexcept {
+  // poll() then waits for VMIN bytes, but the read only for those that it has room for.
+  const bool ends_unannounced = settings.c_cc[VTIME] == 0 && size < settings.c_cc[VMIN];
+  while (settings.c_cc[VMIN] > 0 && call.readiness() == 0) {
+    int queued = 0;
+    if (ioctl(call.fd(), FIONREAD, &queued) == 0 && std::cmp_greater_equal(queued, size)) break;
+    if (!(ends_unannounced ? call.pause() : call.wait())) return -1;
+  }
+  call.restore_errno();
+  return on_helper_thread(plain);
 }
 
 template <class Plain>
@@ -139,7 +208,12 @@ ssize_t use_other_than_socket(BlockingCall& call, const Pieces& pieces, Plain pl
   }
   if (call.is_refused()) return fail_with(cut_short());
   if (S_ISFIFO(status.st_mode)) return use_pipe(call, pieces, plain);
-  if (call.is_input() && has_timed_reads(call.fd())) return on_helper_thread(plain);
+  if (termios settings{}; tcgetattr(call.fd(), &settings) == 0) {
+    if (!call.is_input()) return write_terminal(call, pieces, settings);
+    if ((settings.c_lflag & ICANON) == 0 && settings.c_cc[VMIN] != 1) {
+      return read_timed(call, pieces.size(), settings, plain);
+    }
+  }
   return persist(call, 0, [&](std::size_t /*done*/) { return call.if_ready(plain); });
 }
 
@@ -206,11 +280,15 @@ bool is_valid(const msghdr* message) noexcept {
 template <class Real>
 ssize_t receive_message(Real real, int fd, msghdr* message, int flags) {
   if (!may_wait_to_receive(flags) || !is_valid(message)) return real(fd, message, flags);
-  // Ancillary data may come with any part of the bytes.
-  if ((flags & MSG_WAITALL) != 0 && message->msg_controllen > 0) {
+  BlockingCall call(fd, POLLIN);
+  // Ancillary data may come with any part of the bytes, so it takes one call to get them all.
+  if (message->msg_controllen > 0 && fills_buffer(fd, flags) && call.blocks()) {
+    while ((call.readiness() & (POLLIN | POLLHUP)) == 0) {
+      if (!call.wait()) return -1;
+    }
+    call.restore_errno();
     return on_helper_thread([&] { return real(fd, message, flags); });
   }
-  BlockingCall call(fd, POLLIN);
   return receive(call, Pieces(message->msg_iov, message->msg_iovlen), flags,
                  [&](int with) { return real(fd, message, with); });
 }

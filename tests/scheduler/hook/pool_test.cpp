@@ -141,5 +141,30 @@ PLAIN_TEST(ConnectionPool, KeepsNoMoreIdleThanAskedAndRefusesMisuse) {
   EXPECT_THROW(Server::Pool({.limit = 1}), UsageError);
 }
 
+VIRTUAL_TEST(ConnectionPool, AnExchangeThatAChildsErrorCutShortClosesItsConnection) {
+  Server server;
+  Server::Pool pool(server.options(1));
+  Scope scope;
+  {
+    const auto lease = pool.acquire();
+    scope.go([] { throw std::range_error("midway"); });
+    EXPECT_EQ(error_of(usleep(1'000'000)), ECANCELED);
+  }
+  EXPECT_EQ(server.open, 0);
+  EXPECT_THROW(scope.join(), std::range_error);
+}
+
+VIRTUAL_TEST(ConnectionPool, AConnectionWhoseCheckTimedOutMayWaitAsItCloses) {
+  struct Polite {
+    ~Polite() { sleep_for(1s); }
+  };
+  ConnectionPool<Polite> pool({.limit = 1,
+                               .connect = [] { return Polite(); },
+                               .is_alive = [](Polite&) { return usleep(2'000'000) == 0; }});
+  static_cast<void>(pool.acquire());
+  EXPECT_FALSE(pool.acquire_for(1s));
+  EXPECT_EQ(pool.idle(), 0U);
+}
+
 }  // namespace
 }  // namespace sinew::test

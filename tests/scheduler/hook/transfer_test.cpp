@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <linux/net_tstamp.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/uio.h>
@@ -50,6 +51,34 @@ msghdr message_of(std::span<iovec> pieces) {
   message.msg_iovlen = pieces.size();
   return message;
 }
+
+struct Terminal {
+  Terminal() {
+    EXPECT_EQ(unlockpt(master), 0);
+    slave.reset(open(ptsname(master), O_RDWR | O_NOCTTY));  // NOLINT(concurrency-mt-unsafe)
+  }
+
+  void make_raw(cc_t least) const {
+    termios settings{};
+    tcgetattr(slave, &settings);
+    cfmakeraw(&settings);
+    settings.c_cc[VMIN] = least;
+    EXPECT_EQ(tcsetattr(slave, TCSANOW, &settings), 0);
+  }
+
+  Raw master{posix_openpt(O_RDWR | O_NOCTTY)};
+  Raw slave;
+};
+
+struct TcpEnds : Ends {
+  TcpEnds() {
+    const Bound listener;
+    listen(listener, 1);
+    far.reset(socket(AF_INET, SOCK_STREAM, 0));
+    EXPECT_EQ(connect(far, listener.address.data(), listener.address.size()), 0);
+    near.reset(accept(listener, nullptr, nullptr));
+  }
+};
 
 LIBC_TEST(HookedRead, EveryFormWaitsForInput) {
   const Ends ends;
@@ -200,17 +229,85 @@ LIBC_TEST(HookedRead, CountersAndTerminalsWaitAsTheyShould) {
   EXPECT_EQ(read(counter, &count, sizeof count), 8);
   EXPECT_EQ(count, 5U);
 
-  const Raw master(posix_openpt(O_RDWR | O_NOCTTY));
-  ASSERT_EQ(unlockpt(master), 0);
-  const Raw terminal(open(ptsname(master), O_RDWR | O_NOCTTY));  // NOLINT(concurrency-mt-unsafe)
-  const Beside typist([&] { EXPECT_EQ(write(master, "hi\n", 3), 3); });
-  EXPECT_EQ(read(terminal, &count, sizeof count), 3);
-  termios settings{};
-  cfmakeraw(&settings);
-  cfsetspeed(&settings, B9600);
-  settings.c_cc[VMIN] = 0;
-  tcsetattr(terminal, TCSANOW, &settings);
-  EXPECT_EQ(read_byte(terminal), 0);
+  const Terminal terminal;
+  const Beside typist([&] { EXPECT_EQ(write(terminal.master, "hi\n", 3), 3); });
+  EXPECT_EQ(read(terminal.slave, &count, sizeof count), 3);
+  terminal.make_raw(0);
+  EXPECT_EQ(read_byte(terminal.slave), 0);
+  terminal.make_raw(5);
+  const Beside again([&] { EXPECT_EQ(write(terminal.master, "ab", 2), 2); });
+  EXPECT_EQ(read(terminal.slave, &count, 2), 2);
+}
+
+LIBC_TEST(HookedWrite, ALargeWriteToATerminalLetsItsReaderRun) {
+  std::string lines;
+  while (lines.size() < 100'000) lines += std::string(lines.size() % 701, 'x') + "y\n";
+  for (const bool is_raw : {false, true}) {
+    Terminal terminal;
+    if (is_raw) terminal.make_raw(1);
+    const Beside reader([&] {
+      std::string got = read_to_end(terminal.master);
+      std::erase(got, '\r');
+      EXPECT_TRUE(got == lines);
+    });
+    EXPECT_EQ(write(terminal.slave, lines.data(), lines.size()), std::ssize(lines));
+    terminal.slave.reset();
+  }
+}
+
+ALONE_TEST(HookedRead, ReadsThatWantSeveralBytesEndAtATimeout) {
+  const TcpEnds ends;
+  const Terminal terminal;
+  terminal.make_raw(5);
+  std::array<char, 64> bytes{};
+  std::array<char, 64> control{};
+  iovec piece{bytes.data(), 2};
+  msghdr message = message_of({&piece, 1});
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  const auto times_out = [](const std::function<ssize_t()>& call) {
+    return with_timeout(5ms, [&] { return error_of(call()); }) == ECANCELED;
+  };
+  const auto peek = [&] { return recv(ends.near, bytes.data(), 2, MSG_PEEK | MSG_WAITALL); };
+  EXPECT_TRUE(times_out([&] { return read(terminal.slave, bytes.data(), bytes.size()); }));
+  EXPECT_TRUE(times_out([&] { return read_byte(terminal.slave); }));
+  EXPECT_TRUE(times_out([&] { return recvmsg(ends.near, &message, MSG_WAITALL); }));
+  EXPECT_TRUE(times_out(peek));
+  ends.put();
+  EXPECT_TRUE(times_out(peek));
+  const Beside writer([&] { ends.put("yz"); });
+  EXPECT_EQ(peek(), 2);
+  EXPECT_EQ(recvmsg(ends.near, &message, MSG_WAITALL), 2);
+  shutdown(ends.far, SHUT_WR);
+  EXPECT_EQ(peek(), 1);
+}
+
+/// Leaves a timestamp in the socket's error queue.
+void send_stamped_byte(int fd) {
+  const int stamps = SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE;
+  ASSERT_EQ(setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPING, &stamps, sizeof stamps), 0);
+  ASSERT_EQ(write(fd, "x", 1), 1);
+  pollfd entry{.fd = fd, .events = 0, .revents = 0};
+  while (poll(&entry, 1, 0) == 0) yield();
+  ASSERT_EQ(entry.revents, POLLERR);
+}
+
+LIBC_TEST(HookedWrite, AnErrorQueueDoesNotCutAWriteShort) {
+  const std::string bytes = bulk();
+  const TcpEnds ends;
+  const int room = 64 << 10;
+  setsockopt(ends.far, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+  send_stamped_byte(ends.far);
+  const Beside reader([&] { EXPECT_TRUE(read_to_end(ends.near) == "x" + bytes); });
+  ends.put(bytes);
+  shutdown(ends.far, SHUT_WR);
+}
+
+/// Virtual time would stand still beside a read that was woken without end.
+VIRTUAL_TEST(HookedRead, AnErrorQueueDoesNotMakeAReadSpin) {
+  const TcpEnds ends;
+  send_stamped_byte(ends.far);
+  EXPECT_EQ(with_timeout(50ms, [&] { return error_of(read_byte(ends.far)); }), ECANCELED);
 }
 
 ALONE_TEST(HookedRead, ClosingOrReplacingADescriptorWakesItsWaiters) {

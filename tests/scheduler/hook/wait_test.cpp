@@ -250,5 +250,46 @@ ALONE_TEST(HookedLookUp, EachTaskKeepsItsOwnHostEntry) {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
+ALONE_TEST(HookedPoll, InputThatIsAlwaysThereStarvesNobodyAndCanBeCancelled) {
+  const Ends ends;
+  ends.put();
+  const Raw set(epoll_create1(0));
+  epoll_event event{.events = EPOLLIN, .data = {}};
+  ASSERT_EQ(epoll_ctl(set, EPOLL_CTL_ADD, ends.near, &event), 0);
+  pollfd entry{.fd = ends.near, .events = POLLIN, .revents = 0};
+  fd_set reading;
+  FD_ZERO(&reading);
+  FD_SET(ends.near, &reading);
+  const std::vector<std::function<int()>> forms{
+      [&] { return poll(&entry, 1, -1); }, [&] { return epoll_wait(set, &event, 1, -1); },
+      [&] { return ::select(FD_SETSIZE, &reading, nullptr, nullptr, nullptr); }};
+  for (const auto& form : forms) {
+    bool ran = false;
+    const Beside other([&] { ran = true; });
+    while (!ran) ASSERT_EQ(form(), 1);
+    EXPECT_EQ(with_timeout(0s, [&] { return error_of(form()); }), ECANCELED);
+  }
+  entry.events = POLLOUT;
+  EXPECT_EQ(with_timeout(0s, [&] { return poll(&entry, 1, -1); }), 1);
+}
+
+VIRTUAL_TEST(HookedConnect, AWaitForTheBacklogKeepsNewFlagsAndSeesAClose) {
+  const Raw listener(socket(AF_UNIX, SOCK_STREAM, 0));
+  const Address name = Address::local("@sinew-hook-backlog-" + std::to_string(getpid()));
+  ASSERT_EQ(bind(listener, name.data(), name.size()), 0);
+  listen(listener, 0);
+  const Raw first(socket(AF_UNIX, SOCK_STREAM, 0));
+  const Raw second(socket(AF_UNIX, SOCK_STREAM, 0));
+  ASSERT_EQ(connect_to(first, name), 0);
+  const auto connector = spawn([&] { return connect_to(second, name); });
+  sleep_for(2500us);
+  fcntl(second, F_SETFL, O_APPEND);
+  sleep_for(5ms);
+  EXPECT_NE(fcntl(second, F_GETFL) & O_APPEND, 0);
+  dup2(Raw(socket(AF_UNIX, SOCK_STREAM, 0)), second);
+  const Raw accepted(accept(listener, nullptr, nullptr));
+  EXPECT_EQ(connector.join(), EBADF);
+}
+
 }  // namespace
 }  // namespace sinew::test

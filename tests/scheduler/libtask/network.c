@@ -114,7 +114,7 @@ SCENARIO(MoreThanAThousandDescriptorsAreAwaitedAtOnce) {
   open_pair();
   for (index = 0; index < count; ++index) start(read_byte, dup(ends[0]));
   taskyield();
-  memset(sent, 'x', (size_t)count);
+  memset(sent, 'x', sizeof sent);
   CHECK(fdwrite(ends[1], sent, count) == count);
   for (index = 0; index < count; ++index) CHECK(chanrecvul(done) == 'x');
 }
