@@ -118,6 +118,10 @@ VIRTUAL_TEST(JsLimits, FreedBlocksThatEnginesKeepCountToo) {
                   "out of memory");
 }
 
+VIRTUAL_TEST(JsLimits, OnePrintCannotMultiplyAStringWithoutEnd) {
+  EXPECT_CONTAINS(run_js("print(...Array(20).fill('x'.repeat(2e6)))"), "too much to print at once");
+}
+
 VIRTUAL_TEST(JsLimits, TheDepthOfAMessageAndTheSizeOfTheSourceAreAdjustable) {
   EXPECT_EQ(run_js(R"(Threading.sendMessage('a', [[1]]);
                       try { Threading.sendMessage('a', [[[]]]) } catch (e) { print('' + e) })",

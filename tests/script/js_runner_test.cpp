@@ -75,6 +75,24 @@ VIRTUAL_TEST(HostFunctions, TakeAndGiveDataMayWaitAndMayThrow) {
             " RangeError: too large a value to pass to the host\n finished>");
 }
 
+VIRTUAL_TEST(HostFunctions, AThreadThatIsKilledInACallThatThenFailsGoesNoFurther) {
+  RunnerRig rig;
+  rig.runner.define("fail", {[](Thread&, const Data&) -> Datum {
+                      const Shield shield;
+                      sleep_for(10ms);
+                      throw std::runtime_error("too late");
+                    }});
+  const script::Body main = javascript(R"(
+    function work() { fail() }
+    function main() {
+      Threading.startThread('t', work);
+      script.wait(5);
+      Threading.killThread('t');
+      script.wait(20);
+    })");
+  EXPECT_EQ(rig.runner.run(main).wait().ending, script::Ending::finished);
+}
+
 VIRTUAL_TEST(HostFunctions, ThoseWithEffectsAreLeftOutOfAPass) {
   RunnerRig rig;
   int calls = 0;

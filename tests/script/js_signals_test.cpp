@@ -88,6 +88,12 @@ VIRTUAL_TEST(JsSignals, ABusyLoopMissesNoTick) {
             "40\n400\n");
 }
 
+VIRTUAL_TEST(JsSignals, AHandlerCannotRecompileTheMatchThatItInterrupts) {
+  EXPECT_EQ(first_line(run_js("var r = /(a*)*b/; script.repeat(1, () => r.compile('x'));"
+                              "r.test('a'.repeat(100))")),
+            "p.js:1: in thread \"main\": TypeError: not a function");
+}
+
 VIRTUAL_TEST(JsSignals, OthersNestInAHandlerThatWaitsButItsOwnTimerDoesNot) {
   EXPECT_EQ(run_js(R"(
     var log = '';

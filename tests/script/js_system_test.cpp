@@ -151,11 +151,11 @@ VIRTUAL_TEST(Sandbox, LinksDoNotLeadOut) {
   fs::create_symlink(site.path(""), site.path("out/up"));
   fs::create_symlink(site.path("new"), site.path("out/dangling"));
   EXPECT_EQ(site.run(R"(
-    print(script.readAll('link'), script.readAll('up/secret'));
+    print(['link', 'up/secret', 'none/../link', 'none/../up/secret'].flatMap(script.readAll));
     script.writeToFile('up/secret', 1);
     script.removeFile('up/secret');
     script.writeToFile('dangling', 1);)"),
-            "[][]\n!cannot write up/secret: Permission denied\n"
+            "[]\n!cannot write up/secret: Permission denied\n"
             "!cannot remove up/secret: Permission denied\n"
             "!cannot write dangling: Too many levels of symbolic links\n");
   EXPECT_EQ(site.get("secret"), "secret");
@@ -177,9 +177,17 @@ VIRTUAL_TEST(Sandbox, WhatAProgramWritesHasALimit) {
   Site site;
   site.sandbox.output_limit = 100'000;
   for (const char* const loop : {"for (;;) script.writeToFile('log', 'x'.repeat(1000))",
-                                 "for (var n = 0;; n++) script.writeToFile(n, '')"}) {
+                                 "for (var n = 0;; n++) script.writeToFile(n, '')",
+                                 "for (var n = 0; n < 99; n++) script.writeToFile(`d${n}/`, '')"}) {
     EXPECT_CONTAINS(site.run(loop), "the program has written too much; the limit is 100000 bytes");
   }
+}
+
+VIRTUAL_TEST(Sandbox, ANameThatIsTooLongForTheSystemIsNoFile) {
+  const Site site;
+  site.put("scripts/data", "given");
+  EXPECT_EQ(site.run("print([10, 5000].map(n => script.readAll('./'.repeat(n) + 'data')))"),
+            "[[given], []]\n");
 }
 
 VIRTUAL_TEST(Sandbox, TheShellDoesNothingButSaySo) {

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <filesystem>
 #include <sinew/blocking.hpp>
 #include <sinew/descriptor.hpp>
@@ -47,7 +48,8 @@ std::string_view without_robots_folder(std::string_view name) {
 std::optional<Path> within(const Path& folder, const Path& path) {
   const auto resolve = [](const Path& given) {
     std::error_code error;
-    return weakly_canonical(absolute(given, error), error);
+    // Links are followed only as far as the path exists, so `none/../link` must be tidied first.
+    return weakly_canonical(absolute(given, error).lexically_normal(), error);
   };
   Path resolved = resolve(path);
   const Path inner = resolved.lexically_relative(resolve(folder));
@@ -73,7 +75,7 @@ std::optional<Path> in_script_folder(const Sandbox& sandbox, std::string_view na
 }
 
 bool is_name(const std::string& name) {
-  return !name.empty() && name.find('\0') == std::string::npos;
+  return !name.empty() && name.size() < PATH_MAX && name.find('\0') == std::string::npos;
 }
 
 Path place_to_write(const Sandbox& sandbox, const std::string& name, const std::string& what) {
@@ -154,7 +156,7 @@ std::optional<std::string> Files::find(const std::string& name) const {
 }
 
 std::optional<std::string> Files::find_library(const std::string& name) const {
-  if (!sandbox_.allow_all_files) return find(name);
+  if (!sandbox_.allow_all_files || !is_name(name)) return find(name);
   return find(Path(sandbox_.script_folder) / without_robots_folder(name));
 }
 
@@ -180,6 +182,9 @@ void Files::append(const std::string& name, std::string_view bytes) {
   const bool confined = !sandbox_.allow_all_files;
   if (confined) charge(bytes.size(), what);
   std::size_t made = 0;
+  // Folders stay even if the file cannot be made.
+  const auto pay = [this](const std::size_t* count) { written_ += *count * kBlockSize; };
+  const std::unique_ptr<const std::size_t, decltype(pay)> paid_in_any_case(&made, pay);
   std::optional<Opened> stream = on_disk([&]() -> std::optional<Opened> {
     const Path path = place_to_write(sandbox_, name, what);
     if (std::error_code error; confined) {
@@ -196,7 +201,6 @@ void Files::append(const std::string& name, std::string_view bytes) {
     }
     return std::nullopt;
   });
-  written_ += made * kBlockSize;
   if (stream) stream->as_stream().write(bytes);
 }
 

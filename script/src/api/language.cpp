@@ -89,6 +89,8 @@ void install_language(Session& session) {
   make_overflows_range_errors(global);
   // Threads share no memory, and it is the one part of the engine that takes a lock.
   global.remove("Atomics");
+  // A handler could use it to free the code of the very match that it has interrupted.
+  global.get("RegExp").get("prototype").remove("compile");
 }
 
 }  // namespace sinew::js

@@ -47,6 +47,7 @@ void append_date(std::string& text, const Value& date) {
 
 /// `enclosing` holds the arrays that are being printed. One that contains itself shows nothing.
 void append(std::string& text, const Value& value, std::vector<Value>& enclosing) {
+  if (text.size() > kLongestText) value.engine().throw_range_error("too much to print at once");
   const JSValue raw = value.raw();
   if (JS_IsNumber(raw)) return append_number(text, value.to_number());
   if (JS_IsNull(raw) || JS_IsUndefined(raw) || JS_IsSymbol(raw)) return;
@@ -62,7 +63,6 @@ void append(std::string& text, const Value& value, std::vector<Value>& enclosing
   enclosing.push_back(value);
   text += '[';
   for (std::uint32_t i = 0, length = value.length(); i < length; ++i) {
-    if (text.size() > kLongestText) value.engine().throw_range_error("too long an array to print");
     if (i > 0) text += ", ";
     append(text, value.at(i), enclosing);
   }

@@ -89,9 +89,15 @@ Value Session::dispatch(const Call& call) {
 }
 
 Value Session::invoke(const Call& call) try {
-  Value result = call.host.member->invoke(call);
-  throw_if_cancelled();  // a bus call completes even if its thread is killed meanwhile
-  return result;
+  // A bus call completes, or fails, even if its thread is killed meanwhile.
+  try {
+    Value result = call.host.member->invoke(call);
+    throw_if_cancelled();
+    return result;
+  } catch (...) {
+    throw_if_cancelled();
+    throw;
+  }
 } catch (const Cancelled&) {
   testify([&] { return "in " + call_text(call); });
   throw;
