@@ -93,6 +93,7 @@ want_product() {
   want_header png.h libpng-dev
   want_header turbojpeg.h libturbojpeg0-dev
   [[ -d /usr/share/fonts/truetype/dejavu ]] || ! is_debian || wanted+=(fonts-dejavu-core)
+  ! is_debian || dpkg-query -L librsvg2-2 &>/dev/null || wanted+=(librsvg2-2)
   want_header i2c/smbus.h libi2c-dev
   want_header libevdev-1.0/libevdev/libevdev.h libevdev-dev
   want_header CLI/CLI.hpp libcli11-dev

@@ -3,7 +3,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SinewDrawing REQUIRED cairo libpng libturbojpeg)
 
-set(sources
+sinew_library(hal
   src/device/display.cpp
   src/device/feed.cpp
   src/device/gamepad.cpp
@@ -42,7 +42,6 @@ set(sources
   src/world/world_floor.cpp
   src/world/world_pictures.cpp
   src/world/world_xml.cpp)
-sinew_library(hal ${sources})
 # By path, so that an installed package need not look for them again.
 target_link_libraries(sinew_hal
   PUBLIC sinew::scheduler
@@ -50,16 +49,5 @@ target_link_libraries(sinew_hal
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewDrawing_INCLUDE_DIRS})
 
-# Compiling a folder's files together takes half the time. The second target is never built:
-# it gives editors and clang-tidy a compile command for each file.
-set_target_properties(sinew_hal PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS sources)
-  string(REGEX REPLACE "^src/([a-z]+)/.*" "\\1" folder ${source})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-add_library(hal_files OBJECT EXCLUDE_FROM_ALL ${sources})
-target_include_directories(hal_files PRIVATE src)
-target_include_directories(hal_files SYSTEM PRIVATE ${SinewDrawing_INCLUDE_DIRS})
-target_link_libraries(hal_files PRIVATE sinew::hal pugixml::pugixml nlohmann_json::nlohmann_json)
-
 include(board.cmake)
+sinew_compile_by_folder(sinew_hal)

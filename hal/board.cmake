@@ -51,13 +51,3 @@ target_sources(sinew_hal PRIVATE
   ${bus_sources} ${trik_sources} src/safety/guardian.cpp src/safety/guardian_image.S)
 target_link_libraries(sinew_hal PRIVATE ${SinewEvdev_LINK_LIBRARIES} ${SinewI2c_LIBRARY})
 target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewEvdev_INCLUDE_DIRS})
-
-# Compiling each folder as one file takes a third of the time. The second target is never built: it
-# gives editors and clang-tidy a compile command for each file.
-set_target_properties(sinew_hal PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${bus_sources} PROPERTIES UNITY_GROUP bus)
-set_source_files_properties(${trik_sources} PROPERTIES UNITY_GROUP trik)
-add_library(sinew_board_files OBJECT EXCLUDE_FROM_ALL ${bus_sources} ${trik_sources})
-target_link_libraries(sinew_board_files PRIVATE sinew::hal pugixml::pugixml)
-target_include_directories(sinew_board_files PRIVATE src)
-target_include_directories(sinew_board_files SYSTEM PRIVATE ${SinewEvdev_INCLUDE_DIRS})

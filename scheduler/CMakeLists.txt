@@ -88,6 +88,10 @@ if(LibBacktrace_FOUND)
     COMPILE_DEFINITIONS SINEW_BACKTRACE_HEADER="${LibBacktrace_HEADER}")
   target_link_libraries(sinew_scheduler PRIVATE ${LibBacktrace_LIBRARY})
 endif()
+# Otherwise file by file, so that what is inlined into the quick paths is what their files choose.
+if(SINEW_SANITIZE)
+  sinew_compile_by_folder(sinew_scheduler)
+endif()
 # Storing a list's two links as one vector delays the loads that follow.
 target_compile_options(sinew_scheduler PRIVATE -fno-tree-slp-vectorize)
 if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -1,18 +1,3 @@
-# Compiles each folder of a library's sources so far as one file, which takes a third of the time.
-function(compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-  # Never built: it gives editors and clang-tidy a compile command for each file.
-  add_library(${target}_files OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(${target}_files PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
-  target_link_libraries(${target}_files PRIVATE $<TARGET_PROPERTY:${target},LINK_LIBRARIES>)
-endfunction()
-
 sinew_library(script
   src/runner/herald.cpp
   src/runner/panel.cpp
@@ -26,7 +11,7 @@ sinew_library(script
   src/threads/roster.cpp
   src/threads/thread.cpp)
 target_link_libraries(sinew_script PUBLIC sinew::hal)
-compile_by_folder(sinew_script)
+sinew_compile_by_folder(sinew_script)
 
 if(NOT QuickJS_FOUND)
   return()
@@ -63,8 +48,8 @@ sinew_library(js
   src/js/source.cpp
   src/js/top_level.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
-compile_by_folder(sinew_js)
 
 add_subdirectory(src/brick)
+sinew_compile_by_folder(sinew_js)
 include(src/serve/CMakeLists.txt)
 add_subdirectory(src/cli)

@@ -23,10 +23,7 @@ function(sinew_unity_test name)
   add_library(${name}_settings INTERFACE)
   target_link_libraries(${name}_settings INTERFACE ${arg_LIBRARIES})
   sinew_test(${name} SOURCES ${arg_SOURCES} LIBRARIES ${name}_settings)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
-  # Never built: it gives editors and clang-tidy a compile command for each file.
-  add_library(${name}_files OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
-  target_link_libraries(${name}_files PRIVATE sinew_test_support ${name}_settings)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${SINEW_UNITY} UNITY_BUILD_BATCH_SIZE 9)
 endfunction()
 
 # sinew_test_without(FEATURES NAME FILTER) runs those of NAME's tests that match a GoogleTest filter

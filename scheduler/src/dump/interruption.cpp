@@ -18,16 +18,16 @@ enum class Phase : std::uint8_t { none, asked, tracing, traced, missed };
 
 /// Whoever moves the phase on from `asked` owns the rest until it moves it again.
 std::atomic<Phase> phase{Phase::none};
-const Waiter* wanted = nullptr;
-std::array<std::uintptr_t, kDeepestBacktrace> room;
-std::span<std::uintptr_t> found;
+const Waiter* wanted_task = nullptr;
+std::array<std::uintptr_t, kDeepestBacktrace> trace_room;
+std::span<std::uintptr_t> traced_part;
 
 void answer(int /*signal*/) noexcept {
   const ErrnoKeeper keeper;
   Phase expected = Phase::asked;
   if (!phase.compare_exchange_strong(expected, Phase::tracing)) return;
-  const bool is_here = this_waiter() == wanted;
-  if (is_here) found = coro::own_backtrace(room);
+  const bool is_here = this_waiter() == wanted_task;
+  if (is_here) traced_part = coro::own_backtrace(trace_room);
   phase = is_here ? Phase::traced : Phase::missed;
 }
 
@@ -39,8 +39,8 @@ Interruption::Interruption(pthread_t thread, const TaskRecord& task) noexcept {
   action.sa_flags = SA_ONSTACK | restart_after_handlers();
   sigfillset(&action.sa_mask);
   sigaction(SIGURG, &action, &before_);
-  wanted = &task;
-  found = {};
+  wanted_task = &task;
+  traced_part = {};
   phase = Phase::asked;
   pthread_kill(thread, SIGURG);
 }
@@ -51,11 +51,11 @@ std::optional<std::span<std::uintptr_t>> Interruption::await() noexcept {
   const TimePoint limit = steady_now() + kPatience;
   for (Backoff backoff;; backoff.pause()) {
     Phase seen = phase;
-    if (seen == Phase::traced) return found;
+    if (seen == Phase::traced) return traced_part;
     if (seen == Phase::missed) return std::nullopt;
     if (seen == Phase::asked && steady_now() > limit &&
         phase.compare_exchange_strong(seen, Phase::none))
-      return found;
+      return traced_part;
   }
 }
 

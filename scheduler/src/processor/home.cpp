@@ -95,7 +95,7 @@ bool Processor::run_ready() noexcept {
   bool more = true;
   while (more && (switches_.get() < round_end || steady_now() < limit)) more = run_next();
   tend();
-  const bool may_have_events = poll();
+  const bool may_have_events = may_have_descriptors_ && poll();
   wind_down();
   const QueueLocked locked(*this);
   return may_have_events || queue_.first() != nullptr;
@@ -193,7 +193,8 @@ void Processor::pace() noexcept {
     jumps_left_ = 0;
   }
   const bool owns_thread = !core_.is_hosted() || core_.host().has_settled();
-  if (!owns_thread || core_.has_roaming_guards() || core_.census.closed() || is_listened_to()) return;
+  if (!owns_thread || core_.has_roaming_guards() || core_.census.closed() || is_listened_to())
+    return;
 
   const std::uint64_t fitting =
       switches * static_cast<std::uint64_t>(kTendingPeriod.count()) / (elapsed + 1);

@@ -7,7 +7,7 @@ add_executable(sinew_program main.cpp ${sources})
 set_target_properties(sinew_program PROPERTIES
   OUTPUT_NAME sinew
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-  UNITY_BUILD ON
+  UNITY_BUILD ${SINEW_UNITY}
   UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
 target_include_directories(sinew_program PRIVATE ..)
@@ -16,8 +16,3 @@ target_link_libraries(sinew_program
   PRIVATE sinew::serve CLI11::CLI11 pugixml::pugixml ${SinewEdit_LIBRARY})
 target_link_libraries(sinew_program PRIVATE sinew::trace)
 install(TARGETS sinew_program)
-
-# This is never built: it gives editors and clang-tidy a compile command for each file.
-add_library(sinew_program_files OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(sinew_program_files PRIVATE sinew::serve pugixml::pugixml)
-target_include_directories(sinew_program_files PRIVATE ..)
