@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sinew VERSION 0.1.0 LANGUAGES C CXX ASM
+project(sinew VERSION 0.2.0 LANGUAGES C CXX ASM
         DESCRIPTION "Stackful coroutines and a robot runtime")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <vector>
 
-struct sockaddr;
+struct sockaddr;  // NOLINT(readability-identifier-naming)
 
 namespace sinew {
 

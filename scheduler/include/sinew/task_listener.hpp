@@ -25,8 +25,7 @@ class TaskInfo {
   [[nodiscard]] std::uint64_t id() const noexcept;
   [[nodiscard]] std::string_view name() const noexcept;
   [[nodiscard]] int priority() const noexcept;
-  /// As a dump shows it: `transfer(3, "savings")`. The first call reads the program's symbols, and
-  /// needs a stack of 64 KiB.
+  /// As a dump shows it: `transfer(3, "savings")`.
   [[nodiscard]] std::string call() const;
 
  private:

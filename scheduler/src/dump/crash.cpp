@@ -85,17 +85,6 @@ void call_earlier(Fault& fault, siginfo_t* info, void* context) noexcept {
   earlier.sa_handler(fault.signal);
 }
 
-/// The signal comes as the handler returns, so a core file shows the fault and not the handler.
-void die_of(int signal) noexcept {
-  const struct sigaction by_default{};
-  sigaction(signal, &by_default, nullptr);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  pthread_sigmask(SIG_BLOCK, &only, nullptr);
-  raise(signal);
-}
-
 void on_fault(int signal, siginfo_t* info, void* context) noexcept {
   abandon_last_dump();
   Fault& fault = *std::ranges::find(faults, signal, &Fault::signal);
@@ -106,10 +95,11 @@ void on_fault(int signal, siginfo_t* info, void* context) noexcept {
   if (this_processor() == nullptr && is_function(fault.earlier))
     return call_earlier(fault, info, context);
 
-  if (begin_dying()) {
+  if (begin_dying(signal)) {
     print_headline(fault, *info, task);
     print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});
   }
+  allow_time_for_handler();
   call_earlier(fault, info, context);
   die_of(signal);
 }

@@ -55,7 +55,7 @@ std::size_t threads_in_process() noexcept {
 }
 
 [[noreturn]] void die_of_deadlock(const Survey& survey) {
-  begin_dying();
+  begin_dying(0);
   std::fflush(nullptr);
   const std::optional<std::uint64_t> seed = survey.sightings().front().task->core->options.seed;
   print("sinew: deadlock" + (seed ? " with seed " + std::to_string(*seed) : "") +

@@ -8,6 +8,7 @@
 #include <array>
 #include <csetjmp>
 #include <csignal>
+#include <cstdlib>
 #include <sinew/coro/backtrace.hpp>
 #include <sinew/dump.hpp>
 #include <sinew/errors.hpp>
@@ -25,16 +26,23 @@ namespace {
 /// In seconds. A free lock is taken at once, but symbols can be large and a disk slow.
 constexpr unsigned kTimeForALock = 2;
 constexpr unsigned kTimeForSymbols = 20;
+constexpr unsigned kTimeForAHandler = 120;
 constexpr std::size_t kTasksInASecond = 5000;
 
 std::array<std::atomic<const LastResort*>, 32> last_resorts{};
 std::atomic<pid_t> dying_thread{0};
+int fatal_signal = 0;
 sigjmp_buf way_out;
 std::atomic<bool> is_in_step{false};
 
 void on_alarm(int signal) noexcept {
-  if (dying_thread != gettid()) syscall(SYS_tgkill, getpid(), dying_thread.load(), signal);
+  if (dying_thread != gettid()) {
+    syscall(SYS_tgkill, getpid(), dying_thread.load(), signal);
+    return;
+  }
   abandon_last_dump();
+  if (fatal_signal == 0) _exit(EXIT_FAILURE);
+  die_of(fatal_signal);
 }
 
 /// Returns whether the step came to its end. If not, what it held is never released.
@@ -49,7 +57,7 @@ bool try_for(std::size_t seconds, Step step) noexcept {
   } catch (...) {
     succeeded = false;
   }
-  alarm(0);
+  alarm(kTimeForSymbols);
   is_in_step = false;
   return succeeded;
 }
@@ -82,11 +90,24 @@ void print_others(const TaskRecord* culprit) {
 
 }  // namespace
 
+/// The signal comes as the handler returns, so a core file shows the fault and not the handler.
+void die_of(int signal) noexcept {
+  const struct sigaction by_default{};
+  sigaction(signal, &by_default, nullptr);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  raise(signal);
+}
+
+void allow_time_for_handler() noexcept { alarm(kTimeForAHandler); }
+
 void halt_thread() noexcept {
   for (FutexWord never_woken{0};;) futex_wait(never_woken, 0);
 }
 
-bool begin_dying() noexcept {
+bool begin_dying(int signal) noexcept {
   pid_t first = 0;
   if (!dying_thread.compare_exchange_strong(first, gettid())) {
     if (first != gettid()) halt_thread();
@@ -96,16 +117,7 @@ bool begin_dying() noexcept {
   for (const std::atomic<const LastResort*>& slot : last_resorts) {
     if (const LastResort* const resort = slot) (*resort)();
   }
-  return true;
-}
-
-void abandon_last_dump() noexcept {
-  if (dying_thread != gettid() || !is_in_step.exchange(false)) return;
-  alarm(0);
-  siglongjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
-}
-
-void print_last_dump(Culprit culprit) noexcept {
+  fatal_signal = signal;
   struct sigaction action{};
   action.sa_handler = on_alarm;
   sigaction(SIGALRM, &action, nullptr);
@@ -113,6 +125,17 @@ void print_last_dump(Culprit culprit) noexcept {
   sigemptyset(&alarms);
   sigaddset(&alarms, SIGALRM);
   pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
+  alarm(kTimeForSymbols);
+  return true;
+}
+
+void abandon_last_dump() noexcept {
+  if (dying_thread != gettid() || !is_in_step.exchange(false)) return;
+  alarm(kTimeForSymbols);
+  siglongjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+}
+
+void print_last_dump(Culprit culprit) noexcept {
   // It may have been in the middle of a switch, or inside a lock that is biased to it.
   const ThisThread as_it_was = std::exchange(this_thread(), kPlainThread);
 

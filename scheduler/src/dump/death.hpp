@@ -17,7 +17,14 @@ extern std::atomic<bool> process_is_dying;
 
 /// Takes the last resorts. Returns false if this thread has done so before; any other thread that
 /// comes second halts. Safe in a signal handler.
-bool begin_dying() noexcept;
+///
+/// Whatever then hangs, such as a write to a full pipe, the process soon ends by `signal`, or with
+/// status 1 if that is 0.
+bool begin_dying(int signal) noexcept;
+/// Gives a handler of the program's own, which may be a crash reporter, longer.
+void allow_time_for_handler() noexcept;
+/// Has the signal end the process when the calling handler returns.
+void die_of(int signal) noexcept;
 
 struct Culprit {
   const TaskRecord* task;  // null for a plain thread

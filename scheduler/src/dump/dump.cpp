@@ -154,6 +154,11 @@ std::string render_culprit(const TaskRecord* task, const char* did,
          storyteller.tell(backtrace, task != nullptr ? function_of(*task) : "", inside);
 }
 
+void read_symbols() {
+  on_roomy_stack(
+      [] { static_cast<void>(symbol_at(reinterpret_cast<std::uintptr_t>(&read_symbols))); });
+}
+
 void print(std::string_view text) noexcept {
   const ErrnoKeeper keeper;
   // Not write(), which sinew::hook could turn into a switch.
@@ -174,6 +179,7 @@ void print(std::string_view text) noexcept {
 
 std::string describe_tasks() {
   const detail::ErrnoKeeper keeper;
+  detail::read_symbols();
   const detail::Directory directory;
   const detail::Survey survey(directory, nullptr);
   std::string text = detail::counted(survey.sightings().size(), "task") + '\n';

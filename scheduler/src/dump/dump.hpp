@@ -22,6 +22,9 @@ void on_roomy_stack(Work work) {
   Coroutine([&](Coroutine::Suspend& /*unused*/) { work(); }, kStackSize).resume();
 }
 
+/// Does that reading now, so that a later look-up needs no such stack and holds no lock for long.
+void read_symbols();
+
 /// Straight to the descriptor, so it needs no lock and no memory.
 void print(std::string_view text) noexcept;
 

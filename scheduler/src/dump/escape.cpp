@@ -1,5 +1,6 @@
 #include "dump/escape.hpp"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <sinew/coro/backtrace.hpp>
@@ -47,7 +48,7 @@ alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_
 [[gnu::constructor(101)]] static void make_probe_type() { new (probe_type.data()) ProbeType; }
 
 void die_of_escape(TaskRecord& task) noexcept {
-  begin_dying();
+  begin_dying(SIGABRT);
   std::fflush(stdout);
   report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
   const Culprit culprit{&task, "threw in", place_of_throw(), Storyteller::Inside::hide};

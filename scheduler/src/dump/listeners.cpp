@@ -7,6 +7,7 @@
 
 #include "dump/call.hpp"
 #include "dump/directory.hpp"
+#include "dump/dump.hpp"
 #include "processor/processor.hpp"
 
 namespace sinew {
@@ -94,6 +95,7 @@ int TaskInfo::priority() const noexcept { return task_.priority; }
 std::string TaskInfo::call() const { return detail::call_of(task_); }
 
 Listening::Listening(TaskListener& listener) : listener_(listener) {
+  detail::read_symbols();
   {
     const std::lock_guard lock(detail::Listeners::instance().mutex);
     detail::Listeners::instance().all.push_back(&listener);

@@ -12,7 +12,7 @@
 namespace sinew::serve {
 namespace {
 
-using Kind = hal::GamepadEvent::Kind;
+using EventKind = hal::GamepadEvent::Kind;
 
 /// The system's longest.
 constexpr std::chrono::seconds kLongestIdle(32767);
@@ -52,17 +52,18 @@ class GamepadInput::Player {
     for (int id = 0; id < hal::Gamepad::kIds; ++id) {
       if (holder(id) != this) continue;
       holder(id) = nullptr;
-      if (gamepad.pad(id)) gamepad.report({.kind = Kind::pad_up, .id = id});
+      if (gamepad.pad(id)) gamepad.report({.kind = EventKind::pad_up, .id = id});
     }
     if (--input_.players_ > 0 || !gamepad.connected()) return;
-    gamepad.report({.kind = Kind::keepalive, .x = 0});  // or its period would end the next player
-    gamepad.report({.kind = Kind::disconnected});
+    gamepad.report(
+        {.kind = EventKind::keepalive, .x = 0});  // or its period would end the next player
+    gamepad.report({.kind = EventKind::disconnected});
   }
 
   void report(hal::GamepadEvent event) {
     const std::lock_guard lock(input_.mutex_);
     if (!std::exchange(counted_, true)) ++input_.players_;
-    if (event.kind == Kind::pad) holder(event.id) = this;
+    if (event.kind == EventKind::pad) holder(event.id) = this;
     input_.gamepad_.report(std::move(event));
   }
 

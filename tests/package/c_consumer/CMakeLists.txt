@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(c_consumer LANGUAGES C CXX)
 
-find_package(sinew 0.1 REQUIRED COMPONENTS libtask hook)
+find_package(sinew 0.2 REQUIRED COMPONENTS libtask hook)
 
 add_library(client SHARED client.c)
 target_compile_options(client PRIVATE -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)

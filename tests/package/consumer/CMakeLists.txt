@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
-find_package(sinew 0.1 REQUIRED)
+find_package(sinew 0.2 REQUIRED)
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE sinew::main)
