@@ -32,22 +32,25 @@ class ConnectionPool {
   };
 
   /// The use of one connection. That goes back to the pool when the lease is destroyed, unless this
-  /// happens through an exception, in a cancelled task or timed-out block, or with the error of a
-  /// Scope's child still to be thrown: half of an exchange may then be left in it, so it is closed.
-  /// A lease that outlives the timeout or the exception knows nothing of it, and needs discard().
+  /// happens through an exception, or the task has been cancelled, has had a timeout or has been
+  /// given a Scope's child's error meanwhile: half of an exchange may be left in it, so it is
+  /// closed.
   class [[nodiscard]] Lease {
    public:
-    Lease(Lease&& other) noexcept : pool_(std::exchange(other.pool_, nullptr)) {
+    Lease(Lease&& other) noexcept
+        : pool_(std::exchange(other.pool_, nullptr)), interruptions_(other.interruptions_) {
       held_.swap(other.held_);
     }
     Lease& operator=(Lease other) noexcept {
       std::swap(pool_, other.pool_);
+      std::swap(interruptions_, other.interruptions_);
       held_.swap(other.held_);
       return *this;
     }
     ~Lease() {
       if (pool_ == nullptr) return;
-      if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !is_interrupted()) {
+      if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !is_interrupted() &&
+          !interruptions_.any()) {
         pool_->keep(held_);
       }
       discard();
@@ -86,6 +89,7 @@ class ConnectionPool {
     }
 
     ConnectionPool* pool_;
+    detail::Interruptions interruptions_;
     mutable std::list<Entry> held_;  // one at most; a list, so that handing it over never allocates
     int uncaught_ = std::uncaught_exceptions();
   };
