@@ -8,6 +8,7 @@
 #include <limits>
 #include <list>
 #include <sinew/cancel.hpp>
+#include <sinew/detail/interruptions.hpp>
 #include <sinew/wait_queue.hpp>
 
 namespace sinew {

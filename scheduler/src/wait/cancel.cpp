@@ -6,7 +6,9 @@
 // `alert` stays set for as long as any cause exists, even one that is hidden for now.
 #include <exception>
 #include <sinew/cancel.hpp>
+#include <sinew/detail/interruptions.hpp>
 #include <sinew/scope.hpp>
+#include <sinew/task_local.hpp>
 
 #include "core/core.hpp"
 #include "wait/waiter.hpp"
@@ -48,6 +50,25 @@ PendingError* error_to_deliver(const Waiter& self) noexcept {
   return pending;
 }
 
+/// A local value that only the tasks which are watched for interruptions have.
+struct InterruptionCount final : LocalValue {
+  static constexpr std::uint64_t kKey = 0;  // no TaskLocal's
+  InterruptionCount() : LocalValue(kKey) {}
+
+  static InterruptionCount* of(const Waiter& self) noexcept {
+    LocalValue* local = self.locals;
+    while (local != nullptr && local->key != kKey) local = local->next;
+    return static_cast<InterruptionCount*>(local);
+  }
+
+  std::shared_ptr<std::atomic<std::uint32_t>> count =
+      std::make_shared<std::atomic<std::uint32_t>>();
+};
+
+void note_interruption(const Waiter& self) noexcept {
+  if (InterruptionCount* const local = InterruptionCount::of(self)) ++*local->count;
+}
+
 bool is_watched(const Waiter& self) noexcept {
   if (!self.is_task) return false;
   const Core& core = *static_cast<const TaskRecord&>(self).core;
@@ -55,6 +76,20 @@ bool is_watched(const Waiter& self) noexcept {
 }
 
 }  // namespace
+
+Interruptions::Interruptions() noexcept {
+  try {
+    Waiter& self = current_waiter();
+    InterruptionCount* local = InterruptionCount::of(self);
+    if (local == nullptr) {
+      local = new InterruptionCount;
+      local->next = std::exchange(self.locals, local);
+    }
+    count_ = local->count;
+    before_ = *count_;
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): see any()
+  }
+}
 
 void alert(Waiter& waiter, Wakeups& wakeups) noexcept {
   const Locked locked(waiter.lock);
@@ -90,7 +125,10 @@ void deliver_alert(Waiter& self) {
       remove_from(self.errors, *pending, &PendingError::next);
     }
   }
-  if (error) std::rethrow_exception(std::move(error));
+  if (error) {
+    note_interruption(self);
+    std::rethrow_exception(std::move(error));
+  }
   throw Cancelled{};
 }
 
@@ -120,6 +158,7 @@ Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) 
 
 Deadline::~Deadline() {
   clear();
+  if (waiter_.locals != nullptr && has_expired(frame_)) note_interruption(waiter_);
   remove_from(waiter_.frames, frame_, &CancelFrame::outer);
 }
 

@@ -154,6 +154,17 @@ VIRTUAL_TEST(ConnectionPool, AnExchangeThatAChildsErrorCutShortClosesItsConnecti
   EXPECT_THROW(scope.join(), std::range_error);
 }
 
+VIRTUAL_TEST(ConnectionPool, ALeaseThatOutlivesATimeoutIsClosed) {
+  Server server;
+  Server::Pool pool(server.options(1));
+  for (const Duration limit : {3s, 1s}) {
+    const auto lease = pool.acquire();
+    with_timeout(limit, [] { sleep_for(2s); });
+  }
+  EXPECT_EQ(server.opened, 1);
+  EXPECT_EQ(server.open, 0);
+}
+
 VIRTUAL_TEST(ConnectionPool, AConnectionWhoseCheckTimedOutMayWaitAsItCloses) {
   struct Polite {
     ~Polite() { sleep_for(1s); }

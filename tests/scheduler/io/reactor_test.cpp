@@ -238,6 +238,7 @@ PLAIN_TEST(Reactor, OfAHostedSchedulerIsAnotherInTheChildOfAFork) {
 }
 
 PLAIN_TEST(Reactor, WaitsByTheClockWhenThereIsNoDescriptorToMakeOneOf) {
+  if (kAsan) GTEST_SKIP() << "UBSan needs a descriptor for its own checks";
   const auto ends = tcp_pair();
   run({.processors = 1}, [&] {
     const DescriptorLimit none(0);

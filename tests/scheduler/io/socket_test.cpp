@@ -98,6 +98,7 @@ VIRTUAL_TEST(Socket, ConnectingByNameLetsAChildsErrorPass) {
 }
 
 SEEDED_TEST(Listener, OneThatLosesWhileOutOfDescriptorsLeavesTheConnectionToAnother) {
+  if (kAsan) GTEST_SKIP() << "UBSan needs a descriptor for its own checks";
   const Listener listener(Address::loopback());
   Semaphore quit;
   Scope scope;
@@ -147,6 +148,7 @@ TASK_TEST(Listener, SharesConnectionsAmongAcceptorsUntilItIsClosed) {
 }
 
 VIRTUAL_TEST(Listener, OutOfDescriptorsWaitsWithoutSpinning) {
+  if (kAsan) GTEST_SKIP() << "UBSan needs a descriptor for its own checks";
   const Listener listener(Address::loopback());
   with_timeout(1s, [&] { listener.accept(); });
   const Socket client = Socket::connect(listener.address());
