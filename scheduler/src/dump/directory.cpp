@@ -33,8 +33,8 @@ void Processor::describe_layout() const noexcept {
       "directory=%td current=%td thread=%td roster=%td levels=%td in_roster=%td in_queue=%td "
       "registers=%td priority=%td waiting=%td winner=%td type=%td id=%td named=%td "
       "parts=%zu snapshot_size=%zu record_size=%zu function=%d",
-      offset(this, &entry_), offset(this, &current_),
-      offset(this, &driver_), offset(this, &roster_.head()), offset(this, queue_.levels()),
+      offset(this, &entry_), offset(this, &current_), offset(this, &driver_),
+      offset(this, &roster_.head()), offset(this, queue_.levels()),
       in_task(static_cast<const Link<InRoster>&>(task)),
       in_task(static_cast<const Link<InRunQueue>&>(task)), in_task(task.context.registers),
       in_task(task.priority), in_task(task.waiting), in_task(task.winner), in_task(task.type),

@@ -38,7 +38,7 @@ std::string flag(bool value) { return value ? "1" : "0"; }
 
 std::string tuple(std::initializer_list<int> values) {
   std::string text;
-  for (const int value : values) text += (text.empty() ? "(" : ",") + number(value);
+  for (const int value : values) text.append(text.empty() ? "(" : ",").append(number(value));
   return text + ')';
 }
 

@@ -75,7 +75,8 @@ VIRTUAL_TEST(ConnectionPool, ReusesTheLatestLiveConnection) {
 VIRTUAL_TEST(ConnectionPool, AWaitThatTimesOutOrLosesTakesNothing) {
   Server server;
   Server::Pool pool(server.options(1));
-  auto held = pool.try_acquire();
+  auto held =
+      spawn([&] { return pool.try_acquire(); }).join();  // whose lease no timeout here spoils
   EXPECT_FALSE(pool.try_acquire());
   EXPECT_FALSE(pool.acquire_for(1s));
   const auto race = [&] {
