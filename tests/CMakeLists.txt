@@ -34,8 +34,12 @@ function(sinew_test_without features name filter)
     ENVIRONMENT SINEW_DISABLE=${features} TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS ${name})
 endfunction()
 
-foreach(layer coro scheduler hal script)
-  if(TARGET sinew_${layer})
-    add_subdirectory(${layer})
-  endif()
-endforeach()
+add_subdirectory(coro)
+add_subdirectory(scheduler)
+
+if(SINEW_ROBOT)
+  # These test compiled libraries, so optimising the tests themselves would only take time.
+  add_compile_options(-O0)
+  add_subdirectory(hal)
+  add_subdirectory(script)
+endif()

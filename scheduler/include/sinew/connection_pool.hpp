@@ -39,7 +39,8 @@ class ConnectionPool {
   class [[nodiscard]] Lease {
    public:
     Lease(Lease&& other) noexcept
-        : pool_(std::exchange(other.pool_, nullptr)), interruptions_(other.interruptions_) {
+        : pool_(std::exchange(other.pool_, nullptr)),
+          interruptions_(std::move(other.interruptions_)) {
       held_.swap(other.held_);
     }
     Lease& operator=(Lease other) noexcept {

@@ -13,7 +13,7 @@ namespace {
 template <class T>
 T load(const std::byte* bytes) noexcept {
   T value;
-  std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
   return value;
 }
 

@@ -22,8 +22,8 @@ constinit std::mutex mutex;
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 
 void Processor::describe_layout() const noexcept {
-  const auto offset = [](const void* whole, const void* part) {
-    return static_cast<const char*>(part) - static_cast<const char*>(whole);
+  const auto offset = [](const auto* whole, const auto* part) {
+    return reinterpret_cast<std::intptr_t>(part) - reinterpret_cast<std::intptr_t>(whole);
   };
   static constexpr TaskType kNoType{};
   const TaskRecord task(kNoType, 0);

@@ -12,7 +12,7 @@
 #include <sinew/bytes.hpp>
 #include <sinew/clock.hpp>
 
-struct io_uring;
+struct io_uring;  // NOLINT(readability-identifier-naming)
 
 namespace sinew::detail {
 

@@ -9,6 +9,7 @@ using hal::Gamepad;
 using hal::GamepadEvent;
 
 /// No key has the code 0, which stands for those out of range.
+// NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
 hal::Key key_of(int code) { return static_cast<hal::Key>(code > 0 && code <= 0xFF ? code : 0); }
 
 bool key_is_pressed(Session& session, hal::Keys& keys, int code) {

@@ -27,6 +27,7 @@ class Unread {
   std::vector<int> take_bytes() {
     std::vector<int> bytes;
     for (; has_bytes(); piece_.reset()) {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): has_bytes() has set it
       for (const char byte : piece_.value()) bytes.push_back(static_cast<unsigned char>(byte));
     }
     return bytes;

@@ -24,7 +24,7 @@ class Registers {
     hal::I2cDevice::Bytes message = address_of(number);
     if (word) message.push_back(low(value >> 8));
     message.push_back(low(value));
-    device_.transfer(std::move(message), 0);
+    device_.transfer(message, 0);
   }
 
   [[nodiscard]] int read(int number, const Mode& mode) const {

@@ -118,7 +118,7 @@ script::Data describe_mail(const hal::Mail& mail) { return {mail.hull, mail.text
 struct ConnectionStatus {
   explicit ConnectionStatus(MailNetwork* network)
       : signal(std::make_shared<script::Signal>([network](script::Signal& self) {
-          if (network == nullptr) wait_any({});
+          while (network == nullptr) wait_any({});
           for (auto changes = network->connections().subscribe();;) self.emit({changes.receive()});
         })) {}
 

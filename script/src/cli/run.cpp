@@ -228,17 +228,18 @@ ExitStatus stage_and_run(const RunCommand& command, js::Source source) {
   std::optional<Trial> trial;
   stage.emplace(command.stage,
                 [&](Stage& made) { trial.emplace(command, made, std::move(source)); });
+  Trial& running = trial.value();  // NOLINT(bugprone-unchecked-optional-access): made just above
   try {
     std::optional<TerminalKeys> keys;
     if (command.stage.realtime && !command.stage.on_board && TerminalKeys::available()) {
       keys.emplace(stage->scheduler(), stage->robot().keys());
     }
-    trial.value().await_end();
+    running.await_end();
   } catch (const Cancelled&) {
-    trial.value().interrupt();
+    running.interrupt();
     throw;
   }
-  return trial.value().conclude();
+  return running.conclude();
 }
 
 }  // namespace

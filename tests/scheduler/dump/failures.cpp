@@ -41,7 +41,7 @@ void take_both(Account& first, Account& second) {
 
 void transfer(int amount, std::string&& memo, Speed /*unused*/, Account* from, Account* to) {
   sink = amount;
-  const std::string taken = std::move(memo);
+  memo.clear();
   take_both(*from, *to);
 }
 
@@ -63,7 +63,7 @@ void audit(double rate, const char* branch) {
 
 void settle(long entry, char grade) {
   store(static_cast<int>(entry), false);
-  sink = grade;
+  sink = grade - 'A';
 }
 
 [[gnu::noinline]] int descend(int depth) {

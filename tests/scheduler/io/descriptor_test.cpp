@@ -85,7 +85,7 @@ TASK_TEST(Descriptor, WritesOfSeveralTasksDoNotInterleave) {
   pipe.writer.close();
   std::string got = reader.join();
   EXPECT_EQ(got.size(), 8 * kLength);
-  EXPECT_EQ(std::unique(got.begin(), got.end()) - got.begin(), 8);
+  EXPECT_EQ(std::ranges::unique(got).begin() - got.begin(), 8);
 }
 
 TASK_TEST(Descriptor, AStreamingWriterDoesNotStarveAnother) {
@@ -115,6 +115,7 @@ VIRTUAL_TEST(Descriptor, ACancelledWriterPassesItsTurnOn) {
 SEEDED_TEST(Descriptor, OneEventServesAllTheReadersThatItHasBytesFor) {
   const Pipe pipe;
   std::vector<Task<>> readers;
+  readers.reserve(6);
   int served = 0;
   for (int i = 0; i < 6; ++i) {
     readers.push_back(spawn([&] {

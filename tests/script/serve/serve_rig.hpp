@@ -122,7 +122,8 @@ class Remarks {
   }
 
   void await(std::string_view part) {
-    while (lines_.recv().value().find(part) == std::string::npos) continue;
+    while (lines_.recv().value().find(part) == std::string::npos)
+      continue;  // NOLINT(bugprone-unchecked-optional-access)
   }
 
   void clear() {
