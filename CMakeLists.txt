@@ -38,6 +38,12 @@ if(SINEW_ROBOT)
   add_subdirectory(script)
 endif()
 
+# From here on only programs that use the libraries. These checks come at every use of a member, and
+# take much of the time that it takes to compile them.
+if(SINEW_SANITIZE MATCHES undefined)
+  add_compile_options(-fno-sanitize=null,alignment,vptr)
+endif()
+
 if(SINEW_EXAMPLES)
   add_subdirectory(examples)
   add_subdirectory(examples/libtask)

@@ -122,8 +122,8 @@ class Remarks {
   }
 
   void await(std::string_view part) {
-    while (lines_.recv().value().find(part) == std::string::npos)
-      continue;  // NOLINT(bugprone-unchecked-optional-access)
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a log that has ended fails the test
+    while (lines_.recv().value().find(part) == std::string::npos) continue;
   }
 
   void clear() {
