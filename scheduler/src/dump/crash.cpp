@@ -14,6 +14,7 @@
 #include "dump/death.hpp"
 #include "dump/dump.hpp"
 #include "dump/names.hpp"
+#include "os/sanitizers.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -97,7 +98,9 @@ void on_fault(int signal, siginfo_t* info, void* context) noexcept {
 
   if (begin_dying(signal)) {
     print_headline(fault, *info, task);
-    print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});
+    // TSan would bury the dump under a report for each allocation in a handler, and has its own.
+    if (!has_thread_sanitizer())
+      print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});
   }
   allow_time_for_handler();
   call_earlier(fault, info, context);

@@ -97,6 +97,7 @@ PLAIN_TEST(Fatal, AnEscapedExceptionShowsWhereItWasThrownThoughTheTaskHasUnwound
 }
 
 PLAIN_TEST(Fatal, ACrashShowsItsTaskAndTheOthersAndTheProcessDiesOfItsSignal) {
+  if (kTsan) GTEST_SKIP() << "under TSan a crash gets only its first line";
   NEEDS_SYMBOLS;
   for (const std::string& program : kPrograms) {
     const ChildResult result = run_child({program}, failing("crash"));
@@ -116,7 +117,7 @@ PLAIN_TEST(Fatal, AStackOverflowIsNamedWithItsTaskAndSize) {
     const ChildResult result = run_child({program}, failing("overflow"));
     EXPECT_EQ(result.signal, SIGSEGV) << result;
     EXPECT_TRUE(tells(result.err, {R"(stack overflow in task 2 "deep", whose stack has 64 KiB)"}));
-    if (HAS_SYMBOLS) {
+    if (HAS_SYMBOLS && !kTsan) {
       EXPECT_TRUE(tells(result.err, {"bank::descend(0)", "bank::descend", " times)"}));
     }
   }
@@ -125,7 +126,7 @@ PLAIN_TEST(Fatal, AStackOverflowIsNamedWithItsTaskAndSize) {
 PLAIN_TEST(Fatal, AnEarlierHandlerStillRuns) {
   const ChildResult result = run_child({kPrograms[0]}, failing("crash_after_handler"));
   EXPECT_EQ(result.signal, SIGSEGV) << result;
-  EXPECT_TRUE(tells(result.err, {"SIGSEGV", "teller", "earlier handler"}));
+  EXPECT_TRUE(tells(result.err, {"SIGSEGV", "clerk", "earlier handler"}));
 }
 
 PLAIN_TEST(Fatal, ACrashIsToldAsFarAsTheWreckAllows) {
