@@ -22,6 +22,7 @@ for entry in json.loads(Path(sys.argv[1]).read_text(encoding="utf-8")):
 for names in programs.values():
     for start in range(0, len(names), BATCH):
         *included, main = names[start : start + BATCH]
-        print(main, *(f'"--extra-arg=-include{Path(name).resolve()}"' for name in included))
+        includes = (f'"--extra-arg=-include{Path(name).resolve()}"' for name in included)
+        print(main, "--checks=-bugprone-suspicious-include", *includes)
 for name in wanted.values():
     print(name)
