@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from targets import INTERFACES, TARGETS, Target
+from targets import INTERFACES, NATIVE, TARGETS, Target
 
 # Sinew's rows are in the programs bench_NAME. Each peer is the program of its name in lower case.
 OURS = ("sinew", "script")
@@ -37,7 +37,7 @@ class Row:
 
     name: str
     unit: str = ""
-    native: "Row | None" = None  # the same work in C++, if this is through another interface
+    native: str = ""  # the row with the same work in C++, if this is through another interface
     size: tuple[int, int] = (0, 0)  # of the warm-up and of the run
     samples: dict[str, list[Sample]] = field(default_factory=dict)
     configurations: dict[str, str] = field(default_factory=dict)
@@ -108,7 +108,9 @@ class Programs:
         }
 
     def run_interface(self, row: Row, native: Row) -> None:
-        """Its program takes a peer's arguments. The native row has been measured before it."""
+        """Its program takes a peer's arguments, and runs in turn with the native row."""
+        self.run_ours(native)
+        row.samples.setdefault(NATIVE, []).extend(native.samples["Sinew"])
         row.unit, row.size = native.unit, native.size
         program = self.paths[row.workload.partition("_")[0]]
         text = output_of(program, native.workload, row.processors, *row.size, "default")
@@ -117,7 +119,7 @@ class Programs:
 
     def run_ours(self, row: Row) -> None:
         if row.native:
-            return self.run_interface(row, row.native)
+            return self.run_interface(row, Row(row.native))
         arguments = f"--benchmark_filter=^{row.name}/", "--benchmark_format=json"
         [result] = json.loads(output_of(self.ours[row.name], *arguments))["benchmarks"]
         row.unit = result["label"]
@@ -205,7 +207,7 @@ def judge(target: Target, row: Row, rows: dict[str, Row]) -> tuple[str, str]:
 
 
 def print_report(rows: dict[str, Row]) -> None:
-    peers = [side for side in PEERS if any(figure(row, side) for row in rows.values())]
+    peers = [side for side in (*PEERS, NATIVE) if any(figure(row, side) for row in rows.values())]
     headings = ["Row", "Procs", "Unit", "Sinew", *peers, "Shares, %", "Target", "Result"]
     table = [headings, ["---"] * len(headings)]
     verdicts: dict[str, list[str]] = {}
@@ -249,9 +251,8 @@ def main() -> int:
     try:
         programs = Programs(options.bin.resolve(), ["Floor"] if options.no_peers else list(PEERS))
         natives = {f"{way}_{name}": name for way, names in INTERFACES.items() for name in names}
-        rows = {name: Row(name) for name in choose([*programs.ours, *natives], options.rows)}
-        for name in natives.keys() & rows.keys():
-            rows[name].native = rows[natives[name]]
+        chosen = choose([*programs.ours, *natives], options.rows)
+        rows = {name: Row(name, native=natives.get(name, "")) for name in chosen}
     except RunFailed as error:
         parser.error(str(error))
 

@@ -74,6 +74,7 @@ TARGETS: dict[str, list[Target]] = {
 }
 
 # The rows that bench_libtask repeats through task.h, and bench_hook through hooked calls.
+NATIVE = "C++"
 INTERFACES: dict[str, list[str]] = {
     "libtask": [
         f"{workload}/1"
@@ -82,7 +83,7 @@ INTERFACES: dict[str, list[str]] = {
     "hook": ["echo/1", "echo/2", "echo_single/1", "naps/1", "period/1"],
 }
 TARGETS |= {
-    f"{interface}_{row}": [Target(f"≤ 1.5 × `{row.split('/')[0]}`", 1.5, "Sinew", row)]
+    f"{interface}_{row}": [at_most(1.5, NATIVE)]
     for interface, rows in INTERFACES.items()
     for row in rows
 }
