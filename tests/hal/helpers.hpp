@@ -7,6 +7,7 @@
 #include <sinew/sinew.hpp>
 
 #include "support/fixture.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::hal {
 
@@ -29,15 +30,7 @@ inline void drive(Robot& robot, int left, int right, Duration length) {
          on(robot.motor("M3").running_for(right, length), [] {}));
 }
 
-template <class Error, class Fn>
-std::string error_of(Fn fn) {
-  try {
-    static_cast<void>(fn());
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
+using test::error_of;
 
 /// Calls `read` with many damaged copies of `text`, and gives how many it refused.
 template <class Read>

@@ -14,6 +14,7 @@
 #include <sinew/errors.hpp>
 
 #include "dump/dump.hpp"
+#include "os/signals.hpp"
 #include "processor/processor.hpp"
 
 namespace sinew {
@@ -94,10 +95,8 @@ void print_others(const TaskRecord* culprit) {
 void die_of(int signal) noexcept {
   const struct sigaction by_default{};
   sigaction(signal, &by_default, nullptr);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  const sigset_t fatal = only(signal);
+  pthread_sigmask(SIG_BLOCK, &fatal, nullptr);
   raise(signal);
 }
 
@@ -121,9 +120,7 @@ bool begin_dying(int signal) noexcept {
   struct sigaction action{};
   action.sa_handler = on_alarm;
   sigaction(SIGALRM, &action, nullptr);
-  sigset_t alarms;
-  sigemptyset(&alarms);
-  sigaddset(&alarms, SIGALRM);
+  const sigset_t alarms = only(SIGALRM);
   pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
   alarm(kTimeForSymbols);
   return true;

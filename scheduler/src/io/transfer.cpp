@@ -10,6 +10,7 @@
 
 #include "io/transfer.hpp"
 #include "os/owned_number.hpp"
+#include "os/signals.hpp"
 #include "wait/waiter.hpp"
 
 namespace sinew {
@@ -27,9 +28,7 @@ std::ptrdiff_t would_block() noexcept {
 
 /// A pipe has no MSG_NOSIGNAL, so this holds the signal back, and takes it if it comes.
 std::ptrdiff_t write_to_pipe(int number, Bytes bytes) noexcept {
-  sigset_t broken_pipe;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
+  const sigset_t broken_pipe = detail::only(SIGPIPE);
   sigset_t before;
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
   const std::ptrdiff_t count = ::write(number, bytes.data(), bytes.size());

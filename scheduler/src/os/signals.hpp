@@ -6,6 +6,13 @@
 
 namespace sinew::detail {
 
+inline sigset_t only(int signal) noexcept {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  return set;
+}
+
 /// For sa_flags. TSan puts a handler off until the thread makes progress, which a restarted wait
 /// never would.
 inline int restart_after_handlers() noexcept { return coro::detail::sanitized ? 0 : SA_RESTART; }
