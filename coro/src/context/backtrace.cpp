@@ -39,14 +39,15 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* argument) {
 #ifdef __x86_64__
 [[gnu::force_align_arg_pointer]]  // jump.S leaves the stack a word out
 #endif
-[[gnu::no_sanitize("address", "thread", "undefined")]] Transfer
+__attribute__((no_sanitize("address", "thread", "undefined"))) Transfer
 walk_and_go_back(Transfer from) {
   _Unwind_Backtrace(note_frame, from.data);
   return fcontext::jump_fcontext(from.fctx, nullptr);
 }
 
-[[gnu::no_sanitize("address", "thread")]] void copy(const volatile std::uintptr_t* from,
-                                                    std::size_t count, std::uintptr_t* to) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void copy(const volatile std::uintptr_t* from,
+                                                                std::size_t count,
+                                                                std::uintptr_t* to) {
   for (std::size_t index = 0; index < count; ++index) to[index] = from[index];
 }
 

@@ -28,7 +28,7 @@ void lend(Waiter& waiter, Loan& loan, std::uint8_t priority, bool is_new,
 void call_in(Waiter& waiter, Loan& loan, Wakeups& wakeups) noexcept;
 
 /// Reads who holds something without its lock, for a dump, which an old answer does not harm.
-[[gnu::no_sanitize("thread"), gnu::noinline]] inline const void* glimpse(
+[[gnu::no_sanitize_thread, gnu::noinline]] inline const void* glimpse(
     Waiter* const& holder) noexcept {
   return *static_cast<Waiter* const volatile*>(&holder);
 }

@@ -56,7 +56,7 @@ void audit(double rate, const char* branch) {
   say(branch);
 }
 
-[[gnu::noinline, gnu::no_sanitize("undefined")]] void store(int value, bool twice) {
+__attribute__((noinline, no_sanitize("undefined"))) void store(int value, bool twice) {
   *nowhere = value;
   if (twice) say("again");
 }
