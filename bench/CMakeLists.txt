@@ -6,11 +6,13 @@ add_library(bench_common STATIC common/measure.cpp)
 target_include_directories(bench_common PUBLIC common)
 
 add_executable(bench_sinew
+  ours/crowds.cpp
   ours/features.cpp
   ours/io.cpp
   ours/latency.cpp
   ours/main.cpp
   ours/messages.cpp
+  ours/patterns.cpp
   ours/tasks.cpp)
 target_link_libraries(bench_sinew PRIVATE bench_common sinew::scheduler benchmark::benchmark)
 

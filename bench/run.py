@@ -74,7 +74,8 @@ def output_of(program: Path, *arguments: object) -> str:
 def configurations(side: str, row: Row) -> list[str]:
     """The ways to set a peer up that could be its best for this row."""
     starts_tasks = row.workload.startswith(("spawn", "skynet", "parallel", "scope", "promise"))
-    if side == "Go" and (starts_tasks or row.workload == "timeout"):
+    allocates = row.workload.startswith(("timeout", "crowd10", "priorities_spawn", "stream_strings"))
+    if side == "Go" and (starts_tasks or allocates):
         return ["default", "no_gc"]
     if side != "Fiber":
         return ["default"]
@@ -147,7 +148,7 @@ class Programs:
     def measure(self, row: Row, repeat: int) -> bool:
         """Returns whether every run of ours succeeded."""
         # Resident memory is slow to fill, and is the same each time.
-        for _ in range(1 if row.workload == "parked" else repeat):
+        for _ in range(1 if row.workload in ("parked", "crowd1m") else repeat):
             try:
                 self.run_ours(row)
             except RunFailed as error:
@@ -155,7 +156,8 @@ class Programs:
                 row.samples.clear()
                 return False
             for side, workloads in self.workloads.items():
-                if row.workload in workloads:
+                # Boost.Fiber's idle threads spin, so it is not meant for more of them than cores.
+                if row.workload in workloads and (side == "Go" or row.processors <= 2):
                     self.run_peer(side, row)
         return True
 

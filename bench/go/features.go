@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -118,4 +119,29 @@ func timer(count int) float64 {
 		}
 		return i
 	})
+}
+
+// syscall.Getppid does not tell the runtime that it may block; syscall.Syscall does.
+func blocking(count int) float64 {
+	parent := syscall.Getppid()
+	return repeat(count, func(i int) int {
+		if id, _, _ := syscall.Syscall(syscall.SYS_GETPPID, 0, 0, 0); int(id) != parent {
+			return 0
+		}
+		return i
+	})
+}
+
+func blockingSlow(count int) float64 {
+	const length = 200 * time.Microsecond
+	elapsed := race(32, func(int) {
+		for i := 0; i < count/32; i++ {
+			start := time.Now()
+			left := syscall.NsecToTimespec(int64(length))
+			for syscall.Nanosleep(&left, &left) == syscall.EINTR {
+			}
+			check(time.Since(start) >= length, "a wait ended early")
+		}
+	})
+	return each(elapsed, count)
 }

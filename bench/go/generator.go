@@ -1,5 +1,8 @@
 //go:build go1.23
 
+// Without this, go.mod's old version would select the timers of before Go 1.23.
+//go:debug asynctimerchan=0
+
 package main
 
 import "iter"

@@ -81,6 +81,32 @@ func mutex(count, load int) float64 {
 	return each(elapsed, count)
 }
 
+func readHeavy(count int) float64 {
+	var guard sync.RWMutex
+	credit, debit := 0, 0
+	elapsed := race(100, func(task int) {
+		for i, last := 1, count/100; i <= last; i++ {
+			if (i+task*10)%1000 == 0 {
+				guard.Lock()
+				credit++
+				debit--
+				guard.Unlock()
+			} else {
+				guard.RLock()
+				if credit+debit != 0 {
+					check(false, "a reader saw half a write")
+				}
+				guard.RUnlock()
+			}
+			if i%16 == 0 {
+				runtime.Gosched()
+			}
+		}
+	})
+	check(credit == count/1000, "a write was lost")
+	return each(elapsed, count)
+}
+
 func receiveFrom2(channels []chan int) (value int) {
 	select {
 	case value = <-channels[0]:

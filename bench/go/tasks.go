@@ -63,24 +63,60 @@ func yieldSites(count int) float64 {
 	return each(elapsed, count)
 }
 
-func spawn(count int) float64 {
-	runs := make([]int, 1000)
+// startAll starts a task for each slot, which adds 1 to it and is then done.
+func batches(count, size int, startAll func(slots []int, group *sync.WaitGroup)) float64 {
+	runs := make([]int, size)
 	start := time.Now()
-	for batch := 0; batch < count/1000; batch++ {
+	for batch := 0; batch < count/size; batch++ {
 		var group sync.WaitGroup
-		group.Add(1000)
-		for i := range runs {
-			slot := &runs[i]
+		group.Add(size)
+		startAll(runs, &group)
+		group.Wait()
+	}
+	elapsed := time.Since(start)
+	checkAllEqual(runs, count/size)
+	return each(elapsed, count)
+}
+
+func spawn(count, batch int) float64 {
+	return batches(count, batch, func(slots []int, group *sync.WaitGroup) {
+		for i := range slots {
+			slot := &slots[i]
 			go func() {
 				*slot++
 				group.Done()
 			}()
 		}
-		group.Wait()
+	})
+}
+
+func spawnLarge(count int) float64 {
+	var kibibyte [128]int
+	for i := range kibibyte {
+		kibibyte[i] = 1
 	}
-	elapsed := time.Since(start)
-	checkAllEqual(runs, count/1000)
-	return each(elapsed, count)
+	return batches(count, 1000, func(slots []int, group *sync.WaitGroup) {
+		for i := range slots {
+			go func(own [128]int, slot *int) {
+				*slot += own[*slot%len(own)]
+				group.Done()
+			}(kibibyte, &slots[i])
+		}
+	})
+}
+
+// Go has no priorities, so this is the same work without them.
+func prioritiesSpawn(count int) float64 {
+	return batches(count, 1000, func(slots []int, group *sync.WaitGroup) {
+		for i := range slots {
+			slot := &slots[i]
+			go func() {
+				runtime.Gosched()
+				*slot++
+				group.Done()
+			}()
+		}
+	})
 }
 
 func sumTree(first, size int) int {

@@ -1,10 +1,13 @@
-// One small workload for each remaining feature. All run on one processor.
+// One small workload for each remaining feature.
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
 #include <shared_mutex>
 #include <sinew/generator.hpp>
 #include <sinew/sinew.hpp>
+#include <thread>
 
 #include "row.hpp"
 
@@ -166,7 +169,19 @@ double slab(Count count) {
 }
 
 double blocking(Count count) {
-  return repeat(count, [](Count i) { return sinew::blocking([i] { return i; }); });
+  const pid_t parent = getppid();
+  return repeat(count, [parent](Count i) { return sinew::blocking(getppid) == parent ? i : 0; });
+}
+
+double blocking_slow(Count count) {
+  const double elapsed = race(32, [&](Count) {
+    for (Count i = 0; i < count / 32; ++i) {
+      const auto start = Clock::now();
+      sinew::blocking([] { std::this_thread::sleep_for(200us); });
+      check(Clock::now() - start >= 200us, "a wait ended early");
+    }
+  });
+  return each(elapsed, count);
 }
 
 double hosted(sinew::Scheduler& /*unused*/, Count count) {
@@ -216,7 +231,8 @@ std::vector<Row> feature_rows() {
       {"timer", {1}, 1'000'000, "ns", in_task<timer>},
       {"event", {1}, 1'000'000, "ns", in_task<event>},
       {"slab", {1}, 10'000'000, "ns", in_task<slab>},
-      {"blocking", {1}, 5'000, "ns", in_task<blocking>},
+      {"blocking", {1}, 20'000, "ns", in_task<blocking>},
+      {"blocking_slow", {1, 2}, 6'400, "ns", in_task<blocking_slow>},
       {"hosted", {1}, 100'000, "ns", hosted},
       {"virtual_time", {1}, 1'000'000, "ns", virtual_time},
       {"generator", {1}, 5'000'000, "ns", in_task<generator>},

@@ -147,16 +147,16 @@ double process(Count count) {
 
 std::vector<Row> io_rows() {
   return {
-      {"echo", {1, 2}, 128'000, "ns", in_task<echo<64>>},
-      {"echo_epoll", {1, 2}, 128'000, "ns", in_task<echo<64>>, true, "io_uring"},
-      {"echo_single", {1, 2}, 50'000, "ns", in_task<echo<1>>},
-      {"echo_crowd", {1, 2}, 100'000, "ns", in_task<echo<5000>>},
-      {"bulk", {1, 2}, 30'000, "ns", in_task<bulk>},
-      {"churn", {1, 2}, 8'000, "ns", in_task<churn>},
+      {"echo", {1, 2}, 32'000, "ns", in_task<echo<64>>},
+      {"echo_epoll", {1, 2}, 32'000, "ns", in_task<echo<64>>, true, "io_uring"},
+      {"echo_single", {1, 2}, 20'000, "ns", in_task<echo<1>>},
+      {"echo_crowd", {1, 2}, 50'000, "ns", in_task<echo<5000>>},
+      {"bulk", {1, 2}, 10'000, "ns", in_task<bulk>},
+      {"churn", {1, 2}, 3'200, "ns", in_task<churn>},
       {"lines", {1}, 10'000'000, "ns", in_task<lines>},
       {"file_read", {1}, 50'000, "ns", in_task<file<true>>},
       {"file_write", {1}, 50'000, "ns", in_task<file<false>>},
-      {"process", {1}, 500, "µs", in_task<process>},
+      {"process", {1}, 200, "µs", in_task<process>},
   };
 }
 

@@ -137,7 +137,7 @@ std::vector<Row> latency_rows() {
       {"ticker_idle", {1}, 300, "µs", in_task<ticker<0>>},
       {"ticker_busy", {1}, 300, "µs", in_task<ticker<1000>>},
       {"handoff", {2}, 40, "µs", in_task<handoff>},
-      {"foreign", {1, 2}, 10'000, "ns", foreign},
+      {"foreign", {1, 2}, 4'000, "ns", foreign},
       {"stuck_task", {1}, 10, "ms", stuck<false>},
       {"stuck_timer", {1}, 10, "ms", stuck<true>},
   };

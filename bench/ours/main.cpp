@@ -50,7 +50,9 @@ void add(const std::vector<Row>& rows) {
 
 int main(int argc, char** argv) {
   bench::add(bench::task_rows());
+  bench::add(bench::crowd_rows());
   bench::add(bench::message_rows());
+  bench::add(bench::pattern_rows());
   bench::add(bench::latency_rows());
   bench::add(bench::feature_rows());
   bench::add(bench::io_rows());

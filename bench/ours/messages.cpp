@@ -1,12 +1,14 @@
-// Channels, select and the mutex. `Load` is the microseconds of work between operations.
+// Channels, select and locks. `Load` is the microseconds of work between operations.
 
 #include <array>
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <shared_mutex>
 #include <sinew/channel.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/select.hpp>
+#include <sinew/shared_mutex.hpp>
 
 #include "row.hpp"
 
@@ -85,6 +87,28 @@ double mutex(Count count) {
   return each(elapsed, count);
 }
 
+/// Writers move units between two accounts, so readers must always see the same total.
+double read_heavy(Count count) {
+  sinew::SharedMutex guard;
+  Count credit = 0;
+  Count debit = 0;
+  const double elapsed = race(100, [&](Count task) {
+    for (Count i = 1, last = count / 100; i <= last; ++i) {
+      if ((i + task * 10) % 1000 == 0) {
+        const std::lock_guard lock(guard);
+        ++credit;
+        --debit;
+      } else {
+        const std::shared_lock lock(guard);
+        if (credit + debit != 0) check(false, "a reader saw half a write");
+      }
+      if (i % 16 == 0) sinew::yield();
+    }
+  });
+  check(credit == count / 1000, "a write was lost");
+  return each(elapsed, count);
+}
+
 template <std::size_t... Index>
 [[gnu::always_inline]] inline Count receive_any(std::span<Channel*> channels,
                                                 std::index_sequence<Index...> /*all*/) {
@@ -119,13 +143,14 @@ double select(Count count) {
 std::vector<Row> message_rows() {
   return {
       {"pingpong", {1, 2}, 1'000'000, "ns", in_task<pingpong<1, 0>>},
-      {"mpmc", {1, 2}, 4'000'000, "ns", in_task<mpmc<0>>},
-      {"mutex", {1, 2}, 5'000'000, "ns", in_task<mutex<0>>},
-      {"loaded_pingpong", {2}, 160'000, "ns", in_task<pingpong<16, 1>>},
+      {"mpmc", {1, 2, 8}, 4'000'000, "ns", in_task<mpmc<0>>},
+      {"mutex", {1, 2, 8}, 5'000'000, "ns", in_task<mutex<0>>},
+      {"read_heavy", {1, 2}, 4'000'000, "ns", in_task<read_heavy>},
+      {"loaded_pingpong", {2, 8}, 160'000, "ns", in_task<pingpong<16, 1>>},
       {"loaded_mpmc", {2}, 160'000, "ns", in_task<mpmc<1>>},
       {"loaded_mutex", {2}, 320'000, "ns", in_task<mutex<1>>},
       {"select2", {1}, 1'000'000, "ns", in_task<select<2, 0>>},
-      {"select8", {1}, 1'000'000, "ns", in_task<select<8, 0>>},
+      {"select8", {1}, 400'000, "ns", in_task<select<8, 0>>},
       {"select2_buffered", {1}, 2'000'000, "ns", in_task<select<2, 128>>},
       {"select8_buffered", {1}, 1'000'000, "ns", in_task<select<8, 128>>},
   };

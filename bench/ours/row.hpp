@@ -23,7 +23,9 @@ struct Row {
 };
 
 std::vector<Row> task_rows();
+std::vector<Row> crowd_rows();
 std::vector<Row> message_rows();
+std::vector<Row> pattern_rows();
 std::vector<Row> latency_rows();
 std::vector<Row> feature_rows();
 std::vector<Row> io_rows();
@@ -32,6 +34,9 @@ template <double (*Workload)(Count)>
 double in_task(sinew::Scheduler& scheduler, Count count) {
   return scheduler.spawn(Workload, count).join();
 }
+
+/// Visits all 256 priorities, in no order.
+constexpr int scattered_priority(Count task) { return static_cast<int>(task * 37 % 256); }
 
 /// Starts the tasks and holds them at a barrier. Returns the nanoseconds from their release until
 /// `body(index)` has returned in all.

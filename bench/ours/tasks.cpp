@@ -44,22 +44,51 @@ double yield_sites(Count count) {
   return each(elapsed, count);
 }
 
-double spawn(Count count) {
-  std::vector<Count> runs(1000);
-  const auto start = Clock::now();
-  for (Count batch = 0; batch < count / 1000; ++batch) {
-    sinew::WaitGroup group(1000);
-    for (Count& slot : runs) {
-      sinew::go([&slot, &group] {
-        ++slot;
-        group.done();
-      });
-    }
+/// `start(slot, group)` starts a task that adds 1 to `slot`, and is then done.
+template <class Start>
+double batches(Count count, Count size, Start start) {
+  std::vector<Count> runs(static_cast<std::size_t>(size));
+  const auto begun = Clock::now();
+  for (Count batch = 0; batch < count / size; ++batch) {
+    sinew::WaitGroup group(size);
+    for (Count& slot : runs) start(slot, group);
     group.wait();
   }
-  const double elapsed = nanoseconds_since(start);
-  check(std::ranges::count(runs, count / 1000) == 1000, "a task did not run once");
+  const double elapsed = nanoseconds_since(begun);
+  check(std::ranges::count(runs, count / size) == size, "a task did not run once");
   return each(elapsed, count);
+}
+
+template <Count Batch>
+double spawn(Count count) {
+  return batches(count, Batch, [](Count& slot, sinew::WaitGroup& group) {
+    sinew::go([&slot, &group] {
+      ++slot;
+      group.done();
+    });
+  });
+}
+
+double spawn_large(Count count) {
+  std::array<Count, 128> kibibyte{};
+  kibibyte.fill(1);
+  return batches(count, 1000, [&](Count& slot, sinew::WaitGroup& group) {
+    sinew::go([kibibyte, &slot, &group] {
+      slot += kibibyte[static_cast<std::size_t>(slot) % kibibyte.size()];
+      group.done();
+    });
+  });
+}
+
+double priorities_spawn(Count count) {
+  Count started = 0;
+  return batches(count, 1000, [&](Count& slot, sinew::WaitGroup& group) {
+    sinew::go({.priority = scattered_priority(started++)}, [&slot, &group] {
+      sinew::yield();
+      ++slot;
+      group.done();
+    });
+  });
 }
 
 Count sum_by_join(Count first, Count size) {
@@ -164,16 +193,21 @@ double parallel(Count count) {
 
 std::vector<Row> task_rows() {
   return {
-      {"yield2", {1}, 6'000'000, "ns", in_task<yields<2>>},
-      {"yield1k", {1, 2}, 6'000'000, "ns", in_task<yields<1000>>},
-      {"yield_sites", {1}, 3'000'000, "ns", in_task<yield_sites>},
-      {"spawn", {1, 2}, 1'000'000, "ns", in_task<spawn>},
+      {"yield2", {1}, 4'000'000, "ns", in_task<yields<2>>},
+      {"yield1k", {1, 2}, 4'000'000, "ns", in_task<yields<1000>>},
+      {"yield10k", {1, 2}, 2'000'000, "ns", in_task<yields<10'000>>},
+      {"yield_sites", {1}, 2'000'000, "ns", in_task<yield_sites>},
+      {"spawn", {1, 2, 8}, 1'000'000, "ns", in_task<spawn<1000>>},
+      {"spawn10", {1, 2}, 500'000, "ns", in_task<spawn<10>>},
+      {"spawn1m", {1, 2}, 1'000'000, "ns", in_task<spawn<1'000'000>>, /*warms_up=*/false},
+      {"spawn_large", {1, 2}, 300'000, "ns", in_task<spawn_large>},
+      {"priorities_spawn", {1, 2}, 300'000, "ns", in_task<priorities_spawn>},
       {"skynet", {1, 2}, 1'000'000, "ms", in_task<skynet<sum_by_scope>>},
       {"skynet_wait_group", {1, 2}, 1'000'000, "ms", in_task<skynet<sum_by_wait_group>>},
       {"skynet_handles", {1, 2}, 1'000'000, "ms", in_task<skynet<sum_by_join>>},
       {"parked", {1}, 1'000'000, "bytes", in_task<parked>, /*warms_up=*/false},
       {"parallel_flat", {1, 2}, 10'000, "ms", in_task<parallel<compute_flat>>},
-      {"parallel_tree", {1, 2}, 10'000, "ms", in_task<parallel<compute_tree>>},
+      {"parallel_tree", {1, 2, 8}, 10'000, "ms", in_task<parallel<compute_tree>>},
   };
 }
 
