@@ -1,5 +1,6 @@
 // JavaScript under the runner: direct commands, host functions, and requests from many threads.
 #include <random>
+#include <shared_mutex>
 #include <sinew/sinew.hpp>
 #include <thread>
 
@@ -156,7 +157,9 @@ class Storm {
     const auto present = [this](Thread& caller, const Data&) {
       const void* const before = program_.exchange(&caller.options());
       EXPECT_TRUE(before == nullptr || before == &caller.options());
-      return ++calls_;
+      const int calls = ++calls_;
+      calls_.notify_all();
+      return calls;
     };
     return {.program = {.stack_size = Rig::kSmallStack,
                         .functions = {{"present", {present}}},
@@ -173,39 +176,48 @@ class Storm {
         "script.repeat(1, present); script.run()",
         "present(); script.quit()",
         "present(); for (;;) new Promise(() => script.wait(1e9))",
-        "function t() { for (;;) present() } function main() {"
+        "function t() { for (;;) present() } function main() { present();"
         "  for (;;) { Threading.startThread('t', t); script.wait(0); Threading.killThread('t') } }",
     };
     std::minstd_rand random(seed);
     for (int i = 0; i < requests; ++i) {
       const char* const text = kTexts.at(random() % kTexts.size());
       const auto choice = random() % 8;
-      if (choice < 3) {
-        ++numbered_;
-        const script::Run run = runner_.run(javascript(text));
-        if (choice == 0) await_a_call(run);
-      } else if (choice < 4) {
-        await_a_call(runner_.run_command(javascript(text)));
-      } else if (choice < 6) {
-        runner_.run_direct(command(text));
+      if (choice == 0) {
+        run_until_it_calls(text);
       } else {
-        runner_.stop();
+        const std::shared_lock among_others(floor_);
+        if (choice < 3) {
+          ++numbered_;
+          runner_.run(javascript(text));
+        } else if (choice < 4) {
+          runner_.run_command(javascript(text));
+        } else if (choice < 6) {
+          runner_.run_direct(command(text));
+        } else {
+          runner_.stop();
+        }
       }
       // So that requests meet programs at every stage. No result depends on it.
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 1000));
     }
   }
 
-  /// Some programs must get going, however slow the machine is.
-  void await_a_call(const script::Run& run) const {
-    for (const int before = calls_; calls_ == before && !run.done();) {
-      with_timeout(100us, [&] { run.wait(); });
-    }
+  /// Any other program may be displaced before it does anything. This one gets going, however slow
+  /// the machine is, because nobody else may ask until it has.
+  void run_until_it_calls(const char* text) {
+    const std::lock_guard alone(floor_);
+    runner_.stop();
+    const int before = calls_;
+    ++numbered_;
+    runner_.run(javascript(text));
+    calls_.wait(before);
   }
 
   std::unique_ptr<hal::Simulator> simulator_;
   unsigned seeds_ = 0;
-  bool open_ = false;  // for the observer, like the next
+  std::shared_mutex floor_;  // the right to make a request
+  bool open_ = false;        // for the observer, like the next
   std::uint64_t last_number_ = 0;
   std::atomic<std::uint64_t> numbered_ = 0;
   std::atomic<const void*> program_ = nullptr;
