@@ -13,6 +13,7 @@ option(SINEW_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SINEW_BENCHMARKS "Build the benchmarks" OFF)
 option(SINEW_WERROR "Treat warnings as errors" OFF)
 option(SINEW_UNITY "Compile several files at a time; editors and linters need this off" ON)
+option(SINEW_QUICK_TESTS "Leave most tests unoptimised, which halves the time to build them" OFF)
 set(SINEW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -16,6 +16,12 @@ endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion>"
                     $<$<BOOL:${SINEW_WERROR}>:-Werror>)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Or a file of 2 GiB, or one whose inode has a large number, could not be opened.
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+  # GCC notes each call that GCC 7.0 would have made differently.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+endif()
 if(SINEW_SANITIZE)
   add_compile_options(-fsanitize=${SINEW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SINEW_SANITIZE})

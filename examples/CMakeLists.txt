@@ -4,7 +4,8 @@ function(sinew_example name expected)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE ${ARGN})
   if(SINEW_TESTS)
-    add_test(NAME example.${name} COMMAND sh -c "\"$0\"; echo status $?" $<TARGET_FILE:${name}>)
+    add_test(NAME example.${name} COMMAND sh -c "\"$@\"; echo status $?" sh
+             ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
     set_tests_properties(example.${name} PROPERTIES
       PASS_REGULAR_EXPRESSION "^${expected}\nstatus 0\n$" TIMEOUT 60)
   endif()

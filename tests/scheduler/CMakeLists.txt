@@ -19,6 +19,10 @@ set(sources
   time_test.cpp)
 
 sinew_unity_test(scheduler_test SOURCES ${sources})
+if(SINEW_QUICK_TESTS)
+  # It is about what the optimiser may keep across a switch.
+  set_source_files_properties(migration_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 sinew_test(allocation_test SOURCES allocation_test.cpp)
 add_subdirectory(io)
 add_subdirectory(dump)

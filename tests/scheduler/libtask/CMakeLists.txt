@@ -11,7 +11,8 @@ function(scenario name output status)
     string(APPEND output .*)  # the crash dump, and whatever the shell says
   endif()
   add_test(NAME Libtask.${name}
-    COMMAND sh -c "ulimit -c 0; \"$0\" $1 2>&1; echo status $?" $<TARGET_FILE:libtask_scenarios> ${name})
+    COMMAND sh -c "ulimit -c 0; \"$@\" 2>&1; echo status $?" sh
+            ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:libtask_scenarios> ${name})
   set_tests_properties(Libtask.${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "^${output}status ${status}\n$"
     TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS libtask ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
