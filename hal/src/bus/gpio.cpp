@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <sinew/coro/features.hpp>
 #include <sinew/errors.hpp>
 #include <sinew/hal/bus/gpio.hpp>
 
@@ -27,6 +28,10 @@ struct Wish {
 
 /// Returns the line's descriptor, or -1 with errno set.
 int request_new(const DeviceFile& chip, const Wish& wish) {
+  if (!coro::feature_enabled("gpio-v2")) {
+    errno = EINVAL;
+    return -1;
+  }
   constexpr std::array<std::uint64_t, 4> kPulls{0, GPIO_V2_LINE_FLAG_BIAS_DISABLED,
                                                 GPIO_V2_LINE_FLAG_BIAS_PULL_UP,
                                                 GPIO_V2_LINE_FLAG_BIAS_PULL_DOWN};

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
+#include <sinew/coro/features.hpp>
 #include <sinew/descriptor.hpp>
 
 #include "io/transfer.hpp"
@@ -15,6 +16,8 @@
 
 namespace sinew {
 namespace {
+
+const bool files_may_have_nowait = coro::feature_enabled("file-nowait");
 
 using Kind = detail::DescriptorKind;
 
@@ -46,7 +49,8 @@ std::ptrdiff_t write_to_pipe(int number, Bytes bytes) noexcept {
 std::ptrdiff_t detail::read_from_file(int number, Buffer buffer, std::int64_t offset) {
   const iovec room{.iov_base = buffer.data(), .iov_len = buffer.size()};
   // 0 is not taken for the end: Linux 5.9 and 5.10 can give it in the middle.
-  const std::ptrdiff_t cached = preadv64v2(number, &room, 1, offset, RWF_NOWAIT);
+  const std::ptrdiff_t cached =
+      files_may_have_nowait ? preadv64v2(number, &room, 1, offset, RWF_NOWAIT) : 0;
   if (cached > 0) return cached;
   return blocking([&] {
     return offset < 0 ? ::read(number, buffer.data(), buffer.size())

@@ -3,6 +3,7 @@
 #include <linux/gpio.h>
 #include <linux/spi/spidev.h>
 
+#include <sinew/coro/features.hpp>
 #include <sinew/hal/bus/evdev.hpp>
 #include <sinew/hal/bus/fifo.hpp>
 #include <sinew/hal/bus/gpio.hpp>
@@ -158,6 +159,7 @@ struct MockGpio {
   void offer_line() { line = hal::DeviceFile("/dev/gpioline", O_RDONLY).release(); }
 
   void serve_chip(Request& request) {
+    EXPECT_TRUE(coro::feature_enabled("gpio-v2") || request.number() != GPIO_V2_GET_LINE_IOCTL);
     if (old == (request.number() == GPIO_V2_GET_LINE_IOCTL)) return request.refuse(EINVAL);
     if (line < 0) return request.refuse(EBUSY);
     const auto grant = [&](auto& asked, std::uint32_t offset, std::uint64_t asked_flags) {
@@ -205,7 +207,7 @@ struct MockGpio {
 };
 
 PLAIN_TEST(Gpio, DrivesAndReadsALineOnNewAndOldKernels) {
-  for (const bool old : {false, true}) {
+  for (const bool old : {!coro::feature_enabled("gpio-v2"), true}) {
     MockGpio mock(old);
     hal::GpioChip chip("/dev/gpiochip90");
     mock.offer_line();
@@ -221,7 +223,7 @@ PLAIN_TEST(Gpio, DrivesAndReadsALineOnNewAndOldKernels) {
 }
 
 PLAIN_TEST(Gpio, GivesEdgesWithTheirTimesOnNewAndOldKernels) {
-  for (const bool old : {false, true}) {
+  for (const bool old : {!coro::feature_enabled("gpio-v2"), true}) {
     MockGpio mock(old);
     hal::GpioChip chip("/dev/gpiochip90");
     mock.offer_line();
