@@ -22,12 +22,23 @@ const Waiter* wanted_task = nullptr;
 std::array<std::uintptr_t, kDeepestBacktrace> trace_room;
 std::span<std::uintptr_t> traced_part;
 
-void answer(int /*signal*/) noexcept {
+std::span<std::uintptr_t> trace([[maybe_unused]] const ucontext_t& interrupted) noexcept {
+#ifdef __ARM_EABI__
+  // ARM's tables hold only at calls. From anywhere else the unwinder may follow a wild address, and
+  // a dump must not crash the program.
+  trace_room[0] = interrupted.uc_mcontext.arm_pc;
+  return std::span(trace_room).first(1);
+#else
+  return coro::own_backtrace(trace_room);
+#endif
+}
+
+void answer(int /*signal*/, siginfo_t* /*info*/, void* context) noexcept {
   const ErrnoKeeper keeper;
   Phase expected = Phase::asked;
   if (!phase.compare_exchange_strong(expected, Phase::tracing)) return;
   const bool is_here = this_waiter() == wanted_task;
-  if (is_here) traced_part = coro::own_backtrace(trace_room);
+  if (is_here) traced_part = trace(*static_cast<const ucontext_t*>(context));
   phase = is_here ? Phase::traced : Phase::missed;
 }
 
@@ -35,8 +46,8 @@ void answer(int /*signal*/) noexcept {
 
 Interruption::Interruption(pthread_t thread, const TaskRecord& task) noexcept {
   struct sigaction action{};
-  action.sa_handler = answer;
-  action.sa_flags = SA_ONSTACK | restart_after_handlers();
+  action.sa_sigaction = answer;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | restart_after_handlers();
   sigfillset(&action.sa_mask);
   sigaction(SIGURG, &action, &before_);
   wanted_task = &task;
