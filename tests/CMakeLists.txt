@@ -36,6 +36,7 @@ endfunction()
 
 add_subdirectory(coro)
 add_subdirectory(scheduler)
+add_subdirectory(stress)
 
 if(SINEW_ROBOT)
   # These test compiled libraries, so optimising the tests themselves would only take time.
