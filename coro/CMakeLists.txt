@@ -6,11 +6,19 @@ sinew_library(coro
   src/context/context.cpp
   src/context/jump.S
   src/context/sanitizers.cpp
+  src/context/valgrind.cpp
   src/coroutine/coroutine.cpp
   src/stack/guard.cpp
   src/stack/slab.cpp
   src/stack/stack.cpp)
 target_link_libraries(sinew_coro PUBLIC Boost::context Threads::Threads)
+
+# Its requests are macros, so the library that is built needs nothing of Valgrind's.
+find_path(Valgrind_INCLUDE_DIR valgrind/memcheck.h)
+if(Valgrind_INCLUDE_DIR)
+  set_source_files_properties(src/context/valgrind.cpp PROPERTIES
+    COMPILE_DEFINITIONS SINEW_HAS_VALGRIND COMPILE_OPTIONS -idirafter${Valgrind_INCLUDE_DIR})
+endif()
 
 # The shim gives every file, whatever it includes first, an errno that survives a change of thread.
 target_include_directories(sinew_coro SYSTEM PUBLIC

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <sinew/coro/backtrace.hpp>
 
+#include "context/valgrind.hpp"
+
 namespace sinew::coro {
 namespace {
 
@@ -74,7 +76,10 @@ std::span<std::uintptr_t> Tracer::trace(const Context& context, const Stack& sta
   copy(reinterpret_cast<const std::uintptr_t*>(saved), words, place);
 
   Walk walk{.room = room};
+  const std::span<std::byte> memory = std::as_writable_bytes(std::span(scratch_));
+  const detail::valgrind::KnownStack known(memory);
   fcontext::ontop_fcontext(place, &walk, walk_and_go_back);
+  detail::valgrind::renew(memory);  // the frames that have returned were marked as gone
   return room.first(walk.count);
 }
 

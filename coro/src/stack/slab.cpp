@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <sinew/coro/features.hpp>
 #include <string>
 #include <system_error>
 
@@ -43,12 +44,15 @@ Slab::Slab(std::size_t stack_size)
     : stack_size_(stack_size),
       stride_(stride_for(stack_size)),
       slots_(std::clamp<std::size_t>(kSlabBytes / stride_, 1, 64)),
-      guard_kinds_(slots_.size(), GuardKind::roaming),
-      memory_(map(slots_.size() * stride_, stack_size)) {
+      guard_kinds_(slots_.size(), GuardKind::roaming) {
+  if (under_valgrind()) known_.reserve(slots_.size());
+  memory_ = map(slots_.size() * stride_, stack_size);  // the last thing that can fail
+  valgrind::forbid({memory_, slots_.size() * stride_});
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i] = {.top = memory_ + (i + 1) * stride_ - i % kStaggerSteps * kStaggerStep,
                  .slab = this};
     cold_ |= bit(i);
+    if (under_valgrind()) known_.emplace_back(extent(slots_[i]));
   }
 }
 
@@ -62,7 +66,13 @@ StackSlot& Slab::take() noexcept {
   const auto i = static_cast<std::size_t>(std::countr_zero(set));
   set &= ~bit(i);
   if (guard_kinds_[i] == GuardKind::roaming) guard_kinds_[i] = install_guard(guard(slots_[i]));
+  valgrind::renew(extent(slots_[i]));
   return slots_[i];
+}
+
+void Slab::give_back(const StackSlot& slot) noexcept {
+  valgrind::forbid(extent(slot));
+  warm_ |= bit(index(slot));
 }
 
 void Slab::cool() noexcept {

@@ -9,6 +9,7 @@
 #include <sinew/coro/stack.hpp>
 #include <vector>
 
+#include "context/valgrind.hpp"
 #include "stack/guard.hpp"
 
 namespace sinew::coro::detail {
@@ -23,7 +24,7 @@ class Slab {
 
   /// A warm stack if there is one, else a cold one.
   [[nodiscard]] StackSlot& take() noexcept;
-  void give_back(const StackSlot& slot) noexcept { warm_ |= bit(index(slot)); }
+  void give_back(const StackSlot& slot) noexcept;
   /// Returns the memory of the warm stacks to the system.
   void cool() noexcept;
 
@@ -49,12 +50,16 @@ class Slab {
   [[nodiscard]] std::size_t index(const StackSlot& slot) const noexcept {
     return static_cast<std::size_t>(&slot - slots_.data());
   }
+  [[nodiscard]] std::span<std::byte> extent(const StackSlot& slot) const noexcept {
+    return {bottom(slot), slot.top};
+  }
 
   std::size_t stack_size_;
   std::size_t guard_size_ = guard_size();
   std::size_t stride_;
   std::vector<StackSlot> slots_;
   std::vector<GuardKind> guard_kinds_;
+  std::vector<valgrind::KnownStack> known_;  // empty outside Valgrind
   std::byte* memory_;
   Set warm_ = 0;
   Set cold_ = 0;

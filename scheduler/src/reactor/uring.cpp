@@ -21,7 +21,9 @@ constexpr std::uint64_t kListener = UINT64_MAX;
 
 std::unique_ptr<Uring> Uring::make(int poll_set) noexcept {
   // TSan learns from recv() that the sender's work came first, and cannot see a ring's reads.
-  if (!coro::feature_enabled("io_uring") || has_thread_sanitizer()) return nullptr;
+  // Nor can Valgrind, which also lets no other thread run while one sleeps in a ring.
+  if (has_thread_sanitizer() || coro::under_valgrind()) return nullptr;
+  if (!coro::feature_enabled("io_uring")) return nullptr;
   std::unique_ptr<io_uring> ring(new (std::nothrow) io_uring);
   constexpr unsigned kFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
                               IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL;

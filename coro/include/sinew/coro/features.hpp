@@ -12,4 +12,7 @@ namespace sinew::coro {
   return disabled == nullptr || std::string_view(disabled).find(feature) == std::string_view::npos;
 }
 
+/// Always false if Valgrind's headers were absent when Sinew was built.
+[[nodiscard]] bool under_valgrind() noexcept;
+
 }  // namespace sinew::coro
