@@ -20,6 +20,20 @@ if(Valgrind_INCLUDE_DIR)
     COMPILE_DEFINITIONS SINEW_HAS_VALGRIND COMPILE_OPTIONS -idirafter${Valgrind_INCLUDE_DIR})
 endif()
 
+# ARMv5 has no atomic instructions: libatomic has the kernel do their work.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("#include <atomic>
+  int main() { static std::atomic<long long> count; return count++ != count.load(); }"
+  SINEW_HAS_INLINE_ATOMICS)
+if(NOT SINEW_HAS_INLINE_ATOMICS)
+  target_link_libraries(sinew_coro PUBLIC atomic)
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES ^arm AND CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # There a backtrace would end at the first function that is in C or cannot throw.
+  target_compile_options(sinew_coro PUBLIC $<$<COMPILE_LANGUAGE:C,CXX>:-funwind-tables>)
+endif()
+
 # The shim gives every file, whatever it includes first, an errno that survives a change of thread.
 target_include_directories(sinew_coro SYSTEM PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/sinew/shim>

@@ -4,6 +4,11 @@ include(GoogleTest)
 # Only there to end a hang: the slowest test takes a few seconds under a sanitizer.
 set(SINEW_TEST_TIMEOUT 120 CACHE STRING "Seconds after which ctest ends a test")
 
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  add_subdirectory(cross)
+  link_libraries(sinew_emulated)
+  add_compile_definitions(SINEW_TEST_EMULATED)
+endif()
 add_subdirectory(support)
 
 # sinew_test(NAME SOURCES ... LIBRARIES ...) builds the GoogleTest program NAME, with support/ and
@@ -35,6 +40,9 @@ function(sinew_test_without features name filter)
 endfunction()
 
 add_subdirectory(coro)
+if(SINEW_QUICK_TESTS)
+  add_compile_options(-O0)
+endif()
 add_subdirectory(scheduler)
 add_subdirectory(stress)
 

@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <array>
 #include <sinew/coro/backtrace.hpp>
 
 #include "context/valgrind.hpp"
@@ -22,12 +23,32 @@ struct Walk {
   std::span<std::uintptr_t> room;
   std::size_t count = 0;
   bool stops_at_signal = false;
+  bool is_past_trampoline = false;
 };
+
+#ifdef __ARM_EABI__
+/// ARM's tables do not mark a signal's frame, so it is known by the code that a handler returns to:
+/// that puts the number of sigreturn or rt_sigreturn in r7, by an ARM or a Thumb instruction.
+std::uintptr_t address_of(_Unwind_Context* frame, Walk& walk, int& was_interrupted) {
+  constexpr std::array<std::uint32_t, 4> kTrampolines{0xe3a07077, 0xe3a070ad, 0x0777f04f,
+                                                      0x07adf04f};
+  const std::uintptr_t address = _Unwind_GetIP(frame);
+  std::uint32_t instruction = 0;
+  std::memcpy(&instruction, reinterpret_cast<const void*>(address), sizeof instruction);
+  was_interrupted =
+      std::exchange(walk.is_past_trampoline, std::ranges::count(kTrampolines, instruction) != 0);
+  return address;
+}
+#else
+std::uintptr_t address_of(_Unwind_Context* frame, Walk& /*walk*/, int& was_interrupted) {
+  return _Unwind_GetIPInfo(frame, &was_interrupted);
+}
+#endif
 
 _Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* argument) {
   Walk& walk = *static_cast<Walk*>(argument);
   int was_interrupted = 0;
-  const std::uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
+  const std::uintptr_t address = address_of(frame, walk, was_interrupted);
   if (was_interrupted != 0 && std::exchange(walk.stops_at_signal, false)) {
     std::fill_n(walk.room.begin(), std::exchange(walk.count, 0), 0);
   }

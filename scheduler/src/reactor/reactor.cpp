@@ -108,7 +108,8 @@ int Reactor::set_timer(TimePoint deadline) noexcept {
   itimerspec setting{};
   if (timed) {
     const std::int64_t count = deadline.time_since_epoch().count();
-    setting.it_value.tv_sec = std::min<std::int64_t>(count / 1'000'000'000, INT_MAX);
+    setting.it_value.tv_sec =
+        static_cast<int>(std::min<std::int64_t>(count / 1'000'000'000, INT_MAX));
     setting.it_value.tv_nsec = static_cast<long>(count % 1'000'000'000);
   }
   if (timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr) == 0) {

@@ -20,3 +20,10 @@ else()
 endif()
 
 sinew_test_without(io_uring,pipe-nowait hook_test "Hooked*")
+
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # A program with a 64-bit time_t calls other symbols of the C library.
+  sinew_unity_test(hook_time64_test SOURCES safety_test.cpp transfer_test.cpp wait_test.cpp
+                   LIBRARIES sinew::hook)
+  target_compile_definitions(hook_time64_test_settings INTERFACE _TIME_BITS=64)
+endif()

@@ -200,7 +200,8 @@ VIRTUAL_TEST(HookedSleep, EveryFormTakesItsTimeAndTheyOverlap) {
 
 LIBC_TEST(HookedSleep, AnAbsoluteTimeIsReachedAndABadOneRefused) {
   const Duration until = std::chrono::steady_clock::now().time_since_epoch() + 2ms;
-  timespec time{.tv_sec = until / 1s, .tv_nsec = static_cast<long>((until % 1s).count())};
+  timespec time{.tv_sec = static_cast<time_t>(until / 1s),
+                .tv_nsec = static_cast<long>((until % 1s).count())};
   EXPECT_EQ(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr), 0);
   EXPECT_GE(std::chrono::steady_clock::now().time_since_epoch(), until);
   EXPECT_EQ(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr), 0);
