@@ -114,8 +114,12 @@ want_tests() {
   want_program redis-server
   want_program wrk
   want_program gdb
+  has mold || ! is_packaged mold || wanted+=(mold)
   want_program python3
 }
+
+# It links the sanitizers' large programs several times as fast. GCC knows of it from version 12.
+can_use_mold() { "${CXX:-c++}" -fuse-ld=mold -Wl,--version &>/dev/null; }
 
 # The baseline of the script benchmarks, which is too large to ask for anywhere else.
 want_qtscript() { pkg-config --exists Qt5Script 2>/dev/null || ! is_packaged qtscript5-dev || wanted+=(qtscript5-dev); }
@@ -142,6 +146,13 @@ want_linters() {
   want_program clang-format-19
   want_program clang-tidy-22 # the first to skip system headers, which makes it three times as fast
   want_program shellcheck
+}
+
+want_all_checks() {
+  want_product
+  want_tests
+  want_benchmarks
+  want_linters
 }
 
 PATH="$deps/go/bin:$PATH"
