@@ -28,9 +28,9 @@ class RunQueue {
   explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
 
   /// How many of them another processor could take.
-  [[nodiscard]] std::size_t movable() const noexcept { return counts_[1].get(); }
+  [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
   /// All of them. While the queue rotates, that includes the running task.
-  [[nodiscard]] std::size_t size() const noexcept { return counts_[0].get() + movable(); }
+  [[nodiscard]] std::size_t size() const noexcept { return pinned_.get() + movable(); }
 
   [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
     note_entry(task);
@@ -43,6 +43,11 @@ class RunQueue {
   [[gnu::always_inline]] void remove(TaskRecord& task) noexcept {
     note_exit(task);
     decltype(tasks_)::remove(task);
+  }
+
+  [[gnu::always_inline]] void move_to_front(TaskRecord& task) noexcept {
+    decltype(tasks_)::remove(task);
+    tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
 
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept {
@@ -123,16 +128,20 @@ class RunQueue {
  private:
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
     task.queued_on.store(owner_, std::memory_order_relaxed);
-    counts_[task.movable ? 1 : 0].add(1);
+    // A branch, since a count whose address has to be loaded is slow to update again.
+    if (SINEW_RARELY(!task.movable)) return pinned_.add(1);
+    movable_.add(1);
   }
 
   [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept {
-    counts_[task.movable ? 1 : 0].subtract(1);
     task.queued_on.store(nullptr, std::memory_order_relaxed);
+    if (SINEW_RARELY(!task.movable)) return pinned_.subtract(1);
+    movable_.subtract(1);
   }
 
   Processor* owner_;
-  std::array<Gauge<std::size_t>, 2> counts_;  // of the pinned and the movable
+  Gauge<std::size_t> pinned_;
+  Gauge<std::size_t> movable_;
   PriorityList<TaskRecord, InRunQueue> tasks_;
 };
 

@@ -110,16 +110,17 @@ template <Processor::Leaving Why>
 }
 
 [[gnu::always_inline]] inline void Processor::bury(TaskRecord& ended) noexcept {
-  gc_queue_[uncollected_.get()] = &ended;
-  uncollected_.add(1);
-  if (ended.daemon) core_.census.release_daemon();
+  const std::size_t before = uncollected_.get();
+  gc_queue_[before] = &ended;
+  uncollected_.set(before + 1);
+  if (SINEW_RARELY(ended.daemon)) core_.census.release_daemon();
 }
 
 inline void Processor::collect() noexcept {
   for (TaskRecord* const task : std::span(gc_queue_).first(uncollected_.get())) {
     if (!drop_reference(*task)) continue;
-    if (task->size_class < kSizeClasses) [[likely]] {
-      blocks_.free(task, task->size_class);
+    if (task->size_class == 0) [[likely]] {
+      blocks_.free(task, 0);
     } else {
       free_block(task, task->size_class);
     }
@@ -202,11 +203,10 @@ inline void Processor::push(TaskRecord& task, Place place) noexcept {
   if (is_surplus) core_.idlers.offer_work();
 }
 
-inline void Processor::run_ahead(TaskRecord& task) noexcept {
+[[gnu::always_inline]] inline void Processor::run_ahead(TaskRecord& task) noexcept {
   const QueueLocked locked(*this);
   if (!queue_.holds(task) || task.stack || queue_.first() == &task || !may_run_ahead()) return;
-  queue_.remove(task);
-  queue_.push_front(task);
+  queue_.move_to_front(task);
 }
 
 /// A woken task goes to its waker's processor if it can, where their shared data is in the cache.
@@ -221,7 +221,7 @@ inline void Processor::run_ahead(TaskRecord& task) noexcept {
 
 /// For a task that the caller is about to join. A tree of joins then goes depth first, and needs
 /// only as many stacks as it has levels.
-inline void run_ahead_if_unstarted(TaskRecord& task) noexcept {
+[[gnu::always_inline]] inline void run_ahead_if_unstarted(TaskRecord& task) noexcept {
   if (Processor* const processor = this_processor()) processor->run_ahead(task);
 }
 

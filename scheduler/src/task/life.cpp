@@ -21,7 +21,7 @@
 namespace sinew::detail {
 namespace {
 
-void destroy_callable(TaskRecord& task) noexcept {
+[[gnu::always_inline]] inline void destroy_callable(TaskRecord& task) noexcept {
   if (task.type->destroy_callable == nullptr) return;
   const Shield shield;
   task.type->destroy_callable(task);
@@ -104,7 +104,9 @@ void run_tasks(coro::Transfer transfer) noexcept {
       task->type->call(*task);
     } catch (const Cancelled&) {
       outcome = Outcome::cancelled;
-    } catch (const ThrowProbe&) {  // NOLINT(bugprone-empty-catch): never matches
+    } catch (const ThrowProbe&) {
+      // It never matches. If it went on, GCC would take all that follows for cold code.
+      __builtin_unreachable();
     } catch (...) {
       outcome = classify(*task);
     }

@@ -109,7 +109,7 @@ bool Scope::Draining::enlist() noexcept {
 
 /// While the scope is being joined its children run ahead, one after another, so that a tree of
 /// scopes goes depth first.
-void Scope::hurry_eldest() noexcept {
+[[gnu::always_inline]] inline void Scope::hurry_eldest() noexcept {
   if (detail::TaskRecord* const eldest = children_.first()) detail::run_ahead_if_unstarted(*eldest);
 }
 
