@@ -37,7 +37,8 @@ class Channel {
   /// Waits for room or a receiver. Gives false if the channel is closed. A value that is not sent
   /// is not moved from.
   [[gnu::always_inline]] bool send(T&& value) {
-    // Here and in recv(): wait(), but with the operation made only if it has to be enlisted.
+    // Here and in receive_into(): wait(), but with the operation made only if it has to be
+    // enlisted.
     detail::Waiter& self = detail::begin_wait();
     if (const Put outcome = put(value); outcome != Put::full) return outcome == Put::sent;
     SendingReferred operation(*this, value);
@@ -48,11 +49,9 @@ class Channel {
 
   /// Waits for a value. Gives nothing once the channel is closed and empty.
   [[gnu::always_inline]] std::optional<T> recv() {
-    detail::Waiter& self = detail::begin_wait();
-    if (std::optional<T> value; take(value)) return value;
-    Receiving operation(*this);
-    detail::park_until_complete(self, operation);
-    return operation.result();
+    std::optional<T> value;
+    receive_into(value);
+    return value;
   }
 
   /// These never wait: they give false or nothing instead.
@@ -107,6 +106,15 @@ class Channel {
 
  private:
   enum class Put : std::uint8_t { sent, closed, full };
+
+  /// `value` is empty. A buffered value is moved only once.
+  [[gnu::always_inline]] void receive_into(std::optional<T>& value) {
+    detail::Waiter& self = detail::begin_wait();
+    if (take(value)) return;
+    Receiving operation(*this);
+    detail::park_until_complete(self, operation);
+    if (operation.value_) value.emplace(std::move(*operation.value_));
+  }
 
   [[gnu::always_inline]] Put put(T& value) {
     Wakeups wakeups;
@@ -267,7 +275,7 @@ class Channel<T>::Iterator {
   T& operator*() const noexcept { return *value_; }
   [[gnu::always_inline]] Iterator& operator++() {
     value_.reset();
-    if (std::optional<T> next = channel_->recv()) value_.emplace(std::move(*next));
+    channel_->receive_into(value_);
     return *this;
   }
   void operator++(int) { ++*this; }
