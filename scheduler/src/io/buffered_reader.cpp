@@ -130,10 +130,14 @@ auto BufferedReader::wait_for(Op operation) {
 std::optional<std::string_view> BufferedReader::read_line() {
   // Most lines are in the buffer already, and making an operation would double their cost.
   throw_if_cancelled();
-  const std::string_view line = present_line();
-  if (searched_ == end_ - begin_ || line.size() > max_line_) return wait_for(reading_line());
-  consume(searched_ + 1);
-  return line;
+  const std::string_view text = buffered();
+  const std::size_t length = text.find('\n', searched_);
+  if (length > max_line_ || length == std::string_view::npos || at_start_) {
+    return wait_for(reading_line());
+  }
+  begin_ += length + 1;
+  searched_ = 0;
+  return without_return({text.data(), length});
 }
 
 std::optional<std::string_view> BufferedReader::read_exactly(std::size_t count) {
