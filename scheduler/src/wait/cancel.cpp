@@ -113,11 +113,11 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
   return causes.cancellation || (causes.sees_errors && error_to_deliver(self) != nullptr);
 }
 
-void deliver_alert(Waiter& self) {
+[[gnu::noinline]] bool deliver_error(Waiter& self) {
   std::exception_ptr error;
   {
     const Locked locked(self.lock);
-    if (!has_alert_to_deliver(self)) return;
+    if (!has_alert_to_deliver(self)) return false;
     // An error goes first: it is thrown only once, whereas a cancellation lasts.
     PendingError* const pending = error_to_deliver(self);
     if (pending != nullptr && Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
@@ -129,7 +129,13 @@ void deliver_alert(Waiter& self) {
     note_interruption(self);
     std::rethrow_exception(std::move(error));
   }
-  throw Cancelled{};
+  return true;
+}
+
+void throw_cancelled() { throw Cancelled{}; }
+
+void deliver_alert(Waiter& self) {
+  if (deliver_error(self)) throw Cancelled{};
 }
 
 void note_cut_short(Waiter& self) noexcept {

@@ -98,7 +98,7 @@ void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations)
 void Waiting::persist(Waiter& self, Operation& operation) {
   do {
     if (operation.waiter_ != nullptr) operation.withdraw();
-    check_alert(self);
+    if (self.alert.load(std::memory_order_relaxed) && deliver_error(self)) return throw_cancelled();
     if (operation.attempt()) return;
     park(self, operation);
   } while (self.winner == nullptr);

@@ -13,6 +13,12 @@ void cancel(Waiter& waiter, Wakeups& wakeups) noexcept;
 /// Whether the waiter has something to throw now. Only for the waiter itself, holding its lock.
 [[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept;
 
+/// deliver_alert() in two steps: the first returns whether the second is due. Each frame that
+/// Cancelled passes costs half a microsecond, so it is thrown from a bare one. That is not marked
+/// noreturn, since compilers make no tail call to such a function.
+[[nodiscard]] bool deliver_error(Waiter& self);
+void throw_cancelled();
+
 /// For one who has swallowed Cancelled: whatever it was meant for must not give a result.
 void note_cut_short(Waiter& self) noexcept;
 /// The same, for one whose own result shows that: only a block with no result must not succeed.
