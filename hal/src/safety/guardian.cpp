@@ -1,6 +1,9 @@
 // `mutex_` guards the socket, the process id and the orders, and is held across each exchange with
-// the process. The keeper's thread alone reaps the process, and replaces it until `closing_`.
+// the process. The keeper's thread alone starts the process and changes the socket, and replaces
+// both until `closing_`. It is also the thread by which the process sees a suspension: it does
+// nothing but wait, so a tracer of system calls never holds it.
 #include <fcntl.h>
+#include <poll.h>
 #include <sinew/errno.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -10,15 +13,19 @@
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
+#include <sinew/coro/features.hpp>
 #include <sinew/dump.hpp>
 #include <sinew/hal/bus/device_file.hpp>
 #include <sinew/hal/bus/guardian.hpp>
+#include <sinew/promise.hpp>
 #include <sinew/wait_group.hpp>
 #include <system_error>
 #include <thread>
@@ -48,9 +55,9 @@ void warn(const char* consequence, const std::exception& cause) noexcept {
 
 /// The guardian's executable, as a file in memory.
 DeviceFile unpack() {
-  constexpr unsigned kExecutable =
-      0x10;  // MFD_EXEC, which kernels before 6.3 neither need nor know
-  int number = memfd_create(kGuardianName, MFD_CLOEXEC | kExecutable);
+  // MFD_EXEC, which kernels before 6.3 neither need nor know.
+  const unsigned executable = coro::feature_enabled("memfd-exec") ? 0x10 : 0;
+  int number = memfd_create(kGuardianName, MFD_CLOEXEC | executable);
   if (number < 0 && errno == EINVAL) number = memfd_create(kGuardianName, MFD_CLOEXEC);
   if (number < 0) fail(errno, "cannot be put in memory");
   DeviceFile file(number, kGuardianName);
@@ -59,12 +66,20 @@ DeviceFile unpack() {
   return file;
 }
 
-pid_t launch(int socket) {
+std::string folder_of_this_thread() {
+  std::array<char, PATH_MAX> path{};
+  if (realpath("/proc/thread-self", path.data()) == nullptr) fail(errno, "needs /proc");
+  return path.data();
+}
+
+/// The process that this starts leaves a child behind as the guardian, and ends.
+void launch(int socket) {
   const DeviceFile image = unpack();
   const std::string path = "/proc/self/fd/" + std::to_string(image.get());
   std::string name = kGuardianName;
   std::string guarded = std::to_string(getpid());
-  const std::array<char*, 3> arguments{name.data(), guarded.data(), nullptr};
+  std::string thread = folder_of_this_thread();
+  const std::array<char*, 4> arguments{name.data(), guarded.data(), thread.data(), nullptr};
 
   sigset_t every_signal;
   sigfillset(&every_signal);
@@ -81,7 +96,7 @@ pid_t launch(int socket) {
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) fail(error, "cannot be started");
-  return id;
+  TEMP_FAILURE_RETRY(waitpid(id, nullptr, 0));
 }
 
 Order order_for(const std::string& path, std::int64_t value, int address, int command) {
@@ -95,10 +110,7 @@ Order order_for(const std::string& path, std::int64_t value, int address, int co
 
 class Guardian::Keeper {
  public:
-  Keeper() {
-    start();
-    thread_ = std::thread([this] { keep(); });
-  }
+  Keeper() : thread_([this] { keep(); }) {}
 
   ~Keeper() {
     {
@@ -110,6 +122,8 @@ class Guardian::Keeper {
     keeping_.wait();
     thread_.join();
   }
+
+  void await_start() { started_.get(); }
 
   void add(const Order& order) {
     const std::lock_guard lock(mutex_);
@@ -130,8 +144,8 @@ class Guardian::Keeper {
       fail(errno, "cannot have a socket");
     }
     socket_.emplace(ends[0], kGuardianName);
-    id_ = launch(DeviceFile(ends[1], kGuardianName).get());
-    expect_answer("did not start");
+    launch(DeviceFile(ends[1], kGuardianName).get());
+    id_ = expect_answer("did not start");
     for (const Order& order : orders_) {
       try {
         pass_on(order);
@@ -146,21 +160,32 @@ class Guardian::Keeper {
     expect_answer(std::string("cannot use ") + order.path.data());
   }
 
-  void expect_answer(const std::string& otherwise) {
-    int error = EPIPE;
+  /// Gives the process's id.
+  pid_t expect_answer(const std::string& otherwise) {
+    int answer = -EPIPE;
     // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs it with its order
-    if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &error, sizeof error, 0));
-    if (error != 0) fail(error, otherwise);
+    if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &answer, sizeof answer, 0));
+    if (answer < 0) fail(-answer, otherwise);
+    return answer;
   }
 
   void keep() noexcept {
-    bool is_failing = false;
-    for (;;) {
-      if (const pid_t guardian = id_) TEMP_FAILURE_RETRY(waitpid(guardian, nullptr, 0));
-      if (is_failing) std::this_thread::sleep_for(kRestartPause);
+    try {
+      start();  // nobody else has the keeper yet
+      started_.set_value();
+      replace_until_closing();
+    } catch (const std::exception&) {
+      started_.set_error(std::current_exception());
+    }
+    keeping_.done();
+  }
+
+  void replace_until_closing() noexcept {
+    for (bool is_failing = false;;) {
+      is_failing ? std::this_thread::sleep_for(kRestartPause) : await_hang_up();
       const std::lock_guard lock(mutex_);
       id_ = 0;
-      if (closing_) break;
+      if (closing_) return;
       try {
         start();
         is_failing = false;
@@ -168,7 +193,13 @@ class Guardian::Keeper {
         if (!std::exchange(is_failing, true)) warn("motors are unguarded for now", error);
       }
     }
-    keeping_.done();
+  }
+
+  /// The process holds its end of the socket for as long as it lives.
+  void await_hang_up() const noexcept {
+    pollfd end{socket_ ? socket_->get() : -1, POLLRDHUP, 0};
+    while (poll(&end, 1, -1) <= 0) {
+    }
   }
 
   static void raise_alarm(void* keeper) noexcept {
@@ -183,12 +214,18 @@ class Guardian::Keeper {
   std::atomic<pid_t> id_{0};
   std::vector<Order> orders_;
   bool closing_ = false;
+  Promise<> started_;
   WaitGroup keeping_{1};
-  std::thread thread_;
   LastResort last_resort_{raise_alarm, this};  // a dump or a core file can take seconds
+  std::thread thread_;
 };
 
-Guardian::Guardian() : keeper_(blocking([] { return std::make_unique<Keeper>(); })) {}
+Guardian::Guardian() {
+  blocking([this] {
+    keeper_ = std::make_unique<Keeper>();
+    keeper_->await_start();
+  });
+}
 
 Guardian::~Guardian() = default;
 

@@ -1,69 +1,70 @@
-// The guardian's process. It starts with every signal blocked, and its argument is the id of the
-// process that it guards. It opens and allocates all that it needs beforehand, since that process
-// may well end for lack of memory.
-#include <fcntl.h>
-#include <linux/i2c-dev.h>
+// The guardian's process: motor-guardian ID FOLDER. It starts with every signal blocked. ID is the
+// process that it guards, and FOLDER, under /proc, is that of a thread there which only waits.
+//
+// The kernel tells none but a parent that a process is suspended, so this looks at that thread. A
+// heartbeat would do too, but a busy machine could starve it and so stop a healthy robot.
 #include <poll.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
-extern "C" {
-#include <i2c/smbus.h>
-}
-
-#include <cerrno>
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <span>
+#include <cstring>
 
-#include "safety/order.hpp"
+#include "safety/duties.hpp"
 
+namespace sinew::hal::safety {
 namespace {
 
-using sinew::hal::safety::Order;
-
-/// A second in all: enough for a bus to recover from a glitch, and short of holding up a restart.
-constexpr int kRounds = 100;
-constexpr useconds_t kPauseInMicroseconds = 10'000;
+/// A robot at full speed goes about a centimetre in it.
+constexpr int kLookInMilliseconds = 50;
 /// Too short for a motor to get going.
 constexpr int kRepeatInMilliseconds = 20;
+/// A command that was already in the kernel may land after the first stop of a suspension. The
+/// stops do not go on for all of it, since another program may be started meanwhile.
+constexpr int kStopsPerSuspension = 4;
 
-struct Duty {
-  Order order;
-  int file;
-  int error;  // of the latest try
-};
+/// Tells what the guarded program is doing, by one of its threads.
+class Lookout {
+ public:
+  enum class Sight : std::uint8_t { running, newly_suspended, still_suspended, gone };
 
-/// Returns 0 or an errno.
-int prepare(Duty& duty) {
-  const bool is_attribute = duty.order.address == Order::kAttribute;
-  duty.file = open(duty.order.path.data(), is_attribute ? O_WRONLY : O_RDWR);
-  if (duty.file < 0) return errno;
-  if (is_attribute) return 0;
-  if (ioctl(duty.file, I2C_SLAVE, static_cast<unsigned long>(duty.order.address)) == 0) return 0;
-  const int error = errno;
-  close(duty.file);
-  return error;
-}
-
-/// Returns 0 or an errno.
-int perform(const Duty& duty) {
-  const Order& order = duty.order;
-  if (order.address != Order::kAttribute) {
-    return -i2c_smbus_write_byte_data(duty.file, static_cast<std::uint8_t>(order.command),
-                                      static_cast<std::uint8_t>(order.value));
+  /// Sets errno if it gives false.
+  bool watch(const char* thread) {
+    const int folder = open(thread, O_PATH);
+    if (folder < 0) return false;
+    status_ = openat(folder, "status", O_RDONLY);
+    close(folder);
+    return status_ >= 0;
   }
-  std::array<char, 24> text{};
-  const int size =
-      std::snprintf(text.data(), text.size(), "%lld", static_cast<long long>(order.value));
-  return pwrite(duty.file, text.data(), static_cast<std::size_t>(size), 0) < 0 ? errno : 0;
-}
+
+  Sight look() {
+    const ssize_t size = pread(status_, text_.data(), text_.size() - 1, 0);
+    if (size < 0) return errno == ESRCH ? Sight::gone : Sight::running;
+    text_[static_cast<std::size_t>(size)] = '\0';
+    const char state = *field("\nState:\t");
+    if (state == 'Z' || state == 'X') return Sight::gone;
+    if (state != 'T' && state != 't') return Sight::running;
+    // The count shows a debugger's step, which begins and ends between two looks.
+    const long switches = std::strtol(field("\nvoluntary_ctxt_switches:"), nullptr, 10);
+    if (switches == switches_) return Sight::still_suspended;
+    switches_ = switches;
+    return Sight::newly_suspended;
+  }
+
+ private:
+  /// What follows `label`; empty if that is absent.
+  const char* field(const char* label) const {
+    const char* const found = std::strstr(text_.data(), label);
+    return found != nullptr ? found + std::strlen(label) : "";
+  }
+
+  int status_ = -1;
+  long switches_ = -1;  // at the latest suspension
+  std::array<char, 16'384> text_{};
+};
 
 /// Best efforts, which need privileges: never be the kernel's choice when memory runs out, and run
 /// ahead of whatever is busy at the end.
@@ -80,68 +81,69 @@ void become_hard_to_lose() {
   }
 }
 
-void answer(int error) { send(STDIN_FILENO, &error, sizeof error, MSG_NOSIGNAL); }
-
-bool perform_all(std::span<Duty> duties) {
-  for (int round = 0; round < kRounds; ++round) {
-    bool done = true;
-    for (Duty& duty : duties) {
-      if (round == 0 || duty.error != 0) duty.error = perform(duty);
-      done = done && duty.error == 0;
-    }
-    if (done) return true;
-    usleep(kPauseInMicroseconds);
-  }
-  return false;
+void answer(int error) {
+  const int reply = error != 0 ? -error : getpid();
+  send(STDIN_FILENO, &reply, sizeof reply, MSG_NOSIGNAL);
 }
 
-/// Takes orders until the socket closes or the guarded process is gone. The socket alone would not
-/// do, as a child that it forked may still hold the other end.
-std::span<Duty> await_end(pid_t guarded, std::span<Duty> room) {
-  sigset_t death;
-  sigemptyset(&death);
-  sigaddset(&death, SIGHUP);
-  sigaddset(&death, sinew::hal::safety::kAlarm);
-  prctl(PR_SET_PDEATHSIG, SIGHUP);  // also sent when only the thread that started this ends
-  std::array<pollfd, 2> sources{{{STDIN_FILENO, POLLIN, 0}, {signalfd(-1, &death, 0), POLLIN, 0}}};
+/// Gives false once the socket has closed.
+bool take_order(Duties& duties) {
+  Order order;
+  if (recv(STDIN_FILENO, &order, sizeof order, 0) != sizeof order) return false;
+  answer(duties.add(order));
+  return true;
+}
 
-  answer(0);
-  std::size_t count = 0;
+/// Returns when the socket closes or the guarded process is gone. The socket alone would not do, as
+/// a child that it forked may still hold the other end.
+void guard(pid_t guarded, Lookout& lookout, Duties& duties) {
+  sigset_t warnings;
+  sigemptyset(&warnings);
+  sigaddset(&warnings, kAlarm);
+  sigaddset(&warnings, SIGTERM);
+  std::array<pollfd, 2> sources{
+      {{STDIN_FILENO, POLLIN, 0}, {signalfd(-1, &warnings, 0), POLLIN, 0}}};
+
+  // The other threads of a dying process may still send a command, so its stops never end.
   bool is_dying = false;
-  while (getppid() == guarded) {
-    // Again and again, since the other threads of a dying process may still send a command.
-    if (is_dying) perform_all(room.first(count));
-    if (poll(sources.data(), sources.size(), is_dying ? kRepeatInMilliseconds : -1) <= 0) continue;
+  int stops_due = 0;
+  for (Lookout::Sight sight{}; (sight = lookout.look()) != Lookout::Sight::gone;) {
+    if (sight == Lookout::Sight::running) stops_due = 0;
+    if (sight == Lookout::Sight::newly_suspended) stops_due = kStopsPerSuspension;
+    if ((is_dying || stops_due > 0) && duties.perform() && stops_due > 0) --stops_due;
+
+    const int pause = is_dying ? kRepeatInMilliseconds : kLookInMilliseconds;
+    if (poll(sources.data(), sources.size(), pause) <= 0) continue;
     signalfd_siginfo signal{};
-    if (sources[1].revents != 0 && read(sources[1].fd, &signal, sizeof signal) > 0) {
-      const bool is_from_guarded = static_cast<pid_t>(signal.ssi_pid) == guarded;
-      is_dying = is_dying || (signal.ssi_signo == sinew::hal::safety::kAlarm && is_from_guarded);
-      continue;
+    if (sources[1].revents == 0 || read(sources[1].fd, &signal, sizeof signal) <= 0) {
+      if (!take_order(duties)) return;
+    } else if (signal.ssi_signo == SIGTERM) {
+      duties.perform();  // whoever ends a service or the system may go on to kill both at once
+    } else if (static_cast<pid_t>(signal.ssi_pid) == guarded) {
+      is_dying = true;
     }
-    Duty duty{};
-    if (recv(STDIN_FILENO, &duty.order, sizeof duty.order, 0) != sizeof duty.order) break;
-    const int error = count < room.size() ? prepare(duty) : ENOSPC;
-    if (error == 0) room[count++] = duty;
-    answer(error);
   }
-  return room.first(count);
 }
 
 }  // namespace
+}  // namespace sinew::hal::safety
 
 int main(int argc, char** argv) {
-  if (argc != 2) return EXIT_FAILURE;
-  prctl(PR_SET_NAME, sinew::hal::safety::kGuardianName);
-  become_hard_to_lose();
+  using namespace sinew::hal::safety;
+  if (argc != 3) return EXIT_FAILURE;
+  prctl(PR_SET_NAME, kGuardianName);
+  static constinit Duties duties;
+  Lookout lookout;
 
-  static constinit std::array<Duty, sinew::hal::safety::kMostOrders> room{};
-  const auto guarded = static_cast<pid_t>(std::strtol(argv[1], nullptr, 10));
-  const std::span<Duty> duties = await_end(guarded, room);
-  if (perform_all(duties)) return EXIT_SUCCESS;
-  for (const Duty& duty : duties) {
-    errno = duty.error;
-    if (errno == 0) continue;
-    std::fprintf(stderr, "sinew: a motor may still be running: %s: %m\n", duty.order.path.data());
-  }
+  // As an orphan it is in no tree of processes that is killed with the program.
+  const pid_t child = lookout.watch(argv[2]) ? fork() : -1;
+  if (child < 0) answer(errno);
+  if (child != 0) _exit(child < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+
+  become_hard_to_lose();
+  answer(0);
+  guard(static_cast<pid_t>(std::strtol(argv[1], nullptr, 10)), lookout, duties);
+  if (duties.perform()) return EXIT_SUCCESS;
+  duties.report_failures();
   return EXIT_FAILURE;
 }

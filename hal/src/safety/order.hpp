@@ -1,6 +1,6 @@
 // What a Guardian and its process say to each other, over a SOCK_SEQPACKET socket that is the
-// process's standard input. The process sends an int once it is ready, and one for each order: 0,
-// or the errno of its failure.
+// process's standard input. The process answers its start and each order with an int: its own id,
+// or the negated errno of a failure.
 #pragma once
 
 #include <array>
@@ -9,12 +9,13 @@
 
 namespace sinew::hal::safety {
 
+/// Nothing that `pkill sinew` matches.
 inline constexpr const char* kGuardianName = "motor-guardian";
 inline constexpr std::size_t kMostOrders = 256;
 /// Tells the process that the guarded one is dying, though it is not yet gone.
 inline constexpr int kAlarm = SIGUSR1;
 
-/// A write to make at the end. Both sides are built together, so it travels as it lies in memory.
+/// A write that stops something. Both sides are built together, so it travels as it lies in memory.
 struct Order {
   static constexpr int kAttribute = -1;
 

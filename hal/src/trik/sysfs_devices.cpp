@@ -80,9 +80,9 @@ class BoardServo final : public Servo {
     }
     if (const int period = wanted_period_; period != running_period_) {
       write_attribute(plan_.period_file, period);
-      enable_.write_text("1");
       running_period_ = period;
     }
+    enable_.write_text("1");  // each time, as the guardian may have disabled it
     write_attribute(plan_.pulse_file, pulse);
   }
 

@@ -45,9 +45,9 @@ PLAIN_TEST(BoardServo, SetsItsPeriodFirstAndIsEnabledOnlyWhileItHoldsAPosition) 
   servo.set_position(45);
   EXPECT_EQ(writes.take(), "period=20000000 enable=1 duty_cycle=1787500");
   servo.set_position(-200);
-  EXPECT_EQ(writes.take(), "duty_cycle=700000");
+  EXPECT_EQ(writes.take(), "enable=1 duty_cycle=700000");
   servo.set_raw_position(180);
-  EXPECT_EQ(writes.take(), "duty_cycle=2875000");
+  EXPECT_EQ(writes.take(), "enable=1 duty_cycle=2875000");
   servo.set_period(10'000);
   EXPECT_EQ(writes.take(), "period=10000000 enable=1 duty_cycle=2875000");
   servo.power_off();

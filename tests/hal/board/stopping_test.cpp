@@ -11,6 +11,10 @@
 namespace sinew::test {
 namespace {
 
+/// With no keys to read, a signal cuts no call short. umockdev waits for the rest of such a call
+/// for as long as its connection is open.
+constexpr const char* kNoKeys = R"(<keys disabled="true"/>)";
+
 std::string folder_for_driving(const MockBoard& mock, const std::string& more) {
   mock.set_model("<M1><powerMotor/></M1> <M4><powerMotor/></M4> <S1><servo/></S1>" + more);
   return mock.folder();
@@ -87,9 +91,7 @@ PLAIN_TEST(MotorsStop, AfterSigkill) {
 }
 
 PLAIN_TEST(MotorsStop, AfterSigkillThoughAForkedChildLivesOn) {
-  // With no keys to read, the kill cuts no call short. umockdev would wait for ever for the rest of
-  // one, since the child keeps its connection open.
-  const int survivor = std::stoi(Driving("fork", R"(<keys disabled="true"/>)").end_by(SIGKILL).out);
+  const int survivor = std::stoi(Driving("fork", kNoKeys).end_by(SIGKILL).out);
   ASSERT_GT(survivor, 1);
   EXPECT_EQ(kill(survivor, SIGKILL), 0);
 }
@@ -105,6 +107,33 @@ PLAIN_TEST(MotorsStop, WhenAHungProgramNoLongerFeedsItsWatchdog) {
   driving.mock.keys.press(KEY_ENTER);
   eventually([&] { return driving.is_stopped(); });
   EXPECT_EQ(driving.end_by(SIGKILL).signal, SIGKILL);  // so it was still there
+}
+
+PLAIN_TEST(MotorsStop, WhenTheProgramIsSuspendedAndEachUntilItsNextCommand) {
+  Driving driving("resume", kNoKeys);
+  driving.child.send_signal(SIGSTOP);
+  eventually([&] { return driving.is_stopped(); });
+  driving.child.send_signal(SIGCONT);
+  const MockI2c& bus = driving.mock.coprocessor;
+  eventually([&] { return bus.written(0x14) == 60 && driving.servo_enable() == "1"; });
+  EXPECT_EQ(bus.written(0x17), 0);
+  driving.end_by(SIGTERM);
+}
+
+PLAIN_TEST(MotorsStop, AgainAfterEachBriefStepOfASuspendedProgram) {
+  Driving driving("idle", kNoKeys);
+  for (int step = 0; step < 2; ++step) {
+    driving.mock.coprocessor.take_log();
+    driving.child.send_signal(SIGCONT);
+    driving.child.send_signal(SIGSTOP);
+    // The guardian makes four rounds of stops for a suspension, and then leaves the bus alone.
+    std::ptrdiff_t rounds = 0;
+    eventually([&] {
+      rounds += std::ranges::count(driving.mock.coprocessor.take_log(), "48 w 17 00");
+      return rounds >= 4;
+    });
+  }
+  driving.end_by(SIGKILL);
 }
 
 PLAIN_TEST(MotorsStop, BeforeTheGuardianIsNeededWhenTheBoardIsDestroyed) {
@@ -141,7 +170,7 @@ PLAIN_TEST(MotorsStop, ThoughAServosFileCanNoLongerBeOpened) {
   EXPECT_EQ(rig.mock.bed.read("/sys/moved"), "0");
 }
 
-PLAIN_TEST(Guardian, HasItsOwnNameAndSessionAndOutlastsSignalsAndItsMakersThread) {
+PLAIN_TEST(Guardian, HasItsOwnNameSessionAndParentAndOutlastsSignalsAndItsMakersThread) {
   Testbed bed;
   bed.write("/sys/relay", "1");
   std::unique_ptr<hal::Guardian> guardian;
@@ -150,14 +179,28 @@ PLAIN_TEST(Guardian, HasItsOwnNameAndSessionAndOutlastsSignalsAndItsMakersThread
   const std::string folder = "/proc/" + std::to_string(id);
   EXPECT_EQ(hal::read_attribute(folder + "/comm"), "motor-guardian");
   EXPECT_TRUE(hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
-  EXPECT_EQ(getsid(id), id);
+  EXPECT_NE(getsid(id), getsid(0));
+  EXPECT_FALSE(contains(hal::read_attribute(folder + "/status"),
+                        "PPid:\t" + std::to_string(getpid()) + '\n'));
 
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP}) kill(id, signal);
+  for (const int signal : {SIGINT, SIGHUP, SIGQUIT, SIGTSTP}) kill(id, signal);
   guardian->write_attribute("/sys/relay", 0);
   EXPECT_EQ(guardian->process_id(), id);
   EXPECT_EQ(bed.read("/sys/relay"), "1");
   guardian.reset();
   EXPECT_EQ(bed.read("/sys/relay"), "0");
+}
+
+PLAIN_TEST(Guardian, TakesSigtermAsAWarningAndStays) {
+  const Testbed bed;
+  hal::Guardian guardian;
+  bed.write("/sys/relay", "1");
+  guardian.write_attribute("/sys/relay", 0);
+  const int id = guardian.process_id();
+  kill(id, SIGTERM);
+  eventually([&] { return bed.read("/sys/relay") == "0"; });
+  guardian.write_attribute("/sys/relay", 2);
+  EXPECT_EQ(guardian.process_id(), id);
 }
 
 PLAIN_TEST(Guardian, IsReplacedIfItIsKilled) {

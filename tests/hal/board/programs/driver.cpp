@@ -1,7 +1,8 @@
-// driver FOLDER ENDING: starts a motor and a servo, says so, and ends as it is told once Enter has
-// been pressed.
+// driver FOLDER ENDING: starts two motors and a servo, says so, and goes on as it is told. Most
+// endings wait for Enter.
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <sinew/hal/trik.hpp>
@@ -9,6 +10,15 @@
 #include <sinew/sinew.hpp>
 
 using namespace std::chrono_literals;
+
+namespace {
+
+void announce() {
+  std::puts("running");
+  std::fflush(stdout);
+}
+
+}  // namespace
 
 sinew::Options taskoptions() {
   // It runs after Sinew's own, and stands for a dump or a core file that takes for ever.
@@ -34,13 +44,24 @@ int taskmain(int /*argc*/, char** argv) {
       alarm(300);  // if the test fails to end it
       for (;;) pause();
     }
-    std::printf("%d running\n", child);
-    std::fflush(stdout);
+    std::printf("%d ", child);
+  }
+  if (ending == "fork" || ending == "idle") {
+    announce();
     sinew::sleep_for(1h);
   }
+  if (ending == "resume") {
+    static std::atomic<bool> is_resumed = false;
+    std::signal(SIGCONT, [](int) { is_resumed = true; });
+    announce();
+    while (!is_resumed) sinew::sleep_for(1ms);
+    for (;; sinew::sleep_for(1ms)) {
+      robot.motor("M1").set_power(60);
+      robot.servo("S1").set_position(0);
+    }
+  }
   auto enter = robot.keys().pressing(sinew::hal::Key::enter);
-  std::puts("running");
-  std::fflush(stdout);
+  announce();
   sinew::wait(enter);
 
   if (ending == "throw") throw std::runtime_error("lost the line");

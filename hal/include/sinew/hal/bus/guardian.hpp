@@ -7,10 +7,12 @@
 
 namespace sinew::hal {
 
-/// A small process that waits for this one to end, by a crash or `kill -9` as much as by exit, and
-/// then makes the writes that it was given. It is a program of its own, carried inside the library,
-/// in a session of its own and deaf to every signal but SIGKILL: so neither Ctrl-C nor a `killall`
-/// of this program's name takes it along. If it is killed, another takes its place.
+/// A small process that makes the writes that it was given when this one ends, by a crash or
+/// `kill -9` as much as by exit, and each time that this one is suspended. It undoes none of them.
+///
+/// It is a program of its own, carried inside the library, with its own name and session, and is no
+/// child of this process: so neither Ctrl-C, nor killing by name, group or tree, takes it along. No
+/// signal but SIGKILL ends it, and then another takes its place.
 ///
 /// Any task or thread may use it. Failures throw std::system_error.
 class Guardian {
