@@ -1,6 +1,7 @@
 find_package(pugixml CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
+# For their headers: the libraries are loaded at their first use.
 pkg_check_modules(SinewDrawing REQUIRED cairo libpng libturbojpeg)
 
 sinew_library(hal
@@ -20,6 +21,7 @@ sinew_library(hal
   src/drawing/color.cpp
   src/drawing/image_file.cpp
   src/drawing/screen.cpp
+  src/drawing/shared_library.cpp
   src/drawing/svg.cpp
   src/input/input_file.cpp
   src/input/text.cpp
@@ -37,16 +39,15 @@ sinew_library(hal
   src/simulator/senses.cpp
   src/simulator/sensor_devices.cpp
   src/simulator/simulator.cpp
+  src/simulator/sweep.cpp
   src/simulator/walls.cpp
   src/world/world_file.cpp
   src/world/world_floor.cpp
   src/world/world_pictures.cpp
   src/world/world_xml.cpp)
-# By path, so that an installed package need not look for them again.
 target_link_libraries(sinew_hal
   PUBLIC sinew::scheduler
-  PRIVATE pugixml::pugixml ${SinewDrawing_LINK_LIBRARIES} ${CMAKE_DL_LIBS}
-          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewDrawing_INCLUDE_DIRS})
 
 include(board.cmake)

@@ -1,4 +1,6 @@
 // Expected values are worked out from the model in docs/simulator.md.
+#include <complex>
+
 #include "helpers.hpp"
 
 namespace sinew::hal {
@@ -47,6 +49,44 @@ VIRTUAL_TEST(Simulator, AmongManyWallsSensorsSeeTheNearest) {
     Simulator simulator(world);
     EXPECT_EQ(simulator.robot().sensor("D1").read(), sonar);
     EXPECT_EQ(simulator.robot().lidar().read(), scan);
+  }
+}
+
+/// How far a ray from the origin goes until it crosses a side of the wall, which is not around it.
+double distance_to(const Wall& wall, double degrees) {
+  using Vector = std::complex<double>;
+  const Vector to_ray = std::polar(1.0, -degrees * std::numbers::pi / 180);
+  const Vector begin = Vector(wall.begin.x, wall.begin.y) * to_ray;
+  const Vector end = Vector(wall.end.x, wall.end.y) * to_ray;
+  const Vector aside = (end - begin) * Vector(0, wall.thickness / 2 / std::abs(end - begin));
+  const std::array corners{begin + aside, end + aside, end - aside, begin - aside};
+  double nearest = HUGE_VAL;
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    const Vector one = corners[i];
+    const Vector other = corners[(i + 1) % corners.size()];
+    if (one.imag() * other.imag() > 0) continue;
+    const double ahead = std::lerp(one.real(), other.real(), one.imag() / (one - other).imag());
+    if (ahead > 0) nearest = std::min(nearest, ahead);
+  }
+  return nearest;
+}
+
+VIRTUAL_TEST(Simulator, TheLidarSeesAWallOfAnyShapeAtAnyBearing) {
+  std::mt19937 random(5);
+  std::uniform_real_distribution<double> share(-1, 1);
+  for (int round = 0; round < 200; ++round) {
+    const double size = std::pow(20, 1 + share(random));
+    const Point begin{size * share(random), size * share(random)};
+    const Wall wall{
+        begin, {size * share(random), round % 2 == 0 ? begin.y : size * share(random)}, size / 50};
+    const double heading = round % 3 == 0 ? 0 : 180 * share(random);
+    const Scan scan = Simulator({.walls = {wall}, .start = {{}, heading}}).robot().lidar().read();
+    if (std::ranges::count(scan, 1) == 360) continue;  // from inside it
+    for (std::size_t ray = 0; ray < scan.size(); ++ray) {
+      const double distance = distance_to(wall, heading + static_cast<double>(ray));
+      ASSERT_NEAR(scan[ray], distance < 400 ? std::max(10 * distance, 1.0) : 0, 0.501)
+          << round << ", " << ray;
+    }
   }
 }
 

@@ -1,10 +1,10 @@
 // Cairo, with ownership and the few steps that all our drawing shares.
 #pragma once
 
-#include <cairo.h>
-
 #include <memory>
 #include <sinew/hal/image.hpp>
+
+#include "drawing/cairo.hpp"
 
 namespace sinew::hal {
 
@@ -17,7 +17,8 @@ using Surface = std::unique_ptr<cairo_surface_t, CairoRelease>;
 /// Transparent.
 Image blank_image(int width, int height);
 
-/// Converts to the cairo_t* that Cairo's own functions take.
+/// Converts to the cairo_t* that Cairo's own functions take. Making one throws InputError if Cairo
+/// is not installed.
 class Canvas {
  public:
   explicit Canvas(const Surface& surface) : context_(cairo_create(surface.get())) {}
@@ -30,7 +31,8 @@ class Canvas {
   /// Undoes, when it goes, every change of the pen, the clip and the transform.
   [[nodiscard]] auto saved() const {
     cairo_save(*this);
-    return std::unique_ptr<cairo_t, decltype(&cairo_restore)>(*this, cairo_restore);
+    const auto restore = [](cairo_t* context) { cairo_restore(context); };
+    return std::unique_ptr<cairo_t, decltype(restore)>(*this, restore);
   }
 
   void set_color(Color color) const;

@@ -6,8 +6,23 @@
 #include <memory>
 #include <sinew/hal/image.hpp>
 
+#include "drawing/shared_library.hpp"
+
 namespace sinew::hal {
 namespace {
+
+constexpr SharedLibrary kLibpng{"libpng16.so.16", "libpng to read a PNG picture"};
+SINEW_IMPORT(kLibpng, png_image_begin_read_from_memory);
+SINEW_IMPORT(kLibpng, png_image_finish_read);
+SINEW_IMPORT(kLibpng, png_image_free);
+static_assert(PNG_LIBPNG_VER_SONUM == 16, "the headers must be those of the library named above");
+
+constexpr SharedLibrary kTurboJpeg{"libturbojpeg.so.0", "TurboJPEG to read a JPEG picture"};
+SINEW_IMPORT(kTurboJpeg, tjDecompress2);
+SINEW_IMPORT(kTurboJpeg, tjDecompressHeader3);
+SINEW_IMPORT(kTurboJpeg, tjDestroy);
+SINEW_IMPORT(kTurboJpeg, tjGetErrorStr2);
+SINEW_IMPORT(kTurboJpeg, tjInitDecompress);
 
 constexpr std::size_t kLimitInMib = 16;
 /// A field of 3 by 2 m at 2 pixels to the millimetre is 24 million.
@@ -40,11 +55,11 @@ std::uint32_t premultiplied(std::uint32_t pixel) {
 Image decode_png(std::string_view bytes, std::string_view file) {
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
-  const std::unique_ptr<png_image, decltype(&png_image_free)> reading(&png, png_image_free);
   const auto check = [&](int succeeded) {
     if (succeeded == 0) refuse(file, std::string("bad PNG: ") + png.message);
   };
   check(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
+  const std::unique_ptr<png_image, decltype(png_image_free)&> reading(&png, png_image_free);
   Image image = checked_blank(png.width, png.height, file);
   png.format = PNG_FORMAT_BGRA;
   png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
@@ -54,7 +69,7 @@ Image decode_png(std::string_view bytes, std::string_view file) {
 }
 
 Image decode_jpeg(std::string_view bytes, std::string_view file) {
-  const std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
+  const std::unique_ptr<void, decltype(tjDestroy)&> decoder(tjInitDecompress(), tjDestroy);
   const auto check = [&](int status) {
     if (status != 0) refuse(file, std::string("bad JPEG: ") + tjGetErrorStr2(decoder.get()));
   };

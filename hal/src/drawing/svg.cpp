@@ -1,8 +1,4 @@
-// librsvg is loaded when it is first needed. Linking it would bring GLib and Pango into every
-// program, and more than double the time that one takes to start.
 #include "drawing/svg.hpp"
-
-#include <dlfcn.h>
 
 #include <sinew/blocking.hpp>
 
@@ -18,31 +14,26 @@ struct Dimensions {  // RsvgDimensionData
   double unused_ex;
 };
 
-template <class Function>
-Function* from_librsvg(const char* name, const std::string& file) {
-  static void* const library = dlopen("librsvg-2.so.2", RTLD_NOW);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) throw InputError(file + ": install librsvg to use an SVG picture");
-  return reinterpret_cast<Function*>(function);
-}
+// Declared here, as librsvg's headers would need all of GLib's and GdkPixbuf's to build.
+constexpr SharedLibrary kLibrsvg{"librsvg-2.so.2", "librsvg to use an SVG picture"};
+constinit const Imported<void*(const char*, std::size_t, void*)> parse_svg{
+    kLibrsvg, "rsvg_handle_new_from_data"};
+constinit const Imported<void(void*, Dimensions*)> measure_svg{kLibrsvg,
+                                                               "rsvg_handle_get_dimensions"};
+constinit const Imported<int(void*, cairo_t*)> paint_svg{kLibrsvg, "rsvg_handle_render_cairo"};
+constinit const Imported<void(void*)> release_svg{kLibrsvg, "g_object_unref"};
 
 Image render(std::string_view text, int width, int height, const std::string& file) {
-  auto* const parse =
-      from_librsvg<void*(const char*, std::size_t, void*)>("rsvg_handle_new_from_data", file);
-  auto* const measure = from_librsvg<void(void*, Dimensions*)>("rsvg_handle_get_dimensions", file);
-  auto* const draw = from_librsvg<int(void*, cairo_t*)>("rsvg_handle_render_cairo", file);
-  auto* const release = from_librsvg<void(void*)>("g_object_unref", file);
-
-  const std::unique_ptr<void, void (*)(void*)> svg(
-      text.empty() ? nullptr : parse(text.data(), text.size(), nullptr), release);
+  const std::unique_ptr<void, decltype(release_svg)&> svg(
+      text.empty() ? nullptr : parse_svg(text.data(), text.size(), nullptr), release_svg);
   Dimensions own{};
-  if (svg) measure(svg.get(), &own);
+  if (svg) measure_svg(svg.get(), &own);
   if (own.width <= 0 || own.height <= 0) throw InputError(file + ": bad SVG");
 
   Image image = blank_image(width, height);
   const Canvas canvas(image);
   cairo_scale(canvas, 1.0 * width / own.width, 1.0 * height / own.height);
-  if (draw(svg.get(), canvas) == 0) throw InputError(file + ": the SVG cannot be drawn");
+  if (paint_svg(svg.get(), canvas) == 0) throw InputError(file + ": the SVG cannot be drawn");
   return image;
 }
 

@@ -73,22 +73,6 @@ double squared_distance_within(const Sector& sector, const Box& box) {
                   faces_flank ? side(corner, corner + along * 2) : kNowhere);
 }
 
-double distance_along(const Ray& ray, const Box& box) {
-  const Point centre = box.local(box.centre - ray.origin);
-  const Point axis = box.local(ray.axis);
-  double enters = 0;
-  double leaves = kNowhere;
-  const auto cross_slab = [&](double middle, double half, double pace) {
-    if (pace == 0) return std::abs(middle) <= half;
-    enters = std::max(enters, (middle - std::copysign(half, pace)) / pace);
-    leaves = std::min(leaves, (middle + std::copysign(half, pace)) / pace);
-    return enters <= leaves;
-  };
-  const bool hits =
-      cross_slab(centre.y, box.half.y, axis.y) && cross_slab(centre.x, box.half.x, axis.x);
-  return hits ? enters : kNowhere;
-}
-
 bool contains(const Region& region, Point point) {
   const Point half = region.size * 0.5;
   const Point margin{region.band / 2, region.band / 2};

@@ -26,6 +26,8 @@ inline Point direction(double angle) { return {std::cos(angle), std::sin(angle)}
 inline Point turned(Point point, Point by) {
   return {point.x * by.x - point.y * by.y, point.x * by.y + point.y * by.x};
 }
+/// A vector as it looks along the unit vector `axis` and across it.
+inline Point seen_along(Point vector, Point axis) { return turned(vector, {axis.x, -axis.y}); }
 /// A quarter turn clockwise.
 inline Point across(Point axis) { return {-axis.y, axis.x}; }
 
@@ -79,10 +81,7 @@ struct Box {
   [[nodiscard]] Bounds bounds() const {
     return Bounds::around(centre, {reach({1, 0}), reach({0, 1})});
   }
-  /// A vector as it looks along the box's axis and across it.
-  [[nodiscard]] Point local(Point vector) const {
-    return {dot(vector, axis), dot(vector, across(axis))};
-  }
+  [[nodiscard]] Point local(Point vector) const { return seen_along(vector, axis); }
 };
 
 /// How far one box would have to move to be clear of the other; 0 if they at most touch.
@@ -103,9 +102,6 @@ struct Sector {
 
 /// From the apex to the nearest point of the box within the sector; kNowhere if there is none.
 double squared_distance_within(const Sector& sector, const Box& box);
-
-/// How far along the ray the box begins; kNowhere if it misses.
-double distance_along(const Ray& ray, const Box& box);
 
 bool contains(const Region& region, Point point);
 Bounds bounds_of(const Region& region);

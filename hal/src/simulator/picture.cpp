@@ -2,8 +2,6 @@
 // outlines, so nothing that a program or a world says can become markup.
 #include "simulator/picture.hpp"
 
-#include <cairo-svg.h>
-
 #include <cstdio>
 
 namespace sinew::hal::sim {

@@ -1,5 +1,7 @@
 #include "simulator/senses.hpp"
 
+#include "simulator/sweep.hpp"
+
 namespace sinew::hal::sim {
 namespace {
 
@@ -117,18 +119,14 @@ std::function<int()> make_sense(Model& model, const SensorMount& mount) {
 }
 
 Scan scan(Model& model) {
-  Ray ray = model.chassis.place().carrying(Ray::along(model.world.lidar));
-  const Point degree = direction(radians(1));
-  Scan distances{};
-  std::size_t hint = 0;
-  for (int& millimetres : distances) {
-    const double distance = model.walls.first(ray, kLidarRange, hint);
-    if (distance < kLidarRange) {
-      millimetres = std::max(rounded(10 * (distance + model.jitter(kRangeVariance))), 1);
-    }
-    ray.axis = turned(ray.axis, degree);
-  }
-  return distances;
+  const Ray lidar = model.chassis.place().carrying(Ray::along(model.world.lidar));
+  Scan millimetres{};
+  std::ranges::transform(
+      sweep(model.walls, lidar, kLidarRange), millimetres.begin(), [&](double distance) {
+        if (distance >= kLidarRange) return 0;
+        return std::max(rounded(10 * (distance + model.jitter(kRangeVariance))), 1);
+      });
+  return millimetres;
 }
 
 Rotation rotation(const Model& model) {

@@ -35,7 +35,11 @@ class Simulated : public Kind {
   Reading read() final {
     const Activity activity("read", this->port());
     const auto lock = call_bus();
-    return sense_();
+    try {
+      return sense_();
+    } catch (const InputError& missing_library) {
+      throw this->error(missing_library.what());
+    }
   }
 
  protected:
@@ -52,7 +56,11 @@ class Simulated : public Kind {
 
   void answer_request() {
     const auto lock = model_.present();
-    this->publish(sense_());
+    try {
+      this->publish(sense_());
+    } catch (const InputError& missing_library) {
+      this->fail(missing_library.what());
+    }
   }
 
   std::function<Reading()> sense_;

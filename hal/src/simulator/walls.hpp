@@ -12,23 +12,14 @@ class Walls {
   [[nodiscard]] const BoundsTree& tree() const { return tree_; }
   [[nodiscard]] const Box& operator[](std::size_t index) const { return boxes_[index]; }
 
-  // `hint` is the wall that the caller found last, which is mostly the answer again and so spares
-  // most of the search. It never changes the result.
-
-  /// The distance to the nearest wall in the sector, or else `range`.
+  /// The distance to the nearest wall in the sector, or else `range`. `hint` is the wall that the
+  /// caller found last, which is mostly the answer again and so spares most of the search. It never
+  /// changes the result.
   [[nodiscard]] double nearest(const Sector& sector, double range, std::size_t& hint) const;
-  /// The distance to the first wall on the ray, or else `range`.
-  [[nodiscard]] double first(const Ray& ray, double range, std::size_t& hint) const;
 
   [[nodiscard]] bool touch(Point centre, double radius) const;
 
  private:
-  /// The least `measure` of a wall, up to `limit`. `may_beat` tells whether a rectangle might hold
-  /// one that is less than a given measure.
-  template <class Measure, class MayBeat>
-  double least(Point from, double limit, std::size_t& hint, Measure measure,
-               MayBeat may_beat) const;
-
   std::vector<Box> boxes_;
   BoundsTree tree_;
 };

@@ -44,7 +44,7 @@ class BoardDisplay final : public Display {
   void present() override {
     try {
       worker_.call([this] { cover(); });
-    } catch (const std::system_error& failure) {
+    } catch (const std::runtime_error& failure) {
       throw error(failure.what());
     }
   }

@@ -66,7 +66,7 @@ class Display : public Device {
   void show_face(bool happy);
 
   /// What the last redraw showed: kWidth by kHeight, and opaque. Pixels are made only here, which
-  /// takes a few milliseconds.
+  /// takes a few milliseconds. Like all that makes pixels, it throws InputError without Cairo.
   [[nodiscard]] Image frame() const;
   /// The labels of the last redraw, oldest first.
   [[nodiscard]] std::vector<Label> labels() const;

@@ -8,8 +8,8 @@
 
 namespace sinew::hal {
 
-/// A file cannot be read or written, or makes no sense. The message is "FILE: cause" or "FILE:LINE:
-/// cause".
+/// A file cannot be read or written, or makes no sense. That includes a drawing library, each of
+/// which is loaded at its first use. The message is "FILE: cause" or "FILE:LINE: cause".
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
