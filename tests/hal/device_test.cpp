@@ -91,6 +91,24 @@ VIRTUAL_TEST(Motor, ALaterCommandOutlastsARun) {
   EXPECT_EQ(motor.power(), 30);
 }
 
+VIRTUAL_TEST(Motor, AFailureEndsOnlyTheRunWhoseCommandItWas) {
+  struct Faulty final : Motor {
+    Faulty() : Motor("M1") {}
+    void write(int /*power*/) noexcept override {}
+    void flush() override {}
+    using Motor::fail;
+  } motor;
+  motor.fail("long ago");
+  const Task<> replaced = spawn([&] { wait(motor.running_for(10, 1h)); });
+  const Task<> latest = spawn([&] { wait(motor.running_for(20, 1h)); });
+  sleep_until(TimePoint(1s));
+  motor.fail("unplugged");
+  EXPECT_EQ(error_of<DeviceError>([&] { latest.join(); }), "port M1: unplugged");
+  EXPECT_EQ(now(), TimePoint(1s));
+  EXPECT_EQ(motor.power(), 0);
+  replaced.join();
+}
+
 VIRTUAL_TEST(Motor, ACancelledTaskCannotStartIt) {
   Simulator simulator;
   Motor& motor = simulator.robot().motor("M1");
@@ -232,6 +250,16 @@ VIRTUAL_TEST(Robot, ConfigureSwapsADeviceAndLeavesOldReferencesHarmless) {
   robot.configure("S1", "continuousRotationServomotor");
   robot.servo("S1").set_position(50);
   EXPECT_EQ(robot.servo("S1").position(), 0);
+}
+
+VIRTUAL_TEST(Robot, ADeviceThatIsConfiguredAgainKeepsNothingOfAnEarlierProgram) {
+  Simulator simulator;
+  Robot& robot = simulator.robot();
+  robot.configure("S1", "continuousRotationServomotor");
+  robot.servo("S1").set_period(5000);
+  robot.reset();
+  robot.configure("S1", "continuousRotationServomotor");
+  EXPECT_EQ(robot.servo("S1").period(), Servo::kPeriod);
 }
 
 VIRTUAL_TEST(Watchdog, HaltsTheRobotOnePeriodAfterItsLastFeed) {

@@ -26,8 +26,9 @@ inline World wall_ahead(double gap) {
 }
 
 inline void drive(Robot& robot, int left, int right, Duration length) {
-  select(on(robot.motor("M4").running_for(left, length), [] {}),
-         on(robot.motor("M3").running_for(right, length), [] {}));
+  const Motor::Running left_run = robot.motor("M4").running_for(left, length);
+  const Motor::Running right_run = robot.motor("M3").running_for(right, length);
+  sleep_for(length);
 }
 
 using test::error_of;

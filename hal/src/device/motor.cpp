@@ -111,12 +111,48 @@ void Motor::run_for(int power, AnyDuration length) {
   Running run = running_for(power, length);
   settle();
   wait(run);
-  settle();
 }
 
 Motor::Running Motor::running_for(int power, AnyDuration length) {
   throw_if_cancelled();
   return {*this, command({Order::set, clamp_power(power)}), length};
+}
+
+void Motor::fail(std::string_view cause) {
+  Failure failure = std::make_shared<const std::string>(error(cause).what());
+  Wakeups wakeups;
+  const std::lock_guard lock(mutex_);
+  failure_ = std::move(failure);
+  failed_command_ = commands_;
+  if (awaited_run_ != nullptr) awaited_run_->retry(wakeups);
+}
+
+bool Motor::Running::attempt() {
+  const std::lock_guard lock(motor_->mutex_);
+  if (motor_->failed_command_ == command()) failure_ = motor_->failure_;
+  return failure_ || now() >= end_;
+}
+
+bool Motor::Running::enlist() noexcept {
+  {
+    const std::lock_guard lock(motor_->mutex_);
+    if (motor_->failed_command_ == command()) return false;
+    if (motor_->commands_ == command()) motor_->awaited_run_ = this;
+  }
+  set(end_);
+  return true;
+}
+
+void Motor::Running::withdraw() noexcept {
+  clear();
+  const std::lock_guard lock(motor_->mutex_);
+  if (motor_->awaited_run_ == this) motor_->awaited_run_ = nullptr;
+}
+
+void Motor::Running::result() {
+  run_.reset();
+  if (failure_) throw DeviceError(*failure_);
+  motor_->settle();
 }
 
 void Motor::execute(Order order) noexcept {

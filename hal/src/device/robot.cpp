@@ -22,6 +22,12 @@ void Robot::halt() noexcept {
   tell_all(&Device::halt);
 }
 
+void Robot::wind_down() noexcept {
+  const std::lock_guard lock(mutex_);
+  halted_ = true;
+  tell_all(&Device::wind_down);
+}
+
 void Robot::release() noexcept {
   const std::lock_guard lock(mutex_);
   halted_ = false;
@@ -73,6 +79,7 @@ bool Robot::switch_to(const std::string& port, const std::string& type) noexcept
   wanted->second.active = true;
   firsts_.clear();
   Device& device = *wanted->second.device;
+  device.restore();  // reset() passed it over if it was not in use
   halted_ ? device.halt() : device.release();
   return true;
 }

@@ -49,7 +49,9 @@ class BoardMotor final : public Motor {
         link_(parts.coprocessor_link()),
         coprocessor_(parts.coprocessor),
         wanted_period_(plan.period),
-        outbox_(*this, link_.worker(), [this](std::int64_t power) { transmit(power); }) {
+        outbox_(
+            *this, link_.worker(), [this](std::int64_t power) { transmit(power); },
+            [this](std::string_view cause) { fail(cause); }) {
     // An earlier program may have left it running, so a stop that fails is no reason to give it up.
     outbox_.put_stop(0);
     outbox_.settle();

@@ -29,18 +29,21 @@ class Outbox::Settling final : public QueuedOperation {
   bool enlist() noexcept override {
     return enlist_unless([this] { return is_ready(); });
   }
-  std::shared_ptr<const std::string> result() const noexcept { return cause_; }
+  Failure result() const noexcept { return cause_; }
 
  private:
   bool is_ready() const noexcept { return box_->tried_ >= awaited_; }
 
   Outbox* box_;
   std::uint64_t awaited_ = 0;
-  std::shared_ptr<const std::string> cause_;
+  Failure cause_;
 };
 
-Outbox::Outbox(const Device& device, BusWorker& worker, std::function<void(std::int64_t)> send)
-    : device_(device), send_(std::move(send)), job_(worker, [this] { deliver(); }) {}
+Outbox::Outbox(const Device& device, BusWorker& worker, Send send, Failed failed)
+    : device_(device),
+      send_(std::move(send)),
+      failed_(std::move(failed)),
+      job_(worker, [this] { deliver(); }) {}
 
 Outbox::~Outbox() { settle(); }
 
@@ -68,17 +71,20 @@ void Outbox::queue(std::optional<Command> command) noexcept {
   job_.post(command->stops ? BusWorker::kUrgent : priority());
 }
 
+std::pair<Outbox::Command, std::uint64_t> Outbox::latest() noexcept {
+  const Locked locked(lock_);
+  return {latest_, queued_};
+}
+
 void Outbox::deliver() noexcept {
-  const auto [command, number] = [this] {
-    const Locked locked(lock_);
-    return std::pair(latest_, queued_);
-  }();
-  std::shared_ptr<const std::string> cause;
+  const auto [command, number] = latest();
+  Failure cause;
   try {
     send_(command.value);
   } catch (const std::exception& failure) {
     cause = std::make_shared<const std::string>(failure.what());
     if (command.stops) job_.post(BusWorker::kUrgent, kRetryPause);
+    if (failed_ && latest().second == number) failed_(*cause);
   }
 
   Wakeups wakeups;

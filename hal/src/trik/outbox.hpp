@@ -13,8 +13,12 @@ namespace sinew::hal::trik {
 /// after it. Any task or thread may call any function.
 class Outbox {
  public:
-  /// `send` runs on the worker, and throws if it fails.
-  Outbox(const Device& device, BusWorker& worker, std::function<void(std::int64_t)> send);
+  using Send = std::function<void(std::int64_t value)>;
+  using Failed = std::function<void(std::string_view cause)>;
+
+  /// Both run on the worker. `send` throws if it fails, and `failed` hears of that unless the value
+  /// has been replaced meanwhile.
+  Outbox(const Device& device, BusWorker& worker, Send send, Failed failed = {});
   /// Waits until the latest value has had a try.
   ~Outbox();
 
@@ -39,15 +43,18 @@ class Outbox {
 
   void queue(std::optional<Command> command) noexcept;
   void deliver() noexcept;
+  /// The latest command, and its number.
+  std::pair<Command, std::uint64_t> latest() noexcept;
 
   const Device& device_;
-  std::function<void(std::int64_t)> send_;
+  const Send send_;
+  const Failed failed_;
   Lock lock_;  // guards the rest
   WaitQueue flushers_;
   Command latest_;
   std::uint64_t queued_ = 0;
   std::uint64_t tried_ = 0;
-  std::shared_ptr<const std::string> cause_;  // why the latest try failed
+  Failure cause_;  // why the latest try failed
   BusWorker::Job job_;
 };
 

@@ -112,6 +112,11 @@ class BoardSpeaker final : public Speaker {
     sounds_.clear();
   }
 
+  void wind_down() noexcept override {
+    const std::lock_guard lock(mutex_);
+    if (tone_) tone_.cancel();
+  }
+
  private:
   using Feeder = std::function<void(const Descriptor&)>;
 

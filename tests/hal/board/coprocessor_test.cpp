@@ -103,6 +103,31 @@ PLAIN_TEST(Coprocessor, ABusErrorNamesPortAndCauseAndDoesNotLast) {
   EXPECT_EQ(rig.mock.coprocessor.written(0x14), 10);
 }
 
+PLAIN_TEST(Coprocessor, ARunWhoseCommandFailsEndsItsSelectAndStopsTheOtherWheel) {
+  Rig rig;
+  MockI2c& bus = rig.mock.coprocessor;
+  auto sound_run = rig->motor("M1").running_for(50, 1h);
+  bus.await_written(0x14, 50);
+  bus.fail_next(1, EREMOTEIO);
+  EXPECT_EQ(error_of<hal::DeviceError>([&] {
+              select(on(sound_run, [] {}), on(rig->motor("M2").running_for(50, 1h), [] {}));
+            }),
+            "port M2: /dev/i2c-2: device 0x48: cannot write command 0x15: Remote I/O error");
+  bus.await_written(0x14, 0);
+  EXPECT_EQ(rig->motor("M2").power(), 0);
+}
+
+PLAIN_TEST(Coprocessor, ARunWhoseStopFailsSaysSoAndGoesOnStopping) {
+  Rig rig;
+  MockI2c& bus = rig.mock.coprocessor;
+  auto finished_run = rig->motor("M1").running_for(50, 0s);
+  bus.await_written(0x14, 50);
+  bus.fail_with(EIO);
+  EXPECT_THROW(wait(finished_run), hal::DeviceError);
+  bus.fail_with(0);
+  bus.await_written(0x14, 0);
+}
+
 PLAIN_TEST(Coprocessor, AShortOrImpossibleAnswerIsNoReading) {
   Rig rig;
   rig.mock.coprocessor.set(0x30, 1, 3);

@@ -152,6 +152,22 @@ PLAIN_TEST(BoardSpeaker, AStopCutsSoundsOff) {
   rig->speaker().finish();
 }
 
+PLAIN_TEST(BoardSpeaker, WindingDownEndsMotorsAndTonesAndLetsSpeechFinish) {
+  Rig rig;
+  const hal::DeviceFile cue = rig.mock.bed.add_pipe("/cue");
+  rig.mock.bed.add_program("say", "read word < cue; echo $word > said");
+  rig.mock.bed.add_program("aplay", "exec sleep 1000");
+  rig->motor("M1").set_power(50);
+  rig->speaker().say("goodbye");
+  rig->speaker().play_tone(440, 1h);
+  rig->wind_down();
+  rig->motor("M1").set_power(50);
+  EXPECT_EQ(rig.mock.coprocessor.written(0x14), 0);
+  send(cue, "all\n");
+  rig->speaker().finish();
+  EXPECT_EQ(rig.mock.bed.read("/said"), "all\n");
+}
+
 PLAIN_TEST(BoardSpeaker, AMissingPlayerIsAnError) {
   Rig rig(R"(<say command="/sys/no-player %1"/>)");
   EXPECT_TRUE(contains(error_of([&] { rig->speaker().say("hello"); }), "/sys/no-player"));

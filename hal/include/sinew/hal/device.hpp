@@ -34,6 +34,9 @@ class Device {
   virtual void stop() noexcept {}
   /// Stops whatever it moves, and ignores commands to move until release().
   virtual void halt() noexcept {}
+  /// The same, but lets what moves nothing and ends by itself, such as speech, go on to its end.
+  virtual void wind_down() noexcept { halt(); }
+  /// Undoes both.
   virtual void release() noexcept {}
   /// Forgets what a program has left in it. It has been stopped before.
   virtual void restore() noexcept {}

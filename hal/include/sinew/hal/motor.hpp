@@ -88,29 +88,38 @@ class Motor : public Actuator {
   void set_power(int power);
   /// In percent of the supply, without the curve that makes speed proportional to power.
   void set_raw_power(int power);
-  /// As it was last set; 0 while braking.
+  /// As it was last set, also if a suspension of the program has stopped it; 0 while braking.
   [[nodiscard]] int power() const noexcept { return value(); }
 
   /// Holds the shaft, and returns. After `length` it lets go, unless it has had a later command.
   void brake(AnyDuration length = kBrakeTime);
 
   /// The motor runs from the making of this until it wins, loses or is destroyed. It then stops,
-  /// unless it has had a later command.
-  class [[nodiscard]] Running final : public Sleeping {
+  /// unless it has had a later command. It wins early if its command cannot reach the motor.
+  class [[nodiscard]] Running final : public Operation, private detail::Alarm {
    public:
+    bool attempt() override;
+    bool enlist() noexcept override;
+    void withdraw() noexcept override;
     void abandon() noexcept override { run_.reset(); }
-    void result() noexcept { run_.reset(); }
+    /// Waits for the stop's bus call. Throws DeviceError if that or the start has failed.
+    void result();
     Awaited awaited() const noexcept override {
-      return {.action = "for the run of", .name = port_, .needs_nobody = true};
+      return {.action = "for the run of", .name = motor_->port(), .needs_nobody = true};
     }
 
    private:
     friend Motor;
     Running(Motor& motor, std::uint64_t command, AnyDuration length)
-        : Sleeping(later(now(), length)), run_(&motor, StopRun{command}), port_(motor.port()) {}
+        : motor_(&motor), run_(&motor, StopRun{command}), end_(later(now(), length)) {}
 
+    void ring(Wakeups& wakeups) noexcept override { retry(wakeups); }
+    [[nodiscard]] std::uint64_t command() const noexcept { return run_.get_deleter().command; }
+
+    Motor* motor_;
     std::unique_ptr<Motor, StopRun> run_;
-    std::string_view port_;
+    TimePoint end_;
+    Failure failure_;
   };
 
   /// Runs the motor for `length` and stops it, also if the caller is cancelled or times out. Throws
@@ -126,6 +135,9 @@ class Motor : public Actuator {
   virtual void write(int power) noexcept = 0;
   virtual void write_raw(int power) noexcept { write(power); }
   virtual void write_brake() noexcept { write(0); }
+  /// Says that the latest write has not reached the motor, which ends a run with DeviceError. Any
+  /// thread may call it, but not from inside a write.
+  void fail(std::string_view cause);
 
  private:
   void execute(Order order) noexcept final;
@@ -134,6 +146,9 @@ class Motor : public Actuator {
   std::uint64_t brake_command_ = 0;  // these are under `mutex_`
   TimePoint brake_end_;
   std::unique_ptr<Timer> brake_timer_;  // on the scheduler of whoever braked last
+  std::uint64_t failed_command_ = 0;
+  Failure failure_;
+  Running* awaited_run_ = nullptr;  // the last to enlist while its command was the latest
 };
 
 /// Holds a position, which for a servo that turns without end is a speed.

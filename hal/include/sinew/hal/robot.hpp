@@ -82,12 +82,14 @@ class Robot {
     return explain_missing(is<Kind>, Kind::kKind, port);
   }
 
-  // These four never wait, and deal with motors and servos before anything else.
+  // These five never wait, and deal with motors and servos before anything else.
 
   /// Stops every device. The program can go on, and start them again.
   void stop() noexcept;
   /// Stops motors, servos and sound, and has motors and servos ignore commands until release().
   void halt() noexcept;
+  /// The same for a program that has finished: speech and sound files play on to their end.
+  void wind_down() noexcept;
   void release() noexcept;
   /// Makes the robot ready for the next program: stops it, undoes configure(), clears keys,
   /// gamepad, mail and display, and releases it. Encoders keep their counts.
