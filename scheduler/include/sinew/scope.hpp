@@ -86,7 +86,7 @@ class Scope : public detail::Launcher<Scope> {
   [[gnu::always_inline]] void launch(detail::TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, nullptr, this, options);
   }
-  void hurry_eldest() noexcept;
+  [[nodiscard]] bool is_settled() noexcept;
   void cancel_children(Wakeups& wakeups) noexcept;
   /// Returns whether there were children to cancel.
   bool cancel_and_drain();

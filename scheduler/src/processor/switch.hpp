@@ -161,9 +161,7 @@ inline void Processor::collect() noexcept {
 [[gnu::always_inline]] inline void Processor::launch(TaskRecord& task) noexcept {
   {
     const QueueLocked locked(*this);
-    if (credits_.get() == 0 || next_id_ == ids_end_) [[unlikely]] {
-      take_credits();
-    }
+    if (SINEW_RARELY(credits_.get() == 0) || SINEW_RARELY(next_id_ == ids_end_)) take_credits();
     credits_.subtract(1);
     task.id = next_id_++;
     queue_.push_back(task);

@@ -48,6 +48,10 @@ Scope::Scope(ScopeOptions options)
 }
 
 Scope::~Scope() noexcept(false) {
+  if (is_settled()) {
+    detail::release(owner_);
+    return;
+  }
   const auto finish = [](Scope* scope) {
     if (const std::exception_ptr error = scope->take_error()) {
       detail::report_unjoined("a task in a Scope", error);
@@ -60,6 +64,13 @@ Scope::~Scope() noexcept(false) {
     return;
   }
   join(true);
+}
+
+/// Whether a join would return at once and throw nothing, as it usually would after one.
+bool Scope::is_settled() noexcept {
+  const Locked locked(lock_);
+  return size_ == 0 && !failed_ && detail::this_waiter() == &owner_ &&
+         !owner_.alert.load(std::memory_order_relaxed);
 }
 
 void Scope::join(bool hides_cancellation) {
@@ -102,15 +113,9 @@ bool Scope::Draining::attempt() {
 
 bool Scope::Draining::enlist() noexcept {
   return enlist_unless([this] {
-    scope_->hurry_eldest();
+    detail::ScopeAccess::hurry_eldest(*scope_);
     return scope_->size_ == 0;
   });
-}
-
-/// While the scope is being joined its children run ahead, one after another, so that a tree of
-/// scopes goes depth first.
-[[gnu::always_inline]] inline void Scope::hurry_eldest() noexcept {
-  if (detail::TaskRecord* const eldest = children_.first()) detail::run_ahead_if_unstarted(*eldest);
 }
 
 void Scope::cancel() noexcept {
@@ -168,21 +173,6 @@ void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
   } catch (...) {
     scope.fail(std::current_exception());
   }
-}
-
-void ScopeAccess::leave(Scope& scope, TaskRecord& child) noexcept {
-  Wakeups wakeups;
-  {
-    const Locked locked(scope.lock_);
-    decltype(scope.children_)::remove(child);
-    if (scope.entrants_.complete_first(wakeups) != nullptr) return;  // who takes over its place
-    if (--scope.size_ == 0) {
-      scope.joiners_.complete_all(wakeups);
-    } else if (!scope.joiners_.empty()) {
-      scope.hurry_eldest();
-    }
-  }
-  wakeups.wake_ahead();
 }
 
 bool ScopeAccess::is_cancelled(Scope& scope) noexcept {

@@ -3,6 +3,8 @@
 
 #include <sinew/scope.hpp>
 
+#include "processor/switch.hpp"
+
 namespace sinew::detail {
 
 struct ScopeAccess {
@@ -18,7 +20,27 @@ struct ScopeAccess {
   static void enter(Scope& scope, TaskRecord& child);
   static void fail(Scope& scope, TaskRecord& child) noexcept;
   /// The scope may be gone once this returns.
-  static void leave(Scope& scope, TaskRecord& child) noexcept;
+  [[gnu::always_inline]] static void leave(Scope& scope, TaskRecord& child) noexcept {
+    Wakeups wakeups;
+    {
+      const Locked locked(scope.lock_);
+      decltype(scope.children_)::remove(child);
+      if (SINEW_RARELY(scope.entrants_.complete_first(wakeups) != nullptr)) {
+        return;  // who takes over its place
+      }
+      if (--scope.size_ == 0) {
+        scope.joiners_.complete_all(wakeups);
+      } else if (!scope.joiners_.empty()) {
+        hurry_eldest(scope);
+      }
+    }
+    wakeups.wake_ahead();
+  }
+  /// While the scope is being joined its children run ahead, one after another, so that a tree of
+  /// scopes goes depth first. Needs the scope's lock.
+  [[gnu::always_inline]] static void hurry_eldest(Scope& scope) noexcept {
+    if (TaskRecord* const eldest = scope.children_.first()) run_ahead_if_unstarted(*eldest);
+  }
   [[nodiscard]] static bool is_cancelled(Scope& scope) noexcept;
 
  private:
