@@ -28,3 +28,27 @@ if(TARGET sinew_js)
   add_subdirectory(script)
 endif()
 add_subdirectory(compat)
+add_subdirectory(small)
+
+# bench_sinew again, from a second build of the libraries. Only `benchmarks` waits for that.
+if(NOT BUILD_SHARED_LIBS)
+  include(ExternalProject)
+  ExternalProject_Add(bench_sharedlib
+    SOURCE_DIR ${PROJECT_SOURCE_DIR}
+    BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/sharedlib
+    CMAKE_ARGS --log-level=WARNING
+               -DBUILD_SHARED_LIBS=ON -DSINEW_BENCHMARKS=ON
+               -DSINEW_ROBOT=OFF -DSINEW_TESTS=OFF -DSINEW_EXAMPLES=OFF
+               -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE}
+               -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+               -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+               -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
+               -DBoost_DIR=${Boost_DIR}
+    BUILD_COMMAND ${CMAKE_COMMAND} --build <BINARY_DIR> --target bench_sinew
+    BUILD_ALWAYS ON
+    INSTALL_COMMAND ${CMAKE_COMMAND} -E create_symlink <BINARY_DIR>/bin/bench_sinew
+                    $<TARGET_FILE_DIR:bench_sinew>/bench_sharedlib
+    DEPENDS bench_sinew
+    EXCLUDE_FROM_ALL ON)
+  add_dependencies(benchmarks bench_sharedlib)
+endif()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+PEERS = ("Go", "Fiber", "QtScript", "Floor")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -73,17 +75,21 @@ TARGETS: dict[str, list[Target]] = {
     "echo_epoll/2": [faster(1.1, "Go")],
 }
 
-# The rows that bench_libtask repeats through task.h, and bench_hook through hooked calls.
-NATIVE = "C++"
+# The rows that bench_libtask repeats through task.h, bench_hook through hooked calls, and
+# bench_sharedlib with shared libraries; and what the original row is called beside each.
+BASELINES = {"libtask": "C++", "hook": "C++", "sharedlib": "Static"}
 INTERFACES: dict[str, list[str]] = {
     "libtask": [
         f"{workload}/1"
         for workload in "yield2 yield1k spawn pingpong mpmc mutex select2 select8 echo".split()
     ],
     "hook": ["echo/1", "echo/2", "echo_single/1", "naps/1", "period/1"],
+    "sharedlib": [
+        f"{workload}/1" for workload in "yield2 yield1k spawn pingpong mpmc mutex select2".split()
+    ],
 }
 TARGETS |= {
-    f"{interface}_{row}": [at_most(1.5, NATIVE)]
+    f"{interface}_{row}": [at_most(1.5, BASELINES[interface])]
     for interface, rows in INTERFACES.items()
     for row in rows
 }

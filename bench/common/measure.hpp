@@ -1,6 +1,7 @@
 // What the C++ sides share, so that they do the same work. go/measure.go mirrors it.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -18,6 +19,18 @@ template <class Mutex>
 struct alignas(64) Guarded {
   Mutex mutex;
   Count total = 0;
+};
+
+/// Clean-up for a cancelled task to run, as Go's `defer` would.
+class CountsExit {
+ public:
+  explicit CountsExit(std::atomic<Count>& exits) : exits_(&exits) {}
+  CountsExit(const CountsExit&) = delete;
+  CountsExit& operator=(const CountsExit&) = delete;
+  ~CountsExit() { ++*exits_; }
+
+ private:
+  std::atomic<Count>* exits_;
 };
 
 /// Ends the program with `problem` unless the result is right.

@@ -1,11 +1,16 @@
 // What the bare mechanisms cost, with no scheduler.
 
 #include <netinet/in.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <boost/context/fiber.hpp>
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 #include <thread>
 
@@ -62,7 +67,112 @@ double ask_a_thread(Count count) {
   return each(nanoseconds_since(start), count);
 }
 
+/// One cache line goes to a spinning thread, which calls getppid, and comes back.
+double call_on_spinning_thread(Count count) {
+  alignas(64) std::atomic<pid_t> answer = -1;  // 0 asks
+  const std::jthread helper([&answer, count] {
+    for (Count i = 0; i < count; ++i) {
+      while (answer.load(std::memory_order_acquire) != 0) {
+      }
+      answer.store(getppid() + 1, std::memory_order_release);
+    }
+  });
+  const pid_t expected = getppid() + 1;
+  const auto start = Clock::now();
+  for (Count i = 0; i < count; ++i) {
+    answer.store(0, std::memory_order_release);
+    pid_t given = 0;
+    while (given == 0) given = answer.load(std::memory_order_acquire);
+    check(given == expected, "wrong answer");
+  }
+  return each(nanoseconds_since(start), count);
+}
+
+/// The kernel's most precise sleep. steady_clock is CLOCK_MONOTONIC.
+double bare_period(Count rounds) {
+  check(prctl(PR_SET_TIMERSLACK, 1UL) == 0, "cannot set the timer slack");
+  std::vector<double> delays(static_cast<std::size_t>(rounds));
+  auto due = Clock::now();
+  for (double& delay : delays) {
+    due += std::chrono::milliseconds(1);
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(due);
+    timespec until{};
+    until.tv_sec = static_cast<time_t>(seconds.time_since_epoch().count());
+    until.tv_nsec = static_cast<long>(std::chrono::nanoseconds(due - seconds).count());
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
+    delay = microseconds_since(due);
+  }
+  return percentile(std::move(delays), 50);
+}
+
 int threads = 1;
+
+/// The nanoseconds until `body(index)` has returned on each of `threads` threads.
+template <class Body>
+double on_each_thread(const Body& body) {
+  const auto start = Clock::now();
+  std::vector<std::jthread> crew(static_cast<std::size_t>(threads));
+  for (std::size_t index = 0; index < crew.size(); ++index) crew[index] = std::jthread(body, index);
+  crew.clear();
+  return nanoseconds_since(start);
+}
+
+struct Thrown {};
+
+[[gnu::noinline]] void throw_past_clean_up(std::atomic<Count>& exits) {
+  const CountsExit exit(exits);
+  throw Thrown{};
+}
+
+/// A C++ exception that runs one destructor, and is caught one call up.
+double bare_throw(Count count) {
+  const double elapsed = on_each_thread([share = count / threads](std::size_t) {
+    std::atomic<Count> exits = 0;
+    Count caught = 0;
+    for (Count i = 0; i < share; ++i) {
+      try {
+        throw_past_clean_up(exits);
+      } catch (const Thrown&) {
+        ++caught;
+      }
+    }
+    check(exits == share && caught == share, "an exception was lost");
+  });
+  return each(elapsed, count);
+}
+
+/// What the kernel takes to guard a stack, give it its first page and take that back.
+double bare_stacks(Count count) {
+  constexpr int kGuardInstall = 102;  // MADV_GUARD_INSTALL
+  constexpr std::size_t kGuard = std::size_t{16} << 10;
+  constexpr std::size_t kStride = kGuard + kStackSize;
+  const double elapsed = on_each_thread([&](std::size_t) {
+    const std::size_t size = static_cast<std::size_t>(count / threads) * kStride;
+    void* const mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    check(mapping != MAP_FAILED, "cannot map the stacks");
+    for (std::size_t offset = 0; offset < size; offset += kStride) {
+      char* const stack = static_cast<char*>(mapping) + offset;
+      check(madvise(stack, kGuard, kGuardInstall) == 0, "guards need Linux 6.13");
+      *static_cast<volatile char*>(stack + kStride - 1) = 1;
+    }
+    munmap(mapping, size);
+  });
+  return each(elapsed, count);
+}
+
+/// The work of loaded_mutex, with one atomic addition in place of the lock.
+double loaded_add(Count count) {
+  alignas(64) std::atomic<Count> total = 0;
+  const double elapsed = on_each_thread([&total, share = count / threads](std::size_t) {
+    for (Count i = 0; i < share; ++i) {
+      compute(1);
+      ++total;
+    }
+  });
+  check(total == count, "an addition was lost");
+  return each(elapsed, count);
+}
 
 /// The four system calls of an echo over each of 64 connections, in an order in which none has to
 /// wait. No program that uses the kernel's TCP does less.
@@ -84,23 +194,18 @@ double bare_echo(Count count) {
     shares[i % shares.size()].push_back({client, accept(listener, nullptr, nullptr)});
   }
 
-  const auto serve = [&](const std::vector<std::array<int, 2>>& share) {
+  const double elapsed = on_each_thread([&](std::size_t thread) {
     std::array<char, kMessage> bytes{};
     for (Count leg = 0; leg < 2 * (count / kConnections); ++leg) {
       const auto from = static_cast<std::size_t>(leg % 2);
-      for (const auto& ends : share) {
+      for (const auto& ends : shares[thread]) {
         check(send(ends[from], bytes.data(), kMessage, 0) == kMessage &&
                   recv(ends[1 - from], bytes.data(), kMessage, 0) == kMessage,
               "bytes were lost");
       }
     }
-  };
-  const auto start = Clock::now();
-  std::vector<std::jthread> crew;
-  crew.reserve(shares.size());
-  for (const auto& share : shares) crew.emplace_back(serve, std::cref(share));
-  crew.clear();
-  return each(nanoseconds_since(start), count);
+  });
+  return each(elapsed, count);
 }
 
 struct NoRuntime {
@@ -112,7 +217,14 @@ struct NoRuntime {
 
 int main(int argc, char** argv) {
   using namespace bench;
-  return peer_main<NoRuntime>(
-      {argv, argv + argc},
-      {{"yield2", resume}, {"yield1k", resume}, {"foreign", ask_a_thread}, {"echo", bare_echo}});
+  return peer_main<NoRuntime>({argv, argv + argc}, {{"yield2", resume},
+                                                    {"yield1k", resume},
+                                                    {"foreign", ask_a_thread},
+                                                    {"blocking", call_on_spinning_thread},
+                                                    {"period", bare_period},
+                                                    {"cancel10k", bare_throw},
+                                                    {"cancel100k", bare_throw},
+                                                    {"crowd1m", bare_stacks},
+                                                    {"loaded_mutex", loaded_add},
+                                                    {"echo", bare_echo}});
 }

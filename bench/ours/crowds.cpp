@@ -28,18 +28,6 @@ double crowd(Count count) {
   return each(elapsed, count);
 }
 
-/// Clean-up for a cancelled task to run, as Go's `defer` would.
-class CountsExit {
- public:
-  explicit CountsExit(std::atomic<Count>& exits) : exits_(&exits) {}
-  CountsExit(const CountsExit&) = delete;
-  CountsExit& operator=(const CountsExit&) = delete;
-  ~CountsExit() { ++*exits_; }
-
- private:
-  std::atomic<Count>* exits_;
-};
-
 double cancel(Count count) {
   Channel silent;
   sinew::WaitGroup arrived(count);

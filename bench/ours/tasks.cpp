@@ -195,7 +195,7 @@ std::vector<Row> task_rows() {
   return {
       {"yield2", {1}, 4'000'000, "ns", in_task<yields<2>>},
       {"yield1k", {1, 2}, 4'000'000, "ns", in_task<yields<1000>>},
-      {"yield10k", {1, 2}, 2'000'000, "ns", in_task<yields<10'000>>},
+      {"yield10k", {1, 2}, 1'000'000, "ns", in_task<yields<10'000>>},
       {"yield_sites", {1}, 2'000'000, "ns", in_task<yield_sites>},
       {"spawn", {1, 2, 8}, 1'000'000, "ns", in_task<spawn<1000>>},
       {"spawn10", {1, 2}, 500'000, "ns", in_task<spawn<10>>},
