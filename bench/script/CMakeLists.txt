@@ -2,7 +2,7 @@ add_library(bench_workloads STATIC workloads.cpp)
 target_link_libraries(bench_workloads PUBLIC bench_common)
 
 add_executable(bench_script ours.cpp)
-target_link_libraries(bench_script PRIVATE bench_workloads sinew::js benchmark::benchmark)
+target_link_libraries(bench_script PRIVATE bench_workloads sinew::serve benchmark::benchmark)
 target_compile_definitions(bench_script PRIVATE
   SINEW_PROGRAM="$<TARGET_FILE:sinew_program>"
   SINEW_BENCH_WORLD="${CMAKE_CURRENT_SOURCE_DIR}/room.xml")

@@ -1,9 +1,12 @@
 // Sinew's side of the script rows, as NAME/1 with the figure in the counter `value`.
 #include <benchmark/benchmark.h>
 
+#include <sinew/buffered_reader.hpp>
 #include <sinew/hal/simulator.hpp>
 #include <sinew/js/javascript.hpp>
 #include <sinew/script/runner.hpp>
+#include <sinew/serve/server.hpp>
+#include <sinew/socket.hpp>
 #include <thread>
 
 #include "workloads.hpp"
@@ -15,6 +18,10 @@ using namespace std::chrono_literals;
 using sinew::script::Data;
 using sinew::script::Datum;
 using sinew::script::Thread;
+
+std::unique_ptr<sinew::hal::Simulator> make_simulator() {
+  return std::make_unique<sinew::hal::Simulator>(sinew::hal::load_world(SINEW_BENCH_WORLD));
+}
 
 /// A runner on a simulated robot in a walled room, as `sinew run` would set it up.
 class Rig {
@@ -35,18 +42,13 @@ class Rig {
                   }});
   }
 
-  sinew::script::Run start(const std::string& text, Count count) {
-    return runner.run(
-        sinew::js::main_thread({"bench.js", "var COUNT = " + std::to_string(count) + ';' + text}));
+  sinew::script::Run start(const Script& script, Count count) {
+    return runner.run(sinew::js::main_thread({"bench.js", text_of(script, count)}));
   }
 
   [[nodiscard]] int power() const { return simulator_->robot().motor("M3").power(); }
 
  private:
-  static std::unique_ptr<sinew::hal::Simulator> make_simulator() {
-    return std::make_unique<sinew::hal::Simulator>(sinew::hal::load_world(SINEW_BENCH_WORLD));
-  }
-
   sinew::Scheduler scheduler_;
   std::unique_ptr<sinew::hal::Simulator> simulator_;
 
@@ -57,7 +59,7 @@ class Rig {
 
 double run_script(const Script& script, Count count) {
   Rig rig(script.virtual_time);
-  const sinew::script::Outcome outcome = rig.start(script.text, count).wait();
+  const sinew::script::Outcome outcome = rig.start(script, count).wait();
   check(outcome.ending == sinew::script::Ending::finished, outcome.report().c_str());
   check(rig.reported.ready(), "the script's result was wrong");
   return rig.reported.get();
@@ -82,8 +84,31 @@ constexpr Script kControlLoop{"script_control", 50'000, "ms a second", R"(
   };)",
                               true};
 
+/// From its start to the end of its first thread, in a language that QtScript does not have.
+constexpr Script kModern{.name = "script_long_modern",
+                         .count = 5000,
+                         .unit = "ms",
+                         .text = R"(
+  let late;
+  const work = () => Threading.sendMessage('main', late);
+  function main() {
+    late = 7;
+    Threading.startThread('worker', work);
+    if (Threading.receiveMessage() === 7) report((clock() - BEGAN) / 1000);
+  })",
+                         .filler = R"(
+/* The step that main() takes at corner #: let the robot turn, or throw the ball. */
+function step#(left, right, route) {
+  const error = (left - right) / #;
+  let sum = 0;
+  for (const leg of route) sum += leg * error;
+  if (sum > 1000) throw new Error(`step #: cannot throw so far: ${sum}`);
+  [M3, M4].forEach((port, side) => brick.motor(port).setPower(50 + side * sum));
+  return {error, sum};
+})"};
+
 /// Half of the threads wait, and half spin.
-constexpr const char* kCrowd = R"(
+constexpr Script kCrowd{"", 100, "", R"(
   var waiter = function () { Threading.sendMessage('main', 0); script.wait(1e6); };
   var spinner = function () { Threading.sendMessage('main', 0); while (true) {} };
   var main = function () {
@@ -91,7 +116,7 @@ constexpr const char* kCrowd = R"(
     for (var i = 0; i < COUNT; i++) Threading.startThread(i, i % 2 ? 'waiter' : 'spinner');
     for (i = 0; i < COUNT; i++) Threading.receiveMessage();
     report(0);
-  };)";
+  };)"};
 
 /// The worst of so many stops, from another OS thread.
 template <bool UntilReady>
@@ -99,7 +124,7 @@ double stop(Count rounds) {
   double worst = 0;
   for (Count round = 0; round < rounds; ++round) {
     Rig rig(false);
-    const sinew::script::Run run = rig.start(kCrowd, 100);
+    const sinew::script::Run run = rig.start(kCrowd, kCrowd.count);
     rig.reported.get();
     std::this_thread::sleep_for(1ms);
     check(rig.power() != 0, "the motor was not running");
@@ -110,6 +135,23 @@ double stop(Count rounds) {
     check(run.done() || !UntilReady, "the program has not ended");
   }
   return worst;
+}
+
+/// Studio's step: a direct command goes to a server over loopback, and its output comes back.
+double serve(Count count) {
+  sinew::Scheduler scheduler({.processors = 1});
+  const auto simulator = scheduler.spawn(make_simulator).join();
+  const sinew::serve::Server server(
+      scheduler, simulator->robot(), {},
+      {.control_port = 0, .telemetry_port = 0, .gamepad_port = std::nullopt});
+  const sinew::Socket studio = sinew::Socket::connect(server.control_address());
+  sinew::BufferedReader answers(studio);
+  const auto start = Clock::now();
+  for (Count i = 0; i < count; ++i) {
+    studio.write("19:direct:print(6 * 7)");
+    check(answers.read_line() == "10:print: 42", "the server's answer was wrong");
+  }
+  return microseconds_since(start) / static_cast<double>(count);
 }
 
 Launch launch_empty(Count count) { return launch({SINEW_PROGRAM, "run", "/dev/null"}, count); }
@@ -144,7 +186,9 @@ int main(int argc, char** argv) {
   add("script_launch", 20, "ms", [](Count count) { return launch_empty(count).milliseconds; });
   add("script_launch_peak", 5, "MiB", [](Count count) { return launch_empty(count).peak_mib; });
   for (const Script& script : kScripts) add(script);
+  add(kModern);
   add(kControlLoop);
+  add("script_serve", 1000, "µs", serve);
   add("script_stop_motors", 10, "ms", stop<false>);
   add("script_stop_ready", 10, "ms", stop<true>);
   benchmark::Initialize(&argc, argv);

@@ -24,7 +24,7 @@ using Method = std::function<QScriptValue(QScriptContext&)>;
 class Program {
  public:
   Program(const Script& script, Count count)
-      : text_(QString("var COUNT = %1;").arg(count) + script.text) {}
+      : text_(QString::fromStdString(text_of(script, count))) {}
 
   double run() {
     evaluate("main", "main");

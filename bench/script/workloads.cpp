@@ -4,9 +4,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 
 namespace bench {
+
+std::string text_of(const Script& script, Count count) {
+  std::string text;
+  const Count lines = std::ranges::count(script.filler, '\n');
+  for (Count copy = 0; lines > 0 && copy < count / lines; ++copy) {
+    for (const char letter : script.filler) {
+      text += letter == '#' ? std::to_string(copy) : std::string(1, letter);
+    }
+  }
+  text.append(script.common).append(script.text);
+  return "var COUNT = " + std::to_string(count) +
+         ", BEGAN = " + std::to_string(clock_microseconds()) + ';' + text;
+}
 
 double clock_microseconds() {
   static const Clock::time_point origin = Clock::now();
