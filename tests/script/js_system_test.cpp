@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 #include <sinew/sinew.hpp>
-#include <sstream>
 
 #include "js_rig.hpp"
+#include "support/folder.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {
@@ -18,23 +18,14 @@ namespace fs = std::filesystem;
 class Site {
  public:
   Site() {
-    root_ = fs::temp_directory_path() / "sinew-XXXXXX";
-    EXPECT_NE(mkdtemp(root_.data()), nullptr);
     fs::create_directory(path("scripts"));
     sandbox.output_folder = path("out");
   }
-  Site(const Site&) = delete;
-  Site& operator=(const Site&) = delete;
-  ~Site() { fs::remove_all(root_); }
 
-  [[nodiscard]] std::string path(const std::string& name) const { return root_ + '/' + name; }
-  void put(const std::string& name, std::string_view bytes) const {
-    std::ofstream(path(name)) << bytes;
-  }
+  [[nodiscard]] std::string path(const std::string& name) const { return root_ / name; }
+  void put(const std::string& name, std::string_view bytes) const { root_.write(name, bytes); }
   [[nodiscard]] std::string get(const std::string& name) const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(path(name)).rdbuf();
-    return fs::exists(path(name)) ? bytes.str() : "(none)";
+    return fs::exists(path(name)) ? root_.read(name) : "(none)";
   }
 
   /// The program has the folder's path in `root`. Notices appear as lines that begin with "!".
@@ -47,14 +38,14 @@ class Site {
                              .sandbox = sandbox,
                              .notice = [&](auto line) { said += '!' + std::string(line) + '\n'; }});
     const script::Outcome outcome = program.run(
-        js::main_thread({path("scripts/p.js"), "var root = '" + root_ + "/';" + text}, options));
+        js::main_thread({path("scripts/p.js"), "var root = '" + path("") + "';" + text}, options));
     return said + (outcome.ending == script::Ending::finished ? "" : outcome.report());
   }
 
   script::Sandbox sandbox;
 
  private:
-  std::string root_;
+  Folder root_;
 };
 
 TASK_TEST(Files, AreAppendedToReadByLinesAndRemoved) {

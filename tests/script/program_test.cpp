@@ -378,12 +378,17 @@ RULE_TEST(Stop, IsValidBeforeDuringAndAfterTheRun) {
 
 RULE_TEST(Stop, FollowsFromCancellingTheCaller) {
   Rig rig;
+  WaitGroup driving(1);
   const auto main = [&](Thread& self) {
     const Finally check{[&] { EXPECT_EQ(rig.motor().power(), 0); }};
     rig.motor().set_power(100);
+    driving.done();
     sleep_for_ever(self);
   };
-  EXPECT_FALSE(with_timeout(5ms, [&] { rig.program.run(main); }));
+  const Task<Outcome> caller = spawn([&] { return rig.program.run(main); });
+  driving.wait();
+  caller.cancel();
+  EXPECT_TRUE(test::throws<TaskCancelled>([&] { return caller.join(); }));
 }
 
 // Threads start, kill and join each other without pause while two plain threads stop them.

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "../helpers.hpp"
+#include "support/folder.hpp"
 
 namespace sinew::test {
 
@@ -79,18 +80,5 @@ class DescriptorLimit {
 inline std::ptrdiff_t entries_in(const std::string& folder) {
   return std::distance(std::filesystem::directory_iterator(folder), {});
 }
-
-class Folder {
- public:
-  Folder() : path_(testing::TempDir() + "sinew-XXXXXX") { EXPECT_TRUE(mkdtemp(path_.data())); }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { std::filesystem::remove_all(path_); }
-
-  std::string operator/(const std::string& name) const { return path_ + '/' + name; }
-
- private:
-  std::string path_;
-};
 
 }  // namespace sinew::test

@@ -120,9 +120,12 @@ constexpr const char* kStuck =
 
 PLAIN_TEST(Command, TheTimeLimitEndsALongBuiltInCall) {
   if (kTsan) GTEST_SKIP() << "ThreadSanitizer delays the signal that preempts it";
-  const ChildResult result = run_text(kStuck, {"--time-limit", "0.2", "--realtime"});
-  EXPECT_EQ(result.status, 3);
-  EXPECT_TRUE(result.out.ends_with("last\n"));
+  // On a slow machine the limit may come before the call.
+  ChildResult result;
+  for (int limit = 200; !result.out.ends_with("last\n"); limit *= 2) {
+    result = run_text(kStuck, {"--time-limit", std::to_string(limit) + "e-3", "--realtime"});
+    ASSERT_EQ(result.status, 3) << result;
+  }
 }
 
 PLAIN_TEST(Command, OneSignalEndsALongBuiltInCall) {

@@ -231,12 +231,13 @@ VIRTUAL_TEST(Brick, TheDisplayShowsPixelsWithoutARedraw) {
 
 PLAIN_TEST(Brick, ShowsAndPlaysFilesFromBesideTheProgram) {
   const Folder folder;
-  folder.run("", {"--picture", "a.png"});
+  run_in(folder, "", {"--picture", "a.png"});
   folder.write("b.wav", "");
-  const ChildResult result = folder.run(
-      "brick.display().showImage('a.png'); brick.display().showImage('p.js');"
-      "brick.playSound('b.wav'); brick.playSound('c.wav')",
-      {"--report", "r.json"});
+  const ChildResult result =
+      run_in(folder,
+             "brick.display().showImage('a.png'); brick.display().showImage('p.js');"
+             "brick.playSound('b.wav'); brick.playSound('c.wav')",
+             {"--report", "r.json"});
   EXPECT_TRUE(!holds(result.err, "a.png") && holds(result.err, "p.js") &&
               holds(result.err, "c.wav"))
       << result;

@@ -27,8 +27,8 @@ PLAIN_TEST(Results, AreWrittenHoweverTheProgramEnds) {
                                        {"Threading.receiveMessage()", 1},
                                        {"for (;;) script.wait(10000)", 3}}) {
     const Folder folder;
-    const ChildResult result = folder.run(std::string(kAnswerAndSpin) + ending,
-                                          {"--picture", "p.svg", "--report", "r.json"});
+    const ChildResult result = run_in(folder, std::string(kAnswerAndSpin) + ending,
+                                      {"--picture", "p.svg", "--report", "r.json"});
     EXPECT_EQ(result.status, status) << result.err;
     expect_results(folder);
   }
@@ -55,7 +55,7 @@ PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
            {{"--report", "."}, "Is a directory"},
            {{"--report", "./p.js"}, "the run reads this file"},
            {{"--report", "a.svg", "--picture", "a.svg"}, "a file each"}}) {
-    const ChildResult result = folder.run("print(1)", flags);
+    const ChildResult result = run_in(folder, "print(1)", flags);
     EXPECT_EQ(result.status, 2);
     EXPECT_EQ(result.out, "");
     EXPECT_TRUE(holds(result.err, cause)) << result;
@@ -65,7 +65,7 @@ PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
 
 PLAIN_TEST(Results, AFullDiskIsStatus2AndSparesTheOtherFile) {
   const Folder folder;
-  const ChildResult result = folder.run("", {"--report", "/dev/full", "--picture", "p.svg"});
+  const ChildResult result = run_in(folder, "", {"--report", "/dev/full", "--picture", "p.svg"});
   EXPECT_EQ(result.status, 2);
   EXPECT_EQ(result.err, "/dev/full: cannot write it: No space left on device\n");
   EXPECT_TRUE(holds(folder.read("p.svg"), "</svg>"));
@@ -76,13 +76,13 @@ PLAIN_TEST(Results, ATraceHasTheThreadsAndWhatTheyDid) {
   const std::string text = R"(
     function look() { script.wait(5); brick.sensor(A2).read() }
     Threading.startThread('lookout', look);)";
-  EXPECT_EQ(folder.run(text, {"--trace", "t.json"}).status, 0);
+  EXPECT_EQ(run_in(folder, text, {"--trace", "t.json"}).status, 0);
   const std::string trace = folder.read("t.json");
   for (const char* const part : {"\"lookout", "\"waiting ", "\"read A2\""})
     EXPECT_TRUE(holds(trace, part)) << part;
   EXPECT_TRUE(trace.ends_with("]\n"));
 
-  const ChildResult full = folder.run(text, {"--trace", "/dev/full"});
+  const ChildResult full = run_in(folder, text, {"--trace", "/dev/full"});
   EXPECT_EQ(full.status, 2);
   EXPECT_TRUE(holds(full.err, "/dev/full")) << full;
 }
@@ -91,12 +91,12 @@ PLAIN_TEST(Input, ComesAtItsTimeFromTheVeryStart) {
   const Folder folder;
   folder.write("in.txt", "0 key Up\n2.5 mail 7 go left\n4 key Power\n");
   for (const char* const seed : {"0", "1", "2"}) {
-    const ChildResult result = folder.run(R"(
+    const ChildResult result = run_in(folder, R"(
       var began = Date.now();
       print(brick.keys().wasPressed(KeysEnum.Up), mailbox.myHullNumber());
       print(mailbox.receive(), ' ', Date.now() - began);
       script.run();)",
-                                          {"--input", "in.txt", "--hull", "12", "--seed", seed});
+                                      {"--input", "in.txt", "--hull", "12", "--seed", seed});
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(result.out, "true12\ngo left 2500\n");
     EXPECT_EQ(result.err, "sinew: p.js was stopped by the Power key\n");
@@ -139,12 +139,13 @@ PLAIN_TEST(Config, ChoosesTheSimulatorsSensorsUnlessTheWorldHas) {
                "<config><A1><lightSensor/></A1><A2> <!-- c --> <sonarSensor/></A2></config>");
   const std::string read =
       "print([brick.sensor(A1).read(), brick.sensorPorts(0), brick.sensorPorts(1)])";
-  EXPECT_EQ(folder.run(read, {"--config", "."}).out, "[0, [A1], [A2]]\n");
-  EXPECT_EQ(folder.run(read, {"--config", ".", "--world", SINEW_ROBOT_EXAMPLES "/wall.xml"}).out,
-            "[80, [A1], [A2]]\n");
+  EXPECT_EQ(run_in(folder, read, {"--config", "."}).out, "[0, [A1], [A2]]\n");
+  EXPECT_EQ(
+      run_in(folder, read, {"--config", ".", "--world", SINEW_ROBOT_EXAMPLES "/wall.xml"}).out,
+      "[80, [A1], [A2]]\n");
 
   folder.write("model-config.xml", "<config>\n<A1></config>");
-  const ChildResult broken = folder.run(read, {"--config", "."});
+  const ChildResult broken = run_in(folder, read, {"--config", "."});
   EXPECT_EQ(broken.status, 2);
   EXPECT_TRUE(broken.err.starts_with("./model-config.xml:2: bad XML")) << broken;
 }
@@ -157,15 +158,16 @@ PLAIN_TEST(Sandbox, HoldsAStrangersProgramUntilItIsOpened) {
       "script.writeToFile('own.txt', 'own');"
       "script.writeToFile('" +
       other / "far.txt" + "', 'far');";
-  const ChildResult held = folder.run(text + "mailbox.send(1, 'hello')");
+  const ChildResult held = run_in(folder, text + "mailbox.send(1, 'hello')");
   EXPECT_EQ(held.status, 0);
   EXPECT_TRUE(holds(held.err, "see --allow-shell") && holds(held.err, "see --allow-network"))
       << held;
   EXPECT_EQ(folder.read("shell.txt") + other.read("far.txt"), "");
   EXPECT_EQ(folder.read("sinew-output/own.txt"), "own");
 
-  EXPECT_EQ(folder.run(text, {"--allow-shell", "--allow-files", other / "", "--output", "out"}).err,
-            "");
+  EXPECT_EQ(
+      run_in(folder, text, {"--allow-shell", "--allow-files", other / "", "--output", "out"}).err,
+      "");
   EXPECT_EQ(folder.read("shell.txt") + other.read("far.txt") + folder.read("out/own.txt"),
             "shell\nfarown");
 }
@@ -185,8 +187,8 @@ PLAIN_TEST(Limits, EachFlagSetsOne) {
            {"--max-threads", "1", "function f() {} Threading.startThread('t', f)"},
            {"--max-messages", "1", "Threading.sendMessage('t', 1); Threading.sendMessage('t', 2)"},
            {"--max-message-depth", "2", "Threading.sendMessage('t', [[[[1]]]])"}}) {
-    EXPECT_EQ(folder.run(text).status, 0) << flag;
-    const ChildResult limited = folder.run(text, {flag, value});
+    EXPECT_EQ(run_in(folder, text).status, 0) << flag;
+    const ChildResult limited = run_in(folder, text, {flag, value});
     EXPECT_EQ(limited.status, flag == "--max-source" ? 2 : 1) << flag << limited;
   }
 }

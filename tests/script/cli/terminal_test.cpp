@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "command.hpp"
+#include "support/eventually.hpp"
 
 namespace sinew::test {
 namespace {
@@ -51,10 +52,15 @@ class Terminal {
     shown_.erase(0, shown_.find(text) + text.size());
   }
 
-  /// Waits for the prompt, and for the editor to take the keys.
+  /// Waits for the command to take the keys one by one.
+  void await_raw() const {
+    eventually([this] { return !echoes(); });
+  }
+
+  /// Waits for the prompt first.
   void answer(std::string_view keys) {
     await("> ");
-    while (echoes()) sched_yield();
+    await_raw();
     type(keys);
   }
 
@@ -139,9 +145,9 @@ PLAIN_TEST(OnATerminal, TheKeyboardIsTheRobotsKeysInRealTime) {
     script.run();)");
   Child child = terminal.start({"run", file, "--realtime"});
   child.await_output("ready");
+  terminal.await_raw();
   terminal.type("\x1b[A\x1b[3~x\n");
   child.await_output("28:0");
-  EXPECT_FALSE(terminal.echoes());
   terminal.type("\x1b");
   child.await_output("\n1:0");
   terminal.type("p");

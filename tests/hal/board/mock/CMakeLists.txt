@@ -5,7 +5,7 @@ pkg_check_modules(Umockdev REQUIRED umockdev-1.0)
 find_library(UmockdevPreload_LIBRARY umockdev-preload REQUIRED)
 
 add_library(sinew_mock_board STATIC board.cpp i2c.cpp input.cpp testbed.cpp)
-target_include_directories(sinew_mock_board PUBLIC ..)
+target_include_directories(sinew_mock_board PUBLIC .. ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(sinew_mock_board SYSTEM PRIVATE ${Umockdev_INCLUDE_DIRS})
 target_compile_definitions(sinew_mock_board PRIVATE
   SINEW_MOCK_SYSTEM_CONFIG="${CMAKE_CURRENT_SOURCE_DIR}/system-config.xml")

@@ -65,14 +65,6 @@ gboolean on_read(UMockdevIoctlBase* /*base*/, UMockdevIoctlClient* client, Drive
 
 }  // namespace
 
-void eventually(const std::function<bool()>& condition) {
-  const TimePoint limit = now() + kPatience;
-  while (!condition()) {
-    if (now() > limit) throw std::runtime_error("what the test waited for never happened");
-    sleep_for(std::chrono::milliseconds(1));
-  }
-}
-
 unsigned long Request::number() const { return umockdev_ioctl_client_get_request(client_); }
 
 unsigned long Request::value() const {

@@ -12,14 +12,13 @@
 #include <string>
 #include <string_view>
 
+#include "support/eventually.hpp"
+
 struct _UMockdevTestbed;      // NOLINT: umockdev's names
 struct _UMockdevIoctlClient;  // NOLINT
 struct _UMockdevIoctlData;    // NOLINT
 
 namespace sinew::test {
-
-/// Waits until `condition` holds, and throws if it never does. It parks a task.
-void eventually(const std::function<bool()>& condition);
 
 /// One ioctl() or read() on a mocked node. Its caller is blocked until it is answered, which any
 /// thread may do, once. The references that it gives last until then, and changes go to the caller.
