@@ -38,6 +38,8 @@ class Socket : public detail::AnySocket {
   /// There is no time limit but the system's: use with_timeout(). The error names the address.
   static Socket connect(const Address& address);
   static Connecting connecting(const Address& address);
+  /// The same from one of this machine's addresses, whose port may be 0.
+  static Socket connect(const Address& address, const Address& from);
   /// Looks the name up, and tries its addresses in turn. The error is the first one's.
   static Socket connect(std::string_view host, std::uint16_t port);
   /// Two Unix sockets that are connected to each other.
@@ -61,6 +63,7 @@ class [[nodiscard]] Socket::Connecting final : public DescriptorOperation {
   Socket result();
 
  private:
+  friend Socket;
   Connecting(Socket socket, const Address& address) noexcept;
   bool perform(int number) override;
 

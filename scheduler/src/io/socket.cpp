@@ -82,6 +82,12 @@ Socket::Socket(const Address& address) : AnySocket(address, SOCK_STREAM) {}
 
 Socket Socket::connect(const Address& address) { return wait(connecting(address)); }
 
+Socket Socket::connect(const Address& address, const Address& from) {
+  Socket socket(address);
+  socket.bind(from);
+  return wait(Connecting(std::move(socket), address));
+}
+
 Socket Socket::connect(std::string_view host, std::uint16_t port) {
   std::error_code first;
   for (const Address& address : look_up(host, port)) {

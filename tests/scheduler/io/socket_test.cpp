@@ -243,5 +243,11 @@ PLAIN_TEST(LookUp, CanTimeOutWhileTheResolverIsBusy) {
   });
 }
 
+TASK_TEST(Socket, ConnectsFromTheAddressThatItIsGiven) {
+  const Listener listener(Address::loopback());
+  const Socket client = Socket::connect(listener.address(), Address("127.0.0.2", 0));
+  EXPECT_EQ(listener.accept().peer_address().host(), "127.0.0.2");
+}
+
 }  // namespace
 }  // namespace sinew::test
