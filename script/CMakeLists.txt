@@ -29,24 +29,27 @@ sinew_library(js
   src/api/threading.cpp
   src/engine/arena.cpp
   src/engine/convert.cpp
-  src/engine/copy.cpp
+  src/engine/copy_reader.cpp
+  src/engine/copy_writer.cpp
   src/engine/engine.cpp
   src/engine/host.cpp
   src/engine/preemption.cpp
   src/engine/stack_meter.cpp
   src/engine/value.cpp
-  src/js/call_text.cpp
-  src/js/connections.cpp
-  src/js/editor.cpp
-  src/js/errors.cpp
-  src/js/guesses.cpp
-  src/js/javascript.cpp
-  src/js/marks.cpp
-  src/js/pace.cpp
-  src/js/session.cpp
-  src/js/shared.cpp
-  src/js/source.cpp
-  src/js/top_level.cpp)
+  src/session/call_text.cpp
+  src/session/connections.cpp
+  src/session/errors.cpp
+  src/session/javascript.cpp
+  src/session/pace.cpp
+  src/session/session.cpp
+  src/session/shared.cpp
+  src/session/top_level.cpp
+  src/source/editor.cpp
+  src/source/guesses.cpp
+  src/source/marks.cpp
+  src/source/scanner.cpp
+  src/source/source.cpp
+  src/source/utf8.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
 
 add_subdirectory(src/brick)

@@ -12,6 +12,7 @@ if(TARGET sinew_js)
     js_report_test.cpp
     js_runner_test.cpp
     js_signals_test.cpp
+    js_source_test.cpp
     js_system_test.cpp
     js_threads_test.cpp)
   add_subdirectory(cli)

@@ -1,9 +1,9 @@
 // JavaScript that would take all the memory, or all the time.
 #include <sinew/sinew.hpp>
 
-#include "js/pace.hpp"
 #include "js_rig.hpp"
 #include "memory.hpp"
+#include "session/pace.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

@@ -186,6 +186,33 @@ VIRTUAL_TEST(Messages, AreDeepCopies) {
             "[2, true, RangeError: e, true, 9]\n");
 }
 
+VIRTUAL_TEST(Messages, KeepArraysOfAnyLengthAndMixture) {
+  EXPECT_EQ(run_js(R"(
+    var kinds = [i => i, i => i / 3, i => 'я' + i, i => ({['k' + i % 5]: i, ключ: [i]}), i => null];
+    for (var length of [0, 1, 127, 128, 129, 1000]) for (var period of [1, 2, 100, 128, 1000]) {
+      var sent = Array.from({length}, (x, i) => kinds[Math.floor(i / period) % 5](i));
+      sent.extra = length;
+      Threading.sendMessage('main', sent);
+      var got = Threading.receiveMessage();
+      if (JSON.stringify(got) != JSON.stringify(sent) || got.extra !== length) print([length, period]);
+    }
+    Threading.sendMessage('main', Object.assign([1, , 3, ,], {a: 1, b: 2}));
+    got = Threading.receiveMessage();
+    print(got.length, Object.keys(got));)"),
+            "4[0, 2, a, b]\n");
+}
+
+VIRTUAL_TEST(Messages, AreRightThoughAGetterChangesThemOrThrows) {
+  EXPECT_EQ(run_js(R"(
+    var early = {['fresh' + 1]: 1}, late = {};
+    var meddler = {get x() { delete early['fresh' + 1]; late['fresh' + 2] = 2; return 0 }};
+    Threading.sendMessage('main', [early, meddler, late]);
+    print(JSON.stringify(Threading.receiveMessage()));
+    var bad = Object.defineProperty([1, 2, 3], 1, {get() { throw 'no' }, enumerable: true});
+    try { Threading.sendMessage('main', bad) } catch (e) { print(e, Threading.receiveMessage(false)) })"),
+            "[{\"fresh1\":1},{\"x\":0},{\"fresh2\":2}]\nno\n");
+}
+
 VIRTUAL_TEST(Messages, MayBeOfAnyDepth) {
   EXPECT_EQ(run_js(R"(
     for (var list = null, i = 0; i < 20000; i++) list = {next: list};

@@ -32,7 +32,7 @@
 #include <type_traits>
 
 #include "engine/convert.hpp"
-#include "js/session.hpp"
+#include "session/session.hpp"
 
 namespace sinew::js {
 

@@ -19,7 +19,7 @@
 #include <sinew/blocking.hpp>
 #include <sinew/descriptor.hpp>
 
-#include "js/session.hpp"
+#include "session/session.hpp"
 
 namespace sinew::js {
 namespace {

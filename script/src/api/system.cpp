@@ -10,7 +10,7 @@
 #include "api/api.hpp"
 #include "api/binding.hpp"
 #include "api/files.hpp"
-#include "js/text.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
@@ -22,22 +22,15 @@ using namespace std::chrono_literals;
 constexpr Duration kQuickCommand = 250ms;
 /// How soon a command in virtual time notices a stop.
 constexpr Duration kLookEvery = 2ms;
-/// Enough to recognise a command or a file by.
-constexpr std::size_t kLongestQuote = 200;
 /// The text of more than this many included files is not kept for errors to quote.
 constexpr std::size_t kMostSources = 16;
-
-void remark(Session& session, const std::string& text) {
-  session.thread().notice(text.size() > kLongestQuote ? text.substr(0, kLongestQuote) + "..."
-                                                      : text);
-}
 
 template <class Call>
 void remark_on_failure(Session& session, Call call) {
   try {
     call();
   } catch (const std::system_error& error) {
-    remark(session, error.what());
+    session.remark(error.what());
   }
 }
 
@@ -96,7 +89,7 @@ void await_end(const Process& process) {
 // process, so that it can outlive the program and leave no zombie.
 void run_shell(Session& session, const std::string& command, std::optional<bool> awaited) {
   if (!session.thread().options().sandbox.allow_shell) {
-    return remark(session, "the shell is not allowed, so this was not run: " + command);
+    return session.remark("the shell is not allowed, so this was not run: " + command);
   }
   const char* const starter =
       awaited.value_or(false) ? R"(exec sh -c -- "$0" >&2)" : R"(sh -c -- "$0" >&2 &)";

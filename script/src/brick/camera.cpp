@@ -62,9 +62,8 @@ constexpr auto kTracker = table<Kind>(                    //
 std::array<int, 3> read_cell(Session& session, ColorSensor& sensor, int row, int column) {
   const hal::ColorGrid grid = sensor.read();
   if (row < 1 || row > grid.rows || column < 1 || column > grid.columns) {
-    tell_author(session, "the colour sensor's cells go from (1, 1) to (" +
-                             std::to_string(grid.rows) + ", " + std::to_string(grid.columns) +
-                             "); any other reads as [-1, -1, -1]");
+    session.remark("the colour sensor's cells go from (1, 1) to (" + std::to_string(grid.rows) +
+                   ", " + std::to_string(grid.columns) + "); any other reads as [-1, -1, -1]");
     return {-1, -1, -1};
   }
   const hal::Color color = grid.at(row - 1, column - 1);
@@ -89,7 +88,7 @@ constexpr auto kSoundSensor = table<SoundSensor>(                //
 hal::Photo take_photo(Session& session) {
   const hal::Robot& robot = session.thread().robot();
   if (auto* const camera = robot.find<hal::Camera>()) return camera->read();
-  tell_author(session, robot.explain_missing<hal::Camera>() + ", so photos are empty");
+  session.remark(robot.explain_missing<hal::Camera>() + ", so photos are empty");
   return std::make_shared<hal::Image>();
 }
 

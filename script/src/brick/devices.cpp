@@ -5,14 +5,13 @@
 #include <sinew/task_local.hpp>
 
 #include "api/files.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
 
 /// A program that asks for ever new ports must not grow without end, nor its error message.
 constexpr std::size_t kMostMissingDevices = 8;
-/// Whatever a remark quotes of the program's own text is cut about here.
-constexpr std::size_t kLongestRemark = 400;
 /// More than a top level makes outside a loop. It is prime, so that each of a loop's looks has its
 /// turn.
 constexpr int kLooksInALoop = 101;
@@ -20,28 +19,17 @@ constexpr int kLooksInALoop = 101;
 using OwnSignals =
     std::map<std::pair<const void*, std::string_view>, std::shared_ptr<script::Signal>>;
 
-std::string shortened(std::string line) {
-  if (line.size() <= kLongestRemark) return line;
-  std::size_t end = kLongestRemark;
-  while (end > 0 && (static_cast<unsigned char>(line[end]) & 0xC0) == 0x80) --end;
-  return line.substr(0, end) + "...";
-}
-
 }  // namespace
 
 Value no_device(Session& session, std::string cause) {
   // The latest are the likeliest to be the error's.
   std::set<std::string>& missing = session.shared().missing_devices;
-  cause = shortened(std::move(cause));
+  cause = shortened(cause, Session::kLongestRemark);
   if (missing.size() == kMostMissingDevices && !missing.contains(cause)) {
     missing.erase(missing.begin());
   }
   missing.insert(std::move(cause));
   return session.engine().null();
-}
-
-void tell_author(Session& session, const std::string& line) {
-  session.thread().notice(shortened(line));
 }
 
 void spend_a_look(Session& session) {

@@ -32,9 +32,6 @@ struct Buses {
   hal::Trik* board = nullptr;
 };
 
-/// Tells the program's author of a call that TRIK's runtime would pass over in silence.
-void tell_author(Session& session, const std::string& line);
-
 /// For a look at input, which never waits. In virtual time it takes as long as other device calls,
 /// so that a loop around it is cheap to simulate.
 void spend_a_look(Session& session);

@@ -28,14 +28,14 @@ void show_file(Session& session, Display& display, const std::string& name) {
     // These two come with the robot.
     const bool happy = name.ends_with("trik_smile_normal.png");
     if (happy || name.ends_with("trik_smile_sad.png")) return display.show_face(happy);
-    return tell_author(session, "showImage: there is no file \"" + name + '"');
+    return session.remark("showImage: there is no file \"" + name + '"');
   }
   // In virtual time the order of threads must not depend on the disk.
   const auto load = [&] { return hal::load_image(*path); };
   try {
     display.show_image(time_is_virtual() ? load() : blocking(load));
   } catch (const hal::InputError& error) {
-    tell_author(session, std::string("showImage: ") + error.what());
+    session.remark(std::string("showImage: ") + error.what());
   }
 }
 
@@ -44,14 +44,14 @@ void show_pixels(Session& session, Display& display, const std::vector<int>& num
   const bool is_grey = format == "grayscale8" || format == "greyscale8";
   const bool is_bytes = format == "rgb888";
   if (!is_grey && !is_bytes && format != "rgb32") {
-    return tell_author(session, "show: \"" + format + "\" is not rgb32, rgb888 or grayscale8");
+    return session.remark("show: \"" + format + "\" is not rgb32, rgb888 or grayscale8");
   }
   const std::size_t step = is_bytes ? 3 : 1;
   const std::int64_t count = std::int64_t{width} * height;
   if (width < 1 || height < 1 || std::cmp_less(numbers.size() / step, count)) {
-    return tell_author(session, "show: " + std::to_string(numbers.size()) +
-                                    " numbers do not make " + std::to_string(width) + " by " +
-                                    std::to_string(height) + " pixels of " + format);
+    return session.remark("show: " + std::to_string(numbers.size()) + " numbers do not make " +
+                          std::to_string(width) + " by " + std::to_string(height) + " pixels of " +
+                          format);
   }
   hal::Image image{width, height, std::vector<std::uint32_t>(static_cast<std::size_t>(count))};
   const int* next = numbers.data();
@@ -94,7 +94,7 @@ Value get_display(Session& session) { return find_device(session, kDisplay); }
 
 hal::Color color_named(Session& session, const std::string& name) {
   const std::optional<hal::Color> color = hal::parse_color(name);
-  if (!color) tell_author(session, "black was used for the unknown colour \"" + name + '"');
+  if (!color) session.remark("black was used for the unknown colour \"" + name + '"');
   return color.value_or(hal::kBlack);
 }
 

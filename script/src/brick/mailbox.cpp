@@ -24,8 +24,8 @@ MailNetwork* network_for(Session& session, const std::string& call) {
   MailNetwork* const network = network_of(session);
   if (network == nullptr) {
     const bool allowed = session.thread().options().sandbox.allow_network;
-    tell_author(session, (allowed ? "there is no network" : "the network is not allowed") +
-                             (", so mailbox." + call + " reached no other robot"));
+    session.remark((allowed ? "there is no network" : "the network is not allowed") +
+                   (", so mailbox." + call + " reached no other robot"));
   }
   return network;
 }

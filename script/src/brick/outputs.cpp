@@ -81,7 +81,7 @@ Value get_marker(Session& session) { return find_device(session, kMarker); }
 
 void play_sound(Session& session, const std::string& name) {
   const std::optional<std::string> path = find_media(session, name);
-  if (!path) return tell_author(session, "playSound: there is no file \"" + name + '"');
+  if (!path) return session.remark("playSound: there is no file \"" + name + '"');
   session.thread().robot().speaker().play_file(*path);
 }
 

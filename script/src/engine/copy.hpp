@@ -1,8 +1,6 @@
 // Deep copies of JavaScript values, which belong to no engine.
 #pragma once
 
-#include <variant>
-
 #include "engine/host.hpp"
 
 namespace sinew::js {
@@ -25,27 +23,12 @@ class Copy {
  private:
   class Writer;
   class Reader;
+  struct Contents;
 
-  struct Undefined {};
-  struct Null {};
-  struct Reference {
-    std::size_t node;
-  };
-  using Item = std::variant<Undefined, Null, bool, double, std::string, Reference>;
+  explicit Copy(std::shared_ptr<const Contents> contents) noexcept
+      : contents_(std::move(contents)) {}
 
-  enum class Kind : std::uint8_t { object, array, map, set, regexp, error, serialized, host };
-
-  struct Node {
-    Kind kind;
-    /// An array's elements, a map's keys and values by turns, or what else its kind is made from.
-    std::vector<Item> items{};
-    std::vector<std::pair<std::string, Item>> properties{};
-    Host host{};
-  };
-
-  Item root_;
-  std::vector<Node> nodes_;
-  std::shared_ptr<Share> share_;
+  std::shared_ptr<const Contents> contents_;
 };
 
 }  // namespace sinew::js

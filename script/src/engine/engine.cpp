@@ -108,8 +108,7 @@ Value Engine::make(std::span<const int> numbers) {
   checked(enter([&] {
     int status = 0;
     for (std::uint32_t i = 0; i < numbers.size() && status >= 0; ++i) {
-      status = JS_DefinePropertyValueUint32(context_, array.raw(), i,
-                                            JS_NewInt32(context_, numbers[i]), JS_PROP_C_W_E);
+      status = JS_SetPropertyUint32(context_, array.raw(), i, JS_NewInt32(context_, numbers[i]));
     }
     return status;
   }));

@@ -10,9 +10,12 @@
 
 #include <quickjs.h>
 
+#include <algorithm>
+#include <array>
 #include <csetjmp>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <sinew/script/outcome.hpp>
 #include <span>
 #include <string>
@@ -26,6 +29,7 @@
 
 namespace sinew::js {
 
+class Atom;
 class Engine;
 
 /// A JavaScript exception is pending in the engine.
@@ -79,10 +83,28 @@ class Value {
   [[nodiscard]] Value at(std::uint32_t index) const;
   [[nodiscard]] std::uint32_t length() const;
 
+  /// A call into the engine costs more than an element does, so elements pass in runs this long.
+  static constexpr std::uint32_t kRun = 128;
+  /// Calls `visit` with each of the first `count` elements.
+  template <class Visit>
+  void for_each(std::uint32_t count, Visit visit) const {
+    std::array<JSValue, kRun> run;
+    for (std::uint32_t done = 0; done < count;) {
+      const std::uint32_t size = get_run(done, std::span(run).first(std::min(kRun, count - done)));
+      const Value last(*engine_, run[size - 1]);
+      for (std::uint32_t i = 0; i + 1 < size; ++i) visit(Value(*engine_, run[i]));
+      visit(last);
+      done += size;
+    }
+  }
+  /// Moves `values` to the elements from `first` on.
+  void set_elements(std::uint32_t first, std::span<Value> values) const;
+
   /// As the language's own methods are.
   static constexpr int kHidden = JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE;
   /// Makes an own property, without calling setters.
   void define(std::string_view name, Value value, int flags = JS_PROP_C_W_E) const;
+  void define(const Atom& key, Value value, int flags = JS_PROP_C_W_E) const;
   void define(std::uint32_t index, Value value) const;
   void define_accessor(std::string_view name, Value get, Value set) const;
   void remove(std::string_view name) const;
@@ -93,8 +115,33 @@ class Value {
   Value construct(std::span<const Value> arguments = {}) const;
 
  private:
+  /// Gives how many it has got, of which only the last can own anything or be an exception.
+  std::uint32_t get_run(std::uint32_t first, std::span<JSValue> run) const;
+
   Engine* engine_;
   JSValue raw_;
+};
+
+/// Owns a property's key.
+class Atom {
+ public:
+  Atom(Engine& engine, std::string_view name);
+  [[nodiscard]] static Atom of_index(Engine& engine, std::uint32_t index);
+  [[nodiscard]] static Atom borrow(Engine& engine, JSAtom raw);
+  Atom(Atom&& other) noexcept
+      : engine_(other.engine_), raw_(std::exchange(other.raw_, JS_ATOM_NULL)) {}
+  Atom& operator=(Atom&&) = delete;
+  ~Atom();
+
+  [[nodiscard]] JSAtom get() const noexcept { return raw_; }
+  [[nodiscard]] Value name() const;
+
+ private:
+  /// Takes over `raw`, or throws Thrown if that is null.
+  Atom(Engine& engine, JSAtom raw);
+
+  Engine& engine_;
+  JSAtom raw_;
 };
 
 /// An object's own string keys, with indices first.
@@ -190,7 +237,7 @@ class Engine {
   [[nodiscard]] Value make(bool flag) { return {*this, JS_NewBool(context_, flag ? 1 : 0)}; }
   [[nodiscard]] Value make(int number) { return {*this, JS_NewInt32(context_, number)}; }
   [[nodiscard]] Value make(double number) { return {*this, JS_NewFloat64(context_, number)}; }
-  [[nodiscard]] Value make(const std::string& text) {
+  [[nodiscard]] Value make(std::string_view text) {
     return {*this, JS_NewStringLen(context_, text.data(), text.size())};
   }
   /// A fresh array.

@@ -49,10 +49,11 @@ Hosts::Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&))
 
 Value Hosts::wrap(const Host& host) {
   if (host.owner) return make(host);
-  for (const Value& value : known_) {
-    if (same(*unwrap(value), host)) return value;
+  for (const auto& [known, value] : known_) {
+    if (same(*known, host)) return value;
   }
-  return known_.emplace_back(make(host));
+  const Value value = make(host);
+  return known_.emplace_back(unwrap(value), value).second;
 }
 
 const Host* Hosts::unwrap(const Value& value) noexcept {

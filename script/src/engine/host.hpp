@@ -106,7 +106,8 @@ class Hosts {
   Value object_prototype_;
   Value function_prototype_;
   std::list<Entry> entries_;  // what the engine's objects point to
-  std::vector<Value> known_;  // what wrap() has given for hosts without an owner
+  /// What wrap() has given for hosts without an owner.
+  std::vector<std::pair<const Host*, Value>> known_;
 };
 
 }  // namespace sinew::js

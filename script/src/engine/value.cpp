@@ -12,26 +12,6 @@ std::vector<JSValue> raw_values(std::span<const Value> values) {
   return raw;
 }
 
-/// Owns a property's key.
-class Atom {
- public:
-  Atom(Engine& engine, std::string_view name)
-      : engine_(engine), atom_(JS_NewAtomLen(engine.context(), name.data(), name.size())) {
-    if (atom_ == JS_ATOM_NULL) throw Thrown{};
-  }
-  Atom(const Atom&) = delete;
-  Atom& operator=(const Atom&) = delete;
-  ~Atom() {
-    if (!engine_.abandoned()) JS_FreeAtom(engine_.context(), atom_);
-  }
-
-  [[nodiscard]] JSAtom get() const noexcept { return atom_; }
-
- private:
-  Engine& engine_;
-  JSAtom atom_;
-};
-
 }  // namespace
 
 bool Value::is_function() const noexcept { return JS_IsFunction(engine_->context(), raw_) != 0; }
@@ -54,6 +34,7 @@ int Value::to_int() const {
 
 double Value::to_number() const {
   if (JS_VALUE_GET_TAG(raw_) == JS_TAG_INT) return JS_VALUE_GET_INT(raw_);
+  if (JS_IsNumber(raw_)) return JS_VALUE_GET_FLOAT64(raw_);
   double number = 0;
   checked(engine_->enter([&] { return JS_ToFloat64(engine_->context(), &number, raw_); }));
   return number;
@@ -105,8 +86,32 @@ Value Value::at(std::uint32_t index) const {
 
 std::uint32_t Value::length() const { return static_cast<std::uint32_t>(get("length").to_int()); }
 
+std::uint32_t Value::get_run(std::uint32_t first, std::span<JSValue> run) const {
+  return engine_->enter([&] {
+    std::uint32_t count = 0;
+    for (JSValue& element : run) {
+      element = JS_GetPropertyUint32(engine_->context(), raw_, first + count++);
+      if (JS_VALUE_HAS_REF_COUNT(element) || JS_IsException(element)) break;
+    }
+    return count;
+  });
+}
+
+// The engine appends faster by assigning than by defining.
+void Value::set_elements(std::uint32_t first, std::span<Value> values) const {
+  checked(engine_->enter([&] {
+    for (Value& value : values) {
+      if (JS_SetPropertyUint32(engine_->context(), raw_, first++, value.release()) < 0) return -1;
+    }
+    return 0;
+  }));
+}
+
 void Value::define(std::string_view name, Value value, int flags) const {
-  const Atom key(*engine_, name);
+  define(Atom(*engine_, name), std::move(value), flags);
+}
+
+void Value::define(const Atom& key, Value value, int flags) const {
   checked(engine_->enter([&] {
     return JS_DefinePropertyValue(engine_->context(), raw_, key.get(), value.release(), flags);
   }));
@@ -156,6 +161,27 @@ Value Value::construct(std::span<const Value> arguments) const {
                                       raw.data());
           })};
 }
+
+Atom::Atom(Engine& engine, JSAtom raw) : engine_(engine), raw_(raw) {
+  if (raw == JS_ATOM_NULL) throw Thrown{};
+}
+
+Atom::Atom(Engine& engine, std::string_view name)
+    : Atom(engine, JS_NewAtomLen(engine.context(), name.data(), name.size())) {}
+
+Atom Atom::of_index(Engine& engine, std::uint32_t index) {
+  return {engine, JS_NewAtomUInt32(engine.context(), index)};
+}
+
+Atom Atom::borrow(Engine& engine, JSAtom raw) {
+  return {engine, JS_DupAtom(engine.context(), raw)};
+}
+
+Atom::~Atom() {
+  if (raw_ != JS_ATOM_NULL && !engine_.abandoned()) JS_FreeAtom(engine_.context(), raw_);
+}
+
+Value Atom::name() const { return {engine_, JS_AtomToString(engine_.context(), raw_)}; }
 
 Keys::Keys(const Value& object, int flags) : engine_(object.engine()) {
   checked(engine_.enter([&] {

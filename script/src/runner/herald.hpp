@@ -33,6 +33,8 @@ class Herald {
   void ended(const Subject& script, const Outcome& outcome) {
     post({Kind::ended, script, {}, std::make_shared<Outcome>(outcome)});
   }
+  /// Has the observers hear of the output so far without the usual pause.
+  void hurry() { posted_.notify_one(); }
   void flush();
 
  private:

@@ -222,6 +222,7 @@ class Runner::Conductor {
     while (true) {
       if (const Body command = next_command(job)) {
         command(thread);
+        herald_.hurry();
         thread.wait(Duration::zero());
       } else {
         thread.serve_until([this] { return command_added_.receiving(); });

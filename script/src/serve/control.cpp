@@ -34,8 +34,7 @@ void beep(hal::Robot& robot, Log& log) try {
 
 struct Control::Client {
   Client(Site& site, Socket socket, Audience& audience)
-      : link(site.scheduler, std::move(socket), kControlFrameLimit, site.silence),
-        seat(audience, link) {}
+      : link(site.link(std::move(socket), kControlFrameLimit)), seat(audience, link) {}
 
   Link link;
   Audience::Seat seat;

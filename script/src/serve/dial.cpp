@@ -3,47 +3,32 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sinew/errno.h>
-#include <sys/socket.h>
-
-#include <sinew/socket.hpp>
 
 #include "serve/access.hpp"
 
 namespace sinew::serve {
+
 namespace {
 
-int checked(int result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
+constexpr const char* kNotAllowed = "other machines need --allow-network";
 
 }  // namespace
 
-Descriptor dial(const Address& from, const Address& to) {
-  Descriptor socket(checked(::socket(to.family(), SOCK_STREAM | SOCK_CLOEXEC, 0)));
-  const int on = 1;
-  checked(setsockopt(socket.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on));
-  if (from.family() == to.family() && is_loopback(from) == is_loopback(to)) {
-    const Address source(from.host(), 0);
-    checked(bind(socket.number(), source.data(), source.size()));
-  }
-  if (connect(socket.number(), to.data(), to.size()) != 0 && errno != EINPROGRESS) checked(-1);
-  wait(socket.writable());
-  int error = 0;
-  socklen_t size = sizeof error;
-  checked(getsockopt(socket.number(), SOL_SOCKET, SO_ERROR, &error, &size));
-  if (error != 0) throw std::system_error(error, std::generic_category());
-  return socket;
+Address CallPolicy::resolve(const std::string& host, std::uint16_t port) const try {
+  return unmapped({host == "localhost" ? "127.0.0.1" : host, port});
+} catch (const std::invalid_argument&) {
+  if (!allow_remote) throw Refusal(kNotAllowed);
+  return unmapped(look_up(host, port).front());
 }
 
-Address near_end(const Descriptor& socket) {
-  sockaddr_storage storage{};
-  socklen_t size = sizeof storage;
-  auto* const address = reinterpret_cast<sockaddr*>(&storage);
-  checked(getsockname(socket.number(), address, &size));
-  return unmapped({address, size});
+void CallPolicy::check(const Address& address) const {
+  if (!allow_remote && !is_loopback(address)) throw Refusal(kNotAllowed);
+}
+
+Socket dial(const Address& from, const Address& to) {
+  const bool can_reach = from.family() == to.family() && is_loopback(from) == is_loopback(to);
+  return can_reach ? Socket::connect(to, Address(from.host(), 0)) : Socket::connect(to);
 }
 
 // Only one of this machine's own addresses can be bound to.
@@ -58,7 +43,7 @@ bool leads_to(const Address& target, const Address& own) try {
 std::string public_host(const Address& own) {
   if (!is_wildcard(own)) return own.host();
   ifaddrs* first = nullptr;
-  checked(getifaddrs(&first));
+  if (getifaddrs(&first) != 0) throw std::system_error(errno, std::generic_category());
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> interfaces(first, freeifaddrs);
   std::optional<Address> best;
   for (const ifaddrs* one = first; one != nullptr; one = one->ifa_next) {

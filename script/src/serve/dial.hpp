@@ -1,17 +1,32 @@
 // Calling out, and knowing one's own addresses.
 #pragma once
 
-#include <sinew/address.hpp>
-#include <sinew/descriptor.hpp>
+#include <sinew/socket.hpp>
+#include <stdexcept>
+#include <vector>
 
 namespace sinew::serve {
 
+/// A call that the options forbid. Unlike a robot that is not yet there, it is told of at once.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Whom a robot may call. Its functions throw Refusal.
+struct CallPolicy {
+  /// Even a look-up tells the name to another machine, so a name needs `allow_remote`.
+  [[nodiscard]] Address resolve(const std::string& host, std::uint16_t port) const;
+  void check(const Address& address) const;
+
+  bool allow_remote;
+  std::vector<Address> (*look_up)(std::string_view host, std::uint16_t port) = sinew::look_up;
+};
+
 /// Connects from the host of `from`, where that can reach `to`: a robot is known by the address
 /// that it calls from, so that must be the one that it listens on. Throws std::system_error.
-[[nodiscard]] Descriptor dial(const Address& from, const Address& to);
+[[nodiscard]] Socket dial(const Address& from, const Address& to);
 
-/// The address of this end of a connection.
-[[nodiscard]] Address near_end(const Descriptor& socket);
 /// Whether a call to `target` would reach the listener on `own`.
 [[nodiscard]] bool leads_to(const Address& target, const Address& own);
 /// The digits by which others reach a listener: for a wildcard, those of a network interface.

@@ -27,7 +27,8 @@ class FrameParser {
   /// ProtocolError at the first byte that is wrong, or that takes the length past the limit.
   std::optional<std::string_view> take(std::string_view& input);
 
-  [[nodiscard]] bool is_between_frames() const noexcept { return digits_ == 0; }
+  /// The bytes that it keeps, of a frame that has come in pieces.
+  [[nodiscard]] std::size_t held() const noexcept { return pieces_.size(); }
 
  private:
   /// Gives whether the length is complete.

@@ -24,6 +24,11 @@ inline constexpr std::size_t kMailLimit = 256 << 10;
 /// dropped. It is seconds' worth of a program that does nothing but print.
 inline constexpr std::size_t kBacklogLimit = kScale << 20;
 
+/// For all the connections of a server together, and again for those of a mailbox: the bytes of
+/// unfinished frames, and the bytes that wait to be sent. Either lets two peers go to their limits.
+inline constexpr std::size_t kSharedInputLimit = 2 * kControlFrameLimit;
+inline constexpr std::size_t kSharedBacklogLimit = 2 * kBacklogLimit;
+
 /// To each of Studio's ports and the gamepad's. A robot has one or two users.
 inline constexpr std::size_t kMostClients = 16;
 /// That a mailbox knows, and that may call it. A classroom has a few dozen.

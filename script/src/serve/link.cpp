@@ -1,12 +1,8 @@
 #include "serve/link.hpp"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <sinew/sleep.hpp>
 #include <system_error>
-
-#include "serve/limits.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -23,18 +19,23 @@ constexpr Duration kLastWords = 1s;
 
 }  // namespace
 
-Link::Link(Scheduler& scheduler, Descriptor socket, std::size_t frame_limit, Duration silence)
+Link::Link(Scheduler& scheduler, LinkBudgets& budgets, Socket socket, std::size_t frame_limit,
+           Duration silence)
     : socket_(std::move(socket)),
       silence_(silence),
       parser_(frame_limit),
+      input_(budgets.input),
       buffer_(kReadSize, '\0'),
+      backlog_(budgets.backlog),
       writer_(scheduler, {.name = "link writer"}, [this] { write_all(); }) {}
 
 std::optional<std::string_view> Link::receive() {
   while (true) {
     if (++steps_ % kFramesPerBout == 0 && priority() > kDefaultPriority) sleep_for(kProgramsTurn);
     const std::optional<std::string_view> payload = parser_.take(unread_);
+    input_.resize(parser_.held());
     if (!payload) {
+      if (input_.is_burden()) throw ProtocolError("too many long frames are arriving at once");
       if (!read_more()) return std::nullopt;
     } else if (*payload == "version") {
       send(kVersionReply);
@@ -59,20 +60,25 @@ void Link::send(std::string_view head, std::string_view body) {
   {
     const std::lock_guard lock(mutex_);
     if (ended_) return;
-    if (queue_.size() + being_written_ >= 2 * kBacklogLimit) {
+    if (is_behind(2)) {
       ended_ = true;
       return socket_.close();
     }
-    const bool was_empty = queue_.empty();
+    const std::size_t before = queue_.size();
     append_frame(queue_, head, body);
-    if (!was_empty) return;
+    backlog_.resize(backlog_.size() + queue_.size() - before);
+    if (before > 0) return;
   }
   queued_.try_send(true);
 }
 
 bool Link::has_room() const {
   const std::lock_guard lock(mutex_);
-  return queue_.size() + being_written_ < kBacklogLimit;
+  return !is_behind(1);
+}
+
+bool Link::is_behind(std::size_t times) const noexcept {
+  return backlog_.size() >= times * kBacklogLimit || backlog_.is_burden(times);
 }
 
 void Link::end_output() {
@@ -96,15 +102,13 @@ void Link::write_all() try {
     {
       const std::lock_guard lock(mutex_);
       batch.swap(queue_);
-      being_written_ = batch.size();
       last = ended_;
     }
     if (!batch.empty()) socket_.write(batch);
     const std::lock_guard lock(mutex_);
-    being_written_ = 0;
+    backlog_.resize(queue_.size());
   }
-  const std::lock_guard lock(mutex_);  // so that send() cannot close the socket meanwhile
-  shutdown(socket_.number(), SHUT_WR);
+  socket_.shutdown_write();
 } catch (const std::system_error&) {
   const std::lock_guard lock(mutex_);
   ended_ = true;

@@ -6,34 +6,44 @@
 
 #include <mutex>
 #include <sinew/channel.hpp>
-#include <sinew/descriptor.hpp>
+#include <sinew/socket.hpp>
 
 #include "serve/background.hpp"
+#include "serve/budget.hpp"
 #include "serve/frames.hpp"
+#include "serve/limits.hpp"
 
 namespace sinew::serve {
 
 /// Studio complains of any other.
 inline constexpr std::string_view kVersionReply = "version: 3.1.4";
 
+/// It must outlive the links that share it.
+struct LinkBudgets {
+  Budget input{kSharedInputLimit};
+  Budget backlog{kSharedBacklogLimit};
+};
+
 class Link {
  public:
   /// TRIK's peers give up after five seconds without a byte.
   static constexpr Duration kKeepAlive = std::chrono::seconds(3);
 
-  Link(Scheduler& scheduler, Descriptor socket, std::size_t frame_limit, Duration silence);
+  Link(Scheduler& scheduler, LinkBudgets& budgets, Socket socket, std::size_t frame_limit,
+       Duration silence);
 
   /// Waits for a payload, which lasts until the next call. Gives nothing once the peer has closed
-  /// or reset the connection. Throws ProtocolError for a bad frame or too long a silence.
+  /// or reset the connection. Throws ProtocolError for a bad frame, too long a silence, or a long
+  /// frame that the budget has no room for.
   std::optional<std::string_view> receive();
   /// Whether the next frame has yet to be read from the system.
   [[nodiscard]] bool is_drained() const noexcept { return unread_.empty(); }
 
   // Any thread may call these, and none waits.
 
-  /// Queues a frame. A peer that is twice kBacklogLimit behind is cut off instead.
+  /// Queues a frame. A peer that is twice as far behind as has_room() allows is cut off instead.
   void send(std::string_view head, std::string_view body = {});
-  /// Whether less than kBacklogLimit waits to be written.
+  /// Whether less than kBacklogLimit waits to be written, and the budget has room too.
   [[nodiscard]] bool has_room() const;
   /// The peer will read the end of the stream after what is queued. Later frames are dropped.
   void end_output();
@@ -45,10 +55,13 @@ class Link {
   /// Gives false at the end of the stream.
   bool read_more();
   void write_all();
+  /// Needs the mutex.
+  [[nodiscard]] bool is_behind(std::size_t times) const noexcept;
 
-  const Descriptor socket_;
+  const Socket socket_;
   const Duration silence_;
   FrameParser parser_;
+  Budget::Part input_;
   std::string buffer_;
   std::string_view unread_;
   unsigned steps_ = 0;  // frames and reads
@@ -56,7 +69,7 @@ class Link {
   Channel<bool> queued_{1};
   mutable std::mutex mutex_;
   std::string queue_;
-  std::size_t being_written_ = 0;
+  Budget::Part backlog_;  // the queue, and what is being written
   bool ended_ = false;
 
   Background writer_;

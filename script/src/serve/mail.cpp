@@ -32,12 +32,6 @@ constexpr unsigned kFramesPerTurn = 64;
 /// Each is made once to a program. More would only bury the first.
 constexpr std::size_t kMostRemarks = 32;
 
-/// A call that the options forbid. Unlike a robot that is not yet there, it is told of at once.
-class Refusal : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 Listener listen(const Site& site, const MailOptions& options) {
   for (int step = 0;; ++step) {
     const int port = options.port + step;
@@ -55,7 +49,7 @@ class Network final : public script::MailNetwork {
   Network(Scheduler& scheduler, hal::Mailbox& mailbox, const NetworkOptions& network,
           const MailOptions& options)
       : mailbox_(mailbox),
-        allow_remote_(options.allow_remote),
+        policy_{options.allow_remote},
         site_(scheduler, network),
         memory_(site_, options.memory_file),
         callers_(scheduler, {.name = "mail calls", .priority = kDefaultPriority}, [this] {
@@ -142,12 +136,11 @@ class Network final : public script::MailNetwork {
  private:
   /// A link, with its place in the network's books.
   struct Line {
-    Line(Network& owner, Descriptor socket, const Address& far_end)
+    Line(Network& owner, Socket socket, const Address& far_end)
         : network(owner),
           peer(far_end),
-          seen_as(near_end(socket).host(), owner.own_.port()),
-          link(owner.site_.scheduler, std::move(socket), kData.size() + kMailLimit,
-               owner.site_.silence) {}
+          seen_as(unmapped(socket.local_address()).host(), owner.own_.port()),
+          link(owner.site_.link(std::move(socket), kData.size() + kMailLimit)) {}
     Line(const Line&) = delete;
     Line& operator=(const Line&) = delete;
     ~Line() {
@@ -174,8 +167,8 @@ class Network final : public script::MailNetwork {
   /// Lasts as long as the connection. Only a robot that answers as one is sent more than a
   /// greeting.
   void call(const Address& address, const std::function<void()>& answered) {
-    std::optional<Descriptor> socket =
-        with_timeout(kLongestDial, [&] { return dial(own_, address); });
+    policy_.check(address);
+    std::optional<Socket> socket = with_timeout(kLongestDial, [&] { return dial(own_, address); });
     if (!socket) throw std::runtime_error("it does not answer");
     Line line(*this, std::move(*socket), address);
     const int hull = mailbox_.hull();
@@ -236,7 +229,8 @@ class Network final : public script::MailNetwork {
         roll_.settle(target.to_string());
         answered();
       };
-      if (const std::optional<Address> address = address_of(target)) return call(*address, joined);
+      const Address address = policy_.resolve(target.host, target.port);
+      if (!leads_to(address, own_)) return call(address, joined);
       {
         const std::lock_guard lock(mutex_);
         joined();
@@ -246,28 +240,11 @@ class Network final : public script::MailNetwork {
     });
   }
 
-  /// Nothing if that is this robot.
-  std::optional<Address> address_of(const Target& target) {
-    const auto refuse = [] { return Refusal("other machines need --allow-network"); };
-    std::optional<Address> address;
-    try {
-      address.emplace(target.host == "localhost" ? "127.0.0.1" : target.host, target.port);
-    } catch (const std::invalid_argument&) {
-      if (!allow_remote_) throw refuse();  // even a look-up tells the name to another machine
-      address = look_up(target.host, target.port).front();
-    }
-    if (leads_to(unmapped(*address), own_)) return std::nullopt;
-    if (!allow_remote_ && !is_loopback(*address)) throw refuse();
-    return unmapped(*address);
-  }
-
   /// Calls a robot that has mail waiting. Any peer can name one, so the rules for callers apply.
   void reach(const Address& address) {
     retry([&] { return roll_.keep_dialling(address); }, address.to_string(),
           [&](const std::function<void()>& answered) {
-            if (!site_.access.admits(address) || !(allow_remote_ || is_loopback(address))) {
-              throw Refusal("that address is not allowed");
-            }
+            if (!site_.access.admits(address)) throw Refusal("that address is not allowed");
             call(address, answered);
           });
   }
@@ -326,7 +303,7 @@ class Network final : public script::MailNetwork {
   }
 
   hal::Mailbox& mailbox_;
-  const bool allow_remote_;
+  const CallPolicy policy_;
   Site site_;
   MailMemory memory_;
   Address own_;

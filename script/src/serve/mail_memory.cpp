@@ -3,8 +3,8 @@
 #include <sinew/file.hpp>
 #include <sstream>
 
-#include "js/text.hpp"
 #include "serve/limits.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::serve {
 

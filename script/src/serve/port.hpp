@@ -4,6 +4,7 @@
 #include <sinew/socket.hpp>
 
 #include "serve/access.hpp"
+#include "serve/link.hpp"
 #include "serve/log.hpp"
 
 namespace sinew::serve {
@@ -23,10 +24,15 @@ struct Site {
     return Listener({address.host(), port});
   }
 
+  [[nodiscard]] Link link(Socket socket, std::size_t frame_limit) {
+    return {scheduler, budgets, std::move(socket), frame_limit, silence};
+  }
+
   Scheduler& scheduler;
   const Address address;
   const Access access;
   const Duration silence;
+  LinkBudgets budgets;
   Log log;
 };
 

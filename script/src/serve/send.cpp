@@ -104,7 +104,8 @@ bool send(const SendOptions& options) {
   check_script_name(name);
 
   Scheduler scheduler({.processors = 1});
-  Link link(scheduler, connect(options), kControlFrameLimit, kPatience);
+  LinkBudgets budgets;
+  Link link(scheduler, budgets, connect(options), kControlFrameLimit, kPatience);
   link.send("follow");
   link.send("file:" + name + ':', contents);
   link.send("version");

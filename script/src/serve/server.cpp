@@ -9,6 +9,10 @@
 namespace sinew::serve {
 namespace {
 
+/// By default that gives a device half a second. Every working one answers sooner, and Studio's
+/// graphs should not stall on one that does not.
+constexpr int kReadsInASilence = 10;
+
 /// Every port is taken before a program starts, so that a server that fails has moved nothing.
 struct Listeners {
   Listeners(const Site& site, const hal::Robot& robot, const ServerOptions& options)
@@ -57,8 +61,11 @@ struct Server::Parts {
   }
 
   void report_telemetry(Socket socket) {
-    Link link(site.scheduler, std::move(socket), kLineLimit, site.silence);
-    while (const auto request = link.receive()) link.send(answer_telemetry(robot, *request));
+    Link link = site.link(std::move(socket), kLineLimit);
+    const Duration patience = site.silence / kReadsInASilence;
+    while (const auto request = link.receive()) {
+      link.send(answer_telemetry(robot, *request, patience));
+    }
     link.finish();
   }
 

@@ -13,8 +13,6 @@ using namespace std::chrono_literals;
 using Value = std::optional<std::string>;
 using Wiring = hal::Sensor::Wiring;
 
-/// Every working device answers sooner, and Studio's graphs should not stall on one that does not.
-constexpr Duration kLongestRead = 500ms;
 /// What TRIK gives for a pad that is not touched, or a wheel that has not been heard of.
 constexpr int kUntouched = -101;
 /// The unit of the gyroscope's time.
@@ -42,8 +40,8 @@ std::string tuple(std::initializer_list<int> values) {
   return text + ')';
 }
 
-Value attempt(const std::function<Value()>& read) try {
-  return with_timeout(kLongestRead, read).value_or(Value());
+Value attempt(Duration patience, const std::function<Value()>& read) try {
+  return with_timeout(patience, read).value_or(Value());
 } catch (const hal::DeviceError&) {
   return std::nullopt;
 }
@@ -114,11 +112,11 @@ std::string list_ports(const hal::Robot& robot) {
 }
 
 // All at once, so that the answer takes as long as the slowest device and no longer.
-std::string read_all(hal::Robot& robot) {
+std::string read_all(hal::Robot& robot, Duration patience) {
   Scope scope;
   std::vector<std::pair<std::string, Task<Value>>> items;
   const auto add = [&](const std::string& name, std::function<Value()> reader) {
-    items.emplace_back(name, scope.spawn(attempt, std::move(reader)));
+    items.emplace_back(name, scope.spawn(attempt, patience, std::move(reader)));
   };
   const auto add_named = [&](const char* name) {
     add(name, [&robot, name] { return read(robot, name); });
@@ -144,12 +142,12 @@ std::string read_all(hal::Robot& robot) {
 
 }  // namespace
 
-std::string answer_telemetry(hal::Robot& robot, std::string_view request) {
-  if (request == "data") return read_all(robot);
+std::string answer_telemetry(hal::Robot& robot, std::string_view request, Duration patience) {
+  if (request == "data") return read_all(robot, patience);
   if (request == "ports") return list_ports(robot);
   if (!take_prefix(request, "sensor:")) return {};
   take_prefix(request, "button:");
-  const Value value = attempt([&] { return read(robot, request).value_or(""); });
+  const Value value = attempt(patience, [&] { return read(robot, request).value_or(""); });
   // Studio would plot an empty value as 0, so a device that has failed gets no answer at all.
   return value ? "sensor:" + std::string(request) + ':' + *value : std::string();
 }

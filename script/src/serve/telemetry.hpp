@@ -5,7 +5,9 @@
 
 namespace sinew::serve {
 
-/// Waits for the devices. One that has failed gives no value, where TRIK's runtime gives its last.
-[[nodiscard]] std::string answer_telemetry(hal::Robot& robot, std::string_view request);
+/// Waits so long for the devices. One that has failed or is slower gives no value, where TRIK's
+/// runtime gives its last.
+[[nodiscard]] std::string answer_telemetry(hal::Robot& robot, std::string_view request,
+                                           Duration patience);
 
 }  // namespace sinew::serve

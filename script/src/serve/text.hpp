@@ -6,7 +6,11 @@
 #include <string>
 #include <string_view>
 
+#include "source/utf8.hpp"
+
 namespace sinew::serve {
+
+using js::first_part;
 
 /// Takes `prefix` off `text`, if it is there.
 inline bool take_prefix(std::string_view& text, std::string_view prefix) noexcept {
@@ -26,15 +30,6 @@ std::optional<Number> whole_number(std::string_view text) noexcept {
 
 inline bool is_control_character(char byte) noexcept {
   return static_cast<unsigned char>(byte) < ' ' || byte == '\x7F';
-}
-
-/// At most `limit` bytes from the start of UTF-8, cut between characters.
-inline std::string_view first_part(std::string_view text, std::size_t limit) noexcept {
-  if (text.size() <= limit) return text;
-  const auto is_inside = [text](std::size_t at) { return (text[at] & 0xC0) == 0x80; };
-  std::size_t end = limit;
-  while (end + 3 > limit && is_inside(end)) --end;
-  return text.substr(0, end);
 }
 
 }  // namespace sinew::serve

@@ -1,6 +1,7 @@
 // `sinew serve`, `sinew send` and networked runs, as processes.
 #include <sinew/process.hpp>
 
+#include "mock/board.hpp"
 #include "serve_rig.hpp"
 #include "support/child.hpp"
 

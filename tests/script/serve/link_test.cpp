@@ -87,7 +87,9 @@ PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
   Scheduler scheduler({.virtual_time = true});
   const auto converse = [&] {
     auto [near, far] = Socket::pair();
-    serve::Link link(scheduler, std::move(near), kSmallLimit, serve::NetworkOptions().silence);
+    serve::LinkBudgets budgets;
+    serve::Link link(scheduler, budgets, std::move(near), kSmallLimit,
+                     serve::NetworkOptions().silence);
     Peer peer(std::move(far));
     const TimePoint began = now();
     const auto seconds = [began] { return (now() - began) / 1s; };
@@ -111,12 +113,33 @@ PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
 PLAIN_TEST(Link, CutsOffAPeerThatNeverReads) {
   Scheduler scheduler({.processors = 1});
   auto [near, far] = Socket::pair();
-  serve::Link link(scheduler, std::move(near), kSmallLimit, 1h);
+  serve::LinkBudgets budgets;
+  serve::Link link(scheduler, budgets, std::move(near), kSmallLimit, 1h);
   const std::string megabyte(1 << 20, 'x');
   for (std::size_t sent = 0; sent < 3 * serve::kBacklogLimit; sent += megabyte.size()) {
     link.send(megabyte);
   }
   EXPECT_EQ(fault_in(link), "it does not read what it is sent");
+}
+
+PLAIN_TEST(Link, PeersThatDoNotReadShareOneBudgetAndLeaveRoomForOthers) {
+  Scheduler scheduler({.processors = 1});
+  serve::LinkBudgets budgets;
+  const std::string piece(16 << 10, 'x');
+  for (int round = 0; round < 2; ++round) {  // the second finds the budget given back
+    std::deque<Socket> deaf;
+    std::deque<serve::Link> links;
+    std::size_t sent = 0;
+    while (links.size() < 8) {
+      auto [near, far] = Socket::pair();
+      deaf.push_back(std::move(far));
+      serve::Link& link = links.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
+      EXPECT_TRUE(link.has_room());
+      for (; link.has_room(); sent += piece.size()) link.send(piece);
+    }
+    EXPECT_GT(sent, serve::kSharedBacklogLimit);
+    EXPECT_LT(sent, serve::kSharedBacklogLimit + (4 << 20));  // with what the system has taken
+  }
 }
 
 PLAIN_TEST(Access, AdmitsExactlyItsRanges) {

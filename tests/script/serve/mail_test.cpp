@@ -2,6 +2,7 @@
 #include <set>
 #include <sinew/script/mail_network.hpp>
 
+#include "serve/dial.hpp"
 #include "serve/limits.hpp"
 #include "serve/roll.hpp"
 #include "serve_rig.hpp"
@@ -179,6 +180,47 @@ PLAIN_TEST(Mail, CallsNoAddressThatIsNotAllowed) {
   EXPECT_FALSE(try_select(on(bystander.accepting(), [] {})));
 }
 
+// The policy by itself, which opens no socket.
+PLAIN_TEST(Mail, OtherMachinesAndNamesNeedPermission) {
+  const auto pretend = [](std::string_view /*host*/, std::uint16_t port) {
+    return std::vector{Address("127.0.0.7", port)};
+  };
+  const serve::CallPolicy local{false, pretend};
+  const serve::CallPolicy open{true, pretend};
+  const auto refuses = [](const serve::CallPolicy& policy, const char* host) {
+    return throws<serve::Refusal>([&] { policy.check(policy.resolve(host, 1)); });
+  };
+  for (const char* const host :
+       {"localhost", "127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"}) {
+    EXPECT_FALSE(refuses(local, host)) << host;
+  }
+  for (const char* const host :
+       {"robot", "192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "0.0.0.0"}) {
+    EXPECT_TRUE(refuses(local, host)) << host;
+    EXPECT_FALSE(refuses(open, host)) << host;
+  }
+  EXPECT_EQ(open.resolve("robot", 1).host(), "127.0.0.7");
+}
+
+PLAIN_TEST(Mail, TakesOneOfTheNextPortsIfItsOwnIsInUseAndThatIsAllowed) {
+  Scheduler scheduler({.processors = 1});
+  // No other test uses this address, but one that listens everywhere may hold a port of it.
+  const serve::NetworkOptions reach{.listen = "127.0.0.88"};
+  std::deque<Correspondent> robots;
+  const Listener taken({reach.listen, 0});
+  const std::uint16_t port = taken.address().port();
+  const auto start = [&](bool or_next_port) {
+    return robots.emplace_back(scheduler, serve::MailOptions{port, or_next_port}, reach)
+        .address.port();
+  };
+  EXPECT_TRUE(throws<std::system_error>([&] { return start(false); }));
+  while (!throws<std::system_error>([&] { return start(true); })) {
+    ASSERT_GT(robots.back().address.port(), port);
+    ASSERT_LE(robots.back().address.port(), port + 4);
+  }
+  EXPECT_GT(robots.size(), 1U);
+}
+
 PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
   Scheduler scheduler({.processors = 1});
   const Folder folder;
@@ -218,7 +260,8 @@ PLAIN_TEST(MailRoll, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
     serve::Roll roll({.dial = [](const Address&) {},
                       .remark = [&](const std::string& line) { remarks.push_back(line); }});
     auto [near, far] = Socket::pair();
-    serve::Link link(scheduler, std::move(near), 99, 1h);
+    serve::LinkBudgets budgets;
+    serve::Link link(scheduler, budgets, std::move(near), 99, 1h);
     Peer peer(std::move(far));
     const serve::Introduction leader{Kind::callee, Address::loopback(1), 1};  // it is never dialled
 

@@ -171,6 +171,47 @@ PLAIN_TEST(Safety, ACrowdOfIdleClientsCannotKeepAStopOut) {
   EXPECT_EQ(crowd.front().hear(), Peer::kClosed);
 }
 
+PLAIN_TEST(Safety, UnfinishedUploadsShareOneBudgetThatKeepsNoUsualProgramOut) {
+  ServedRobot rig;
+  const std::string upload = framed({"file:a.js:" + std::string(serve::kFileLimit, ' ')});
+  std::deque<Peer> crowd;
+  while (crowd.size() < 3) {
+    // Any of them may be the one that is closed.
+    throws<std::system_error>(
+        [&] { crowd.emplace_back(rig.control).socket.write(upload.substr(0, upload.size() - 1)); });
+  }
+  rig.remarks.await("too many long frames are arriving at once");
+  Peer studio(rig.control);
+  studio.say({"file:b.js:print(1)" + std::string(50'000, ' ')});
+  EXPECT_EQ(studio.ask("run:b.js"), "print: 1\n");
+}
+
+PLAIN_TEST(Safety, AFloodOfCommandsLeavesTheProgramItsTurns) {
+  ServedRobot rig;
+  Peer studio(rig.control);
+  EXPECT_EQ(studio.ask(
+                "directScript:print('on');"
+                "for (var i = 0; i < 5; i++) { mailbox.receive(); brick.motor(M1).setPower(i + 1) }"
+                "script.run()"),
+            "print: on\n");
+  const Peer flooder(rig.control);
+  const std::string flood = framed(Frames(100'000, "keepalive"));
+  Scheduler other({.processors = 1});
+  WaitGroup under_way(1);
+  const Task<> flooding = other.spawn([&] {
+    flooder.socket.write(flood);
+    for (under_way.done();;) flooder.socket.write(flood);
+  });
+  under_way.wait();
+  for (int turn = 1; turn <= 5; ++turn) {
+    rig.robot().mailbox().deliver({1, "go on"});
+    eventually([&] { return rig.power() == turn; });
+  }
+  EXPECT_FALSE(flooding.done());
+  studio.say({"stop"});
+  eventually([&] { return rig.power() == 0; });
+}
+
 PLAIN_TEST(Safety, DirectCodeCannotPileUp) {
   ServedRobot rig;
   Peer studio(rig.control);

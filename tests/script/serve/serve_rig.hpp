@@ -11,14 +11,18 @@
 #include <sinew/hal/simulator.hpp>
 #include <sinew/serve/mail.hpp>
 #include <sinew/serve/server.hpp>
+#include <sinew/sinew.hpp>
+#include <sinew/socket.hpp>
 
-#include "../../hal/board/helpers.hpp"
-#include "../../scheduler/io/io_helpers.hpp"
-#include "serve/dial.hpp"
+#include "support/eventually.hpp"
+#include "support/fixture.hpp"
+#include "support/folder.hpp"
+#include "support/mutated.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {
 
+using namespace std::chrono_literals;
 using Frames = std::vector<std::string>;
 
 inline std::string framed(const Frames& payloads) {
@@ -41,9 +45,9 @@ class Peer {
  public:
   static constexpr const char* kClosed = "(closed)";
 
-  explicit Peer(Descriptor descriptor) : socket(std::move(descriptor)) {}
+  explicit Peer(Socket connected) : socket(std::move(connected)) {}
   explicit Peer(const Address& to, const char* from = "127.0.0.1")
-      : Peer(serve::dial({from, 0}, to)) {}
+      : Peer(Socket::connect(to, Address(from, 0))) {}
 
   void say(const Frames& payloads) const { socket.write(framed(payloads)); }
 
@@ -92,7 +96,7 @@ class Peer {
     }
   }
 
-  const Descriptor socket;
+  const Socket socket;
 
  private:
   [[nodiscard]] int find_other_end() const {
@@ -101,7 +105,7 @@ class Peer {
       socklen_t size = sizeof storage;
       auto* const peer = reinterpret_cast<sockaddr*>(&storage);
       const int number = std::stoi(name);
-      if (getpeername(number, peer, &size) == 0 && Address(peer, size) == serve::near_end(socket)) {
+      if (getpeername(number, peer, &size) == 0 && Address(peer, size) == socket.local_address()) {
         return number;
       }
     }

@@ -15,6 +15,7 @@ struct NetworkOptions {
   /// Each is "ADDRESS/PREFIX", or one address. If there are any, no one else may connect.
   std::vector<std::string> allow{};
   /// A connection is closed after so long without a byte. TRIK's peers speak every 3 s.
+  /// Telemetry waits a tenth of this for a device.
   Duration silence = std::chrono::seconds(5);
   /// Gets remarks for the operator, a line at a time, on a helper thread. While it is slow, or for
   /// a line that repeats, some are left out.

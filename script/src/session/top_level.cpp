@@ -1,8 +1,8 @@
-#include "js/top_level.hpp"
+#include "session/top_level.hpp"
 
 #include <array>
 
-#include "js/call_text.hpp"
+#include "session/call_text.hpp"
 
 namespace sinew::js {
 namespace {
@@ -203,6 +203,8 @@ void TopLevel::run_assignment() {
 }
 
 bool TopLevel::watch_pass() {
+  // An engine's first interrupt comes at once, so a busy machine alone can make that one late.
+  if (!std::exchange(has_computed_, true)) return false;
   if (session_.pace().own_time() <= 2 * shared_.top_level_time + kPassGrace) return false;
   Trace trace = session_.trace_here();
   if (line_of(trace) >= line_of(overdue_trace_)) overdue_trace_ = std::move(trace);

@@ -14,7 +14,7 @@
 #include <optional>
 #include <sinew/js/javascript.hpp>
 
-#include "js/editor.hpp"
+#include "source/editor.hpp"
 
 namespace sinew::js {
 
@@ -32,8 +32,8 @@ inline constexpr const char* kIncludedFile = "__included";
 struct ThreadCode {
   std::string bytecode;
   /// What has become a `var`, and which of those were constants.
-  std::vector<std::string> variables;
-  std::vector<std::string> constants;
+  std::vector<std::string> variables{};
+  std::vector<std::string> constants{};
 };
 
 /// A program's own file. It belongs to no engine.

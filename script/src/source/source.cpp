@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <boost/nowide/utf/convert.hpp>
 #include <sinew/js/javascript.hpp>
 
-#include "js/text.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
@@ -30,21 +29,6 @@ std::string with_line_feeds(std::string_view bytes) {
 }
 
 }  // namespace
-
-// The converter would take the quote or line end after a bad byte for part of it, so it is given
-// only what lies between ASCII characters.
-std::string valid_utf8(std::string_view bytes) {
-  const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
-  std::string text;
-  const char* const last = bytes.data() + bytes.size();
-  for (const char* next = bytes.data(); next != last;) {
-    const char* const wide = std::find_if_not(next, last, is_ascii);
-    text.append(next, wide);
-    next = std::find_if(wide, last, is_ascii);
-    text += boost::nowide::utf::convert_string<char>(wide, next);
-  }
-  return text;
-}
 
 Source::Source(std::string file, std::string_view bytes) : file_(std::move(file)) {
   if (bytes.find('\0') != std::string_view::npos) {

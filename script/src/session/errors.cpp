@@ -1,9 +1,9 @@
-#include "js/errors.hpp"
+#include "session/errors.hpp"
 
 #include <charconv>
 #include <optional>
 
-#include "js/marks.hpp"
+#include "source/marks.hpp"
 
 namespace sinew::js {
 namespace {

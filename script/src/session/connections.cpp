@@ -1,4 +1,4 @@
-#include "js/connections.hpp"
+#include "session/connections.hpp"
 
 namespace sinew::js {
 namespace {

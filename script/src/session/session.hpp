@@ -1,9 +1,9 @@
 // One JavaScript thread, as the bindings see it: its engine, its waits, its handlers and errors.
 #pragma once
 
-#include "js/connections.hpp"
-#include "js/pace.hpp"
-#include "js/shared.hpp"
+#include "session/connections.hpp"
+#include "session/pace.hpp"
+#include "session/shared.hpp"
 
 namespace sinew::js {
 
@@ -31,6 +31,11 @@ class Session {
   [[nodiscard]] const Pace& pace() const noexcept { return pace_; }
   /// Gives the program a global name. It may declare the same name again.
   void define(std::string_view name, Value value);
+
+  /// Enough to recognise a command or a file by.
+  static constexpr std::size_t kLongestRemark = 400;
+  /// Tells the program's author of a call that TRIK's runtime would pass over in silence.
+  void remark(std::string_view line);
 
   /// Whether the top level is being run only for its definitions.
   [[nodiscard]] bool defining() const noexcept;

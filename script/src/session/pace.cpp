@@ -1,4 +1,4 @@
-#include "js/pace.hpp"
+#include "session/pace.hpp"
 
 #include <algorithm>
 #include <sinew/cancel.hpp>

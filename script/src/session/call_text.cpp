@@ -1,6 +1,6 @@
-#include "js/call_text.hpp"
+#include "session/call_text.hpp"
 
-#include "js/text.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
@@ -13,8 +13,7 @@ std::string argument_text(const Value& value) {
   if (value.is_function()) return "function";
   if (JS_IsObject(value.raw())) return value.is_array() ? "[…]" : "{…}";
   if (JS_IsSymbol(value.raw())) return "symbol";
-  std::string text = value.to_string();
-  if (text.size() > kLongestArgument) text = valid_utf8(text.substr(0, kLongestArgument)) + "…";
+  std::string text = shortened(value.to_string(), kLongestArgument);
   if (!JS_IsString(value.raw())) return text;
   // As a literal, so that no line end or escape sequence in it acts on the report.
   Engine& engine = value.engine();

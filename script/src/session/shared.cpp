@@ -1,4 +1,4 @@
-#include "js/shared.hpp"
+#include "session/shared.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,9 +1,9 @@
-#include "js/guesses.hpp"
+#include "source/guesses.hpp"
 
 #include <algorithm>
-#include <cctype>
 
-#include "js/marks.hpp"
+#include "source/marks.hpp"
+#include "source/scanner.hpp"
 
 namespace sinew::js {
 namespace {
@@ -11,33 +11,28 @@ namespace {
 constexpr std::string_view kMain = "main";
 constexpr std::string_view kSpace = " \t\n";
 
-bool is_in_word(char byte) {
-  const auto code = static_cast<unsigned char>(byte);
-  return std::isalnum(code) != 0 || byte == '_' || byte == '$' || code >= 0x80;
-}
-
 /// Where `word` stands by itself, and not as a property.
-std::vector<std::size_t> places_of(std::string_view word, const std::string& text) {
+std::vector<std::size_t> places_of(std::string_view word, const std::string& code) {
   std::vector<std::size_t> places;
-  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (at > 0 && (is_in_word(text[at - 1]) || text[at - 1] == '.')) continue;
-    if (!is_in_word(text[at + word.size()])) places.push_back(at);
+  for (std::size_t at = code.find(word); at != std::string::npos; at = code.find(word, at + 1)) {
+    if (at > 0 && (is_in_word(code[at - 1]) || code[at - 1] == '.')) continue;
+    if (!is_in_word(code[at + word.size()])) places.push_back(at);
   }
   return places;
 }
 
-/// Reads forwards, past space and comments.
+/// Reads forwards, past space.
 class Cursor {
  public:
-  Cursor(std::string_view text, std::size_t place) noexcept : text_(text), place_(place) {}
+  Cursor(std::string_view code, std::size_t place) noexcept : code_(code), place_(place) {}
 
   /// Just after what was last taken.
   [[nodiscard]] std::size_t place() const noexcept { return place_; }
-  [[nodiscard]] bool at_end() const { return next() == text_.size(); }
+  [[nodiscard]] bool at_end() const { return next() == code_.size(); }
 
   bool take(std::string_view token) {
     const std::size_t begin = next();
-    if (!text_.substr(begin).starts_with(token)) return false;
+    if (!code_.substr(begin).starts_with(token)) return false;
     place_ = begin + token.size();
     return true;
   }
@@ -45,37 +40,29 @@ class Cursor {
   /// Empty if no word is next.
   std::string_view take_word() {
     const std::size_t begin = place_ = next();
-    while (place_ < text_.size() && is_in_word(text_[place_])) ++place_;
-    return text_.substr(begin, place_ - begin);
+    while (place_ < code_.size() && is_in_word(code_[place_])) ++place_;
+    return code_.substr(begin, place_ - begin);
   }
 
   void take_parameters() {
     if (!take("(")) return;
-    for (int depth = 1; depth > 0 && place_ < text_.size(); ++place_) {
-      if (text_[place_] == '(') ++depth;
-      if (text_[place_] == ')') --depth;
+    for (int depth = 1; depth > 0 && place_ < code_.size(); ++place_) {
+      if (code_[place_] == '(') ++depth;
+      if (code_[place_] == ')') --depth;
     }
   }
 
  private:
   [[nodiscard]] std::size_t next() const {
-    for (std::size_t at = place_;;) {
-      at = std::min(text_.find_first_not_of(kSpace, at), text_.size());
-      const std::string_view opener = text_.substr(at, 2);
-      if (opener != "//" && opener != "/*") return at;
-      const std::string_view closer = opener == "//" ? "\n" : "*/";
-      at = text_.find(closer, at + 2);
-      if (at == std::string_view::npos) return text_.size();
-      at += closer.size();
-    }
+    return std::min(code_.find_first_not_of(kSpace, place_), code_.size());
   }
 
-  std::string_view text_;
+  std::string_view code_;
   std::size_t place_;
 };
 
-bool follows_word(std::string_view word, std::string_view text, std::size_t place) {
-  const std::string_view before = text.substr(0, place);
+bool follows_word(std::string_view word, std::string_view code, std::size_t place) {
+  const std::string_view before = code.substr(0, place);
   return before.substr(0, before.find_last_not_of(kSpace) + 1).ends_with(word);
 }
 
@@ -99,12 +86,12 @@ void mark_body(Cursor rest, std::vector<Edit>& edits) {
 
 /// Marks the functions that are declared as `name` or assigned to it. Gives the other names that
 /// are assigned to it.
-std::vector<std::string_view> mark_definitions(std::string_view name, const std::string& text,
+std::vector<std::string_view> mark_definitions(std::string_view name, const std::string& code,
                                                std::vector<Edit>& edits) {
   std::vector<std::string_view> aliases;
-  for (const std::size_t place : places_of(name, text)) {
-    Cursor rest(text, place + name.size());
-    if (follows_word("function", text, place)) mark_body(rest, edits);
+  for (const std::size_t place : places_of(name, code)) {
+    Cursor rest(code, place + name.size());
+    if (follows_word("function", code, place)) mark_body(rest, edits);
     if (!rest.take("=")) continue;
     std::string_view word = rest.take_word();
     if (word == "async") word = rest.take_word();
@@ -122,39 +109,42 @@ std::vector<std::string_view> mark_definitions(std::string_view name, const std:
 
 }  // namespace
 
-std::vector<Edit> main_calls(const std::string& text) {
+std::vector<Edit> main_calls(const std::string& code) {
   std::vector<Edit> edits;
-  for (const std::size_t place : places_of(kMain, text)) {
-    Cursor rest(text, place + kMain.size());
+  for (const std::size_t place : places_of(kMain, code)) {
+    Cursor rest(code, place + kMain.size());
     const std::string arguments = closes_the_file(rest) ? "(main, true)" : "(main, false)";
     if (rest.take("(") || rest.take(".call(") || rest.take(".apply(")) {
-      if (follows_word("function", text, place) || follows_word("new", text, place)) continue;
+      if (follows_word("function", code, place) || follows_word("new", code, place)) continue;
       edits.push_back({place, kMain.size(), kMainHook + arguments});
     }
   }
   return edits;
 }
 
-std::vector<Edit> main_entries(const std::string& text) {
+std::vector<Edit> main_entries(const std::string& code) {
   std::vector<Edit> edits;
-  const std::vector<std::string_view> aliases = mark_definitions(kMain, text, edits);
-  if (!aliases.empty()) mark_definitions(aliases.back(), text, edits);
+  const std::vector<std::string_view> aliases = mark_definitions(kMain, code, edits);
+  if (!aliases.empty()) mark_definitions(aliases.back(), code, edits);
   return edits;
 }
 
-std::vector<Edit> throws(const std::string& text) {
+std::vector<Edit> throws(const std::string& code) {
   constexpr std::string_view kThrow = "throw";
   const std::string marked = std::string("throw ") + kThrowHook + "()." + kThrownProperty + " = ";
   std::vector<Edit> edits;
-  for (const std::size_t place : places_of(kThrow, text)) {
-    edits.push_back({place, kThrow.size(), marked});
+  for (const std::size_t place : places_of(kThrow, code)) {
+    const char next =
+        code[std::min(code.find_first_not_of(" \t", place + kThrow.size()), code.size())];
+    // One is a property's name, and the other a syntax error that the mark would hide.
+    if (next != ':' && next != '\n') edits.push_back({place, kThrow.size(), marked});
   }
   return edits;
 }
 
-std::optional<std::size_t> computed_main(const std::string& text) {
-  for (const std::size_t place : places_of(kMain, text)) {
-    Cursor rest(text, place + kMain.size());
+std::optional<std::size_t> computed_main(const std::string& code) {
+  for (const std::size_t place : places_of(kMain, code)) {
+    Cursor rest(code, place + kMain.size());
     if (!rest.take("=") || rest.take("=")) continue;
     const std::string_view word = rest.take_word();
     if (word == "function" || word == "async") continue;
@@ -164,10 +154,26 @@ std::optional<std::size_t> computed_main(const std::string& text) {
   return std::nullopt;
 }
 
-std::vector<Edit> as_var(std::string_view keyword, const std::string& text) {
+std::vector<Edit> as_var(std::string_view keyword, const std::string& code) {
   std::vector<Edit> edits;
-  for (const std::size_t place : places_of(keyword, text)) {
+  for (const std::size_t place : places_of(keyword, code)) {
+    Cursor rest(code, place + keyword.size());
+    if (!rest.take("[") && !rest.take("{") && rest.take_word().empty()) continue;
     edits.push_back({place, keyword.size(), std::string("var").append(keyword.size() - 3, ' ')});
+  }
+  return edits;
+}
+
+std::vector<Edit> outermost_as_var(std::string_view keyword, const std::string& code) {
+  std::vector<Edit> edits;
+  std::size_t at = 0;
+  int depth = 0;
+  for (Edit& edit : as_var(keyword, code)) {
+    for (; at < edit.place; ++at) {
+      if (code[at] == '(' || code[at] == '{') ++depth;
+      if (code[at] == ')' || code[at] == '}') --depth;
+    }
+    if (depth == 0) edits.push_back(std::move(edit));
   }
   return edits;
 }

@@ -1,7 +1,7 @@
 #include <sinew/js/javascript.hpp>
 
 #include "api/api.hpp"
-#include "js/top_level.hpp"
+#include "session/top_level.hpp"
 
 namespace sinew::js {
 

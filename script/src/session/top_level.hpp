@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/copy.hpp"
-#include "js/session.hpp"
+#include "session/session.hpp"
 
 namespace sinew::js {
 
@@ -75,7 +75,8 @@ class TopLevel {
   Shared& shared_;
   Assignment* const assignment_;  // null for the main thread
   Phase phase_;
-  std::set<int> entered_;       // the marked functions that the top level has run
+  std::set<int> entered_;  // the marked functions that the top level has run
+  bool has_computed_ = false;
   int overdue_interrupts_ = 0;  // since the pass ran out of time
   Trace overdue_trace_;
   std::size_t pass_frames_ = 0;

@@ -1,11 +1,12 @@
-#include "js/session.hpp"
+#include "session/session.hpp"
 
 #include <sinew/cancel.hpp>
 
 #include "api/api.hpp"
 #include "engine/convert.hpp"
-#include "js/call_text.hpp"
-#include "js/top_level.hpp"
+#include "session/call_text.hpp"
+#include "session/top_level.hpp"
+#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
@@ -65,6 +66,8 @@ Session::~Session() { engine_.abandon(); }
 void Session::define(std::string_view name, Value value) {
   engine_.global().define(name, std::move(value), Value::kHidden);
 }
+
+void Session::remark(std::string_view line) { thread_.notice(shortened(line, kLongestRemark)); }
 
 bool Session::defining() const noexcept { return top_level != nullptr && top_level->defining(); }
 

@@ -10,8 +10,8 @@
 
 #include "engine/allowance.hpp"
 #include "engine/preemption.hpp"
-#include "js/errors.hpp"
-#include "js/marks.hpp"
+#include "session/errors.hpp"
+#include "source/marks.hpp"
 
 namespace sinew::js {
 

@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "engine/copy_form.hpp"
+
+namespace sinew::js {
+namespace {
+
+using copy_form::Index;
+using copy_form::Object;
+using copy_form::Scratch;
+using copy_form::Tag;
+
+/// The language's own global objects, which every engine already has.
+constexpr std::array<std::string_view, 4> kNamespaces{"Math", "JSON", "Reflect", "globalThis"};
+/// Enough for a usual message.
+constexpr std::size_t kFirstBytes = 96;
+
+bool is_original_global(const Value& name, const Value& value) {
+  if (Hosts::unwrap(value) != nullptr) return false;
+  if (value.is_function() || (JS_IsString(value.raw()) && value.same_as(name))) return true;
+  return JS_IsObject(value.raw()) &&
+         std::ranges::find(kNamespaces, name.to_string()) != kNamespaces.end();
+}
+
+bool is_plain(const Value& value) {
+  static const JSClassID plain = JS_GetClassID(value.engine().make_object().raw());
+  return JS_GetClassID(value.raw()) == plain;
+}
+
+std::string constructor_name(const Value& value) {
+  const Value constructor = value.get("constructor");
+  return constructor.is_function() ? constructor.get("name").to_string() : "built-in object";
+}
+
+}  // namespace
+
+class Copy::Writer {
+ public:
+  /// A lenient one leaves out what cannot be copied.
+  Writer(Engine& engine, bool lenient)
+      : engine_(engine), lenient_(lenient), copy_(std::make_shared<Contents>(engine.allowance())) {
+    charge(sizeof(Contents));
+  }
+
+  Copy write(const Value& value, std::size_t depth) {
+    put_element(value);
+    return finish(0, depth);
+  }
+
+  // What an engine starts with is not enumerable, but a program may have reused those names.
+  Copy write_globals(std::span<const std::pair<std::string, Value>> more) {
+    const Value global = engine_.global();
+    begin(global, Tag::object);
+    const Keys keys(global, JS_GPN_SET_ENUM);
+    for (const JSPropertyEnum& key : keys.all()) {
+      const Value value = global.get(key.atom);
+      if (key.is_enumerable == 0 && is_original_global(keys.name(key.atom), value)) continue;
+      put_property(key.atom, value);
+    }
+    for (const auto& [name, value] : more) put_property(Atom(engine_, name).get(), value);
+    put(Tag::end);
+    return finish(1, SIZE_MAX);
+  }
+
+ private:
+  /// Puts the bodies from `next` on, a level at a time. Each level names the objects of the next.
+  Copy finish(std::size_t next, std::size_t depth) {
+    for (std::size_t level = 0; next < objects_.size(); ++level) {
+      if (level == depth) {
+        engine_.throw_range_error("too deep a message; the limit is " + std::to_string(depth));
+      }
+      for (const std::size_t end = objects_.size(); next < end; ++next) put_body(objects_[next]);
+    }
+    return Copy(std::move(copy_));
+  }
+
+  /// Counted as the copy grows, since a string that the original shares is copied each time.
+  void charge(std::size_t size) const {
+    if (!copy_->share.has_room(size + kRoomForAnError)) {
+      throw std::length_error("out of memory: too much is being copied between threads");
+    }
+    copy_->share.grow(size);
+  }
+
+  char* extend(std::size_t more) {
+    std::string& bytes = copy_->bytes;
+    if (more > bytes.size() - size_) {
+      const std::size_t growth = std::max({more, bytes.size(), kFirstBytes});
+      charge(growth);
+      bytes.resize(bytes.size() + growth);
+    }
+    return bytes.data() + std::exchange(size_, size_ + more);
+  }
+
+  template <class... Parts>
+  void put(Parts... parts) {
+    char* next = extend((sizeof parts + ...));
+    ((std::memcpy(next, &parts, sizeof parts), next += sizeof parts), ...);
+  }
+
+  void put_text(std::string_view text) {
+    put(text.size());
+    text.copy(extend(text.size()), text.size());
+  }
+
+  /// False, with nothing put, if it is to be left out.
+  bool put_item(const Value& value) {
+    const JSValue raw = value.raw();
+    if (JS_VALUE_GET_TAG(raw) == JS_TAG_INT) {
+      put(Tag::integer, JS_VALUE_GET_INT(raw));
+    } else if (JS_IsNumber(raw)) {
+      put(Tag::number, value.to_number());
+    } else if (JS_IsString(raw)) {
+      put(Tag::text);
+      put_text(value.to_string());
+    } else if (JS_IsBool(raw)) {
+      put(JS_VALUE_GET_BOOL(raw) != 0 ? Tag::yes : Tag::no);
+    } else if (JS_IsNull(raw) || JS_IsUndefined(raw)) {
+      put(JS_IsNull(raw) ? Tag::null : Tag::undefined);
+    } else if (!put_object(value)) {
+      return refuse(value);
+    }
+    return true;
+  }
+
+  bool refuse(const Value& value) const {
+    if (lenient_) return false;
+    const std::string kind = value.is_function() ? "function" : constructor_name(value);
+    engine_.throw_type_error("a " + kind + " cannot be copied to another thread");
+  }
+
+  /// Big integers count as objects here.
+  bool put_object(const Value& value) {
+    const auto seen =
+        JS_IsObject(value.raw()) ? seen_.find(JS_VALUE_GET_PTR(value.raw())) : seen_.end();
+    if (seen != seen_.end()) {
+      put(Tag::again, seen->second);
+    } else if (is_plain(value)) {
+      begin(value, Tag::object);
+    } else if (value.is_array()) {
+      begin(value, Tag::array);
+    } else if (const Host* const host = Hosts::unwrap(value)) {
+      charge(sizeof(Host));
+      begin(value, Tag::host);
+      put(copy_->hosts.size());
+      copy_->hosts.push_back(*host);
+    } else {
+      return !value.is_function() && !JS_IsSymbol(value.raw()) && put_built_in(value);
+    }
+    return true;
+  }
+
+  bool put_built_in(const Value& value) {
+    const auto begin_with = [&](Tag tag, const char* first, const char* second) {
+      begin(value, tag);
+      for (const char* const part : {first, second}) put_text(value.get(part).to_string());
+    };
+    if (JS_IsError(engine_.context(), value.raw()) != 0) {
+      begin_with(Tag::error, "name", "message");
+    } else if (const std::string name = constructor_name(value); name == "RegExp") {
+      begin_with(Tag::regexp, "source", "flags");
+    } else if (name == "Map" || name == "Set") {
+      begin(value, name == "Map" ? Tag::map : Tag::set);
+    } else {
+      try {
+        const std::string bytes = engine_.serialize(value);
+        begin(value, Tag::serialized);
+        put_text(bytes);
+      } catch (const Thrown&) {
+        engine_.take_exception();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void begin(const Value& value, Tag tag) {
+    put(tag);
+    if (JS_IsObject(value.raw())) {
+      seen_.emplace(JS_VALUE_GET_PTR(value.raw()), static_cast<Index>(objects_.size()));
+    }
+    objects_.push_back({value, tag});
+  }
+
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the list that it is from grows meanwhile
+  void put_body(const Object object) {
+    const auto& [value, tag] = object;
+    if (tag == Tag::map || tag == Tag::set) return put_entries(value, tag == Tag::map);
+    if (tag != Tag::object && tag != Tag::array && tag != Tag::error) return;
+    const Keys keys(value, JS_GPN_ENUM_ONLY);
+    const Index done = tag == Tag::array ? put_elements(value, keys.all()) : 0;
+    for (const JSPropertyEnum& key : keys.all().subspan(done)) {
+      put_property(key.atom, value.get(key.atom));
+    }
+    put(Tag::end);
+  }
+
+  /// Gives how many it has put. The elements of an array with holes are left to be properties.
+  Index put_elements(const Value& array, std::span<const JSPropertyEnum> keys) {
+    const Index length = array.length();
+    // Keys ascend, so an array has no holes if its last index is in its own place.
+    const bool is_whole = length > 0 && length <= keys.size() &&
+                          keys[length - 1].atom == Atom::of_index(engine_, length - 1).get();
+    const Index count = is_whole ? length : 0;
+    put(length, count);
+    array.for_each(count, [this](const Value& element) { put_element(element); });
+    return count;
+  }
+
+  void put_entries(const Value& collection, bool are_pairs) {
+    const Value entries = engine_.global().get("Array").call_method("from", {&collection, 1});
+    const Index count = entries.length();
+    put(count);
+    entries.for_each(count, [&](const Value& entry) {
+      if (are_pairs) put_element(entry.at(0));
+      put_element(are_pairs ? entry.at(1) : entry);
+    });
+  }
+
+  void put_element(const Value& value) {
+    if (!put_item(value)) put(Tag::undefined);
+  }
+
+  void put_property(JSAtom key, const Value& value) {
+    if (!put_item(value)) return;
+    const auto [known, is_new] = key_indices_.try_emplace(key, static_cast<Index>(keys_.size()));
+    put(known->second);
+    if (is_new) put_text(keys_.emplace_back(Atom::borrow(engine_, key)).name().to_string());
+  }
+
+  Engine& engine_;
+  const bool lenient_;
+  std::shared_ptr<Contents> copy_;
+  std::size_t size_ = 0;  // of the part of its bytes that is in use
+  Scratch scratch_;
+  // The lists keep the objects and keys alive, so that the maps cannot take new ones for them.
+  std::pmr::vector<Object> objects_{&scratch_};
+  std::pmr::unordered_map<void*, Index> seen_{&scratch_};
+  std::pmr::vector<Atom> keys_{&scratch_};
+  std::pmr::unordered_map<JSAtom, Index> key_indices_{&scratch_};
+};
+
+Copy Copy::of(const Value& value, std::size_t depth) {
+  return Writer(value.engine(), false).write(value, depth);
+}
+
+Copy Copy::of_globals(Engine& engine, std::span<const std::pair<std::string, Value>> more) {
+  return Writer(engine, true).write_globals(more);
+}
+
+}  // namespace sinew::js

@@ -1,0 +1,83 @@
+// Reading a program's text: what is code in it, and what the marks leave alone.
+#include <algorithm>
+
+#include "js_rig.hpp"
+#include "source/scanner.hpp"
+#include "support/mutated.hpp"
+#include "support/probes.hpp"
+
+namespace sinew::test {
+namespace {
+
+/// Statements that could put a scanner out of step. Each `K` is in code, and each `T` is not.
+constexpr std::array<std::string_view, 24> kAwkward{
+    R"(K = 'T\'T"T\\' + K + "T\"T'T" + K;)",
+    "K = 'T\\\nT' + K;",
+    "K = `T${K + `T${{K}.K}T'` + '}T'}T$T\\${T}\\`\nT` + K;",
+    "K; // T's /* T\nK;",
+    "K; /* T's \n // T */ K; /*/ T */ K;",
+    "K <!-- T's\n;",
+    R"(K = /T'[/T\]"]\/T/g.K + K;)",
+    "K = K / K / K + '/T';",
+    "K = K /= K + '/T';",
+    "K = (K) / K + '/T';",
+    "K = K[0] / K + '/T';",
+    "K = 1. / K + '/T';",
+    "K = K++ / K + '/T';",
+    "K = K + +/T'/.K;",
+    "K = 'T' / K + `T` / K + /T/ / K + '/T';",
+    "K = K.return / K + '/T';",
+    "K = K. if (K) / K + '/T';",
+    "K = yield / K + of / K + await / K + '/T';",
+    "if ((K) / K) /T'/.test(K);",
+    "for (K of K) /T'/.test(K);",
+    "{ K } /T'/.test(K);",
+    "K = () => { return /* T */ /T'/ };",
+    "K = typeof /T'/ + [/T'/, /T'/] + (K ? /T'/ : !/T'/);",
+    "K = ёж / K + '/T';",
+};
+
+VIRTUAL_TEST(Scanner, KeepsAllCodeAndNothingElseInAnyOrderOfStatements) {
+  std::string text;
+  for (const std::string_view first : kAwkward) {
+    for (const std::string_view second : kAwkward) {
+      const std::string pair = std::string(first) + std::string(second);
+      const std::string code = js::code_of(pair);
+      ASSERT_EQ(std::ranges::count(code, 'K'), std::ranges::count(pair, 'K')) << pair;
+      ASSERT_EQ(std::ranges::count(code, 'T'), 0) << pair;
+    }
+    text += first;
+  }
+  EXPECT_EQ(run_js("function unused() {" + text + "} print('valid')"), "valid\n");
+}
+
+PLAIN_TEST(Scanner, OnlyEverTurnsBytesIntoSpacesAndKeepsTheLines) {
+  std::mt19937 random(6);
+  for (int round = 0; round < scaled(20'000); ++round) {
+    const std::string text = mutated(std::string(kAwkward.at(random() % kAwkward.size())), random);
+    const auto is_kept = [](char before, char after) {
+      return after == before || (after == ' ' && before != '\n');
+    };
+    ASSERT_TRUE(std::ranges::equal(text, js::code_of(text), is_kept)) << text;
+  }
+}
+
+VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {
+  std::string text = "var steps = [];\n";
+  for (int i = 0; i < 1000; ++i) {
+    text +=
+        "// main() may throw the ball, or let it lie\n"
+        "steps.push(() => { let a = 'throw main()'; const b = {throw: a, let: 1}; return b });\n";
+  }
+  text += R"(let late, calls = 0;
+    function work() { throw [late, calls, steps.length] }
+    function main() { late = 'late'; calls++; Threading.startThread('t', work) }
+    main())";
+  EXPECT_EQ(first_line(run_js(text)),
+            "p.js:2003: in thread \"t\": uncaught exception: late,0,1000");
+}
+
+VIRTUAL_TEST(Marks, HideNoSyntaxError) { EXPECT_CONTAINS(run_js("throw\n1"), "SyntaxError"); }
+
+}  // namespace
+}  // namespace sinew::test
