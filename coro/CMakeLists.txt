@@ -6,6 +6,7 @@ sinew_library(coro
   src/context/context.cpp
   src/context/jump.S
   src/context/sanitizers.cpp
+  src/context/shadow_stack.cpp
   src/context/valgrind.cpp
   src/coroutine/coroutine.cpp
   src/stack/guard.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <sinew/coro/features.hpp>
+#include <sinew/coro/shadow_stack.hpp>
 #include <string>
 #include <system_error>
 
@@ -26,6 +27,7 @@ std::size_t stride_for(std::size_t stack_size) noexcept {
 }
 
 std::byte* map(std::size_t bytes, std::size_t stack_size) {
+  refuse_shadow_stack();
   void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) {
@@ -57,7 +59,8 @@ Slab::Slab(std::size_t stack_size)
 }
 
 Slab::~Slab() {
-  munmap(memory_, slots_.size() * stride_);
+  // Unmapping from between two neighbours takes a mapping, and the process may have none left.
+  if (munmap(memory_, slots_.size() * stride_) != 0) cool();
   for (const GuardKind kind : guard_kinds_) forget_guard(kind);
 }
 
