@@ -11,6 +11,7 @@ sinew_library(scheduler
   src/core/monitor.cpp
   src/core/options.cpp
   src/core/scheduler.cpp
+  src/dump/blockage.cpp
   src/dump/call.cpp
   src/dump/crash.cpp
   src/dump/cycles.cpp

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <sinew/coro/features.hpp>
@@ -36,6 +37,48 @@ long mapping_guard_budget() noexcept {
 
 std::atomic<long> mapping_guards{0};
 
+/// Pairs of mappings, set aside so that a stack whose guard roams can be resumed although the
+/// program has used up all others. Each pair is one readable page amid inaccessible ones.
+class MappingReserve {
+ public:
+  void set_up() noexcept {
+    void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED) return;
+    pages_ = static_cast<std::byte*>(pages);
+    spent_ = ~Pairs{0};
+    while (refill()) {
+    }
+  }
+
+  /// Each returns whether it moved a pair.
+  bool spend() noexcept { return move_pair(kept_, spent_, PROT_NONE); }
+  bool refill() noexcept { return move_pair(spent_, kept_, PROT_READ); }
+
+ private:
+  using Pairs = std::uint32_t;
+  /// One for each stack that runs at once. A guard that is raised holds two mappings itself.
+  static constexpr std::size_t kPairs = 32;
+
+  bool move_pair(std::atomic<Pairs>& from, std::atomic<Pairs>& to, int protection) noexcept {
+    Pairs pairs = from;
+    do {
+      if (pairs == 0) return false;
+    } while (!from.compare_exchange_weak(pairs, pairs & (pairs - 1)));
+    const auto index = static_cast<std::size_t>(std::countr_zero(pairs));
+    const bool moved =
+        mprotect(pages_ + (2 * index + 1) * page_size(), page_size(), protection) == 0;
+    (moved ? to : from) |= Pairs{1} << index;
+    return moved;
+  }
+
+  std::byte* pages_ = nullptr;
+  std::atomic<Pairs> kept_{0};
+  std::atomic<Pairs> spent_{0};
+};
+
+constinit MappingReserve reserve;
+
 }  // namespace
 
 std::size_t page_size() noexcept {
@@ -62,7 +105,7 @@ GuardKind install_guard(std::byte* start) noexcept {
   // Markers are refused on locked memory, which a real-time program may turn on at any moment.
   if (markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
 
-  static const long budget = mapping_guard_budget();
+  static const long budget = (reserve.set_up(), mapping_guard_budget());
   if (mapping_guards++ < budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
     return GuardKind::mapping;
   }
@@ -75,14 +118,18 @@ void forget_guard(GuardKind kind) noexcept {
 }
 
 void raise_roaming_guard(std::byte* start) {
-  if (mprotect(start, guard_size(), PROT_NONE) == 0) return;
-  throw std::system_error(errno, std::generic_category(),
-                          "cannot guard a stack: the process is at vm.max_map_count");
+  while (mprotect(start, guard_size(), PROT_NONE) != 0) {
+    if (reserve.spend()) continue;
+    throw std::system_error(errno, std::generic_category(),
+                            "cannot guard a stack: the process is at vm.max_map_count");
+  }
 }
 
 void lower_roaming_guard(std::byte* start) noexcept {
   // A failure only leaves the guard in place.
   mprotect(start, guard_size(), PROT_READ | PROT_WRITE);
+  while (reserve.refill()) {
+  }
 }
 
 }  // namespace sinew::coro::detail

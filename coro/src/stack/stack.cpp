@@ -2,6 +2,7 @@
 // so rarely comes here.
 #include <pthread.h>
 
+#include <array>
 #include <list>
 #include <map>
 #include <mutex>
@@ -21,6 +22,8 @@ using detail::StackSlot;
 /// The total size of the free stacks that keep their memory. Reusing one saves a page fault or
 /// more; most have touched only a page or two of their size.
 constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} << 20;
+/// The same once the system has refused a slab, which shows that the program needs the room.
+constexpr std::size_t kWarmBytesWhenShort = std::size_t{4} << 20;
 
 /// The slabs of one stack size, each in the list that its free stacks put it in.
 struct Shelf {
@@ -58,19 +61,18 @@ class Pool {
                    [] { instance().mutex_.unlock(); });
   }
 
-  /// Never destroyed, because static destructors may use coroutines.
-  static Pool& instance() {
-    static Pool& pool = *new Pool;
+  /// Never destroyed, because static destructors may use coroutines. Not on the heap, which may be
+  /// full.
+  static Pool& instance() noexcept {
+    alignas(Pool) static std::array<std::byte, sizeof(Pool)> room;
+    static Pool& pool = *new (room.data()) Pool;
     return pool;
   }
 
   StackSlot& take(std::size_t size) {
     const std::lock_guard lock(mutex_);
     Shelf& shelf = shelves_[size];
-    if (shelf.warm.empty() && shelf.cold.empty()) {
-      shelf.cold.emplace_front(size, shelf);
-      shelf.cold.front().position = shelf.cold.begin();
-    }
+    if (shelf.warm.empty() && shelf.cold.empty()) add_slab(shelf, size);
     Shelf::Entry& slab = shelf.warm.empty() ? shelf.cold.front() : shelf.warm.front();
     if (slab.warm() > 0) warm_bytes_ -= size;
     StackSlot* slot = nullptr;
@@ -85,7 +87,7 @@ class Pool {
     slab.shelf->update(slab, [&] { slab.give_back(slot); });
     --in_use_;
     warm_bytes_ += slab.stack_size();
-    cool_down_to(kWarmBytes);  // a slab at a time, so that no caller is held up for long
+    cool_down_to(warm_limit_);  // a slab at a time, so that no caller is held up for long
   }
 
   void trim() noexcept {
@@ -99,6 +101,18 @@ class Pool {
   }
 
  private:
+  void add_slab(Shelf& shelf, std::size_t size) {
+    try {
+      shelf.cold.emplace_front(size, shelf);
+    } catch (const std::exception&) {
+      warm_limit_ = kWarmBytesWhenShort;
+      if (warm_bytes_ == 0) throw;
+      cool_down_to(0);  // stacks of other sizes may have the room
+      shelf.cold.emplace_front(size, shelf);
+    }
+    shelf.cold.front().position = shelf.cold.begin();
+  }
+
   void cool_down_to(std::size_t bytes) noexcept {
     for (auto& [size, shelf] : shelves_) {
       while (warm_bytes_ > bytes && !shelf.warm.empty()) {
@@ -116,6 +130,7 @@ class Pool {
   std::mutex mutex_;
   std::map<std::size_t, Shelf, std::greater<>> shelves_;  // the largest stacks are cooled first
   std::size_t warm_bytes_ = 0;
+  std::size_t warm_limit_ = kWarmBytes;
   std::size_t in_use_ = 0;
 };
 

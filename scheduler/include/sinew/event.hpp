@@ -28,7 +28,8 @@ concept EventCallback = std::invocable<Fn&> && std::is_trivially_copyable_v<Fn> 
 /// a callback ends the process. A posted event does not keep run() going.
 class Event : public detail::Link<detail::InEventQueue> {
  public:
-  /// On the caller's scheduler, or outside any task on the default one.
+  /// On the caller's scheduler, or outside any task on the default one. A scheduler's first event
+  /// takes the stack on which all are called, and throws if there is none to be had.
   template <EventCallback Fn>
   explicit Event(Fn callback, int priority = kDefaultPriority)
       : Event(detail::CoreReference(), callback, priority) {}
@@ -81,8 +82,9 @@ class Event : public detail::Link<detail::InEventQueue> {
   Event(detail::CoreReference core, Fn callback, int priority)
       : core_(std::move(core)), call_([](void* stored) { (*static_cast<Fn*>(stored))(); }) {
     new (callback_.data()) Fn(callback);
-    set_priority(priority);
+    set_up(priority);
   }
+  void set_up(int priority);
 
   [[nodiscard]] bool is_posted() const noexcept { return post_ % 2 == 1; }
 

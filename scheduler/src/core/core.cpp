@@ -1,9 +1,11 @@
 #include "core/core.hpp"
 
+#include <sinew/coro/shadow_stack.hpp>
 #include <system_error>
 
 #include "core/host.hpp"
 #include "core/options.hpp"
+#include "dump/dump.hpp"
 #include "program/registry.hpp"
 #include "wait/waiter.hpp"
 
@@ -30,6 +32,7 @@ Core::Core(const Options& given, const HostOptions* hosting)
       fork_generation_(fork_generation()),
       host_(hosting != nullptr ? std::make_unique<Host>(*this) : nullptr),
       processors_(options.max_processors) {
+  coro::refuse_shadow_stack();
   for (std::size_t index = 0; index < options.processors; ++index) {
     processors_[index] = std::make_unique<Processor>(*this, index);
   }
@@ -91,8 +94,11 @@ void Core::add_processor() noexcept {
     added.thread().join();
     added.attention().clear(kGone | Attention::kWatched);
     start_thread(added);
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     if (index < processor_count()) processor(index).attention().set(kGone);
+    if (std::exchange(refusal_reported_, true)) return;
+    for (const char* part : {"sinew: cannot add a processor for a stuck one: ", error.what(), "\n"})
+      print(part);
   }
 }
 

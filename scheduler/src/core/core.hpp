@@ -66,7 +66,8 @@ class Core {
   }
   /// The one asked for, or else each in turn. Throws UsageError if there is no such processor.
   Processor& processor_for_pinning(std::optional<std::size_t> index);
-  /// For the monitor. Does nothing at the limit, or if the system refuses a thread.
+  /// For the monitor. Does nothing at the limit. The first time that the system refuses, it says
+  /// so.
   void add_processor() noexcept;
 
   /// Makes a task ready from outside, or on another processor than the caller's.
@@ -133,6 +134,7 @@ class Core {
   std::atomic<std::size_t> next_delivery_{0};
 
   std::mutex threads_mutex_;  // for the processors' Thread objects
+  bool refusal_reported_ = false;
   std::once_flag finished_;
 };
 

@@ -39,6 +39,7 @@ void Monitor::run() noexcept {
     const TimePoint time = steady_now();
     const bool busy = inspect(time);
     dismiss_surplus(time);
+    blockage_.tick(core_, time);
     const std::uint64_t before = std::exchange(switches, 0);
     for (const Processor& processor : core_.processors()) switches += processor.glance().switches;
     if (busy || switches != before) {

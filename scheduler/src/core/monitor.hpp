@@ -12,6 +12,7 @@
 
 #include <vector>
 
+#include "dump/blockage.hpp"
 #include "os/futex.hpp"
 #include "os/thread.hpp"
 
@@ -52,6 +53,7 @@ class Monitor {
   std::vector<TimePoint> heard_at_;  // for each processor
   TimePoint needed_at_;              // when there was last no surplus
   std::size_t next_target_ = 0;
+  BlockageWatch blockage_;
   Thread thread_;
 };
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <csignal>
+#include <optional>
 #include <sinew/coro/features.hpp>
 
 #include "core/core.hpp"
@@ -116,30 +117,37 @@ void install_handlers() noexcept {
   for (Fault& fault : faults) sigaction(fault.signal, &action, &fault.earlier);
 }
 
+/// Has no destructor, as glibc ends a process that lacks the memory to register a thread_local one.
 class SignalStack {
  public:
-  SignalStack() noexcept {
-    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void provide() noexcept {
+    if (std::exchange(tried_, true)) return;
+    static const std::optional<pthread_key_t> key = key_for_withdrawal();
     sigaltstack(nullptr, &earlier_);
     if ((earlier_.ss_flags & SS_DISABLE) == 0 && earlier_.ss_size >= kSignalStackSize) return;
     memory_ = mmap(nullptr, kSignalStackSize, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (memory_ == MAP_FAILED) return;
-    mprotect(memory_, page, PROT_NONE);
+    mprotect(memory_, static_cast<std::size_t>(sysconf(_SC_PAGESIZE)), PROT_NONE);
     const stack_t own{.ss_sp = memory_, .ss_flags = 0, .ss_size = kSignalStackSize};
     sigaltstack(&own, nullptr);
-  }
-  SignalStack(const SignalStack&) = delete;
-  SignalStack& operator=(const SignalStack&) = delete;
-  ~SignalStack() {
-    // That fails while it is in use, as when a handler calls exit().
-    if (memory_ != MAP_FAILED && sigaltstack(&earlier_, nullptr) == 0)
-      munmap(memory_, kSignalStackSize);
+    if (key) pthread_setspecific(*key, this);
   }
 
  private:
+  static std::optional<pthread_key_t> key_for_withdrawal() noexcept {
+    const auto withdraw = [](void* value) {
+      const SignalStack& self = *static_cast<SignalStack*>(value);
+      // That fails while it is in use, as when a handler ends the thread.
+      if (sigaltstack(&self.earlier_, nullptr) == 0) munmap(self.memory_, kSignalStackSize);
+    };
+    pthread_key_t key{};
+    return pthread_key_create(&key, withdraw) == 0 ? std::optional(key) : std::nullopt;
+  }
+
   stack_t earlier_{};
-  void* memory_ = MAP_FAILED;
+  void* memory_ = nullptr;
+  bool tried_ = false;
 };
 
 }  // namespace
@@ -150,7 +158,8 @@ bool install_crash_handlers() noexcept {
 }
 
 void provide_signal_stack() noexcept {
-  if (install_crash_handlers()) thread_local const SignalStack stack;
+  constinit thread_local SignalStack stack;
+  if (install_crash_handlers()) stack.provide();
 }
 
 }  // namespace sinew::detail

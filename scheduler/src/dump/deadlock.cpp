@@ -54,12 +54,16 @@ std::size_t threads_in_process() noexcept {
   return folder.st_nlink - 2 - (has_thread_sanitizer() ? 1 : 0);
 }
 
-[[noreturn]] void die_of_deadlock(const Survey& survey) {
+[[noreturn]] void die_of_deadlock(const Survey& survey) noexcept {
   begin_dying(0);
   std::fflush(nullptr);
   const std::optional<std::uint64_t> seed = survey.sightings().front().task->core->options.seed;
-  print("sinew: deadlock" + (seed ? " with seed " + std::to_string(*seed) : "") +
-        ": every task is waiting, and nothing can wake one\n" + render(survey));
+  try {
+    print("sinew: deadlock" + (seed ? " with seed " + std::to_string(*seed) : "") +
+          ": every task is waiting, and nothing can wake one\n" + render(survey));
+  } catch (const std::bad_alloc&) {
+    print("sinew: deadlock, and there is no memory with which to say more\n");
+  }
   _exit(EXIT_FAILURE);
 }
 

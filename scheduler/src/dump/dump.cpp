@@ -187,6 +187,13 @@ std::string describe_tasks() {
   return text;
 }
 
-void dump() { detail::print("sinew: " + describe_tasks()); }
+void dump() {
+  try {
+    detail::print("sinew: " + describe_tasks());
+  } catch (const std::exception& error) {
+    for (const char* part : {"sinew: cannot list the tasks: ", error.what(), "\n"})
+      detail::print(part);
+  }
+}
 
 }  // namespace sinew

@@ -5,6 +5,11 @@
 
 namespace sinew {
 
+void Event::set_up(int priority) {
+  set_priority(priority);
+  core_->events.reserve_stack();
+}
+
 Event::~Event() { core_->events.forget(*this); }
 
 bool Event::post() noexcept {

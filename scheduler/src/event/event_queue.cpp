@@ -73,8 +73,24 @@ EventQueue::EventQueue(Core& core) : core_(core) {
   carrier_->waiting = true;  // so that the first post starts it as later ones wake it
 }
 
-void EventQueue::release_carrier() noexcept {
+void EventQueue::reserve_stack() {
+  if (stack_reserved_) return;
+  coro::Stack stack(core_.options.stack_size);
   const Locked locked(lock_);
+  if (!closed_ && !stack_reserved_) stack_ = std::move(stack);
+  stack_reserved_ = true;
+}
+
+coro::Stack EventQueue::take_stack_for(const TaskRecord& task) noexcept {
+  if (&task != carrier_) return {};
+  const Locked locked(lock_);
+  return std::move(stack_);
+}
+
+void EventQueue::release_carrier() noexcept {
+  coro::Stack unused;  // the pool's mutex is not to be awaited under the lock
+  const Locked locked(lock_);
+  unused = std::move(stack_);
   if (carrier_ != nullptr) release(*std::exchange(carrier_, nullptr));
 }
 

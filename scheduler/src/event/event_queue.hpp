@@ -21,6 +21,11 @@ class EventQueue {
   EventQueue& operator=(const EventQueue&) = delete;
   ~EventQueue() { release_carrier(); }
 
+  /// Sets a stack aside for the carrier, whose start must not fail. Throws if there is none.
+  void reserve_stack();
+  /// That stack, if the task is the carrier.
+  [[nodiscard]] coro::Stack take_stack_for(const TaskRecord& task) noexcept;
+
   /// Gives the number of the post, if it made one.
   std::optional<std::uint32_t> post(Event& event, Wakeups& wakeups) noexcept;
   /// Takes back the post with that number, or with none whichever there is.
@@ -53,6 +58,8 @@ class EventQueue {
   Core& core_;
   TaskRecord* carrier_;
   Lock lock_;
+  coro::Stack stack_;
+  std::atomic<bool> stack_reserved_{false};
   PriorityList<Event, InEventQueue> posted_;
   Event* running_ = nullptr;
   bool calling_ = false;  // also once the callback has destroyed its event

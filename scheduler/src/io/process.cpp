@@ -61,8 +61,9 @@ class Launch {
     const OwnedNumber theirs(ends[1]);
     Descriptor ours(ends[0]);
     // Above the standard streams, which the parent may have closed, or one could replace another.
-    childs_ends_.emplace_back(
+    OwnedNumber raised(
         or_cannot(fcntl(theirs.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "make a pipe"));
+    childs_ends_.push_back(std::move(raised));
     require(posix_spawn_file_actions_adddup2(&actions_, childs_ends_.back().get(), stream));
     return ours;
   }

@@ -7,6 +7,7 @@
 
 #include <concurrentqueue.h>
 
+#include <new>
 #include <sinew/lock.hpp>
 
 namespace sinew::detail {
@@ -14,7 +15,14 @@ namespace sinew::detail {
 template <class T>
 class CrossQueue {
  public:
-  /// False only if it is out of memory.
+  /// ConcurrentQueue itself says nothing if it cannot get its first memory.
+  CrossQueue() {
+    T item{};
+    if (!token_.valid() || !queue_.enqueue(token_, item)) throw std::bad_alloc();
+    queue_.try_dequeue_from_producer(token_, item);
+  }
+
+  /// False only if it is out of memory, and never for an empty queue.
   [[nodiscard]] bool push(T item) noexcept {
     const Locked locked(producers_);
     return queue_.enqueue(token_, item);

@@ -74,6 +74,7 @@ void Thread::start(const ThreadPlan& plan, void* (*entry)(void*), void* context)
   pthread_attr_destroy(&attributes);
   if (error != 0) {
     std::string what = std::string("cannot start the thread ") + plan.name;
+    if (error == EAGAIN) what += " (see ulimit -u, ulimit -v and vm.max_map_count)";
     if (error == EPERM) what += " at real-time priority (see CAP_SYS_NICE and ulimit -r)";
     if (error == EINVAL) what += " on the cores given in Options::cpus";
     throw std::system_error(error, std::generic_category(), what);

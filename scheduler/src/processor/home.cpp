@@ -10,6 +10,11 @@
 #include "wait/thread_waiter.hpp"
 
 namespace sinew::detail {
+
+struct NoMemory : std::bad_alloc {
+  const char* what() const noexcept override { return "cannot get a stack: out of memory"; }
+};
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -33,6 +38,26 @@ std::uint64_t scramble(std::uint64_t value) noexcept {
   value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
   value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
   return value ^ (value >> 31);
+}
+
+/// All the tasks that fail for want of memory share this. C++ has room for only some hundreds of
+/// exceptions then, and ends the process at the next.
+const std::exception_ptr& no_memory_for_a_stack() {
+  static const auto& error = *new std::exception_ptr(std::make_exception_ptr(NoMemory()));
+  return error;
+}
+
+coro::Stack guarded_stack_for(const TaskRecord& task) try {
+  Core& core = *task.core;
+  coro::Stack stack = core.events.take_stack_for(task);
+  if (!stack) stack = coro::Stack(task.stack_size != 0 ? task.stack_size : core.options.stack_size);
+  if (stack.needs_guarding()) {
+    core.note_roaming_guards();
+    stack.raise_guard();
+  }
+  return stack;
+} catch (const std::bad_alloc&) {
+  std::rethrow_exception(no_memory_for_a_stack());
 }
 
 }  // namespace
@@ -68,6 +93,7 @@ Processor::Processor(Core& core, std::size_t index)
     reactor_ = std::make_unique<Reactor>(false);
     attention_.sleep_in(reactor_.get());
   }
+  no_memory_for_a_stack();  // while there is some
   install_crash_handlers();
   Directory().add(entry_);
 }
@@ -75,6 +101,7 @@ Processor::Processor(Core& core, std::size_t index)
 Processor::~Processor() { Directory().remove(entry_); }
 
 void Processor::run() noexcept {
+  thread_id = gettid();
   const Attachment attachment(*this);
   while (run_next() || wait_for_work()) {
   }
@@ -225,13 +252,8 @@ bool Processor::start_on_spare_stack(TaskRecord& task) noexcept {
 bool Processor::give_stack(TaskRecord& task) noexcept {
   if (start_on_spare_stack(task)) return true;
   try {
-    coro::Stack stack(task.stack_size != 0 ? task.stack_size : core_.options.stack_size);
-    if (stack.needs_guarding()) {
-      core_.note_roaming_guards();
-      next_tending_ = 0;
-      stack.raise_guard();
-    }
-    task.stack = std::move(stack);
+    task.stack = guarded_stack_for(task);
+    if (core_.has_roaming_guards()) next_tending_ = 0;
     coro::prepare(task.context, task.stack, run_tasks);
     return true;
   } catch (...) {

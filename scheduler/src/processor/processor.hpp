@@ -147,6 +147,8 @@ class Processor {
 
   /// The monitor's verdict.
   std::atomic<bool> stuck{false};
+  /// The kernel's number for its own thread.
+  std::atomic<pid_t> thread_id{0};
 
  private:
   class Attachment;

@@ -6,8 +6,8 @@
 namespace sinew::detail {
 
 void Processor::post(Message message) noexcept {
-  // A wake-up cannot fail. Out of memory, the queue has room again once the processor has read it.
-  for (Backoff backoff; !inbox_.push(message);) backoff.pause();
+  // A wake-up cannot fail. Out of memory, make room: the processor may be waiting for this thread.
+  while (!inbox_.push(message)) collect_inbox();
   // The processor clears this before it reads, so it either finds the message or sees it again.
   attention_.raise(Attention::kInbox);
 }

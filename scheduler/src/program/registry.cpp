@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <list>
 #include <mutex>
@@ -43,9 +44,11 @@ struct Registry {
                    });
   }
 
-  /// Never destroyed, because static destructors may start tasks.
-  static Registry& instance() {
-    static Registry& registry = *new Registry;
+  /// Never destroyed, because static destructors may start tasks. Not on the heap, which may be
+  /// full.
+  static Registry& instance() noexcept {
+    alignas(Registry) static std::array<std::byte, sizeof(Registry)> room;
+    static Registry& registry = *new (room.data()) Registry;
     return registry;
   }
 
@@ -64,7 +67,7 @@ struct Registry {
   std::atomic<pid_t> exiting_thread{0};
 };
 
-void name_tasks_left(Core& core, const TaskRecord* exiting) {
+void name_tasks_left(Core& core, const TaskRecord* exiting) noexcept try {
   std::size_t count = 0;
   std::string names;
   const auto name = [&](const TaskRecord& task) {
@@ -84,6 +87,8 @@ void name_tasks_left(Core& core, const TaskRecord* exiting) {
   }
   if (count > kMostNamed) names += "\n  and " + std::to_string(count - kMostNamed) + " more";
   report("exiting, though tasks have not ended a second after they were cancelled:" + names);
+} catch (const std::bad_alloc&) {
+  report("exiting, though tasks have not ended, and there is no memory with which to name them");
 }
 
 /// The task that called exit(), itself or through blocking(). Its processor goes on without it.
@@ -94,7 +99,7 @@ TaskRecord* detach_calling_task() {
   auto* const task = static_cast<TaskRecord*>(this_waiter());
   try {
     processor->core().replace_calling_thread();
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     report(error.what());
   }
   return task;
@@ -107,8 +112,7 @@ void stop_all_at_exit() {
     const std::lock_guard lock(registry.mutex);
     registry.handler_is_next = false;
     registry.exiting_thread = gettid();
-    for (const CoreReference& core : registry.current.running)
-      schedulers.running.emplace_back(*core);
+    schedulers.running.swap(registry.current.running);  // not a copy: memory may be out
     if (schedulers.running.empty() && registry.current.kept.empty()) return;
   }
 
@@ -147,6 +151,7 @@ void stop_all_at_exit() {
       registry.current.default_scheduler = nullptr;
     } else {
       registry.set_aside(registry.current);
+      registry.set_aside(schedulers);
     }
   }
   schedulers.kept.clear();

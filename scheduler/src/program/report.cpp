@@ -53,7 +53,19 @@ std::string describe(const std::exception_ptr& error) {
 
 void report_unjoined(std::string_view source, const std::exception_ptr& error) noexcept {
   ++unjoined;
-  report("nobody joined the error of " + std::string(source) + ": " + describe(error));
+  try {
+    report("nobody joined the error of " + std::string(source) + ": " + describe(error));
+  } catch (const std::bad_alloc&) {
+    report("nobody joined the error of a task, and there is no memory with which to say more");
+  }
+}
+
+void report_unjoined(const TaskRecord& task) noexcept {
+  try {
+    report_unjoined(label(task), task.error);
+  } catch (const std::bad_alloc&) {
+    report_unjoined("a task", task.error);
+  }
 }
 
 std::size_t unjoined_errors() noexcept { return unjoined; }

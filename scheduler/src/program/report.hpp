@@ -20,6 +20,7 @@ void report(std::string_view message) noexcept;
 
 /// Reports an error that can reach no caller, and counts it.
 void report_unjoined(std::string_view source, const std::exception_ptr& error) noexcept;
+void report_unjoined(const TaskRecord& task) noexcept;
 [[nodiscard]] std::size_t unjoined_errors() noexcept;
 
 }  // namespace sinew::detail

@@ -38,37 +38,53 @@ struct SharedShelf {
 };
 
 /// Never destroyed, because a handle may be dropped by a static destructor.
-SharedShelf& shared(std::uint8_t size_class) {
-  struct Shelves {
-    std::array<SharedShelf, kSizeClasses> each;
-    Shelves* parents = nullptr;
-  };
-  static Shelves* shelves = [] {
-    // The child of a fork starts afresh, as a thread that is gone may have been using these.
-    pthread_atfork(nullptr, nullptr, [] {
-      auto* const fresh = new Shelves;
-      fresh->parents = std::exchange(shelves, fresh);
-    });
-    return new Shelves;
-  }();
-  return shelves->each[size_class];
+struct SharedShelves {
+  std::array<SharedShelf, kSizeClasses> each;
+  SharedShelves* grandparents = nullptr;
+};
+constinit std::atomic<SharedShelves*> shared_shelves{nullptr};
+
+/// The child of a fork starts afresh, as a thread that is gone may have been using the shelves.
+void leave_shelves_to_parent() noexcept {
+  static SharedShelves* parents = nullptr;  // where leak checkers can reach them
+  if (SharedShelves* const left = shared_shelves.exchange(nullptr)) {
+    left->grandparents = std::exchange(parents, left);
+  }
+}
+
+[[gnu::cold]] bool make_shared_shelves() noexcept try {
+  [[maybe_unused]] static const int once =
+      pthread_atfork(nullptr, nullptr, leave_shelves_to_parent);
+  auto* const made = new SharedShelves;
+  SharedShelves* none = nullptr;
+  if (!shared_shelves.compare_exchange_strong(none, made)) delete made;
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+/// Null if there is no memory for it.
+SharedShelf* shared(std::uint8_t size_class) noexcept {
+  if (shared_shelves == nullptr && !make_shared_shelves()) return nullptr;
+  return &shared_shelves.load()->each[size_class];
 }
 
 void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
   if (chain == nullptr) return;
-  SharedShelf& shelf = shared(size_class);
-  const std::size_t length = chain->length;
-  const std::size_t limit = kSharedBytes / (kSmallestBlock << size_class);
-  if (shelf.blocks.fetch_add(length) < limit && shelf.chains.push(chain)) return;
-  shelf.blocks -= length;
+  if (SharedShelf* const shelf = shared(size_class)) {
+    const std::size_t length = chain->length;
+    const std::size_t limit = kSharedBytes / (kSmallestBlock << size_class);
+    if (shelf->blocks.fetch_add(length) < limit && shelf->chains.push(chain)) return;
+    shelf->blocks -= length;
+  }
   delete_chain(chain, size_class);
 }
 
 FreeBlock* take_shared(std::uint8_t size_class) noexcept {
-  SharedShelf& shelf = shared(size_class);
+  SharedShelf* const shelf = shared(size_class);
   FreeBlock* chain = nullptr;
-  if (!shelf.chains.pop(chain)) return nullptr;
-  shelf.blocks -= chain->length;
+  if (shelf == nullptr || !shelf->chains.pop(chain)) return nullptr;
+  shelf->blocks -= chain->length;
   return chain;
 }
 

@@ -38,7 +38,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
   if (outcome == Outcome::returned) {
     destroy_result(task);
   } else if (outcome == Outcome::threw) {
-    if (!task.observed) report_unjoined(label(task), task.error);
+    if (!task.observed) report_unjoined(task);
     task.error = nullptr;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <sinew/dump.hpp>
 
 #include "program/registry.hpp"
@@ -23,7 +24,29 @@ pthread_key_t key_for_thread_end() noexcept {
   return key;
 }
 
+struct SpareRoom {
+  alignas(ThreadWaiter) std::array<std::byte, sizeof(ThreadWaiter)> bytes{};
+  std::atomic<bool> taken{false};
+};
+/// For as many threads as are likely to wait for their first time while memory is out.
+constinit std::array<SpareRoom, 64> spare_rooms;
+
 }  // namespace
+
+void* ThreadWaiter::operator new(std::size_t size) {
+  if (void* const memory = ::operator new(size, std::nothrow)) return memory;
+  for (SpareRoom& room : spare_rooms) {
+    if (!room.taken.exchange(true)) return room.bytes.data();
+  }
+  throw std::bad_alloc();
+}
+
+void ThreadWaiter::operator delete(void* memory) noexcept {
+  for (SpareRoom& room : spare_rooms) {
+    if (memory == room.bytes.data()) return room.taken.store(false);
+  }
+  ::operator delete(memory);
+}
 
 Waiter& make_thread_waiter() {
   auto* const waiter = new ThreadWaiter;

@@ -16,6 +16,10 @@ class ThreadWaiter final : public Waiter {
   ThreadWaiter() noexcept : Waiter(no_bias) { enrolled = true; }
   ~ThreadWaiter();
 
+  /// Out of memory they come from a reserve, because destructors need one and cannot fail.
+  static void* operator new(std::size_t size);
+  static void operator delete(void* memory) noexcept;
+
   /// Returns after one wake(), which may already have happened.
   void block() noexcept;
   void wake() noexcept { raise(kWoken); }
