@@ -26,6 +26,7 @@ endif()
 sinew_test(allocation_test SOURCES allocation_test.cpp)
 add_subdirectory(io)
 add_subdirectory(dump)
+add_subdirectory(faults)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.
 function(child_program name source library)

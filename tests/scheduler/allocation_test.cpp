@@ -1,41 +1,14 @@
 // A program of its own, because it replaces the allocator.
 #include <array>
-#include <cerrno>
 
 #include "helpers.hpp"
+#include "support/allocator.hpp"
 
 namespace {
 std::atomic<long> allocator_calls{0};
 }
 
-#if defined(__GLIBC__) && !SINEW_TEST_ASAN && !SINEW_TEST_TSAN
-constexpr bool kCounting = true;
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): glibc's own names
-extern "C" {
-void* __libc_malloc(std::size_t size);
-void* __libc_calloc(std::size_t count, std::size_t size);
-void* __libc_realloc(void* block, std::size_t size);
-void* __libc_memalign(std::size_t alignment, std::size_t size);
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
-
-void* malloc(std::size_t size) noexcept { return ++allocator_calls, __libc_malloc(size); }
-void* calloc(std::size_t count, std::size_t size) noexcept {
-  return ++allocator_calls, __libc_calloc(count, size);
-}
-void* realloc(void* block, std::size_t size) noexcept {
-  return ++allocator_calls, __libc_realloc(block, size);
-}
-void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return ++allocator_calls, __libc_memalign(alignment, size);
-}
-int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
-  return (*block = aligned_alloc(alignment, size)) != nullptr ? 0 : ENOMEM;
-}
-}
-#else
-constexpr bool kCounting = false;
-#endif
+bool sinew::test::on_allocation() noexcept { return ++allocator_calls, true; }
 
 namespace sinew::test {
 namespace {
@@ -103,14 +76,14 @@ class Workload {
 };
 
 PLAIN_TEST(Allocation, IsCounted) {
-  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
   EXPECT_EQ(calls_during([] { operator delete(operator new(1)); }), 1);
   constexpr std::align_val_t kAlignment{64};
   EXPECT_EQ(calls_during([] { operator delete(operator new(1, kAlignment), kAlignment); }), 1);
 }
 
 VIRTUAL_TEST(Allocation, EndsAfterAShortWarmUp) {
-  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
   Workload workload;
   workload.run(50);
   EXPECT_EQ(calls_during([&] { workload.run(1000); }), 0);
@@ -118,7 +91,7 @@ VIRTUAL_TEST(Allocation, EndsAfterAShortWarmUp) {
 
 // With several processors the pools are warm only once each has met its peak, which chance decides.
 TASK_TEST(Allocation, EndsOnceEveryProcessorIsWarm) {
-  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
   Workload workload;
   long calls = 1;
   for (int spell = 0; spell < 100 && calls > 0; ++spell) {
@@ -128,7 +101,7 @@ TASK_TEST(Allocation, EndsOnceEveryProcessorIsWarm) {
 }
 
 VIRTUAL_TEST(Allocation, IsNeverNeededByAnEvent) {
-  if (!kCounting) GTEST_SKIP() << kWhyNot;
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
   const auto use = [] {
     Event event([] {});
     event.post(), event.cancel(), event.post(), event.wait();

@@ -1,0 +1,136 @@
+// Running out of what the system gives, and using a great deal of it.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include "support/child.hpp"
+#include "support/fixture.hpp"
+#include "support/probes.hpp"
+#include "verdicts.hpp"
+
+#ifndef SHORTAGE
+#define SHORTAGE ""
+#define CROWD ""
+#endif
+
+namespace sinew::test {
+namespace {
+
+using Words = std::initializer_list<const char*>;
+
+/// Whatever is said must hold one of `causes`, and each of `uses` must say something.
+void expect_to_go_on(std::vector<std::string> arguments, Words uses, Words causes,
+                     const std::string& disabled = "") {
+  if (kAsan || kTsan) GTEST_SKIP() << "a sanitizer cannot run short itself";
+  arguments.insert(arguments.begin(), SHORTAGE);
+  ChildOptions options;
+  if (!disabled.empty()) options.environment = {"SINEW_DISABLE=" + disabled};
+  const ChildResult result = run_child(arguments, options);
+  if (result.status == kCannotRunHere) GTEST_SKIP() << result.out;
+  ASSERT_EQ(result.status, 0) << result;
+
+  std::set<std::string> hindered;
+  std::istringstream lines(result.out);
+  for (std::string line; std::getline(lines, line);) {
+    hindered.insert(line.substr(0, line.find(':')));
+    const auto is_named = [&](const char* cause) { return line.find(cause) != line.npos; };
+    EXPECT_TRUE(std::ranges::any_of(causes, is_named)) << "no cause is named in " << line;
+  }
+  for (const char* use : uses) EXPECT_TRUE(hindered.contains(use)) << use << " met no error";
+}
+
+PLAIN_TEST(Exhaustion, OfMemoryAtAnyAllocationIsAnErrorAndTheSchedulerGoesOn) {
+  for (const char* cap : {"allocations", "one-allocation"}) {
+    expect_to_go_on({cap},
+                    {"scheduler", "default", "hosted", "tasks", "detached", "messages", "timers",
+                     "helper", "stuck", "pipe", "sockets", "system"},
+                    {"bad_alloc", "memory", "ulimit -v"});
+  }
+}
+
+PLAIN_TEST(Exhaustion, OfAddressSpaceIsAnErrorAndTheSchedulerGoesOn) {
+  expect_to_go_on({"address-space"},
+                  {"scheduler", "default", "hosted", "tasks", "detached", "helper", "stuck"},
+                  {"bad_alloc", "memory", "ulimit -v"});
+}
+
+PLAIN_TEST(Exhaustion, OfMappingsIsAnErrorAndTheSchedulerGoesOn) {
+  expect_to_go_on({"mappings"}, {"scheduler", "detached", "helper", "stuck"},
+                  {"bad_alloc", "memory", "vm.max_map_count"}, "guard-markers");
+}
+
+PLAIN_TEST(Exhaustion, OfThreadsIsAnErrorAndTheSchedulerGoesOn) {
+  expect_to_go_on({"threads"}, {"scheduler", "default", "helper", "stuck", "system"},
+                  {"ulimit -u", "true: Resource temporarily unavailable"});
+}
+
+PLAIN_TEST(Exhaustion, OfDescriptorsIsAnErrorAndTheSchedulerGoesOn) {
+  expect_to_go_on({"descriptors"}, {"hosted", "pipe", "sockets", "system"},
+                  {"Too many open files"});
+}
+
+PLAIN_TEST(Exhaustion, NeverHoldsUpAWakeUp) { expect_to_go_on({"allocations", "flood"}, {}, {}); }
+
+PLAIN_TEST(Exhaustion, MayFailThousandsOfTasksAtOnce) {
+  expect_to_go_on({"allocations", "thousands"}, {"thousands"}, {"stack: out of memory"});
+}
+
+PLAIN_TEST(Exhaustion, LeavesAParkedTaskTheMappingsForItsGuard) {
+  expect_to_go_on({"mappings", "resume"}, {}, {}, "lasting-guards");
+}
+
+PLAIN_TEST(Exhaustion, LetsANewThreadDropAResult) {
+  expect_to_go_on({"allocations", "new-thread"}, {}, {});
+}
+
+PLAIN_TEST(Exhaustion, TakesBackTheStacksThatWereKeptForReuse) {
+  expect_to_go_on({"address-space", "room"}, {}, {});
+}
+
+PLAIN_TEST(Exhaustion, CutsADumpShortWithoutEndingTheProgram) {
+  // The dump that follows, with the cap lifted, may say anything.
+  expect_to_go_on({"allocations", "dump"}, {"dump"}, {""});
+}
+
+/// More than can have mappings of their own. SINEW_TEST_CROWD=1000000 asks for more.
+long crowd_size() {
+  const char* const asked = std::getenv("SINEW_TEST_CROWD");  // NOLINT(concurrency-mt-unsafe)
+  return asked != nullptr ? std::stol(asked) : 40'000;
+}
+
+void expect_a_sound_crowd(const std::string& disabled) {
+  if (kAsan || kTsan || sizeof(void*) < 8) GTEST_SKIP() << "needs too much address space";
+  const long count = crowd_size();
+  const ChildOptions options{.environment = {"SINEW_DISABLE=" + disabled},
+                             .time_limit = std::chrono::minutes(10)};
+  const ChildResult result = run_child({CROWD, "return", std::to_string(count)}, options);
+  ASSERT_EQ(result.status, 0) << result;
+  struct {
+    long kibibytes, mappings;
+  } before{}, parked{}, after{};
+  long guarded = 0;
+  std::istringstream(result.out) >> before.kibibytes >> before.mappings >> parked.kibibytes >>
+      parked.mappings >> after.kibibytes >> after.mappings >> guarded;
+  std::printf("%ld tasks took %ld KiB and %ld mappings, and left %ld KiB and %ld\n", count,
+              parked.kibibytes - before.kibibytes, parked.mappings - before.mappings,
+              after.kibibytes - before.kibibytes, after.mappings - before.mappings);
+  EXPECT_EQ(guarded, count);
+  EXPECT_GT(parked.kibibytes - before.kibibytes, 4 * count);
+  // Some stacks and task records are kept for reuse.
+  EXPECT_LT(after.kibibytes - before.kibibytes, 128 * 1024 * (getpagesize() / 4096));
+  EXPECT_LT(after.mappings - before.mappings, 6000);
+
+  Child overflowing({CROWD, "overflow", std::to_string(count)}, options);
+  EXPECT_NO_THROW(overflowing.await_output("\"culprit\", whose stack has 256 KiB"));
+}
+
+PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBack) { expect_a_sound_crowd(""); }
+PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBackWithoutMarkers) {
+  expect_a_sound_crowd("guard-markers");
+}
+
+}  // namespace
+}  // namespace sinew::test
