@@ -139,5 +139,28 @@ PLAIN_TEST(Hosted, CallsAnUrgentEventThatIsPostedBehindAStarvedOne) {
   EXPECT_TRUE(called);
 }
 
+PLAIN_TEST(Hosted, LeavesItsThreadsExceptionsAsTheyWere) {
+  const auto host_in_a_handler = [] {
+    try {
+      fail_with("the host's");
+    } catch (...) {
+      HostedScheduler scheduler;
+      scheduler.go([] {
+        EXPECT_FALSE(std::current_exception());
+        const Finally guard([] {
+          yield();
+          EXPECT_EQ(std::uncaught_exceptions(), 1);
+        });
+        hang();
+      });
+      scheduler.run_ready();
+      scheduler.stop();
+      EXPECT_EQ(std::uncaught_exceptions(), 0);
+      throw;
+    }
+  };
+  EXPECT_EQ(error_of(host_in_a_handler), "the host's");
+}
+
 }  // namespace
 }  // namespace sinew::test

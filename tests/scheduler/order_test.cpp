@@ -114,6 +114,24 @@ THREAD_TEST(Fairness, NoTaskFromAnotherThreadStarves) {
   scheduler.spawn(expect_to_outlast_every_hog, submit).join();
 }
 
+PLAIN_TEST(Fairness, ATaskFromAnotherThreadWaitsOneRoundOfYieldsAtMost) {
+  run({.processors = 1}, [] {
+    Scope scope;
+    for (int i = 0; i < 10; ++i) scope.go(yield_until, [] { return false; });
+    for (int round = 0; round < 20; ++round) {
+      for (int i = 0; i < scaled(200); ++i) yield();
+      Flag ran{false};
+      Promise<> sent;
+      scope.go([&] { sent.get(), ran = true; });
+      yield();
+      std::thread([&] { sent.set_value(); }).join();
+      yield(), yield();
+      ASSERT_TRUE(ran);
+    }
+    scope.cancel();
+  });
+}
+
 VIRTUAL_TEST(Priority, IsInheritedByChildrenUnlessGiven) {
   EXPECT_EQ(priority(), 128);
   EXPECT_EQ(spawn({.priority = 255}, [] { return spawn(priority).join(); }).join(), 255);

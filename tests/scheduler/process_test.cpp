@@ -53,6 +53,19 @@ THREAD_TEST(Exit, LetsStaticDestructorsUseTheLibrary) {
   expect_quiet_end("statics", options, 0, "7 7 unwound 4, freed");
 }
 
+PLAIN_TEST(Exit, LetsAnEarlierHandlerUseTheLibrary) {
+  expect_quiet_end("handler", options, 0, "7 unwound 4, freed");
+}
+
+THREAD_TEST(Exit, EndsTasksBeforeTheStaticObjectsThatTheyUse) {
+  expect_quiet_end("poison", options, 0, "unwound 0, freed");
+}
+
+PLAIN_TEST(Fork, LetsTheChildOfABusySchedulerExec) {
+  if (kAsan) GTEST_SKIP() << "the sanitizer's own locks may be held across the fork";
+  expect_quiet_end("fork-exec", {.processors = 2}, 0, "child\nunwound 4, freed");
+}
+
 THREAD_TEST(Fork, LeavesTheSchedulerAloneAtTheChildsExit) {
   if (kAsan) GTEST_SKIP() << "the sanitizer's own locks may be held across the fork";
   expect_quiet_end("fork-exit", options, 0,

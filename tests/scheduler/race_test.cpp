@@ -1,5 +1,7 @@
 // Stress: timeouts against wake-ups, wake-ups against sleeping processors, and the Lock's bias.
 // Whatever the timing, nothing may be lost or happen twice.
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <random>
@@ -153,8 +155,8 @@ TASK_TEST(Race, WhatWasAwaitedMayBeDestroyedAsTheWaitReturns) {
   });
 }
 
-THREAD_TEST(Race, AProcessorThatIsGoingToSleepMissesNoTask) {
-  Scheduler scheduler(options);
+/// Only this thread can wake the processors: the monitor leaves idle ones alone.
+void wake_processors_as_they_fall_asleep(Scheduler& scheduler) {
   Jitter jitter(0);
   Channel<int> requests(1);
   Channel<int> replies(1);
@@ -171,10 +173,75 @@ THREAD_TEST(Race, AProcessorThatIsGoingToSleepMissesNoTask) {
   scheduler.stop();
 }
 
-THREAD_TEST(Race, ShortLivedThreadsEachGetTheirTaskRun) {
+THREAD_TEST(Race, AProcessorThatIsGoingToSleepMissesNoTask) {
+  Scheduler scheduler(options);
+  wake_processors_as_they_fall_asleep(scheduler);
+}
+
+PLAIN_TEST(Race, AProcessorThatIsGoingToSleepInItsReactorMissesNoTask) {
+  const Pipe silent;
+  Scheduler scheduler({.processors = 2});
+  for (const std::size_t i : {0U, 1U}) {
+    scheduler.go({.processor = i}, [&] { wait(silent.reader.readable()); });
+  }
+  wake_processors_as_they_fall_asleep(scheduler);
+}
+
+THREAD_TEST(Race, AsManyTasksAsThereAreProcessorsAllRunAtOnce) {
+  Scheduler scheduler(options);
+  Jitter jitter(0);
+  for (int round = 0; round < scaled(50); ++round) {
+    std::atomic<std::size_t> arrived{0};
+    for (std::size_t i = 0; i < options.processors; ++i) {
+      scheduler.go([&] { ++arrived, spin_until([&] { return arrived == options.processors; }); });
+    }
+    scheduler.join();
+    ASSERT_EQ(arrived, options.processors);
+    jitter.compute();
+  }
+}
+
+// The patient waiter would wait for ever if one that had timed out used up its notification.
+TASK_TEST(Race, TimeoutsLoseNoNotification) {
+  Mutex mutex;
+  ConditionVariable offered;
+  int offers = 0;
+  Semaphore taken;
+  const auto take_offers = [&](int i) {
+    Jitter jitter(i);
+    for (std::unique_lock guard(mutex);;) {
+      if (i == 0) {
+        offered.wait(guard, [&] { return offers > 0; });
+      } else if (offered.wait_for(guard, jitter.patience()) == std::cv_status::timeout) {
+        guard.unlock(), yield(), guard.lock();
+        continue;
+      }
+      if (offers > 0) --offers, taken.release();
+    }
+  };
+  Scope scope;
+  for (int i = 0; i < 4; ++i) scope.go(take_offers, i);
+  {
+    const PlainThread notifier([&] {
+      for (int round = 0; round < scaled(300); ++round) {
+        mutex.lock(), ++offers, mutex.unlock();
+        offered.notify_one();
+        taken.acquire();
+      }
+    });
+  }
+  scope.cancel();
+  scope.join();
+  EXPECT_EQ(offers, 0);
+}
+
+THREAD_TEST(Race, ShortLivedThreadsEachGetTheirTaskRunAndLeaveNothing) {
   Scheduler scheduler(options);
   std::atomic<int> ran{0};
-  for (int round = 0; round < scaled(100); ++round) {
+  constexpr int kRounds = scaled(500);
+  std::size_t heap_when_warm = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    if (round == kRounds / 5) heap_when_warm = mallinfo2().uordblks;
     std::array<std::jthread, 4> threads;
     WaitGroup group(std::ssize(threads));
     for (std::jthread& thread : threads) {
@@ -182,7 +249,9 @@ THREAD_TEST(Race, ShortLivedThreadsEachGetTheirTaskRun) {
     }
     group.wait();
   }
-  EXPECT_EQ(ran, 4 * scaled(100));
+  EXPECT_EQ(ran, 4 * kRounds);
+  // Allows for the allocator's own growth, but not for 64 bytes kept for each thread.
+  EXPECT_LT(mallinfo2().uordblks, heap_when_warm + 100'000);
 }
 
 /// Two counts that differ only while the lock is held.

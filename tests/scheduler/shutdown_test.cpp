@@ -128,6 +128,19 @@ THREAD_TEST(Stop, MayFreeTheSchedulerUnderAThreadThatIsStillWakingIt) {
   jobs.close();
 }
 
+THREAD_TEST(Stop, MayFreeTheSchedulerBeforeAThreadThatUsedItEnds) {
+  std::optional<Scheduler> scheduler(options);
+  Promise<int> result;
+  Promise<> freed;
+  const std::jthread user([&] {
+    result.set_value(scheduler->spawn([] { return 7; }).join());
+    freed.get();
+  });
+  EXPECT_EQ(result.get(), 7);
+  scheduler.reset();
+  freed.set_value();
+}
+
 TASK_TEST(Schedulers, KeepTheirOwnTasksClocksAndEnds) {
   Scheduler simulated({.virtual_time = true});
   const auto hour_later = [] { return spawn([] { return sleep_for(1h), now(); }).join(); };

@@ -30,12 +30,20 @@ void report() {
   std::printf("unwound %d, %s\n", unwound.load(), left == sinew::Resources{} ? "freed" : "kept");
 }
 
-/// Returns once four tasks are yielding, sleeping, waiting and starting others.
+void read_from_a_child() {
+  const sinew::Pipe pipe;
+  sinew::Scope scope;
+  scope.go([&] { pipe.writer.write("x"); });
+  std::array<char, 1> byte{};
+  pipe.reader.read(byte);
+}
+
+/// Returns once four tasks are yielding, sleeping, waiting, and starting others for I/O.
 template <class Start>
 void keep_busy(Start start) {
   sinew::WaitGroup started(4);
   const std::initializer_list<void (*)()> steps{sinew::yield, [] { sinew::sleep_for(100us); }, hang,
-                                                [] { sinew::spawn([] {}).join(); }};
+                                                read_from_a_child};
   for (const auto step : steps) {
     start([&started, step] {
       const sinew::test::Finally guard([] { ++unwound; });
@@ -104,6 +112,12 @@ void fork_and_spawn(std::size_t processors) {
     std::fflush(stdout);
     _exit(0);
   }
+  wait(nullptr);
+}
+
+void fork_and_exec(std::size_t processors) {
+  busy_scheduler(processors);
+  if (fork() == 0) _exit(execlp("echo", "echo", "child", nullptr));
   wait(nullptr);
 }
 
@@ -187,6 +201,34 @@ void use_from_static_destructors(std::size_t processors) {
   static const auto made_after = std::make_unique<UsesSinewAsItGoes>();
 }
 
+void use_from_an_earlier_handler(std::size_t processors) {
+  std::atexit([] { std::printf("%d ", sinew::spawn([] { return 7; }).join()); });
+  busy_scheduler(processors);
+}
+
+struct PoisonsItself {
+  ~PoisonsItself() {
+    alive = false;
+    const std::lock_guard guard(mutex);
+    sinew::sleep_for(1ms);  // time for a task to see it
+  }
+  void watch() const {
+    while (alive) sinew::yield();
+    std::abort();
+  }
+  std::atomic<bool> alive{true};
+  sinew::Mutex mutex;
+};
+
+void outlive_no_static(std::size_t processors) {
+  static PoisonsItself made_before;
+  Scheduler::create({.processors = processors}).go([] { made_before.watch(); });
+  sinew::run({.processors = processors}, [] {
+    static PoisonsItself made_after;
+    sinew::go({.daemon = true}, [] { made_after.watch(); });
+  });
+}
+
 void run_until_a_signal(std::size_t processors) {
   {
     const sinew::CancelOnSignal cancel;
@@ -215,12 +257,15 @@ int main(int argc, char** argv) {
       {"never-waits", leave_a_task_that_never_waits},
       {"fork-exit", fork_and_exit},
       {"fork-spawn", fork_and_spawn},
+      {"fork-exec", fork_and_exec},
       {"fork-task", fork_in_a_task},
       {"fork-often", fork_again_and_again},
       {"fork-callback", fork_during_a_callback},
       {"callback", exit_from_a_callback},
       {"starters", return_while_threads_start_tasks},
       {"statics", use_from_static_destructors},
+      {"handler", use_from_an_earlier_handler},
+      {"poison", outlive_no_static},
       {"signal", run_until_a_signal},
       {"seeded-abort",
        [](std::size_t /*n*/) { static_cast<void>(sinew::find_failing_seed(abort, {1, 4321})); }},
