@@ -21,6 +21,7 @@ sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
 sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
               sinew::scheduler)
 sinew_example(io "hello!\nnothing more\napple\npear\nsort gave 0" sinew::main)
+sinew_example(coming_from "the sum is 30\npong\nno second reply\n2\n3\n5\n7" sinew::scheduler)
 if(TARGET sinew::trace)
   sinew_example(trace "wrote sinew-trace.json" sinew::trace)
 endif()
