@@ -30,7 +30,6 @@ sinew_library(hal
   src/simulator/bounds_tree.cpp
   src/simulator/chassis.cpp
   src/simulator/floor.cpp
-  src/simulator/geometry.cpp
   src/simulator/journal.cpp
   src/simulator/model.cpp
   src/simulator/output_devices.cpp
@@ -41,6 +40,7 @@ sinew_library(hal
   src/simulator/simulator.cpp
   src/simulator/sweep.cpp
   src/simulator/walls.cpp
+  src/world/geometry.cpp
   src/world/world_file.cpp
   src/world/world_floor.cpp
   src/world/world_pictures.cpp

@@ -42,6 +42,7 @@ set(trik_sources
   src/trik/lidar_frames.cpp
   src/trik/outbox.cpp
   src/trik/plan.cpp
+  src/trik/servo.cpp
   src/trik/session.cpp
   src/trik/speaker.cpp
   src/trik/sysfs_devices.cpp

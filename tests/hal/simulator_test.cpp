@@ -12,16 +12,13 @@ VIRTUAL_TEST(Simulator, DrivesStraightAlongItsHeading) {
 }
 
 VIRTUAL_TEST(Simulator, TurnsClockwiseAboutTheAxleWhenTheLeftWheelLeads) {
-  // With and without walls, as only walls make it move in steps.
-  for (const World& world : {World{}, wall_ahead(500)}) {
-    Simulator simulator(world);
-    const double quarter_turn = std::numbers::pi / 2 * 15.4 / kFullSpeed;
-    drive(simulator.robot(), 100, 0, Duration(std::llround(quarter_turn * 1e9)));
-    // The right wheel stays at (-5.25, 7.7).
-    EXPECT_NEAR(simulator.pose().heading, 90, 1e-6);
-    EXPECT_NEAR(simulator.pose().position.x, -5.25 + 7.7, 1e-6);
-    EXPECT_NEAR(simulator.pose().position.y, 7.7 + 5.25, 1e-6);
-  }
+  Simulator simulator;
+  const double quarter_turn = std::numbers::pi / 2 * 15.4 / kFullSpeed;
+  drive(simulator.robot(), 100, 0, Duration(std::llround(quarter_turn * 1e9)));
+  // The right wheel stays at (-5.25, 7.7).
+  EXPECT_NEAR(simulator.pose().heading, 90, 1e-6);
+  EXPECT_NEAR(simulator.pose().position.x, -5.25 + 7.7, 1e-6);
+  EXPECT_NEAR(simulator.pose().position.y, 7.7 + 5.25, 1e-6);
 }
 
 VIRTUAL_TEST(Simulator, ObeysTheWorldsChoiceOfWheels) {

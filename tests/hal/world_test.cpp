@@ -189,6 +189,8 @@ VIRTUAL_TEST(World, LooksBesideItselfForAPictureThatItOnlyNames) {
       parse_world(xml, file).unmodelled.at(0).ends_with("neither in the file nor beside it"));
   Simulator().save_picture(testing::TempDir() + name);
   EXPECT_EQ(parse_world(xml, file).pictures.size(), 1U);
+  write_output_file(testing::TempDir() + name, std::string((16 << 20) + 1, ' '));
+  EXPECT_CONTAINS(error_of<InputError>([&] { return parse_world(xml, file); }), "limit of 16 MiB");
   unlink((testing::TempDir() + name).c_str());
 }
 

@@ -11,8 +11,7 @@ namespace sinew::hal {
 /// Waits until access() allows `mode`, but not for long: whoever opens the file next gets the
 /// error.
 inline void await_appearance(const std::string& path, int mode) {
-  // sysfs sends no inotify events, so this polls. udev takes a few tenths of a second on a slow
-  // CPU.
+  // sysfs sends no inotify events, so this polls. On a slow CPU udev takes tenths of a second.
   constexpr auto kPause = std::chrono::milliseconds(10);
   constexpr auto kPatience = std::chrono::seconds(2);
   const TimePoint limit = now() + kPatience;

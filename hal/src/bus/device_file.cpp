@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <sinew/hal/bus/device_file.hpp>
 #include <system_error>
+
+#include "input/text.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -56,14 +57,9 @@ std::string read_attribute(const std::string& path) {
 
 std::int64_t read_number_attribute(const std::string& path) {
   const std::string text = read_attribute(path);
-  const char* const last = text.data() + text.size();
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  if (error != std::errc() || end != last) {
-    throw std::system_error(std::make_error_code(std::errc::bad_message),
-                            path + ": \"" + text + "\" is not a number");
-  }
-  return number;
+  if (const auto number = to_number<std::int64_t>(text, INT64_MIN, INT64_MAX)) return *number;
+  throw std::system_error(std::make_error_code(std::errc::bad_message),
+                          path + ": " + in_quotes(text) + " is not a number");
 }
 
 void write_attribute(const std::string& path, std::string_view text) {

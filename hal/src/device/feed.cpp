@@ -3,6 +3,8 @@
 // an event. Woken listeners attempt again, and so run their predicates on their own tasks.
 #include <sinew/hal/feed.hpp>
 
+#include "device/retry.hpp"
+
 namespace sinew::hal {
 
 void FeedBase::fail(const std::exception_ptr& error) {
@@ -32,10 +34,7 @@ void FeedBase::announce() noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   ++changes_;
-  while (QueuedOperation* const listener = listeners_.first()) {
-    listeners_.remove(*listener);
-    listener->retry(wakeups);
-  }
+  retry_all(listeners_, wakeups);
 }
 
 bool FeedBase::Listening::enlist() noexcept {

@@ -5,6 +5,8 @@
 #include <sinew/hal/meter.hpp>
 #include <sinew/task.hpp>
 
+#include "device/retry.hpp"
+
 namespace sinew::hal {
 
 bool MeterBase::Sampling::attempt() {
@@ -69,10 +71,7 @@ void MeterBase::wake_readers(Wakeups& wakeups) noexcept {
   requested_.reset();
   requested_priority_ = 0;
   ++answers_;
-  while (QueuedOperation* const reader = readers_.first()) {
-    readers_.remove(*reader);
-    reader->retry(wakeups);
-  }
+  retry_all(readers_, wakeups);
 }
 
 void MeterBase::let_the_stream_flow() const {

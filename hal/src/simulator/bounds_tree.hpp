@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "simulator/geometry.hpp"
+#include "world/geometry.hpp"
 
 namespace sinew::hal::sim {
 

@@ -1,8 +1,8 @@
 // The robot's body among the walls. It knows no clock, no ports and no threads.
 #pragma once
 
-#include "simulator/dimensions.hpp"
 #include "simulator/walls.hpp"
+#include "world/dimensions.hpp"
 
 namespace sinew::hal::sim {
 

@@ -5,7 +5,7 @@
 
 #include "drawing/canvas.hpp"
 #include "simulator/bounds_tree.hpp"
-#include "simulator/dimensions.hpp"
+#include "world/dimensions.hpp"
 
 namespace sinew::hal::sim {
 

@@ -5,7 +5,7 @@
 
 #include "trik/filter.hpp"
 #include "trik/outbox.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/sampled.hpp"
 
 namespace sinew::hal::trik {

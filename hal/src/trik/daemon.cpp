@@ -98,7 +98,7 @@ void Daemon::serve(Run& run) {
     const Shield shield;
     if (is_launched) run_script(plan_.script, "stop");
   } catch (const std::exception& failure) {
-    std::fprintf(stderr, "sinew: %s\n", owner_.error(failure.what()).what());
+    warn(owner_.error(failure.what()));
   }
 }
 

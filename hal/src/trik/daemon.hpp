@@ -4,7 +4,7 @@
 #include <sinew/channel.hpp>
 #include <sinew/promise.hpp>
 
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/session.hpp"
 #include "trik/silence.hpp"
 

@@ -3,7 +3,7 @@
 #include <sinew/hal/trik.hpp>
 
 #include "trik/fifo_text.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/session.hpp"
 
 namespace sinew::hal::trik {

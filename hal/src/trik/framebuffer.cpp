@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <sinew/hal/display.hpp>
 
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 
 namespace sinew::hal::trik {
 namespace {

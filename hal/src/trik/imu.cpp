@@ -2,7 +2,7 @@
 #include <sinew/hal/bus/iio.hpp>
 #include <sinew/hal/imu.hpp>
 
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/session.hpp"
 #include "trik/silence.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "bus/appearance.hpp"
 #include "trik/filter.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/programs.hpp"
 #include "trik/session.hpp"
 
@@ -95,7 +95,7 @@ class Sonar final : public Sensor {
     try {
       if (!plan_.module.empty()) run_program({"modprobe", "--", plan_.module}, "modprobe");
     } catch (const std::runtime_error& failure) {
-      std::fprintf(stderr, "sinew: %s\n", error(failure.what()).what());
+      warn(error(failure.what()));
     }
     await_appearance(plan_.path, R_OK);
   }

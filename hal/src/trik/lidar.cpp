@@ -6,7 +6,7 @@
 
 #include "input/text.hpp"
 #include "trik/lidar_frames.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/session.hpp"
 #include "trik/silence.hpp"
 

@@ -5,6 +5,8 @@
 #include <sinew/cancel.hpp>
 #include <sinew/task.hpp>
 
+#include "device/retry.hpp"
+
 namespace sinew::hal::trik {
 namespace {
 
@@ -91,10 +93,7 @@ void Outbox::deliver() noexcept {
   const Locked locked(lock_);
   tried_ = number;
   std::swap(cause_, cause);
-  while (QueuedOperation* const flusher = flushers_.first()) {
-    flushers_.remove(*flusher);
-    flusher->retry(wakeups);
-  }
+  retry_all(flushers_, wakeups);
 }
 
 }  // namespace sinew::hal::trik

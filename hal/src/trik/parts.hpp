@@ -1,17 +1,14 @@
-// What the board's devices share, and how each kind of device is made.
+// What the board's devices share.
 #pragma once
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <sinew/hal/bus/guardian.hpp>
 #include <sinew/hal/bus/i2c.hpp>
 #include <sinew/hal/imu.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/scheduler.hpp>
-
-#include "trik/configuration.hpp"
 
 namespace sinew::hal::trik {
 
@@ -61,55 +58,5 @@ class Parts {
   std::mutex buses_mutex_;
   std::map<std::string, I2cBus> buses_;
 };
-
-/// Opens a device. It may wait, and throws if the hardware is not there.
-using Maker = std::function<std::unique_ptr<Device>(Parts&)>;
-
-// Each checks a device's settings and touches no hardware, so a bad configuration changes nothing.
-
-Maker plan_motor(const Settings& settings);
-Maker plan_encoder(const Settings& settings);
-Maker plan_analog_sensor(const Settings& settings);
-Maker plan_battery(const Settings& settings);
-
-Maker plan_servo(const Settings& settings);
-Maker plan_pwm_capture(const Settings& settings);
-Maker plan_digital_sensor(const Settings& settings);
-Maker plan_led(const Settings& settings);
-
-Maker plan_sonar(const Settings& settings);
-Maker plan_keys(const Settings& settings);
-Maker plan_imu(const Settings& settings);
-Maker plan_lidar(const Settings& settings);
-Maker plan_fifo(const Settings& settings);
-Maker plan_gamepad(const Settings& settings);
-
-Maker plan_line_sensor(const Settings& settings);
-Maker plan_object_sensor(const Settings& settings);
-Maker plan_color_sensor(const Settings& settings);
-Maker plan_sound_sensor(const Settings& settings);
-Maker plan_camera(const Settings& settings);
-
-Maker plan_display(const Settings& settings);
-Maker plan_speaker(const Configuration& configuration);
-
-/// Whichever of those suits a port's class.
-Maker plan_port(const Settings& settings);
-
-struct BoardPlan {
-  struct Entry {
-    std::string port;
-    std::string type;
-    Maker make;
-  };
-
-  std::vector<std::string> scripts;
-  Coprocessor coprocessor;
-  std::vector<Entry> devices{};
-  std::map<int, std::string> i2c_buses{};
-  std::optional<int> mailbox_port{};
-};
-
-BoardPlan plan_board(const Configuration& configuration);
 
 }  // namespace sinew::hal::trik

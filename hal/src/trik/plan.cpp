@@ -2,7 +2,7 @@
 #include <array>
 #include <sinew/hal/mailbox.hpp>
 
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 
 namespace sinew::hal::trik {
 namespace {

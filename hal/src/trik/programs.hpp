@@ -1,6 +1,7 @@
 // The firmware's programs, which the board runs to set devices up.
 #pragma once
 
+#include <cstdio>
 #include <sinew/process.hpp>
 #include <stdexcept>
 
@@ -10,6 +11,11 @@ namespace sinew::hal::trik {
 /// a script has started.
 inline ProcessOptions helper_options(Stream input = Stream::null) {
   return {.input = input, .output = Stream::null, .own_group = true};
+}
+
+/// For the failure of one that the board can do without, or that nobody waits for.
+inline void warn(const std::exception& failure) {
+  std::fprintf(stderr, "sinew: %s\n", failure.what());
 }
 
 inline void require_success(const Process& process, const std::string& name) {

@@ -21,15 +21,14 @@ Session::~Session() {
   await_end(task_);
 }
 
-bool Session::start(std::function<void()> body) {
+void Session::start(std::function<void()> body) {
   const std::lock_guard lock(mutex_);
-  if (!stopped_ && !task_.done()) return false;
+  if (!stopped_ && !task_.done()) return;
   task_ = scheduler_.spawn({.name = "board device"}, [before = task_, body = std::move(body)] {
     await_end(before);
     body();
   });
   stopped_ = false;
-  return true;
 }
 
 void Session::stop() noexcept {

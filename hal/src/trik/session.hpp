@@ -17,9 +17,8 @@ class Session {
   /// Stops it, and waits for its end.
   ~Session();
 
-  /// Does nothing, and gives false, if one runs that has not been stopped. `body` throws nothing
-  /// but Cancelled.
-  bool start(std::function<void()> body);
+  /// Does nothing if one runs that has not been stopped. `body` throws nothing but Cancelled.
+  void start(std::function<void()> body);
   /// Cancels it. Never waits.
   void stop() noexcept;
 

@@ -3,13 +3,12 @@
 #include <fcntl.h>
 
 #include <cmath>
-#include <cstdio>
 #include <deque>
 #include <numbers>
 #include <sinew/hal/outputs.hpp>
 
 #include "input/text.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/programs.hpp"
 #include "trik/text.hpp"
 
@@ -153,7 +152,7 @@ class BoardSpeaker final : public Speaker {
       process.input.close();
       require_success(process, name);
     } catch (const std::runtime_error& failure) {
-      std::fprintf(stderr, "sinew: %s\n", error(failure.what()).what());
+      warn(error(failure.what()));
     }
   }
 

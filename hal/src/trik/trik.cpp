@@ -1,7 +1,6 @@
-#include <cstdio>
 #include <sinew/hal/trik.hpp>
 
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 #include "trik/programs.hpp"
 
 namespace sinew::hal {
@@ -12,7 +11,7 @@ void run_init_script(const std::string& script) {
   try {
     trik::run_program({"/bin/sh", "-c", "exec >&2; " + script}, "an initScript");
   } catch (const std::runtime_error& failure) {
-    std::fprintf(stderr, "sinew: %s\n", failure.what());
+    trik::warn(failure);
   }
 }
 

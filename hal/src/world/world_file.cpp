@@ -1,7 +1,7 @@
 // Reads TRIK Studio's world files, in both the old and the present layout.
 #include "input/text.hpp"
-#include "simulator/dimensions.hpp"
-#include "simulator/geometry.hpp"
+#include "world/dimensions.hpp"
+#include "world/geometry.hpp"
 #include "world/world_xml.hpp"
 
 namespace sinew::hal {

@@ -1,7 +1,7 @@
 // Reads a world's paint and regions.
 #include "input/text.hpp"
-#include "simulator/dimensions.hpp"
-#include "simulator/geometry.hpp"
+#include "world/dimensions.hpp"
+#include "world/geometry.hpp"
 #include "world/world_xml.hpp"
 
 namespace sinew::hal::sim {

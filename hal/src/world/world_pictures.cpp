@@ -1,13 +1,15 @@
 // Reads a world's floor pictures. Studio embeds one as base64 or, if it is SVG, as text; or it only
 // names the file.
+#include <sys/stat.h>
+
 #include <boost/archive/iterators/binary_from_base64.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
 
 #include "drawing/svg.hpp"
 #include "input/text.hpp"
-#include "simulator/dimensions.hpp"
-#include "simulator/geometry.hpp"
+#include "world/dimensions.hpp"
+#include "world/geometry.hpp"
 #include "world/world_xml.hpp"
 
 namespace sinew::hal::sim {
@@ -99,12 +101,9 @@ class PictureReader {
   bool read_beside_world(const std::string& path, std::string& bytes, std::string& place) const {
     const std::string& world = xml_.name();
     place = world.substr(0, world.rfind('/') + 1) + path.substr(path.find_last_of("/\\") + 1);
-    try {
-      bytes = read_input_file(place, kPictureLimitInMib);
-      return true;
-    } catch (const InputError&) {
-      return false;
-    }
+    if (struct stat file{}; stat(place.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return false;
+    bytes = read_input_file(place, kPictureLimitInMib);
+    return true;
   }
 
   const WorldXml& xml_;

@@ -1,7 +1,7 @@
 #include "world/world_xml.hpp"
 
 #include "input/text.hpp"
-#include "simulator/dimensions.hpp"
+#include "world/dimensions.hpp"
 
 namespace sinew::hal::sim {
 namespace {

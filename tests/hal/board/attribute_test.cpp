@@ -118,14 +118,18 @@ PLAIN_TEST(PwmOutput, ExportsItsChannelAndNeverLetsTheWidthPassThePeriod) {
   const Testbed bed;
   const std::string chip = "/sys/class/pwm/pwmchip0";
   bed.write(chip + "/export", "");
-  std::thread kernel([&] {
-    eventually([&] { return bed.read(chip + "/export") == "3"; });
-    for (const char* const name : {"period", "duty_cycle", "enable"}) {
-      bed.write(chip + "/pwm3/" + name, "0\n");
-    }
+  // In virtual time, so that the channel's patience does not depend on the machine's pace.
+  std::optional<hal::PwmOutput> output;
+  run({.virtual_time = true}, [&] {
+    go([&] {
+      blocking([&] { eventually([&] { return bed.read(chip + "/export") == "3"; }); });
+      sleep_for(500ms);
+      for (const char* const name : {"period", "duty_cycle", "enable"}) {
+        bed.write(chip + "/pwm3/" + name, "0\n");
+      }
+    });
+    output.emplace(chip, 3);
   });
-  std::optional<hal::PwmOutput> output(std::in_place, chip, 3);
-  kernel.join();
 
   Writes writes(bed, chip + "/pwm3");
   output.value().set(20ms, 15ms);

@@ -5,7 +5,7 @@
 
 #include "helpers.hpp"
 #include "trik/configuration.hpp"
-#include "trik/parts.hpp"
+#include "trik/plan.hpp"
 
 namespace sinew::test {
 namespace {

@@ -84,8 +84,12 @@ PLAIN_TEST(BoardSonar, StopsPingingUntilItIsNextRead) {
 PLAIN_TEST(BoardSonar, UnpluggedOrCutShortIsAnError) {
   Rig rig;
   rig.mock.sonar.await_opened();
-  rig.mock.sonar.send_bytes("short");
-  EXPECT_TRUE(contains(failure_of(rig->sensor("D1")), "port D1: /dev/input/"));
+  // Again and again, since the node is reopened and the failure then passes.
+  eventually([&] {
+    rig.mock.sonar.send_bytes("short");
+    return error_of<hal::DeviceError>([&] { return rig->sensor("D1").read(); })
+        .starts_with("port D1: /dev/input/");
+  });
   rig.mock.sonar.unplug();
   eventually([&] { return contains(failure_of(rig->sensor("D1")), "No such device"); });
 }
@@ -162,6 +166,11 @@ PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
   EXPECT_EQ(std::ranges::count(scan, 0), 0);
   EXPECT_EQ(rig->lidar().read_raw().at(2300), 1001);
 
+  // The terminal's number goes to whoever asks next, so the node must no longer lead there.
+  rig.mock.bed.write("/dev/no-lidar", "");
+  ASSERT_EQ(std::rename(rig.mock.bed.real("/dev/no-lidar").c_str(),
+                        rig.mock.bed.real("/dev/ttyS1").c_str()),
+            0);
   unplug(rig.mock.lidar);
   EXPECT_TRUE(contains(failure_of(rig->lidar()), "port lidarPort: /dev/ttyS1"));
 }

@@ -1,4 +1,4 @@
-#include "simulator/geometry.hpp"
+#include "world/geometry.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-// Plane geometry for the simulator.
+// Plane geometry for worlds and the simulator.
 #pragma once
 
 #include <algorithm>

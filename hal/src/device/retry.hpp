@@ -1,0 +1,16 @@
+// Waking operations whose conditions are tested on their own tasks.
+#pragma once
+
+#include <sinew/wait_queue.hpp>
+
+namespace sinew::hal {
+
+/// Empties the queue, and has each that was in it attempt again. The queue's lock is held.
+inline void retry_all(WaitQueue& queue, Wakeups& wakeups) noexcept {
+  while (QueuedOperation* const operation = queue.first()) {
+    queue.remove(*operation);
+    operation->retry(wakeups);
+  }
+}
+
+}  // namespace sinew::hal
