@@ -7,6 +7,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
+
 # What is installed still finds a Boost outside the system's folders, and Sinew's own libraries.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(BUILD_SHARED_LIBS)
@@ -44,8 +46,13 @@ function(sinew_library name)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
-  install(TARGETS ${target} EXPORT sinew-targets)
-  install(DIRECTORY include/ TYPE INCLUDE)
+  if(SINEW_INSTALL)
+    install(TARGETS ${target} EXPORT sinew-targets
+            LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)  # built only if it is linked
+  endif()
 endfunction()
 
 # sinew_compile_by_folder(TARGET) compiles each folder of the sources that TARGET has so far as one

@@ -103,8 +103,15 @@ want_product() {
 
 want_examples() { want_header uv.h libuv1-dev; }
 
+want_packaging() {
+  want_program dpkg-shlibdeps dpkg-dev
+  want_program file
+}
+
 want_tests() {
   want_examples
+  ! is_debian || want_packaging
+  want_program git
   want_header gtest/gtest.h libgtest-dev
   want_header gmock/gmock.h libgmock-dev
   want_header umockdev-1.0/umockdev.h libumockdev-dev

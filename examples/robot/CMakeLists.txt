@@ -7,7 +7,6 @@ add_executable(robot_threads threads.cpp)
 target_link_libraries(robot_threads PRIVATE sinew::script sinew::main)
 
 set(worlds ${CMAKE_CURRENT_SOURCE_DIR}/worlds)
-install(DIRECTORY worlds DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)
 
 # robot_example_test(NAME EXPECTED COMMAND...) tests that the whole output matches EXPECTED.
 function(robot_example_test name expected)

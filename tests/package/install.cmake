@@ -5,10 +5,9 @@ set(prefix "${SCRATCH}/moved prefix")
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${SCRATCH}/prefix OUTPUT_QUIET)
 file(RENAME ${SCRATCH}/prefix ${prefix})
 
-configure_bare(${CMAKE_CURRENT_LIST_DIR}/consumer -DCMAKE_PREFIX_PATH=${prefix}
-               -DCMAKE_DISABLE_FIND_PACKAGE_ConcurrentQueue=ON)
+configure_bare(${CMAKE_CURRENT_LIST_DIR}/consumer -DCMAKE_PREFIX_PATH=${prefix})
 run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
-expect_output("sum: 5050\nerrno after a move: 33\nerror: from a task\n" ${SCRATCH}/build/consumer)
+expect_consumer(${SCRATCH}/build/consumer)
 
 include(${CMAKE_CURRENT_LIST_DIR}/c_project.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
@@ -16,6 +15,13 @@ include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
 if(HAS_PROGRAM)
   file(WRITE ${SCRATCH}/answer.js "print(6 * 7);\n")
   expect_output("42\n" ${prefix}/bin/sinew run ${SCRATCH}/answer.js)
+
+  if(NOT BUILD_SHARED_LIBS)
+    set(engine -DQuickJS_INCLUDE_DIR=${QuickJS_INCLUDE_DIR} -DQuickJS_LIBRARY=${QuickJS_LIBRARY})
+  endif()
+  configure(${CMAKE_CURRENT_LIST_DIR}/robot_consumer -DCMAKE_PREFIX_PATH=${prefix} ${engine})
+  run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
+  run(${SCRATCH}/build/shell)
 endif()
 
 file(REMOVE_RECURSE ${SCRATCH})

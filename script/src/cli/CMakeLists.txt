@@ -15,4 +15,3 @@ target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSIO
 target_link_libraries(sinew_program
   PRIVATE sinew::serve CLI11::CLI11 pugixml::pugixml ${SinewEdit_LIBRARY})
 target_link_libraries(sinew_program PRIVATE sinew::trace)
-install(TARGETS sinew_program)

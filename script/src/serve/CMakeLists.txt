@@ -20,5 +20,3 @@ list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 sinew_library(serve ${sources})
 target_link_libraries(sinew_serve PUBLIC sinew::js)
 sinew_compile_by_folder(sinew_serve)
-
-install(PROGRAMS ${CMAKE_CURRENT_LIST_DIR}/sinew-service DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)
