@@ -107,11 +107,13 @@ PLAIN_TEST(Dump, GroupsAHundredThousandTasks) {
     for (int i = 0; i < 10; ++i) scope.go(shop::rest, i);
     const std::string text = describe_tasks();
     scope.cancel();
-    EXPECT_CONTAINS(text, std::to_string(count) + " tasks alike");
-    EXPECT_CONTAINS(text, "and " + std::to_string(count - 4) + " more");
     EXPECT_CONTAINS(text, "10 tasks alike");
     EXPECT_CONTAINS(text, "ready, not yet begun");
-    EXPECT_LT(std::ranges::count(text, '\n'), 60) << text;
+    // Without symbols our own frames stay in, so each way of parking makes a group.
+    EXPECT_LT(std::ranges::count(text, '\n'), HAS_SYMBOLS ? 60 : 300) << text;
+    if (!HAS_SYMBOLS) return;
+    EXPECT_CONTAINS(text, std::to_string(count) + " tasks alike");
+    EXPECT_CONTAINS(text, "and " + std::to_string(count - 4) + " more");
   });
 }
 
