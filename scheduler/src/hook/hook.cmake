@@ -8,7 +8,7 @@ sinew_library(hook STATIC ${hook_sources})
 target_link_libraries(sinew_hook PUBLIC sinew::scheduler PRIVATE ${CMAKE_DL_LIBS})
 
 # The hooks define each of a call's symbols under its own name, so no header may rename one.
-set_source_files_properties(${hook_sources} PROPERTIES
+set_source_files_properties(${hook_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-U_FORTIFY_SOURCE;-U_TIME_BITS;-U_FILE_OFFSET_BITS;-D_FILE_OFFSET_BITS=64")
 
 # See SINEW_HOOK_ANCHOR in next.hpp, and the end of lock.cpp.
