@@ -83,17 +83,23 @@ class Renderer {
   }
 
   [[nodiscard]] std::string words(const Sighting::Wait& wait) const {
-    const std::span<const Sighting* const> holders = holders_.of(wait.holder);
     if (wait.holder == nullptr) return wait.words;
+    const std::span<const Sighting* const> sighted = holders_.of(wait.holder);
+    const TaskRecord* first = sighted.empty() ? nullptr : sighted.front()->task;
+    std::size_t count = sighted.size();
+    // The task that ends the process is described apart, but others may be waiting for it.
+    if (const TaskRecord* const culprit = survey_.left_out();
+        culprit != nullptr && (culprit == wait.holder || culprit->scope == wait.holder)) {
+      first = culprit;
+      ++count;
+    }
     if (wait.is_held)
       return wait.words + ", held by " +
-             (holders.empty() ? "a task or thread not listed" : label(*holders.front()->task));
-    if (holders.empty()) return wait.words;
-    if (holders.front()->task == wait.holder)
-      return "for the end of " + label(*holders.front()->task);
-    const std::string others =
-        holders.size() > 1 ? " and " + counted(holders.size() - 1, "other") : "";
-    return wait.words + ", which has " + label(*holders.front()->task) + others;
+             (first == nullptr ? "a task or thread not listed" : label(*first));
+    if (first == nullptr) return wait.words;
+    if (first == wait.holder) return "for the end of " + label(*first);
+    const std::string others = count > 1 ? " and " + counted(count - 1, "other") : "";
+    return wait.words + ", which has " + label(*first) + others;
   }
 
   [[nodiscard]] std::string state(const Sighting& sighting) const {

@@ -109,9 +109,9 @@ class Survey::Examiner {
   Backtrace probe_;
 };
 
-Survey::Survey(const Directory& directory, const TaskRecord* except) {
+Survey::Survey(const Directory& directory, const TaskRecord* except) : left_out_(except) {
   try {
-    find_tasks(directory, except);
+    find_tasks(directory);
     Examiner examiner(*this, directory);
     for (Sighting& sighting : sightings_) {
       if (!examiner.examine(sighting)) release(*std::exchange(sighting.task, nullptr));
@@ -131,9 +131,9 @@ void Survey::let_go() noexcept {
   }
 }
 
-void Survey::find_tasks(const Directory& directory, const TaskRecord* except) {
+void Survey::find_tasks(const Directory& directory) {
   const auto add = [&](TaskRecord& task) {
-    if (&task == except) return;
+    if (&task == left_out_) return;
     sightings_.push_back({.task = &task});
     retain(task);
   };

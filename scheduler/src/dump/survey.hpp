@@ -44,13 +44,15 @@ class Survey {
 
   /// In order of their ids. Equal backtraces, and equal kinds of wait, have equal addresses.
   [[nodiscard]] const std::vector<Sighting>& sightings() const noexcept { return sightings_; }
+  [[nodiscard]] const TaskRecord* left_out() const noexcept { return left_out_; }
 
  private:
   class Examiner;
 
-  void find_tasks(const Directory& directory, const TaskRecord* except);
+  void find_tasks(const Directory& directory);
   void let_go() noexcept;
 
+  const TaskRecord* left_out_;
   std::vector<Sighting> sightings_;
   std::set<Backtrace> backtraces_;
   std::set<std::string> kinds_of_wait_;

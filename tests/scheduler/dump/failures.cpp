@@ -107,6 +107,19 @@ void crash() {
   sinew::go({.name = "clerk"}, settle, 9'000'000'000, 'A');
 }
 
+void awaited_crash() {
+  Account account;
+  sinew::Scope scope;
+  const sinew::Task<> clerk = scope.spawn({.name = "clerk"}, [&] {
+    const std::lock_guard held(account.mutex);
+    sinew::sleep_for(1s);  // of virtual time, which passes once all the others wait
+    std::abort();
+  });
+  sinew::go({.name = "manager"}, [clerk] { sinew::wait(clerk.ending()); });
+  scope.go({.name = "payer"}, [&] { const std::lock_guard wanted(account.mutex); });
+  scope.join();
+}
+
 void corrupt_heap() {
   auto* volatile const block = static_cast<std::size_t*>(std::calloc(1, 1 << 15));
   block[(1 << 15) / sizeof *block + 1] = SIZE_MAX - 14;  // the size of what follows
@@ -145,6 +158,7 @@ const std::map<std::string_view, void (*)()> kWays{
     {"join_cycle", join_cycle},
     {"escape", [] { with_bystander(), sinew::go({.name = "auditor"}, audit, 2.5, "north"); }},
     {"crash", crash},
+    {"awaited_crash", awaited_crash},
     {"crash_after_handler", crash},
     {"overflow", [] { sinew::go({.name = "deep", .stack_size = 64 << 10}, descend, 0); }},
     {"null_call",
@@ -171,6 +185,7 @@ sinew::Options taskoptions() {
     std::signal(SIGSEGV,
                 [](int) { bank::sink = static_cast<int>(write(2, "earlier handler\n", 16)); });
   }
+  if (bank::is_asked_for("awaited_crash")) return {.virtual_time = true};
   if (bank::is_asked_for("seeded_deadlock")) return {.virtual_time = true, .seed = 42};
   return {.processors = bank::is_asked_for("serve") ? 2U : 1U};
 }

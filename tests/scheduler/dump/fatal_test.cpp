@@ -112,6 +112,14 @@ PLAIN_TEST(Fatal, ACrashShowsItsTaskAndTheOthersAndTheProcessDiesOfItsSignal) {
   }
 }
 
+PLAIN_TEST(Fatal, TasksThatWaitForTheCrashedOneNameIt) {
+  if (kTsan) GTEST_SKIP() << "under TSan a crash gets only its first line";
+  const ChildResult result = run_child({kPrograms[0]}, failing("awaited_crash"));
+  EXPECT_EQ(result.signal, SIGABRT) << result;
+  EXPECT_TRUE(tells(result.err, {R"(which has task 2 "clerk" and 1 other)",
+                                 R"(for the end of task 2 "clerk")", R"(held by task 2 "clerk")"}));
+}
+
 PLAIN_TEST(Fatal, AStackOverflowIsNamedWithItsTaskAndSize) {
   for (const std::string& program : kPrograms) {
     const ChildResult result = run_child({program}, failing("overflow"));
