@@ -46,6 +46,7 @@ sinew_library(scheduler
   src/processor/io.cpp
   src/processor/pin.cpp
   src/processor/thief.cpp
+  src/processor/truce.cpp
   src/processor/visits.cpp
   src/processor/yield.cpp
   src/program/registry.cpp

@@ -20,6 +20,8 @@ class BiasLease {
   ~BiasLease();
 
   [[nodiscard]] Bias& get() const noexcept { return *bias_; }
+  /// What a lock remembers its last holder by.
+  [[nodiscard]] std::uint16_t index() const noexcept;
 
   /// Gives up every lock biased so far, so that others can take them without interrupting this
   /// thread. For the thread that uses the Bias, before it goes idle.

@@ -94,6 +94,8 @@ extern "C" {
 }
 #endif
 
+Tussle::Losses take_tussle_losses() noexcept { return tussle.take_losses(); }
+
 BiasLease::BiasLease() noexcept {
   if (!can_bias()) return;
   for (std::size_t index = kPlainIndex + 1; index < biases.size(); ++index) {
@@ -111,6 +113,8 @@ BiasLease::~BiasLease() {
   release_locks();
   leased[index_of(bias_->token)] = false;
 }
+
+std::uint16_t BiasLease::index() const noexcept { return index_of(bias_->token); }
 
 void BiasLease::release_locks() noexcept {
   if (bias_ == &no_bias) return;
@@ -159,7 +163,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   detail::tussle.step_aside_if_due();
   for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
     do {
-      backoff.pause();
+      detail::tussle.wait_for_holder(backoff);
       detail::acknowledge(own);
     } while (taken_.load(std::memory_order_relaxed));
   }
@@ -172,8 +176,8 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 
   const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
   const bool changed_hands = last_ != self && last_ != 0;
+  detail::tussle.note(this, changed_hands ? last_ : std::uint16_t{0});
   last_ = self;
-  detail::tussle.note(this, changed_hands);
   if (changed_hands) {
     distrust_ = detail::kDistrust;
   } else if (distrust_ > 0) {

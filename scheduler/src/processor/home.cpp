@@ -197,6 +197,7 @@ void Processor::tend() noexcept {
     read_inbox();
   }
   pace();
+  if (Processor* const rival = thief_.truce().consider(tended_at_)) give_tasks_to(*rival);
   if (reactor_) poll_if_due();
   if (alarms_.earliest() != TimePoint::max()) {
     const TimePoint time = core_.has_monitor() ? tended_at_ : core_.clock.now();
@@ -228,6 +229,12 @@ void Processor::pace() noexcept {
   const std::uint64_t longest = core_.has_monitor() ? kLongestStride : kLongestUnwatchedStride;
   stride_ = std::clamp<std::uint64_t>(fitting, 1, std::min(stride_ * 4, longest));
   next_tending_ = switches_.get() + stride_ + 1;  // home makes the first of them
+}
+
+void Processor::give_tasks_to(Processor& other) noexcept {
+  TaskList tasks;
+  surrender(SIZE_MAX, false, tasks);
+  drain(tasks, [&](TaskRecord& task) { other.send(task); });
 }
 
 void Processor::take_credits() noexcept {

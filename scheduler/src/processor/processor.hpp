@@ -44,6 +44,7 @@ class Processor {
   [[nodiscard]] Core& core() const noexcept { return core_; }
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
   [[nodiscard]] std::uint64_t switches() const noexcept { return switches_.get(); }
+  [[nodiscard]] std::uint16_t bias_index() const noexcept { return bias_.index(); }
   Attention& attention() noexcept { return attention_; }
   AlarmQueue& alarms() noexcept { return alarms_; }
   Roster& roster() noexcept { return roster_; }
@@ -199,6 +200,7 @@ class Processor {
   bool run_next() noexcept;
   void tend() noexcept;
   void pace() noexcept;
+  void give_tasks_to(Processor& other) noexcept;
   bool give_stack(TaskRecord& task) noexcept;
   void guard_or_die(const TaskRecord& task) noexcept;
   void recycle(coro::Stack stack) noexcept;

@@ -19,26 +19,27 @@ constexpr Duration kShortestNap = 20us;
 constexpr Duration kLongestNap = 320us;
 /// Others who switch more often than this would spend much of their time waking a sleeper.
 constexpr Duration kBustlingSwitch = 10us;
+/// Time to fill a large channel while its lock is still unbiased.
+constexpr Duration kBustlingSwitchInTruce = 50us;
 constexpr std::uint64_t kSwitchesToJudge = 4;
 
 }  // namespace
 
 Thief::Finding Thief::search(TimePoint time, TaskList& stolen) noexcept {
+  if (truce_.holds(time) && is_bustling(time, true)) return Finding::bustle;
   const Core& core = self_.core();
   const std::size_t count = core.processor_count();
   const std::size_t offset = random_below(static_cast<std::uint32_t>(count));
   Finding finding = Finding::quiet;
-  std::uint64_t switches = 0;
   for (std::size_t step = 0; step < count; ++step) {
     Processor& victim = core.processor((offset + step) % count);
     if (&victim == &self_) continue;
     const Glance glance = victim.glance();
-    switches += glance.switches;
     if (glance.waiting == 0 || victim.attention().has(Attention::kIdle)) continue;
     finding = examine(victim, glance, stolen);
     if (finding == Finding::tasks) return finding;
   }
-  return is_bustling(time, switches) ? Finding::bustle : finding;
+  return is_bustling(time, false) ? Finding::bustle : finding;
 }
 
 Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen) noexcept {
@@ -60,10 +61,15 @@ Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen
   return Finding::tasks;
 }
 
-bool Thief::is_bustling(TimePoint time, std::uint64_t switches) noexcept {
+bool Thief::is_bustling(TimePoint time, bool in_truce) noexcept {
+  std::uint64_t switches = 0;
+  for (const Processor& other : self_.core().processors()) {
+    if (&other != &self_) switches += other.switches();
+  }
   const std::uint64_t count = switches - counted_switches_;
-  const auto elapsed = static_cast<std::uint64_t>((time - counted_at_) / kBustlingSwitch);
-  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return false;  // too soon to say
+  const Duration slowest = in_truce ? kBustlingSwitchInTruce : kBustlingSwitch;
+  const auto elapsed = static_cast<std::uint64_t>((time - counted_at_) / slowest);
+  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return in_truce;  // too soon to say
   counted_switches_ = switches;
   counted_at_ = time;
   return count > elapsed;

@@ -10,6 +10,7 @@
 #include <sinew/clock.hpp>
 
 #include "processor/run_queue.hpp"
+#include "processor/truce.hpp"
 
 namespace sinew::detail {
 
@@ -32,6 +33,8 @@ class Thief {
 
   Finding search(TimePoint time, TaskList& stolen) noexcept;
 
+  Truce& truce() noexcept { return truce_; }
+
   /// Each nap is longer than the last, until a theft pays or the processor sleeps.
   Duration next_nap() noexcept;
   void note_idle(TimePoint time) noexcept;
@@ -39,9 +42,10 @@ class Thief {
 
  private:
   Finding examine(Processor& victim, Glance before, TaskList& stolen) noexcept;
-  bool is_bustling(TimePoint time, std::uint64_t switches) noexcept;
+  bool is_bustling(TimePoint time, bool in_truce) noexcept;
 
   Processor& self_;
+  Truce truce_{self_};
   Duration nap_{0};
   /// The last theft has paid if the thief is still busy then. min() once that is judged.
   TimePoint pays_at_ = TimePoint::min();
