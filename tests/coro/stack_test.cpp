@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <fstream>
 #include <sinew/coroutine.hpp>
 #include <thread>
 #include <vector>
@@ -76,6 +77,35 @@ PLAIN_TEST(Stack, TakesMemoryOnlyWhereTouchedAndGivesItBackWhenTrimmed) {
   coro::trim_stacks();
   EXPECT_FALSE(takes_memory(used));
   EXPECT_EQ(neighbour.top()[-1], std::byte{7});
+}
+
+long count_mappings() {
+  std::ifstream maps("/proc/self/maps");
+  return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+}
+
+PLAIN_TEST(Stack, OfACrowdKeepsItsMemoryOnlyIfCrowdsRecurAndAreShallow) {
+  if (sizeof(void*) < 8 || kTsan || getpagesize() > 4096) GTEST_SKIP() << "needs too much memory";
+  constexpr long kUnweighed = 2048;  // so many are kept in any case
+  bool guards_take_mappings = false;
+  const auto kept_of_a_crowd = [&](std::size_t depth) {
+    std::vector<Stack> stacks(2 * kUnweighed);
+    std::vector<std::byte*> tops;
+    for (Stack& stack : stacks) {
+      stack = Stack(coro::kDefaultStackSize);
+      std::memset(stack.top() - depth, 1, depth);
+      tops.push_back(stack.top() - 1);
+    }
+    guards_take_mappings = stacks.back().needs_guarding() || count_mappings() > kUnweighed;
+    stacks.clear();
+    return std::ranges::count_if(tops, takes_memory);
+  };
+  coro::trim_stacks();
+  EXPECT_LE(kept_of_a_crowd(64), kUnweighed);
+  const long kept = kept_of_a_crowd(64);
+  EXPECT_EQ(kept > 2 * kUnweighed - 64, !guards_take_mappings) << kept;
+  EXPECT_LE(kept_of_a_crowd(64 << 10), kUnweighed + 1024);
+  coro::trim_stacks();
 }
 
 PLAIN_TEST(Stack, GoesBackToThePoolAsItsCoroutineEnds) {

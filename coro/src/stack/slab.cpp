@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <sinew/coro/features.hpp>
 #include <sinew/coro/shadow_stack.hpp>
@@ -87,6 +88,25 @@ void Slab::cool() noexcept {
     madvise(memory_ + first * stride_, length * stride_, MADV_DONTNEED);
     warm_ &= warm_ + bit(first);
   }
+}
+
+std::optional<std::size_t> Slab::weigh() const noexcept {
+  constexpr std::size_t kSmallestPage = 4096;
+  std::array<unsigned char, kSlabBytes / kSmallestPage> resident{};
+  const std::size_t bytes = slots_.size() * stride_;
+  if (bytes > kSlabBytes || std::ranges::count(guard_kinds_, GuardKind::mapping) > 0 ||
+      guard_kinds_.front() != GuardKind::marker || mincore(memory_, bytes, resident.data()) != 0) {
+    return std::nullopt;
+  }
+  const std::size_t page = page_size();
+  std::size_t weight = bytes / page * sizeof(void*);
+  for (std::size_t start = 0; start < bytes; start += stride_) {
+    // Some kernels count a guard's markers as resident.
+    for (std::size_t i = (start + guard_size_) / page; i < (start + stride_) / page; ++i) {
+      weight += (resident[i] & 1U) * page;
+    }
+  }
+  return weight;
 }
 
 }  // namespace sinew::coro::detail

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <sinew/coro/stack.hpp>
 #include <vector>
 
@@ -27,6 +28,9 @@ class Slab {
   void give_back(const StackSlot& slot) noexcept;
   /// Returns the memory of the warm stacks to the system.
   void cool() noexcept;
+  /// The memory that it takes, with its page tables. Nothing if it is dear to keep in other ways:
+  /// if it is one huge stack, or its guards use up mappings.
+  [[nodiscard]] std::optional<std::size_t> weigh() const noexcept;
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }

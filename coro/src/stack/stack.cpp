@@ -25,6 +25,10 @@ constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} <<
 /// The same once the system has refused a slab, which shows that the program needs the room.
 constexpr std::size_t kWarmBytesWhenShort = std::size_t{4} << 20;
 
+/// If crowds that are larger than that come again and again, unused slabs are weighed, and kept up
+/// to this much real memory: 10,000 shallow stacks. A small address space has no room for them.
+constexpr std::size_t kLightBytes = std::size_t{sizeof(void*) == 8 ? 64 : 0} << 20;
+
 /// The slabs of one stack size, each in the list that its free stacks put it in.
 struct Shelf {
   struct Entry;
@@ -33,6 +37,7 @@ struct Shelf {
     Entry(std::size_t stack_size, Shelf& owner) : Slab(stack_size), shelf(&owner) {}
     Shelf* shelf;
     List::iterator position;
+    std::size_t weight = 0;  // while it is light
   };
 
   List& list_for(const Slab& slab) noexcept {
@@ -52,6 +57,7 @@ struct Shelf {
   List warm;  // most recently used first
   List cold;
   List full;
+  List light;  // unused, and set aside with their memory
 };
 
 class Pool {
@@ -72,6 +78,7 @@ class Pool {
   StackSlot& take(std::size_t size) {
     const std::lock_guard lock(mutex_);
     Shelf& shelf = shelves_[size];
+    if (shelf.warm.empty() && !shelf.light.empty()) bring_back_light(shelf);
     if (shelf.warm.empty() && shelf.cold.empty()) add_slab(shelf, size);
     Shelf::Entry& slab = shelf.warm.empty() ? shelf.cold.front() : shelf.warm.front();
     if (slab.warm() > 0) warm_bytes_ -= size;
@@ -92,7 +99,7 @@ class Pool {
 
   void trim() noexcept {
     const std::lock_guard lock(mutex_);
-    cool_down_to(0);
+    release_all();
   }
 
   std::size_t in_use() noexcept {
@@ -104,10 +111,12 @@ class Pool {
   void add_slab(Shelf& shelf, std::size_t size) {
     try {
       shelf.cold.emplace_front(size, shelf);
+      if (has_unmapped_ && warm_limit_ == kWarmBytes) light_limit_ = kLightBytes;
     } catch (const std::exception&) {
       warm_limit_ = kWarmBytesWhenShort;
-      if (warm_bytes_ == 0) throw;
-      cool_down_to(0);  // stacks of other sizes may have the room
+      const bool has_kept_any = warm_bytes_ + light_bytes_ > 0;
+      release_all();  // stacks of other sizes may have the room
+      if (!has_kept_any) throw;
       shelf.cold.emplace_front(size, shelf);
     }
     shelf.cold.front().position = shelf.cold.begin();
@@ -118,19 +127,46 @@ class Pool {
       while (warm_bytes_ > bytes && !shelf.warm.empty()) {
         Shelf::Entry& slab = shelf.warm.back();
         warm_bytes_ -= slab.warm() * size;
-        if (slab.unused()) {
-          shelf.warm.pop_back();
-        } else {
+        if (!slab.unused()) {
           shelf.update(slab, [&] { slab.cool(); });
+        } else if (!set_aside_if_light(slab)) {
+          has_unmapped_ = true;
+          shelf.warm.pop_back();
         }
       }
     }
+  }
+
+  bool set_aside_if_light(Shelf::Entry& slab) noexcept {
+    if (light_bytes_ + slab.warm() * detail::page_size() > light_limit_) return false;
+    const std::optional<std::size_t> weight = slab.weigh();
+    if (!weight || light_bytes_ + *weight > light_limit_) return false;
+    light_bytes_ += slab.weight = *weight;
+    slab.shelf->light.splice(slab.shelf->light.begin(), slab.shelf->warm, slab.position);
+    return true;
+  }
+
+  void bring_back_light(Shelf& shelf) noexcept {
+    const Shelf::Entry& slab = shelf.light.front();
+    light_bytes_ -= slab.weight;
+    warm_bytes_ += slab.warm() * slab.stack_size();
+    shelf.warm.splice(shelf.warm.begin(), shelf.light, slab.position);
+  }
+
+  void release_all() noexcept {
+    light_bytes_ = light_limit_ = 0;
+    for (auto& [size, shelf] : shelves_) shelf.light.clear();
+    cool_down_to(0);
+    has_unmapped_ = false;
   }
 
   std::mutex mutex_;
   std::map<std::size_t, Shelf, std::greater<>> shelves_;  // the largest stacks are cooled first
   std::size_t warm_bytes_ = 0;
   std::size_t warm_limit_ = kWarmBytes;
+  std::size_t light_bytes_ = 0;
+  std::size_t light_limit_ = 0;
+  bool has_unmapped_ = false;
   std::size_t in_use_ = 0;
 };
 
