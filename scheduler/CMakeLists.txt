@@ -101,8 +101,6 @@ if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(sinew_scheduler PRIVATE -Wno-tsan)
 endif()
 
-install(FILES gdb/sinew-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/sinew)
-
 if(nlohmann_json_FOUND)
   sinew_library(trace src/trace/trace.cpp)
   target_link_libraries(sinew_trace PUBLIC sinew::scheduler
