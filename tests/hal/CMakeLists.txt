@@ -13,4 +13,11 @@ target_compile_definitions(hal_test_settings INTERFACE
   SINEW_EXAMPLE_WORLDS="${PROJECT_SOURCE_DIR}/examples/robot/worlds"
   SINEW_STUDIO_WORLDS="${PROJECT_SOURCE_DIR}/../shared/data/trik")
 
+if(SINEW_EXAMPLES)
+  add_dependencies(hal_test robot_approach robot_follow_line)
+  target_compile_definitions(hal_test_settings INTERFACE
+    ROBOT_APPROACH="$<TARGET_FILE:robot_approach>"
+    ROBOT_FOLLOW_LINE="$<TARGET_FILE:robot_follow_line>")
+endif()
+
 add_subdirectory(board)

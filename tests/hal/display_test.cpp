@@ -1,4 +1,6 @@
 #include "helpers.hpp"
+#include "support/child.hpp"
+#include "support/folder.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -103,6 +105,22 @@ PLAIN_TEST(Display, FitsAnImageToTheScreen) {
   display.show_face(false);
   EXPECT_NE(display.frame().pixels, happy.pixels);
 }
+
+#ifdef ROBOT_APPROACH
+PLAIN_TEST(Drawing, ItsLibrariesAreNeededOnlyToDrawAndAMissingOneIsNamed) {
+  const test::Folder folder;
+  for (const char* const name : {"libcairo.so.2", "libpng16.so.16", "libturbojpeg.so.0"}) {
+    folder.write(name, "");
+  }
+  const test::ChildOptions spoilt{
+      .environment = {"LD_LIBRARY_PATH=" + folder / "", test::kNoSleepAtExit}};
+  EXPECT_EQ(test::run_child({ROBOT_APPROACH}, spoilt).status, 0);
+  const test::ChildResult over_paint =
+      test::run_child({ROBOT_FOLLOW_LINE, SINEW_EXAMPLE_WORLDS "/line.xml"}, spoilt);
+  EXPECT_CONTAINS(over_paint.err,
+                  "port A5: " + folder / "libcairo.so.2: file too short; install Cairo");
+}
+#endif
 
 }  // namespace
 }  // namespace sinew::hal

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "helpers.hpp"
+#include "support/folder.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -182,16 +183,15 @@ VIRTUAL_TEST(World, SensorsSeeItsFloorPictures) {
 }
 
 VIRTUAL_TEST(World, LooksBesideItselfForAPictureThatItOnlyNames) {
-  const std::string name = "floor" + std::to_string(getpid()) + ".png";
-  const std::string xml = with_picture("C:\\fields\\" + name, "");
-  const std::string file = testing::TempDir() + "w.xml";
-  EXPECT_TRUE(
-      parse_world(xml, file).unmodelled.at(0).ends_with("neither in the file nor beside it"));
-  Simulator().save_picture(testing::TempDir() + name);
-  EXPECT_EQ(parse_world(xml, file).pictures.size(), 1U);
-  write_output_file(testing::TempDir() + name, std::string((16 << 20) + 1, ' '));
-  EXPECT_CONTAINS(error_of<InputError>([&] { return parse_world(xml, file); }), "limit of 16 MiB");
-  unlink((testing::TempDir() + name).c_str());
+  const test::Folder folder;
+  const auto load = [file = folder.write("w.xml", with_picture(R"(C:\fields\floor.png)", ""))] {
+    return load_world(file);
+  };
+  EXPECT_CONTAINS(load().unmodelled.at(0), "neither in the file nor beside it");
+  Simulator().save_picture(folder / "floor.png");
+  EXPECT_EQ(load().pictures.size(), 1U);
+  folder.write("floor.png", std::string((16 << 20) + 1, ' '));
+  EXPECT_CONTAINS(error_of<InputError>(load), "limit of 16 MiB");
 }
 
 PLAIN_TEST(World, ABadPictureOrPaintIsRefusedWithFileLineAndCause) {

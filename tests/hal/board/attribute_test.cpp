@@ -54,7 +54,8 @@ PLAIN_TEST(BoardServo, SetsItsPeriodFirstAndIsEnabledOnlyWhileItHoldsAPosition) 
   EXPECT_EQ(writes.take(), "enable=0 duty_cycle=0");
 
   unlink(mock.bed.real(std::string(MockBoard::kServo) + "/duty_cycle").c_str());
-  EXPECT_TRUE(contains(error_of([&] { servo.set_position(0); }), "port S1: /sys/class/pwm/"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { servo.set_position(0); }),
+                  "port S1: /sys/class/pwm/");
 }
 
 PLAIN_TEST(BoardCapture, TakesThePinFromTheServoAndGivesItBack) {
@@ -70,7 +71,8 @@ PLAIN_TEST(BoardCapture, TakesThePinFromTheServoAndGivesItBack) {
   EXPECT_EQ(rig.mock.bed.read("/sys/capture/mode"), "1");
 
   rig.mock.bed.write("/sys/capture/frequency", "50,");
-  EXPECT_TRUE(contains(error_of([&] { return rig->pwm_capture("S1").read(); }), "\"50,\""));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->pwm_capture("S1").read(); }),
+                  "\"50,\"");
   rig->configure("S1", "servo");
   rig->servo("S1").set_position(0);
   EXPECT_EQ(rig.mock.bed.read("/sys/capture/mode"), "0");

@@ -74,7 +74,7 @@ PLAIN_TEST(Spi, ConfiguresTheDeviceAndExchangesBytes) {
   EXPECT_EQ(mode, 3);
   EXPECT_EQ(speed, 500'000U);
   EXPECT_EQ(device.transfer({1, 2, 3}), (Bytes{3, 2, 1}));
-  EXPECT_TRUE(contains(system_error_of([&] { return device.transfer(Bytes(4)); }), "cut short"));
+  EXPECT_CONTAINS(system_error_of([&] { return device.transfer(Bytes(4)); }), "cut short");
 }
 
 TASK_TEST(Serial, PassesEveryByteBothWaysUntilItIsUnplugged) {
@@ -102,8 +102,8 @@ PLAIN_TEST(Serial, RefusesAnOddSpeedAndAFileThatIsNoTerminal) {
   const Testbed bed;
   bed.write("/sys/plain", "");
   EXPECT_THROW(hal::SerialPort("/sys/plain", {.baud = 1234}), UsageError);
-  EXPECT_TRUE(contains(system_error_of([] { return hal::SerialPort("/sys/plain"); }),
-                       "/sys/plain: cannot use it as a serial port"));
+  EXPECT_CONTAINS(system_error_of([] { return hal::SerialPort("/sys/plain"); }),
+                  "/sys/plain: cannot use it as a serial port");
 }
 
 TASK_TEST(Fifo, NeitherBlocksOnOpeningNorEndsWithAWriter) {

@@ -56,11 +56,11 @@ PLAIN_TEST(Configuration, ScriptsRunInOrderBeforeDevicesOpenAndMayFail) {
 
 PLAIN_TEST(Configuration, AbsentHardwareIsAFaultOfItsPortAlone) {
   Rig rig(R"(<i2c path="/sys/no-bus"/> <M1><powerMotor/></M1> <S1><servo/></S1>)");
-  EXPECT_TRUE(contains(error_of([&] { rig->motor("M1"); }),
-                       "/sys/no-bus: cannot open it: No such file or directory"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->motor("M1"); }),
+                  "/sys/no-bus: cannot open it: No such file or directory");
   rig->servo("S1").set_position(0);
-  EXPECT_TRUE(contains(error_of([&] { rig->configure("S1", "slowMotor"); }),
-                       "cannot go on port S1; its ports are M1, M2, M3, M4"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->configure("S1", "slowMotor"); }),
+                  "cannot go on port S1; its ports are M1, M2, M3, M4");
   EXPECT_THROW(static_cast<void>(rig.board->i2c_bus(3)), hal::DeviceError);
 }
 
@@ -106,7 +106,7 @@ PLAIN_TEST(Configuration, ABadModelIsRefusedWithItsLineBeforeAnythingRuns) {
     mock.set_model("\n<M4><powerMotor/></M4>\n" + element);
     const std::string text = refusal(mock);
     EXPECT_TRUE(text.starts_with("model-config.xml:3: ")) << text;
-    EXPECT_TRUE(contains(text, cause));
+    EXPECT_CONTAINS(text, cause);
   }
   EXPECT_EQ(mock.bed.read("/scripts"), "");
   EXPECT_EQ(mock.coprocessor.take_log(), Log{});
@@ -125,7 +125,7 @@ PLAIN_TEST(Configuration, MissingForeignAndOversizedFilesAreRefused) {
   mock.set_model(std::string(1 << 20, ' '));
   EXPECT_EQ(refusal(mock), "model-config.xml: the file is larger than the limit of 1 MiB");
   mock.bed.write("/config/model-config.xml", "<root/>");
-  EXPECT_TRUE(contains(refusal(mock), "model-config.xml:1: <root> is not <config>"));
+  EXPECT_CONTAINS(refusal(mock), "model-config.xml:1: <root> is not <config>");
   unlink(mock.bed.real("/config/model-config.xml").c_str());
   EXPECT_EQ(refusal(mock), "model-config.xml: cannot read it: No such file or directory");
 }
@@ -155,7 +155,7 @@ PLAIN_TEST(Configuration, ADamagedFileIsAcceptedOrRefusedWithItsName) {
       static_cast<void>(hal::trik::plan_board(hal::trik::Configuration(mock.folder())));
     } catch (const hal::InputError& error) {
       ++refused;
-      ASSERT_TRUE(contains(error.what(), "-config.xml"));
+      EXPECT_CONTAINS(error.what(), "-config.xml");
     }
     mock.bed.write(path, sound);
   }

@@ -92,11 +92,12 @@ PLAIN_TEST(Coprocessor, AConditionIsPolledUntilItHolds) {
 PLAIN_TEST(Coprocessor, ABusErrorNamesPortAndCauseAndDoesNotLast) {
   Rig rig;
   rig.mock.coprocessor.fail_with(EREMOTEIO);
-  EXPECT_EQ(error_of([&] { return rig->sensor("A1").read(); }),
+  EXPECT_EQ(error_of<hal::DeviceError>([&] { return rig->sensor("A1").read(); }),
             "port A1: /dev/i2c-2: device 0x48: cannot read command 0x25: Remote I/O error");
-  EXPECT_TRUE(contains(error_of([&] { return rig->encoder("E1").read(); }), "port E1: "));
-  EXPECT_TRUE(contains(error_of([&] { rig->encoder("E1").reset(); }), "port E1: "));
-  EXPECT_TRUE(contains(error_of([&] { rig->motor("M1").set_power(9); }), "port M1: "));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->encoder("E1").read(); }),
+                  "port E1: ");
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->encoder("E1").reset(); }), "port E1: ");
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->motor("M1").set_power(9); }), "port M1: ");
   rig.mock.coprocessor.fail_with(0);
   EXPECT_EQ(rig->sensor("A1").read(), 84);
   rig->motor("M1").set_power(10);
@@ -132,8 +133,10 @@ PLAIN_TEST(Coprocessor, AShortOrImpossibleAnswerIsNoReading) {
   Rig rig;
   rig.mock.coprocessor.set(0x30, 1, 3);
   rig.mock.coprocessor.set(0x25, 0xFFFF);
-  EXPECT_TRUE(contains(error_of([&] { return rig->encoder("E1").read(); }), "a short answer"));
-  EXPECT_TRUE(contains(error_of([&] { return rig->sensor("A1").read(); }), "answered 65535"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->encoder("E1").read(); }),
+                  "a short answer");
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->sensor("A1").read(); }),
+                  "answered 65535");
 }
 
 PLAIN_TEST(Coprocessor, AStopThatFailsIsRepeated) {

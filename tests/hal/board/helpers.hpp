@@ -9,6 +9,7 @@
 #include "mock/board.hpp"
 #include "support/fixture.hpp"
 #include "support/mutated.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::test {
 
@@ -29,26 +30,11 @@ struct Rig {
   Log start;
 };
 
-/// The message of what `fn` throws.
-template <class Error = hal::DeviceError, class Fn>
-std::string error_of(Fn fn) {
-  try {
-    static_cast<void>(fn());
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-inline testing::AssertionResult contains(const std::string& text, const std::string& part) {
-  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << '"' << text << "\" lacks \"" << part << '"';
-}
-
 /// Waits for a stream to fail, and gives the message.
 template <class Meter>
 std::string failure_of(Meter& meter) {
-  return error_of([&] { return meter.until([](const auto& /*reading*/) { return false; }); });
+  return error_of<hal::DeviceError>(
+      [&] { return meter.until([](const auto& /*reading*/) { return false; }); });
 }
 
 inline termios settings_of(const hal::DeviceFile& terminal) {

@@ -20,7 +20,7 @@ struct Daemon {
 PLAIN_TEST(BoardLineSensor, StartsItsDaemonLearnsAColourAndStopsIt) {
   Rig rig;
   hal::LineSensor& sensor = rig->line_sensor("video1");
-  EXPECT_TRUE(contains(failure_of(sensor), "init()"));
+  EXPECT_CONTAINS(failure_of(sensor), "init()");
   EXPECT_THROW(sensor.detect(), hal::DeviceError);
   sensor.init(true);
   EXPECT_EQ(rig.mock.bed.read("/log"), "line [start]\n");
@@ -34,7 +34,7 @@ PLAIN_TEST(BoardLineSensor, StartsItsDaemonLearnsAColourAndStopsIt) {
   EXPECT_EQ(sensor.target().saturation, 20);
 
   rig->stop();
-  EXPECT_TRUE(contains(failure_of(sensor), "init()"));
+  EXPECT_CONTAINS(failure_of(sensor), "init()");
   eventually([&] { return rig.mock.bed.read("/log") == "line [start]\nline [stop]\n"; });
 }
 
@@ -67,10 +67,10 @@ PLAIN_TEST(BoardSoundSensor, UsesADaemonThatIsAlreadyRunning) {
 PLAIN_TEST(BoardLineSensor, ADaemonThatFailsOrFallsSilentIsAnError) {
   Rig rig(R"(<video1><lineSensor/></video1> <video2><colorSensor silenceMs="1"/></video2>)");
   rig.mock.bed.add_program("line", "exit 4");
-  EXPECT_TRUE(contains(error_of([&] { rig->line_sensor("video1").init(false); }),
-                       "line start ended with status 4"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->line_sensor("video1").init(false); }),
+                  "line start ended with status 4");
   rig->color_sensor("video2").init(false);
-  EXPECT_TRUE(contains(failure_of(rig->color_sensor("video2")), "it has sent no reading for 1 ms"));
+  EXPECT_CONTAINS(failure_of(rig->color_sensor("video2")), "it has sent no reading for 1 ms");
 }
 
 PLAIN_TEST(BoardCamera, DecodesBothFormatsAndRefusesAShortFrame) {
@@ -92,7 +92,7 @@ PLAIN_TEST(BoardCamera, DecodesBothFormatsAndRefusesAShortFrame) {
     EXPECT_EQ(photo->at(319, 239), hal::kWhite);
   }
   rig.mock.bed.write("/dev/video0", packed.substr(1));
-  EXPECT_TRUE(contains(error_of([&] { return rig->camera().read(); }), "cut short"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->camera().read(); }), "cut short");
 }
 
 PLAIN_TEST(BoardDisplay, DrawsInTheScreensFormatAndThenUncoversIt) {
@@ -125,8 +125,10 @@ PLAIN_TEST(BoardSpeaker, PassesTextAndNamesAsOneArgument) {
   rig.mock.bed.write("/a 'b'.WAV", "");
   rig->speaker().play_file(rig.mock.bed.real("/a 'b'.WAV"));
   EXPECT_EQ(logged(), "aplay [-q] [" + rig.mock.bed.real("/a 'b'.WAV") + "]\n");
-  EXPECT_TRUE(contains(error_of([&] { rig->speaker().play_file("absent.mp3"); }), "No such file"));
-  EXPECT_TRUE(contains(error_of([&] { rig->speaker().play_file("a.ogg"); }), "WAV or MP3"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->speaker().play_file("absent.mp3"); }),
+                  "No such file");
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->speaker().play_file("a.ogg"); }),
+                  "WAV or MP3");
 }
 
 PLAIN_TEST(BoardSpeaker, SynthesisesATone) {
@@ -170,7 +172,8 @@ PLAIN_TEST(BoardSpeaker, WindingDownEndsMotorsAndTonesAndLetsSpeechFinish) {
 
 PLAIN_TEST(BoardSpeaker, AMissingPlayerIsAnError) {
   Rig rig(R"(<say command="/sys/no-player %1"/>)");
-  EXPECT_TRUE(contains(error_of([&] { rig->speaker().say("hello"); }), "/sys/no-player"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { rig->speaker().say("hello"); }),
+                  "/sys/no-player");
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ struct Driving {
 PLAIN_TEST(MotorsStop, AtANormalEnd) { EXPECT_EQ(Driving("return").end_by_itself().status, 0); }
 
 PLAIN_TEST(MotorsStop, AfterAnException) {
-  EXPECT_TRUE(contains(Driving("throw").end_by_itself().err, "lost the line"));
+  EXPECT_CONTAINS(Driving("throw").end_by_itself().err, "lost the line");
 }
 
 PLAIN_TEST(MotorsStop, AtAnExitThatSkipsDestructors) {
@@ -153,7 +153,8 @@ PLAIN_TEST(MotorsStop, AtTheStartThoughTheFirstWritesFail) {
   mock.coprocessor.fail_with(EIO);
   hal::Trik board(folder_for_driving(mock, ""));
   EXPECT_EQ(mock.bed.read(servo + "/enable"), "0");
-  EXPECT_TRUE(contains(error_of([&] { board.robot().servo("S1").set_position(0); }), "/period"));
+  EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { board.robot().servo("S1").set_position(0); }),
+                  "/period");
 
   mock.coprocessor.fail_with(0);
   mock.coprocessor.await_written(0x14, 0);
@@ -180,8 +181,8 @@ PLAIN_TEST(Guardian, HasItsOwnNameSessionAndParentAndOutlastsSignalsAndItsMakers
   EXPECT_EQ(hal::read_attribute(folder + "/comm"), "motor-guardian");
   EXPECT_TRUE(hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
   EXPECT_NE(getsid(id), getsid(0));
-  EXPECT_FALSE(contains(hal::read_attribute(folder + "/status"),
-                        "PPid:\t" + std::to_string(getpid()) + '\n'));
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "PPid:\t" + std::to_string(getpid()) + '\n',
+                      hal::read_attribute(folder + "/status"));
 
   for (const int signal : {SIGINT, SIGHUP, SIGQUIT, SIGTSTP}) kill(id, signal);
   guardian->write_attribute("/sys/relay", 0);

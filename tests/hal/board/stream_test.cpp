@@ -41,11 +41,11 @@ PLAIN_TEST(BoardKeys, FailWhileUnpluggedAndComeBack) {
   Rig rig;
   rig.mock.keys.await_opened();
   rig.mock.keys.unplug();
-  const std::string text = error_of([&] { rig->keys().pressed(hal::Key::up); });
+  const std::string text = error_of<hal::DeviceError>([&] { rig->keys().pressed(hal::Key::up); });
   EXPECT_TRUE(text.starts_with("port keys: /dev/input/")) << text;
-  EXPECT_TRUE(contains(text, "No such device"));
+  EXPECT_CONTAINS(text, "No such device");
   rig.mock.keys.plug_in();
-  eventually([&] { return error_of([&] { return rig->keys().held(); }) == "no error"; });
+  eventually([&] { return !throws<hal::DeviceError>([&] { return rig->keys().held(); }); });
 }
 
 PLAIN_TEST(BoardSonar, GivesCentimetresAndMinusOneForNoEcho) {
@@ -91,7 +91,7 @@ PLAIN_TEST(BoardSonar, UnpluggedOrCutShortIsAnError) {
         .starts_with("port D1: /dev/input/");
   });
   rig.mock.sonar.unplug();
-  eventually([&] { return contains(failure_of(rig->sensor("D1")), "No such device"); });
+  eventually([&] { return failure_of(rig->sensor("D1")).ends_with("No such device"); });
 }
 
 PLAIN_TEST(BoardSonar, LoadsItsModuleIfItsNodeIsMissing) {
@@ -139,14 +139,14 @@ PLAIN_TEST(BoardImu, AnUnpluggedOrSilentSensorIsAnError) {
   rig.mock.send_acceleration({1, 2, 3}, 5);
   reading_stamped(rig->accelerometer(), 5);
   unplug(rig.mock.accelerometer);
-  EXPECT_TRUE(contains(failure_of(rig->accelerometer()), "port boardAccelPort: /dev/iio:device0"));
+  EXPECT_CONTAINS(failure_of(rig->accelerometer()), "port boardAccelPort: /dev/iio:device0");
 }
 
 PLAIN_TEST(BoardImu, ASilentGyroscopeIsStillAnErrorWithANewCalibration) {
   Rig rig(R"(<boardGyroPort><gyroscope silenceMs="1"/></boardGyroPort>)");
   failure_of(rig->gyroscope());
   rig->gyroscope().set_calibration({{3, 0, 10}, {0, 0, 4096}});
-  EXPECT_TRUE(contains(failure_of(rig->gyroscope()), "it has sent no reading"));
+  EXPECT_CONTAINS(failure_of(rig->gyroscope()), "it has sent no reading");
 }
 
 PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
@@ -172,12 +172,12 @@ PLAIN_TEST(BoardLidar, GivesAWholeTurnDespiteBadFramesAndFailsWhenUnplugged) {
                         rig.mock.bed.real("/dev/ttyS1").c_str()),
             0);
   unplug(rig.mock.lidar);
-  EXPECT_TRUE(contains(failure_of(rig->lidar()), "port lidarPort: /dev/ttyS1"));
+  EXPECT_CONTAINS(failure_of(rig->lidar()), "port lidarPort: /dev/ttyS1");
 }
 
 PLAIN_TEST(BoardLidar, WithNothingOnItsLineIsAnError) {
   Rig rig(R"(<lidarPort><lidar silenceMs="1"/></lidarPort>)");
-  EXPECT_TRUE(contains(failure_of(rig->lidar()), "it has sent no reading for 1 ms"));
+  EXPECT_CONTAINS(failure_of(rig->lidar()), "it has sent no reading for 1 ms");
 }
 
 PLAIN_TEST(BoardFifo, KeepsEveryLineAndOutlastsItsWriters) {
@@ -199,8 +199,8 @@ PLAIN_TEST(BoardFifo, NoLongerFailsOnceItIsOpenThoughNothingHasCome) {
   auto& fifo = rig->get<hal::FifoSensor>("pipe");
   const auto fails = [](auto& feed) {
     auto events = feed.subscribe();
-    return error_of([&] { return with_timeout(1ms, [&] { return events.receive(); }); }) !=
-           "no error";
+    return throws<hal::DeviceError>(
+        [&] { return with_timeout(1ms, [&] { return events.receive(); }); });
   };
   eventually([&] { return fails(fifo.data()) && fails(fifo.lines()); });
   const hal::DeviceFile keeper = rig.mock.bed.add_pipe("/run/pipe");
