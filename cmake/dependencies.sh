@@ -121,6 +121,7 @@ want_tests() {
   want_program redis-server
   want_program wrk
   want_program gdb
+  want_program valgrind
   has mold || ! is_packaged mold || wanted+=(mold)
   want_program python3
 }
