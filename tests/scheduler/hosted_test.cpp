@@ -126,6 +126,24 @@ PLAIN_TEST(Hosted, RunsItsTasksWhileItIsJoinedOrStopped) {
   EXPECT_EQ(trace, "joined stopped");
 }
 
+TASK_TEST(Hosted, LetsTheProcessorOfATaskThatJoinsOrStopsItGoOn) {
+  Channel<int> channel;
+  int received = 0;
+  const auto receive = [&] { received += channel.recv().value_or(0); };
+  HostedScheduler scheduler;
+  Scope scope;
+  scheduler.go(receive);
+  scope.go({.priority = 0}, [&] { channel.send(1); });
+  scheduler.join();
+  scheduler.go([&] {
+    const Shield shield;
+    receive();
+  });
+  scope.go({.priority = 0}, [&] { channel.send(2); });
+  scheduler.stop();
+  EXPECT_EQ(received, 3);
+}
+
 PLAIN_TEST(Hosted, CallsAnUrgentEventThatIsPostedBehindAStarvedOne) {
   HostedScheduler scheduler;
   bool called = false;

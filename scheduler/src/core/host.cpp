@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <sinew/sleep.hpp>
+
 #include "core/core.hpp"
 #include "program/registry.hpp"
 
@@ -11,6 +13,25 @@ namespace {
 
 /// How soon a join notices that another thread's round ended the last task, or a cancellation.
 constexpr Duration kLongestPoll = std::chrono::milliseconds(10);
+/// Between the looks of a task that drives: about what a sleep overshoots by anyway.
+constexpr Duration kNap = std::chrono::microseconds(100);
+
+bool is_readable_within(int descriptor, Duration length) noexcept {
+  const timespec timeout{.tv_sec = 0, .tv_nsec = static_cast<long>(length.count())};
+  pollfd ringing{.fd = descriptor, .events = POLLIN, .revents = 0};
+  return ppoll(&ringing, 1, &timeout, nullptr) != 0;
+}
+
+/// A task must let its own processor go on, since the hosted tasks may be waiting for others there.
+/// It naps because that cannot fail, and stop() is called from destructors.
+bool await_ringing(int descriptor, Duration length) {
+  if (this_processor() == nullptr) return is_readable_within(descriptor, length);
+  const TimePoint until = later(steady_now(), length);
+  for (yield(); !is_readable_within(descriptor, {}); sleep_for(kNap)) {
+    if (steady_now() >= until) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -68,10 +89,8 @@ void Host::drive_until_empty(bool with_daemons) {
     const TimePoint until =
         std::min(core_.processor(0).alarms().earliest(), later(time, kLongestPoll));
     const Duration length = until > time ? until - time : Duration::zero();
-    const timespec timeout{.tv_sec = 0, .tv_nsec = static_cast<long>(length.count())};
-    pollfd ringing{.fd = descriptor(), .events = POLLIN, .revents = 0};
     // The host may be unable to move its clock from here, and a task's clean-up may sleep.
-    if (ppoll(&ringing, 1, &timeout, nullptr) == 0 && core_.census.closed()) {
+    if (!await_ringing(descriptor(), length) && core_.census.closed()) {
       const std::lock_guard lock(driving_);
       core_.clock.advance_to(until);
     }
