@@ -11,6 +11,10 @@
 
 namespace sinew::detail {
 
+struct NoMemory : std::bad_alloc {
+  const char* what() const noexcept override { return "cannot get a stack: out of memory"; }
+};
+
 CoreReference::CoreReference() : CoreReference(current_or_default_core()) {}
 
 CoreReference::CoreReference(Core& core) noexcept : core_(&core) { ++core.references_; }
@@ -29,6 +33,7 @@ Core::Core(const Options& given, const HostOptions* hosting)
     : options(resolve(given)),
       clock(options.virtual_time, hosting != nullptr ? hosting->clock : nullptr),
       helpers(plan_for_helpers(options), options.max_helpers),
+      no_memory_for_a_stack(std::make_exception_ptr(NoMemory())),
       fork_generation_(fork_generation()),
       host_(hosting != nullptr ? std::make_unique<Host>(*this) : nullptr),
       processors_(options.max_processors) {

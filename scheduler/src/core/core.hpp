@@ -113,6 +113,9 @@ class Core {
   Waiter* supervisor = nullptr;
   /// The exit handler is stopping it, and nobody else should wait for that.
   std::atomic<bool> left_to_exit{false};
+  /// All the tasks that fail for want of memory share this. C++ has room for only some hundreds of
+  /// exceptions then, and ends the process at the next.
+  const std::exception_ptr no_memory_for_a_stack;
 
  private:
   friend CoreReference;

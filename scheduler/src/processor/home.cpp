@@ -10,11 +10,6 @@
 #include "wait/thread_waiter.hpp"
 
 namespace sinew::detail {
-
-struct NoMemory : std::bad_alloc {
-  const char* what() const noexcept override { return "cannot get a stack: out of memory"; }
-};
-
 namespace {
 
 using namespace std::chrono_literals;
@@ -40,13 +35,6 @@ std::uint64_t scramble(std::uint64_t value) noexcept {
   return value ^ (value >> 31);
 }
 
-/// All the tasks that fail for want of memory share this. C++ has room for only some hundreds of
-/// exceptions then, and ends the process at the next.
-const std::exception_ptr& no_memory_for_a_stack() {
-  static const auto& error = *new std::exception_ptr(std::make_exception_ptr(NoMemory()));
-  return error;
-}
-
 coro::Stack guarded_stack_for(const TaskRecord& task) try {
   Core& core = *task.core;
   coro::Stack stack = core.events.take_stack_for(task);
@@ -57,7 +45,7 @@ coro::Stack guarded_stack_for(const TaskRecord& task) try {
   }
   return stack;
 } catch (const std::bad_alloc&) {
-  std::rethrow_exception(no_memory_for_a_stack());
+  std::rethrow_exception(task.core->no_memory_for_a_stack);
 }
 
 }  // namespace
@@ -93,7 +81,6 @@ Processor::Processor(Core& core, std::size_t index)
     reactor_ = std::make_unique<Reactor>(false);
     attention_.sleep_in(reactor_.get());
   }
-  no_memory_for_a_stack();  // while there is some
   install_crash_handlers();
   Directory().add(entry_);
 }
