@@ -91,8 +91,7 @@ PLAIN_TEST(Exhaustion, TakesBackTheStacksThatWereKeptForReuse) {
 }
 
 PLAIN_TEST(Exhaustion, CutsADumpShortWithoutEndingTheProgram) {
-  // The dump that follows, with the cap lifted, may say anything.
-  expect_to_go_on({"allocations", "dump"}, {"dump"}, {""});
+  expect_to_go_on({"allocations", "dump"}, {"dump"}, {"cannot list the tasks: std::bad_alloc"});
 }
 
 /// More than can have mappings of their own. SINEW_TEST_CROWD=1000000 asks for more.

@@ -202,6 +202,10 @@ void use_the_room_of_ended_tasks() {
   next.join();
 }
 
+void dump_as_for_a_signal() noexcept {
+  if (allowance) run_short(), dump();
+}
+
 struct Use {
   std::string_view name;
   bool in_a_task;
@@ -229,7 +233,7 @@ constexpr std::array kScenes{
     Use{"resume", false, resume_a_parked_task},
     Use{"new-thread", true, drop_a_result_on_a_new_thread},
     Use{"room", true, use_the_room_of_ended_tasks},
-    Use{"dump", true, [] { run_short(), dump(); }},
+    Use{"dump", true, dump_as_for_a_signal},
 };
 
 int open_descriptors() {
