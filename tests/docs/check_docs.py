@@ -2,13 +2,14 @@
 
 Each C++ or JavaScript block follows a line `<!-- from: FILE -->`, and is a contiguous excerpt of
 that file but for common indentation. Each relative link leads to a file, and to a heading if it
-names one.
+names one. Each test that docs/guarantees.md names, as `Suite.Name` or `Suite.*`, exists.
 """
 
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import filter as matching
 from pathlib import Path
 from textwrap import dedent
 from urllib.parse import unquote, urlsplit
@@ -19,6 +20,10 @@ SOURCE = re.compile(r"\s*<!-- from: (\S+) -->\s*")
 HEADING = re.compile(r"#+ +(.*)")
 INLINE_CODE = re.compile(r"(`+).*?\1")
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^\]^]+\]:\s+(\S+)")
+TEST_NAME = re.compile(r"`([A-Z]\w*\.(?:[A-Z]\w*|\*))`")
+CPP_TEST = re.compile(r"^\w*TEST(?:_[FP])?\(\s*(\w+),\s*(\w+)", re.MULTILINE)
+CMAKE_SUITE = re.compile(r"add_test\(NAME (\w+)\.")
+CMAKE_NAME = re.compile(r"^\s*\w+\((?:NAME \w+\.)?([A-Z][a-z]\w*)", re.MULTILINE)
 
 
 @dataclass
@@ -100,6 +105,26 @@ def link_problem(link: str, page: Path) -> str | None:
     return None
 
 
+def declared_tests(root: Path) -> set[str]:
+    """A CMake file may give a suite in one place, and pass names to a function in others."""
+    tests: set[str] = set()
+    for source in root.glob("tests/**/*.cpp"):
+        tests.update(map(".".join, CPP_TEST.findall(source.read_text(encoding="utf-8"))))
+    for script in root.glob("tests/**/CMakeLists.txt"):
+        text = script.read_text(encoding="utf-8")
+        for suite in CMAKE_SUITE.findall(text):
+            tests.update(f"{suite}.{name}" for name in CMAKE_NAME.findall(text))
+    return tests
+
+
+def missing_tests(prose: list[tuple[int, str]], root: Path) -> Iterator[tuple[int, str]]:
+    tests = declared_tests(root)
+    for number, line in prose:
+        for name in TEST_NAME.findall(line):
+            if not matching(tests, name):
+                yield number, f"there is no test {name}"
+
+
 def problems(root: Path) -> Iterator[str]:
     if not (root / "README.md").is_file():
         yield "README.md does not exist"
@@ -110,6 +135,8 @@ def problems(root: Path) -> Iterator[str]:
         for number, line in prose:
             for link in LINK.finditer(INLINE_CODE.sub("", line)):
                 found.append((number, link_problem(link[1] or link[2], page)))
+        if page.name == "guarantees.md":
+            found.extend(missing_tests(prose, root))
         for number, problem in found:
             if problem:
                 yield f"{page.relative_to(root)}:{number}: {problem}"

@@ -10,14 +10,17 @@ PROGRAM = "int f() {\n  if (a) {\n    b();\n  }\n\n  return 1;\n}\n"
 FROM = "<!-- from: f.cpp -->\n"
 
 
-def check(page: str) -> list[str]:
+def check(page: str, name: str = "page.md") -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         (root / "docs").mkdir()
         (root / "f.cpp").write_text(PROGRAM)
         (root / "README.md").write_text("# Title\n## `go` and more\n")
-        (root / "docs/page.md").write_text(page, encoding="utf-8")
-        return [problem.removeprefix("docs/page.md:") for problem in problems(root)]
+        (root / "tests").mkdir()
+        (root / "tests/a_test.cpp").write_text("TASK_TEST(Task, Runs) {}\n// TEST(Task, Gone)\n")
+        (root / "tests/CMakeLists.txt").write_text("add_test(NAME Deb.${name})\ndeb(Installs)\n")
+        (root / "docs" / name).write_text(page, encoding="utf-8")
+        return [problem.removeprefix(f"docs/{name}:") for problem in problems(root)]
 
 
 class CheckDocs(unittest.TestCase):
@@ -56,6 +59,13 @@ class CheckDocs(unittest.TestCase):
                 "1: the link README.md leads to no file",
                 "2: the link ../README.md#none leads to no heading",
             ],
+        )
+
+    def test_the_guarantees_name_only_tests_that_exist(self) -> None:
+        page = "`Task.Runs` `Task.*` `Deb.Installs` `task.h`\n`Task.Gone` `Task.Run` `Gone.*`\n"
+        self.assertEqual(
+            check(page, "guarantees.md"),
+            [f"2: there is no test {name}" for name in ("Task.Gone", "Task.Run", "Gone.*")],
         )
 
 
