@@ -1,5 +1,7 @@
 #include "time/alarm_queue.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <tuple>
 
 namespace sinew::detail {
@@ -34,24 +36,23 @@ Alarm* AlarmQueue::meld_siblings(Alarm* first) noexcept {
   return root;
 }
 
-void AlarmQueue::set_root(Alarm* root) noexcept {
-  root_ = root;
-  earliest_.store(root != nullptr ? root->deadline_ : TimePoint::max(), std::memory_order_relaxed);
-}
-
 void AlarmQueue::insert(Alarm& alarm, TimePoint deadline) noexcept {
   alarm.deadline_ = deadline;
   alarm.sequence_ = ++last_sequence_;
   alarm.child_ = nullptr;
   alarm.queue_ = this;
-  set_root(meld(root_, &alarm));
+  Heap& heap = heaps_[heap_of(deadline)];
+  Alarm* const root = heap.root = meld(heap.root, &alarm);
+  heap.earliest = root->deadline_;
+  occupied_ |= std::uint64_t{1} << heap_of(deadline);
+  if (deadline < earliest()) earliest_.store(deadline, std::memory_order_relaxed);
   // Pairs newcomers off like the digits of a binary counter, while they are still in the cache.
   // Otherwise the first to ring after a burst would have to sort through the whole of it.
-  for (std::uint64_t count = last_sequence_; count % 2 == 0; count /= 2) {
-    Alarm* const first = root_->child_;
+  for (std::uint32_t count = ++heap.insertions; count % 2 == 0; count /= 2) {
+    Alarm* const first = root->child_;
     if (first == nullptr || first->sibling_ == nullptr) return;
-    root_->child_ = first->sibling_->sibling_;
-    meld(root_, meld(first, first->sibling_));
+    root->child_ = first->sibling_->sibling_;
+    meld(root, meld(first, first->sibling_));
   }
 }
 
@@ -59,22 +60,43 @@ bool AlarmQueue::remove(Alarm& alarm) noexcept {
   if (!is_set(alarm)) return false;
   alarm.sequence_ = 0;
   Alarm* const children = meld_siblings(alarm.child_);
-  if (&alarm == root_) {
-    set_root(children);
+  const std::size_t index = heap_of(alarm.deadline_);
+  if (&alarm == heaps_[index].root) {
+    replace_root(index, children);
     return true;
   }
   Alarm& previous = *alarm.previous_;
   (previous.child_ == &alarm ? previous.child_ : previous.sibling_) = alarm.sibling_;
   if (alarm.sibling_ != nullptr) alarm.sibling_->previous_ = &previous;
-  meld(root_, children);  // none of them is earlier than the root
+  meld(heaps_[index].root, children);  // none of them is earlier than the root
   return true;
+}
+
+void AlarmQueue::replace_root(std::size_t index, Alarm* root) noexcept {
+  Heap& heap = heaps_[index];
+  const TimePoint before = heap.earliest;
+  heap.root = root;
+  if (root != nullptr) {
+    heap.earliest = root->deadline_;
+  } else {
+    occupied_ &= ~(std::uint64_t{1} << index);
+  }
+  if (before != earliest()) return;
+
+  TimePoint next = root != nullptr ? heap.earliest : TimePoint::max();
+  if (slot_of(next) != slot_of(before)) {  // otherwise no other heap can have an earlier one
+    for (std::uint64_t left = occupied_; left != 0; left &= left - 1) {
+      next = std::min(next, heaps_[static_cast<std::size_t>(std::countr_zero(left))].earliest);
+    }
+  }
+  earliest_.store(next, std::memory_order_relaxed);
 }
 
 void AlarmQueue::ring_due(TimePoint time) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  while (root_ != nullptr && root_->deadline_ <= time) {
-    Alarm& alarm = *root_;
+  while (occupied_ != 0 && earliest() <= time) {
+    Alarm& alarm = *heaps_[heap_of(earliest())].root;
     remove(alarm);
     alarm.ring(wakeups);
   }
