@@ -45,6 +45,9 @@ if(SINEW_QUICK_TESTS)
 endif()
 add_subdirectory(scheduler)
 add_subdirectory(stress)
+if(NOT SINEW_SANITIZE)
+  add_subdirectory(model)
+endif()
 
 if(SINEW_ROBOT)
   # These test compiled libraries, so optimising the tests themselves would only take time.

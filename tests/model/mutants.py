@@ -1,0 +1,209 @@
+"""Faults to plant in the scheduler's source, each with the check that must find it.
+
+Each edit names a piece of source, which must occur exactly once in the file, and optionally the
+part of it to change.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Edit:
+    context: str
+    target: str
+    before: str  # goes in front of the target; SWITCH is true when the mutant is on
+    after: str = ""
+
+
+@dataclass
+class Mutant:
+    check: str
+    name: str
+    file: str
+    edits: tuple[Edit, ...]
+
+
+def drop(context: str, statement: str = "") -> Edit:
+    return Edit(context, statement or context, "if (!SWITCH) ")
+
+
+def insert(statement: str, before: str) -> Edit:
+    return Edit(before, before, f"if (SWITCH) {{ {statement} }} ")
+
+
+def change(context: str, old: str, new: str) -> Edit:
+    return Edit(context, old, f"(SWITCH ? {new} : (", "))")
+
+
+def relax(context: str) -> Edit:
+    order = "acquire" if "order_acquire" in context else "release"
+    return change(context, f"std::memory_order_{order}", "std::memory_order_relaxed")
+
+
+MUTANTS: list[Mutant] = []
+
+
+def mutant(name: str, file: str, *edits: Edit) -> None:
+    MUTANTS.append(Mutant(check, name, file, edits))
+
+
+# fmt: off
+check = "lock_excludes_its_owner_and_a_revoker"
+mutant("no_compiler_fence", "sinew/lock.hpp",
+       drop("std::atomic_signal_fence(std::memory_order_seq_cst);"))
+mutant("no_second_look_at_the_token", "sinew/lock.hpp",
+       change("seq_cst); if (!bias.has_token(token))", "!bias.has_token(token)", "false"))
+mutant("quick_exit_does_not_release", "sinew/lock.hpp",
+       relax("inside_.store(false, std::memory_order_release)"))
+mutant("unlocking_does_not_release", "sinew/lock.hpp",
+       relax("held_.store(false, std::memory_order_release)"))
+mutant("no_membarrier", "lock/lock.cpp",
+       change("detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)",
+              "detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)", "true"))
+mutant("token_is_not_advanced", "lock/lock.cpp",
+       drop("owner.token.compare_exchange_strong(expected, token + detail::kEpoch);"))
+mutant("owner_is_not_awaited", "lock/lock.cpp", drop("for (detail::Backoff backoff; inside_"))
+mutant("awaiting_the_owner_does_not_acquire", "lock/lock.cpp",
+       relax("inside_.load(std::memory_order_acquire)"))
+mutant("spin_lock_does_not_acquire", "lock/lock.cpp",
+       relax("taken_.exchange(true, std::memory_order_acquire)"))
+
+check = "lock_is_revoked_with_its_owners_others"
+mutant("acknowledgement_does_not_release", "lock/lock.cpp",
+       relax("own.seen.store(token, std::memory_order_release)"))
+mutant("acknowledgement_is_not_acquired", "lock/lock.cpp",
+       relax("owner.seen.load(std::memory_order_acquire)"))
+mutant("giving_up_locks_does_not_release", "lock/lock.cpp",
+       relax("bias_->seen.store(token, std::memory_order_release)"))
+mutant("membarrier_is_not_passed_on", "lock/lock.cpp",
+       relax("owner.fenced.store(advanced, std::memory_order_release)"))
+
+check = "lock_passes_its_bias_to_and_fro"
+mutant("biased_again_before_the_acknowledgement", "lock/lock.cpp",
+       change("return has_seen();", "has_seen()", "true"))
+
+check = "lock_may_be_destroyed_once_it_is_free"
+mutant("lock_is_touched_after_its_release", "sinew/lock.hpp",
+       Edit("held_.store(false, std::memory_order_release);", ";", "", " if (SWITCH) held_.load();"))
+
+check = "sleep_ends_for_work_in_the_inbox"
+mutant("no_last_look_at_the_word", "processor/attention.hpp",
+       drop("if ((word & (kWork | kSearch)) != 0) return;"))
+mutant("no_futex_wake", "processor/attention.hpp", drop("futex_wake(&word_);"))
+mutant("no_doorbell", "processor/attention.hpp", drop("return reactor->ring_doorbell();"))
+mutant("raising_does_not_release", "processor/attention.hpp",
+       change("word_.fetch_or(bits)", "word_.fetch_or(bits)",
+              "word_.fetch_or(bits, std::memory_order_relaxed)"))
+mutant("sleep_is_not_announced", "processor/idle.cpp",
+       drop("thief_.note_sleep(); attention_.set(Attention::kAsleep);", "attention_.set"))
+mutant("raised_before_the_push", "processor/visits.cpp",
+       insert("attention_.raise(Attention::kInbox);", before="while (!inbox_.push"),
+       drop("attention_.raise(Attention::kInbox);"))
+mutant("cleared_after_the_read", "processor/home.cpp",
+       insert("attention_.clear(Attention::kInbox);", before="pace(); if (reactor_)"))
+
+check = "sleep_ends_for_an_alarm_from_outside"
+mutant("earlier_alarm_is_not_announced", "event/timer.cpp",
+       drop("keeper.attention().raise(detail::Attention::kTick);"))
+
+check = "sleep_of_the_monitor_ends_when_a_processor_is_busy"
+mutant("monitor_does_not_look_again", "core/monitor.cpp",
+       change("if (all_idle) {", "all_idle", "true"))
+mutant("monitor_is_told_too_soon", "processor/idle.cpp",
+       insert("core_.note_busy();", before="const std::uint32_t attention = attention_.clear("),
+       drop("core_.note_busy();"))
+mutant("no_fence_before_looking_at_the_monitor", "core/monitor.hpp",
+       change("state_ == kDormant", "state_ == kDormant",
+              "state_.load(std::memory_order_relaxed) == kDormant"))
+mutant("no_fence_before_looking_at_processors", "core/monitor.cpp",
+       change("all_idle && processor.attention().has(Attention::kIdle)",
+              "processor.attention().has(Attention::kIdle)",
+              "(processor.attention().peek() & Attention::kIdle) != 0"))
+
+check = "sleep_leaves_no_searcher_counted"
+mutant("unwoken_searcher_stays_counted", "core/idlers.cpp", drop("} counts_ -= kSearcher;", "counts_"))
+mutant("sleeper_is_made_a_searcher_twice", "core/idlers.cpp",
+       change("Attention::kAsleep, Attention::kSearch |", "Attention::kAsleep", "0U"))
+
+check = "wait_of_a_thread_has_one_winner"
+mutant("second_claim_wins_too", "sinew/operation.hpp", drop("waiter.waiting = false;"))
+mutant("claim_takes_no_lock", "sinew/operation.hpp",
+       insert("return wakeups.claim(*waiter_, winner);", before="const Locked locked(waiter_->lock);"))
+mutant("disarming_ignores_a_claim", "wait/wait.cpp", drop("if (!self.waiting) return false;"))
+mutant("losers_are_not_withdrawn", "wait/wait.cpp",
+       drop("if (operation != self.winner) operation->withdraw();"))
+
+check = "wait_of_a_thread_ends_for_its_only_waker"
+mutant("no_second_look_when_enlisting", "sinew/wait_queue.hpp", drop("if (ready()) return false;"))
+mutant("blocks_though_woken", "wait/thread_waiter.cpp",
+       change("!state_.compare_exchange_strong(state, state | asleep)",
+              "!state_.compare_exchange_strong(state, state | asleep)",
+              "(state = state_ |= asleep, false)"))
+mutant("thread_ends_under_its_ringer", "wait/thread_waiter.cpp",
+       drop("for (Backoff backoff; state_ >= kRinger;)"))
+
+check = "wait_of_a_thread_ends_for_a_signal"
+mutant("no_second_look_for_a_signal", "wait/cancel.cpp",
+       change("if (!self.cancel_requested) return false;", "!self.cancel_requested", "true"))
+
+check = "wait_of_a_task_has_one_winner"
+mutant("alarm_outlives_its_timeout", "wait/cancel.cpp", drop("~Deadline() { clear();", "clear();"))
+mutant("alert_wakes_without_claiming", "wait/cancel.cpp",
+       insert("waiter.waiting = true;", before="wakeups.claim(waiter, nullptr);"))
+
+check = "wait_of_a_task_ends_for_its_only_waker"
+mutant("arming_ignores_an_alert", "wait/wait.cpp",
+       change("|| !has_alert_to_deliver(self)", "!has_alert_to_deliver(self)", "true"))
+mutant("cause_is_recorded_after_the_alert", "wait/cancel.cpp",
+       insert("alert(waiter, wakeups);", before="waiter.cancel_requested.store(true"),
+       drop("alert(waiter, wakeups);"))
+
+check = "wait_for_a_mutex_lends_its_priority"
+mutant("requeued_task_is_not_retained", "processor/visits.cpp", drop("retain(task);"))
+
+check = "handover_to_a_thief_runs_each_task_once"
+mutant("theft_does_not_end_a_rotation", "processor/processor.hpp", drop("processor.end_rotation();"))
+mutant("thief_takes_no_lock", "processor/visits.cpp",
+       Edit("TaskList& taken) noexcept {", "{", "",
+            " if (SWITCH && half) { return queue_.take_movable(1, taken); }"))
+
+check = "handover_to_a_waker_keeps_values_in_order"
+mutant("resumed_before_it_has_parked", "processor/home.cpp",
+       drop("for (Backoff backoff; !is_resumable(*task);)"))
+mutant("saved_registers_are_not_released", "coro/context.hpp",
+       relax("registers.store(back.fctx, std::memory_order_release)"))
+mutant("saved_registers_are_not_acquired", "processor/switch.hpp",
+       relax("return task.context.registers.load(std::memory_order_acquire)"))
+
+check = "handover_from_a_stuck_processor_misses_nothing"
+mutant("stuck_alarms_are_not_rung", "core/monitor.cpp", drop("processor.alarms().ring_due(time);"))
+mutant("stuck_inbox_is_not_read", "processor/visits.cpp",
+       drop("> 0) { read_inbox();", "read_inbox();"))
+
+check = "handover_from_a_retiring_processor_misses_nothing"
+mutant("retires_with_its_tasks", "processor/idle.cpp", drop("surrender(SIZE_MAX, false, tasks);"))
+mutant("retires_with_its_alarms", "processor/idle.cpp",
+       change("if (deadline == TimePoint::max()) {", "deadline == TimePoint::max()", "true"))
+
+check = "shutdown_refuses_or_ends_a_task_from_outside"
+mutant("admitted_after_the_close", "core/census.hpp",
+       drop("if ((word & kClosed) != 0) return false;"))
+mutant("dispatched_task_is_not_cancelled", "processor/home.cpp", drop("cancel(*task, none);"))
+
+check = "shutdown_finds_tasks_wherever_they_are"
+mutant("running_task_is_not_cancelled", "core/core.cpp", drop("each.visit_current(cancel_task);"))
+mutant("parked_tasks_are_not_cancelled", "core/core.cpp",
+       drop("each.roster().for_each(cancel_task);"))
+mutant("switches_do_not_go_home", "core/core.cpp",
+       drop("each.attention().raise(Attention::kTick); each.visit_current", "each.attention()"))
+
+check = "shutdown_reaches_a_processor_that_is_being_added"
+mutant("monitor_outlives_the_processors", "core/core.cpp", drop("if (monitor_) monitor_->stop();"))
+
+check = "shutdown_is_outlived_by_a_waker"
+mutant("waker_holds_no_reference", "core/core.cpp",
+       insert("return processor(0).send(task);", before="const CoreReference keep_alive(*this);"))
+
+check = "shutdown_follows_the_last_task_of_a_run"
+mutant("credits_are_kept_while_idle", "processor/idle.cpp", drop("return_credits();"))
+# fmt: on

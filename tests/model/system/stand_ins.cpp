@@ -1,0 +1,29 @@
+// The few functions of Sinew itself that the checks replace. None is part of a protocol.
+#include <sinew/coro/stack.hpp>
+#include <string>
+
+#include "dump/crash.hpp"
+#include "dump/deadlock.hpp"
+#include "model.hpp"
+#include "program/report.hpp"
+
+namespace sinew::coro {
+
+/// From the heap, which is given back after each execution, and so with no guard.
+Stack::Stack(std::size_t size) {
+  auto* const memory = new std::byte[sizeof(detail::StackSlot) + size];
+  slot_ = new (memory) detail::StackSlot{memory + sizeof(detail::StackSlot) + size, nullptr};
+}
+void Stack::release() noexcept { delete[] reinterpret_cast<std::byte*>(slot_); }
+bool Stack::needs_guarding() const noexcept { return false; }
+
+}  // namespace sinew::coro
+
+namespace sinew::detail {
+
+void provide_signal_stack() noexcept {}
+/// The engine finds deadlocks itself.
+bool may_deadlock() noexcept { return false; }
+void fatal(std::string_view message) noexcept { model::fail(std::string(message).c_str()); }
+
+}  // namespace sinew::detail
