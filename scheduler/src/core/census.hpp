@@ -34,7 +34,10 @@ class Census {
     closed_ = true;
     return (word_.fetch_or(kClosed) & kClosed) == 0;
   }
+  /// May lag, for a caller that has not heard from whoever closed it.
   [[nodiscard]] bool closed() const noexcept { return closed_.load(std::memory_order_relaxed); }
+  /// Never lags. A processor that is added after shutdown has counted them hears from nobody.
+  [[nodiscard]] bool closed_by_now() const noexcept { return closed_; }
 
   [[nodiscard]] std::uint64_t count(bool with_daemons) const noexcept {
     const std::uint64_t word = word_ & ~kClosed;

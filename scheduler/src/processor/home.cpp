@@ -127,7 +127,7 @@ bool Processor::run_next() noexcept {
     if (task == nullptr) return false;
     take(*task);
     // Under the queue lock: see Core::begin_stop().
-    if (core_.census.closed()) {
+    if (core_.census.closed_by_now()) {
       cancel(*task, none);
       next_tending_ = 0;
     }
