@@ -118,6 +118,7 @@ want_tests() {
   want_program umockdev-wrapper umockdev
   want_header hiredis/hiredis.h libhiredis-dev
   want_header curl/curl.h libcurl4-openssl-dev
+  want_header relacy/relacy.hpp relacy-dev
   want_program redis-server
   want_program wrk
   want_program gdb

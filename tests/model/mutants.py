@@ -100,7 +100,7 @@ mutant("raised_before_the_push", "processor/visits.cpp",
        insert("attention_.raise(Attention::kInbox);", before="while (!inbox_.push"),
        drop("attention_.raise(Attention::kInbox);"))
 mutant("cleared_after_the_read", "processor/home.cpp",
-       insert("attention_.clear(Attention::kInbox);", before="pace(); if (reactor_)"))
+       Edit("read_inbox(); } pace();", "pace();", "if (SWITCH) { attention_.clear(kCalls); } "))
 
 check = "sleep_ends_for_an_alarm_from_outside"
 mutant("earlier_alarm_is_not_announced", "event/timer.cpp",
@@ -198,6 +198,8 @@ mutant("switches_do_not_go_home", "core/core.cpp",
        drop("each.attention().raise(Attention::kTick); each.visit_current", "each.attention()"))
 
 check = "shutdown_reaches_a_processor_that_is_being_added"
+mutant("added_processor_sees_the_close_late", "processor/home.cpp",
+       change("core_.census.closed_by_now()", "core_.census.closed_by_now()", "core_.census.closed()"))
 mutant("monitor_outlives_the_processors", "core/core.cpp", drop("if (monitor_) monitor_->stop();"))
 
 check = "shutdown_is_outlived_by_a_waker"
