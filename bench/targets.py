@@ -105,6 +105,8 @@ TARGETS |= {
     "script_wait_load/1": [within(3, "%")],
     "script_wait_late/1": [within(100, "µs")],
     "script_control/1": [Target("1,000 × real time", 1)],
+    "script_maze_range/1": [Target("1,000 × real time", 1)],
+    "script_maze_lidar/1": [Target("1,000 × real time", 1)],
     "script_stop_motors/1": [within(1, "ms")],
     "script_stop_ready/1": [within(10, "ms")],
 }

@@ -9,6 +9,7 @@
 #include <sinew/socket.hpp>
 #include <thread>
 
+#include "maze.hpp"
 #include "workloads.hpp"
 
 namespace bench {
@@ -188,6 +189,10 @@ int main(int argc, char** argv) {
   for (const Script& script : kScripts) add(script);
   add(kModern);
   add(kControlLoop);
+  add("script_maze_load", 10, "ms", load_maze);
+  add("script_maze_range", 3, "ms a second", roam_maze_by_range);
+  add("script_maze_lidar", 3, "ms a second", roam_maze_by_lidar);
+  add("script_maze_picture", 3, "ms", draw_maze);
   add("script_serve", 1000, "µs", serve);
   add("script_stop_motors", 10, "ms", stop<false>);
   add("script_stop_ready", 10, "ms", stop<true>);
