@@ -42,6 +42,7 @@ class Imported<Result(Parameters...)> {
 
 /// Hides a C function, within the present namespace, behind an Imported with its name and with the
 /// type that its header declares. A function that is called without this fails to link.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name
 #define SINEW_IMPORT(library, name) \
   inline constinit const Imported<decltype(::name)> name { library, #name }
+// NOLINTEND(bugprone-macro-parentheses)
