@@ -13,8 +13,16 @@ target_include_directories(stress_test PRIVATE ..)
 target_link_libraries(stress_test PRIVATE sinew::scheduler)
 sinew_compile_by_folder(stress_test)
 
+# A few seconds in each build.
+set(rounds 100)
+if(SINEW_SANITIZE MATCHES thread)
+  set(rounds 15)
+elseif(SINEW_SANITIZE)
+  set(rounds 50)
+endif()
+
 function(short_stress name seed disabled)
-  add_test(NAME Stress.${name} COMMAND stress_test --seed ${seed} --rounds 60)
+  add_test(NAME Stress.${name} COMMAND stress_test --seed ${seed} --rounds ${rounds})
   set_tests_properties(Stress.${name} PROPERTIES TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS stress_test
     ENVIRONMENT "${disabled}" FAIL_REGULAR_EXPRESSION "sinew: ")
 endfunction()
