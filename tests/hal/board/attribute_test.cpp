@@ -121,7 +121,7 @@ PLAIN_TEST(PwmOutput, ExportsItsChannelAndNeverLetsTheWidthPassThePeriod) {
   const std::string chip = "/sys/class/pwm/pwmchip0";
   bed.write(chip + "/export", "");
   // In virtual time, so that the channel's patience does not depend on the machine's pace.
-  std::optional<hal::PwmOutput> output;
+  std::unique_ptr<hal::PwmOutput> output;
   run({.virtual_time = true}, [&] {
     go([&] {
       blocking([&] { eventually([&] { return bed.read(chip + "/export") == "3"; }); });
@@ -130,15 +130,15 @@ PLAIN_TEST(PwmOutput, ExportsItsChannelAndNeverLetsTheWidthPassThePeriod) {
         bed.write(chip + "/pwm3/" + name, "0\n");
       }
     });
-    output.emplace(chip, 3);
+    output = std::make_unique<hal::PwmOutput>(chip, 3);
   });
 
   Writes writes(bed, chip + "/pwm3");
-  output.value().set(20ms, 15ms);
+  output->set(20ms, 15ms);
   EXPECT_EQ(writes.take(), "period=20000000 duty_cycle=15000000 enable=1");
-  output.value().set(1ms, 250us);
+  output->set(1ms, 250us);
   EXPECT_EQ(writes.take(), "duty_cycle=250000 period=1000000 enable=1");
-  EXPECT_THROW(output.value().set(1ms, 2ms), UsageError);
+  EXPECT_THROW(output->set(1ms, 2ms), UsageError);
   output.reset();
   EXPECT_EQ(writes.take(), "enable=0");
 }
