@@ -72,7 +72,7 @@ SEEDED_TEST(SharedMutex, KeepsWritersAloneUnderAnySchedule) { read_and_write(in_
 VIRTUAL_TEST(SharedMutex, AdmitsInOrderWithNeighbouringReadersTogether) {
   const std::string roles = "rrwrrwwr";
   SharedMutex mutex;
-  std::vector<long> entered(roles.size());
+  std::vector<std::int64_t> entered(roles.size());
   const TimePoint start = now();
   in_tasks(static_cast<int>(roles.size()), [&](int i) {
     const auto index = static_cast<std::size_t>(i);
@@ -81,7 +81,7 @@ VIRTUAL_TEST(SharedMutex, AdmitsInOrderWithNeighbouringReadersTogether) {
     sleep_for(1s);
     roles[index] == 'r' ? mutex.unlock_shared() : mutex.unlock();
   });
-  EXPECT_EQ(entered, (std::vector<long>{0, 0, 1, 2, 2, 3, 4, 5}));
+  EXPECT_EQ(entered, (std::vector<std::int64_t>{0, 0, 1, 2, 2, 3, 4, 5}));
 }
 
 VIRTUAL_TEST(SharedMutex, AdmitsTheReadersBehindAWriterThatGivesUp) {

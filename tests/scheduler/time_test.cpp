@@ -134,7 +134,7 @@ VIRTUAL_TEST(VirtualTime, RingsTimersAsASortedListWould) {
 
   std::map<std::size_t, TimePoint> model;
   for (int step = 0; step < scaled(20'000); ++step) {
-    const std::size_t chosen = random() % timers.size();
+    const auto chosen = static_cast<std::size_t>(random() % timers.size());
     if (const auto action = random() % 8; action < 5) {
       // Up to 200 days off, and never shared: a call that follows another takes 1 µs.
       const auto rough = (now() + length(54)).time_since_epoch() / 256ns + 1;
