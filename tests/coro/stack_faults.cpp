@@ -20,7 +20,11 @@ namespace {
 using sinew::coro::Stack;
 
 constexpr std::size_t kStackSize = 128 << 10;
+#ifdef __aarch64__
+constexpr std::size_t kPromisedGuard = 64 << 10;  // a large frame is probed only that often
+#else
 constexpr std::size_t kPromisedGuard = 16 << 10;
+#endif
 /// More than the stacks that get a lasting guard on kernels without guard markers.
 constexpr std::size_t kCrowd = 40'000;
 

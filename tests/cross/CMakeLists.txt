@@ -6,6 +6,10 @@ add_library(sinew_emulated INTERFACE)
 target_link_libraries(sinew_emulated INTERFACE
   $<TARGET_OBJECTS:sinew_emulated_objects> sinew_emulated_objects ${CMAKE_DL_LIBS})
 
+add_library(sinew_emulator_limits OBJECT limits.cpp)
+target_compile_options(sinew_emulator_limits PRIVATE -O0)
+target_link_libraries(sinew_emulator_limits PRIVATE GTest::gtest)
+
 # Without a QuickJS for this processor the engine cannot run, but the host's header lets it compile.
 find_path(HostQuickJS_INCLUDE_DIR quickjs.h NO_CMAKE_FIND_ROOT_PATH NO_DEFAULT_PATH
   PATHS $ENV{QuickJS_ROOT}/include ${PROJECT_SOURCE_DIR}/.deps/quickjs/include /usr/include

@@ -1,3 +1,7 @@
 add_library(sinew_test_support STATIC child.cpp fixture.cpp folder.cpp main.cpp)
 target_include_directories(sinew_test_support PUBLIC ..)
 target_link_libraries(sinew_test_support PUBLIC sinew::scheduler GTest::gtest)
+if(TARGET sinew_emulator_limits)
+  target_link_libraries(sinew_test_support INTERFACE $<TARGET_OBJECTS:sinew_emulator_limits>)
+  add_dependencies(sinew_test_support sinew_emulator_limits)
+endif()

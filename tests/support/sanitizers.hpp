@@ -1,4 +1,4 @@
-// Which sanitizer the tests were built with.
+// Which sanitizer the tests were built with, and whether an emulator runs them.
 #pragma once
 
 #ifdef __has_feature
@@ -24,10 +24,19 @@ namespace sinew::test {
 inline constexpr bool kAsan = SINEW_TEST_ASAN != 0;
 inline constexpr bool kTsan = SINEW_TEST_TSAN != 0;
 
+#ifdef SINEW_TEST_EMULATED
+inline constexpr bool kEmulated = true;
+#else
+inline constexpr bool kEmulated = false;
+#endif
+
 /// For a child's environment: TSan otherwise sleeps for a second in an exit that leaves threads.
 inline constexpr const char* kNoSleepAtExit = "TSAN_OPTIONS=atexit_sleep_ms=0";
 
-/// A count for a stress test, cut down by about as much as the sanitizer slows a switch.
-constexpr int scaled(int count) { return (count - 1) / (kTsan ? 20 : kAsan ? 5 : 1) + 1; }
+/// A count for a stress test, cut down by about as much as the sanitizer or emulator slows a
+/// switch.
+constexpr int scaled(int count) {
+  return (count - 1) / (kTsan || kEmulated ? 20 : kAsan ? 5 : 1) + 1;
+}
 
 }  // namespace sinew::test

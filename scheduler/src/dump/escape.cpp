@@ -15,6 +15,12 @@
 namespace sinew::detail {
 namespace {
 
+#ifdef __ARM_EABI__
+constexpr bool kTracesFromInsideAThrow = false;  // the unwinder has no table for its own entry
+#else
+constexpr bool kTracesFromInsideAThrow = true;
+#endif
+
 /// The task's destructors may wait, and so move it to another thread, before it is reported.
 Backtrace& place_of_throw() {
   static auto& places = *new TaskLocal<Backtrace>;
@@ -28,6 +34,7 @@ class ProbeType final : public std::type_info {
   // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): libstdc++'s name
   bool __do_catch(const type_info* /*thrown*/, void** /*object*/,
                   unsigned /*depth*/) const override {
+    if (!kTracesFromInsideAThrow) return false;
     const auto* const task = static_cast<const TaskRecord*>(this_waiter());
     if (task == nullptr || !task->is_task || task->joinable || task->scope != nullptr) return false;
     try {

@@ -100,7 +100,7 @@ VIRTUAL_TEST(Dump, SaysWhatEachWaitIsFor) {
 
 PLAIN_TEST(Dump, GroupsAHundredThousandTasks) {
   run({.processors = 1, .stack_size = 64 << 10}, [] {
-    const int count = kTsan ? 500 : scaled(100'000);
+    const int count = kTsan || sizeof(void*) < 8 ? 500 : scaled(100'000);
     Scope scope;
     for (int i = 0; i < count; ++i) scope.go(shop::rest, i);
     yield();

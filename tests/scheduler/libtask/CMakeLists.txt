@@ -50,6 +50,9 @@ scenario(UnlockingAFreeLockAborts "sinew: qunlock: [^\n]*\n" ${aborted})
 scenario(UnlockingAReadLockForWritingAborts "sinew: wunlock: [^\n]*\n" ${aborted})
 if(NOT SINEW_SANITIZE)  # which could not go on without address space either
   scenario(RunningOutOfStacksAborts "sinew: taskcreate: [^\n]*stack[^\n]*\n" ${aborted})
+  if(CMAKE_CROSSCOMPILING_EMULATOR)  # qemu-user ignores RLIMIT_AS
+    set_tests_properties(Libtask.RunningOutOfStacksAborts PROPERTIES DISABLED ON)
+  endif()
 endif()
 
 # TSan takes tasks for threads, and follows no order between threads in the child of a fork.

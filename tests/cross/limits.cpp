@@ -1,0 +1,50 @@
+// The tests that qemu-user cannot run. Each reports itself skipped, with the reason.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <string>
+
+namespace {
+
+struct Limit {
+  const char* tests;  // the start of their names
+  const char* reason;
+};
+
+constexpr const char* kNeedsMappings = "would run out of mappings itself";
+constexpr const char* kNoSpawnError =
+    "makes a fork() of vfork(), which hides posix_spawn()'s error";
+constexpr const char* kNoTimestamps = "does not know SO_TIMESTAMPING";
+constexpr const char* kSlowMappings = "takes minutes over so many mappings";
+
+constexpr std::array kLimits{
+    Limit{"Blockage.OnAThreadsLock", "leaves the host's numbers of system calls in /proc"},
+    Limit{"Child.ThatCannotStart", kNoSpawnError},
+    Limit{"Clock.DecadesOfUptime", "is not what the host's unshare would start"},
+    Limit{"Crowd.", kSlowMappings},
+    Limit{"Exhaustion.LeavesAParkedTask", kNeedsMappings},
+    Limit{"Exhaustion.OfMappings", kNeedsMappings},
+    Limit{"Exhaustion.OfThreads", kNoSpawnError},
+    Limit{"Gdb.", "cannot be traced by the host's gdb"},
+    Limit{"Guard.ATaskThatCannotGetAStack", "ignores RLIMIT_AS"},
+    Limit{"HookedRead.AFortifiedCall", "cannot start itself again for a death test"},
+    Limit{"HookedRead.AnErrorQueue", kNoTimestamps},
+    Limit{"HookedRead.TheHighestDescriptor", "aborts in select() beyond descriptor 1023"},
+    Limit{"HookedWrite.AnErrorQueue", kNoTimestamps},
+    Limit{"HttpServer.ServesTenThousand", kSlowMappings},
+};
+
+class Skipper final : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& test) override {
+    const std::string name = std::string(test.test_suite_name()) + '.' + test.name();
+    for (const Limit& limit : kLimits) {
+      if (name.starts_with(limit.tests)) GTEST_SKIP() << "qemu-user " << limit.reason;
+    }
+  }
+};
+
+[[gnu::constructor]] void skip_them() {
+  testing::UnitTest::GetInstance()->listeners().Append(new Skipper);
+}
+
+}  // namespace
