@@ -26,7 +26,8 @@ def ratios(results: list[Result]) -> list[tuple[float, str]]:
 def panel(bars: list[tuple[float, str]], left: float) -> str:
     """Each figure stands across the axis from its bar, where there is always room."""
     data = "".join(
-        f'{ratio} "{name}" {WIN if ratio >= 1 else LOSS} "{number(ratio)}"\n' for ratio, name in bars
+        f'{ratio} "{name}" {WIN if ratio >= 1 else LOSS} "{number(ratio)}"\n'
+        for ratio, name in bars
     )
     return f"""
 $bars << END

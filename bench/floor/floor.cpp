@@ -69,6 +69,7 @@ double ask_a_thread(Count count) {
 
 /// One cache line goes to a spinning thread, which calls getppid, and comes back.
 double call_on_spinning_thread(Count count) {
+  check(std::thread::hardware_concurrency() > 1, "two spinning threads need two cores");
   alignas(64) std::atomic<pid_t> answer = -1;  // 0 asks
   const std::jthread helper([&answer, count] {
     for (Count i = 0; i < count; ++i) {

@@ -24,7 +24,8 @@ class Recording(unittest.TestCase):
         self.assertEqual(merged, [old[1], new[0], new[1], old[0]])
 
     def test_a_record_survives_its_file(self) -> None:
-        row = Result("a/2", "µs", {"Sinew": 1.5, "Go": None}, {"Sinew": 6}, [1, 99], {"≤ 1": MISSED})
+        values = {"Sinew": 1.5, "Go": None}
+        row = Result("a/2", "µs", values, {"Sinew": 6}, [1, 99], {"≤ 1": MISSED})
         stored = record.Record('a "machine"', [row])
         self.assertEqual(record.Record.from_json(stored.to_json()), stored)
 
