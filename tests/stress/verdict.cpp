@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "support/sanitizers.hpp"
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
@@ -36,7 +38,13 @@ void name_round(const std::string& description) {
 
 void fail(const std::string& why) {
   std::fprintf(stderr, "stress: %s\n", why.c_str());
-  std::abort();  // Sinew's crash handler calls the last resort, and then dumps
+  // Sinew's crash handler calls the last resort and then, except under TSan, dumps.
+  if (test::kTsan) {
+    say_round();
+    alarm(60);  // the dump needs locks that a hung scheduler may hold
+    dump();
+  }
+  std::abort();
 }
 
 Watchdog::Watchdog(std::chrono::seconds patience)
