@@ -290,6 +290,7 @@ class Engine {
   sigjmp_buf* innermost_entry_ = nullptr;
   bool abandoned_ = false;
   std::exception_ptr abandoned_for_;
+  std::optional<Value> gather_;  // makes an array of its arguments
   std::vector<Value> rejected_;  // promises without a handler
 };
 
