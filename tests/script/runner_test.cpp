@@ -173,6 +173,57 @@ VIRTUAL_TEST(Direct, TooManyWaitingCommandsAreRefused) {
   EXPECT_THROW(rig.runner.run_direct(sleep_for_ever), std::length_error);
 }
 
+/// Takes an hour over whatever it says.
+class SlowSpeaker final : public hal::Speaker {
+ public:
+  void play_tone(int /*hertz*/, AnyDuration /*length*/) override {}
+  void play_file(const std::string& /*path*/) override {}
+  void say(const std::string& /*text*/) override {
+    playing_.add();
+    speech_ = spawn([this] {
+      const test::Finally silence([this] { playing_.done(); });
+      sleep_for(1h);
+    });
+    sleep_for(1ms);  // so that it has begun
+  }
+  void stop() noexcept override {
+    if (speech_) speech_.cancel();
+  }
+  void wind_down() noexcept override {}
+
+ private:
+  Task<> speech_;
+};
+
+VIRTUAL_TEST(Runner, LastWordsAreHeardOutUnlessTheProgramFailsOrIsStopped) {
+  hal::Robot robot;
+  robot.attach(std::make_unique<SlowSpeaker>());
+  Runner runner(robot, {.program = {.stack_size = test::Rig::kSmallStack}});
+  const Body speak = [](Thread& self) { self.robot().speaker().say("done"); };
+  const Body speak_and_quit = [&](Thread& self) {
+    speak(self);
+    self.quit();
+  };
+  const auto minutes_of = [](
+                              const Run& run, const std::function<void()>& later = [] {}) {
+    const TimePoint began = now();
+    if (!with_timeout(1min, [&] { run.wait(); })) later();
+    run.wait();
+    return (now() - began) / 1min;
+  };
+  EXPECT_EQ(minutes_of(runner.run(speak)), 60);
+  EXPECT_EQ(minutes_of(runner.run(speak_and_quit)), 60);
+  EXPECT_EQ(minutes_of(runner.run(speak), [&] { runner.stop(); }), 1);
+  EXPECT_EQ(minutes_of(runner.run(speak), [&] { runner.run(printing("")); }), 1);
+  EXPECT_EQ(minutes_of(runner.run_direct(speak_and_quit), [&] { runner.run_direct(printing("")); }),
+            1);
+  const auto speak_and_fail = [&](Thread& self) {
+    speak(self);
+    throw Error("boom");
+  };
+  EXPECT_EQ(minutes_of(runner.run(speak_and_fail)), 0);
+}
+
 RULE_TEST(Panel, ThePowerKeyStopsAProgram) {
   RunnerRig rig;
   const Run run = start_driving(rig);

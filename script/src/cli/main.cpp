@@ -130,7 +130,7 @@ std::pair<std::string, std::string> parse_wheels(const std::string& text) {
   std::vector<std::string> ports = CLI::detail::split(text, ',');
   for (std::string& port : ports) CLI::detail::trim(port);
   if (ports.size() == 2 && !ports[0].empty() && !ports[1].empty()) return {ports[0], ports[1]};
-  throw CLI::ValidationError('"' + text + "\" is not two ports, such as M3,M4");
+  throw CLI::ValidationError('"' + text + "\" is not two ports, left and right, such as M4,M3");
 }
 
 /// The options of every command that has a robot.

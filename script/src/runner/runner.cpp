@@ -70,6 +70,8 @@ class Runner::Conductor {
       stop_last(leftovers);
       if (Run run = add({Mode::direct}, {}); closed_) return run;
     }
+    // One that has quit may be waiting for its last sound.
+    if (Program& last = *jobs_.back().program; last.is_ending()) last.request_stop();
     commands_.push_back(std::move(command));
     command_added_.try_send(true);
     return jobs_.back().run;

@@ -75,12 +75,13 @@ Outcome Program::run(Body main) {
       launch((*roster_)["main"], std::move(main));
     });
     wait(threads.joining());
+    end({});
+    let_sounds_end();
   } catch (...) {
     end({Ending::stopped});
     conclude();
     throw;
   }
-  end({});
   return conclude();
 }
 
@@ -149,13 +150,21 @@ void Program::enter_event_mode() {
 
 void Program::end(Outcome outcome) noexcept {
   const std::lock_guard lock(mutex_);
+  if (threads_ != nullptr && (!ending_ || outcome.ending == Ending::stopped)) {
+    outcome.ending == Ending::finished ? robot_.wind_down() : robot_.halt();
+  }
   if (ending_) return;
-  if (threads_ != nullptr) robot_.halt();
   outcome_ = std::move(outcome);
   ending_ = true;
   if (threads_ == nullptr) return;
   threads_->cancel();
   assistants_->cancel();
+}
+
+// Programs often close with a `say`. A stop ends this wait too, since it silences the speaker.
+void Program::let_sounds_end() {
+  if (const std::lock_guard lock(mutex_); outcome_.ending != Ending::finished) return;
+  if (auto* const speaker = robot_.find<hal::Speaker>()) speaker->finish();
 }
 
 void Program::end_if_deadlocked() {

@@ -28,7 +28,8 @@ class Program {
 
   /// Runs `main` as the thread named "main", on the caller's scheduler, and waits for the program's
   /// end. However that comes, the motors stop first; then the threads unwind; then the robot is
-  /// reset for the next program.
+  /// reset for the next program. One that has finished first lets its speech and sound files play
+  /// to their end, or to a stop.
   ///
   /// Cancelling the caller stops the program, after which this throws Cancelled. A second call
   /// throws UsageError.
@@ -60,6 +61,7 @@ class Program {
   Task<> assist(std::function<void()> job);
   void enter_event_mode();
   void end(Outcome outcome) noexcept;
+  void let_sounds_end();
   void end_if_deadlocked();
   Outcome conclude();
 
