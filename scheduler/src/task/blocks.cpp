@@ -11,6 +11,8 @@ namespace {
 
 /// For each size. Of the smallest it is about 100,000 tasks.
 constexpr std::size_t kSharedBytes = std::size_t{sizeof(void*) == 8 ? 32 : 2} << 20;
+/// The same while there are many chunks: just enough for processors to pass blocks to each other.
+constexpr std::size_t kSharedBytesAmongMany = kSharedBytes / 64;
 constexpr std::align_val_t kAlignment{kBlockAlignment};
 
 std::atomic<std::size_t> allocated{0};
@@ -73,7 +75,8 @@ void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
   if (chain == nullptr) return;
   if (SharedShelf* const shelf = shared(size_class)) {
     const std::size_t length = chain->length;
-    const std::size_t limit = kSharedBytes / (kSmallestBlock << size_class);
+    const std::size_t limit = (has_many_chunks(size_class) ? kSharedBytesAmongMany : kSharedBytes) /
+                              (kSmallestBlock << size_class);
     if (shelf->blocks.fetch_add(length) < limit && shelf->chains.push(chain)) return;
     shelf->blocks -= length;
   }

@@ -1,8 +1,12 @@
 #include "task/chunks.hpp"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <mutex>
 
 #include "task/blocks.hpp"
@@ -13,17 +17,68 @@ namespace {
 /// Also its alignment, by which a block finds its chunk. Only the part in use takes memory.
 constexpr std::size_t kChunkBytes = std::size_t{sizeof(void*) == 8 ? 1024 : 128} << 10;
 
+/// For each size, in chunks that have been well filled: half as much again as is kept for reuse.
+constexpr std::size_t kManyChunks = sizeof(void*) == 8 ? 48 : 24;
+
 struct HasRoom;
 
-struct alignas(kBlockAlignment) Chunk : Link<HasRoom> {
-  FreeBlock* returned = nullptr;
-  std::size_t carved_bytes = sizeof(Chunk);
-  std::size_t in_use = 0;
+/// This is at the start of its memory, and the blocks follow.
+class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
+ public:
+  explicit Chunk(std::uint8_t size_class) noexcept : block_bytes_(kSmallestBlock << size_class) {}
 
-  [[nodiscard]] bool is_full(std::size_t block_bytes) const noexcept {
-    return returned == nullptr && carved_bytes + block_bytes > kChunkBytes;
+  [[nodiscard]] std::size_t in_use() const noexcept { return in_use_; }
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+
+  /// The lowest, so that no more is touched than must be.
+  void* take() noexcept {
+    while (taken_[first_with_room_] == ~Word{0}) ++first_with_room_;
+    Word& word = taken_[first_with_room_];
+    const auto bit = static_cast<std::size_t>(std::countr_one(word));
+    word |= Word{1} << bit;
+    ++in_use_;
+    return block(first_with_room_ * kWordBits + bit);
   }
+
+  void give_back(void* taken) noexcept {
+    const auto index =
+        static_cast<std::size_t>(static_cast<std::byte*>(taken) - block(0)) / block_bytes_;
+    taken_[index / kWordBits] &= ~(Word{1} << index % kWordBits);
+    first_with_room_ = std::min(first_with_room_, index / kWordBits);
+    --in_use_;
+  }
+
+  /// Returns to the system each page that lies wholly in free blocks.
+  void shed_free_pages() noexcept {
+    const auto page = static_cast<std::size_t>(getpagesize());
+    auto* const base = reinterpret_cast<std::byte*>(this);
+    for (std::size_t first = 0, end = 0; first < capacity_; first = ++end) {
+      while (end < capacity_ && (taken_[end / kWordBits] >> end % kWordBits & 1) == 0) ++end;
+      const auto from = (static_cast<std::size_t>(block(first) - base) + page - 1) / page * page;
+      const auto to = static_cast<std::size_t>(block(end) - base) / page * page;
+      if (from < to) madvise(base + from, to - from, MADV_DONTNEED);
+    }
+  }
+
+  /// It has been half full since it last shed its pages.
+  bool is_heavy = false;
+
+ private:
+  using Word = std::uint64_t;
+  static constexpr std::size_t kWordBits = 64;
+
+  std::byte* block(std::size_t index) noexcept {
+    return reinterpret_cast<std::byte*>(this + 1) + index * block_bytes_;
+  }
+
+  std::size_t block_bytes_;
+  std::size_t capacity_ = (kChunkBytes - sizeof(Chunk)) / block_bytes_;
+  std::size_t in_use_ = 0;
+  std::size_t first_with_room_ = 0;
+  std::array<Word, kChunkBytes / kSmallestBlock / kWordBits + 1> taken_{};
 };
+
+constinit std::array<std::atomic<std::size_t>, kSizeClasses> heavy_chunks{};
 
 struct Chunks {
   Chunks() {
@@ -44,37 +99,44 @@ struct Chunks {
 }  // namespace
 
 void* carve_block(std::uint8_t size_class) {
-  const std::size_t bytes = kSmallestBlock << size_class;
   const std::lock_guard lock(Chunks::instance().mutex);
   List<Chunk, HasRoom>& chunks = Chunks::instance().with_room[size_class];
   if (chunks.empty()) {
-    chunks.push_front(*new (::operator new(kChunkBytes, std::align_val_t{kChunkBytes})) Chunk);
+    void* const memory = ::operator new(kChunkBytes, std::align_val_t{kChunkBytes});
+    chunks.push_front(*new (memory) Chunk(size_class));
   }
   Chunk& chunk = chunks.front();
-  void* block = nullptr;
-  if (chunk.returned != nullptr) {
-    block = std::exchange(chunk.returned, chunk.returned->next)->reuse(size_class);
-  } else {
-    block = reinterpret_cast<std::byte*>(&chunk) + chunk.carved_bytes;
-    chunk.carved_bytes += bytes;
+  void* const block = static_cast<FreeBlock*>(chunk.take())->reuse(size_class);
+  if (chunk.in_use() == chunk.capacity() / 2 && !std::exchange(chunk.is_heavy, true)) {
+    ++heavy_chunks[size_class];
   }
-  ++chunk.in_use;
-  if (chunk.is_full(bytes)) chunks.pop_front();
+  if (chunk.in_use() == chunk.capacity()) chunks.pop_front();
   return block;
 }
 
 void return_block(void* block, std::uint8_t size_class) noexcept {
+  /// A chunk with no more than one block in so many in use holds mostly pages that are free.
+  constexpr std::size_t kSparse = 100;
   auto* const bytes = static_cast<std::byte*>(block);
   auto& chunk =
       *reinterpret_cast<Chunk*>(bytes - reinterpret_cast<std::uintptr_t>(block) % kChunkBytes);
   const std::lock_guard lock(Chunks::instance().mutex);
-  if (chunk.is_full(kSmallestBlock << size_class)) {
-    Chunks::instance().with_room[size_class].push_back(chunk);
+  if (chunk.in_use() == chunk.capacity()) Chunks::instance().with_room[size_class].push_back(chunk);
+  chunk.give_back(FreeBlock::make(block, nullptr, size_class));
+  if (chunk.in_use() == 0) {
+    if (chunk.is_heavy) --heavy_chunks[size_class];
+    chunk.unlink();
+    ::operator delete(&chunk, std::align_val_t{kChunkBytes});
+  } else if (chunk.is_heavy && chunk.in_use() * kSparse <= chunk.capacity() &&
+             has_many_chunks(size_class)) {
+    chunk.shed_free_pages();
+    chunk.is_heavy = false;
+    --heavy_chunks[size_class];
   }
-  chunk.returned = FreeBlock::make(block, chunk.returned, size_class);
-  if (--chunk.in_use > 0) return;
-  chunk.unlink();
-  ::operator delete(&chunk, std::align_val_t{kChunkBytes});
+}
+
+bool has_many_chunks(std::uint8_t size_class) noexcept {
+  return heavy_chunks[size_class].load(std::memory_order_relaxed) > kManyChunks;
 }
 
 }  // namespace sinew::detail

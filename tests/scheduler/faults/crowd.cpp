@@ -3,10 +3,12 @@
 //   crowd return N      Has each task check its guard, and measures the process before, while they
 //                       are parked and after they have ended, with the scheduler still running.
 //   crowd overflow N    Has one in the middle of them overflow its stack.
+//   crowd handles N     Measures likewise around ended tasks, whose handles go in a random order.
 #include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
+#include <random>
 #include <sinew/scheduler.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/wait_group.hpp>
@@ -72,11 +74,27 @@ void gather_a_crowd(long count, bool overflows) {
   std::printf("%ld\n", guarded.load());
 }
 
+void drop_handles_at_random(long count) {
+  std::vector<sinew::Task<>> tasks(static_cast<std::size_t>(count));
+  measure();
+  for (sinew::Task<>& task : tasks) (task = sinew::spawn([] {})).join();
+  measure();
+  std::minstd_rand random(1);
+  for (std::size_t left = tasks.size(); left > 0; --left) {
+    tasks[random() % left] = std::exchange(tasks[left - 1], {});
+    tasks[left - 1] = {};
+  }
+  measure();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   dup2(STDOUT_FILENO, STDERR_FILENO);
-  sinew::run({.processors = 2},
-             [&] { gather_a_crowd(std::stol(argv[2]), std::string_view(argv[1]) == "overflow"); });
+  const std::string_view mode = argv[1];
+  const long count = std::stol(argv[2]);
+  sinew::run({.processors = 2}, [&] {
+    mode == "handles" ? drop_handles_at_random(count) : gather_a_crowd(count, mode == "overflow");
+  });
 }

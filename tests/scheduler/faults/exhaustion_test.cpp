@@ -100,30 +100,42 @@ long crowd_size() {
   return asked != nullptr ? std::stol(asked) : 40'000;
 }
 
+constexpr bool kHasRoomForCrowds = !kAsan && !kTsan && sizeof(void*) == 8;
+
+/// Returns what follows the program's three measurements.
+long expect_memory_back(const ChildResult& result, long least_taken_kibibytes) {
+  EXPECT_EQ(result.status, 0) << result;
+  struct {
+    long kibibytes, mappings;
+  } before{}, during{}, after{};
+  long rest = 0;
+  std::istringstream(result.out) >> before.kibibytes >> before.mappings >> during.kibibytes >>
+      during.mappings >> after.kibibytes >> after.mappings >> rest;
+  std::printf("they took %ld KiB and %ld mappings, and left %ld KiB and %ld\n",
+              during.kibibytes - before.kibibytes, during.mappings - before.mappings,
+              after.kibibytes - before.kibibytes, after.mappings - before.mappings);
+  EXPECT_GT(during.kibibytes - before.kibibytes, least_taken_kibibytes);
+  // Some stacks and task records are kept for reuse.
+  EXPECT_LT(after.kibibytes - before.kibibytes, 128 * 1024 * (getpagesize() / 4096));
+  EXPECT_LT(after.mappings - before.mappings, 6000);
+  return rest;
+}
+
 void expect_a_sound_crowd(const std::string& disabled) {
-  if (kAsan || kTsan || sizeof(void*) < 8) GTEST_SKIP() << "needs too much address space";
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
   const long count = crowd_size();
   const ChildOptions options{.environment = {"SINEW_DISABLE=" + disabled},
                              .time_limit = std::chrono::minutes(10)};
   const ChildResult result = run_child({CROWD, "return", std::to_string(count)}, options);
-  ASSERT_EQ(result.status, 0) << result;
-  struct {
-    long kibibytes, mappings;
-  } before{}, parked{}, after{};
-  long guarded = 0;
-  std::istringstream(result.out) >> before.kibibytes >> before.mappings >> parked.kibibytes >>
-      parked.mappings >> after.kibibytes >> after.mappings >> guarded;
-  std::printf("%ld tasks took %ld KiB and %ld mappings, and left %ld KiB and %ld\n", count,
-              parked.kibibytes - before.kibibytes, parked.mappings - before.mappings,
-              after.kibibytes - before.kibibytes, after.mappings - before.mappings);
-  EXPECT_EQ(guarded, count);
-  EXPECT_GT(parked.kibibytes - before.kibibytes, 4 * count);
-  // Some stacks and task records are kept for reuse.
-  EXPECT_LT(after.kibibytes - before.kibibytes, 128 * 1024 * (getpagesize() / 4096));
-  EXPECT_LT(after.mappings - before.mappings, 6000);
+  EXPECT_EQ(expect_memory_back(result, 4 * count), count) << "not all were guarded";
 
   Child overflowing({CROWD, "overflow", std::to_string(count)}, options);
   EXPECT_NO_THROW(overflowing.await_output("\"culprit\", whose stack has 256 KiB"));
+}
+
+PLAIN_TEST(Crowd, GivesItsRecordsBackInWhateverOrderTheyGo) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  expect_memory_back(run_child({CROWD, "handles", "600000"}), 160 * 1024);
 }
 
 PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBack) { expect_a_sound_crowd(""); }

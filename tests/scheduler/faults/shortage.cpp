@@ -280,7 +280,7 @@ bool run_trial(const Use& use, std::size_t first_allowance) {
   }
   int status = 0;
   ::wait(&status);
-  std::rewind(said);
+  std::fseek(said, 0, SEEK_SET);
   for (std::array<char, 512> line{}; std::fgets(line.data(), line.size(), said) != nullptr;) {
     std::printf("%s: %s", std::string(use.name).c_str(), line.data());
   }
