@@ -84,7 +84,8 @@ mutant("biased_again_before_the_acknowledgement", "lock/lock.cpp",
 
 check = "lock_may_be_destroyed_once_it_is_free"
 mutant("lock_is_touched_after_its_release", "sinew/lock.hpp",
-       Edit("held_.store(false, std::memory_order_release);", ";", "", " if (SWITCH) held_.load();"))
+       Edit("held_.store(false, std::memory_order_release);", ";", "",
+            " if (SWITCH) held_.load();"))
 
 check = "sleep_ends_for_work_in_the_inbox"
 mutant("no_last_look_at_the_word", "processor/attention.hpp",
@@ -121,14 +122,16 @@ mutant("no_fence_before_looking_at_processors", "core/monitor.cpp",
               "(processor.attention().peek() & Attention::kIdle) != 0"))
 
 check = "sleep_leaves_no_searcher_counted"
-mutant("unwoken_searcher_stays_counted", "core/idlers.cpp", drop("} counts_ -= kSearcher;", "counts_"))
+mutant("unwoken_searcher_stays_counted", "core/idlers.cpp",
+       drop("} counts_ -= kSearcher;", "counts_"))
 mutant("sleeper_is_made_a_searcher_twice", "core/idlers.cpp",
        change("Attention::kAsleep, Attention::kSearch |", "Attention::kAsleep", "0U"))
 
 check = "wait_of_a_thread_has_one_winner"
 mutant("second_claim_wins_too", "sinew/operation.hpp", drop("waiter.waiting = false;"))
 mutant("claim_takes_no_lock", "sinew/operation.hpp",
-       insert("return wakeups.claim(*waiter_, winner);", before="const Locked locked(waiter_->lock);"))
+       insert("return wakeups.claim(*waiter_, winner);",
+              before="const Locked locked(waiter_->lock);"))
 mutant("disarming_ignores_a_claim", "wait/wait.cpp", drop("if (!self.waiting) return false;"))
 mutant("losers_are_not_withdrawn", "wait/wait.cpp",
        drop("if (operation != self.winner) operation->withdraw();"))
@@ -162,7 +165,8 @@ check = "wait_for_a_mutex_lends_its_priority"
 mutant("requeued_task_is_not_retained", "processor/visits.cpp", drop("retain(task);"))
 
 check = "handover_to_a_thief_runs_each_task_once"
-mutant("theft_does_not_end_a_rotation", "processor/processor.hpp", drop("processor.end_rotation();"))
+mutant("theft_does_not_end_a_rotation", "processor/processor.hpp",
+       drop("processor.end_rotation();"))
 mutant("thief_takes_no_lock", "processor/visits.cpp",
        Edit("TaskList& taken) noexcept {", "{", "",
             " if (SWITCH && half) { return queue_.take_movable(1, taken); }"))
@@ -199,7 +203,8 @@ mutant("switches_do_not_go_home", "core/core.cpp",
 
 check = "shutdown_reaches_a_processor_that_is_being_added"
 mutant("added_processor_sees_the_close_late", "processor/home.cpp",
-       change("core_.census.closed_by_now()", "core_.census.closed_by_now()", "core_.census.closed()"))
+       change("core_.census.closed_by_now()", "core_.census.closed_by_now()",
+              "core_.census.closed()"))
 mutant("monitor_outlives_the_processors", "core/core.cpp", drop("if (monitor_) monitor_->stop();"))
 
 check = "shutdown_is_outlived_by_a_waker"

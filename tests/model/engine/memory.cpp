@@ -162,7 +162,8 @@ class Atomic {
   }
 
   bool compare_exchange(T* expected, T value, int order, int failure_order, bool weak) noexcept {
-    if (*object_ == *expected && !(weak && history_ != nullptr && search.by_chance(16))) {
+    const bool is_unlucky = weak && history_ != nullptr && search.by_chance(16);
+    if (*object_ == *expected && !is_unlucky) {
       update(replace, value, order);
       return true;
     }

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "model.hpp"
@@ -82,7 +83,8 @@ int pthread_atfork(void (* /*before*/)(), void (* /*parent*/)(), void (* /*child
 
 int pthread_create(pthread_t* handle, const pthread_attr_t* /*attributes*/, void* (*entry)(void*),
                    void* argument) noexcept {
-  auto* const thread = new Pthread{.running = 1, .entry = entry, .argument = argument};
+  void* const memory = allocate(sizeof(Pthread), alignof(Pthread));
+  auto* const thread = new (memory) Pthread{.running = 1, .entry = entry, .argument = argument};
   *handle = reinterpret_cast<pthread_t>(thread);
   return start_thread(run_pthread, thread) ? 0 : EAGAIN;
 }
