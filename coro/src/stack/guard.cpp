@@ -9,6 +9,7 @@
 #include <bit>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <sinew/coro/features.hpp>
 #include <system_error>
 
@@ -81,10 +82,7 @@ constinit MappingReserve reserve;
 
 }  // namespace
 
-std::size_t page_size() noexcept {
-  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  return size;
-}
+std::size_t page_size() noexcept { return static_cast<std::size_t>(getpagesize()); }
 
 std::size_t guard_size() noexcept { return std::max(kGuardBytes, page_size()); }
 
@@ -101,12 +99,17 @@ static bool markers_work() noexcept {
 }
 
 GuardKind install_guard(std::byte* start) noexcept {
-  static const bool markers = markers_work();
+  static constinit std::optional<bool> markers;
+  if (!markers) markers = markers_work();
   // Markers are refused on locked memory, which a real-time program may turn on at any moment.
-  if (markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
+  if (*markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
 
-  static const long budget = (reserve.set_up(), mapping_guard_budget());
-  if (mapping_guards++ < budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
+  static constinit std::optional<long> budget;
+  if (!budget) {
+    reserve.set_up();
+    budget = mapping_guard_budget();
+  }
+  if (mapping_guards++ < *budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
     return GuardKind::mapping;
   }
   --mapping_guards;

@@ -16,6 +16,7 @@ enum class GuardKind : std::uint8_t {
 [[nodiscard]] std::size_t guard_size() noexcept;
 
 /// Guards `guard_size()` bytes at `start` for good, or else says that the guard must roam.
+/// Only under the pool's lock.
 [[nodiscard]] GuardKind install_guard(std::byte* start) noexcept;
 /// To be called when the memory of a guard is unmapped.
 void forget_guard(GuardKind kind) noexcept;

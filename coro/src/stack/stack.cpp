@@ -2,10 +2,10 @@
 // so rarely comes here.
 #include <pthread.h>
 
-#include <array>
 #include <list>
 #include <map>
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 #include <sinew/coro/stack.hpp>
 #include <stdexcept>
 #include <string>
@@ -62,18 +62,7 @@ struct Shelf {
 
 class Pool {
  public:
-  Pool() {
-    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
-                   [] { instance().mutex_.unlock(); });
-  }
-
-  /// Never destroyed, because static destructors may use coroutines. Not on the heap, which may be
-  /// full.
-  static Pool& instance() noexcept {
-    alignas(Pool) static std::array<std::byte, sizeof(Pool)> room;
-    static Pool& pool = *new (room.data()) Pool;
-    return pool;
-  }
+  Pool() noexcept;
 
   StackSlot& take(std::size_t size) {
     const std::lock_guard lock(mutex_);
@@ -170,6 +159,13 @@ class Pool {
   std::size_t in_use_ = 0;
 };
 
+[[gnu::init_priority(kLoadFirst)]] Lasting<Pool> pool;
+
+Pool::Pool() noexcept {
+  const auto unlock = [] { pool->mutex_.unlock(); };
+  pthread_atfork([] { pool->mutex_.lock(); }, unlock, unlock);
+}
+
 }  // namespace
 
 void check_stack_size(std::size_t size) {
@@ -182,12 +178,12 @@ void check_stack_size(std::size_t size) {
 Stack::Stack(std::size_t size) {
   check_stack_size(size);
   const std::size_t page = detail::page_size();
-  slot_ = &Pool::instance().take((size + page - 1) & ~(page - 1));
+  slot_ = &pool->take((size + page - 1) & ~(page - 1));
 }
 
 void Stack::release() noexcept {
   if (detail::sanitized) detail::forget_frames(*this);
-  Pool::instance().give_back(*slot_);
+  pool->give_back(*slot_);
 }
 
 std::byte* Stack::bottom() const noexcept { return slot_->slab->bottom(*slot_); }
@@ -204,8 +200,8 @@ void Stack::lower_guard() const noexcept {
   if (needs_guarding()) detail::lower_roaming_guard(slot_->slab->guard(*slot_));
 }
 
-std::size_t stacks_in_use() noexcept { return Pool::instance().in_use(); }
+std::size_t stacks_in_use() noexcept { return pool->in_use(); }
 
-void trim_stacks() noexcept { Pool::instance().trim(); }
+void trim_stacks() noexcept { pool->trim(); }
 
 }  // namespace sinew::coro

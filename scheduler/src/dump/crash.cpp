@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <csignal>
+#include <mutex>
 #include <optional>
 #include <sinew/coro/features.hpp>
 
@@ -114,7 +115,12 @@ void install_handlers() noexcept {
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   sigfillset(&action.sa_mask);
   for (const Fault& fault : faults) sigdelset(&action.sa_mask, fault.signal);
-  for (Fault& fault : faults) sigaction(fault.signal, &action, &fault.earlier);
+  for (Fault& fault : faults) {
+    struct sigaction present{};
+    sigaction(fault.signal, nullptr, &present);
+    // It is ours already in a child that was forked in the middle of this.
+    if (present.sa_sigaction != on_fault) sigaction(fault.signal, &action, &fault.earlier);
+  }
 }
 
 /// Has no destructor, as glibc ends a process that lacks the memory to register a thread_local one.
@@ -122,7 +128,9 @@ class SignalStack {
  public:
   void provide() noexcept {
     if (std::exchange(tried_, true)) return;
-    static const std::optional<pthread_key_t> key = key_for_withdrawal();
+    static constinit std::once_flag once;
+    static constinit std::optional<pthread_key_t> key;
+    std::call_once(once, [] { key = key_for_withdrawal(); });
     sigaltstack(nullptr, &earlier_);
     if ((earlier_.ss_flags & SS_DISABLE) == 0 && earlier_.ss_size >= kSignalStackSize) return;
     memory_ = mmap(nullptr, kSignalStackSize, PROT_READ | PROT_WRITE,
@@ -153,7 +161,12 @@ class SignalStack {
 }  // namespace
 
 bool install_crash_handlers() noexcept {
-  static const bool is_wanted = coro::feature_enabled("crash-dumps") && (install_handlers(), true);
+  static constinit std::once_flag once;
+  static constinit bool is_wanted = false;
+  std::call_once(once, [] {
+    is_wanted = coro::feature_enabled("crash-dumps");
+    if (is_wanted) install_handlers();
+  });
   return is_wanted;
 }
 

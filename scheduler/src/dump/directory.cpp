@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <sinew/coro/lasting.hpp>
+
 #include "core/core.hpp"
 
 namespace sinew::detail {
@@ -16,6 +18,11 @@ extern "C" {
 namespace {
 
 constinit std::mutex mutex;
+
+/// Whoever held it, as for the whole of a dump, is not in the child.
+[[gnu::constructor(coro::kLoadFirst)]] void prepare_directory_for_forks() {
+  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
+}
 
 }  // namespace
 
@@ -46,11 +53,7 @@ void Processor::describe_layout() const noexcept {
 Directory::Directory() : lock_(mutex) {}
 
 void Directory::add(Entry& entry) noexcept {
-  if (sinew_layout.front() == '\0') {
-    entry.processor->describe_layout();
-    // Whoever held it, as for the whole of a dump, is not in the child.
-    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
-  }
+  if (sinew_layout.front() == '\0') entry.processor->describe_layout();
   entry.link_before(sinew_processors);
 }
 

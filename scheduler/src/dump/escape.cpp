@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <sinew/coro/backtrace.hpp>
+#include <sinew/coro/lasting.hpp>
 #include <sinew/detail/task_record.hpp>
 #include <sinew/task_local.hpp>
 #include <typeinfo>
@@ -22,10 +23,7 @@ constexpr bool kTracesFromInsideAThrow = true;
 #endif
 
 /// The task's destructors may wait, and so move it to another thread, before it is reported.
-Backtrace& place_of_throw() {
-  static auto& places = *new TaskLocal<Backtrace>;
-  return *places;
-}
+[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> place_of_throw;
 
 class ProbeType final : public std::type_info {
  public:
@@ -38,7 +36,7 @@ class ProbeType final : public std::type_info {
     const auto* const task = static_cast<const TaskRecord*>(this_waiter());
     if (task == nullptr || !task->is_task || task->joinable || task->scope != nullptr) return false;
     try {
-      Backtrace& place = place_of_throw();
+      Backtrace& place = *place_of_throw;
       place.resize(kDeepestBacktrace);
       place.resize(coro::own_backtrace(place).size());
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump does without
@@ -58,7 +56,7 @@ void die_of_escape(TaskRecord& task) noexcept {
   begin_dying(SIGABRT);
   std::fflush(stdout);
   report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
-  const Culprit culprit{&task, "threw in", place_of_throw(), Storyteller::Inside::hide};
+  const Culprit culprit{&task, "threw in", *place_of_throw, Storyteller::Inside::hide};
   on_roomy_stack([&] { print_last_dump(culprit); });
   std::abort();
 }

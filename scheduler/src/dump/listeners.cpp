@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 #include <vector>
 
 #include "dump/call.hpp"
@@ -21,33 +22,30 @@ namespace {
 constexpr std::size_t kMostWaitsTold = 3;
 
 struct Listeners {
-  /// Never destroyed, because tasks may outlast static objects.
-  static Listeners& instance() {
-    static Listeners& listeners = *new Listeners;
-    return listeners;
-  }
-
-  /// The child's tasks are not the ones that they are following, and it must not share their files.
-  Listeners() {
-    pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
-                   [] {
-                     someone_listens = false;
-                     instance().all.clear();
-                     instance().mutex.unlock();
-                   });
-  }
+  Listeners() noexcept;
 
   std::mutex mutex;
   std::vector<TaskListener*> all;
 };
 
+[[gnu::init_priority(coro::kLoadThird)]] coro::Lasting<Listeners> listeners;
+
+/// The child's tasks are not the ones that they are following, and it must not share their files.
+Listeners::Listeners() noexcept {
+  pthread_atfork([] { listeners->mutex.lock(); }, [] { listeners->mutex.unlock(); },
+                 [] {
+                   someone_listens = false;
+                   listeners->all.clear();
+                   listeners->mutex.unlock();
+                 });
+}
+
 template <class... Parameters, class... Details>
 void tell(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
           const Details&... details) noexcept {
   const ErrnoKeeper keeper;
-  const std::lock_guard lock(Listeners::instance().mutex);
-  for (TaskListener* const listener : Listeners::instance().all)
-    (listener->*call)(TaskInfo(task), details...);
+  const std::lock_guard lock(listeners->mutex);
+  for (TaskListener* const listener : listeners->all) (listener->*call)(TaskInfo(task), details...);
 }
 
 const TaskRecord* calling_task() noexcept {
@@ -97,8 +95,8 @@ std::string TaskInfo::call() const { return detail::call_of(task_); }
 Listening::Listening(TaskListener& listener) : listener_(listener) {
   detail::read_symbols();
   {
-    const std::lock_guard lock(detail::Listeners::instance().mutex);
-    detail::Listeners::instance().all.push_back(&listener);
+    const std::lock_guard lock(detail::listeners->mutex);
+    detail::listeners->all.push_back(&listener);
     detail::someone_listens = true;
   }
   // That sends each home at its next switch, and from then on every switch goes that way.
@@ -107,8 +105,8 @@ Listening::Listening(TaskListener& listener) : listener_(listener) {
 }
 
 Listening::~Listening() {
-  const std::lock_guard lock(detail::Listeners::instance().mutex);
-  std::vector<TaskListener*>& all = detail::Listeners::instance().all;
+  const std::lock_guard lock(detail::listeners->mutex);
+  std::vector<TaskListener*>& all = detail::listeners->all;
   if (const auto own = std::ranges::find(all, &listener_); own != all.end()) all.erase(own);
   detail::someone_listens = !all.empty();
 }

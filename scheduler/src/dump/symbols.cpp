@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <cstring>
+#include <mutex>
 #include <span>
 
 #include "dump/names.hpp"
@@ -24,7 +25,9 @@ void* as_pointer(std::uintptr_t address) noexcept {
 void ignore_error(void* /*context*/, const char* /*message*/, int /*number*/) {}
 
 backtrace_state* symboliser() noexcept {
-  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+  static constinit std::once_flag once;
+  static constinit backtrace_state* state = nullptr;
+  std::call_once(once, [] { state = backtrace_create_state(nullptr, 1, ignore_error, nullptr); });
   return state;
 }
 

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 
+#include <sinew/coro/lasting.hpp>
 #include <sinew/task_local.hpp>
 #include <vector>
 
@@ -41,15 +42,16 @@ int find_host(hostent** found, int* host_error, Plain plain) {
   return errno = error;
 }
 
-/// For gethostbyname() and its kin. Each task has an answer of its own, as a shared one would be
-/// overwritten while its task waited for its turn.
+struct Answer {
+  hostent host{};
+  std::vector<char> room = std::vector<char>(1024);
+};
+/// Each task has its own, as a shared one would be overwritten while its task waited for its turn.
+[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Answer> answers;
+
+/// For gethostbyname() and its kin.
 template <class Reentrant>
 hostent* find_host_for_task(Reentrant reentrant) noexcept {
-  struct Answer {
-    hostent host{};
-    std::vector<char> room = std::vector<char>(1024);
-  };
-  static const TaskLocal<Answer> answers;
   hostent* found = nullptr;
   int host_error = NETDB_INTERNAL;
   try {

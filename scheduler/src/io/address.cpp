@@ -8,6 +8,7 @@
 #include <sinew/address.hpp>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
+#include <sinew/coro/lasting.hpp>
 
 #include "os/owned_number.hpp"
 
@@ -131,14 +132,17 @@ std::string Address::to_string() const {
   return family() == AF_INET6 ? '[' + host() + "]:" + std::to_string(port()) : host();
 }
 
-const std::error_category& resolver_category() noexcept {
-  struct Category final : std::error_category {
-    const char* name() const noexcept override { return "resolver"; }
-    std::string message(int code) const override { return gai_strerror(code); }
-  };
-  static const Category category;
-  return category;
-}
+namespace {
+
+struct ResolverCategory final : std::error_category {
+  const char* name() const noexcept override { return "resolver"; }
+  std::string message(int code) const override { return gai_strerror(code); }
+};
+[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<ResolverCategory> category;
+
+}  // namespace
+
+const std::error_category& resolver_category() noexcept { return *category; }
 
 LookingUp::LookingUp(std::string_view host, std::uint16_t port)
     : LookingUp(spawn({.name = "look-up", .daemon = true}, answer, std::string(host), port)) {}

@@ -1,11 +1,13 @@
 // The handler takes no lock. It walks a list of slots that only ever grows, and in each that wants
 // the signal it sets a flag and then rings an eventfd. A set that is going clears its wants, and
 // then waits for running handlers before it closes that.
+#include <pthread.h>
 #include <sys/eventfd.h>
 
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 #include <sinew/errors.hpp>
 #include <sinew/signal_set.hpp>
 
@@ -32,6 +34,14 @@ std::atomic<int> handlers_running{0};
 std::mutex changing;  // guards the two below, and the taking of slots
 std::array<int, NSIG> set_counts{};
 std::array<struct sigaction, NSIG> earlier_actions{};
+
+[[gnu::constructor(coro::kLoadThird)]] void prepare_signals_for_forks() {
+  pthread_atfork([] { changing.lock(); }, [] { changing.unlock(); },
+                 [] {
+                   handlers_running = 0;
+                   changing.unlock();
+                 });
+}
 
 void on_signal(int signal) noexcept {
   const detail::ErrnoKeeper keeper;

@@ -27,6 +27,7 @@
 
 #include <array>
 #include <sinew/coro/features.hpp>
+#include <sinew/coro/lasting.hpp>
 #include <sinew/lock.hpp>
 
 #include "lock/bias.hpp"
@@ -60,14 +61,13 @@ bool membarrier(int command) noexcept {
   return syscall(SYS_membarrier, command, 0, 0) == 0;
 }
 
-bool can_bias() noexcept {
-  static const bool can =
-      coro::feature_enabled("membarrier") && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-  return can;
-}
+constinit bool can_bias = false;
 
-// Registering is instant while the process has one thread, and takes milliseconds afterwards.
-[[gnu::constructor]] void register_early() { can_bias(); }
+/// Registering is instant while the process has one thread, and takes milliseconds afterwards.
+[[gnu::constructor(coro::kLoadFirst)]] void register_for_membarrier() {
+  can_bias =
+      coro::feature_enabled("membarrier") && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
 
 void acknowledge(Bias& own) noexcept {
   const std::uint64_t token = own.token.load(std::memory_order_acquire);
@@ -97,7 +97,7 @@ extern "C" {
 Tussle::Losses take_tussle_losses() noexcept { return tussle.take_losses(); }
 
 BiasLease::BiasLease() noexcept {
-  if (!can_bias()) return;
+  if (!can_bias) return;
   for (std::size_t index = kPlainIndex + 1; index < biases.size(); ++index) {
     if (leased[index].exchange(true)) continue;
     bias_ = &biases[index];

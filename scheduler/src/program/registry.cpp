@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 
 #include "core/core.hpp"
 #include "program/report.hpp"
@@ -27,30 +27,7 @@ struct Schedulers {
 };
 
 struct Registry {
-  Registry() {
-    pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
-                   [] {
-                     Registry& registry = instance();
-                     ++registry.forks;
-                     Thread::note_fork();
-                     registry.set_aside(registry.current);
-                     registry.handler_is_next = false;
-                     registry.exiting_thread = 0;
-                     // Or its next wait would run copies of the parent's other tasks.
-                     if (this_processor() != nullptr && !this_processor()->core().is_hosted()) {
-                       this_thread() = kPlainThread;
-                     }
-                     registry.mutex.unlock();
-                   });
-  }
-
-  /// Never destroyed, because static destructors may start tasks. Not on the heap, which may be
-  /// full.
-  static Registry& instance() noexcept {
-    alignas(Registry) static std::array<std::byte, sizeof(Registry)> room;
-    static Registry& registry = *new (room.data()) Registry;
-    return registry;
-  }
+  Registry() noexcept;
 
   /// For schedulers that can be neither stopped nor freed. They stay reachable.
   void set_aside(Schedulers& schedulers) noexcept {
@@ -66,6 +43,26 @@ struct Registry {
   std::atomic<unsigned> forks{0};
   std::atomic<pid_t> exiting_thread{0};
 };
+
+[[gnu::init_priority(coro::kLoadSecond)]] coro::Lasting<Registry> registry;
+
+void start_afresh_in_child() noexcept {
+  ++registry->forks;
+  Thread::note_fork();
+  registry->set_aside(registry->current);
+  registry->handler_is_next = false;
+  registry->exiting_thread = 0;
+  // Or its next wait would run copies of the parent's other tasks.
+  if (this_processor() != nullptr && !this_processor()->core().is_hosted()) {
+    this_thread() = kPlainThread;
+  }
+  registry->mutex.unlock();
+}
+
+Registry::Registry() noexcept {
+  pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); },
+                 start_afresh_in_child);
+}
 
 void name_tasks_left(Core& core, const TaskRecord* exiting) noexcept try {
   std::size_t count = 0;
@@ -106,14 +103,13 @@ TaskRecord* detach_calling_task() {
 }
 
 void stop_all_at_exit() {
-  Registry& registry = Registry::instance();
   Schedulers schedulers;
   {
-    const std::lock_guard lock(registry.mutex);
-    registry.handler_is_next = false;
-    registry.exiting_thread = gettid();
-    schedulers.running.swap(registry.current.running);  // not a copy: memory may be out
-    if (schedulers.running.empty() && registry.current.kept.empty()) return;
+    const std::lock_guard lock(registry->mutex);
+    registry->handler_is_next = false;
+    registry->exiting_thread = gettid();
+    schedulers.running.swap(registry->current.running);  // not a copy: memory may be out
+    if (schedulers.running.empty() && registry->current.kept.empty()) return;
   }
 
   TaskRecord* const exiting = detach_calling_task();
@@ -145,13 +141,13 @@ void stop_all_at_exit() {
     for (const CoreReference& core : schedulers.running) core->finish_stop();
   }
   {
-    const std::lock_guard lock(registry.mutex);
+    const std::lock_guard lock(registry->mutex);
     if (all_ended) {
-      schedulers.kept.swap(registry.current.kept);
-      registry.current.default_scheduler = nullptr;
+      schedulers.kept.swap(registry->current.kept);
+      registry->current.default_scheduler = nullptr;
     } else {
-      registry.set_aside(registry.current);
-      registry.set_aside(schedulers);
+      registry->set_aside(registry->current);
+      registry->set_aside(schedulers);
     }
   }
   schedulers.kept.clear();
@@ -161,54 +157,51 @@ void stop_all_at_exit() {
 
 CoreReference current_or_default_core() {
   if (const Processor* const processor = this_processor()) return CoreReference(processor->core());
-  Registry& registry = Registry::instance();
   std::unique_ptr<Scheduler> made;  // stopped on the way out, if another thread was quicker
-  std::unique_lock lock(registry.mutex);
-  if (registry.current.default_scheduler == nullptr) {
-    const pid_t exiting = registry.exiting_thread;
+  std::unique_lock lock(registry->mutex);
+  if (registry->current.default_scheduler == nullptr) {
+    const pid_t exiting = registry->exiting_thread;
     if (exiting != 0 && exiting != gettid()) throw Stopped("the process is exiting");
     lock.unlock();
     made = std::make_unique<Scheduler>();
     lock.lock();
   }
-  if (registry.current.default_scheduler == nullptr) {
-    registry.current.default_scheduler = registry.current.kept.emplace_back(std::move(made)).get();
+  if (registry->current.default_scheduler == nullptr) {
+    registry->current.default_scheduler =
+        registry->current.kept.emplace_back(std::move(made)).get();
     std::atexit(stop_all_at_exit);
   }
-  return CoreReference(*registry.current.default_scheduler);
+  return CoreReference(*registry->current.default_scheduler);
 }
 
 void enlist_for_exit(Core& core) {
-  Registry& registry = Registry::instance();
-  const std::lock_guard lock(registry.mutex);
-  registry.current.running.emplace_back(core);
-  if (!std::exchange(registry.handler_is_next, true)) std::atexit(stop_all_at_exit);
+  const std::lock_guard lock(registry->mutex);
+  registry->current.running.emplace_back(core);
+  if (!std::exchange(registry->handler_is_next, true)) std::atexit(stop_all_at_exit);
 }
 
 void note_stopped(Core& core) noexcept {
-  Registry& registry = Registry::instance();
   {
-    const std::lock_guard lock(registry.mutex);
-    registry.current.running.remove_if([&](const CoreReference& each) { return &*each == &core; });
-    if (!registry.current.running.empty()) return;
+    const std::lock_guard lock(registry->mutex);
+    registry->current.running.remove_if([&](const CoreReference& each) { return &*each == &core; });
+    if (!registry->current.running.empty()) return;
   }
   trim();
 }
 
 Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
-  Registry& registry = Registry::instance();
-  const std::lock_guard lock(registry.mutex);
+  const std::lock_guard lock(registry->mutex);
   // Once more for each, so that it stops before any static object that is older than it.
   std::atexit(stop_all_at_exit);
-  return *registry.current.kept.emplace_back(std::move(scheduler));
+  return *registry->current.kept.emplace_back(std::move(scheduler));
 }
 
 void stand_aside_for_exit() noexcept {
-  const pid_t exiting = Registry::instance().exiting_thread;
+  const pid_t exiting = registry->exiting_thread;
   if (exiting == 0 || exiting == gettid() || gettid() != getpid()) return;
   while (true) pause();
 }
 
-unsigned fork_generation() noexcept { return Registry::instance().forks; }
+unsigned fork_generation() noexcept { return registry->forks; }
 
 }  // namespace sinew::detail

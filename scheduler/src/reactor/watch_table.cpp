@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 
 #include "reactor/watch.hpp"
 
@@ -18,14 +19,13 @@ class WatchTable {
     return leaf != nullptr ? &leaf->watches[static_cast<std::size_t>(number) % kLeafSize] : nullptr;
   }
 
+  static void prepare_for_forks() noexcept {
+    owner = getpid();
+    pthread_atfork([] { growing.lock(); }, [] { growing.unlock(); }, start_in_child);
+  }
+
   static void grow_to(int number) {
     const ErrnoKeeper keeper;
-    static std::once_flag once;
-    std::call_once(once, [] {
-      owner = getpid();
-      pthread_atfork([] { growing.lock(); }, [] { growing.unlock(); }, start_in_child);
-    });
-
     const std::lock_guard lock(growing);
     std::atomic<Branch*>& branch = slot_for_branch(number);
     if (branch == nullptr) branch = new Branch{};
@@ -80,6 +80,10 @@ class WatchTable {
   static inline std::atomic<Leaf*> newest{nullptr};
   static inline std::mutex growing;
 };
+
+[[gnu::constructor(coro::kLoadFirst)]] static void prepare_watches_for_forks() {
+  WatchTable::prepare_for_forks();
+}
 
 Watch* Watch::find(int number) noexcept { return WatchTable::find(number); }
 

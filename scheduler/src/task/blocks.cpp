@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <sinew/coro/lasting.hpp>
+
 #include "os/cross_queue.hpp"
 #include "processor/processor.hpp"
 #include "task/chunks.hpp"
@@ -54,9 +56,11 @@ void leave_shelves_to_parent() noexcept {
   }
 }
 
+[[gnu::constructor(coro::kLoadFirst)]] void prepare_shelves_for_forks() {
+  pthread_atfork(nullptr, nullptr, leave_shelves_to_parent);
+}
+
 [[gnu::cold]] bool make_shared_shelves() noexcept try {
-  [[maybe_unused]] static const int once =
-      pthread_atfork(nullptr, nullptr, leave_shelves_to_parent);
   auto* const made = new SharedShelves;
   SharedShelves* none = nullptr;
   if (!shared_shelves.compare_exchange_strong(none, made)) delete made;

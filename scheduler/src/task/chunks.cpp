@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <mutex>
+#include <sinew/coro/lasting.hpp>
 
 #include "task/blocks.hpp"
 
@@ -81,26 +82,24 @@ class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
 constinit std::array<std::atomic<std::size_t>, kSizeClasses> heavy_chunks{};
 
 struct Chunks {
-  Chunks() {
-    pthread_atfork([] { instance().mutex.lock(); }, [] { instance().mutex.unlock(); },
-                   [] { instance().mutex.unlock(); });
-  }
-
-  /// Never destroyed, because a handle may be dropped by a static destructor.
-  static Chunks& instance() {
-    static Chunks& chunks = *new Chunks;
-    return chunks;
-  }
+  Chunks() noexcept;
 
   std::mutex mutex;
   std::array<List<Chunk, HasRoom>, kSizeClasses> with_room;
 };
 
+[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<Chunks> all_chunks;
+
+Chunks::Chunks() noexcept {
+  const auto unlock = [] { all_chunks->mutex.unlock(); };
+  pthread_atfork([] { all_chunks->mutex.lock(); }, unlock, unlock);
+}
+
 }  // namespace
 
 void* carve_block(std::uint8_t size_class) {
-  const std::lock_guard lock(Chunks::instance().mutex);
-  List<Chunk, HasRoom>& chunks = Chunks::instance().with_room[size_class];
+  const std::lock_guard lock(all_chunks->mutex);
+  List<Chunk, HasRoom>& chunks = all_chunks->with_room[size_class];
   if (chunks.empty()) {
     void* const memory = ::operator new(kChunkBytes, std::align_val_t{kChunkBytes});
     chunks.push_front(*new (memory) Chunk(size_class));
@@ -120,8 +119,8 @@ void return_block(void* block, std::uint8_t size_class) noexcept {
   auto* const bytes = static_cast<std::byte*>(block);
   auto& chunk =
       *reinterpret_cast<Chunk*>(bytes - reinterpret_cast<std::uintptr_t>(block) % kChunkBytes);
-  const std::lock_guard lock(Chunks::instance().mutex);
-  if (chunk.in_use() == chunk.capacity()) Chunks::instance().with_room[size_class].push_back(chunk);
+  const std::lock_guard lock(all_chunks->mutex);
+  if (chunk.in_use() == chunk.capacity()) all_chunks->with_room[size_class].push_back(chunk);
   chunk.give_back(FreeBlock::make(block, nullptr, size_class));
   if (chunk.in_use() == 0) {
     if (chunk.is_heavy) --heavy_chunks[size_class];

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <array>
+#include <sinew/coro/lasting.hpp>
 #include <sinew/dump.hpp>
 
 #include "program/registry.hpp"
@@ -13,15 +14,12 @@ namespace sinew::detail {
 namespace {
 
 /// Not a thread_local object, which exit() would destroy before static destructors could use it.
-pthread_key_t key_for_thread_end() noexcept {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    if (pthread_key_create(&made, [](void* /*unused*/) { end_thread_waiter(); }) != 0) {
-      fatal("no pthread key is left");
-    }
-    return made;
-  }();
-  return key;
+constinit pthread_key_t key_for_thread_end{};
+
+[[gnu::constructor(coro::kLoadFirst)]] void make_key_for_thread_end() {
+  if (pthread_key_create(&key_for_thread_end, [](void* /*unused*/) { end_thread_waiter(); }) != 0) {
+    fatal("no pthread key is left");
+  }
 }
 
 struct SpareRoom {
@@ -50,7 +48,7 @@ void ThreadWaiter::operator delete(void* memory) noexcept {
 
 Waiter& make_thread_waiter() {
   auto* const waiter = new ThreadWaiter;
-  pthread_setspecific(key_for_thread_end(), waiter);
+  pthread_setspecific(key_for_thread_end, waiter);
   this_thread().waiter = waiter;
   return *waiter;
 }

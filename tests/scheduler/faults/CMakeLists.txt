@@ -22,3 +22,9 @@ if(NOT SINEW_SANITIZE)
   target_compile_options(hazards PRIVATE -O2 -flto=auto)
   target_link_options(hazards PRIVATE -O2 -flto=auto)
 endif()
+
+# The reason is in <sinew/coro/lasting.hpp>.
+add_test(NAME Fork.CanFindNoStaticHalfMade COMMAND ${CMAKE_NM} --undefined-only
+  $<TARGET_FILE:sinew_coro> $<TARGET_FILE:sinew_scheduler> $<TARGET_FILE:sinew_hook>)
+set_tests_properties(Fork.CanFindNoStaticHalfMade PROPERTIES
+  PASS_REGULAR_EXPRESSION atfork FAIL_REGULAR_EXPRESSION __cxa_guard_acquire LABELS faults_test)
