@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <new>
+#include <sinew/coro/tsan.hpp>
 
 // Weak, so they are null in a process without that sanitizer.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -13,6 +14,10 @@ extern "C" {
 [[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
 [[gnu::weak]] void __tsan_destroy_fiber(void* fiber);
 [[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
+
+#ifdef __SANITIZE_THREAD__
+[[gnu::weak]] const char* __tsan_default_suppressions() { return SINEW_TSAN_SUPPRESSIONS; }
+#endif
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 

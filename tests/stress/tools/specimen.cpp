@@ -5,6 +5,7 @@
 #include <sinew/channel.hpp>
 #include <sinew/dump.hpp>
 #include <sinew/generator.hpp>
+#include <sinew/promise.hpp>
 #include <sinew/scheduler.hpp>
 #include <sinew/scope.hpp>
 #include <string_view>
@@ -147,6 +148,26 @@ void generators() {
   }
 }
 
+/// One thread reads an error, and another, which knows nothing of that, frees it.
+void share_an_error() {
+  auto promise = std::make_unique<Promise<>>();
+  promise->set_error(std::make_exception_ptr(std::range_error(std::string(40, 'x'))));
+  Promise<> has_caught;
+  std::atomic<bool> has_read{false};
+  const std::jthread reader([&] {
+    try {
+      promise->get();
+    } catch (const std::exception& error) {
+      has_caught.set_value();
+      expect(std::string(error.what()).size() == 40);
+    }
+    has_read.store(true, std::memory_order_relaxed);
+  });
+  has_caught.get();
+  while (!has_read.load(std::memory_order_relaxed)) std::this_thread::yield();
+  promise.reset();
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -164,6 +185,8 @@ int main(int count, char** arguments) {
     ping_pong();
   } else if (name == "generators") {
     generators();
+  } else if (name == "errors") {
+    share_an_error();
   } else {
     return 2;
   }

@@ -76,5 +76,11 @@ TEST(ThreadSanitizer, ReportsARaceBetweenTwoTasks) {
   expect_report_only_of_the_fault("race", "data race", "specimen.cpp");
 }
 
+TEST(ThreadSanitizer, IsSilentOnAnErrorThatTwoThreadsShare) {
+  if (!kTsan) GTEST_SKIP() << "this build has no ThreadSanitizer";
+  const ChildResult result = run_child({SPECIMEN, "errors"});
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 }  // namespace
 }  // namespace sinew::test

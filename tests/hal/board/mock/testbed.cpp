@@ -11,14 +11,14 @@
 #include <cstring>
 #include <mutex>
 #include <sinew/blocking.hpp>
+#include <sinew/coro/tsan.hpp>
 #include <sinew/sleep.hpp>
 #include <stdexcept>
 
-// ThreadSanitizer sees neither GLib's locks, nor how libstdc++ counts the owners of an exception.
+// ThreadSanitizer does not see GLib's locks.
 extern "C" const char* __tsan_default_suppressions() {  // NOLINT: the sanitizer's name
   return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\ncalled_from_lib:libumockdev.so\n"
-         "race:std::__exception_ptr::exception_ptr::_M_release\n";
+         "called_from_lib:libgio-2.0.so\ncalled_from_lib:libumockdev.so\n" SINEW_TSAN_SUPPRESSIONS;
 }
 
 // GLib's threads never end, which would cost each test a second's sleep at exit.
