@@ -161,6 +161,7 @@ want_all_checks() {
   want_product
   want_tests
   want_benchmarks
+  want_qtscript
   want_linters
 }
 

@@ -137,7 +137,7 @@ std::optional<std::string_view> BufferedReader::read_line() {
   }
   begin_ += length + 1;
   searched_ = 0;
-  return without_return({text.data(), length});
+  return without_return(text.substr(0, length));
 }
 
 std::optional<std::string_view> BufferedReader::read_exactly(std::size_t count) {

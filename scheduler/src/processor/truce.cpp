@@ -51,7 +51,7 @@ Processor* Truce::consider(TimePoint time) noexcept {
 
 bool Truce::holds(TimePoint time) noexcept {
   if (to_beat_ && time >= experiment_until_) {
-    if (measure_pace(time) < *to_beat_) {
+    if (const auto to_beat = *to_beat_; measure_pace(time) < to_beat) {
       begin(time);
     } else {
       next_experiment_ = time + kBetweenExperiments;
