@@ -70,6 +70,13 @@ VIRTUAL_TEST(Misuse, OfCountsAndPromises) {
   for (const bool left : {true, false}) EXPECT_EQ(semaphore.try_acquire(), left);
 }
 
+PLAIN_TEST(Misuse, OfAChannelsCapacity) {
+  expect_errors({
+      {"capacity", [] { const Channel<char> negative(static_cast<std::size_t>(-2)); }},
+      {"capacity", [] { const Channel<int> overflowing(SIZE_MAX / sizeof(int)); }},
+  });
+}
+
 PLAIN_TEST(Misuse, OfASlab) {
   std::array<std::byte, Slab::buffer_size(32, 2)> buffer{};
   Slab slab(buffer, 32);

@@ -5,11 +5,13 @@
 // nothing left to do.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <iterator>
 #include <limits>
 #include <optional>
 #include <sinew/detail/ring.hpp>
+#include <sinew/errors.hpp>
 #include <sinew/wait_queue.hpp>
 
 namespace sinew {
@@ -24,9 +26,9 @@ class Channel {
   class Sender;
 
  public:
-  /// With capacity 0, each send waits for a receiver.
-  explicit Channel(std::size_t capacity = 0)
-      : capacity_(capacity), buffer_(capacity == kUnbounded ? 0 : capacity) {}
+  /// With capacity 0, each send waits for a receiver. Takes the buffer's memory at once, unless the
+  /// capacity is kUnbounded, which -1 converts to. Throws UsageError for any other negative number.
+  explicit Channel(std::size_t capacity = 0) : capacity_(capacity), buffer_(room_for(capacity)) {}
 
   class Receiving;
   class Sending;
@@ -106,6 +108,14 @@ class Channel {
 
  private:
   enum class Put : std::uint8_t { sent, closed, full };
+
+  static std::size_t room_for(std::size_t capacity) {
+    if (capacity == kUnbounded) return 0;
+    if (capacity > PTRDIFF_MAX / sizeof(T)) {
+      detail::misuse("a Channel's capacity is negative, or too large for any memory");
+    }
+    return capacity;
+  }
 
   /// `value` is empty. A buffered value is moved only once.
   [[gnu::always_inline]] void receive_into(std::optional<T>& value) {
