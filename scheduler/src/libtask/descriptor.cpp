@@ -6,11 +6,16 @@
 
 #include <cerrno>
 #include <sinew/readiness.hpp>
+#include <sinew/sleep.hpp>
 
 #include "libtask/program.hpp"
+#include "os/owned_number.hpp"
 
 namespace sinew::libtask {
 namespace {
+
+/// Between looks at a socket that cannot be awaited: short beside a network's delays.
+constexpr Duration kPause = std::chrono::milliseconds(1);
 
 /// Repeats a read or write until it gives something other than EAGAIN.
 template <class Call>
@@ -19,11 +24,16 @@ template <class Call>
     errno = EINVAL;
     return -1;
   }
-  while (true) {
+  for (bool woke_in_vain = false;; woke_in_vain = true) {
     const ssize_t count = call(static_cast<std::size_t>(size));
     if (count >= 0 || errno != EAGAIN) return static_cast<int>(count);
     begin_io(events == kReadable ? "fdwait for read" : "fdwait for write");
-    if (!wait(Stirring(fd, events))) {
+    Stirring stirring(fd, events);
+    // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
+    if (wait(stirring) && woke_in_vain && (detail::poll_now(fd, 0) & POLLERR) != 0) {
+      sleep_for(kPause);
+    }
+    if (!stirring.result()) {
       errno = EBADF;
       return -1;
     }

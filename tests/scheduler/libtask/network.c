@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -187,6 +188,36 @@ SCENARIO(DatagramsArriveWhole) {
   const int sender = netdial(UDP, "127.0.0.1", port_of(receiver));
   CHECK(fdwrite(sender, "one", 3) == 3 && fdwrite(sender, "three", 5) == 5);
   CHECK(fdread(receiver, got, sizeof got) == 3 && fdread(receiver, got, sizeof got) == 5);
+}
+
+static double milliseconds(void) {
+  struct timespec time;
+  CHECK(clock_gettime(CLOCK_MONOTONIC, &time) == 0);
+  return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+}
+
+/* A look takes two turns and a pause, and no pause is short. So slowness cannot fail this. */
+SCENARIO(AnErrorQueueDoesNotMakeAReadSpin) {
+  const int on = 1;
+  const int peer = netannounce(UDP, "127.0.0.1", 0);
+  const int fd = netdial(UDP, "127.0.0.1", port_of(peer));
+  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const double began = milliseconds();
+  char byte = 0;
+  int turns = 0;
+  /* While the peer hears only itself, it refuses a datagram, and that news stays in the queue. */
+  address.sin_port = htons(port_of(peer));
+  CHECK(connect(peer, (struct sockaddr*)&address, sizeof address) == 0);
+  CHECK(setsockopt(fd, IPPROTO_IP, IP_RECVERR, &on, sizeof on) == 0);
+  CHECK(fdwrite(fd, "?", 1) == 1 && fdread(fd, &byte, 1) == -1 && errno == ECONNREFUSED);
+
+  start(read_byte, fd);
+  while (turns < 100) turns += taskyield() - 1;
+  CHECK(milliseconds() - began >= 45);
+
+  address.sin_port = htons(port_of(fd));
+  CHECK(connect(peer, (struct sockaddr*)&address, sizeof address) == 0);
+  CHECK(fdwrite(peer, "x", 1) == 1 && chanrecvul(done) == 'x');
 }
 
 SCENARIO(ALookupWritesFourBytesAndDoesNotSwitch) {
