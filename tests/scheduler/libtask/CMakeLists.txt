@@ -56,5 +56,6 @@ if(NOT SINEW_SANITIZE)  # which could not go on without address space either
 endif()
 
 # TSan takes tasks for threads, and follows no order between threads in the child of a fork.
-set_property(TEST Libtask.AForkedChildGoesOnWithItsOwnTasks PROPERTY
-             ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:report_bugs=0)
+set_property(TEST Libtask.AForkedChildGoesOnWithItsOwnTasks
+                  Libtask.AForkedChildDialsANameWithoutItsParentsHelper
+             PROPERTY ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:report_bugs=0)

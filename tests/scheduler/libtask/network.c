@@ -248,3 +248,12 @@ SCENARIO(AForkedChildGoesOnWithItsOwnTasks) {
   close(ends[1]);
   CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
 }
+
+SCENARIO(AForkedChildDialsANameWithoutItsParentsHelper) {
+  const int port = port_of(netannounce(TCP, "127.0.0.1", 0));
+  int status = -1;
+  pid_t child;
+  CHECK(netdial(TCP, "localhost", port) >= 0);
+  if ((child = fork()) == 0) _exit(netdial(TCP, "localhost", port) >= 0 ? 7 : 1);
+  CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
+}
