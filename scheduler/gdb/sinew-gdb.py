@@ -14,6 +14,14 @@ import gdb
 from gdb.unwinder import Unwinder, register_unwinder
 
 PRIORITIES = 256
+# Operations whose classes no user has heard of.
+PRIVATE_WAITS = {
+    "sinew::(anonymous namespace)::SleepingAhead": "a sleep",
+    "sinew::hook::(anonymous namespace)::Ending": "a sleep",
+    "sinew::detail::(anonymous namespace)::Calling": "a blocking call",
+    "sinew::detail::AwaitingEnd": "sinew::Task::ending",
+    "sinew::libtask::Blocking": "a call of task.h",
+}
 
 
 def word_size() -> int:
@@ -87,7 +95,8 @@ class Task:
         if not (operation := self.field("winner")):
             return "waiting in a select"
         table = symbol_at(number(operation)).removeprefix("vtable for ")
-        return f"waiting in {table.rpartition(' + ')[0] or table}"
+        known = (words for name, words in PRIVATE_WAITS.items() if table.startswith(name))
+        return f"waiting in {next(known, table.rpartition(' + ')[0] or table)}"
 
     def __str__(self) -> str:
         name = f" {self.name!r}" if self.name else ""

@@ -148,6 +148,9 @@ void serve() {
 
 void for_debugger() {
   with_bystander();
+  sinew::go([] { sinew::sleep_for(24h); });
+  sinew::go([] { sinew::blocking(pause); });
+  sinew::yield();
   sinew::go([] {});
   raise(SIGTRAP);
 }

@@ -212,8 +212,9 @@ PLAIN_TEST(Gdb, ListsTasksAndTracesThemLiveAndFromACore) {
       EXPECT_TRUE(
           tells(result.out,
                 {"task 1 'main': taskmain", "running", "task 2 'teller': bank::", "await_customers",
-                 "waiting in sinew::Channel<int>::Receiving", "task 3", "not yet begun", "task 2",
-                 "#", "await_customers", "task 1", "#", "taskmain"}))
+                 "waiting in sinew::Channel<int>::Receiving", "task 3", "waiting in a sleep",
+                 "task 4", "waiting in a blocking call", "task 5", "not yet begun", "task 2", "#",
+                 "await_customers", "task 1", "#", "taskmain"}))
           << result.err;
       EXPECT_CONTAINS(result.err, "no task has the id '9'");
     }
