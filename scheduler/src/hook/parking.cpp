@@ -38,6 +38,10 @@ class Ending final : public Operation, private detail::Alarm {
     if (until_ != kNever) clear();
   }
   [[nodiscard]] int result() const noexcept { return cause_; }
+  /// A call that waits for nothing else is a sleep, and no deadlock even if it is endless.
+  Awaited awaited() const noexcept override {
+    return {.action = until_ != kNever ? "for a time" : "to be cancelled", .needs_nobody = true};
+  }
 
  private:
   void ring(Wakeups& wakeups) noexcept override {

@@ -217,6 +217,19 @@ bool parks_in(const std::function<void()>& call) {
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): the hooks are what make these safe
+VIRTUAL_TEST(HookedSleep, IsShownAsASleepAndAnEndlessOneIsNoDeadlock) {
+  const detail::Waiter* endless = nullptr;
+  Scope scope;
+  scope.go([] { usleep(1000); });
+  scope.go([&] { endless = detail::this_waiter(), poll(nullptr, 0, -1); });
+  yield();
+  const std::string text = describe_tasks();
+  EXPECT_NE(text.find("waiting for a time\n"), std::string::npos) << text;
+  EXPECT_NE(text.find("waiting to be cancelled\n"), std::string::npos) << text;
+  EXPECT_TRUE(endless->cases->front()->awaited().needs_nobody);
+  scope.cancel();
+}
+
 ALONE_TEST(HookedLookUp, NamesParkTheTaskAndDigitsNeedNot) {
   const auto look_up = [](const char* name) {
     addrinfo hints{};
