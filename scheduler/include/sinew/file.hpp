@@ -21,7 +21,8 @@ class File : public Descriptor {
   static File create(const std::string& path);
   static File append(const std::string& path);
 
-  /// Both leave the position alone. The read is short only at the end of the file.
+  /// Both leave the position alone. The read is short only at the end of the file. In one that was
+  /// opened to append, Linux writes at the end whatever the offset.
   std::size_t read_at(std::uint64_t offset, Buffer buffer) const;
   void write_at(std::uint64_t offset, Bytes bytes) const;
 

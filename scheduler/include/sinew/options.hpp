@@ -31,7 +31,7 @@ struct Options {
 };
 
 struct TaskOptions {
-  /// Shown in error messages. It is copied.
+  /// Shown in errors, dumps and traces. It is copied.
   std::string_view name{};
   /// 0: the scheduler's.
   std::size_t stack_size = 0;

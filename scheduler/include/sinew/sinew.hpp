@@ -1,4 +1,4 @@
-// The whole scheduler, but for main.hpp and testing.hpp.
+// The whole scheduler, but for connection_pool.hpp, main.hpp, testing.hpp and trace.hpp.
 #pragma once
 
 #include <sinew/blocking.hpp>

@@ -1,4 +1,4 @@
-// What every operation on a descriptor shares. src/io/watch.hpp gives the protocol.
+// What every operation on a descriptor shares. src/reactor/watch.hpp gives the protocol.
 #pragma once
 
 #include <cstdint>
