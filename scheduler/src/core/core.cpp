@@ -162,9 +162,9 @@ bool Core::is_current() const noexcept {
   return Helpers::client() != nullptr && Helpers::client()->core == this;
 }
 
-bool Core::is_from_parent_process() const noexcept {
-  return !host_ && fork_generation_ != fork_generation();
-}
+bool Core::predates_fork() const noexcept { return fork_generation_ != fork_generation(); }
+
+bool Core::is_from_parent_process() const noexcept { return !host_ && predates_fork(); }
 
 void Core::wait_for_tasks(bool with_daemons) {
   if (host_) return host_->drive_until_empty(with_daemons);

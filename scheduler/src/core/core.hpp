@@ -89,6 +89,8 @@ class Core {
   [[nodiscard]] Host& host() const noexcept { return *host_; }
   /// Whether the caller is one of its tasks, or is making a blocking() call for one.
   [[nodiscard]] bool is_current() const noexcept;
+  /// Whether this process is the child of a fork that came later, and so lacks its threads.
+  [[nodiscard]] bool predates_fork() const noexcept;
   [[nodiscard]] bool is_from_parent_process() const noexcept;
 
   /// Waits until no task is left, counting daemons or not.

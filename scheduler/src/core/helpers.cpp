@@ -85,7 +85,7 @@ void Helpers::stop() noexcept {
 
 void call_on_helper(void (*call)(void*), void* context) {
   Processor* const processor = this_processor();
-  if (processor == nullptr) return call(context);
+  if (processor == nullptr || processor->core().predates_fork()) return call(context);
   processor->core().helpers.call(call, context);
 }
 

@@ -24,8 +24,6 @@ namespace {
 constexpr unsigned kShortagePauseMs = 10;
 constexpr std::size_t kPeerText = 16;
 
-const pid_t first_process = getpid();
-
 /// Records the outcome as the task's state, and passes the result on.
 int conclude(const char* state, int result) noexcept {
   running().state = state;
@@ -66,7 +64,6 @@ std::vector<Address> resolve(const char* name, int port, int flags) {
 std::vector<Address> resolve_aside(const char* name, int port) {
   std::vector<Address> addresses = resolve(name, port, AI_NUMERICHOST);
   if (!addresses.empty()) return addresses;
-  if (getpid() != first_process) return resolve(name, port, 0);  // fork() keeps no helper thread
   begin_io("netlookup");
   return sinew::blocking([&] { return resolve(name, port, 0); });
 }

@@ -237,6 +237,22 @@ PLAIN_TEST(Reactor, OfAHostedSchedulerIsAnotherInTheChildOfAFork) {
   EXPECT_TRUE(waiter.done());
 }
 
+PLAIN_TEST(Fork, LeavesAHostedSchedulerItsBlockingCalls) {
+  if (kTsan) GTEST_SKIP() << "TSan does not follow the child of a threaded process";
+  HostedScheduler scheduler;
+  const auto call = [&] {
+    const Task<int> task = scheduler.spawn([] { return blocking([] { return 7; }); });
+    scheduler.join();
+    return task.join();
+  };
+  EXPECT_EQ(call(), 7);
+  const pid_t child = fork();
+  if (child == 0) _exit(call());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WEXITSTATUS(status), 7);
+}
+
 PLAIN_TEST(Reactor, WaitsByTheClockWhenThereIsNoDescriptorToMakeOneOf) {
   if (kAsan) GTEST_SKIP() << "UBSan needs a descriptor for its own checks";
   const auto ends = tcp_pair();
