@@ -18,6 +18,10 @@ struct Effort {
   int bound = 0;
   /// And then so many random ones, which have no bound.
   int runs = 0;
+
+  /// With neither, threads run only in the default order and are never held up. That is for a check
+  /// of how soon things happen.
+  [[nodiscard]] bool is_calm() const noexcept { return bound == 0 && runs == 0; }
 };
 
 /// Defines a check: a program that is run afresh in each execution, and must end every thread.

@@ -189,6 +189,20 @@ mutant("retires_with_its_tasks", "processor/idle.cpp", drop("surrender(SIZE_MAX,
 mutant("retires_with_its_alarms", "processor/idle.cpp",
        change("if (deadline == TimePoint::max()) {", "deadline == TimePoint::max()", "true"))
 
+check = "truce_draws_contenders_together_until_one_blocks"
+mutant("rival_is_given_nothing", "processor/home.cpp", drop("give_tasks_to(*rival);"))
+mutant("thief_ignores_the_truce", "processor/thief.cpp",
+       change("truce_.holds(time)", "truce_.holds(time)", "false"))
+
+check = "truce_moves_no_pinned_task_and_mixes_no_priorities"
+mutant("pinned_task_is_given_away", "processor/run_queue.hpp",
+       drop("if (!task.movable) continue;"))
+mutant("rival_may_have_any_priority", "processor/truce.cpp",
+       change("other.recent_priority() == self_.recent_priority()",
+              "other.recent_priority() == self_.recent_priority()", "true"))
+mutant("every_priority_is_given_away", "processor/home.cpp",
+       insert("queue_.take_movable(SIZE_MAX, tasks);", before="queue_.take_movable_of("))
+
 check = "shutdown_refuses_or_ends_a_task_from_outside"
 mutant("admitted_after_the_close", "core/census.hpp",
        drop("if ((word & kClosed) != 0) return false;"))

@@ -23,6 +23,8 @@ ADAPTATIONS = [
     ("", r"\b__x86_64__\b", "MODEL_UNDEFINED"),
     # Let a lock be biased again within a short check.
     ("lock/lock.cpp", r"(kProbation|kDistrust) = \d+", r"\1 = 1"),
+    # Let sharing a lock cost enough for a truce, although steps here are so slow.
+    ("lock/tussle.hpp", r"(kHandover = std::chrono::)nanoseconds\(\d+\)", r"\1microseconds(20)"),
     # Where ASan would be told that a task's block is free, tell the engine.
     ("task/blocks.hpp", r"__SANITIZE_ADDRESS__", "__GNUC__"),
     ("task/blocks.hpp", r"__asan_poison_memory_region", "model::retire"),

@@ -132,6 +132,7 @@ bool Processor::run_next() noexcept {
       next_tending_ = 0;
     }
   }
+  recent_priority_.set(task->priority.load(std::memory_order_relaxed));
   if (queue_.movable() > 0) core_.idlers.offer_work();
 
   if (!task->stack) {
@@ -220,7 +221,10 @@ void Processor::pace() noexcept {
 
 void Processor::give_tasks_to(Processor& other) noexcept {
   TaskList tasks;
-  surrender(SIZE_MAX, false, tasks);
+  {
+    const QueueLocked locked(*this);
+    queue_.take_movable_of(recent_priority(), tasks);
+  }
   drain(tasks, [&](TaskRecord& task) { other.send(task); });
 }
 

@@ -45,6 +45,8 @@ class Processor {
   [[nodiscard]] std::size_t index() const noexcept { return index_; }
   [[nodiscard]] std::uint64_t switches() const noexcept { return switches_.get(); }
   [[nodiscard]] std::uint16_t bias_index() const noexcept { return bias_.index(); }
+  /// That of the last task that its home has run.
+  [[nodiscard]] std::uint8_t recent_priority() const noexcept { return recent_priority_.get(); }
   Attention& attention() noexcept { return attention_; }
   AlarmQueue& alarms() noexcept { return alarms_; }
   Roster& roster() noexcept { return roster_; }
@@ -256,6 +258,7 @@ class Processor {
   std::uint64_t stride_ = 1;  // switches between tendings
   std::uint64_t tended_at_switch_ = 0;
   TimePoint tended_at_;
+  Gauge<std::uint8_t> recent_priority_;
 
   std::unique_ptr<Reactor> reactor_;
   TimePoint next_poll_;

@@ -125,6 +125,17 @@ class RunQueue {
     return count;
   }
 
+  /// The same for all that have this priority.
+  void take_movable_of(std::uint8_t priority, TaskList& taken) noexcept {
+    const TaskList& level = tasks_.levels()[priority];
+    for (TaskRecord* next = level.first(); next != nullptr;) {
+      TaskRecord& task = *std::exchange(next, level.after(*next));
+      if (!task.movable) continue;
+      remove(task);
+      taken.push_back(task);
+    }
+  }
+
  private:
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
     task.queued_on.store(owner_, std::memory_order_relaxed);

@@ -73,7 +73,8 @@ Processor* Truce::find_rival(std::uint16_t bias_index) const noexcept {
   const Core& core = self_.core();
   for (std::size_t index = 0; index < std::min(self_.index(), core.options.processors); ++index) {
     Processor& other = core.processor(index);
-    if (other.bias_index() == bias_index && !other.stuck) return &other;
+    if (other.bias_index() != bias_index) continue;
+    if (!other.stuck && other.recent_priority() == self_.recent_priority()) return &other;
   }
   return nullptr;
 }

@@ -8,6 +8,9 @@
 // may lie in cache misses that nobody counts. It then tries a short truce, and goes on with it only
 // if the rival switches faster alone than the two did together.
 //
+// Priority acts on each processor, so tasks that run side by side on two would starve one another
+// on one. A rival must therefore be running at the same priority, and gets only the tasks of that.
+//
 // The work may change at any moment, so a truce is short unless it follows hard on another.
 #pragma once
 

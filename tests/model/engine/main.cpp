@@ -140,6 +140,7 @@ int main(int argc, char** argv) {
     for (const Check& each : known) std::cerr << "  " << each.name << '\n';
     return 2;
   }
-  const int usual_runs = mutant != nullptr ? kRunsForMutant : check->effort.runs;
+  const bool searches_longer = mutant != nullptr && !check->effort.is_calm();
+  const int usual_runs = searches_longer ? kRunsForMutant : check->effort.runs;
   return run(*check, {bound.value_or(check->effort.bound), runs.value_or(usual_runs)}, seed);
 }

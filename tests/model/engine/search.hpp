@@ -20,7 +20,7 @@ class Search {
     bound_ = effort.bound;
     next_seed_ = first_seed;
     end_seed_ = first_seed + effort.runs;
-    exhaustive_ = effort.bound > 0;
+    exhaustive_ = effort.bound > 0 || effort.is_calm();
   }
 
   void begin_execution() noexcept {

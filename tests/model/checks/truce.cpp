@@ -1,0 +1,75 @@
+// When processors give tasks away and keep from stealing. That goes by the clock, so these checks
+// run in the default order, where the clock alone decides and is the same in every run.
+#include <sinew/scope.hpp>
+
+#include "checks/props.hpp"
+
+namespace model {
+namespace {
+
+/// A lock for tasks to take in turns, for long enough to see a truce followed by a longer one.
+class Contention {
+ public:
+  [[nodiscard]] bool is_over() const noexcept { return now() >= end_; }
+
+  /// Calls `look()` at each turn.
+  template <class Look>
+  void take_part(Look look) {
+    for (; !is_over(); sinew::yield()) {
+      look();
+      static_cast<void>(sinew::Locked(lock_));
+      spend(10 * kMicrosecond);
+    }
+  }
+
+ private:
+  sinew::Lock lock_;
+  const Time end_ = now() + 5 * kMillisecond;
+};
+
+std::size_t here() noexcept { return sinew::detail::this_processor()->index(); }
+
+MODEL_CHECK(truce_draws_contenders_together_until_one_blocks, .runs = 0) {
+  sinew::Scheduler scheduler({.processors = 2});
+  Contention contention;
+  std::array<int, 2> turns_on{};
+  std::atomic<int> finished{0};
+  Gate both_finished;
+  const auto contend = [&] {
+    contention.take_part([&] { ++turns_on.at(here()); });
+    ++finished == 2 ? both_finished.open() : both_finished.pass();
+  };
+  scheduler.go(contend);
+  scheduler.go(contend);
+  scheduler.join();
+  require(turns_on[1] > 0, "they were never apart");
+  require(turns_on[0] > 2 * turns_on[1], "they stayed apart");
+}
+
+// Neither processor is ever idle or stuck, so only a truce can move a task.
+MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
+  constexpr int kUsual = sinew::kDefaultPriority;
+  const int rivals_priority = kUsual - 1 + static_cast<int>(choose(3));
+  sinew::Scheduler scheduler({.processors = 2});
+  Contention contention;
+  bool has_moved = false;
+  const auto stay_on_1 = [] { require(here() == 1, "a pinned task has moved"); };
+  const auto start_on_1 = [&] {
+    sinew::Scope scope;
+    scope.go([&] { contention.take_part([&] { has_moved = has_moved || here() == 0; }); });
+    scope.go({.priority = 0}, [] {});
+    contention.take_part(stay_on_1);
+  };
+  scheduler.go({.priority = rivals_priority, .processor = 0}, [&] {
+    sinew::go({.priority = kUsual, .processor = 1}, start_on_1);
+    contention.take_part([&] {
+      const std::size_t waiting = sinew::detail::this_processor()->glance().waiting;
+      require(waiting <= (rivals_priority == kUsual ? 1 : 0), "a task was sent to be starved");
+    });
+  });
+  scheduler.join();
+  require(has_moved == (rivals_priority == kUsual), "equals alone are to be drawn together");
+}
+
+}  // namespace
+}  // namespace model
