@@ -203,6 +203,10 @@ mutant("rival_may_have_any_priority", "processor/truce.cpp",
 mutant("every_priority_is_given_away", "processor/home.cpp",
        insert("queue_.take_movable(SIZE_MAX, tasks);", before="queue_.take_movable_of("))
 
+check = "truce_holds_up_no_other_work"
+mutant("truce_spares_every_processor", "processor/thief.cpp",
+       change("deserves_truce(victim, time)", "deserves_truce(victim, time)", "true"))
+
 check = "shutdown_refuses_or_ends_a_task_from_outside"
 mutant("admitted_after_the_close", "core/census.hpp",
        drop("if ((word & kClosed) != 0) return false;"))

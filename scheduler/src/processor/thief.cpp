@@ -25,21 +25,32 @@ constexpr std::uint64_t kSwitchesToJudge = 4;
 
 }  // namespace
 
+Thief::Thief(Processor& self) : self_(self), possible_rivals_(truce_.possible_rivals()) {}
+
 Thief::Finding Thief::search(TimePoint time, TaskList& stolen) noexcept {
-  if (truce_.holds(time) && is_bustling(time, true)) return Finding::bustle;
+  const bool in_truce = truce_.holds(time);
   const Core& core = self_.core();
   const std::size_t count = core.processor_count();
   const std::size_t offset = random_below(static_cast<std::uint32_t>(count));
   Finding finding = Finding::quiet;
+  bool has_spared = false;
+  std::uint64_t switches = 0;
   for (std::size_t step = 0; step < count; ++step) {
     Processor& victim = core.processor((offset + step) % count);
     if (&victim == &self_) continue;
+    switches += victim.switches();
+    // Asked outside a truce too, so that the next one does not go by the distant past.
+    if (deserves_truce(victim, time) && in_truce) {
+      has_spared = true;
+      continue;
+    }
     const Glance glance = victim.glance();
     if (glance.waiting == 0 || victim.attention().has(Attention::kIdle)) continue;
     finding = examine(victim, glance, stolen);
     if (finding == Finding::tasks) return finding;
   }
-  return is_bustling(time, false) ? Finding::bustle : finding;
+  const bool is_bustling = all_others_.is_quick(switches, time, kBustlingSwitch).value_or(false);
+  return is_bustling || has_spared ? Finding::bustle : finding;
 }
 
 Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen) noexcept {
@@ -61,15 +72,17 @@ Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen
   return Finding::tasks;
 }
 
-bool Thief::is_bustling(TimePoint time, bool in_truce) noexcept {
-  std::uint64_t switches = 0;
-  for (const Processor& other : self_.core().processors()) {
-    if (&other != &self_) switches += other.switches();
-  }
+bool Thief::deserves_truce(const Processor& victim, TimePoint time) noexcept {
+  if (victim.index() >= possible_rivals_.size()) return false;
+  Tally& tally = possible_rivals_[victim.index()];
+  return tally.is_quick(victim.switches(), time, kBustlingSwitchInTruce).value_or(true);
+}
+
+std::optional<bool> Thief::Tally::is_quick(std::uint64_t switches, TimePoint time,
+                                           Duration slowest) noexcept {
   const std::uint64_t count = switches - counted_switches_;
-  const Duration slowest = in_truce ? kBustlingSwitchInTruce : kBustlingSwitch;
   const auto elapsed = static_cast<std::uint64_t>((time - counted_at_) / slowest);
-  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return in_truce;  // too soon to say
+  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return std::nullopt;
   counted_switches_ = switches;
   counted_at_ = time;
   return count > elapsed;

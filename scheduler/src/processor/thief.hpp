@@ -7,7 +7,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <sinew/clock.hpp>
+#include <vector>
 
 #include "processor/run_queue.hpp"
 #include "processor/truce.hpp"
@@ -29,7 +31,7 @@ class Thief {
     quiet,
   };
 
-  explicit Thief(Processor& self) noexcept : self_(self) {}
+  explicit Thief(Processor& self);
 
   Finding search(TimePoint time, TaskList& stolen) noexcept;
 
@@ -41,8 +43,21 @@ class Thief {
   void note_sleep() noexcept;
 
  private:
+  /// Follows a count of switches.
+  class Tally {
+   public:
+    /// Whether those since its last answer took less than `slowest` each, unless it is too soon to
+    /// say.
+    std::optional<bool> is_quick(std::uint64_t switches, TimePoint time, Duration slowest) noexcept;
+
+   private:
+    TimePoint counted_at_;
+    std::uint64_t counted_switches_ = 0;
+  };
+
   Finding examine(Processor& victim, Glance before, TaskList& stolen) noexcept;
-  bool is_bustling(TimePoint time, bool in_truce) noexcept;
+  /// Whether the victim may be busy with tasks that were given away.
+  bool deserves_truce(const Processor& victim, TimePoint time) noexcept;
 
   Processor& self_;
   Truce truce_{self_};
@@ -50,8 +65,8 @@ class Thief {
   /// The last theft has paid if the thief is still busy then. min() once that is judged.
   TimePoint pays_at_ = TimePoint::min();
   bool owes_nap_ = false;
-  TimePoint counted_at_;
-  std::uint64_t counted_switches_ = 0;
+  Tally all_others_;
+  std::vector<Tally> possible_rivals_;
 };
 
 }  // namespace sinew::detail

@@ -69,10 +69,13 @@ void Truce::begin(TimePoint time) noexcept {
 }
 
 /// Only an earlier one, so that two cannot swap their tasks, and never one that could retire.
+std::size_t Truce::possible_rivals() const noexcept {
+  return std::min(self_.index(), self_.core().options.processors);
+}
+
 Processor* Truce::find_rival(std::uint16_t bias_index) const noexcept {
-  const Core& core = self_.core();
-  for (std::size_t index = 0; index < std::min(self_.index(), core.options.processors); ++index) {
-    Processor& other = core.processor(index);
+  for (std::size_t index = 0; index < possible_rivals(); ++index) {
+    Processor& other = self_.core().processor(index);
     if (other.bias_index() != bias_index) continue;
     if (!other.stuck && other.recent_priority() == self_.recent_priority()) return &other;
   }

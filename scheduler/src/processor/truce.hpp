@@ -2,7 +2,8 @@
 //
 // Tasks that do little but talk to each other are slower on two processors than on one. A processor
 // whose locks keep coming from one *rival* gives that rival its tasks and keeps a *truce*, in which
-// it takes nothing from processors that are switching quickly.
+// it takes nothing from any possible rival that is switching quickly. It still relieves the others,
+// since nobody wakes another processor while it is searching.
 //
 // If the locks alone cost a third of its time, that is reason enough. If they cost less, the loss
 // may lie in cache misses that nobody counts. It then tries a short truce, and goes on with it only
@@ -30,6 +31,8 @@ class Truce {
   /// To be called often while it is busy. Returns the rival if a truce begins.
   Processor* consider(TimePoint time) noexcept;
   [[nodiscard]] bool holds(TimePoint time) noexcept;
+  /// How many of the first processors could be its rival.
+  [[nodiscard]] std::size_t possible_rivals() const noexcept;
 
  private:
   using Pace = std::chrono::duration<float, std::nano>;  // of switching

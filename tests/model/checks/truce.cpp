@@ -10,6 +10,9 @@ namespace {
 /// A lock for tasks to take in turns, for long enough to see a truce followed by a longer one.
 class Contention {
  public:
+  /// Here a lock's first taker regains its bias at once, and so never sees it change hands.
+  Contention() noexcept { take_lock(); }
+
   [[nodiscard]] bool is_over() const noexcept { return now() >= end_; }
 
   /// Calls `look()` at each turn.
@@ -17,12 +20,14 @@ class Contention {
   void take_part(Look look) {
     for (; !is_over(); sinew::yield()) {
       look();
-      static_cast<void>(sinew::Locked(lock_));
+      take_lock();
       spend(10 * kMicrosecond);
     }
   }
 
  private:
+  void take_lock() noexcept { const sinew::Locked locked(lock_); }
+
   sinew::Lock lock_;
   const Time end_ = now() + 5 * kMillisecond;
 };
@@ -69,6 +74,23 @@ MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
   });
   scheduler.join();
   require(has_moved == (rivals_priority == kUsual), "equals alone are to be drawn together");
+}
+
+MODEL_CHECK(truce_holds_up_no_other_work, .runs = 0) {
+  // More than a trial and a nap, and less than it takes to be stuck.
+  constexpr Time kComputing = 1200 * kMicrosecond;
+  sinew::Scheduler scheduler({.processors = 3});
+  Contention contention;
+  scheduler.go({.processor = 2}, [&] {
+    for (int i = 0; i < 2; ++i) scheduler.go([&] { contention.take_part([] {}); });
+    while (!contention.is_over()) {
+      const sinew::Task<> other_work = sinew::spawn([] {});
+      spend(kComputing);
+      require(other_work.done(), "a task waited although a processor was idle");
+      sinew::yield();
+    }
+  });
+  scheduler.join();
 }
 
 }  // namespace
