@@ -29,6 +29,7 @@
 #include <sinew/wait_group.hpp>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "safety/order.hpp"
@@ -123,7 +124,13 @@ class Guardian::Keeper {
     thread_.join();
   }
 
-  void await_start() { started_.get(); }
+  /// Until then the keeper's thread takes no lock, so the destructor could not make it stop.
+  void await_start() {
+    const Shield shield;
+    started_.get();
+  }
+
+  [[nodiscard]] bool is_from_parent_process() const noexcept { return guarded_ != getpid(); }
 
   void add(const Order& order) {
     const std::lock_guard lock(mutex_);
@@ -156,8 +163,11 @@ class Guardian::Keeper {
   }
 
   void pass_on(const Order& order) {
-    if (socket_) send(socket_->get(), &order, sizeof order, MSG_NOSIGNAL);
-    expect_answer(std::string("cannot use ") + order.path.data());
+    const std::string otherwise = std::string("cannot use ") + order.path.data();
+    if (socket_ && send(socket_->get(), &order, sizeof order, MSG_NOSIGNAL) < 0) {
+      fail(errno, otherwise);
+    }
+    expect_answer(otherwise);
   }
 
   /// Gives the process's id.
@@ -205,7 +215,7 @@ class Guardian::Keeper {
   static void raise_alarm(void* keeper) noexcept {
     const Keeper& self = *static_cast<const Keeper*>(keeper);
     const pid_t guardian = self.id_;
-    if (guardian > 0 && self.guarded_ == getpid()) kill(guardian, safety::kAlarm);
+    if (guardian > 0 && !self.is_from_parent_process()) kill(guardian, safety::kAlarm);
   }
 
   mutable std::mutex mutex_;
@@ -227,7 +237,10 @@ Guardian::Guardian() {
   });
 }
 
-Guardian::~Guardian() = default;
+Guardian::~Guardian() {
+  // In the child of a fork the keeper's thread is gone, and its socket is still the parent's.
+  if (keeper_->is_from_parent_process()) std::ignore = keeper_.release();
+}
 
 void Guardian::write_smbus_byte(const std::string& bus, int address, std::uint8_t command,
                                 std::uint8_t value) {

@@ -1,5 +1,6 @@
 // However a program ends, its motors stop.
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -243,6 +244,33 @@ PLAIN_TEST(Guardian, IsReplacedThoughTheFirstTryFailsAndOneOfItsFilesIsGone) {
     EXPECT_EQ(bed.read("/sys/relay"), "1");
   }
   EXPECT_EQ(bed.read("/sys/relay"), "0");
+}
+
+PLAIN_TEST(Guardian, FinishesStartingThoughItsMakersThreadTimesOut) {
+  std::unique_ptr<hal::Guardian> guardian;
+  with_timeout(0s, [&] { guardian = std::make_unique<hal::Guardian>(); });
+  ASSERT_TRUE(guardian);
+  EXPECT_GT(guardian->process_id(), 0);
+}
+
+PLAIN_TEST(Guardian, IsLeftAloneByAForkedChildThatDestroysIt) {
+  const Testbed bed;
+  bed.write("/sys/relay", "1");
+  auto guardian = std::make_unique<hal::Guardian>();
+  guardian->write_attribute("/sys/relay", 0);
+  const int id = guardian->process_id();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);  // only there to end a hang
+    guardian.reset();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  guardian->write_attribute("/sys/relay", 2);
+  EXPECT_EQ(guardian->process_id(), id);
+  EXPECT_EQ(bed.read("/sys/relay"), "1");
 }
 
 PLAIN_TEST(Guardian, RefusesAWriteThatItCouldNotMake) {

@@ -18,7 +18,7 @@ namespace sinew::hal {
 class Guardian {
  public:
   Guardian();
-  /// Has it make the writes now, and waits until it has.
+  /// Has it make the writes now, and waits until it has. In the child of a fork it does nothing.
   ~Guardian();
 
   /// These return once it has the file open. It makes the writes in this order, and repeats those
