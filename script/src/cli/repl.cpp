@@ -8,8 +8,9 @@
 namespace sinew::cli {
 namespace {
 
-/// Nothing for a command that has not failed.
-using Reply = std::optional<script::Error>;
+/// Nothing for a command that has not failed. It is no script::Error, since copies of an exception
+/// share their text by a count that ThreadSanitizer cannot see.
+using Reply = std::optional<script::Outcome>;
 
 /// Runs a command in the direct program, whose globals outlast an error in it.
 Reply evaluate(script::Runner& runner, js::Source source, const js::Options& options) {
@@ -28,7 +29,7 @@ Reply evaluate(script::Runner& runner, js::Source source, const js::Options& opt
       };
       js::direct_command(source, options, show)(thread);
     } catch (const script::Error& error) {
-      *reply = error;
+      *reply = {script::Ending::failed, error.what(), {}, error.location, error.details};
     }
   });
   Reply reply = replied->get();
@@ -83,8 +84,8 @@ class Prompt {
   }
 
   /// The parser has then run off the end of the text, and nothing has been done.
-  static bool is_unfinished(const script::Error& error, const js::Source& source) {
-    const std::string_view message = error.what();
+  static bool is_unfinished(const script::Outcome& error, const js::Source& source) {
+    const std::string_view message = error.message;
     if (!message.starts_with("SyntaxError") || error.location.file != source.file()) return false;
     return error.location.line > std::ranges::count(source.text(), '\n') ||
            message.ends_with("unexpected end of comment") ||
@@ -92,15 +93,15 @@ class Prompt {
             std::ranges::count(source.text(), '`') % 2 == 1);
   }
 
-  void complain(const script::Error& error) {
+  void complain(const script::Outcome& error) {
     failed_ = true;
-    std::string text = error.what();
+    std::string text = error.message;
     for (const std::string& detail : error.details) text += "\n  " + detail;
     tell(text);
   }
 
   void ended(const script::Script& /*script*/, const script::Outcome& outcome) {
-    if (!outcome.message.empty()) complain(script::Error(outcome.message, {}, outcome.details));
+    if (!outcome.message.empty()) complain(outcome);
     if (!leaving_) tell("sinew: stopped; the robot is reset, and the variables are gone");
   }
 
