@@ -10,7 +10,7 @@ namespace sinew::test {
 namespace {
 
 /// Statements that could put a scanner out of step. Each `K` is in code, and each `T` is not.
-constexpr std::array<std::string_view, 24> kAwkward{
+constexpr std::array<std::string_view, 32> kAwkward{
     R"(K = 'T\'T"T\\' + K + "T\"T'T" + K;)",
     "K = 'T\\\nT' + K;",
     "K = `T${K + `T${{K}.K}T'` + '}T'}T$T\\${T}\\`\nT` + K;",
@@ -35,6 +35,14 @@ constexpr std::array<std::string_view, 24> kAwkward{
     "K = () => { return /* T */ /T'/ };",
     "K = typeof /T'/ + [/T'/, /T'/] + (K ? /T'/ : !/T'/);",
     "K = ёж / K + '/T';",
+    "K = [.../T'/.exec(K), ... typeof /T'/];",
+    "K = 1.5.K / K + 1..K / K + '/T';",
+    "K = class { #in; K() { this.#in / K + '/T' } };",
+    "K = async () => { for await (K of K) /T'/.test(K) };",
+    "K = typeof\u00A0/T'/;",
+    "K; // T's\u2028K;",
+    "K = K-->K;\n--> T's\n",
+    "K = K<<!--K;",
 };
 
 VIRTUAL_TEST(Scanner, KeepsAllCodeAndNothingElseInAnyOrderOfStatements) {
@@ -60,6 +68,57 @@ PLAIN_TEST(Scanner, OnlyEverTurnsBytesIntoSpacesAndKeepsTheLines) {
     };
     ASSERT_TRUE(std::ranges::equal(text, js::code_of(text), is_kept)) << text;
   }
+}
+
+PLAIN_TEST(Scanner, AsksNothingAboutUsualArithmetic) {
+  int questions = 0;
+  const std::string text = "x = a\n / b / c; x = i++ / 2 // half\nx = (a) / b[0] / f(a, b / 2) / 2";
+  const std::string code = js::code_of(text, [&](std::size_t) { return ++questions > 0; });
+  EXPECT_EQ(std::ranges::count(code, '/'), 7);
+  EXPECT_EQ(questions, 0);
+}
+
+VIRTUAL_TEST(Marks, SpareLiteralsAndMissNoCodeAfterASlashThatOnlyTheGrammarDecides) {
+  for (const std::string code : {
+           "(function* () { yield /`'/ });",
+           "(async () => await /`'/);",
+           "for (var x of /`'/.exec('`\\''));",
+           "var x\n/`'/.test('');",
+           "let x, y\n/`'/.test('');",
+           "var y = 1, x = [y, y\n/ 2 + '/`'];",
+           "for (;;) { break\n/`'/.test('') }",
+           "out: for (;;) { break out\n/`'/.test('') }",
+           "var x = 1\n++/`'/.lastIndex;",
+           "{} ++/`'/.lastIndex;",
+           "var x = {} / 2 + '/`';",
+           "var x = function () {} / 2 + '/`';",
+           "var of, yield, await, x = of / yield++ / await / x\n/ 2 + '/`';",
+       }) {
+    EXPECT_EQ(run_js(code + "function main() { print('throw it', `main()`) } main()"),
+              "throw itmain()\n")
+        << code;
+  }
+}
+
+VIRTUAL_TEST(Marks, SpareAMethodWhoseDotIsApart) {
+  EXPECT_EQ(run_js("var robot = {main() { print('method') }};\nrobot.\n  main()"), "method\n");
+}
+
+VIRTUAL_TEST(Marks, TakeEveryKindOfSpaceForOne) {
+  for (const std::string space : {"\u00A0", "\u2003", "\u2028", "\u3000", "\f"}) {
+    std::string text;
+    for (const char byte :
+         std::string_view("let x; function work() { print(x) } "
+                          "function main () { x = 5; Threading.startThread('t', work) } main ()")) {
+      text += byte == ' ' ? space : std::string(1, byte);
+    }
+    EXPECT_EQ(run_js(text), "5\n") << text;
+  }
+}
+
+VIRTUAL_TEST(Marks, SpareAUseStrictInsideALiteral) {
+  EXPECT_EQ(run_js("'use strict'; x = /'use strict'/; print(x.source, String.raw`'use strict'`)"),
+            "'use strict''use strict'\n");
 }
 
 VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {

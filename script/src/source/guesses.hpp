@@ -16,7 +16,7 @@ namespace sinew::js {
 /// Those of them that are in no function, block or loop.
 [[nodiscard]] std::vector<Edit> outermost_as_var(std::string_view keyword, const std::string& code);
 
-/// Take the force out of "use strict", in the program's own text.
-[[nodiscard]] std::vector<Edit> strict_directives(const std::string& text);
+/// Take the force out of "use strict", where that is a whole string.
+[[nodiscard]] std::vector<Edit> strict_directives(const Scanned& program);
 
 }  // namespace sinew::js

@@ -48,7 +48,7 @@ class MarkedFile {
 
  private:
   std::string file_;
-  std::string text_;
+  Scanned program_;
   std::vector<Edit> marks_;
   bool computes_main_ = false;
   std::optional<ThreadCode> thread_code_;

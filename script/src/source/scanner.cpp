@@ -1,6 +1,11 @@
 // The one hard part is a slash, which begins a regular expression where an operand is due and
-// otherwise divides. The token before it tells which, but for a `}`. That is taken to end a block,
-// since no program has a use for dividing an object literal or a function.
+// otherwise divides. The token before it nearly always tells which. The others leave a *doubt*,
+// which the caller settles, or else the likelier reading does:
+// - A `}` likelier ends a block than an object literal or a function.
+// - `of`, `yield` and `await` are likelier an old program's variables than keywords.
+// - A name that ends its line may end a statement too, as in `var x, y` or `break out`, but it is
+//   likelier divided.
+// - A `++` or `--` passes on the doubt before it.
 #include "source/scanner.hpp"
 
 #include <algorithm>
@@ -12,11 +17,18 @@
 namespace sinew::js {
 namespace {
 
-/// `of`, `yield` and `await` are left out: an old program may divide variables of those names, and
-/// a new one has no use for a regular expression there.
-constexpr std::array<std::string_view, 11> kBeforeOperand{
-    "case", "delete", "do", "else", "in", "instanceof", "new", "return", "throw", "typeof", "void"};
+constexpr std::array<std::string_view, 15> kBeforeOperand{
+    "break", "case",       "continue", "debugger", "delete", "do",     "else", "extends",
+    "in",    "instanceof", "new",      "return",   "throw",  "typeof", "void"};
+constexpr std::array<std::string_view, 3> kKeywordsOrNames{"await", "of", "yield"};
+constexpr std::array<std::string_view, 4> kBeforeLastName{"break", "continue", "let", "var"};
 constexpr std::array<std::string_view, 4> kBeforeCondition{"for", "if", "while", "with"};
+
+constexpr std::array<std::string_view, 3> kLineEnds{"\n", "\u2028", "\u2029"};
+/// The language's spaces beyond ASCII. Text that is pasted from a web page is full of the first.
+constexpr std::string_view kWideSpaces =
+    "\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u2028\u2029"
+    "\u202F\u205F\u3000";
 
 template <std::size_t Size>
 bool is_among(const std::array<std::string_view, Size>& words, std::string_view word) {
@@ -25,19 +37,21 @@ bool is_among(const std::array<std::string_view, Size>& words, std::string_view 
 
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text), code_(text) {}
+  Scanner(std::string_view text, const SlashJudge& divides)
+      : text_(text), divides_(divides), code_(text) {}
 
   std::string scan() && {
     while (at_ < text_.size()) {
-      if (static_cast<unsigned char>(text_[at_]) <= ' ') {
-        ++at_;
-      } else if (is_next("//") || is_next("<!--")) {
-        blank_through("\n");
+      if (const std::size_t length = space_length(); length > 0) {
+        blank(length);
+      } else if (is_next("//") || is_next("<!--") || (is_next("-->") && begins_line(at_))) {
+        while (at_ < text_.size() && !is_at_line_end()) blank(1);
       } else if (is_next("/*")) {
         blank(2);
         blank_through("*/");
       } else {
         take_token();
+        last_end_ = at_;
       }
     }
     return std::move(code_);
@@ -47,7 +61,31 @@ class Scanner {
   enum class Bracket : std::uint8_t { plain, condition, substitution };
 
   [[nodiscard]] bool is_next(std::string_view token) const {
-    return text_[at_] == token.front() && text_.substr(at_).starts_with(token);
+    return at_ < text_.size() && text_[at_] == token.front() &&
+           text_.substr(at_).starts_with(token);
+  }
+
+  [[nodiscard]] bool is_at_line_end() const {
+    return std::ranges::any_of(kLineEnds, [this](std::string_view end) { return is_next(end); });
+  }
+
+  /// Whether the token at `begin` is the first of its line.
+  [[nodiscard]] bool begins_line(std::size_t begin) const {
+    const std::string_view gap = text_.substr(last_end_, begin - last_end_);
+    const auto is_in_gap = [gap](std::string_view end) { return gap.find(end) != gap.npos; };
+    return last_end_ == 0 || std::ranges::any_of(kLineEnds, is_in_gap);
+  }
+
+  /// The bytes of the next character if that is a space, and else 0.
+  [[nodiscard]] std::size_t space_length() const {
+    const auto lead = static_cast<unsigned char>(text_[at_]);
+    if (lead < 0xC0) return lead <= ' ' ? 1 : 0;
+    const std::string_view character = text_.substr(at_, lead < 0xE0 ? 2 : 3);
+    return kWideSpaces.find(character) != std::string_view::npos ? character.size() : 0;
+  }
+
+  [[nodiscard]] bool word_goes_on() const {
+    return at_ < text_.size() && is_in_word(text_[at_]) && space_length() == 0;
   }
 
   void blank(std::size_t count) {
@@ -73,10 +111,21 @@ class Scanner {
     const char first = text_[begin];
     const std::string_view word_before = std::exchange(word_, {});
     const bool is_property = std::exchange(after_dot_, first == '.');
+    const bool was_in_doubt = std::exchange(in_doubt_, first == '}');
     if (is_in_word(first)) {
-      while (at_ < text_.size() && is_in_word(text_[at_])) ++at_;
+      while (word_goes_on()) ++at_;
       if (!is_property) word_ = text_.substr(begin, at_ - begin);
+      if (word_before == "for" && word_ == "await") word_ = word_before;
       operand_is_due_ = is_among(kBeforeOperand, word_);
+      in_doubt_ = is_among(kKeywordsOrNames, word_);
+      may_be_last_name_ =
+          is_among(kBeforeLastName, word_before) || text_.substr(0, last_end_).ends_with(',');
+      take_point();
+    } else if (first == '.' && is_next("..")) {
+      at_ = begin;
+      blank(3);
+      after_dot_ = false;
+      operand_is_due_ = true;
     } else if (first == '(' || first == '{') {
       const bool is_condition = first == '(' && is_among(kBeforeCondition, word_before);
       open_.push_back(is_condition ? Bracket::condition : Bracket::plain);
@@ -84,17 +133,30 @@ class Scanner {
     } else if (first == ')') {
       operand_is_due_ = close() == Bracket::condition;
     } else if (first == '`' || (first == '}' && close() == Bracket::substitution)) {
+      in_doubt_ = false;
       take_template();
     } else if (first == '"' || first == '\'') {
       blank_until(first == '"' ? "\"\n" : "'\n");
       end_literal();
-    } else if (first == '/' && operand_is_due_) {
-      take_pattern();
-    } else if ((first == '+' || first == '-') && text_.substr(at_).starts_with(first)) {
-      ++at_;  // an operand is due after `++` if one was due before it
+    } else if (first == '/') {
+      take_slash(was_in_doubt || (!word_before.empty() && may_be_last_name_ && begins_line(begin)));
+    } else if ((first == '+' || first == '-' || first == '<') && is_next({&first, 1})) {
+      ++at_;  // an operand is due after `++` if one was due before it, and `<<!--` is no comment
+      operand_is_due_ |= first == '<' || begins_line(begin);
+      in_doubt_ = was_in_doubt;
     } else {
       operand_is_due_ = first != ']' && first != '.';
     }
+  }
+
+  /// After a word: the point that may close a whole number, and takes no property.
+  void take_point() {
+    const bool is_whole_number =
+        !word_.empty() && word_.find_first_not_of("0123456789") == word_.npos;
+    if (!is_whole_number || !is_next(".")) return;
+    const std::size_t point = at_++;
+    if (!word_goes_on()) code_[point] = ' ';
+    while (word_goes_on()) ++at_;
   }
 
   Bracket close() {
@@ -112,7 +174,18 @@ class Scanner {
     operand_is_due_ = true;
   }
 
-  void take_pattern() {
+  void take_slash(bool in_doubt) {
+    bool divides = !operand_is_due_;
+    if (in_doubt) {
+      const std::size_t next = text_.find_first_of("/\n", at_);
+      if (next == std::string_view::npos || text_[next] == '\n') {
+        divides = true;  // nothing could close a regular expression
+      } else if (divides_) {
+        divides = divides_(at_ - 1).value_or(divides);
+      }
+    }
+    operand_is_due_ = true;
+    if (divides) return;
     while (blank_until("/[\n") == '[') blank_until("]\n");
     end_literal();
   }
@@ -123,13 +196,17 @@ class Scanner {
   }
 
   const std::string_view text_;
+  const SlashJudge& divides_;
   std::string code_;
   std::size_t at_ = 0;
   std::vector<Bracket> open_;
   // What the last token says of the next.
-  std::string_view word_;  // empty unless it was one, and no property
+  std::string_view word_;          // empty unless it was one, and no property
+  bool may_be_last_name_ = false;  // of a statement; only for such a word
   bool after_dot_ = false;
   bool operand_is_due_ = true;
+  bool in_doubt_ = false;  // of that
+  std::size_t last_end_ = 0;
 };
 
 }  // namespace
@@ -137,9 +214,11 @@ class Scanner {
 bool is_in_word(char byte) noexcept {
   const auto code = static_cast<unsigned char>(byte);
   return (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z') ||
-         (code >= '0' && code <= '9') || code == '_' || code == '$' || code >= 0x80;
+         (code >= '0' && code <= '9') || code == '_' || code == '$' || code == '#' || code >= 0x80;
 }
 
-std::string code_of(std::string_view text) { return Scanner(text).scan(); }
+std::string code_of(std::string_view text, const SlashJudge& divides) {
+  return Scanner(text, divides).scan();
+}
 
 }  // namespace sinew::js

@@ -1,6 +1,8 @@
 // Telling a program's code from its comments and literals.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,8 +11,13 @@ namespace sinew::js {
 /// Whether the byte can be part of a name, a keyword or a number.
 [[nodiscard]] bool is_in_word(char byte) noexcept;
 
-/// `text` with spaces in place of its comments, and of the insides of its strings, templates and
-/// regular expressions. Everything else keeps its place, and so do line ends. It takes any bytes.
-[[nodiscard]] std::string code_of(std::string_view text);
+/// Says whether the slash at a place divides. Nothing if it cannot tell.
+using SlashJudge = std::function<std::optional<bool>(std::size_t place)>;
+
+/// `text` with plain spaces in place of its comments, its other kinds of space, the insides of its
+/// strings, templates and regular expressions, and the dots of `...` and `1.`. Everything else
+/// keeps its place, and so do line feeds. It takes any bytes. `divides` is asked about the rare
+/// slash that only the grammar can decide.
+[[nodiscard]] std::string code_of(std::string_view text, const SlashJudge& divides = {});
 
 }  // namespace sinew::js
