@@ -213,6 +213,31 @@ VIRTUAL_TEST(Messages, AreRightThoughAGetterChangesThemOrThrows) {
             "[{\"fresh1\":1},{\"x\":0},{\"fresh2\":2}]\nno\n");
 }
 
+VIRTUAL_TEST(Messages, HoldABufferOnceForAllItsViews) {
+  EXPECT_EQ(run_js(R"(
+    var photo = new Uint16Array(1e5).map((x, i) => i);
+    var rows = Array.from({length: 1000}, (x, i) => photo.subarray(100 * i, 100 * i + 100));
+    Threading.sendMessage('main', {rows, again: rows[1], bytes: new Uint8Array(photo.buffer)});
+    var m = Threading.receiveMessage();
+    m.rows[0].fill(257);
+    print([m.rows[2][3], m.rows[2].length, m.again === m.rows[1], m.bytes[0], photo[0]]);)",
+                   {.virtual_time = true, .memory_limit = 4 << 20}),
+            "[203, 100, true, 1, 0]\n");
+}
+
+VIRTUAL_TEST(Messages, KeepBuiltInObjectsWhateverTheProgramCallsThem) {
+  EXPECT_EQ(run_js(R"(
+    class Graph extends Map { *[Symbol.iterator]() { yield* this.keys() } }
+    class Visited extends Set {}
+    class Pattern extends RegExp {}
+    var sent = [new Graph([[1, 2]]), new Visited([3]), new Pattern('a', 'g')];
+    Map = Set = RegExp = 'reused';
+    Threading.sendMessage('main', sent);
+    var [graph, visited, pattern] = Threading.receiveMessage();
+    print([graph.get(1), visited.has(3), '' + pattern]);)"),
+            "[2, true, /a/g]\n");
+}
+
 VIRTUAL_TEST(Messages, MayBeOfAnyDepth) {
   EXPECT_EQ(run_js(R"(
     for (var list = null, i = 0; i < 20000; i++) list = {next: list};
@@ -247,6 +272,19 @@ VIRTUAL_TEST(NewThread, GetsACopyOfItsStartersGlobalsAndThenTheTopLevel) {
       print([bare, kit.list]);
     })"),
             "[1, 0, undeclared, [3], 30, false, [2], M3]\n[later, [3]]\n");
+}
+
+VIRTUAL_TEST(NewThread, ItsStartCallsNoGetterAndLeavesOutWhatCannotBeCopied) {
+  EXPECT_EQ(run_js(R"(
+    var robot = {eye: null, get distance() { return this.eye.read() }}, kit;
+    function vector(x) { return {x, get opposite() { return vector(-x) }} }
+    function show() { print(JSON.stringify(kit)) }
+    function main() {
+      kit = [new Int8Array(new SharedArrayBuffer(1)), new WeakMap, Symbol(), vector(1)];
+      Threading.startThread('t', show);
+    })",
+                   {.virtual_time = true, .memory_limit = 4 << 20}),
+            "[null,null,null,{\"x\":1}]\n");
 }
 
 VIRTUAL_TEST(NewThread, GetsTopLevelLetAndConstAsItDoesVar) {

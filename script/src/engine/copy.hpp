@@ -15,7 +15,8 @@ class Copy {
   [[nodiscard]] static Copy of(const Value& value, std::size_t depth);
   [[nodiscard]] Value restore(Hosts& hosts) const;
 
-  /// What the program has put in global variables, and `more`, less whatever cannot be copied.
+  /// What the program has put in global variables, and `more`, less whatever cannot be copied and
+  /// the getters of its objects.
   [[nodiscard]] static Copy of_globals(Engine& engine,
                                        std::span<const std::pair<std::string, Value>> more);
   void restore_globals(Hosts& hosts) const;

@@ -9,13 +9,15 @@
 // | again                 | an earlier object's index |                                          |
 // | object                |                           | properties                               |
 // | array                 |                           | length, count, so many items, properties |
-// | map, set              |                           | count, so many pairs of items or items   |
+// | map, set              | its class                 | count, so many pairs of items or items   |
 // | error                 | its name and message      | properties                               |
-// | regexp                | its source and flags      |                                          |
+// | regexp                | its class, source, flags  |                                          |
+// | view                  | its class, offset, length |                                          |
 // | serialized            | the engine's own bytes    |                                          |
 // | host                  | an index into `hosts`     |                                          |
 //
 // Properties are pairs of an item and a key's index, up to Tag::end. A new key's text follows that.
+// A view, or typed array, ends with its buffer's item, and gets its index after the buffer.
 #pragma once
 
 #include <array>
@@ -50,6 +52,7 @@ enum class Tag : std::uint8_t {
   set,
   error,
   regexp,
+  view,
   serialized,
   host,
   end,

@@ -43,6 +43,8 @@ class Copy::Reader {
     return {std::exchange(next_, next_ + size), size};
   }
 
+  Value take_constructor() { return engine_.prototype(take<JSClassID>()).get("constructor"); }
+
   Value take_item() {
     switch (const Tag tag = take<Tag>()) {
       case Tag::undefined:
@@ -74,7 +76,7 @@ class Copy::Reader {
         return engine_.make_array();
       case Tag::map:
       case Tag::set:
-        return engine_.global().get(tag == Tag::map ? "Map" : "Set").construct();
+        return take_constructor().construct();
       case Tag::error: {
         Value error(engine_, JS_NewError(engine_.context()));
         for (const char* const part : {"name", "message"}) {
@@ -83,8 +85,14 @@ class Copy::Reader {
         return error;
       }
       case Tag::regexp:
-        return engine_.global().get("RegExp").construct(
+        return take_constructor().construct(
             std::array{engine_.make(take_text()), engine_.make(take_text())});
+      case Tag::view: {
+        const Value constructor = take_constructor();
+        const Value offset = engine_.make(take<double>());
+        const Value length = engine_.make(take<double>());
+        return constructor.construct(std::array{take_item(), offset, length});
+      }
       case Tag::serialized:
         return engine_.deserialize(take_text());
       default:

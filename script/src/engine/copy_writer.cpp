@@ -30,7 +30,7 @@ bool is_plain(const Value& value) {
 }
 
 std::string constructor_name(const Value& value) {
-  const Value constructor = value.get("constructor");
+  const Value constructor = JS_IsNull(value.raw()) ? value : value.get("constructor");
   return constructor.is_function() ? constructor.get("name").to_string() : "built-in object";
 }
 
@@ -152,32 +152,63 @@ class Copy::Writer {
     return true;
   }
 
+  // The class decides, since a program may derive its own from Map, or reuse that name.
   bool put_built_in(const Value& value) {
-    const auto begin_with = [&](Tag tag, const char* first, const char* second) {
-      begin(value, tag);
+    const JSClassID kind = JS_GetClassID(value.raw());
+    const std::string name = constructor_name(engine_.prototype(kind));
+    const auto put_texts = [&](const char* first, const char* second) {
       for (const char* const part : {first, second}) put_text(value.get(part).to_string());
     };
     if (JS_IsError(engine_.context(), value.raw()) != 0) {
-      begin_with(Tag::error, "name", "message");
-    } else if (const std::string name = constructor_name(value); name == "RegExp") {
-      begin_with(Tag::regexp, "source", "flags");
+      begin(value, Tag::error);
+      put_texts("name", "message");
+    } else if (name == "RegExp") {
+      begin(value, Tag::regexp, kind);
+      put_texts("source", "flags");
     } else if (name == "Map" || name == "Set") {
-      begin(value, name == "Map" ? Tag::map : Tag::set);
+      begin(value, name == "Map" ? Tag::map : Tag::set, kind);
     } else {
+      const std::size_t before = size_;
       try {
-        const std::string bytes = engine_.serialize(value);
-        begin(value, Tag::serialized);
-        put_text(bytes);
+        if (name.ends_with("Array") ? put_view(value, kind) : put_serialized(value)) return true;
       } catch (const Thrown&) {
         engine_.take_exception();
-        return false;
       }
+      size_ = before;
+      return false;
     }
     return true;
   }
 
-  void begin(const Value& value, Tag tag) {
-    put(tag);
+  /// The engine's own bytes would hold the whole buffer once for each view of it.
+  bool put_view(const Value& view, JSClassID kind) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    std::size_t width = 1;
+    const Value buffer(
+        engine_, JS_GetTypedArrayBuffer(engine_.context(), view.raw(), &offset, &size, &width));
+    const std::size_t length = size / width;
+    put(Tag::view, kind, static_cast<double>(offset), static_cast<double>(length));
+    if (!put_object(buffer)) return false;
+    number(view, Tag::view);
+    return true;
+  }
+
+  bool put_serialized(const Value& value) {
+    const std::string bytes = engine_.serialize(value);
+    begin(value, Tag::serialized);
+    put_text(bytes);
+    return true;
+  }
+
+  template <class... Parts>
+  void begin(const Value& value, Tag tag, Parts... parts) {
+    put(tag, parts...);
+    number(value, tag);
+  }
+
+  /// Gives it the next index.
+  void number(const Value& value, Tag tag) {
     if (JS_IsObject(value.raw())) {
       seen_.emplace(JS_VALUE_GET_PTR(value.raw()), static_cast<Index>(objects_.size()));
     }
@@ -192,7 +223,9 @@ class Copy::Writer {
     const Keys keys(value, JS_GPN_ENUM_ONLY);
     const Index done = tag == Tag::array ? put_elements(value, keys.all()) : 0;
     for (const JSPropertyEnum& key : keys.all().subspan(done)) {
-      put_property(key.atom, value.get(key.atom));
+      // Nobody has asked for the globals, so their getters must not act, fail or go on for ever.
+      const std::optional<Value> part = lenient_ ? value.get_data(key.atom) : value.get(key.atom);
+      if (part) put_property(key.atom, *part);
     }
     put(Tag::end);
   }
@@ -210,7 +243,9 @@ class Copy::Writer {
   }
 
   void put_entries(const Value& collection, bool are_pairs) {
-    const Value entries = engine_.global().get("Array").call_method("from", {&collection, 1});
+    const Value prototype = engine_.prototype(JS_GetClassID(collection.raw()));
+    const Value iterator = prototype.get(are_pairs ? "entries" : "values").call(collection, {});
+    const Value entries = engine_.global().get("Array").call_method("from", {&iterator, 1});
     const Index count = entries.length();
     put(count);
     entries.for_each(count, [&](const Value& entry) {

@@ -80,6 +80,8 @@ class Value {
 
   [[nodiscard]] Value get(const char* name) const;
   [[nodiscard]] Value get(JSAtom key) const;
+  /// An own property's value. Nothing for an accessor, which is not called.
+  [[nodiscard]] std::optional<Value> get_data(JSAtom key) const;
   [[nodiscard]] Value at(std::uint32_t index) const;
   [[nodiscard]] std::uint32_t length() const;
 
@@ -232,6 +234,10 @@ class Engine {
   }
 
   [[nodiscard]] Value global() { return {*this, JS_GetGlobalObject(context_)}; }
+  /// That of a built-in class, whatever the program has done with its name. Null if it has none.
+  [[nodiscard]] Value prototype(JSClassID kind) {
+    return {*this, JS_GetClassProto(context_, kind)};
+  }
   [[nodiscard]] Value borrow(JSValue raw) { return {*this, JS_DupValue(context_, raw)}; }
   [[nodiscard]] Value undefined() { return {*this, JS_UNDEFINED}; }
   [[nodiscard]] Value make(bool flag) { return {*this, JS_NewBool(context_, flag ? 1 : 0)}; }
@@ -273,7 +279,7 @@ class Engine {
   /// Throws the first, if there is any.
   void throw_unhandled_rejection();
 
-  /// Compiled code, dates, typed arrays and big integers can pass between engines as bytes.
+  /// Compiled code, dates, buffers and big integers can pass between engines as bytes.
   [[nodiscard]] std::string serialize(const Value& value);
   [[nodiscard]] Value deserialize(std::string_view bytes);
 

@@ -79,6 +79,17 @@ Value Value::get(JSAtom key) const {
   return {*engine_, engine_->enter([&] { return JS_GetProperty(engine_->context(), raw_, key); })};
 }
 
+std::optional<Value> Value::get_data(JSAtom key) const {
+  JSPropertyDescriptor found{};
+  const auto find = [&] { return JS_GetOwnProperty(engine_->context(), &found, raw_, key); };
+  if (checked(engine_->enter(find)) == 0) return std::nullopt;
+  const Value getter(*engine_, found.getter);
+  const Value setter(*engine_, found.setter);
+  Value value(*engine_, found.value);
+  if ((found.flags & JS_PROP_GETSET) != 0) return std::nullopt;
+  return value;
+}
+
 Value Value::at(std::uint32_t index) const {
   return {*engine_,
           engine_->enter([&] { return JS_GetPropertyUint32(engine_->context(), raw_, index); })};
