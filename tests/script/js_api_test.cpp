@@ -1,5 +1,6 @@
 // What one JavaScript thread sees.
 #include "js_rig.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::test {
 namespace {
@@ -184,6 +185,14 @@ VIRTUAL_TEST(JsErrors, AThrownTextShowsItsLineAndCalls) {
   // The line of another value is not borrowed.
   EXPECT_EQ(run_js("try { throw 1 } catch (e) {}\nPromise.reject(2)"),
             "p.js: in thread \"main\": uncaught exception: 2");
+}
+
+VIRTUAL_TEST(JsErrors, OfManyRejectionsTheEarliestUnhandledOneIsReported) {
+  EXPECT_CONTAINS(run_js(R"(
+    var rejects = [], all = Array.from({length: 1000}, () => new Promise((a, b) => rejects.push(b)));
+    for (var i = 999; i >= 0; i--) rejects[i]('<' + i + '>');
+    Promise.allSettled(all.slice(500));)"),
+                  "uncaught exception: <499>");
 }
 
 VIRTUAL_TEST(JsErrors, ARejectionThatNobodyHandlesIsAnError) {

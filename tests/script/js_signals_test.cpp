@@ -226,5 +226,18 @@ VIRTUAL_TEST(JsPromises, JobsRunInWaitsAndCannotKeepOneFromEnding) {
             "p.js: in thread \"main\": uncaught exception: 4");
 }
 
+VIRTUAL_TEST(JsSignals, ManyHandlersKeepTheirOrderWhicheverAreDisconnected) {
+  EXPECT_EQ(run_js(R"(
+    var signal = script.timer(1e6).timeout, heard = [];
+    function hear() { heard.push(this.i) }
+    var owners = Array.from({length: 2000}, (x, i) => ({i}));
+    for (var owner of [...owners, owners[0]]) signal.connect(owner, hear);
+    for (owner of owners.reverse()) if (owner.i % 500 != 7) signal.disconnect(owner, hear);
+    signal();
+    script.wait(0);
+    print(heard);)"),
+            "[7, 507, 1007, 1507, 0]\n");
+}
+
 }  // namespace
 }  // namespace sinew::test

@@ -193,15 +193,20 @@ bool Engine::run_job() {
 
 void Engine::throw_unhandled_rejection() {
   if (rejected_.empty()) return;
-  JS_Throw(context_, JS_PromiseResult(context_, rejected_.front().raw()));
+  const auto number = [](const auto& entry) { return entry.second.first; };
+  const Value& promise = std::ranges::min_element(rejected_, {}, number)->second.second;
+  JS_Throw(context_, JS_PromiseResult(context_, promise.raw()));
   rejected_.clear();
   throw Thrown{};
 }
 
 void Engine::track_rejection(JSValue promise, bool handled) {
-  Value value = borrow(promise);
-  if (!handled) return rejected_.push_back(std::move(value));
-  std::erase_if(rejected_, [&](const Value& other) { return other.same_as(value); });
+  const Value value = borrow(promise);
+  if (handled) {
+    rejected_.erase(value.address());
+  } else {
+    rejected_.try_emplace(value.address(), rejections_++, value);
+  }
 }
 
 std::string Engine::serialize(const Value& value) {

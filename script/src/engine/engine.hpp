@@ -15,6 +15,7 @@
 #include <csetjmp>
 #include <exception>
 #include <functional>
+#include <map>
 #include <optional>
 #include <sinew/script/outcome.hpp>
 #include <span>
@@ -70,6 +71,10 @@ class Value {
   [[nodiscard]] bool is_array() const;
   [[nodiscard]] bool is_pending_promise() const noexcept;
   [[nodiscard]] bool same_as(const Value& other) const noexcept;
+  /// Tells an object from all others, for as long as it exists. Null for any other value.
+  [[nodiscard]] const void* address() const noexcept {
+    return JS_IsObject(raw_) ? JS_VALUE_GET_PTR(raw_) : nullptr;
+  }
 
   /// JavaScript's ToInt32, ToNumber and ToString.
   [[nodiscard]] int to_int() const;
@@ -297,7 +302,9 @@ class Engine {
   bool abandoned_ = false;
   std::exception_ptr abandoned_for_;
   std::optional<Value> gather_;  // makes an array of its arguments
-  std::vector<Value> rejected_;  // promises without a handler
+  /// The promises without a handler, by address. Each has its number in the order of rejection.
+  std::map<const void*, std::pair<std::uint64_t, Value>> rejected_;
+  std::uint64_t rejections_ = 0;
 };
 
 Value::Value(const Value& other) noexcept

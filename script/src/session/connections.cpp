@@ -8,6 +8,10 @@ namespace {
 constexpr std::size_t kLeastBetweenSweeps = 64;
 constexpr std::size_t kBytesPerSignal = 8192;
 
+std::pair<const void*, const void*> addresses_of(const Receiver& receiver) noexcept {
+  return {receiver.function.address(), receiver.self.address()};
+}
+
 }  // namespace
 
 void Connections::add(const std::shared_ptr<script::Signal>& signal, Receiver receiver) {
@@ -17,18 +21,16 @@ void Connections::add(const std::shared_ptr<script::Signal>& signal, Receiver re
   auto stored = std::make_shared<Receiver>(std::move(receiver));
   const std::uint64_t id = thread_.connect(
       signal, [this, stored](const script::Data& arguments) { handle_(*stored, arguments); });
-  signals_[signal].emplace(id, std::move(stored));
+  signals_[signal].emplace(addresses_of(*stored), Entry{id, stored});
 }
 
 bool Connections::remove(const std::shared_ptr<script::Signal>& signal, const Receiver& receiver) {
   const auto found = signals_.find(signal);
   if (found == signals_.end()) return false;
-  for (const auto& [id, stored] : found->second) {
-    if (!stored->function.same_as(receiver.function) || !stored->self.same_as(receiver.self))
-      continue;
-    const std::uint64_t number = id;
-    thread_.disconnect(number);
-    found->second.erase(number);
+  for (auto [at, end] = found->second.equal_range(addresses_of(receiver)); at != end; ++at) {
+    if (!at->second.receiver->self.same_as(receiver.self)) continue;  // it may be no object
+    thread_.disconnect(at->second.id);
+    found->second.erase(at);
     if (found->second.empty()) signals_.erase(found);
     return true;
   }
@@ -56,27 +58,27 @@ void Connections::sweep() {
   for (const auto& signal : lent) {
     const Value list = loans.emplace(signal, engine.make_array()).first->second;
     std::uint32_t length = 0;
-    for (const auto& [id, receiver] : signals_[signal]) {
-      list.define(length++, receiver->self);
-      list.define(length++, receiver->function);
+    for (const auto& [addresses, entry] : signals_[signal]) {
+      list.define(length++, entry.receiver->self);
+      list.define(length++, entry.receiver->function);
     }
   }
 
   // Nothing from here on allocates in the engine, so no handler can be left half lent.
   for (const auto& signal : lent) {
-    for (const auto& [id, receiver] : signals_[signal]) {
-      *receiver = {engine.undefined(), engine.undefined()};
+    for (const auto& [addresses, entry] : signals_[signal]) {
+      *entry.receiver = {engine.undefined(), engine.undefined()};
     }
   }
   loans = hosts_.collect_garbage_with(std::move(loans));
   for (const auto& signal : lent) {
     const auto kept = loans.find(signal);
     std::uint32_t next = 0;
-    for (const auto& [id, receiver] : signals_[signal]) {
+    for (const auto& [addresses, entry] : signals_[signal]) {
       if (kept == loans.end()) {
-        thread_.disconnect(id);
+        thread_.disconnect(entry.id);
       } else {
-        *receiver = {kept->second.at(next), kept->second.at(next + 1)};
+        *entry.receiver = {kept->second.at(next), kept->second.at(next + 1)};
         next += 2;
       }
     }

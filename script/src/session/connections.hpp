@@ -31,8 +31,12 @@ class Connections {
   [[nodiscard]] bool empty() const noexcept { return signals_.empty(); }
 
  private:
-  /// By the numbers of the thread's connections.
-  using Receivers = std::map<std::uint64_t, std::shared_ptr<Receiver>>;
+  struct Entry {
+    std::uint64_t id;  // of the thread's connection
+    std::shared_ptr<Receiver> receiver;
+  };
+  /// By the addresses of the function and of `self`, and then oldest first.
+  using Receivers = std::multimap<std::pair<const void*, const void*>, Entry>;
 
   [[nodiscard]] std::vector<std::weak_ptr<script::Signal>> idle_signals() const;
   void sweep();

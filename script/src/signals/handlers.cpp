@@ -47,7 +47,7 @@ std::uint64_t Handlers::connect(std::shared_ptr<Signal> signal, Handler handler)
   connection->handler = std::move(handler);
   const std::uint64_t id = ++connects_;
   connections_.emplace(id, connection);
-  signal->connections_.push_back(connection.get());
+  connection->place = signal->connections_.insert(signal->connections_.end(), connection.get());
   if (signal->source_ && !signal->source_task_) {
     Task<>& task = signal->source_task_;
     task = program_.assist([signal = std::move(signal)] { signal->source_(*signal); });
@@ -67,7 +67,7 @@ bool Handlers::disconnect(std::uint64_t id) noexcept {
 void Handlers::detach(Connection& connection) noexcept {
   program_.roster_->remove_connection();
   Signal& signal = *connection.signal;
-  std::erase(signal.connections_, &connection);
+  signal.connections_.erase(connection.place);
   if (signal.connections_.empty() && signal.source_task_) {
     std::exchange(signal.source_task_, {}).cancel();
   }

@@ -16,6 +16,7 @@ struct Connection : std::enable_shared_from_this<Connection> {
 
   Handlers* owner = nullptr;
   std::shared_ptr<Signal> signal;
+  std::list<Connection*>::iterator place;  // among the signal's
   Handler handler;
   std::size_t queued = 0;
   std::size_t running = 0;

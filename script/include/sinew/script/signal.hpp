@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
 #include <sinew/clock.hpp>
@@ -45,7 +46,7 @@ class Signal {
 
   const Source source_;
   Task<> source_task_;
-  std::vector<Connection*> connections_;
+  std::list<Connection*> connections_;
   /// Whose timeout it is, if it is one. Each handler then has at most one call queued or under way.
   const Timer* timer_ = nullptr;
 };
