@@ -122,7 +122,7 @@ PLAIN_TEST(Link, CutsOffAPeerThatNeverReads) {
   EXPECT_EQ(fault_in(link), "it does not read what it is sent");
 }
 
-PLAIN_TEST(Link, PeersThatDoNotReadShareOneBudgetAndLeaveRoomForOthers) {
+PLAIN_TEST(Link, PeersThatDoNotReadShareOneBudgetAndLeaveEachOtherPeerItsShare) {
   Scheduler scheduler({.processors = 1});
   serve::LinkBudgets budgets;
   const std::string piece(16 << 10, 'x');
@@ -133,12 +133,15 @@ PLAIN_TEST(Link, PeersThatDoNotReadShareOneBudgetAndLeaveRoomForOthers) {
     while (links.size() < 8) {
       auto [near, far] = Socket::pair();
       deaf.push_back(std::move(far));
-      serve::Link& link = links.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
-      EXPECT_TRUE(link.has_room());
+      links.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
+    }
+    for (serve::Link& link : links) {
+      const std::size_t before = sent;
       for (; link.has_room(); sent += piece.size()) link.send(piece);
+      EXPECT_GE(sent - before, serve::kSharedBacklogLimit / 2 / links.size());
     }
     EXPECT_GT(sent, serve::kSharedBacklogLimit);
-    EXPECT_LT(sent, serve::kSharedBacklogLimit + (4 << 20));  // with what the system has taken
+    EXPECT_LT(sent, serve::kSharedBacklogLimit * 3 / 2 + (4 << 20));  // and the system's part
   }
 }
 
