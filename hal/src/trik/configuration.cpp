@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sinew/hal/device.hpp>
+#include <sinew/hal/trik.hpp>
 
 #include "input/text.hpp"
 #include "trik/text.hpp"
@@ -35,6 +36,27 @@ pugi::xml_node only_child(const XmlFile& file, const char* name) {
     file.refuse(second, "appears a second time; the first is at " + file.place(first));
   }
   return first;
+}
+
+void require_config(const XmlFile& file) {
+  if (std::string_view(file.root().name()) == "config") return;
+  file.refuse(file.root(), "is not <config>, so this is not a TRIK configuration");
+}
+
+/// The element of each device. Its parent is its port's.
+std::vector<pugi::xml_node> plugged_in(const XmlFile& model) {
+  std::vector<pugi::xml_node> plugged;
+  for (const pugi::xml_node port : elements_in(model.root())) {
+    const std::vector<pugi::xml_node> devices = elements_in(port);
+    if (devices.empty()) continue;
+    if (devices.size() > 1) model.refuse(devices[1], "is a second device on one port");
+    if (plugged.size() == kMostPorts) {
+      model.refuse(port, "is past the limit of " + std::to_string(kMostPorts) + " ports");
+    }
+    only_child(model, port.name());
+    plugged.push_back(devices[0]);
+  }
+  return plugged;
 }
 
 }  // namespace
@@ -97,11 +119,8 @@ Configuration::Configuration(const std::string& folder)
       model_text_(read_input_file(folder + kModelFile, kLimitInMib)),
       system_(system_text_, folder + kSystemFile),
       model_(model_text_, folder + kModelFile) {
-  for (const XmlFile* const file : {&system_, &model_}) {
-    if (std::string_view(file->root().name()) != "config") {
-      file->refuse(file->root(), "is not <config>, so this is not a TRIK configuration");
-    }
-  }
+  require_config(system_);
+  require_config(model_);
   classes_ = section("deviceClasses");
   ports_ = section("devicePorts");
   types_ = section("deviceTypes");
@@ -119,18 +138,11 @@ std::vector<std::string> Configuration::init_scripts() const {
 
 std::vector<Settings> Configuration::ports() const {
   std::vector<Settings> plugged;
-  for (const pugi::xml_node port : elements_in(model_.root())) {
-    const std::vector<pugi::xml_node> devices = elements_in(port);
-    if (devices.empty()) continue;
-    if (devices.size() > 1) model_.refuse(devices[1], "is a second device on one port");
-    if (plugged.size() == kMostPorts) {
-      model_.refuse(port, "is past the limit of " + std::to_string(kMostPorts) + " ports");
-    }
-    only_child(model_, port.name());
+  for (const pugi::xml_node device : plugged_in(model_)) {
     try {
-      plugged.push_back(resolve(port.name(), devices[0].name(), devices[0]));
+      plugged.push_back(resolve(device.parent().name(), device.name(), device));
     } catch (const std::invalid_argument& cause) {
-      model_.refuse(devices[0], cause.what());
+      model_.refuse(device, cause.what());
     }
   }
   return plugged;
@@ -201,3 +213,19 @@ Settings Configuration::resolve(const std::string& port, const std::string& type
 }
 
 }  // namespace sinew::hal::trik
+
+namespace sinew::hal {
+
+std::map<std::string, std::string> load_trik_model(const std::string& folder) {
+  const std::string path = folder + trik::kModelFile;
+  const std::string text = read_input_file(path, trik::kLimitInMib);
+  const XmlFile model(text, path);
+  trik::require_config(model);
+  std::map<std::string, std::string> types;
+  for (const pugi::xml_node device : trik::plugged_in(model)) {
+    types.emplace(device.parent().name(), device.name());
+  }
+  return types;
+}
+
+}  // namespace sinew::hal

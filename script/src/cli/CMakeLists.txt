@@ -1,5 +1,4 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(pugixml CONFIG REQUIRED)
 find_library(SinewEdit_LIBRARY edit REQUIRED)
 
 set(sources console.cpp line_editor.cpp network.cpp repl.cpp run.cpp stage.cpp terminal_keys.cpp)
@@ -13,5 +12,5 @@ set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
 target_include_directories(sinew_program PRIVATE ..)
 target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sinew_program
-  PRIVATE sinew::serve CLI11::CLI11 pugixml::pugixml ${SinewEdit_LIBRARY})
+  PRIVATE sinew::serve CLI11::CLI11 ${SinewEdit_LIBRARY})
 target_link_libraries(sinew_program PRIVATE sinew::trace)

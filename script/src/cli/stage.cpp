@@ -1,7 +1,5 @@
 #include "cli/stage.hpp"
 
-#include <algorithm>
-#include <pugixml.hpp>
 #include <random>
 #include <sinew/js/board.hpp>
 #include <sinew/serve/mail.hpp>
@@ -27,22 +25,11 @@ hal::World make_world(const StageOptions& options) {
 
 /// What the configuration plugs into the ports for sensors and servos, which may be nothing.
 std::map<std::string, std::string> sensors_and_servos(const std::string& folder) {
-  const std::string path = folder + "/model-config.xml";
-  const std::string text = hal::read_input_file(path, 1);
-  pugi::xml_document model;
-  if (const pugi::xml_parse_result parsed = model.load_buffer(text.data(), text.size()); !parsed) {
-    const std::string_view before =
-        std::string_view(text).substr(0, static_cast<std::size_t>(parsed.offset));
-    throw hal::InputError(path + ':' + std::to_string(std::ranges::count(before, '\n') + 1) +
-                          ": bad XML: " + parsed.description());
-  }
-  const pugi::xml_node ports = model.child("config");
-  if (!ports) throw hal::InputError(path + ": it has no <config>, as a TRIK configuration does");
-  const auto is_element = [](pugi::xml_node node) { return node.type() == pugi::node_element; };
+  std::map<std::string, std::string> model = hal::load_trik_model(folder);
   std::map<std::string, std::string> types;
   for (const char* const port :
        {"A1", "A2", "A3", "A4", "A5", "A6", "D1", "D2", "D3", "S1", "S2", "S3", "S4", "S5", "S6"}) {
-    types[port] = ports.child(port).find_child(is_element).name();
+    types[port] = model[port];
   }
   return types;
 }

@@ -150,6 +150,14 @@ PLAIN_TEST(Config, ChoosesTheSimulatorsSensorsUnlessTheWorldHas) {
   EXPECT_TRUE(broken.err.starts_with("./model-config.xml:2: bad XML")) << broken;
 }
 
+PLAIN_TEST(Config, TheSimulatorRefusesAModelThatTheBoardWould) {
+  const Folder folder;
+  folder.write("model-config.xml", "<config><A1><lightSensor/>\n<touchSensor/></A1></config>");
+  const ChildResult result = run_in(folder, "", {"--config", "."});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.err, "./model-config.xml:2: <touchSensor> is a second device on one port\n");
+}
+
 PLAIN_TEST(Sandbox, HoldsAStrangersProgramUntilItIsOpened) {
   const Folder folder;
   const Folder other;

@@ -1,6 +1,7 @@
 // The TRIK controller. docs/board.md describes its configuration and devices.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <sinew/hal/bus/i2c.hpp>
@@ -40,6 +41,10 @@ class Trik {
   std::unique_ptr<Board> board_;
   Robot robot_;
 };
+
+/// The type of device that model-config.xml in `folder` plugs into each port. It needs no board,
+/// and does not read system-config.xml. Throws InputError if the file makes no sense.
+[[nodiscard]] std::map<std::string, std::string> load_trik_model(const std::string& folder);
 
 /// A port of the class `fifo`: a named pipe or a terminal that another program writes to. Waits on
 /// both feeds throw DeviceError while it cannot be read.
