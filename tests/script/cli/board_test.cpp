@@ -3,6 +3,7 @@
 
 #include "command.hpp"
 #include "mock/board.hpp"
+#include "support/eventually.hpp"
 
 namespace sinew::test {
 namespace {
@@ -33,6 +34,24 @@ PLAIN_TEST(OnTheBoard, CtrlCOrThePowerKeyStopsTheProgramAndTheMotors) {
     EXPECT_EQ(result.status, by_key ? 0 : 130) << result;
     EXPECT_EQ(mock.coprocessor.written(0x14), 0);
     EXPECT_EQ(mock.coprocessor.written(0x15), 0);
+  }
+}
+
+PLAIN_TEST(OnTheBoard, LastWordsAreSaidWithTheMotorsOffUntilCtrlCOrThePowerKey) {
+  for (const bool by_key : {false, true}) {
+    MockBoard mock;
+    mock.bed.add_program("say", "echo > begun; exec sleep 1000");
+    Child child = start_on(mock, R"(
+      brick.motor(M1).setPower(70);
+      while (!brick.keys().wasPressed(KeysEnum.Enter)) script.wait(1);
+      brick.say('a long story'))");
+    mock.coprocessor.await_written(0x14, 70);
+    mock.keys.press(KEY_ENTER);
+    mock.coprocessor.await_written(0x14, 0);
+    eventually([&] { return !mock.bed.read("/begun").empty(); });
+    by_key ? mock.keys.press(KEY_POWER) : child.send_signal(SIGINT);
+    const ChildResult result = child.finish();
+    EXPECT_EQ(result.status, by_key ? 0 : 130) << result;
   }
 }
 
