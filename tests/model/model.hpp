@@ -52,6 +52,8 @@ Time now() noexcept;
 /// Until unblock(key) or the deadline. Neither call orders any memory.
 void block(const void* key, Time deadline) noexcept;
 void unblock(const void* key) noexcept;
+/// The key that is unblocked at each over-aligned allocation, such as that of a new processor.
+inline constexpr char kAlignedAllocation = 0;
 /// False if there are too many.
 bool start_thread(void (*entry)(void*), void* argument) noexcept;
 /// membarrier(), which pairs with std::atomic_signal_fence() and with nothing else.

@@ -76,7 +76,7 @@ MODEL_CHECK(shutdown_reaches_a_processor_that_is_being_added, .runs = 600) {
     if (!sinew::cancelled()) freed.pass();
   });
   stuck.pass();
-  spend(3 * kMillisecond);
+  block(&kAlignedAllocation, now() + (either() ? 3 : 12) * kMillisecond);
   scheduler.stop();
   tasks.require_none();
 }

@@ -64,6 +64,7 @@ char __libc_single_threaded = 0;
 
 void* malloc(std::size_t size) noexcept { return allocate(size, alignof(std::max_align_t)); }
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  unblock(&kAlignedAllocation);
   return allocate(size, alignment);
 }
 void free(void* memory) noexcept { deallocate(memory); }
