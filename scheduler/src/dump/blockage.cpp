@@ -1,6 +1,8 @@
 #include "dump/blockage.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdio>
@@ -10,6 +12,7 @@
 
 #include "core/core.hpp"
 #include "dump/dump.hpp"
+#include "os/owned_number.hpp"
 #include "program/report.hpp"
 
 namespace sinew::detail {
@@ -25,13 +28,14 @@ enum class Doing : std::uint8_t { running, waiting_for_a_thread, something_else 
 Doing doing(pid_t thread) noexcept {
   std::array<char, 48> path{};
   std::snprintf(path.data(), path.size(), "/proc/self/task/%d/syscall", thread);
-  std::FILE* const file = std::fopen(path.data(), "re");
-  if (file == nullptr) return Doing::something_else;
+  // Not with stdio, whose list of files the stuck task may have locked.
+  const OwnedNumber file(open(path.data(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 128> text{};
+  if (read(file.get(), text.data(), text.size() - 1) <= 0) return Doing::something_else;
   long call = 0;
   unsigned long timeout = 0;
   // NOLINTNEXTLINE(cert-err34-c): the kernel writes numbers that fit
-  const int fields = std::fscanf(file, "%ld %*x %*x %*x %lx", &call, &timeout);
-  std::fclose(file);
+  const int fields = std::sscanf(text.data(), "%ld %*x %*x %*x %lx", &call, &timeout);
   if (fields == 0) return Doing::running;
   return fields == 2 && call == SYS_futex && timeout == 0 ? Doing::waiting_for_a_thread
                                                           : Doing::something_else;
