@@ -79,7 +79,7 @@ PLAIN_TEST(Stack, TakesMemoryOnlyWhereTouchedAndGivesItBackWhenTrimmed) {
   EXPECT_EQ(neighbour.top()[-1], std::byte{7});
 }
 
-long count_mappings() {
+std::streamoff count_mappings() {
   std::ifstream maps("/proc/self/maps");
   return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
 }
