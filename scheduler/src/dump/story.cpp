@@ -30,6 +30,7 @@ bool is_plumbing(const Frame& frame) {
   const std::string_view header = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
   return (holds(frame.file, "/c++/") && starts_with_any(header, {"invoke.h", "tuple", "functional",
                                                                  "std_function.h", "refwrap.h"})) ||
+         holds(frame.file, "/libsupc++/") || holds(frame.file, "/libgcc/unwind") ||
          starts_with_any(
              frame.function,
              {"std::invoke", "std::__invoke", "std::apply", "std::__apply", "std::function",
