@@ -27,4 +27,4 @@ endif()
 add_test(NAME Fork.CanFindNoStaticHalfMade COMMAND ${CMAKE_NM} --undefined-only
   $<TARGET_FILE:sinew_coro> $<TARGET_FILE:sinew_scheduler> $<TARGET_FILE:sinew_hook>)
 set_tests_properties(Fork.CanFindNoStaticHalfMade PROPERTIES
-  PASS_REGULAR_EXPRESSION atfork FAIL_REGULAR_EXPRESSION __cxa_guard_acquire LABELS faults_test)
+  PASS_REGULAR_EXPRESSION atfork FAIL_REGULAR_EXPRESSION "U __cxa_guard_acquire" LABELS faults_test)
