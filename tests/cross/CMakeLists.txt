@@ -5,6 +5,9 @@ target_compile_definitions(sinew_emulated_objects PRIVATE SINEW_EMULATOR="${word
 add_library(sinew_emulated INTERFACE)
 target_link_libraries(sinew_emulated INTERFACE
   $<TARGET_OBJECTS:sinew_emulated_objects> sinew_emulated_objects ${CMAKE_DL_LIBS})
+if(TARGET robot_guard)  # a test runs this example on the mocked board, where it starts a guardian
+  target_link_libraries(robot_guard PRIVATE sinew_emulated)
+endif()
 
 add_library(sinew_emulator_limits OBJECT limits.cpp)
 target_compile_options(sinew_emulator_limits PRIVATE -O0)

@@ -19,12 +19,14 @@ constexpr const char* kSlowMappings = "takes minutes over so many mappings";
 
 constexpr std::array kLimits{
     Limit{"Blockage.OnAThreadsLock", "leaves the host's numbers of system calls in /proc"},
+    Limit{"BoardSpeaker.AMissingPlayer", kNoSpawnError},
     Limit{"Child.ThatCannotStart", kNoSpawnError},
     Limit{"Clock.DecadesOfUptime", "is not what the host's unshare would start"},
     Limit{"Crowd.", kSlowMappings},
     Limit{"Exhaustion.LeavesAParkedTask", kNeedsMappings},
     Limit{"Exhaustion.OfMappings", kNeedsMappings},
     Limit{"Exhaustion.OfThreads", kNoSpawnError},
+    Limit{"Fork.LeavesNothingHeld", "may abort when a threaded process's child starts a thread"},
     Limit{"Gdb.", "cannot be traced by the host's gdb"},
     Limit{"Guard.ATaskThatCannotGetAStack", "ignores RLIMIT_AS"},
     Limit{"HookedRead.AFortifiedCall", "cannot start itself again for a death test"},
@@ -32,6 +34,7 @@ constexpr std::array kLimits{
     Limit{"HookedRead.TheHighestDescriptor", "aborts in select() beyond descriptor 1023"},
     Limit{"HookedWrite.AnErrorQueue", kNoTimestamps},
     Limit{"HttpServer.ServesTenThousand", kSlowMappings},
+    Limit{"Taskmain.LeavesAnIgnoredSignal", "is not what the host's sh would start"},
 };
 
 class Skipper final : public testing::EmptyTestEventListener {

@@ -8,6 +8,7 @@
 
 #include "helpers.hpp"
 #include "support/child.hpp"
+#include "support/sanitizers.hpp"
 
 namespace sinew::test {
 namespace {
@@ -180,7 +181,7 @@ PLAIN_TEST(Guardian, HasItsOwnNameSessionAndParentAndOutlastsSignalsAndItsMakers
   const int id = guardian->process_id();
   const std::string folder = "/proc/" + std::to_string(id);
   EXPECT_EQ(hal::read_attribute(folder + "/comm"), "motor-guardian");
-  EXPECT_TRUE(hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
+  EXPECT_TRUE(kEmulated || hal::read_attribute(folder + "/cmdline").starts_with("motor-guardian"));
   EXPECT_NE(getsid(id), getsid(0));
   EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "PPid:\t" + std::to_string(getpid()) + '\n',
                       hal::read_attribute(folder + "/status"));
