@@ -92,8 +92,6 @@ void pass_messages() {
 
 void use_timers() {
   Promise<> rang;
-  std::vector<coro::Stack> all_that_are_mapped(28);  // with this task's own
-  for (coro::Stack& stack : all_that_are_mapped) stack = coro::Stack(coro::kDefaultStackSize);
   run_short();
   Timer timer([&] { rang.set_value(); });
   timer.start(10us);
@@ -210,6 +208,7 @@ struct Use {
   std::string_view name;
   bool in_a_task;
   void (*body)();
+  std::size_t stack_size = coro::kDefaultStackSize;
 };
 
 constexpr std::array kUses{
@@ -219,7 +218,7 @@ constexpr std::array kUses{
     Use{"tasks", true, park_tasks},
     Use{"detached", true, detach_a_task},
     Use{"messages", true, pass_messages},
-    Use{"timers", true, use_timers},
+    Use{"timers", true, use_timers, 4 << 20},  // so that its carrier's stack needs a new mapping
     Use{"helper", true, call_a_helper},
     Use{"stuck", true, get_stuck},
     Use{"pipe", true, use_a_pipe},
@@ -265,8 +264,9 @@ int open_descriptors() {
   };
   // A scene keeps to its order only if no processor is added.
   const bool may_get_stuck = use.body == get_stuck;
-  use.in_a_task ? run({.processors = 1, .max_processors = may_get_stuck ? 2U : 1U}, twice)
-                : twice();
+  const Options options{
+      .processors = 1, .max_processors = may_get_stuck ? 2U : 1U, .stack_size = use.stack_size};
+  use.in_a_task ? run(options, twice) : twice();
   std::exit(hindered ? kHindered : kUnhindered);  // NOLINT(concurrency-mt-unsafe)
 }
 
