@@ -27,16 +27,17 @@ std::unique_ptr<Uring> Uring::make(int poll_set) noexcept {
   std::unique_ptr<io_uring> ring(new (std::nothrow) io_uring);
   constexpr unsigned kFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
                               IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL;
-  if (!ring || io_uring_queue_init(kLargestBatch, ring.get(), kFlags) != 0) return nullptr;
-  std::unique_ptr<Uring> made(new (std::nothrow) Uring(std::move(ring), poll_set));
-  if (ring) io_uring_queue_exit(ring.get());  // NOLINT(*-use-after-move): there was no memory
+  std::unique_ptr<Uring> made(new (std::nothrow) Uring(poll_set));
+  if (!ring || !made || io_uring_queue_init(kLargestBatch, ring.get(), kFlags) != 0) return nullptr;
+  made->ring_ = std::move(ring);
   return made;
 }
 
-Uring::Uring(std::unique_ptr<io_uring> ring, int poll_set) noexcept
-    : ring_(std::move(ring)), poll_set_(poll_set) {}
+Uring::Uring(int poll_set) noexcept : poll_set_(poll_set) {}
 
-Uring::~Uring() { io_uring_queue_exit(ring_.get()); }
+Uring::~Uring() {
+  if (ring_) io_uring_queue_exit(ring_.get());
+}
 
 void Uring::listen() noexcept {
   if (listening_) return;

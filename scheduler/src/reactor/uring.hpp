@@ -50,7 +50,7 @@ class Uring {
   [[nodiscard]] bool is_broken() const noexcept { return broken_; }
 
  private:
-  Uring(std::unique_ptr<io_uring> ring, int poll_set) noexcept;
+  explicit Uring(int poll_set) noexcept;
   /// Returns how many of `calls` have ended.
   std::size_t reap(std::span<Receive> calls = {}) noexcept;
 
