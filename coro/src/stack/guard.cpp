@@ -42,19 +42,25 @@ std::atomic<long> mapping_guards{0};
 /// program has used up all others. Each pair is one readable page amid inaccessible ones.
 class MappingReserve {
  public:
-  void set_up() noexcept {
-    void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) return;
-    pages_ = static_cast<std::byte*>(pages);
-    spent_ = ~Pairs{0};
-    while (refill()) {
+  /// Only under the pool's lock.
+  void stock() noexcept {
+    if (pages_ == nullptr) {
+      void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (pages == MAP_FAILED) return;
+      pages_ = static_cast<std::byte*>(pages);
     }
+    refill();
   }
 
-  /// Each returns whether it moved a pair.
+  [[nodiscard]] bool is_full() const noexcept { return spent_ == 0; }
+
+  /// False if none is left.
   bool spend() noexcept { return move_pair(kept_, spent_, PROT_NONE); }
-  bool refill() noexcept { return move_pair(spent_, kept_, PROT_READ); }
+  void refill() noexcept {
+    while (pages_ != nullptr && move_pair(spent_, kept_, PROT_READ)) {
+    }
+  }
 
  private:
   using Pairs = std::uint32_t;
@@ -73,12 +79,17 @@ class MappingReserve {
     return moved;
   }
 
-  std::byte* pages_ = nullptr;
+  std::atomic<std::byte*> pages_{nullptr};
   std::atomic<Pairs> kept_{0};
-  std::atomic<Pairs> spent_{0};
+  std::atomic<Pairs> spent_{~Pairs{0}};
 };
 
 constinit MappingReserve reserve;
+
+[[noreturn]] void throw_out_of_mappings() {
+  throw std::system_error(ENOMEM, std::generic_category(),
+                          "cannot guard a stack: the process is at vm.max_map_count");
+}
 
 }  // namespace
 
@@ -105,10 +116,8 @@ GuardKind install_guard(std::byte* start) noexcept {
   if (*markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
 
   static constinit std::optional<long> budget;
-  if (!budget) {
-    reserve.set_up();
-    budget = mapping_guard_budget();
-  }
+  if (!budget) budget = mapping_guard_budget();
+  reserve.stock();
   if (mapping_guards++ < *budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
     return GuardKind::mapping;
   }
@@ -120,19 +129,20 @@ void forget_guard(GuardKind kind) noexcept {
   if (kind == GuardKind::mapping) --mapping_guards;
 }
 
+void admit_roaming_guard() {
+  if (!reserve.is_full()) throw_out_of_mappings();
+}
+
 void raise_roaming_guard(std::byte* start) {
   while (mprotect(start, guard_size(), PROT_NONE) != 0) {
-    if (reserve.spend()) continue;
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot guard a stack: the process is at vm.max_map_count");
+    if (!reserve.spend()) throw_out_of_mappings();
   }
 }
 
 void lower_roaming_guard(std::byte* start) noexcept {
   // A failure only leaves the guard in place.
   mprotect(start, guard_size(), PROT_READ | PROT_WRITE);
-  while (reserve.refill()) {
-  }
+  reserve.refill();
 }
 
 }  // namespace sinew::coro::detail

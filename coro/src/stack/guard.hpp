@@ -21,6 +21,8 @@ enum class GuardKind : std::uint8_t {
 /// To be called when the memory of a guard is unmapped.
 void forget_guard(GuardKind kind) noexcept;
 
+/// Throws std::system_error unless the mappings are in hand with which to resume such a stack.
+void admit_roaming_guard();
 void raise_roaming_guard(std::byte* start);
 void lower_roaming_guard(std::byte* start) noexcept;
 

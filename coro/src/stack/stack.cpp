@@ -175,10 +175,12 @@ void check_stack_size(std::size_t size) {
                               ": the size must be from 16 KiB to 1 GiB");
 }
 
-Stack::Stack(std::size_t size) {
+// It delegates, so that its destructor runs if it throws.
+Stack::Stack(std::size_t size) : Stack() {
   check_stack_size(size);
   const std::size_t page = detail::page_size();
   slot_ = &pool->take((size + page - 1) & ~(page - 1));
+  if (needs_guarding()) detail::admit_roaming_guard();
 }
 
 void Stack::release() noexcept {

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
@@ -61,13 +62,15 @@ class Mappings final : public Cap {
       if (page == nullptr) break;
       pages_.push_back(page);
     }
-    give_back(allowance);
+    give_back(allowance + (std::max(allowance, kExact) - kExact) * kExact);
   }
   void lift() override { give_back(kPlenty); }
 
  private:
   /// A machine that allows more than this would take too long.
   static constexpr std::size_t kMost = 300'000;
+  /// Each trial takes a tenth of a second, so above this the allowance grows in strides.
+  static constexpr std::size_t kExact = 18;
   static constexpr std::size_t kPlenty = 1000;
 
   void give_back(std::size_t count) {

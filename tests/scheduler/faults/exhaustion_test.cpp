@@ -82,6 +82,10 @@ PLAIN_TEST(Exhaustion, LeavesAParkedTaskTheMappingsForItsGuard) {
   expect_to_go_on({"mappings", "resume"}, {}, {}, "lasting-guards");
 }
 
+PLAIN_TEST(Exhaustion, OfMappingsStartsNoTaskThatItCouldNotResume) {
+  expect_to_go_on({"mappings", "first"}, {}, {}, "lasting-guards");
+}
+
 PLAIN_TEST(Exhaustion, LetsANewThreadDropAResult) {
   expect_to_go_on({"allocations", "new-thread"}, {}, {});
 }

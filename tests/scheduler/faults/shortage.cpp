@@ -185,6 +185,24 @@ void resume_a_parked_task() {
   parked.join();
 }
 
+/// The mappings run out before any are set aside, and come back just far enough to start a task.
+void resume_the_first_task() {
+  HostedScheduler scheduler;
+  for (std::size_t spare = 0; allowance && spare < 30; ++spare) {
+    cap->impose(spare);
+    try {
+      const Task<> task = scheduler.spawn([] { wait_any({}); });
+      scheduler.run_ready();
+      cap->impose(0);
+      task.cancel();
+      scheduler.join();
+      return task.join();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it was refused
+    }
+  }
+  require(!allowance);
+}
+
 void drop_a_result_on_a_new_thread() {
   Task<std::string> task = spawn([] { return std::string(100, 'x'); });
   task.join();
@@ -230,6 +248,7 @@ constexpr std::array kScenes{
     Use{"flood", false, wake_a_flood_of_tasks},
     Use{"thousands", true, fail_thousands_of_tasks},
     Use{"resume", false, resume_a_parked_task},
+    Use{"first", false, resume_the_first_task},
     Use{"new-thread", true, drop_a_result_on_a_new_thread},
     Use{"room", true, use_the_room_of_ended_tasks},
     Use{"dump", true, dump_as_for_a_signal},
@@ -246,7 +265,11 @@ int open_descriptors() {
   static const int descriptors = open_descriptors();
   std::atexit([] {
     trim();
-    if (resources() != Resources{} || open_descriptors() != descriptors) _exit(kLeaked);
+    const Resources left = resources();
+    if (left == Resources{} && open_descriptors() == descriptors) return;
+    std::fprintf(stderr, "left %zu blocks, %zu stacks and %d descriptors\n", left.task_blocks,
+                 left.stacks, open_descriptors() - descriptors);
+    _exit(kLeaked);
   });
   bool hindered = false;
   const auto twice = [&] {
