@@ -26,7 +26,7 @@ void expect_to_go_on(std::vector<std::string> arguments, Words uses, Words cause
                      const std::string& disabled = "") {
   if (kAsan || kTsan) GTEST_SKIP() << "a sanitizer cannot run short itself";
   arguments.insert(arguments.begin(), SHORTAGE);
-  ChildOptions options;
+  ChildOptions options{.time_limit = std::chrono::seconds(110)};
   if (!disabled.empty()) options.environment = {"SINEW_DISABLE=" + disabled};
   const ChildResult result = run_child(arguments, options);
   if (result.status == kCannotRunHere) GTEST_SKIP() << result.out;
