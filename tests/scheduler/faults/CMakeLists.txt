@@ -4,7 +4,7 @@ target_compile_definitions(faults_test_settings INTERFACE
 
 # Builds a program that the tests run, and defines NAME, in capitals, as its path.
 function(fault_program name)
-  add_executable(${name} ${name}.cpp ${ARGN})
+  add_executable(${name} ${ARGN} ${name}.cpp)
   target_include_directories(${name} PRIVATE ../..)
   target_link_libraries(${name} PRIVATE sinew::scheduler)
   string(TOUPPER ${name} macro)
