@@ -56,6 +56,7 @@ AnySocket::AnySocket(const Address& address, int type)
 
 void AnySocket::bind(const Address& address) const {
   if (address.family() == AF_INET6) set_option(IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): -1 once closed, which gives EBADF
   check_for(address, error_of(::bind(number(), address.data(), address.size())), "bind to ");
 }
 
