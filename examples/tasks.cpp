@@ -1,6 +1,7 @@
 // Results, timeouts, clean-up and scopes, in virtual time.
 #include <chrono>
 #include <cstdio>
+#include <iostream>
 #include <sinew/sinew.hpp>
 #include <stdexcept>
 
@@ -48,6 +49,15 @@ void first_error_wins() {
   }
 }
 
+void inherited_context() {
+  const sinew::TaskLocal<std::string> request{sinew::kInherited};
+  *request = "r-17";
+  const sinew::Task<> lookup = sinew::spawn({.name = "lookup"}, [&] {
+    std::cout << sinew::current_task_name() << " works for " << *request << '\n';
+  });
+  lookup.join();
+}
+
 }  // namespace
 
 int main() {
@@ -55,5 +65,6 @@ int main() {
     results_and_timeouts();
     clean_up();
     first_error_wins();
+    inherited_context();
   });
 }

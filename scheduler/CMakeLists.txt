@@ -4,12 +4,14 @@ find_package(LibBacktrace)
 find_package(nlohmann_json CONFIG QUIET)
 
 sinew_library(scheduler
+  src/core/balancer.cpp
   src/core/core.cpp
   src/core/helpers.cpp
   src/core/host.cpp
   src/core/idlers.cpp
   src/core/monitor.cpp
   src/core/options.cpp
+  src/core/processor_pool.cpp
   src/core/scheduler.cpp
   src/dump/blockage.cpp
   src/dump/call.cpp
@@ -41,9 +43,11 @@ sinew_library(scheduler
   src/io/transfer.cpp
   src/lock/lock.cpp
   src/os/thread.cpp
+  src/os/thread_activity.cpp
   src/processor/home.cpp
   src/processor/idle.cpp
   src/processor/io.cpp
+  src/processor/migration.cpp
   src/processor/pin.cpp
   src/processor/thief.cpp
   src/processor/truce.cpp
@@ -69,6 +73,8 @@ sinew_library(scheduler
   src/time/alarm_queue.cpp
   src/time/sleep.cpp
   src/wait/cancel.cpp
+  src/wait/deadline.cpp
+  src/wait/error_filter.cpp
   src/wait/select.cpp
   src/wait/thread_waiter.cpp
   src/wait/wait.cpp

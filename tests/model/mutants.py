@@ -147,10 +147,11 @@ mutant("thread_ends_under_its_ringer", "wait/thread_waiter.cpp",
 
 check = "wait_of_a_thread_ends_for_a_signal"
 mutant("no_second_look_for_a_signal", "wait/cancel.cpp",
-       change("if (!self.cancel_requested) return false;", "!self.cancel_requested", "true"))
+       change("if (!self.is_cancelled()) return false;", "!self.is_cancelled()", "true"))
 
 check = "wait_of_a_task_has_one_winner"
-mutant("alarm_outlives_its_timeout", "wait/cancel.cpp", drop("~Deadline() { clear();", "clear();"))
+mutant("alarm_outlives_its_timeout", "wait/deadline.cpp",
+       drop("~Deadline() { clear();", "clear();"))
 mutant("alert_wakes_without_claiming", "wait/cancel.cpp",
        insert("waiter.waiting = true;", before="wakeups.claim(waiter, nullptr);"))
 
@@ -158,7 +159,7 @@ check = "wait_of_a_task_ends_for_its_only_waker"
 mutant("arming_ignores_an_alert", "wait/wait.cpp",
        change("|| !has_alert_to_deliver(self)", "!has_alert_to_deliver(self)", "true"))
 mutant("cause_is_recorded_after_the_alert", "wait/cancel.cpp",
-       insert("alert(waiter, wakeups);", before="waiter.cancel_requested.store(true"),
+       insert("alert(waiter, wakeups);", before="if (!waiter.is_cancelled()) waiter"),
        drop("alert(waiter, wakeups);"))
 
 check = "wait_for_a_mutex_lends_its_priority"
@@ -210,7 +211,8 @@ mutant("truce_spares_every_processor", "processor/thief.cpp",
 check = "shutdown_refuses_or_ends_a_task_from_outside"
 mutant("admitted_after_the_close", "core/census.hpp",
        drop("if ((word & kClosed) != 0) return false;"))
-mutant("dispatched_task_is_not_cancelled", "processor/home.cpp", drop("cancel(*task, none);"))
+mutant("dispatched_task_is_not_cancelled", "processor/home.cpp",
+       drop("cancel(*task, CancelReason::shutdown, none);"))
 
 check = "shutdown_finds_tasks_wherever_they_are"
 mutant("running_task_is_not_cancelled", "core/core.cpp", drop("each.visit_current(cancel_task);"))

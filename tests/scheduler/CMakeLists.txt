@@ -1,6 +1,8 @@
 set(sources
+  balance_test.cpp
   cancel_test.cpp
   channel_test.cpp
+  context_test.cpp
   event_test.cpp
   every_wait_test.cpp
   hosted_test.cpp

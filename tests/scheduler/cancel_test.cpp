@@ -225,5 +225,110 @@ TASK_TEST(Timeout, ReachesALongComputationThatAsks) {
   EXPECT_FALSE(with_timeout(1ms, compute));
 }
 
+/// As a library would that reports every failure as an error of its own.
+int translate_cancellation() {
+  if (throws<Cancelled>(hang)) fail_with("translated");
+  return 0;
+}
+
+VIRTUAL_TEST(Timeout, IsAlsoAnExceptionThatFollowsFromIt) {
+  EXPECT_FALSE(with_timeout(1s, translate_cancellation));
+  EXPECT_FALSE(with_timeout(1s, [] { return with_timeout(2s, translate_cancellation); }));
+  EXPECT_FALSE(with_timeout(1s, [] { return with_timeout(1s, translate_cancellation); }));
+  EXPECT_TRUE(with_timeout(2s, [] { return with_timeout(1s, translate_cancellation); }));
+  const Task<int> task = spawn(translate_cancellation);
+  task.cancel();
+  EXPECT_THROW(task.join(), TaskCancelled);
+}
+
+VIRTUAL_TEST(Timeout, HidesNoErrorThatHasACauseOfItsOwn) {
+  const std::initializer_list<void (*)()> bodies{
+      [] { fail_with("own"); },  // late, but no call has failed
+      [] {
+        throws<Cancelled>(hang);
+        const Shield shield;
+        fail_with("own");
+      },
+      [] {
+        Scope scope;
+        scope.go(fail_with, "own");
+        scope.join();
+      },
+  };
+  for (const auto body : bodies) {
+    EXPECT_EQ(error_of([=] { return with_timeout(0s, body); }), "own");
+    EXPECT_EQ(error_of([=] { run_cancelled(body); }), "own");
+  }
+  EXPECT_THROW(with_timeout(0s, [] { throws<Cancelled>(hang), Mutex().unlock(); }), UsageError);
+}
+
+SEEDED_TEST(Cancel, DoesNotTravelThroughAPromise) {
+  Promise<int> shared;
+  const Task<bool> follower = spawn([&] { return throws<TaskCancelled>([&] { shared.get(); }); });
+  with_timeout(1s, [&] {
+    try {
+      hang();
+    } catch (...) {
+      shared.set_error(std::current_exception());
+      throw;
+    }
+  });
+  EXPECT_TRUE(follower.join());
+}
+
+VIRTUAL_TEST(Cancel, ThatNobodyAskedForIsAnError) {
+  const auto stray = [] { std::rethrow_exception(std::make_exception_ptr(Cancelled{})); };
+  EXPECT_THROW(spawn(stray).join(), TaskCancelled);
+  EXPECT_THROW(spawn([&] { with_timeout(1s, stray); }).join(), TaskCancelled);
+  EXPECT_THROW(in_tasks(1, [&](int /*i*/) { stray(); }), TaskCancelled);
+}
+
+VIRTUAL_TEST(Cancel, LetsDestructorsGiveBackWhatNeedsNoWaiting) {
+  static constexpr std::size_t kItems = 2000;
+  Channel<int> pool(kItems);
+  const auto give_back = [&] {
+    for (std::size_t i = 0; i < kItems; ++i) const Finally lease([&] { pool.send(1); });
+    EXPECT_EQ(pool.size(), kItems);
+    while (pool.try_recv()) {
+    }
+  };
+  // Each expiry has a grace of its own: together they send more than one would allow.
+  for (int i = 0; i < 30; ++i) EXPECT_TRUE(with_timeout(0s, give_back));
+  run_cancelled(give_back);
+
+  Scope scope;
+  scope.go(fail_with, "child");
+  {
+    const Shield shield;
+    settle();
+  }
+  give_back();
+  EXPECT_EQ(error_of([&] { scope.join(); }), "child");
+}
+
+TASK_TEST(Cancel, EndsAnEndlessLoopOfSends) {
+  Channel<int> unbounded(kUnbounded);
+  EXPECT_FALSE(with_timeout(0s, [&] {
+    for (;;) unbounded.send(1);
+  }));
+  EXPECT_GE(unbounded.size(), 25U);
+  EXPECT_LE(unbounded.size(), 50'000U);
+  unbounded.close();
+  run_cancelled([&] {
+    for (;;) with_timeout(0s, [&] { wait(unbounded.sending(1)); });
+  });
+}
+
+VIRTUAL_TEST(Cancel, EndsASlowLoopOfSendsAfterFew) {
+  Channel<int> unbounded(kUnbounded);
+  run_cancelled([&] {
+    for (;; unbounded.send(1)) {
+      const Shield shield;
+      sleep_for(1s);
+    }
+  });
+  EXPECT_EQ(unbounded.size(), 25U);
+}
+
 }  // namespace
 }  // namespace sinew::test

@@ -16,6 +16,7 @@ struct Awaited {
   virtual void await() = 0;
   virtual void offer(Selector& selector) = 0;
   virtual void release() = 0;
+  [[nodiscard]] virtual bool sends() const { return false; }
 };
 
 struct Value final : Awaited {
@@ -30,6 +31,7 @@ struct Room final : Awaited {
   void await() override { EXPECT_TRUE(channel.send(1)); }
   void offer(Selector& selector) override { selector.on(channel.sending(1), kNothing); }
   void release() override { channel.try_recv(); }
+  [[nodiscard]] bool sends() const override { return true; }
   Channel<int> channel{1};
 };
 
@@ -105,6 +107,7 @@ struct Partner final : Busy {
   ~Partner() override { end(); }
   void await() override { EXPECT_TRUE(channel.send(1)); }
   void offer(Selector& selector) override { selector.on(channel.sending(1), kNothing); }
+  [[nodiscard]] bool sends() const override { return true; }
   Channel<int> channel;
 };
 
@@ -235,12 +238,12 @@ VIRTUAL_TEST(EveryWait, ThrowsNowAndLaterOnceCancelledAndConsumesNothing) {
         const Shield shield;
         settle();
       }
-      EXPECT_TRUE(is_cancelled(awaited)) << "although it need not wait";
+      EXPECT_EQ(is_cancelled(awaited), !awaited.sends()) << "when it need not wait";
     });
     settle();
     waiter.cancel();
     waiter.join();
-    EXPECT_TRUE(completes(awaited));
+    EXPECT_EQ(completes(awaited), !awaited.sends());
   });
 }
 
@@ -284,6 +287,21 @@ VIRTUAL_TEST(EveryWait, LosesAndWinsInASelect) {
   });
 }
 
+VIRTUAL_TEST(EveryWait, LosesAndWinsInASelectThatDoesNotWait) {
+  for_every_wait([](Awaited& awaited) {
+    Channel<int> empty;
+    const auto wins = [&] {
+      Selector selector;
+      awaited.offer(selector);
+      return selector.on(empty.receiving(), kNothing).on(after(1s), kNothing).try_now() == 0;
+    };
+    run_cancelled([&] { EXPECT_FALSE(wins()); });
+    awaited.release();
+    settle();
+    EXPECT_TRUE(wins());
+  });
+}
+
 VIRTUAL_TEST(EveryWait, IsInterruptedByAFailingChild) {
   for_every_wait([](Awaited& awaited) {
     Scope scope;
@@ -291,6 +309,7 @@ VIRTUAL_TEST(EveryWait, IsInterruptedByAFailingChild) {
     EXPECT_EQ(error_of([&] { awaited.await(); }), "child");
     awaited.release();
     EXPECT_TRUE(completes(awaited));
+    EXPECT_EQ(error_of([&] { scope.join(); }), "child");
   });
 }
 

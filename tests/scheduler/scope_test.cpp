@@ -99,16 +99,48 @@ TASK_TEST(Scope, RethrowsTheFirstErrorAndCancelsTheSiblings) {
 
 SEEDED_TEST(Scope, RethrowsTheFirstErrorInAnyOrder) { expect_one_error_wherever_the_owner_is(); }
 
-VIRTUAL_TEST(Scope, RethrowsOnlyOnceAndNotUnderAShield) {
+VIRTUAL_TEST(Scope, InterruptsOnlyOneWaitAndNoneUnderAShield) {
   Scope scope;
-  scope.go(fail_with, "once");
+  scope.go(fail_with, "child");
   {
     const Shield shield;
     EXPECT_NO_THROW(settle());
   }
-  EXPECT_EQ(error_of(yield), "once");
+  EXPECT_EQ(error_of(yield), "child");
   EXPECT_NO_THROW(yield());
-  EXPECT_NO_THROW(scope.join());
+  EXPECT_EQ(error_of([&] { scope.join(); }), "child");
+  EXPECT_EQ(error_of([&] { scope.join(); }), "child");
+}
+
+SEEDED_TEST(Scope, StillFailsIfItsOwnerCaughtTheErrorAtAnotherWait) {
+  const auto catching = [](void (*then)(Scope&)) {
+    return error_of([then] {
+      Scope scope;
+      for (int job = 0; job < 5; ++job) {
+        scope.go([job] { job == 1 ? fail_with("job") : yield(); });
+        throws<std::runtime_error>(settle);
+      }
+      then(scope);
+    });
+  };
+  EXPECT_EQ(catching([](Scope& /*scope*/) {}), "job");
+  EXPECT_EQ(catching([](Scope& scope) { scope.join(), ADD_FAILURE(); }), "job");
+  EXPECT_EQ(catching([](Scope& scope) { wait(scope.joining()), ADD_FAILURE(); }), "job");
+}
+
+SEEDED_TEST(Scope, DestructorThrowsAgainOnlyForChildrenThatCameAfterTheJoin) {
+  const auto after_a_failed_join = [](void (*join)(Scope&), bool starts_more) {
+    return throws<std::runtime_error>([=] {
+      Scope scope;
+      scope.go(fail_with, "child");
+      EXPECT_THROW(join(scope), std::runtime_error);
+      if (starts_more) scope.go(yield);
+    });
+  };
+  for (const bool more : {false, true}) {
+    EXPECT_EQ(after_a_failed_join([](Scope& scope) { scope.join(); }, more), more);
+    EXPECT_EQ(after_a_failed_join([](Scope& scope) { wait(scope.joining()); }, more), more);
+  }
 }
 
 TASK_TEST(Scope, PassesAnErrorUpAndCancellationDownATree) {
@@ -186,6 +218,11 @@ VIRTUAL_TEST(Scope, ThatIsCutShortInItsDestructorLeavesNoResult) {
   EXPECT_EQ(with_timeout(1s, [] { return count_in_a_scope(1ms); }), 1);
   EXPECT_EQ(with_timeout(1s, [] { return count_in_a_scope(1h); }), std::nullopt);
   EXPECT_TRUE(with_timeout(0s, [] { const Scope empty; }));
+  const auto in_a_longer_block = [] {
+    EXPECT_FALSE(with_timeout(2h, [] { return count_in_a_scope(1h); }));
+  };
+  with_timeout(1s, in_a_longer_block);
+  run_cancelled(in_a_longer_block);
 
   const Task<int> task = spawn(count_in_a_scope, 1h);
   settle();

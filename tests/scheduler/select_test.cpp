@@ -193,5 +193,52 @@ VIRTUAL_TEST(Operation, ThatLosesIsWithdrawnAndAbandonedBeforeTheHandlerRuns) {
   EXPECT_EQ(loser.trace, "x");
 }
 
+// Another thread fills one channel and only then empties the other, so one is ready at every
+// instant.
+PLAIN_TEST(Select, ThatDoesNotWaitMissesNoReadyCase) {
+  /// Has that happen just after the first channel was found empty.
+  struct Receiving final : QueuedOperation {
+    Receiving(Lock& lock, WaitQueue& queue, int& holder, int own, int& moves_left)
+        : QueuedOperation(lock, queue), holder_(holder), own_(own), moves_left_(moves_left) {}
+    bool attempt() override {
+      if (holder_ == own_) return true;
+      if (moves_left_-- > 0) holder_ = own_;
+      return false;
+    }
+    bool enlist() noexcept override {
+      return enlist_unless([this] { return holder_ == own_; });
+    }
+    void result() const {}
+
+   private:
+    int& holder_;
+    int own_;
+    int& moves_left_;
+  };
+  Lock lock;
+  WaitQueue queue;
+  for (int round = 0; round < 100; ++round) {
+    int holder = round % 2;
+    int moves_left = round / 2;
+    EXPECT_TRUE(try_select(on(Receiving(lock, queue, holder, 0, moves_left), kNothing),
+                           on(Receiving(lock, queue, holder, 1, moves_left), kNothing)));
+  }
+}
+
+TASK_TEST(Select, ThatDoesNotWaitLosesNoValueThatArrivesMeanwhile) {
+  std::array<Channel<int>, 2> channels;
+  const int values = scaled(2000);
+  const PlainThread sender([&] {
+    for (int value = 0; value < values; ++value) channels[value % 3 == 0 ? 0 : 1].send(value);
+  });
+  int next = 0;
+  const auto take = [&](std::optional<int> value) { EXPECT_EQ(value, next++); };
+  while (next < values) {
+    if (!try_select(on(channels[0].receiving(), take), on(channels[1].receiving(), take))) {
+      std::this_thread::yield();
+    }
+  }
+}
+
 }  // namespace
 }  // namespace sinew::test

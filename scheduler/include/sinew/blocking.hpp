@@ -22,7 +22,9 @@ void call_on_helper(Fn fn) {
 /// errno. On a plain thread it just calls `fn`.
 ///
 /// While all of Options::max_helpers are busy the task waits for one, and can be cancelled. Once
-/// `fn` has begun it is awaited to its end, and a cancellation surfaces at the next wait.
+/// `fn` has begun it is awaited to its end, and a cancellation surfaces at the next wait. `fn` sees
+/// the task's TaskLocal values, id, name and deadline, and may ask cancelled() in order to end
+/// early.
 template <std::invocable Fn>
 std::decay_t<std::invoke_result_t<Fn>> blocking(Fn&& fn) {
   using Result = std::decay_t<std::invoke_result_t<Fn>>;

@@ -3,8 +3,13 @@
 // Cancellation lasts: in a cancelled task or a timed-out block, the present wait and every later
 // wait or yield throws Cancelled. Nothing throws it under a Shield, during unwinding or when taking
 // a lock. A timeout begun in such a place still applies to its own block.
+//
+// A send or a write that needs no waiting still goes through, so that a destructor can give
+// something back. So that a loop of them ends too, they throw once they have gone on for a tenth of
+// a second: that is after 25 calls at the least, and 50,000 at the most.
 #pragma once
 
+#include <memory>
 #include <sinew/clock.hpp>
 #include <sinew/detail/alarm.hpp>
 #include <sinew/detail/list.hpp>
@@ -13,53 +18,79 @@
 
 namespace sinew {
 
-/// Whether the caller has been cancelled or has timed out, and no Shield hides that.
-[[nodiscard]] bool cancelled() noexcept;
+/// Why the caller has been cancelled, or `none` if it has not been or a Shield hides that. Of
+/// several reasons, that of the whole task is given.
+[[nodiscard]] CancelReason cancel_reason() noexcept;
 
-/// The earliest deadline that applies to the caller, if any does.
+/// Whether the caller has been cancelled or has timed out, and no Shield hides that.
+[[nodiscard]] inline bool cancelled() noexcept { return cancel_reason() != CancelReason::none; }
+
+/// The earliest deadline that applies to the caller, if any does: that of a timed block which it is
+/// in, or which its Scope was made in.
 [[nodiscard]] std::optional<TimePoint> current_deadline() noexcept;
 
 /// Throws whatever a wait would. For long computations that should end when asked.
 inline void throw_if_cancelled() { detail::begin_wait(); }
 
 /// Holds off cancellation, and the errors of a Scope's children, until it is destroyed. Use it
-/// around clean-up that waits.
+/// around clean-up that waits. An exception that leaves it is a failure of that clean-up, and is
+/// never taken for a consequence of the cancellation.
 class [[nodiscard]] Shield {
  public:
   Shield() : waiter_(detail::current_waiter()), frame_{.outer = waiter_.frames, .shield = true} {
     waiter_.frames = &frame_;
+    if (SINEW_RARELY(waiter_.alert.load(std::memory_order_relaxed))) watch_for_errors();
   }
   Shield(const Shield&) = delete;
   Shield& operator=(const Shield&) = delete;
-  ~Shield() { detail::remove_from(waiter_.frames, frame_, &detail::CancelFrame::outer); }
+  ~Shield() {
+    detail::remove_from(waiter_.frames, frame_, &detail::CancelFrame::outer);
+    if (SINEW_RARELY(watches_for_errors_)) look_for_error();
+  }
 
  private:
+  void watch_for_errors() noexcept;
+  void look_for_error() const noexcept;
+
   detail::Waiter& waiter_;
   detail::CancelFrame frame_;
+  bool watches_for_errors_ = false;
 };
 
 namespace detail {
 
 /// Cancels the caller from a deadline on, for as long as this exists.
-class Deadline final : private Alarm {
+class Deadline final : private Alarm, public CancelFrame {
  public:
-  Deadline(TimePoint deadline, bool passed);
+  Deadline(TimePoint time, bool passed);
+  /// For a child of a Scope that was made inside a timed block.
+  explicit Deadline(SharedDeadline& inherited);
   Deadline(const Deadline&) = delete;
   Deadline& operator=(const Deadline&) = delete;
   ~Deadline();
 
   /// Whether a Cancelled that reaches here is due to this deadline alone.
   [[nodiscard]] bool is_sole_cause() const noexcept;
-  /// `has_result`: the block can say for itself how far unfinished work got.
-  [[nodiscard]] bool cut_work_short(bool has_result) const noexcept {
-    return frame_.cut_short || (frame_.unfinished && !has_result);
-  }
+  /// For the handler of any other exception. Returns if that is the timeout, and otherwise throws.
+  void rethrow_unless_timeout() const;
+  /// For a Scope. Throws std::bad_alloc.
+  std::shared_ptr<SharedDeadline> share();
 
  private:
+  void start(TimePoint time, bool passed) noexcept;
   void ring(Wakeups& wakeups) noexcept override;
 
   Waiter& waiter_;
-  CancelFrame frame_;
+  /// `shared` is one of these two. The alarm, which rings on any thread, reads only the first.
+  SharedDeadline* const inherited_ = nullptr;
+  std::shared_ptr<SharedDeadline> own_shared_;
+};
+
+/// In a catch clause, matches an exception of any type, but only in a waiter that may have been
+/// cancelled. Other exceptions pass as if there were no clause, so they cost no second throw, and a
+/// dump still knows where they came from. src/wait/error_filter.cpp supplies the type_info.
+struct AnyErrorWhileCancelled {
+  virtual ~AnyErrorWhileCancelled();
 };
 
 template <class Fn>
@@ -67,18 +98,23 @@ OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint p
   Deadline deadline(until, until <= present);
   try {
     auto result = call_for_optional(std::forward<Fn>(fn));
-    if (deadline.cut_work_short(!std::is_void_v<std::invoke_result_t<Fn>>)) return {};
+    const bool has_result = !std::is_void_v<std::invoke_result_t<Fn>>;
+    if (deadline.cut_short || (deadline.call_failed && !has_result)) return {};
     return result;
   } catch (const Cancelled&) {
     if (!deadline.is_sole_cause()) throw;
-    return {};
+  } catch (const AnyErrorWhileCancelled&) {
+    deadline.rethrow_unless_timeout();
   }
+  return {};
 }
 
 }  // namespace detail
 
 /// Runs `fn` on the calling task, and cancels only `fn` at the deadline. Gives its result, even a
 /// late one, as a std::optional, or as a bool if it has none; that is empty if `fn` was cut short.
+/// If a call inside `fn` has failed because of the deadline, an exception that follows is taken for
+/// the timeout too: libraries report a cancelled call as an error of their own.
 template <std::invocable Fn>
 auto with_deadline(TimePoint deadline, Fn&& fn) {
   return detail::call_until(deadline, now(), std::forward<Fn>(fn));

@@ -37,11 +37,11 @@ class Channel {
   class Iterator;
 
   /// Waits for room or a receiver. Gives false if the channel is closed. A value that is not sent
-  /// is not moved from.
+  /// is not moved from. A cancelled task can still send what needs no waiting: see cancel.hpp.
   [[gnu::always_inline]] bool send(T&& value) {
     // Here and in receive_into(): wait(), but with the operation made only if it has to be
     // enlisted.
-    detail::Waiter& self = detail::begin_wait();
+    detail::Waiter& self = detail::begin_send();
     if (const Put outcome = put(value); outcome != Put::full) return outcome == Put::sent;
     SendingReferred operation(*this, value);
     detail::park_until_complete(self, operation);
@@ -216,6 +216,8 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
 template <class T>
 class Channel<T>::Sender : public QueuedOperation {
  public:
+  static constexpr bool kSends = true;
+
   bool enlist() noexcept final {
     return enlist_unless([this] {
       return SINEW_RARELY(channel_->buffer_.size() < channel_->capacity_) ||

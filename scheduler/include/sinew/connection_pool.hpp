@@ -127,14 +127,7 @@ class ConnectionPool {
   /// Gives nothing if it takes longer, checking and connecting included.
   std::optional<Lease> acquire_for(AnyDuration length) {
     if (length.value() == Duration::zero()) return try_acquire();
-    return with_timeout(length, [this] {
-      try {
-        return acquire();
-      } catch (const std::exception&) {
-        throw_if_cancelled();  // a hooked library reports the timeout as an error of its own
-        throw;
-      }
-    });
+    return with_timeout(length, [this] { return acquire(); });
   }
 
   /// Gives nothing if every connection is leased. It may still wait to check or to connect.

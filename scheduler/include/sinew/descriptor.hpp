@@ -108,6 +108,8 @@ class Descriptor {
 
   class [[nodiscard]] Writing final : public DescriptorOperation {
    public:
+    static constexpr bool kSends = true;
+
     Writing(const Descriptor& descriptor, Bytes bytes) noexcept;
     std::size_t result() const {
       check("write to");
@@ -128,8 +130,7 @@ class Descriptor {
   Reading reading(Buffer buffer) const noexcept { return {*this, buffer}; }
 
   /// Writes all the bytes, with no other task's between them, and returns their number. If it is
-  /// cancelled after writing some it returns how many, and the next wait throws; a with_timeout()
-  /// that has no result to show this by gives false.
+  /// cancelled it throws, although some may have gone. To know how many, loop on writing().
   std::size_t write(Bytes bytes) const;
   /// Writes as many as fit, at least one, and gives their number.
   Writing writing(Bytes bytes) const noexcept { return {*this, bytes}; }

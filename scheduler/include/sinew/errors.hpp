@@ -1,17 +1,30 @@
 // What the scheduler throws.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 
 namespace sinew {
 
 /// Thrown by every wait and yield of a cancelled task or a timed-out block. It is no
-/// std::exception, so ordinary handlers let it pass, and a task that it leaves has ended normally.
+/// std::exception, so ordinary handlers let it pass, and a cancelled task that it leaves has ended
+/// normally. If it leaves a task that nobody cancelled, that task fails with TaskCancelled.
 struct Cancelled {};
 
-/// Thrown by Task::join() when the task was cancelled before it had a result.
+/// Why a task or a block was cancelled: see cancel_reason().
+enum class CancelReason : std::uint8_t {
+  none,
+  requested,  // by Task::cancel() or Scope::cancel()
+  deadline,   // its own timeout has expired, or one around its Scope
+  failure,    // a sibling in its Scope has failed, or the Scope's owner has
+  shutdown,   // its scheduler is stopping, or a signal has told the program to end
+};
+
+/// Tells a caller that was not cancelled that the work it waited for was: a joined task that has no
+/// result, the children of a joined Scope, or whoever was to fulfil a Promise.
 class TaskCancelled : public std::runtime_error {
  public:
+  using std::runtime_error::runtime_error;
   TaskCancelled() : std::runtime_error("the joined task was cancelled before it had a result") {}
 };
 

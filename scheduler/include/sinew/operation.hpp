@@ -75,6 +75,10 @@ struct Awaited {
 /// moved.
 class Operation {
  public:
+  /// A derived class that hands something over hides this with true. wait() then lets it complete
+  /// in a cancelled task too, if it needs no waiting.
+  static constexpr bool kSends = false;
+
   /// Completes the operation if that needs no waiting.
   virtual bool attempt() = 0;
   /// Puts the operation where whoever can complete it will find it. Returns false instead if
@@ -84,6 +88,9 @@ class Operation {
   virtual void withdraw() noexcept = 0;
   /// Called once if the wait ends, by another's win or by an exception, without this operation.
   virtual void abandon() noexcept {}
+  /// Whether enlist() only joins a queue in memory, from which whoever makes the operation ready
+  /// completes or retries it at once. try_select() relies on that to be exact.
+  [[nodiscard]] virtual bool is_queued() const noexcept { return false; }
   /// Any thread may call this while the operation is enlisted. It must take no lock.
   [[nodiscard]] virtual Awaited awaited() const noexcept { return {}; }
 
@@ -137,6 +144,10 @@ struct Waiting {
   static void park_on_all(Waiter& self, const std::span<Operation*>& operations);
   /// After a round without a winner: throws, or goes on until the operation has completed.
   static void persist(Waiter& self, Operation& operation);
+  /// A round that ends as soon as all are enlisted. Returns true if it got that far with nobody
+  /// claiming the waiter, which shows that at one instant none of them was ready.
+  static bool probe(Waiter& self, const std::span<Operation*>& operations);
+  /// Withdraws the losers of either kind of round, and returns the winner, if there is one.
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
  private:
@@ -162,6 +173,8 @@ struct Waiting {
     return false;
   }
 
+  /// Arms the waiter and enlists each. Stops, and returns false, at one that may be ready.
+  static bool enlist_all(Waiter& self, const std::span<Operation*>& operations);
   static void arm_with_care(Waiter& self);
   /// Ends the caller's own wait. Returns false if someone else has, who will wake it.
   static bool disarm(Waiter& self) noexcept;
@@ -191,7 +204,8 @@ template <class Op>
 template <Awaitable Op>
 [[gnu::always_inline]] inline decltype(auto) wait(Op&& operation) {
   detail::Abandoner<std::remove_reference_t<Op>> loser{&operation};
-  detail::Waiter& self = detail::begin_wait();
+  detail::Waiter& self =
+      std::remove_cvref_t<Op>::kSends ? detail::begin_send() : detail::begin_wait();
   if (!operation.attempt()) detail::park_until_complete(self, operation);
   loser.operation = nullptr;
   return operation.result();

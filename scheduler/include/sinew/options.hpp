@@ -13,8 +13,9 @@ namespace sinew {
 struct Options {
   /// How many tasks run at once. 0: one for each usable core.
   std::size_t processors = 0;
-  /// While processors are stuck in long computations or blocking calls, more are added up to this
-  /// number. 0: `processors` if that was given, and otherwise 64 more than there are.
+  /// While processors are stuck in blocking calls, more are added up to this number. For long
+  /// computations they are added only up to twice the usable cores, or twice `processors` if that
+  /// is more. 0: `processors` if that was given, and otherwise 4,096.
   std::size_t max_processors = 0;
   std::size_t stack_size = coro::kDefaultStackSize;
   /// Time starts at 0 and jumps to the next deadline whenever no task is ready and no blocking()

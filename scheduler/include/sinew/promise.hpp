@@ -9,6 +9,12 @@
 
 namespace sinew {
 
+namespace detail {
+/// The error as other tasks are to get it: a Cancelled, which means that its own task was
+/// cancelled, becomes a TaskCancelled.
+std::exception_ptr for_other_tasks(std::exception_ptr error) noexcept;
+}  // namespace detail
+
 /// Promise and future in one object, which allocates nothing. Like a channel it is shared by
 /// reference or by std::shared_ptr, and it may be destroyed as soon as a get() has returned.
 template <class T = void>
@@ -25,15 +31,16 @@ class Promise {
     try {
       value_.emplace(std::forward<Args>(args)...);
     } catch (...) {
-      error_ = std::current_exception();
+      error_ = detail::for_other_tasks(std::current_exception());
     }
     unset_.done();
   }
 
+  /// If the error is the setter's own Cancelled, get() throws TaskCancelled.
   void set_error(std::exception_ptr error) {
     if (!error) detail::misuse("a Promise's error must not be null");
     claim();
-    error_ = std::move(error);
+    error_ = detail::for_other_tasks(std::move(error));
     unset_.done();
   }
 

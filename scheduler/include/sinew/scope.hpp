@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <sinew/task.hpp>
 
 namespace sinew {
@@ -22,6 +23,8 @@ namespace detail {
 struct PendingError {
   PendingError* next = nullptr;
   std::uint32_t errand = 0;  // the owner's, when it made the scope
+  /// One of the owner's waits has thrown it. Only the owner uses this.
+  bool has_interrupted_owner = false;
   std::exception_ptr error;  // null unless it is in the owner's list
 };
 
@@ -32,9 +35,12 @@ struct ScopeAccess;
 /// Has go() and spawn(), as in task.hpp; any task may call them. No child outlives the scope, so
 /// children may refer to whatever was declared before it.
 ///
-/// The first error to escape a child cancels the others, and is rethrown once: from the present or
-/// next wait of the task that made the scope, or else from join() or the destructor. Later errors
-/// are taken to be its consequences, and dropped.
+/// The first error to escape a child cancels the others, and interrupts the present or next wait of
+/// the task that made the scope. Even if that task catches it there, join() throws it too, and so
+/// does the destructor if no join has. Later errors are taken to be its consequences, and dropped.
+///
+/// A scope that is made inside a timed block passes the deadline on to its children, which are
+/// cancelled when it comes, whatever their owner is doing. That ends with the block.
 class Scope : public detail::Launcher<Scope> {
   class Draining : public QueuedOperation {
    public:
@@ -63,20 +69,26 @@ class Scope : public detail::Launcher<Scope> {
   ~Scope() noexcept(false);
 
   /// Waits until no child is left. If the caller is cancelled it cancels them, still waits, and
-  /// then throws Cancelled. A child that joins its own scope gets UsageError.
-  void join() { join(false); }
+  /// then throws Cancelled. If a deadline or a shutdown has cancelled children but not the caller,
+  /// it throws TaskCancelled. A child that joins its own scope gets UsageError.
+  void join();
 
   class [[nodiscard]] Joining final : public Draining {
    public:
-    using Draining::Draining;
-    void result() const { scope_->rethrow_error(); }
+    explicit Joining(Scope& scope)
+        : Draining(scope), came_before_error_(!scope.has_interrupted_caller()) {}
+    void abandon() noexcept override;
+    void result() const { scope_->check_children(true); }
+
+   private:
+    bool came_before_error_;
   };
 
   /// Unlike join(), this leaves the children alone if it loses or is cancelled.
   Joining joining() { return Joining(*this); }
 
   /// Cancels every child, present and future.
-  void cancel() noexcept;
+  void cancel() noexcept { cancel(CancelReason::requested); }
 
  private:
   friend detail::Launcher<Scope>;
@@ -87,26 +99,36 @@ class Scope : public detail::Launcher<Scope> {
     detail::launch(task, nullptr, this, options);
   }
   [[nodiscard]] bool is_settled() noexcept;
-  void cancel_children(Wakeups& wakeups) noexcept;
+  void cancel(CancelReason reason) noexcept;
+  void cancel_children(CancelReason reason, Wakeups& wakeups) noexcept;
   /// Returns whether there were children to cancel.
   bool cancel_and_drain();
-  void join(bool hides_cancellation);
+  void drain(bool is_join);
   void fail(std::exception_ptr error) noexcept;
-  std::exception_ptr take_error() noexcept;
-  void rethrow_error();
+  [[nodiscard]] bool has_interrupted_caller() const noexcept {
+    return detail::this_waiter() == &owner_ && pending_.has_interrupted_owner;
+  }
+  std::exception_ptr take_pending_error() noexcept;
+  /// Once no child is left: throws, or makes the caller give no result, unless all of them
+  /// finished.
+  void check_children(bool is_join);
+  void report_cut_short(bool is_join);
 
   const ScopeOptions options_;
   detail::Waiter& owner_;
   const int uncaught_ = std::uncaught_exceptions();
-  detail::PendingError pending_;  // under the owner's lock
+  std::shared_ptr<detail::SharedDeadline> deadline_;  // of the timed block that it was made in
+  detail::PendingError pending_;                      // under the owner's lock
 
   Lock lock_;
   detail::List<detail::TaskRecord, detail::InScope> children_;
   std::size_t size_ = 0;
   WaitQueue joiners_;
   WaitQueue entrants_;
-  bool cancelled_ = false;
-  bool failed_ = false;
+  std::exception_ptr error_;  // the first
+  CancelReason cancellation_ = CancelReason::none;
+  bool error_joined_ = false;  // a join has thrown it, and no child has been started since
+  bool cut_short_ = false;     // a deadline or a shutdown has ended a child, and nobody knows yet
 };
 
 }  // namespace sinew

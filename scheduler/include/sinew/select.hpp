@@ -11,7 +11,7 @@
 namespace sinew {
 
 /// Completes one of the operations if any is ready, each ready one being as likely as another, and
-/// abandons the rest. Returns it, or null. Reorders `operations`.
+/// abandons the rest. Returns it, or null if at some instant none was ready. Reorders `operations`.
 Operation* try_any(std::span<Operation*> operations);
 
 namespace detail {

@@ -145,6 +145,8 @@ class DatagramSocket : public detail::AnySocket {
 
   class [[nodiscard]] Sending final : public DescriptorOperation {
    public:
+    static constexpr bool kSends = true;
+
     Sending(const DatagramSocket& socket, Bytes bytes, const Address& to) noexcept
         : DescriptorOperation(socket, Direction::write), bytes_(bytes), to_(to) {}
     void result() const;

@@ -48,7 +48,10 @@ class AwaitingEnd : public QueuedOperation {
   TaskRecord* task_;
 };
 
-/// Rethrows the task's error, or throws TaskCancelled.
+/// For a task that did not return. Rethrows its error, or throws Cancelled if the caller has been
+/// cancelled along with it.
+void rethrow_if_failed(TaskRecord& task);
+/// The same, but otherwise throws TaskCancelled.
 [[noreturn]] void throw_for_missing_result(TaskRecord& task);
 void cancel_task(TaskRecord& task) noexcept;
 /// On return the caller has a waiter.
@@ -86,7 +89,7 @@ class Task {
     T result() const {
       const detail::Outcome outcome = task_->outcome.load(std::memory_order_acquire);
       if constexpr (std::is_void_v<T>) {
-        if (outcome == detail::Outcome::threw) detail::throw_for_missing_result(*task_);
+        if (outcome != detail::Outcome::returned) detail::rethrow_if_failed(*task_);
       } else {
         if (outcome != detail::Outcome::returned) detail::throw_for_missing_result(*task_);
         T& value = static_cast<detail::TaskWithResult<T>*>(task_)->result();
@@ -125,6 +128,9 @@ class Task {
   /// Makes the task's present and later waits throw Cancelled, and returns at once. A task that has
   /// not started still runs, up to its first wait.
   void cancel() const { detail::cancel_task(record()); }
+
+  /// What current_task_id() gives in the task.
+  [[nodiscard]] std::uint64_t id() const { return record().id; }
 
   [[nodiscard]] bool done() const {
     return record().outcome.load(std::memory_order_acquire) != detail::Outcome::pending;
@@ -245,6 +251,11 @@ template <class Fn, class... Args>
 [[nodiscard]] int priority();
 /// Takes effect at the next switch. Throws UsageError outside 0 to 255.
 void set_priority(int priority);
+
+/// The number by which dumps and errors name the calling task. 0 on a plain thread.
+[[nodiscard]] std::uint64_t current_task_id() noexcept;
+/// Its TaskOptions::name, for as long as the task runs. Empty on a plain thread.
+[[nodiscard]] std::string_view current_task_name() noexcept;
 
 /// Which of its scheduler's processors runs the caller, counted from 0. Nothing on a plain thread.
 [[nodiscard]] std::optional<std::size_t> current_processor() noexcept;

@@ -46,6 +46,7 @@ class WaitQueue {
 class QueuedOperation : public Operation {
  public:
   void withdraw() noexcept override;
+  [[nodiscard]] bool is_queued() const noexcept override { return true; }
 
   /// The waiter's, when it enlisted. A waiter whose priority changes enlists again.
   [[nodiscard]] std::uint8_t priority() const noexcept { return priority_; }

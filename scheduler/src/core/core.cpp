@@ -76,15 +76,20 @@ void Core::start_thread(Processor& processor) {
                                             processor);
 }
 
-void Core::add_processor() noexcept {
-  const std::lock_guard lock(threads_mutex_);
-  constexpr std::uint32_t kGone = Attention::kDismissed | Attention::kRetired | Attention::kIdle;
+std::size_t Core::place_for_added_processor() const noexcept {
   std::size_t index = options.processors;
   while (index < processor_count() &&
          (processor(index).stuck || !processor(index).attention().has(Attention::kDismissed))) {
     ++index;
   }
-  if (index == options.max_processors) return;
+  return index;
+}
+
+Processor* Core::add_processor(bool reserved) noexcept {
+  const std::lock_guard lock(threads_mutex_);
+  constexpr std::uint32_t kGone = Attention::kDismissed | Attention::kRetired | Attention::kIdle;
+  const std::size_t index = place_for_added_processor();
+  if (index == options.max_processors) return nullptr;
   try {
     if (index == processor_count()) {
       processors_[index] = std::make_unique<Processor>(*this, index);
@@ -92,18 +97,22 @@ void Core::add_processor() noexcept {
       ++processor_count_;
     }
     Processor& added = processor(index);
+    reserved ? added.attention().set(Attention::kReserved)
+             : added.attention().clear(Attention::kReserved);
     if ((added.attention().clear(Attention::kDismissed) & Attention::kRetired) == 0) {
       added.attention().raise(Attention::kTick);  // it had not gone yet
-      return;
+      return &added;
     }
     added.thread().join();
     added.attention().clear(kGone | Attention::kWatched);
     start_thread(added);
+    return &added;
   } catch (const std::exception& error) {
     if (index < processor_count()) processor(index).attention().set(kGone);
-    if (std::exchange(refusal_reported_, true)) return;
+    if (std::exchange(refusal_reported_, true)) return nullptr;
     for (const char* part : {"sinew: cannot add a processor for a stuck one: ", error.what(), "\n"})
       print(part);
+    return nullptr;
   }
 }
 
@@ -175,7 +184,7 @@ void Core::begin_stop() noexcept {
   events.close();
   if (!census.close()) return;
   Wakeups wakeups;
-  const auto cancel_task = [&](TaskRecord& task) { cancel(task, wakeups); };
+  const auto cancel_task = [&](TaskRecord& task) { cancel(task, CancelReason::shutdown, wakeups); };
   for (Processor& each : processors()) {
     each.attention().raise(Attention::kTick);
     each.visit_current(cancel_task);

@@ -66,9 +66,11 @@ class Core {
   }
   /// The one asked for, or else each in turn. Throws UsageError if there is no such processor.
   Processor& processor_for_pinning(std::optional<std::size_t> index);
-  /// For the monitor. Does nothing at the limit. The first time that the system refuses, it says
-  /// so.
-  void add_processor() noexcept;
+  /// For the monitor. Gives null at the limit, or if the system refuses, which it says once.
+  Processor* add_processor(bool reserved) noexcept;
+  [[nodiscard]] bool may_add_processor() const noexcept {
+    return place_for_added_processor() < options.max_processors;
+  }
 
   /// Makes a task ready from outside, or on another processor than the caller's.
   void deliver(TaskRecord& task) noexcept;
@@ -123,6 +125,7 @@ class Core {
   friend CoreReference;
 
   Core(const Options& given, const HostOptions* hosting);
+  [[nodiscard]] std::size_t place_for_added_processor() const noexcept;
   void start_threads();
   void start_thread(Processor& processor);
 

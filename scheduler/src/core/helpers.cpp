@@ -60,17 +60,20 @@ void Helpers::ensure_threads(std::size_t count) {
 }
 
 void Helpers::serve() noexcept {
+  Waiter& self = current_waiter();
   for (Job* const job : jobs_) {
     errno = job->error_number;
     served = job->client;
+    std::swap(self.locals, served->locals);
     try {
       job->function(job->context);
     } catch (...) {
       job->error = std::current_exception();
     }
     job->error_number = errno;
+    std::swap(self.locals, served->locals);
     served = nullptr;
-    ++current_waiter().errand;
+    ++self.errand;
     job->running.done();
   }
 }

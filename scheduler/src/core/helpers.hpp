@@ -21,7 +21,8 @@ class Helpers {
   /// Virtual time stands still meanwhile.
   [[nodiscard]] bool has_calls_in_flight() const noexcept { return in_flight_ > 0; }
 
-  /// The task whose call the calling thread is making, or null.
+  /// The task whose call the calling thread is making, or null. Its innermost frame is the
+  /// Shield under which it awaits the call, and its frames do not change meanwhile.
   [[nodiscard]] static TaskRecord* client() noexcept;
 
   /// For when every task has ended.

@@ -27,8 +27,9 @@ void Idlers::wake_searcher() noexcept {
   } while (!counts_.compare_exchange_weak(counts, counts + kSearcher));
 
   for (Processor& processor : core_.processors()) {
-    if (processor.attention().raise_if(Attention::kSearch, Attention::kAsleep,
-                                       Attention::kSearch | Attention::kDismissed)) {
+    if (processor.attention().raise_if(
+            Attention::kSearch, Attention::kAsleep,
+            Attention::kSearch | Attention::kDismissed | Attention::kReserved)) {
       return;
     }
   }

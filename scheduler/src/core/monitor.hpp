@@ -3,15 +3,15 @@
 // At each tick it raises kWatched on every busy processor, which clears it at its next switch. That
 // sends the processor home to its alarms, however its tasks' pace has changed. One that leaves the
 // flag up is *silent*, and the monitor serves its alarms and descriptors. One that stays silent is
-// *stuck*: its movable tasks go to the others, and a processor is added if too few are left
-// working. Added processors are dismissed once they have been surplus for a while.
+// *stuck*. The Balancer has other processors take the tasks that wait behind either kind, and the
+// ProcessorPool adds processors if too few are left working.
 //
 // It sleeps when all are idle. It announces that before it looks at them once more, and a processor
 // stops being idle before it looks at the announcement, so one of the two sees the other.
 #pragma once
 
-#include <vector>
-
+#include "core/balancer.hpp"
+#include "core/processor_pool.hpp"
 #include "dump/blockage.hpp"
 #include "os/futex.hpp"
 #include "os/thread.hpp"
@@ -43,16 +43,12 @@ class Monitor {
   void run() noexcept;
   /// Returns whether any is busy.
   bool inspect(TimePoint time) noexcept;
-  void relieve(Processor& stuck) noexcept;
-  void dismiss_surplus(TimePoint time) noexcept;
   void lie_dormant(TimePoint time) noexcept;
-  [[nodiscard]] std::size_t working() const noexcept;
 
   Core& core_;
   FutexWord state_{kTicking};
-  std::vector<TimePoint> heard_at_;  // for each processor
-  TimePoint needed_at_;              // when there was last no surplus
-  std::size_t next_target_ = 0;
+  Balancer balancer_;
+  ProcessorPool pool_;
   BlockageWatch blockage_;
   Thread thread_;
 };

@@ -1,18 +1,15 @@
 #include "dump/blockage.hpp"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <sinew/dump.hpp>
 
 #include "core/core.hpp"
 #include "dump/dump.hpp"
-#include "os/owned_number.hpp"
+#include "os/thread_activity.hpp"
 #include "program/report.hpp"
 
 namespace sinew::detail {
@@ -22,34 +19,15 @@ namespace {
 constexpr Duration kLookPeriod = std::chrono::milliseconds(250);
 constexpr int kLooksToBeSure = 8;
 
-enum class Doing : std::uint8_t { running, waiting_for_a_thread, something_else };
-
-/// The kernel gives "running", or else the number of a system call and its arguments.
-Doing doing(pid_t thread) noexcept {
-  std::array<char, 48> path{};
-  std::snprintf(path.data(), path.size(), "/proc/self/task/%d/syscall", thread);
-  // Not with stdio, whose list of files the stuck task may have locked.
-  const OwnedNumber file(open(path.data(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 128> text{};
-  if (read(file.get(), text.data(), text.size() - 1) <= 0) return Doing::something_else;
-  long call = 0;
-  unsigned long timeout = 0;
-  // NOLINTNEXTLINE(cert-err34-c): the kernel writes numbers that fit
-  const int fields = std::sscanf(text.data(), "%ld %*x %*x %*x %lx", &call, &timeout);
-  if (fields == 0) return Doing::running;
-  return fields == 2 && call == SYS_futex && timeout == 0 ? Doing::waiting_for_a_thread
-                                                          : Doing::something_else;
-}
-
-bool another_thread_runs() noexcept {
+bool all_other_threads_wait() noexcept {
   const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
-  if (!threads) return true;
+  if (!threads) return false;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's own
   while (const dirent* const entry = readdir(threads.get())) {
     const auto thread = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (thread != gettid() && doing(thread) == Doing::running) return true;
+    if (thread != 0 && thread != gettid() && !waits_for_another_thread(thread)) return false;
   }
-  return false;
+  return true;
 }
 
 /// The sum of the stuck processors' switches, if tasks are ready on any of them.
@@ -64,11 +42,15 @@ std::optional<std::uint64_t> hold_up(const Core& core) noexcept {
   return ready > 0 ? std::optional(switches) : std::nullopt;
 }
 
-bool awaits_no_running_thread(const Core& core) noexcept {
-  for (const Processor& processor : core.processors()) {
-    if (processor.stuck && doing(processor.thread_id) != Doing::waiting_for_a_thread) return false;
+/// Whether a stuck processor has a timer, which the monitor would ring for a working one to act on.
+bool may_be_freed_by_a_timer(const Core& core) noexcept {
+  bool has_alarms = false;
+  bool has_room = false;
+  for (Processor& processor : core.processors()) {
+    has_alarms = has_alarms || processor.alarms().earliest() != TimePoint::max();
+    has_room = has_room || !processor.stuck;
   }
-  return !another_thread_runs();
+  return has_alarms && has_room;
 }
 
 void report_blockage(const Core& core) noexcept {
@@ -95,7 +77,9 @@ void BlockageWatch::tick(const Core& core, TimePoint time) noexcept {
   if (time < next_look_) return;
   next_look_ = time + kLookPeriod;
   const std::optional<std::uint64_t> before = std::exchange(switches_, hold_up(core));
-  looks_ = switches_ && switches_ == before && awaits_no_running_thread(core) ? looks_ + 1 : 0;
+  const bool is_blocked = switches_ && switches_ == before && !may_be_freed_by_a_timer(core) &&
+                          all_other_threads_wait();
+  looks_ = is_blocked ? looks_ + 1 : 0;
   if (looks_ < kLooksToBeSure) return;
   next_look_ = TimePoint::max();
   report_blockage(core);

@@ -5,8 +5,9 @@
 // from outside who holds such a lock, so this goes by the signs, and only reports:
 //
 //   - tasks are ready on a stuck processor, and the monitor has found them no other;
-//   - every stuck processor sleeps on a futex with no timeout, which no computation or I/O does;
-//   - no other thread of the process is running, and so perhaps about to release it.
+//   - every thread of the process but the monitor sleeps on a futex with no timeout. One that
+//     computes, sleeps for a time or awaits I/O may yet release the others;
+//   - no timer will wake a task for which a processor is free.
 #pragma once
 
 #include <cstdint>

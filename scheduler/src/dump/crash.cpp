@@ -8,6 +8,7 @@
 #include <array>
 #include <charconv>
 #include <csignal>
+#include <exception>
 #include <mutex>
 #include <optional>
 #include <sinew/coro/features.hpp>
@@ -75,6 +76,17 @@ void print_headline(const Fault& fault, const siginfo_t& info, const TaskRecord*
   print("\n");
 }
 
+/// C++ calls std::terminate() when an exception would leave a destructor, and says little of why.
+void explain_abort(const TaskRecord& task) noexcept {
+  const bool is_throwing = std::uncaught_exceptions() > 0 || std::current_exception() != nullptr;
+  if (!is_throwing || !task.alert.load(std::memory_order_relaxed)) return;
+  print(
+      "sinew: this task has been cancelled, has timed out or has a failed child, so its waits "
+      "throw. "
+      "The likely cause of the abort is a wait in a destructor or a noexcept function: put a "
+      "sinew::Shield before it.\n");
+}
+
 bool is_function(const struct sigaction& action) noexcept {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
@@ -100,6 +112,7 @@ void on_fault(int signal, siginfo_t* info, void* context) noexcept {
 
   if (begin_dying(signal)) {
     print_headline(fault, *info, task);
+    if (signal == SIGABRT && task != nullptr) explain_abort(*task);
     // TSan would bury the dump under a report for each allocation in a handler, and has its own.
     if (!has_thread_sanitizer())
       print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});

@@ -41,7 +41,7 @@ std::size_t resigned_callers(const Directory& directory) {
     const Core& core = processor.core();
     if (processor.index() != 0 || core.supervisor == nullptr) return;
     const Locked locked(core.supervisor->lock);
-    const bool is_about_to_stop = core.supervisor->cancel_requested && !core.census.closed();
+    const bool is_about_to_stop = core.supervisor->is_cancelled() && !core.census.closed();
     if (core.supervisor->waiting && !is_about_to_stop) ++count;
   });
   return count;

@@ -95,7 +95,7 @@ void give_way() noexcept {
 
 int cut_short() noexcept {
   give_way();  // or a loop that tries again after any error would starve other tasks
-  detail::note_unfinished(*detail::this_waiter());
+  detail::note_failed_call(*detail::this_waiter());
   return ECANCELED;
 }
 

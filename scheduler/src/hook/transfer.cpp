@@ -15,6 +15,7 @@
 #include "hook/blocking_call.hpp"
 #include "hook/fortify.hpp"
 #include "hook/next.hpp"
+#include "wait/waiter.hpp"
 
 SINEW_HOOK_ANCHOR(transfer);
 
@@ -66,6 +67,8 @@ ssize_t persist(BlockingCall& call, std::size_t least, Attempt attempt) noexcept
       if (count == 0 || done >= least || !call.blocks()) break;
     } else if (errno != EAGAIN || !call.wait()) {
       if (done == 0) return -1;
+      // The caller sees no error, and a blocking call's count is seldom looked at.
+      if (errno == ECANCELED) detail::note_cut_short(*this_task());
       break;
     }
     // Another attempt would use the error up, and the caller's next call is to report it.

@@ -114,7 +114,10 @@ DescriptorOperation::DescriptorOperation(const Descriptor& descriptor, Direction
 
 bool DescriptorOperation::attempt() {
   detail::Processor* const processor = detail::this_processor();
-  if (processor != nullptr && processor->spend_io_turn()) yield();
+  if (processor != nullptr && processor->spend_io_turn()) {
+    // A writer leaves cancellation to its wait, which lets it through: see begin_send().
+    role_ == detail::Role::writer ? detail::give_way() : yield();
+  }
 
   error_ = 0;
   stirred_ = pausing_ = ran_dry_ = false;

@@ -4,6 +4,7 @@
 
 #include <climits>
 #include <csignal>
+#include <optional>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
 #include <sinew/coro/features.hpp>
@@ -12,7 +13,6 @@
 #include "io/transfer.hpp"
 #include "os/owned_number.hpp"
 #include "os/signals.hpp"
-#include "wait/waiter.hpp"
 
 namespace sinew {
 namespace {
@@ -99,6 +99,9 @@ std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
     return send(number, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   }
   if (handle_.kind == Kind::file) {
+    // A file always has room, so a write that began after a cancellation goes through.
+    std::optional<Shield> shield;
+    if (detail::current_waiter().alert.load(std::memory_order_relaxed)) shield.emplace();
     return blocking([&] { return ::write(number, bytes.data(), bytes.size()); });
   }
   if (handle_.may_block) {
@@ -158,12 +161,7 @@ bool Descriptor::Writing::perform(int number) {
 std::size_t Descriptor::write(Bytes bytes) const {
   Writing operation(*this, bytes);
   operation.whole_ = true;
-  try {
-    while (wait(operation) < bytes.size()) {
-    }
-  } catch (const Cancelled&) {
-    if (operation.count_ == 0) throw;
-    detail::note_unfinished(detail::current_waiter());
+  while (wait(operation) < bytes.size()) {
   }
   return operation.count_;
 }

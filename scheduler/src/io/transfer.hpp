@@ -15,7 +15,7 @@ std::string read_to_end(const Descriptor& source, std::string_view name, std::si
                         std::uint64_t expected);
 
 /// wait() without the result(), for a caller that catches the operation's error. Around the whole
-/// wait it could catch a Scope's child's too, which is thrown only once.
+/// wait it could catch a Scope's child's too, and take that for its own.
 inline void await_completion(Operation& operation) {
   Operation* only = &operation;
   wait_any({&only, 1});

@@ -27,6 +27,8 @@ class Attention {
   static constexpr std::uint32_t kAsleep = 1 << 5;     // it has to be woken
   static constexpr std::uint32_t kDismissed = 1 << 6;  // an added processor that is to retire
   static constexpr std::uint32_t kRetired = 1 << 7;    // its thread has gone
+  /// An added processor that takes no work from the others: see core/processor_pool.hpp.
+  static constexpr std::uint32_t kReserved = 1 << 9;
 
   /// For the processor, while it is awake. Every later sleep is in that reactor.
   void sleep_in(Reactor* reactor) noexcept { reactor_ = reactor; }

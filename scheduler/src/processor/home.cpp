@@ -21,6 +21,8 @@ constexpr std::uint64_t kLongestStride = 4096;
 /// The same where there is no monitor to end the delay.
 constexpr std::uint64_t kLongestUnwatchedStride = 128;
 constexpr Duration kLongestRunAhead = 1ms;
+/// A task whose turns take this long computes, and woken tasks may overtake it.
+constexpr Duration kLongTurn = 500us;
 constexpr Duration kVirtualYield = 1us;
 /// How long a hosted processor goes on beyond the tasks that were ready.
 constexpr Duration kHostedSlice = 1ms;
@@ -128,7 +130,7 @@ bool Processor::run_next() noexcept {
     take(*task);
     // Under the queue lock: see Core::begin_stop().
     if (core_.census.closed_by_now()) {
-      cancel(*task, none);
+      cancel(*task, CancelReason::shutdown, none);
       next_tending_ = 0;
     }
   }
@@ -159,6 +161,11 @@ void Processor::guard_or_die(const TaskRecord& task) noexcept {
 
 void Processor::go_home(TaskRecord& self, Leaving why) noexcept {
   if (is_listened_to()) tell_of_suspension(self, why == Leaving::to_wait);
+  if (core_.has_monitor()) {
+    const auto turns = static_cast<Duration::rep>(switches_.get() - tended_at_switch_);
+    RunQueue::note_turn(self, steady_now() - tended_at_ >= turns * kLongTurn,
+                        why == Leaving::to_yield);
+  }
   if (why == Leaving::to_yield && core_.clock.is_virtual()) {
     core_.clock.advance_to(later(core_.clock.now(), kVirtualYield));
   }
@@ -191,7 +198,27 @@ void Processor::tend() noexcept {
     const TimePoint time = core_.has_monitor() ? tended_at_ : core_.clock.now();
     if (alarms_.earliest() <= time) alarms_.ring_due(time);
   }
+  if (migration.is_requested()) take_delayed_tasks();
   return_credits();
+}
+
+/// It takes only as many as it will run before the next tending, and runs them first. So no task
+/// that moves has to wait again.
+void Processor::take_delayed_tasks() noexcept {
+  int own_priority = kMinPriority - 1;
+  {
+    const QueueLocked locked(*this);
+    if (const TaskRecord* const first = queue_.first()) own_priority = first->priority;
+  }
+  TaskList tasks;
+  migration.take(own_priority, static_cast<std::size_t>(stride_), switches_.get(), tasks);
+  const QueueLocked locked(*this);
+  while (!tasks.empty()) {
+    auto& last = static_cast<TaskRecord&>(*tasks.previous);
+    TaskList::remove(last);
+    queue_.push_front(last);
+    steals_.add(1);
+  }
 }
 
 /// Sets how many switches may pass before the next tending, from how quick the last ones were.

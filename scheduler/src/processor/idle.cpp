@@ -38,7 +38,8 @@ bool Processor::wait_for_work() noexcept {
   const TimePoint start = steady_now();
   const TimePoint spin_until = habit_.spin_until(start);
   thief_.note_idle(start);
-  bool searching = core_.idlers.begin_search();
+  const bool is_reserved = attention_.has(Attention::kReserved);
+  bool searching = !is_reserved && core_.idlers.begin_search();
   TaskList stolen;
   TimePoint time = start;
   for (; !attention_.has(Attention::kWork); time = steady_now()) {
@@ -51,6 +52,8 @@ bool Processor::wait_for_work() noexcept {
     } else if (finding == Thief::Finding::quiet && time < spin_until) {
       relax();
       if (reactor_) reactor_->gather();
+    } else if (is_reserved) {
+      nap(deadline);  // which nobody who has work to offer will end
     } else {
       searching = sleep(deadline, searching);
     }

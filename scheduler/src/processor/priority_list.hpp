@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <sinew/detail/list.hpp>
@@ -18,7 +19,7 @@ class PriorityList {
   using Level = List<T, Tag>;
 
   PriorityList() noexcept {
-    top_ = &levels_[kDefaultPriority];
+    set_top(kDefaultPriority);
     occupy(kDefaultPriority);
   }
 
@@ -41,6 +42,21 @@ class PriorityList {
   /// The level that first() was in.
   [[nodiscard]] Level& top() const noexcept { return *top_; }
 
+  /// No item has a higher priority. Any thread may ask.
+  [[nodiscard]] std::uint8_t top_priority() const noexcept {
+    return top_priority_.load(std::memory_order_relaxed);
+  }
+
+  /// For a caller that links an item into the middle of its level.
+  [[gnu::always_inline]] Level& level_for_push(std::uint8_t priority) noexcept {
+    Level& level = levels_[priority];
+    if (&level != top_) [[unlikely]] {
+      occupy(priority);
+      if (&level > top_) set_top(priority);
+    }
+    return level;
+  }
+
   [[nodiscard]] const Level* levels() const noexcept { return levels_.data(); }
 
   /// Visits items in the order in which first() would give them, until `visit` returns false. It
@@ -59,13 +75,9 @@ class PriorityList {
   static constexpr int kLevels = kMaxPriority + 1;
   static constexpr unsigned kWordBits = 64;
 
-  [[gnu::always_inline]] Level& level_for_push(std::uint8_t priority) noexcept {
-    Level& level = levels_[priority];
-    if (&level != top_) [[unlikely]] {
-      occupy(priority);
-      if (&level > top_) top_ = &level;
-    }
-    return level;
+  void set_top(std::uint8_t priority) noexcept {
+    top_ = &levels_[priority];
+    top_priority_.store(priority, std::memory_order_relaxed);
   }
 
   static std::uint64_t bit(unsigned priority) noexcept {
@@ -90,12 +102,13 @@ class PriorityList {
       const int lower = highest_below(static_cast<int>(priority));
       if (lower < 0) return false;
       occupied_[priority / kWordBits] &= ~bit(priority);
-      top_ = &levels_[static_cast<std::size_t>(lower)];
+      set_top(static_cast<std::uint8_t>(lower));
     }
     return true;
   }
 
-  Level* top_;
+  Level* top_ = nullptr;
+  std::atomic<std::uint8_t> top_priority_{0};
   std::array<std::uint64_t, kLevels / kWordBits> occupied_{};
   std::array<Level, kLevels> levels_;
 };

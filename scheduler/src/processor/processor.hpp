@@ -17,11 +17,13 @@
 #include <array>
 #include <sinew/scheduler.hpp>
 
+#include "core/observation.hpp"
 #include "dump/directory.hpp"
 #include "lock/bias.hpp"
 #include "os/cross_queue.hpp"
 #include "os/spin.hpp"
 #include "processor/attention.hpp"
+#include "processor/migration.hpp"
 #include "processor/run_queue.hpp"
 #include "processor/thief.hpp"
 #include "task/blocks.hpp"
@@ -47,10 +49,14 @@ class Processor {
   [[nodiscard]] std::uint16_t bias_index() const noexcept { return bias_.index(); }
   /// That of the last task that its home has run.
   [[nodiscard]] std::uint8_t recent_priority() const noexcept { return recent_priority_.get(); }
+  /// That of its running task or its highest ready one, or above.
+  [[nodiscard]] std::uint8_t top_priority() const noexcept { return queue_.top_priority(); }
   Attention& attention() noexcept { return attention_; }
   AlarmQueue& alarms() noexcept { return alarms_; }
   Roster& roster() noexcept { return roster_; }
   BlockCache& blocks() noexcept { return blocks_; }
+  /// What each new task starts with: that of the thread which made the scheduler.
+  [[nodiscard]] const coro::FloatMode& float_mode() const noexcept { return float_mode_; }
   Thread& thread() noexcept { return thread_; }
 
   // For its running task: switch.hpp.
@@ -113,6 +119,13 @@ class Processor {
   }
   /// Moves up to `limit` movable tasks to `taken`, and with `half` no more than half of them.
   std::size_t surrender(std::size_t limit, bool half, TaskList& taken) noexcept;
+  /// The same for those that `choose` takes: see RunQueue::take_chosen().
+  template <class Choose>
+  void surrender_chosen(TaskList& taken, Choose choose) noexcept {
+    collect_inbox();
+    const QueueLocked locked(*this);
+    queue_.take_chosen(taken, choose);
+  }
   void return_credits() noexcept;
   void poll_as_visitor() noexcept;
   /// Whether it is to retire, and no task is holding on to its thread.
@@ -150,6 +163,8 @@ class Processor {
 
   /// The monitor's verdict.
   std::atomic<bool> stuck{false};
+  Observation observation;
+  Migration migration;
   /// The kernel's number for its own thread.
   std::atomic<pid_t> thread_id{0};
 
@@ -202,6 +217,7 @@ class Processor {
   bool run_next() noexcept;
   void tend() noexcept;
   void pace() noexcept;
+  void take_delayed_tasks() noexcept;
   void give_tasks_to(Processor& other) noexcept;
   bool give_stack(TaskRecord& task) noexcept;
   void guard_or_die(const TaskRecord& task) noexcept;
@@ -236,6 +252,7 @@ class Processor {
   std::uint64_t next_tending_ = 0;              // go home at this count of switches
   std::atomic<std::uint64_t> rotate_until_{0};  // the same while the queue rotates, or else 0
   coro::ThreadState thread_state_{};
+  const coro::FloatMode float_mode_ = coro::FloatMode::current();
   RunQueue queue_{*this};
 
   /// Places in the census that it has paid for and no task holds, and ids likewise.

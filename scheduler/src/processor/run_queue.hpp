@@ -22,7 +22,9 @@ class Gauge {
 
 using TaskList = List<TaskRecord, InRunQueue>;
 
-/// Everything but movable() and size() needs the processor's queue lock.
+enum class Choice : std::uint8_t { take, leave, stop };
+
+/// Everything but movable(), size() and top_priority() needs the processor's queue lock.
 class RunQueue {
  public:
   explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
@@ -31,6 +33,8 @@ class RunQueue {
   [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
   /// All of them. While the queue rotates, that includes the running task.
   [[nodiscard]] std::size_t size() const noexcept { return pinned_.get() + movable(); }
+  /// No task here has a higher priority. It is that of the running task, or above.
+  [[nodiscard]] std::uint8_t top_priority() const noexcept { return tasks_.top_priority(); }
 
   [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
     note_entry(task);
@@ -39,6 +43,33 @@ class RunQueue {
   void push_front(TaskRecord& task) noexcept {
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
     note_entry(task);
+  }
+  /// For a task that a timer, a descriptor or another thread has woken. To keep its latency low, it
+  /// overtakes the tasks at the end of the queue that yielded after a long turn, unless its own
+  /// last turn was long too. So woken tasks keep their order, and so do tasks that yield.
+  void push_woken(TaskRecord& task) noexcept {
+    note_entry(task);
+    TaskList& level = tasks_.level_for_push(task.priority.load(std::memory_order_relaxed));
+    Link<InRunQueue>* position = &level;
+    if (task.stack) {
+      task.woken_by_event.store(true, std::memory_order_relaxed);
+      const bool may_overtake = !had_long_turn(task);
+      // A short turn may end in a direct switch, which records nothing.
+      task.overtakings_left.store(kShortTurn, std::memory_order_relaxed);
+      while (may_overtake && position->previous != &level && try_overtake(*position->previous)) {
+        position = position->previous;
+      }
+    }
+    task.Link<InRunQueue>::link_before(*position);
+  }
+  [[nodiscard]] static bool had_long_turn(const TaskRecord& task) noexcept {
+    return task.overtakings_left.load(std::memory_order_relaxed) != kShortTurn;
+  }
+  /// Records what push_woken() goes by. For the running task, as its turn ends.
+  static void note_turn(TaskRecord& task, bool was_long, bool yields) noexcept {
+    const std::uint8_t if_long = yields ? kLongTurn + kMostOvertakings : kLongTurn;
+    task.overtakings_left.store(was_long ? if_long : kShortTurn, std::memory_order_relaxed);
+    task.woken_by_event.store(false, std::memory_order_relaxed);
   }
   [[gnu::always_inline]] void remove(TaskRecord& task) noexcept {
     note_exit(task);
@@ -110,17 +141,26 @@ class RunQueue {
     return chosen;
   }
 
-  /// Moves up to `limit` movable tasks, those due to run first, to the end of `taken`.
-  std::size_t take_movable(std::size_t limit, TaskList& taken) noexcept {
-    const std::size_t count = std::min(limit, movable());
-    std::size_t left = count;
+  /// Offers the movable tasks to `choose`, those due to run first, until it gives Choice::stop.
+  /// Moves those that it takes to the end of `taken`.
+  template <class Choose>
+  void take_chosen(TaskList& taken, Choose choose) noexcept {
     tasks_.for_each([&](TaskRecord& task) {
-      if (left > 0 && task.movable) {
+      const Choice choice = task.movable ? choose(task) : Choice::leave;
+      if (choice == Choice::take) {
         remove(task);
         taken.push_back(task);
-        --left;
       }
-      return left > 0;
+      return choice != Choice::stop && movable() > 0;
+    });
+  }
+
+  /// Moves up to `limit` movable tasks, those due to run first, to the end of `taken`.
+  std::size_t take_movable(std::size_t limit, TaskList& taken) noexcept {
+    std::size_t count = 0;
+    if (limit == 0) return 0;
+    take_chosen(taken, [&](const TaskRecord& /*task*/) {
+      return count < limit ? (++count, Choice::take) : Choice::stop;
     });
     return count;
   }
@@ -137,6 +177,20 @@ class RunQueue {
   }
 
  private:
+  /// Values of Waiter::overtakings_left. Above kLongTurn it counts how often the task may still be
+  /// overtaken. Only short turns overtake, so the limit delays it by less than ten milliseconds.
+  static constexpr std::uint8_t kShortTurn = 0;
+  static constexpr std::uint8_t kLongTurn = 1;
+  static constexpr std::uint8_t kMostOvertakings = 16;
+
+  static bool try_overtake(Link<InRunQueue>& link) noexcept {
+    std::atomic<std::uint8_t>& left = static_cast<TaskRecord&>(link).overtakings_left;
+    const std::uint8_t before = left.load(std::memory_order_relaxed);
+    if (before <= kLongTurn) return false;
+    left.store(static_cast<std::uint8_t>(before - 1), std::memory_order_relaxed);
+    return true;
+  }
+
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
     task.queued_on.store(owner_, std::memory_order_relaxed);
     // A branch, since a count whose address has to be loaded is slow to update again.

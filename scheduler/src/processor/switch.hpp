@@ -196,6 +196,7 @@ inline void Processor::push(TaskRecord& task, Place place) noexcept {
   bool is_surplus = false;
   {
     const QueueLocked locked(*this);
+    if (current_ == nullptr && place == Place::back) return queue_.push_woken(task);  // by home
     is_surplus = push_entered(task, place);
   }
   if (is_surplus) core_.idlers.offer_work();

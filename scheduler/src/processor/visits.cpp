@@ -39,7 +39,7 @@ void Processor::read_inbox() noexcept {
       move_to_its_level(*message.task);
       release(*message.task);
     } else {
-      queue_.push_back(*message.task);
+      queue_.push_woken(*message.task);
     }
   }
 }

@@ -62,7 +62,7 @@ CancelOnSignal::~CancelOnSignal() {
   }
   detail::ThreadWaiter* const waiter = listener.exchange(nullptr);
   for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
-  waiter->cancel_requested = false;
+  waiter->cancellation = CancelReason::none;
 }
 
 void detail::dump_on_sigquit() noexcept {

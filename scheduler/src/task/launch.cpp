@@ -62,6 +62,7 @@ void admit(TaskRecord& task) {
     }
     begin(task, *core);
     if (options != nullptr) apply(*options, task);
+    if (const Waiter* const parent = this_waiter()) inherit_locals(*parent, task);
     if (scope != nullptr) ScopeAccess::enter(*scope, task);
     admit(task);
   } catch (...) {
@@ -90,7 +91,8 @@ void launch(TaskRecord& task, Core* core, Scope* scope, const TaskOptions* optio
   task.origin = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
   Processor* const processor = this_processor();
   if (is_listened_to() || SINEW_RARELY(core != nullptr) || SINEW_RARELY(options != nullptr) ||
-      SINEW_RARELY(processor == nullptr) || SINEW_RARELY(processor->core().census.closed())) {
+      SINEW_RARELY(processor == nullptr) || SINEW_RARELY(processor->core().census.closed()) ||
+      SINEW_RARELY(this_waiter() != nullptr && this_waiter()->locals != nullptr)) {
     return launch_in_full(task, core, scope, options);
   }
   begin(task, processor->core());

@@ -9,6 +9,7 @@
 #include "task/life.hpp"
 
 #include <sinew/cancel.hpp>
+#include <sinew/promise.hpp>
 #include <sinew/task.hpp>
 
 #include "dump/escape.hpp"
@@ -16,6 +17,7 @@
 #include "processor/switch.hpp"
 #include "program/report.hpp"
 #include "task/scope_access.hpp"
+#include "wait/deadline.hpp"
 #include "wait/waiter.hpp"
 
 namespace sinew::detail {
@@ -43,20 +45,47 @@ void destroy_outcome(TaskRecord& task) noexcept {
   }
 }
 
-/// Sorts the exception being handled. Two errors are only echoes of the task's own cancellation.
+/// Sorts the exception being handled. Some are only consequences of the task's own cancellation.
 [[gnu::noinline]] Outcome classify(TaskRecord& task) noexcept {
+  if (task.interrupted && may_follow_from_cancellation()) return Outcome::cancelled;
+  task.error = std::current_exception();
+  bool is_consequence = false;
   try {
     throw;
+  } catch (const Cancelled&) {
+    task.error = for_other_tasks(task.error);
   } catch (const Stopped&) {
-    if (task.core->census.closed()) return Outcome::cancelled;
+    is_consequence = task.core->census.closed();
   } catch (const TaskCancelled&) {
-    if (task.scope != nullptr && ScopeAccess::is_cancelled(*task.scope)) return Outcome::cancelled;
-    if (task.cancel_requested) return Outcome::cancelled;
+    is_consequence =
+        task.is_cancelled() || (task.scope != nullptr && ScopeAccess::is_cancelled(*task.scope));
   } catch (...) {  // NOLINT(bugprone-empty-catch): all others are errors
   }
-  task.error = std::current_exception();
+  if (is_consequence) {
+    task.error = nullptr;
+    catch_up(task);
+    return Outcome::cancelled;
+  }
   if (!task.joinable && task.scope == nullptr) die_of_escape(task);
   return Outcome::threw;
+}
+
+/// Calls the child of a scope that has a deadline, whose expiry counts as the task's cancellation.
+[[gnu::noinline]] void call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
+  if (shared.lifted.load(std::memory_order_relaxed)) return task.type->call(task);
+  struct Conversion {
+    ~Conversion() {
+      if (!has_expired(deadline)) return;
+      Wakeups none;  // the task is not waiting
+      cancel(task, CancelReason::deadline, none);
+      if (deadline.interrupted) task.interrupted = true;
+      if (deadline.cut_short) task.cut_short = true;
+    }
+    TaskRecord& task;
+    Deadline deadline;
+  };
+  const Conversion conversion{task, Deadline(shared)};
+  task.type->call(task);
 }
 
 void publish(TaskRecord& task, Outcome outcome) noexcept {
@@ -79,7 +108,10 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
 
 [[gnu::always_inline]] inline void conclude(TaskRecord& task, Outcome outcome) noexcept {
   destroy_callable(task);
-  if (outcome == Outcome::threw && task.scope != nullptr) ScopeAccess::fail(*task.scope, task);
+  if (SINEW_RARELY(outcome != Outcome::returned || task.interrupted || task.cut_short) &&
+      task.scope != nullptr) {
+    ScopeAccess::note_early_end(*task.scope, task, outcome);
+  }
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) fatal(label(task) + " ended while holding a sinew::Mutex");
   if (is_listened_to()) tell_of_end(task);
@@ -100,10 +132,15 @@ void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
     Outcome outcome = Outcome::returned;
+    this_processor()->float_mode().restore();
     try {
-      task->type->call(*task);
+      if (SINEW_RARELY(task->inherits_deadline)) {
+        call_with_deadline(*task, ScopeAccess::deadline(*task->scope));
+      } else {
+        task->type->call(*task);
+      }
     } catch (const Cancelled&) {
-      outcome = Outcome::cancelled;
+      outcome = task->is_cancelled() ? Outcome::cancelled : classify(*task);
     } catch (const ThrowProbe&) {
       // It never matches. If it went on, GCC would take all that follows for cold code.
       __builtin_unreachable();
@@ -125,6 +162,7 @@ void fail_unstarted(TaskRecord& task) noexcept {
 
 void discard(TaskRecord& task) noexcept {
   destroy_callable(task);
+  if (task.locals != nullptr) destroy_locals(task);
   if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
   free_block(&task, task.size_class);
 }
@@ -154,15 +192,22 @@ bool has_one_handle(TaskRecord& task) noexcept {
 
 void cancel_task(TaskRecord& task) noexcept {
   Wakeups wakeups;
-  cancel(task, wakeups);
+  cancel(task, CancelReason::requested, wakeups);
+}
+
+void rethrow_if_failed(TaskRecord& task) {
+  Waiter& self = current_waiter();
+  if (task.outcome == Outcome::threw) {
+    task.observed = true;
+    note_independent_error(self);
+    std::rethrow_exception(task.error);
+  }
+  catch_up(self);
+  check_alert(self);
 }
 
 void throw_for_missing_result(TaskRecord& task) {
-  if (task.outcome == Outcome::threw) {
-    task.observed = true;
-    std::rethrow_exception(task.error);
-  }
-  throw_if_cancelled();  // most likely both were cancelled together
+  rethrow_if_failed(task);
   throw TaskCancelled();
 }
 
@@ -178,3 +223,26 @@ bool AwaitingEnd::enlist() noexcept {
 }
 
 }  // namespace sinew::detail
+
+namespace sinew {
+namespace {
+
+const detail::TaskRecord* task_of_caller() noexcept {
+  const detail::Waiter* const self = detail::this_waiter();
+  if (self != nullptr && self->is_task) return static_cast<const detail::TaskRecord*>(self);
+  return detail::Helpers::client();
+}
+
+}  // namespace
+
+std::uint64_t current_task_id() noexcept {
+  const detail::TaskRecord* const task = task_of_caller();
+  return task != nullptr ? task->id : 0;
+}
+
+std::string_view current_task_name() noexcept {
+  const detail::TaskRecord* const task = task_of_caller();
+  return task != nullptr ? task->name() : "";
+}
+
+}  // namespace sinew

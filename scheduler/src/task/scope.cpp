@@ -1,14 +1,17 @@
 // `size_` counts the children and those who have been promised a place. A child is in `children_`
 // from before it can run until it has nothing left to do, so holding `lock_` keeps it alive.
 //
-// The first error lies in the owner's list until one taker removes it, under the owner's lock.
+// The first error stays in `error_`. A copy lies in the owner's list, under the owner's lock, until
+// it has interrupted one of the owner's waits or a join has thrown it.
 #include <memory>
 #include <sinew/cancel.hpp>
+#include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 
 #include "processor/switch.hpp"
 #include "program/report.hpp"
 #include "task/scope_access.hpp"
+#include "wait/deadline.hpp"
 #include "wait/waiter.hpp"
 
 namespace sinew {
@@ -43,6 +46,7 @@ Scope::Scope() : Scope(ScopeOptions{}) {}
 Scope::Scope(ScopeOptions options)
     : options_(std::move(options)), owner_(detail::current_waiter()) {
   if (options_.limit == 0) detail::misuse("a Scope's limit must be at least 1");
+  if (owner_.frames != nullptr) deadline_ = detail::share_deadline(owner_);
   pending_.errand = owner_.errand;
   detail::retain(owner_);  // a scope on the heap may outlive the task that made it
 }
@@ -53,7 +57,7 @@ Scope::~Scope() noexcept(false) {
     return;
   }
   const auto finish = [](Scope* scope) {
-    if (const std::exception_ptr error = scope->take_error()) {
+    if (const std::exception_ptr error = scope->take_pending_error()) {
       detail::report_unjoined("a task in a Scope", error);
     }
     detail::release(scope->owner_);
@@ -63,38 +67,82 @@ Scope::~Scope() noexcept(false) {
     cancel_and_drain();
     return;
   }
-  join(true);
+  drain(false);
 }
 
 /// Whether a join would return at once and throw nothing, as it usually would after one.
 bool Scope::is_settled() noexcept {
   const Locked locked(lock_);
-  return size_ == 0 && !failed_ && detail::this_waiter() == &owner_ &&
+  return size_ == 0 && !error_ && !cut_short_ && detail::this_waiter() == &owner_ &&
          !owner_.alert.load(std::memory_order_relaxed);
 }
 
-void Scope::join(bool hides_cancellation) {
+void Scope::join() { drain(true); }
+
+[[gnu::always_inline]] inline void Scope::drain(bool is_join) {
   Joining operation = joining();
   try {
-    wait(operation);
+    wait(static_cast<Draining&>(operation));
   } catch (const Cancelled&) {
-    const bool cut_short = cancel_and_drain();
-    rethrow_error();
-    if (!hides_cancellation) throw;
-    if (cut_short) detail::note_cut_short(detail::current_waiter());
+    const bool had_children = cancel_and_drain();
+    if (had_children && !is_join) detail::note_cut_short(detail::current_waiter());
+    check_children(is_join);
+    if (is_join) throw;
+    return;
   } catch (...) {
     cancel_and_drain();
     throw;
   }
+  check_children(is_join);
 }
 
 bool Scope::cancel_and_drain() {
   Draining draining(*this);
   const bool had_children = !draining.attempt();
-  cancel();
+  const CancelReason reason = cancel_reason();
+  cancel(reason != CancelReason::none ? reason : CancelReason::failure);
   const Shield shield;
   wait(draining);
   return had_children;
+}
+
+void Scope::check_children(bool is_join) {
+  std::exception_ptr error;
+  bool cut_short = false;
+  {
+    const Locked locked(lock_);
+    if (!error_ && !cut_short_) return;
+    cut_short = std::exchange(cut_short_, false);
+    if (error_ && (is_join || !error_joined_)) error = error_;
+    error_joined_ = true;
+  }
+  if (error) {
+    take_pending_error();
+    detail::note_independent_error(detail::current_waiter());
+    std::rethrow_exception(std::move(error));
+  }
+  if (cut_short) report_cut_short(is_join);
+}
+
+void Scope::report_cut_short(bool is_join) {
+  detail::Waiter& self = detail::current_waiter();
+  detail::catch_up(self);
+  if (is_join) detail::check_alert(self);
+  // Cancelled cannot be thrown here, so it is for the block or the task to give no result.
+  detail::note_cut_short(self);
+  if (deadline_ && detail::cut_blocks_short(self, *deadline_)) return;
+  if (self.is_cancelled()) {
+    self.cut_short = true;
+  } else if (is_join && !cancelled()) {
+    throw TaskCancelled("the tasks of the joined Scope were cancelled before they had finished");
+  }
+}
+
+/// If the scope's own error has ended this wait, the join has thrown it.
+void Scope::Joining::abandon() noexcept {
+  if (!came_before_error_ || !scope_->has_interrupted_caller()) return;
+  const Locked locked(scope_->lock_);
+  scope_->error_joined_ = true;
 }
 
 Scope::Draining::Draining(Scope& scope)
@@ -118,40 +166,39 @@ bool Scope::Draining::enlist() noexcept {
   });
 }
 
-void Scope::cancel() noexcept {
+void Scope::cancel(CancelReason reason) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  cancel_children(wakeups);
+  cancel_children(reason, wakeups);
 }
 
-void Scope::cancel_children(Wakeups& wakeups) noexcept {
-  if (std::exchange(cancelled_, true)) return;
+void Scope::cancel_children(CancelReason reason, Wakeups& wakeups) noexcept {
+  if (cancellation_ != CancelReason::none) return;
+  cancellation_ = reason;
   for (auto* child = children_.first(); child != nullptr; child = children_.after(*child)) {
-    detail::cancel(*child, wakeups);
+    detail::cancel(*child, reason, wakeups);
   }
 }
 
 void Scope::fail(std::exception_ptr error) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (std::exchange(failed_, true)) return;
+  if (error_) return;
+  error_ = std::move(error);
+  error_joined_ = false;
   {
     const Locked owner_locked(owner_.lock);
-    pending_.error = std::move(error);
+    pending_.error = error_;
     pending_.next = std::exchange(owner_.errors, &pending_);
   }
   detail::alert(owner_, wakeups);
-  cancel_children(wakeups);
+  cancel_children(CancelReason::failure, wakeups);
 }
 
-std::exception_ptr Scope::take_error() noexcept {
+std::exception_ptr Scope::take_pending_error() noexcept {
   const Locked locked(owner_.lock);
   if (pending_.error) detail::remove_from(owner_.errors, pending_, &detail::PendingError::next);
   return std::exchange(pending_.error, nullptr);
-}
-
-void Scope::rethrow_error() {
-  if (const std::exception_ptr error = take_error()) std::rethrow_exception(error);
 }
 
 namespace detail {
@@ -160,8 +207,14 @@ void ScopeAccess::enter(Scope& scope, TaskRecord& child) {
   // Starting a child is no wait unless it has to be, so a cancelled task can still start one.
   if (try_enter(scope, child)) return;
   wait(Scope::Entering(scope));
-  const Locked locked(scope.lock_);
-  adopt(scope, child);
+  {
+    const Locked locked(scope.lock_);
+    adopt(scope, child);
+    if (!scope.cut_short_) return;
+  }
+  // The room may have come from a cancellation that has not yet reached the caller.
+  catch_up(current_waiter());
+  throw_if_cancelled();
 }
 
 void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
@@ -169,15 +222,29 @@ void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
   if (!scope.options_.on_error) return scope.fail(child.error);
   try {
     scope.options_.on_error(child.error);
-  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the child is ending anyway
+  } catch (const Cancelled&) {
+    if (!child.is_cancelled()) scope.fail(for_other_tasks(std::current_exception()));
   } catch (...) {
     scope.fail(std::current_exception());
   }
 }
 
+void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, Outcome outcome) noexcept {
+  if (outcome == Outcome::threw) return fail(scope, child);
+  // A timeout stays one even if the child has handled it, which a shutdown does not. For the other
+  // reasons, the program has asked for the cancellation or gets an error.
+  const CancelReason reason = child.cancellation;
+  const bool is_unfinished = outcome == Outcome::cancelled || child.cut_short;
+  if (reason != CancelReason::deadline && !(reason == CancelReason::shutdown && is_unfinished)) {
+    return;
+  }
+  const Locked locked(scope.lock_);
+  scope.cut_short_ = true;
+}
+
 bool ScopeAccess::is_cancelled(Scope& scope) noexcept {
   const Locked locked(scope.lock_);
-  return scope.cancelled_;
+  return scope.cancellation_ != CancelReason::none;
 }
 
 }  // namespace detail

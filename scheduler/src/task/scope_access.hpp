@@ -18,7 +18,9 @@ struct ScopeAccess {
   }
   /// Waits instead.
   static void enter(Scope& scope, TaskRecord& child);
-  static void fail(Scope& scope, TaskRecord& child) noexcept;
+  /// For a child that has failed, or that a cancellation has interrupted.
+  static void note_early_end(Scope& scope, TaskRecord& child, Outcome outcome) noexcept;
+  static SharedDeadline& deadline(const Scope& scope) noexcept { return *scope.deadline_; }
   /// The scope may be gone once this returns.
   [[gnu::always_inline]] static void leave(Scope& scope, TaskRecord& child) noexcept {
     Wakeups wakeups;
@@ -44,11 +46,16 @@ struct ScopeAccess {
   [[nodiscard]] static bool is_cancelled(Scope& scope) noexcept;
 
  private:
+  static void fail(Scope& scope, TaskRecord& child) noexcept;
   /// For a child that has a place. Needs the scope's lock.
   static void adopt(Scope& scope, TaskRecord& child) noexcept {
     child.scope = &scope;
-    child.cancel_requested.store(scope.cancelled_, std::memory_order_relaxed);
-    child.alert.store(scope.cancelled_, std::memory_order_relaxed);
+    if (SINEW_RARELY(scope.deadline_ != nullptr)) child.inherits_deadline = true;
+    if (SINEW_RARELY(scope.cancellation_ != CancelReason::none)) {
+      child.cancellation.store(scope.cancellation_, std::memory_order_relaxed);
+      child.alert.store(true, std::memory_order_relaxed);
+      scope.error_joined_ = false;
+    }
     scope.children_.push_back(child);
   }
 };

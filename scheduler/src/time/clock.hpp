@@ -18,11 +18,12 @@ class Clock {
         floor_(is_virtual ? TimePoint() : TimePoint::min()) {}
 
   [[nodiscard]] TimePoint now() const noexcept {
-    if (!virtual_ && !source_) return steady_now();
+    if (is_steady()) return steady_now();
     const TimePoint floor = floor_.load(std::memory_order_relaxed);
     return virtual_ ? floor : std::max(floor, source_());
   }
 
+  [[nodiscard]] bool is_steady() const noexcept { return !virtual_ && !source_; }
   [[nodiscard]] bool is_virtual() const noexcept { return virtual_; }
 
   /// Moves a virtual clock, or a host's that its host can no longer move. For the processor only.

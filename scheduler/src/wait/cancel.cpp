@@ -4,22 +4,32 @@
 // owns. Whoever records one then calls alert(), which takes the waiter's lock. A wait looks for
 // causes under that lock as it begins, so it either finds the cause or is ended by the alert.
 // `alert` stays set for as long as any cause exists, even one that is hidden for now.
+#include <cxxabi.h>
+
+#include <algorithm>
 #include <exception>
 #include <sinew/cancel.hpp>
 #include <sinew/detail/interruptions.hpp>
+#include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/task_local.hpp>
 
 #include "core/core.hpp"
+#include "wait/deadline.hpp"
 #include "wait/waiter.hpp"
 
 namespace sinew {
 namespace detail {
 namespace {
 
-bool has_expired(const CancelFrame& frame) noexcept {
-  return frame.expired.load(std::memory_order_relaxed) || (frame.polled && now() >= frame.deadline);
-}
+using namespace std::chrono_literals;
+
+/// The grace for sending after a cancellation. Each send is charged the time since the last. The
+/// least charge ends a tight loop before it can fill the memory, also in virtual time. The greatest
+/// keeps a thread that the kernel suspends, or a slow destructor, from using it all up at once.
+constexpr Duration kSendGrace = 100ms;
+constexpr Duration kLeastSendCharge = 2us;
+constexpr Duration kGreatestSendCharge = 4ms;
 
 /// What code inside `frame`, with so many exceptions in flight, is to be told.
 struct Causes {
@@ -30,7 +40,7 @@ struct Causes {
     }
     if (uncaught > 0) return;
     sees_errors = true;
-    if (self.cancel_requested.load(std::memory_order_relaxed)) cancellation = true;
+    if (self.is_cancelled()) cancellation = true;
   }
 
   bool cancellation = false;
@@ -41,7 +51,7 @@ bool may_have_cause(const Waiter& self) noexcept {
   for (const CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
     if (frame->expired || frame->polled) return true;
   }
-  return self.cancel_requested || self.errors != nullptr;
+  return self.is_cancelled() || self.errors != nullptr;
 }
 
 PendingError* error_to_deliver(const Waiter& self) noexcept {
@@ -65,14 +75,35 @@ struct InterruptionCount final : LocalValue {
       std::make_shared<std::atomic<std::uint32_t>>();
 };
 
-void note_interruption(const Waiter& self) noexcept {
-  if (InterruptionCount* const local = InterruptionCount::of(self)) ++*local->count;
+/// Marks each cause that would cancel the caller now as having interrupted it. Sets `flag`, unless
+/// it is null, in each block that one of those causes covers.
+void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
+  const int uncaught = std::uncaught_exceptions();
+  for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
+    if (frame->shield) return;
+    if (uncaught <= frame->uncaught && has_expired(*frame)) frame->interrupted = true;
+    if (flag != nullptr && Causes(self, frame, uncaught).cancellation) frame->*flag = true;
+  }
+  if (uncaught > 0 || !self.is_cancelled()) return;
+  self.interrupted = true;
+  if (flag == &CancelFrame::cut_short) self.cut_short = true;
 }
 
-bool is_watched(const Waiter& self) noexcept {
-  if (!self.is_task) return false;
-  const Core& core = *static_cast<const TaskRecord&>(self).core;
-  return core.has_monitor() || core.clock.is_virtual();
+/// Not inlined, since the caller may have changed threads. The time of the last send is the
+/// thread's, which saves room in every task and only matters while sends follow each other closely.
+[[gnu::noinline]] std::uint16_t charge_for_send() noexcept {
+  constinit thread_local TimePoint last_send;
+  const TimePoint time = now();
+  const Duration gap = time - std::exchange(last_send, time);
+  return static_cast<std::uint16_t>(std::clamp(gap, kLeastSendCharge, kGreatestSendCharge) /
+                                    kLeastSendCharge);
+}
+
+CancelReason reason_inside(const Waiter& self, const CancelFrame* frames) noexcept {
+  if (!self.alert.load(std::memory_order_relaxed)) return CancelReason::none;
+  const Causes causes(self, frames, 0);
+  if (causes.sees_errors && self.is_cancelled()) return self.cancellation;
+  return causes.cancellation ? CancelReason::deadline : CancelReason::none;
 }
 
 }  // namespace
@@ -97,8 +128,8 @@ void alert(Waiter& waiter, Wakeups& wakeups) noexcept {
   wakeups.claim(waiter, nullptr);
 }
 
-void cancel(Waiter& waiter, Wakeups& wakeups) noexcept {
-  waiter.cancel_requested.store(true, std::memory_order_relaxed);
+void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept {
+  if (!waiter.is_cancelled()) waiter.cancellation.store(reason, std::memory_order_relaxed);
   alert(waiter, wakeups);
 }
 
@@ -106,7 +137,7 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
   if (!may_have_cause(self)) {
     self.alert = false;
     // Look again, as ThreadWaiter::cancel_from_signal() takes no lock.
-    if (!self.cancel_requested) return false;
+    if (!self.is_cancelled()) return false;
     self.alert = true;
   }
   const Causes causes(self, self.frames, std::uncaught_exceptions());
@@ -118,17 +149,20 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
   {
     const Locked locked(self.lock);
     if (!has_alert_to_deliver(self)) return false;
-    // An error goes first: it is thrown only once, whereas a cancellation lasts.
+    // An error goes first: it interrupts only one wait, whereas a cancellation lasts.
     PendingError* const pending = error_to_deliver(self);
     if (pending != nullptr && Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
       error = std::exchange(pending->error, nullptr);
+      pending->has_interrupted_owner = true;
       remove_from(self.errors, *pending, &PendingError::next);
     }
   }
   if (error) {
-    note_interruption(self);
+    note_end_of_interruption(self);
+    note_independent_error(self);
     std::rethrow_exception(std::move(error));
   }
+  note_interrupted(self);
   return true;
 }
 
@@ -138,61 +172,74 @@ void deliver_alert(Waiter& self) {
   if (deliver_error(self)) throw Cancelled{};
 }
 
-void note_cut_short(Waiter& self) noexcept {
+void deliver_alert_after_grace(Waiter& self) {
+  {
+    const Locked locked(self.lock);
+    if (!has_alert_to_deliver(self)) return;
+  }
+  if (self.send_grace_used >= kSendGrace / kLeastSendCharge) return deliver_alert(self);
+  self.send_grace_used += charge_for_send();
+}
+
+bool is_cancelled_inside(const Waiter& self, const CancelFrame* frame, int uncaught) noexcept {
+  return Causes(self, frame, uncaught).cancellation;
+}
+
+void note_interrupted(Waiter& self) noexcept { mark_causes(self, nullptr); }
+
+void note_failed_call(Waiter& self) noexcept { mark_causes(self, &CancelFrame::call_failed); }
+
+void note_cut_short(Waiter& self) noexcept { mark_causes(self, &CancelFrame::cut_short); }
+
+void note_independent_error(Waiter& self) noexcept {
   for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
     if (frame->shield) return;
-    if (has_expired(*frame)) frame->cut_short = true;
+    frame->interrupted = false;
   }
-  if (self.cancel_requested) self.cut_short = true;
+  self.interrupted = false;
 }
 
-void note_unfinished(Waiter& self) noexcept {
-  for (CancelFrame* frame = self.frames; frame != nullptr && !frame->shield; frame = frame->outer) {
-    if (has_expired(*frame)) frame->unfinished = true;
+void note_end_of_interruption(Waiter& self) noexcept {
+  if (InterruptionCount* const local = InterruptionCount::of(self)) ++*local->count;
+  if (!is_cancelled_inside(self, self.frames, 0)) self.send_grace_used = 0;
+}
+
+bool may_follow_from_cancellation() noexcept {
+  // Null for the unwinding of a cancelled pthread, which nobody may stop.
+  const std::type_info* const type =
+      std::current_exception() ? abi::__cxa_current_exception_type() : nullptr;
+  return type != nullptr && *type != typeid(UsageError);
+}
+
+std::exception_ptr for_other_tasks(std::exception_ptr error) noexcept {
+  if (*error.__cxa_exception_type() != typeid(Cancelled)) return error;
+  try {
+    throw TaskCancelled("the awaited work was cancelled, and passed its sinew::Cancelled on");
+  } catch (...) {
+    return std::current_exception();  // or std::bad_alloc, if there was no room for the message
   }
-}
-
-Deadline::Deadline(TimePoint deadline, bool passed) : waiter_(current_waiter()) {
-  frame_.outer = std::exchange(waiter_.frames, &frame_);
-  frame_.uncaught = std::uncaught_exceptions();
-  frame_.expired.store(passed, std::memory_order_relaxed);
-  frame_.deadline = deadline;
-  frame_.polled = !is_watched(waiter_);
-  if (passed || frame_.polled) waiter_.alert.store(true, std::memory_order_relaxed);
-  if (!passed) set(deadline);
-}
-
-Deadline::~Deadline() {
-  clear();
-  if (waiter_.locals != nullptr && has_expired(frame_)) note_interruption(waiter_);
-  remove_from(waiter_.frames, frame_, &CancelFrame::outer);
-}
-
-void Deadline::ring(Wakeups& wakeups) noexcept {
-  frame_.expired.store(true, std::memory_order_relaxed);
-  alert(waiter_, wakeups);
-}
-
-bool Deadline::is_sole_cause() const noexcept {
-  return has_expired(frame_) && !Causes(waiter_, frame_.outer, frame_.uncaught).cancellation;
 }
 
 }  // namespace detail
 
-std::optional<TimePoint> current_deadline() noexcept {
-  const detail::Waiter* const self = detail::this_waiter();
-  std::optional<TimePoint> earliest;
-  for (const detail::CancelFrame* frame = self != nullptr ? self->frames : nullptr;
-       frame != nullptr && !frame->shield; frame = frame->outer) {
-    earliest = std::min(frame->deadline, earliest.value_or(TimePoint::max()));
-  }
-  return earliest;
+void Shield::watch_for_errors() noexcept {
+  watches_for_errors_ = true;
+  frame_.uncaught = std::uncaught_exceptions();
 }
 
-bool cancelled() noexcept {
+void Shield::look_for_error() const noexcept {
+  // During unwinding, what leaves the Shield has to be caught before the destructor ends.
+  if (frame_.uncaught == 0 && std::uncaught_exceptions() > 0) note_independent_error(waiter_);
+}
+
+CancelReason cancel_reason() noexcept {
   const detail::Waiter* const self = detail::this_waiter();
-  return self != nullptr && self->alert.load(std::memory_order_relaxed) &&
-         detail::Causes(*self, self->frames, 0).cancellation;
+  if (self == nullptr) return CancelReason::none;
+  const CancelReason own = detail::reason_inside(*self, self->frames);
+  if (own != CancelReason::none || self->is_task) return own;
+  const detail::TaskRecord* const client = detail::Helpers::client();
+  if (client == nullptr || !detail::Causes(*self, self->frames, 0).sees_errors) return own;
+  return detail::reason_inside(*client, client->frames->outer);
 }
 
 }  // namespace sinew

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <sinew/cancel.hpp>
 #include <sinew/select.hpp>
 
 namespace sinew {
@@ -14,9 +15,36 @@ Operation* detail::attempt_any(std::span<Operation*> operations) {
   return nullptr;
 }
 
+namespace {
+
+/// Attempts that fail one after another do not show that nothing was ready: another thread may have
+/// filled the channel that was tried first, and then emptied the one that was tried second. So the
+/// queued operations are enlisted together for an instant, and the others attempted after that.
+Operation* attempt_all_at_once(std::span<Operation*> operations) {
+  const std::ranges::subrange others = std::ranges::partition(operations, &Operation::is_queued);
+  const std::span<Operation*> queued(operations.begin(), others.begin());
+  while (!queued.empty()) {
+    {
+      const Shield shield;
+      detail::Waiter& self = detail::current_waiter();
+      const bool none_ready = detail::Waiting::probe(self, queued);
+      if (Operation* const winner = detail::Waiting::end(self, queued)) return winner;
+      if (none_ready) break;
+    }
+    if (Operation* const winner = detail::attempt_any(queued)) return winner;
+  }
+  return queued.empty() ? nullptr : detail::attempt_any(others);
+}
+
+}  // namespace
+
 Operation* try_any(std::span<Operation*> operations) {
   detail::Losers losers{operations};
-  return losers.winner = detail::attempt_any(operations);
+  losers.winner = detail::attempt_any(operations);
+  if (losers.winner == nullptr && operations.size() > 1) {
+    losers.winner = attempt_all_at_once(operations);
+  }
+  return losers.winner;
 }
 
 void* Selector::reserve(std::size_t bytes) {

@@ -98,7 +98,7 @@ void ThreadWaiter::raise(std::uint32_t flag) noexcept {
 }
 
 void ThreadWaiter::cancel_from_signal() noexcept {
-  cancel_requested = true;
+  cancellation = CancelReason::shutdown;
   alert = true;
   raise(kSignalled);
 }

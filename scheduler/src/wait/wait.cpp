@@ -39,7 +39,7 @@ template <Processor::Place Place>
 [[gnu::always_inline]] inline void wake_ring(Waiter& last) noexcept {
   Processor* const processor = sinew_this_thread.processor;
   if (SINEW_RARELY(last.next_woken != &last) || SINEW_RARELY(!last.movable) ||
-      SINEW_RARELY(processor == nullptr) ||
+      SINEW_RARELY(processor == nullptr) || SINEW_RARELY(sinew_this_thread.waiter == nullptr) ||
       SINEW_RARELY(static_cast<TaskRecord&>(last).core != &processor->core()) ||
       SINEW_RARELY(!processor->enter_quickly())) {
     return wake_each(last, Place);
@@ -83,16 +83,26 @@ bool Waiting::disarm(Waiter& self) noexcept {
   processor->park(static_cast<TaskRecord&>(self));
 }
 
-void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+[[gnu::always_inline]] inline bool Waiting::enlist_all(Waiter& self,
+                                                       const std::span<Operation*>& operations) {
   self.winner = nullptr;
   self.cases = &operations;
   arm(self);
   for (Operation* const operation : operations) {
-    if (enlist(self, *operation)) continue;
-    if (disarm(self)) return;
-    break;
+    if (!enlist(self, *operation)) return false;
   }
-  suspend(self);
+  return true;
+}
+
+void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+  if (enlist_all(self, operations) || !disarm(self)) suspend(self);
+}
+
+bool Waiting::probe(Waiter& self, const std::span<Operation*>& operations) {
+  const bool all_enlisted = enlist_all(self, operations);
+  if (disarm(self)) return all_enlisted;
+  suspend(self);  // whoever claimed it is already making it ready
+  return false;
 }
 
 void Waiting::persist(Waiter& self, Operation& operation) {

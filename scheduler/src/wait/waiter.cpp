@@ -77,6 +77,14 @@ std::uint64_t new_local_key() noexcept {
   return ++last;
 }
 
+void inherit_locals(const Waiter& parent, Waiter& child) {
+  LocalValue** end = &child.locals;  // in the same order, so that they are destroyed in it too
+  for (const LocalValue* local = parent.locals; local != nullptr; local = local->next) {
+    *end = local->copy_for_child();
+    if (*end != nullptr) end = &(*end)->next;
+  }
+}
+
 void destroy_locals(Waiter& self) noexcept {
   const Shield shield;
   // One at a time, as a destructor may use another TaskLocal.

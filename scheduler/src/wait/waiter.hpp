@@ -8,7 +8,7 @@ namespace sinew::detail {
 /// Ends its wait, if it has one, and makes it look for a cancellation or an error. The cause must
 /// have been recorded first.
 void alert(Waiter& waiter, Wakeups& wakeups) noexcept;
-void cancel(Waiter& waiter, Wakeups& wakeups) noexcept;
+void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept;
 
 /// Whether the waiter has something to throw now. Only for the waiter itself, holding its lock.
 [[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept;
@@ -19,10 +19,24 @@ void cancel(Waiter& waiter, Wakeups& wakeups) noexcept;
 [[nodiscard]] bool deliver_error(Waiter& self);
 void throw_cancelled();
 
-/// For one who has swallowed Cancelled: whatever it was meant for must not give a result.
+/// Whether code inside `frame`, with so many exceptions in flight, is cancelled.
+[[nodiscard]] bool is_cancelled_inside(const Waiter& self, const CancelFrame* frame,
+                                       int uncaught) noexcept;
+
+// What the waiter itself records, so that a timed block or a task knows how it has ended.
+
+/// A call is failing because of a cancellation. An exception that follows is a consequence of it.
+void note_interrupted(Waiter& self) noexcept;
+/// The same for a call that says so by an error code, which a block's result can pass on.
+void note_failed_call(Waiter& self) noexcept;
+/// The same for a call that does not say so at all: whatever was cancelled must give no result.
 void note_cut_short(Waiter& self) noexcept;
-/// The same, for one whose own result shows that: only a block with no result must not succeed.
-void note_unfinished(Waiter& self) noexcept;
+/// The exception that is being thrown has a cause of its own, and must not pass for a timeout.
+void note_independent_error(Waiter& self) noexcept;
+/// An expired block has ended, or a child's error has been delivered.
+void note_end_of_interruption(Waiter& self) noexcept;
+/// Whether the exception being handled is of a kind that a failed call can lead to.
+[[nodiscard]] bool may_follow_from_cancellation() noexcept;
 
 /// Throws UsageError unless it is from 0 to 255.
 [[nodiscard]] std::uint8_t checked_priority(int priority);
@@ -49,6 +63,8 @@ void release(Waiter& waiter) noexcept;
   return --waiter.references == 0;
 }
 
+/// For the parent, before the child is launched. Passes on what a copy constructor throws.
+void inherit_locals(const Waiter& parent, Waiter& child);
 /// For the waiter itself, as it ends.
 void destroy_locals(Waiter& self) noexcept;
 

@@ -51,7 +51,8 @@ MODEL_CHECK(truce_draws_contenders_together_until_one_blocks, .runs = 0) {
   require(turns_on[0] > 2 * turns_on[1], "they stayed apart");
 }
 
-// Neither processor is ever idle or stuck, so only a truce can move a task.
+// Neither processor is ever idle or stuck, so only a truce or a lower priority can draw a task
+// away.
 MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
   constexpr int kUsual = sinew::kDefaultPriority;
   const int rivals_priority = kUsual - 1 + static_cast<int>(choose(3));
@@ -73,7 +74,7 @@ MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
     });
   });
   scheduler.join();
-  require(has_moved == (rivals_priority == kUsual), "equals alone are to be drawn together");
+  require(has_moved == (rivals_priority <= kUsual), "a task is to move unless it is outranked");
 }
 
 MODEL_CHECK(truce_holds_up_no_other_work, .runs = 0) {

@@ -5,6 +5,7 @@
 #include "dump/crash.hpp"
 #include "dump/deadlock.hpp"
 #include "model.hpp"
+#include "os/thread_activity.hpp"
 #include "program/report.hpp"
 
 namespace sinew::coro {
@@ -21,6 +22,8 @@ bool Stack::needs_guarding() const noexcept { return false; }
 
 namespace sinew::detail {
 
+/// A stuck processor here waits at a Gate, or stands for one that does.
+void ThreadActivity::update(pid_t /*thread*/, TimePoint /*time*/) noexcept { is_blocked_ = true; }
 void provide_signal_stack() noexcept {}
 /// The engine finds deadlocks itself.
 bool may_deadlock() noexcept { return false; }

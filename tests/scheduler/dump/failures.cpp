@@ -155,7 +155,17 @@ void for_debugger() {
   raise(SIGTRAP);
 }
 
+void wait_in_destructor() {
+  struct Farewell {
+    ~Farewell() { sinew::sleep_for(1s); }
+  };
+  sinew::with_timeout(0s, [] { const Farewell farewell; });
+}
+
 const std::map<std::string_view, void (*)()> kWays{
+    {"wait_in_destructor", wait_in_destructor},
+    {"escape_from_timed_block",
+     [] { sinew::go([] { sinew::with_timeout(1h, [] { audit(2.5, "north"); }); }); }},
     {"deadlock", deadlock},
     {"seeded_deadlock", deadlock},
     {"join_cycle", join_cycle},

@@ -104,6 +104,22 @@ PLAIN_TEST(Fatal, AnEscapedExceptionShowsWhereItWasThrownThoughTheTaskHasUnwound
   }
 }
 
+PLAIN_TEST(Fatal, AnExceptionThatPassesATimedBlockStillShowsWhereItWasThrown) {
+  NEEDS_SYMBOLS;
+  if (!kUnwindsFromAnywhere) GTEST_SKIP() << "no backtrace leads out of a throw";
+  const ChildResult result = run_child({kPrograms.front()}, failing("escape_from_timed_block"));
+  EXPECT_TRUE(tells(result.err, {"an exception escaped", "threw in", "bank::audit"}));
+}
+
+PLAIN_TEST(Fatal, AWaitThatThrowsInADestructorIsExplained) {
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("wait_in_destructor"));
+    EXPECT_TRUE(tells(result.err, {"SIGABRT", "a wait in a destructor", "sinew::Shield"}));
+  }
+  const ChildResult other = run_child({kPrograms.front()}, failing("escape"));
+  EXPECT_FALSE(tells(other.err, {"sinew::Shield"}));
+}
+
 PLAIN_TEST(Fatal, ACrashShowsItsTaskAndTheOthersAndTheProcessDiesOfItsSignal) {
   if (kTsan) GTEST_SKIP() << "under TSan a crash gets only its first line";
   NEEDS_SYMBOLS;

@@ -25,6 +25,7 @@ PLAIN_TEST(Optimiser, KeepsNoThreadsAddressAcrossASwitch) {
 }
 
 PLAIN_TEST(Blockage, OnAThreadsLockIsReportedWithItsTasks) {
+  if (kTsan) GTEST_SKIP() << "ThreadSanitizer has a thread of its own that polls";
   Child alone({HAZARDS, "lock-alone"});
   Child crowded({HAZARDS, "lock-crowded"});
   Child pinned({HAZARDS, "lock-pinned"});
@@ -40,11 +41,12 @@ PLAIN_TEST(Blockage, OnAThreadsLockIsReportedWithItsTasks) {
   EXPECT_NO_THROW(alone.await_output("task 2 \"taker\": "));  // the holder, in the dump
 }
 
-PLAIN_TEST(Blockage, IsNotClaimedOfATaskThatComputesSleepsOrAwaitsAComputation) {
+PLAIN_TEST(Blockage, IsNotClaimedOfATaskThatComputesSleepsOrAwaitsAThreadThatDoes) {
   Child computing({HAZARDS, "computing"});
   Child sleeping({HAZARDS, "sleeping"});
   Child joining({HAZARDS, "joining"});
-  for (Child* const child : {&computing, &sleeping, &joining}) {
+  Child awaiting_sleeper({HAZARDS, "awaiting-sleeper"});
+  for (Child* const child : {&computing, &sleeping, &joining, &awaiting_sleeper}) {
     const ChildResult result = child->finish();
     EXPECT_TRUE(result.out == "it ran\n" && result.err.empty()) << result;
   }

@@ -179,6 +179,10 @@ int main(int argc, char** argv) {
       {"computing", [] { hold_up_a_task(compute); }},
       {"sleeping", [] { hold_up_a_task([] { std::this_thread::sleep_for(kLong); }); }},
       {"joining", [] { hold_up_a_task([] { std::thread(compute).join(); }); }},
+      {"awaiting-sleeper",
+       [] {
+         hold_up_a_task([] { std::thread([] { std::this_thread::sleep_for(kLong); }).join(); });
+       }},
       {"pretended-shadow-stack", pretend_to_have_a_shadow_stack},
       {"shadow-stack", turn_on_a_shadow_stack},
       {"wall-clock", step_the_wall_clock},

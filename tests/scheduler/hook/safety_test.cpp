@@ -62,6 +62,38 @@ TASK_TEST(HookedCancel, AChildsErrorEndsTheCallAndIsKeptForTheNextWait) {
   EXPECT_THROW(scope.join(), std::range_error);
 }
 
+/// As a client library would.
+int query(int fd) {
+  if (read_byte(fd) < 0) throw std::system_error(errno, std::generic_category(), "query");
+  return 1;
+}
+
+TASK_TEST(HookedCancel, TheExceptionThatFollowsFromItIsTheTimeout) {
+  const Ends ends;
+  EXPECT_FALSE(with_timeout(1ms, [&] { return query(ends.near); }));
+  EXPECT_FALSE(with_timeout(1ms, [&] {
+    Scope scope;
+    return scope.spawn([&] { return query(ends.near); }).join();
+  }));
+  const Task<int> task = spawn([&] { return query(ends.near); });
+  task.cancel();
+  EXPECT_THROW(task.join(), TaskCancelled);
+  EXPECT_THROW(with_timeout(1h, [] { return query(-1); }), std::system_error);
+}
+
+VIRTUAL_TEST(HookedCancel, AWriteThatIsCutShortLeavesNoResult) {
+  const std::string text(8 << 20, 'x');
+  const auto send_all = [&] {
+    const Ends ends;
+    return write(ends.far, text.data(), text.size()) >= 0;
+  };
+  EXPECT_FALSE(with_timeout(1s, send_all));
+  const Task<bool> task = spawn(send_all);
+  sleep_for(1s);
+  task.cancel();
+  EXPECT_THROW(task.join(), TaskCancelled);
+}
+
 THREAD_TEST(HookedCancel, ShutdownEndsCallsThatWouldWaitForGood) {
   const Ends ends;
   Scheduler scheduler(options);

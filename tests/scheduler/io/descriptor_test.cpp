@@ -62,18 +62,33 @@ TASK_TEST(Descriptor, NoByteIsLostWhileTimeoutsRaceWithReads) {
   });
 }
 
-VIRTUAL_TEST(Descriptor, ACancelledWriteSaysHowFarItGot) {
-  const Pipe pipe;
+VIRTUAL_TEST(Descriptor, AWriteThatIsCutShortNeverLooksDone) {
   const std::string text = pattern(1 << 20);
-  const std::size_t written = with_timeout(1s, [&] { return pipe.writer.write(text); }).value_or(0);
-  EXPECT_GT(written, 0U);
-  EXPECT_LT(written, text.size());
-  EXPECT_FALSE(with_timeout(1s, [&] { return pipe.writer.write(text); })) << "nothing fitted";
-  pipe.writer.close();
-  EXPECT_TRUE(all_from(pipe.reader) == text.substr(0, written));
+  const Pipe timed;
+  EXPECT_FALSE(with_timeout(1s, [&] { return timed.writer.write(text), true; }));
+  timed.writer.close();
+  const std::string arrived = all_from(timed.reader);
+  EXPECT_TRUE(!arrived.empty() && text.starts_with(arrived));
 
-  const Pipe second;
-  EXPECT_FALSE(with_timeout(1s, [&] { second.writer.write(text); }));
+  const Pipe cancelled;
+  const Task<bool> writer = spawn([&] { return cancelled.writer.write(text), true; });
+  settle();
+  writer.cancel();
+  EXPECT_THROW(writer.join(), TaskCancelled);
+}
+
+VIRTUAL_TEST(Descriptor, ACancelledTaskStillWritesWhatNeedsNoWaiting) {
+  const Pipe pipe;
+  const File file = File::append("/dev/null");
+  const DatagramSocket datagrams(Address::loopback());
+  run_cancelled([&] {
+    for (int i = 0; i < 100; ++i) EXPECT_NO_THROW(pipe.writer.write("x"));
+    EXPECT_NO_THROW(datagrams.send_to("bye", datagrams.local_address()));
+    EXPECT_THROW(pipe.writer.write(pattern(1 << 20)), Cancelled);
+    EXPECT_THROW(for (;;) file.write("x"), Cancelled);
+  });
+  EXPECT_TRUE(some_from(pipe.reader).starts_with("xxx"));
+  EXPECT_EQ(some_from(datagrams), "bye");
 }
 
 TASK_TEST(Descriptor, WritesOfSeveralTasksDoNotInterleave) {
@@ -104,11 +119,13 @@ TASK_TEST(Descriptor, AStreamingWriterDoesNotStarveAnother) {
 
 VIRTUAL_TEST(Descriptor, ACancelledWriterPassesItsTurnOn) {
   const Pipe pipe;
-  const Task<std::size_t> first = spawn([&] { return pipe.writer.write(pattern(1 << 20)); });
+  const Task<> first = spawn([&] { pipe.writer.write(pattern(1 << 20)); });
   const Task<> second = spawn([&] { pipe.writer.write("last"), pipe.writer.close(); });
   settle();
   first.cancel();
-  EXPECT_TRUE(all_from(pipe.reader) == pattern(first.join()) + "last");
+  first.join();
+  const std::string arrived = all_from(pipe.reader);
+  EXPECT_TRUE(arrived.size() > 4 && arrived == pattern(arrived.size() - 4) + "last");
   second.join();
 }
 

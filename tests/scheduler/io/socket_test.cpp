@@ -95,6 +95,7 @@ VIRTUAL_TEST(Socket, ConnectingByNameLetsAChildsErrorPass) {
                       Socket::connect("127.0.0.1", listener.address().port());
                   }),
                   "the log");
+  EXPECT_THROW(scope.join(), std::system_error);
 }
 
 SEEDED_TEST(Listener, OneThatLosesWhileOutOfDescriptorsLeavesTheConnectionToAnother) {

@@ -44,7 +44,14 @@ std::size_t read_somehow(Actor& actor, const Descriptor& from, Buffer buffer) {
 std::size_t write_somehow(Actor& actor, const Descriptor& to, Bytes bytes) {
   if (auto writing = to.writing(bytes); actor.gamble(writing)) return writing.result();
   std::size_t count = 0;
-  actor.insist([&] { count = to.write(bytes); });
+  if (bytes.size() <= sizeof count) {
+    actor.insist([&] { count = to.write(bytes); });  // so few go all at once, or not at all
+  } else if (actor.dice.one_in(2)) {
+    actor.insist([&] { count = wait(to.writing(bytes)); });
+  } else {
+    count = to.write(bytes);
+    require(count == bytes.size(), "a write returned before all its bytes had gone");
+  }
   return count;
 }
 
@@ -93,8 +100,7 @@ class Stream final : public Scenario {
   }
 
   void audit(bool is_whole) override {
-    require(read_.position() <= written_.position(), "bytes arrived whose write had failed");
-    require(!is_whole || read_.position() == written_.position(), "a stream ended early");
+    require(!is_whole || read_.position() == written_.position(), "a stream lost or gained bytes");
   }
 
  private:

@@ -1,4 +1,5 @@
 // Every task that is accepted runs once, and its result or error reaches whoever waits for it.
+#include <sinew/channel.hpp>
 #include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/select.hpp>
@@ -61,7 +62,7 @@ class Forest final : public Scenario {
     }
     const std::size_t counted =
         1 + (actor.dice.one_in(2) ? count_in_scope(actor, branches) : join_each(actor, branches));
-    require(counted == size || actor.is_cut_short(), "a join returned before its tasks had ended");
+    require(counted == size, "a join returned before its tasks had ended");
     return counted;
   }
 
@@ -189,6 +190,74 @@ class Couriers final : public Scenario {
   const std::size_t trips_;
 };
 
+/// Requests under a deadline, whose children borrow from a pool and give back in a destructor. A
+/// request that gives a result has done all its work, and the pool loses nothing.
+class Requests final : public Scenario {
+ public:
+  explicit Requests(Casting& casting) : requests_(casting.length / 16 + 2) {
+    for (std::size_t id = 0; id < kPooled; ++id) pool_.try_send(Token(id));
+    casting.add(casting.dice.between(1, 4), this, &Requests::serve, true);
+  }
+
+  void audit(bool /*is_whole*/) override {
+    require(pool_.size() == kPooled, "a destructor failed to give an item back");
+  }
+
+ private:
+  static constexpr std::size_t kPooled = 3;
+
+  struct Lease {
+    ~Lease() { pool.send(std::move(item)); }
+    Channel<Token>& pool;
+    Token item;
+  };
+
+  void serve(Actor& actor, std::size_t /*index*/) {
+    for (std::size_t request = 1; request <= requests_; ++request, actor.step()) {
+      *request_ = request;
+      const std::size_t jobs = actor.dice.between(1, 4);
+      const TimePoint deadline = now() + 4 * actor.moment();
+      const std::optional<std::uint64_t> done = with_deadline(deadline, [&] {
+        Count finished;
+        {
+          Scope scope;
+          for (std::size_t job = 0; job < jobs; ++job) {
+            scope.go(actor.any_options(), [&, child = actor.offspring()]() mutable {
+              work(child, request, deadline);
+              finished.add();
+            });
+          }
+          if (actor.dice.one_in(2)) {
+            const Shield shield;
+            actor.fidget();
+          }
+          if (actor.dice.one_in(2)) scope.join();
+        }
+        return finished.get();
+      });
+      require(done.value_or(jobs) == jobs, "work that was cut short looked done");
+    }
+  }
+
+  void work(Actor& actor, std::size_t request, TimePoint deadline) {
+    require(*request_ == request, "a child did not inherit a local value");
+    require(current_deadline() <= deadline && current_deadline(), "a child had no deadline");
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the pool is never closed
+    const Lease lease{pool_, *pool_.recv()};
+    try {
+      actor.fidget();
+    } catch (const Cancelled&) {
+      require(cancel_reason() != CancelReason::none, "a cancellation had no reason");
+      if (actor.dice.one_in(2)) throw PlannedError{};  // as a library would
+      throw;
+    }
+  }
+
+  const std::size_t requests_;
+  Channel<Token> pool_{kPooled};
+  TaskLocal<std::size_t> request_{kInherited};
+};
+
 /// Looks at the schedulers, and empties their pools, while the other scenarios go on.
 class Inspector final : public Scenario {
  public:
@@ -213,7 +282,8 @@ class Inspector final : public Scenario {
 }  // namespace
 
 std::vector<Kind> task_scenarios() {
-  return {kind<Forest>("forest"), kind<Couriers>("couriers"), kind<Inspector>("inspector")};
+  return {kind<Forest>("forest"), kind<Couriers>("couriers"), kind<Requests>("requests"),
+          kind<Inspector>("inspector")};
 }
 
 }  // namespace sinew::stress

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
+#include <sinew/coro/float_mode.hpp>
 #include <sinew/coro/stack.hpp>
 
 namespace sinew::coro {
@@ -57,6 +58,13 @@ void jump_annotated(ThreadState thread, Context& from, Context& to) noexcept;
 
 #ifdef __x86_64__
 extern "C" void sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void*)) noexcept;
+struct FloatModeKeeper {};
+#else
+/// Boost's switch keeps a coroutine's rounding mode only on x86.
+struct FloatModeKeeper {
+  ~FloatModeKeeper() { mode.restore(); }
+  FloatMode mode = FloatMode::current();
+};
 #endif
 
 /// Loads first: the processor cannot tell that the stores leave the later loads alone.
@@ -81,6 +89,7 @@ extern "C" void sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void
 #ifdef __x86_64__
   sinew_jump(registers, &from, boost::context::detail::jump_fcontext);
 #else
+  const FloatModeKeeper keeper;
   const Transfer back = boost::context::detail::jump_fcontext(registers, &from);
   static_cast<Context*>(back.data)->registers.store(back.fctx, std::memory_order_release);
 #endif
@@ -95,6 +104,7 @@ extern "C" void sinew_jump(void* to, Context* from, Transfer (*jump)(void*, void
 [[gnu::always_inline]] inline void switch_context(const ThreadState& thread, Context& from,
                                                   Context& to) noexcept {
   if (detail::sanitized) [[unlikely]] {
+    [[maybe_unused]] const detail::FloatModeKeeper keeper;
     return detail::jump_annotated(thread, from, to);
   }
   detail::jump(thread, from, to, to.registers.load(std::memory_order_relaxed));

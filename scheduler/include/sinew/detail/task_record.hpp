@@ -66,7 +66,8 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   std::atomic<Outcome> outcome{Outcome::pending};
   std::atomic<bool> observed{false};  // its error has been rethrown, or its result moved out
   std::uint8_t size_class;
-  bool joinable = false;
+  bool joinable : 1 = false;
+  bool inherits_deadline : 1 = false;  // its scope has one
   bool daemon = false;
   bool named = false;
   /// Thread locks that it holds, and the like. While there are any, sinew::hook does not park it.

@@ -10,6 +10,7 @@
 #include <sinew/clock.hpp>
 #include <sinew/coro/context.hpp>
 #include <sinew/detail/list.hpp>
+#include <sinew/errors.hpp>
 #include <sinew/lock.hpp>
 #include <span>
 
@@ -28,6 +29,7 @@ namespace sinew::detail {
 struct InRunQueue;
 struct LocalValue;
 struct PendingError;
+struct SharedDeadline;
 
 /// A Shield or a deadline. Frames are listed innermost first, and only their waiter reads the list.
 struct CancelFrame {
@@ -36,9 +38,15 @@ struct CancelFrame {
   bool shield = false;
   bool polled = false;  // no monitor would ring its alarm for a waiter that never parks
   std::atomic<bool> expired{false};
-  bool cut_short = false;   // work inside it was cancelled where nothing could be thrown
-  bool unfinished = false;  // the same, but the work gave a result that says how far it got
+  /// A call inside it has failed because it expired. An exception that follows is the timeout.
+  bool interrupted = false;
+  /// That call gave an error code. A block that has no result to pass this on by must give false.
+  bool call_failed = false;
+  /// Work inside it was cancelled where nothing could be thrown, so the block gives no result.
+  bool cut_short = false;
   TimePoint deadline = TimePoint::max();
+  /// Set if the children of a Scope share this deadline, or if this is such a child's copy of it.
+  SharedDeadline* shared = nullptr;
 };
 
 /// The priority that a mutex's waiters lend to its holder.
@@ -50,23 +58,34 @@ struct Loan {
 struct Waiter : Link<InRunQueue> {
   explicit Waiter(const Bias& bias) noexcept : lock(bias) {}
 
+  [[nodiscard]] bool is_cancelled() const noexcept { return cancellation != CancelReason::none; }
+
   // The first cache line has all that a yield touches. A plain thread uses no link or context.
   [[no_unique_address]] coro::Context context;           // so that the flags fill its padding
   std::atomic<std::uint8_t> priority{kDefaultPriority};  // with loans
   std::atomic<std::uint8_t> base_priority{kDefaultPriority};
   /// Set while there may be a cancellation or an error to deliver.
   std::atomic<bool> alert{false};
-  std::atomic<bool> cancel_requested{false};
+  /// Of the waiter as a whole; each deadline has its own flag. The first reason stays.
+  std::atomic<CancelReason> cancellation{CancelReason::none};
   bool waiting = false;
   bool is_task = false;
   bool movable = false;   // a task that is not pinned
   bool enrolled = false;  // shutdown knows where to find it
+  /// Hints about a task's last turn and what ended its wait: see RunQueue::push_woken(). They are
+  /// renewed only by switches through the scheduler loop, so among quick tasks they may be stale.
+  std::atomic<std::uint8_t> overtakings_left{0};
+  std::atomic<bool> woken_by_event{false};
+  /// How much it has sent since it was cancelled: see begin_send().
+  std::uint16_t send_grace_used = 0;
 
   /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
   std::atomic<Processor*> queued_on{nullptr};
   [[no_unique_address]] Lock lock;
-  bool shared = false;     // it has had more than one reference
-  bool cut_short = false;  // as for a CancelFrame
+  bool shared = false;  // it has had more than one reference
+  /// These two are as for a CancelFrame, but about `cancellation`.
+  bool interrupted : 1 = false;
+  bool cut_short : 1 = false;
   /// Null if the wait ended with nothing done. Until it ends this is, for dumps, what is awaited,
   /// or null if that is `cases`.
   Operation* winner = nullptr;
@@ -105,6 +124,19 @@ struct Waiter : Link<InRunQueue> {
 [[gnu::always_inline]] inline Waiter& begin_wait() {
   Waiter& self = current_waiter();
   check_alert(self);
+  return self;
+}
+
+/// deliver_alert(), but only once the waiter has used up its grace for sending.
+[[gnu::cold]] void deliver_alert_after_grace(Waiter& self);
+
+/// begin_wait() for a send or a write. In a cancelled task those still go through if they need no
+/// waiting, because destructors use them to give things back, and cannot throw.
+[[gnu::always_inline]] inline Waiter& begin_send() {
+  Waiter& self = current_waiter();
+  if (self.alert.load(std::memory_order_relaxed)) [[unlikely]] {
+    deliver_alert_after_grace(self);
+  }
   return self;
 }
 

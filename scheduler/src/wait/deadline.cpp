@@ -1,0 +1,128 @@
+#include "wait/deadline.hpp"
+
+#include <exception>
+
+#include "core/core.hpp"
+#include "wait/waiter.hpp"
+
+namespace sinew {
+namespace detail {
+namespace {
+
+/// Whether its alarms ring on time even if it never parks.
+bool is_watched(const Waiter& self) noexcept {
+  if (!self.is_task) return false;
+  const Core& core = *static_cast<const TaskRecord&>(self).core;
+  return core.has_monitor() || core.clock.is_virtual();
+}
+
+void expire_own(Waiter& self, CancelFrame& frame) noexcept {
+  frame.expired.store(true, std::memory_order_relaxed);
+  self.alert.store(true, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+Deadline::Deadline(TimePoint time, bool passed) : waiter_(current_waiter()) { start(time, passed); }
+
+Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()), inherited_(&inherited) {
+  shared = &inherited;
+  start(inherited.time, inherited.time <= now());
+}
+
+[[gnu::always_inline]] inline void Deadline::start(TimePoint time, bool passed) noexcept {
+  outer = std::exchange(waiter_.frames, this);
+  uncaught = std::uncaught_exceptions();
+  expired.store(passed, std::memory_order_relaxed);
+  deadline = time;
+  polled = !is_watched(waiter_);
+  if (passed || polled) waiter_.alert.store(true, std::memory_order_relaxed);
+  if (!passed) set(time);
+}
+
+Deadline::~Deadline() {
+  clear();
+  if (own_shared_) own_shared_->lifted.store(true, std::memory_order_relaxed);
+  remove_from<CancelFrame>(waiter_.frames, *this, &CancelFrame::outer);
+  shared = nullptr;
+  if ((waiter_.locals != nullptr || waiter_.send_grace_used > 0) && has_expired(*this)) {
+    note_end_of_interruption(waiter_);
+  }
+}
+
+void Deadline::ring(Wakeups& wakeups) noexcept {
+  if (inherited_ != nullptr && inherited_->lifted.load(std::memory_order_relaxed)) return;
+  expired.store(true, std::memory_order_relaxed);
+  alert(waiter_, wakeups);
+}
+
+bool Deadline::is_sole_cause() const noexcept {
+  return has_expired(*this) && !is_cancelled_inside(waiter_, outer, uncaught);
+}
+
+void Deadline::rethrow_unless_timeout() const {
+  if (!interrupted || !may_follow_from_cancellation()) throw;
+  if (is_sole_cause()) return;
+  note_interrupted(waiter_);
+  throw Cancelled{};
+}
+
+std::shared_ptr<SharedDeadline> Deadline::share() {
+  if (shared == nullptr) {
+    own_shared_ = std::make_shared<SharedDeadline>(deadline);
+    shared = own_shared_.get();
+  }
+  return shared->shared_from_this();
+}
+
+std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
+  const int uncaught = std::uncaught_exceptions();
+  CancelFrame* earliest = nullptr;
+  for (CancelFrame* frame = self.frames; frame != nullptr && !frame->shield; frame = frame->outer) {
+    if (uncaught > frame->uncaught || is_lifted(*frame)) continue;
+    if (earliest == nullptr || frame->deadline <= earliest->deadline) earliest = frame;
+  }
+  return earliest != nullptr ? static_cast<Deadline*>(earliest)->share() : nullptr;
+}
+
+void catch_up(Waiter& self) noexcept {
+  for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
+    if (!frame->shield && !is_lifted(*frame) && now() >= frame->deadline) expire_own(self, *frame);
+  }
+  if (self.is_task && static_cast<TaskRecord&>(self).core->census.closed_by_now()) {
+    Wakeups none;  // the caller is not waiting
+    cancel(self, CancelReason::shutdown, none);
+  }
+}
+
+bool cut_blocks_short(Waiter& self, const SharedDeadline& deadline) noexcept {
+  for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
+    if (frame->shared != &deadline) continue;
+    expire_own(self, *frame);
+    frame->cut_short = true;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace detail
+
+std::optional<TimePoint> current_deadline() noexcept {
+  std::optional<TimePoint> earliest;
+  // Returns false if it stopped at a Shield.
+  const auto look_from = [&](const detail::CancelFrame* frame) {
+    for (; frame != nullptr && !frame->shield; frame = frame->outer) {
+      if (is_lifted(*frame)) continue;
+      earliest = std::min(frame->deadline, earliest.value_or(TimePoint::max()));
+    }
+    return frame == nullptr;
+  };
+  const detail::Waiter* const self = detail::this_waiter();
+  if (self == nullptr || !look_from(self->frames)) return earliest;
+  // To a helper thread, a deadline on a clock of the scheduler's own would mean nothing.
+  const detail::TaskRecord* const client = self->is_task ? nullptr : detail::Helpers::client();
+  if (client != nullptr && client->core->clock.is_steady()) look_from(client->frames->outer);
+  return earliest;
+}
+
+}  // namespace sinew
