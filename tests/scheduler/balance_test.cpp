@@ -116,6 +116,28 @@ PLAIN_TEST(Balance, ATaskBehindAStuckOneJoinsItsEqualsElsewhere) {
   });
 }
 
+PLAIN_TEST(Balance, AWakeUpThatWasSentToAStuckProcessorKeepsItsPriority) {
+  run({.processors = 2}, [] {
+    set_priority(200);
+    std::atomic<int> busy{0};
+    Scope scope;
+    scope.go({.priority = 100, .processor = 1}, [&] { ++busy, yield_until(cancelled); });
+    for (int round = 0; round < 10; ++round) {
+      Promise<> wake;
+      std::atomic<bool> woke{false};
+      const Task<> stuck = scope.spawn({.priority = 10, .processor = 0}, [&] {
+        spin_until([&] { return busy == 1; });
+        std::thread([&] { wake.set_value(); }).join();
+        spin_until([&] { return woke.load(); });
+      });
+      wake.get();
+      woke = true;
+      stuck.join();
+    }
+    scope.cancel();
+  });
+}
+
 PLAIN_TEST(AddedThreads, AreFewForTasksThatCompute) {
   Crowd computing;
   run_on_one_core([&] {

@@ -238,7 +238,8 @@ VIRTUAL_TEST(Timeout, IsAlsoAnExceptionThatFollowsFromIt) {
   EXPECT_TRUE(with_timeout(2s, [] { return with_timeout(1s, translate_cancellation); }));
   const Task<int> task = spawn(translate_cancellation);
   task.cancel();
-  EXPECT_THROW(task.join(), TaskCancelled);
+  EXPECT_EQ(error_of([&] { task.join(); }), "translated") << "only a timeout is a timeout";
+  EXPECT_FALSE(with_timeout(1s, [] { in_tasks(2, [](int /*i*/) { translate_cancellation(); }); }));
 }
 
 VIRTUAL_TEST(Timeout, HidesNoErrorThatHasACauseOfItsOwn) {

@@ -64,6 +64,10 @@ TASK_TEST(InheritedDeadline, NeverLeavesAResultHoweverTheOwnerWaits) {
       [](Scope& scope, const Task<>& /*child*/) { scope.join(), ADD_FAILURE(); },
       [](Scope& scope, const Task<>& /*child*/) { wait(scope.joining()), ADD_FAILURE(); },
       [](Scope& /*scope*/, const Task<>& child) { child.join(), ADD_FAILURE(); },
+      [](Scope& /*scope*/, const Task<>& child) {
+        const Shield shield;
+        child.join(), ADD_FAILURE();
+      },
       [](Scope& scope, const Task<>& /*child*/) {
         const Shield shield;
         scope.join();
@@ -78,6 +82,47 @@ TASK_TEST(InheritedDeadline, NeverLeavesAResultHoweverTheOwnerWaits) {
       }));
     }
   }
+}
+
+TASK_TEST(InheritedDeadline, ReachesEveryTaskBeforeAnyUnwinds) {
+  for (int round = 0; round < scaled(300); ++round) {
+    ASSERT_FALSE(with_timeout(50us, [] {
+      Channel<int> stream;
+      Scope scope;
+      scope.go({.pinned = true}, [&] {
+        const Finally close([&] { stream.close(); });
+        yield_until([] { return false; });
+      });
+      scope.go({.pinned = true}, [&] { stream.recv(), ADD_FAILURE() << "a false end of data"; });
+      stream.recv(), ADD_FAILURE() << "a false end of data";
+    }));
+  }
+}
+
+VIRTUAL_TEST(InheritedDeadline, LeavesNoResultThatHoldsAScopeWhoseTasksItEnded) {
+  const auto connect = [] {
+    auto scope = std::make_unique<Scope>();
+    scope->go(hang);
+    const Shield shield;
+    sleep_for(2s);
+    return scope;
+  };
+  EXPECT_FALSE(with_timeout(1s, connect));
+}
+
+VIRTUAL_TEST(Scope, RemembersThatAJoinTimedOut) {
+  const auto after_a_timeout = [](void (*then)(Scope&)) {
+    return throws<TaskCancelled>([then] {
+      Scope scope;
+      scope.go(hang);
+      EXPECT_FALSE(with_timeout(1s, [&] { scope.join(); }));
+      then(scope);
+    });
+  };
+  EXPECT_FALSE(after_a_timeout([](Scope& /*scope*/) {}));
+  EXPECT_FALSE(after_a_timeout([](Scope& scope) { scope.cancel(), scope.join(); }));
+  EXPECT_TRUE(after_a_timeout([](Scope& scope) { scope.join(); }));
+  EXPECT_TRUE(after_a_timeout([](Scope& scope) { scope.go(yield); }));
 }
 
 VIRTUAL_TEST(InheritedDeadline, EndsWithItsBlockIfTheScopeLastsLonger) {
@@ -198,6 +243,10 @@ TASK_TEST(Blocking, SeesTheContextOfItsTask) {
   begun.get();
   task.cancel();
   EXPECT_EQ(task.join(), CancelReason::requested);
+  const auto compute = [] {
+    for (;;) throw_if_cancelled();
+  };
+  EXPECT_FALSE(with_timeout(1ms, [&] { blocking(compute); }));
 }
 
 TASK_TEST(RoundingMode, IsEachTasksOwnAndStartsClean) {
@@ -212,7 +261,7 @@ TASK_TEST(RoundingMode, IsEachTasksOwnAndStartsClean) {
     const int own = i % 2 == 0 ? FE_UPWARD : FE_DOWNWARD;
     std::fesetround(own);
     if (i % 3 == 0) yield();
-    EXPECT_EQ(std::fegetround(), own);
+    EXPECT_EQ(i % 10 < 2 ? blocking(std::fegetround) : std::fegetround(), own);
   });
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
 }

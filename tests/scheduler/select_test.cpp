@@ -233,11 +233,16 @@ TASK_TEST(Select, ThatDoesNotWaitLosesNoValueThatArrivesMeanwhile) {
   });
   int next = 0;
   const auto take = [&](std::optional<int> value) { EXPECT_EQ(value, next++); };
+  std::atomic<int> other_turns{0};
+  Scope scope;
+  scope.go([&] { yield_until([&] { return ++other_turns, false; }); });
   while (next < values) {
     if (!try_select(on(channels[0].receiving(), take), on(channels[1].receiving(), take))) {
       std::this_thread::yield();
     }
   }
+  EXPECT_TRUE(options.processors > 1 || other_turns == 0) << "it has switched tasks";
+  scope.cancel();
 }
 
 }  // namespace

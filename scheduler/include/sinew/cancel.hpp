@@ -6,9 +6,11 @@
 //
 // A send or a write that needs no waiting still goes through, so that a destructor can give
 // something back. So that a loop of them ends too, they throw once they have gone on for a tenth of
-// a second: that is after 25 calls at the least, and 50,000 at the most.
+// a second: that is after 25 calls at the least, and 50,000 at the most. A destructor that may be
+// called more often than that needs a Shield.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <sinew/clock.hpp>
 #include <sinew/detail/alarm.hpp>
@@ -30,7 +32,12 @@ namespace sinew {
 [[nodiscard]] std::optional<TimePoint> current_deadline() noexcept;
 
 /// Throws whatever a wait would. For long computations that should end when asked.
-inline void throw_if_cancelled() { detail::begin_wait(); }
+inline void throw_if_cancelled() {
+  // Inside blocking() no wait would, but the task whose call it is may have been cancelled.
+  if (!detail::begin_wait().is_task && std::uncaught_exceptions() == 0 && cancelled()) {
+    throw Cancelled{};
+  }
+}
 
 /// Holds off cancellation, and the errors of a Scope's children, until it is destroyed. Use it
 /// around clean-up that waits. An exception that leaves it is a failure of that clean-up, and is
@@ -60,7 +67,7 @@ class [[nodiscard]] Shield {
 namespace detail {
 
 /// Cancels the caller from a deadline on, for as long as this exists.
-class Deadline final : private Alarm, public CancelFrame {
+class Deadline final : private Alarm, public CancelFrame, public Link<SharedDeadline> {
  public:
   Deadline(TimePoint time, bool passed);
   /// For a child of a Scope that was made inside a timed block.
@@ -69,21 +76,27 @@ class Deadline final : private Alarm, public CancelFrame {
   Deadline& operator=(const Deadline&) = delete;
   ~Deadline();
 
+  /// For a block that has returned: whether what it returned must not be given as its result.
+  [[nodiscard]] bool is_unfinished(bool has_result) noexcept {
+    return cut_short || (call_failed && !has_result) || (own_shared_ && lift());
+  }
   /// Whether a Cancelled that reaches here is due to this deadline alone.
   [[nodiscard]] bool is_sole_cause() const noexcept;
   /// For the handler of any other exception. Returns if that is the timeout, and otherwise throws.
   void rethrow_unless_timeout() const;
   /// For a Scope. Throws std::bad_alloc.
   std::shared_ptr<SharedDeadline> share();
+  /// From any thread.
+  void expire(Wakeups& wakeups) noexcept;
 
  private:
   void start(TimePoint time, bool passed) noexcept;
   void ring(Wakeups& wakeups) noexcept override;
+  /// Frees the scopes that outlive the block. Returns whether that is too late for their children.
+  bool lift() noexcept;
 
   Waiter& waiter_;
-  /// `shared` is one of these two. The alarm, which rings on any thread, reads only the first.
-  SharedDeadline* const inherited_ = nullptr;
-  std::shared_ptr<SharedDeadline> own_shared_;
+  std::shared_ptr<SharedDeadline> own_shared_;  // null in a child's copy
 };
 
 /// In a catch clause, matches an exception of any type, but only in a waiter that may have been
@@ -98,8 +111,7 @@ OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint p
   Deadline deadline(until, until <= present);
   try {
     auto result = call_for_optional(std::forward<Fn>(fn));
-    const bool has_result = !std::is_void_v<std::invoke_result_t<Fn>>;
-    if (deadline.cut_short || (deadline.call_failed && !has_result)) return {};
+    if (deadline.is_unfinished(!std::is_void_v<std::invoke_result_t<Fn>>)) return {};
     return result;
   } catch (const Cancelled&) {
     if (!deadline.is_sole_cause()) throw;

@@ -144,10 +144,11 @@ struct Waiting {
   static void park_on_all(Waiter& self, const std::span<Operation*>& operations);
   /// After a round without a winner: throws, or goes on until the operation has completed.
   static void persist(Waiter& self, Operation& operation);
-  /// A round that ends as soon as all are enlisted. Returns true if it got that far with nobody
-  /// claiming the waiter, which shows that at one instant none of them was ready.
-  static bool probe(Waiter& self, const std::span<Operation*>& operations);
-  /// Withdraws the losers of either kind of round, and returns the winner, if there is one.
+  /// A round that ends as soon as all are enlisted, and never switches. Returns the winner, if it
+  /// had one. If nobody claimed the waiter and all could be enlisted, at one instant none was
+  /// ready.
+  static Operation* probe(Waiter& self, const std::span<Operation*>& operations,
+                          bool& none_was_ready) noexcept;
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
  private:
@@ -173,8 +174,9 @@ struct Waiting {
     return false;
   }
 
-  /// Arms the waiter and enlists each. Stops, and returns false, at one that may be ready.
-  static bool enlist_all(Waiter& self, const std::span<Operation*>& operations);
+  /// Stops, and returns false, at one that may be ready.
+  static bool enlist_all(Waiter& self, std::span<Operation*> operations) noexcept;
+  static void withdraw_losers(const Waiter& self, std::span<Operation*> operations) noexcept;
   static void arm_with_care(Waiter& self);
   /// Ends the caller's own wait. Returns false if someone else has, who will wake it.
   static bool disarm(Waiter& self) noexcept;

@@ -112,7 +112,9 @@ class Scope : public detail::Launcher<Scope> {
   /// Once no child is left: throws, or makes the caller give no result, unless all of them
   /// finished.
   void check_children(bool is_join);
-  void report_cut_short(bool is_join);
+  /// If the caller shares the cancellation that ended the children, throws Cancelled or sees that
+  /// its block or task gives no result. Otherwise returns false.
+  bool pass_on_cancellation(bool may_throw);
 
   const ScopeOptions options_;
   detail::Waiter& owner_;
@@ -127,8 +129,9 @@ class Scope : public detail::Launcher<Scope> {
   WaitQueue entrants_;
   std::exception_ptr error_;  // the first
   CancelReason cancellation_ = CancelReason::none;
-  bool error_joined_ = false;  // a join has thrown it, and no child has been started since
-  bool cut_short_ = false;     // a deadline or a shutdown has ended a child, and nobody knows yet
+  bool cut_short_ = false;  // a deadline or a shutdown has ended a child
+  /// A join has told of the error or of that, and no child has been started since.
+  bool reported_ = false;
 };
 
 }  // namespace sinew

@@ -49,7 +49,7 @@ class AwaitingEnd : public QueuedOperation {
 };
 
 /// For a task that did not return. Rethrows its error, or throws Cancelled if the caller has been
-/// cancelled along with it.
+/// cancelled along with it, or TaskCancelled if it timed out.
 void rethrow_if_failed(TaskRecord& task);
 /// The same, but otherwise throws TaskCancelled.
 [[noreturn]] void throw_for_missing_result(TaskRecord& task);
@@ -117,7 +117,8 @@ class Task {
 
   /// Waits for the task to end, and returns its result or rethrows its error. A result that cannot
   /// be copied is moved out, once. If it was cancelled before it had a result this throws
-  /// TaskCancelled, or for Task<void> just returns. A task that joins itself gets UsageError.
+  /// TaskCancelled; a Task<void> just returns, unless a deadline ended it. A task that joins itself
+  /// gets UsageError.
   [[gnu::always_inline]] T join() const& { return wait(joining()); }
   /// Moves the result out if this is the only handle.
   [[gnu::always_inline]] T join() && { return wait(Joining(record(), true)); }

@@ -45,6 +45,7 @@ void Balancer::observe(TimePoint time) noexcept {
   }
   for (Processor& processor : core_.processors()) {
     Observation& seen = processor.observation;
+    if (seen.heard_at != time) processor.collect_inbox();  // or a priority there would be missed
     const Glance glance = processor.glance();
     if (glance.waiting == 0 ||
         (seen.heard_at == time && processor.top_priority() <= lowest_running)) {

@@ -22,6 +22,7 @@ struct Helpers::Job {
   void (*function)(void*);
   void* context;
   int error_number;
+  coro::FloatMode float_mode = coro::FloatMode::current();
   std::exception_ptr error{};
   WaitGroup running{1};
 };
@@ -63,6 +64,7 @@ void Helpers::serve() noexcept {
   Waiter& self = current_waiter();
   for (Job* const job : jobs_) {
     errno = job->error_number;
+    job->float_mode.restore();
     served = job->client;
     std::swap(self.locals, served->locals);
     try {

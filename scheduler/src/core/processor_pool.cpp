@@ -20,9 +20,7 @@ bool is_working(Processor& processor) noexcept {
 }
 
 bool has_backlog(Processor& processor) noexcept {
-  if (!processor.stuck) return false;
-  processor.collect_inbox();  // which may hold only pinned tasks
-  return processor.glance().waiting > 0;
+  return processor.stuck && processor.glance().waiting > 0;
 }
 
 std::size_t limit_for(const Options& options) {

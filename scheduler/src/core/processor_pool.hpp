@@ -31,7 +31,8 @@ class ProcessorPool {
  public:
   explicit ProcessorPool(Core& core);
 
-  /// After the monitor has noted which processors are stuck at `time`.
+  /// After the monitor has noted which processors are stuck at `time`, and the Balancer
+  /// has moved the tasks in their inboxes to their run queues.
   void tick(TimePoint time) noexcept;
   /// When the next tick is due although all processors are idle, or TimePoint::max().
   [[nodiscard]] TimePoint next_dismissal(TimePoint time) const noexcept;

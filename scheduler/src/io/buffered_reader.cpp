@@ -2,7 +2,6 @@
 #include <cerrno>
 #include <cstring>
 #include <sinew/buffered_reader.hpp>
-#include <sinew/cancel.hpp>
 
 namespace sinew {
 namespace {
@@ -129,7 +128,7 @@ auto BufferedReader::wait_for(Op operation) {
 
 std::optional<std::string_view> BufferedReader::read_line() {
   // Most lines are in the buffer already, and making an operation would double their cost.
-  throw_if_cancelled();
+  detail::begin_wait();
   const std::string_view text = buffered();
   const std::size_t length = text.find('\n', searched_);
   if (length > max_line_ || length == std::string_view::npos || at_start_) {

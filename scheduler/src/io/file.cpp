@@ -81,7 +81,8 @@ std::size_t File::read_at(std::uint64_t offset, Buffer buffer) const {
 }
 
 void File::write_at(std::uint64_t offset, Bytes bytes) const {
-  blocking([&] {
+  detail::begin_send();
+  detail::write_aside([&] {
     const Hold hold(handle_);
     for (std::size_t total = 0; total < bytes.size();) {
       total += static_cast<std::size_t>(

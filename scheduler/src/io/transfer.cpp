@@ -4,9 +4,7 @@
 
 #include <climits>
 #include <csignal>
-#include <optional>
 #include <sinew/blocking.hpp>
-#include <sinew/cancel.hpp>
 #include <sinew/coro/features.hpp>
 #include <sinew/descriptor.hpp>
 
@@ -99,10 +97,7 @@ std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
     return send(number, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   }
   if (handle_.kind == Kind::file) {
-    // A file always has room, so a write that began after a cancellation goes through.
-    std::optional<Shield> shield;
-    if (detail::current_waiter().alert.load(std::memory_order_relaxed)) shield.emplace();
-    return blocking([&] { return ::write(number, bytes.data(), bytes.size()); });
+    return detail::write_aside([&] { return ::write(number, bytes.data(), bytes.size()); });
   }
   if (handle_.may_block) {
     if (detail::poll_now(number, POLLOUT) == 0) return would_block();

@@ -1,7 +1,10 @@
-// Reads that several kinds of source share.
+// Transfers that several kinds of source share.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <sinew/blocking.hpp>
+#include <sinew/cancel.hpp>
 #include <sinew/descriptor.hpp>
 #include <sinew/select.hpp>
 
@@ -9,6 +12,15 @@ namespace sinew::detail {
 
 /// As pread(), or as read() if `offset` is -1. Parks the task unless the bytes are in the cache.
 std::ptrdiff_t read_from_file(int number, Buffer buffer, std::int64_t offset);
+
+/// blocking(), for a write to a file that begin_send() has let through. A file always has room, so
+/// a cancellation that came before the write does not stop it.
+template <class Write>
+auto write_aside(Write write) {
+  std::optional<Shield> shield;
+  if (current_waiter().alert.load(std::memory_order_relaxed)) shield.emplace();
+  return blocking(write);
+}
 
 /// Throws EFBIG as soon as there is known to be more than `limit`. `expected` may be 0, or wrong.
 std::string read_to_end(const Descriptor& source, std::string_view name, std::size_t limit,

@@ -47,7 +47,10 @@ void destroy_outcome(TaskRecord& task) noexcept {
 
 /// Sorts the exception being handled. Some are only consequences of the task's own cancellation.
 [[gnu::noinline]] Outcome classify(TaskRecord& task) noexcept {
-  if (task.interrupted && may_follow_from_cancellation()) return Outcome::cancelled;
+  // A timeout is a timeout. After other cancellations, code that has caught Cancelled and then
+  // throws has most likely failed in its clean-up, which must not pass in silence.
+  const bool timed_out = task.interrupted && task.cancellation == CancelReason::deadline;
+  if ((timed_out || task.call_failed) && may_follow_from_cancellation()) return Outcome::cancelled;
   task.error = std::current_exception();
   bool is_consequence = false;
   try {
@@ -78,7 +81,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
       if (!has_expired(deadline)) return;
       Wakeups none;  // the task is not waiting
       cancel(task, CancelReason::deadline, none);
-      if (deadline.interrupted) task.interrupted = true;
+      if (deadline.interrupted) task.interrupted = task.call_failed = true;
       if (deadline.cut_short) task.cut_short = true;
     }
     TaskRecord& task;
@@ -204,6 +207,7 @@ void rethrow_if_failed(TaskRecord& task) {
   }
   catch_up(self);
   check_alert(self);
+  if (task.cancellation == CancelReason::deadline) throw TaskCancelled();
 }
 
 void throw_for_missing_result(TaskRecord& task) {

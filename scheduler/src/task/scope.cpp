@@ -108,41 +108,41 @@ bool Scope::cancel_and_drain() {
 
 void Scope::check_children(bool is_join) {
   std::exception_ptr error;
-  bool cut_short = false;
+  bool was_timed_out = false;
   {
     const Locked locked(lock_);
     if (!error_ && !cut_short_) return;
-    cut_short = std::exchange(cut_short_, false);
-    if (error_ && (is_join || !error_joined_)) error = error_;
-    error_joined_ = true;
+    if (std::exchange(reported_, true) && !is_join) return;
+    error = error_;
+    was_timed_out = cancellation_ == CancelReason::deadline;
   }
   if (error) {
     take_pending_error();
     detail::note_independent_error(detail::current_waiter());
     std::rethrow_exception(std::move(error));
   }
-  if (cut_short) report_cut_short(is_join);
-}
-
-void Scope::report_cut_short(bool is_join) {
-  detail::Waiter& self = detail::current_waiter();
-  detail::catch_up(self);
-  if (is_join) detail::check_alert(self);
-  // Cancelled cannot be thrown here, so it is for the block or the task to give no result.
-  detail::note_cut_short(self);
-  if (deadline_ && detail::cut_blocks_short(self, *deadline_)) return;
-  if (self.is_cancelled()) {
-    self.cut_short = true;
-  } else if (is_join && !cancelled()) {
+  // A destructor throws only for children that were started after a join had timed out. Other
+  // scopes may be destroyed where nothing can be thrown, long after a shutdown or their block.
+  if (!pass_on_cancellation(is_join) && (is_join || was_timed_out)) {
     throw TaskCancelled("the tasks of the joined Scope were cancelled before they had finished");
   }
+}
+
+bool Scope::pass_on_cancellation(bool may_throw) {
+  detail::Waiter& self = detail::current_waiter();
+  detail::catch_up(self);
+  if (may_throw) detail::check_alert(self);
+  detail::note_cut_short(self);
+  if (deadline_ && detail::cut_blocks_short(self, *deadline_)) return true;
+  if (self.is_cancelled()) self.cut_short = true;  // also from under a Shield
+  return self.is_cancelled() || cancelled();
 }
 
 /// If the scope's own error has ended this wait, the join has thrown it.
 void Scope::Joining::abandon() noexcept {
   if (!came_before_error_ || !scope_->has_interrupted_caller()) return;
   const Locked locked(scope_->lock_);
-  scope_->error_joined_ = true;
+  scope_->reported_ = true;
 }
 
 Scope::Draining::Draining(Scope& scope)
@@ -169,6 +169,8 @@ bool Scope::Draining::enlist() noexcept {
 void Scope::cancel(CancelReason reason) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
+  if (reason == CancelReason::requested && reported_)
+    cut_short_ = false;  // it wants no more of them
   cancel_children(reason, wakeups);
 }
 
@@ -185,7 +187,7 @@ void Scope::fail(std::exception_ptr error) noexcept {
   const Locked locked(lock_);
   if (error_) return;
   error_ = std::move(error);
-  error_joined_ = false;
+  reported_ = false;
   {
     const Locked owner_locked(owner_.lock);
     pending_.error = error_;
@@ -207,14 +209,8 @@ void ScopeAccess::enter(Scope& scope, TaskRecord& child) {
   // Starting a child is no wait unless it has to be, so a cancelled task can still start one.
   if (try_enter(scope, child)) return;
   wait(Scope::Entering(scope));
-  {
-    const Locked locked(scope.lock_);
-    adopt(scope, child);
-    if (!scope.cut_short_) return;
-  }
-  // The room may have come from a cancellation that has not yet reached the caller.
-  catch_up(current_waiter());
-  throw_if_cancelled();
+  const Locked locked(scope.lock_);
+  adopt(scope, child);
 }
 
 void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
@@ -240,6 +236,7 @@ void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, Outcome outcom
   }
   const Locked locked(scope.lock_);
   scope.cut_short_ = true;
+  if (!scope.error_) scope.reported_ = false;
 }
 
 bool ScopeAccess::is_cancelled(Scope& scope) noexcept {

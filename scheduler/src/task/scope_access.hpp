@@ -54,7 +54,7 @@ struct ScopeAccess {
     if (SINEW_RARELY(scope.cancellation_ != CancelReason::none)) {
       child.cancellation.store(scope.cancellation_, std::memory_order_relaxed);
       child.alert.store(true, std::memory_order_relaxed);
-      scope.error_joined_ = false;
+      scope.reported_ = false;
     }
     scope.children_.push_back(child);
   }

@@ -81,11 +81,15 @@ void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
   const int uncaught = std::uncaught_exceptions();
   for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
     if (frame->shield) return;
-    if (uncaught <= frame->uncaught && has_expired(*frame)) frame->interrupted = true;
+    if (uncaught <= frame->uncaught && has_expired(*frame)) {
+      frame->interrupted = true;
+      if (Wakeups wakeups; SharedDeadline* const shared = frame->shared) shared->expire(wakeups);
+    }
     if (flag != nullptr && Causes(self, frame, uncaught).cancellation) frame->*flag = true;
   }
   if (uncaught > 0 || !self.is_cancelled()) return;
   self.interrupted = true;
+  if (flag != nullptr) self.call_failed = true;
   if (flag == &CancelFrame::cut_short) self.cut_short = true;
 }
 
@@ -196,7 +200,7 @@ void note_independent_error(Waiter& self) noexcept {
     if (frame->shield) return;
     frame->interrupted = false;
   }
-  self.interrupted = false;
+  self.interrupted = self.call_failed = false;
 }
 
 void note_end_of_interruption(Waiter& self) noexcept {
@@ -204,11 +208,13 @@ void note_end_of_interruption(Waiter& self) noexcept {
   if (!is_cancelled_inside(self, self.frames, 0)) self.send_grace_used = 0;
 }
 
+bool is_handling(const std::type_info& type) noexcept {
+  return std::current_exception() && *abi::__cxa_current_exception_type() == type;
+}
+
 bool may_follow_from_cancellation() noexcept {
-  // Null for the unwinding of a cancelled pthread, which nobody may stop.
-  const std::type_info* const type =
-      std::current_exception() ? abi::__cxa_current_exception_type() : nullptr;
-  return type != nullptr && *type != typeid(UsageError);
+  // There is no exception object in the unwinding of a cancelled pthread, which nobody may stop.
+  return std::current_exception() && !is_handling(typeid(UsageError));
 }
 
 std::exception_ptr for_other_tasks(std::exception_ptr error) noexcept {
@@ -239,6 +245,8 @@ CancelReason cancel_reason() noexcept {
   if (own != CancelReason::none || self->is_task) return own;
   const detail::TaskRecord* const client = detail::Helpers::client();
   if (client == nullptr || !detail::Causes(*self, self->frames, 0).sees_errors) return own;
+  // Deadlines on a host's clock cannot be checked from this thread.
+  if (client->core->is_hosted() && !client->core->clock.is_steady()) return own;
   return detail::reason_inside(*client, client->frames->outer);
 }
 

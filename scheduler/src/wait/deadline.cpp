@@ -16,18 +16,23 @@ bool is_watched(const Waiter& self) noexcept {
   return core.has_monitor() || core.clock.is_virtual();
 }
 
-void expire_own(Waiter& self, CancelFrame& frame) noexcept {
-  frame.expired.store(true, std::memory_order_relaxed);
-  self.alert.store(true, std::memory_order_relaxed);
-}
-
 }  // namespace
 
 Deadline::Deadline(TimePoint time, bool passed) : waiter_(current_waiter()) { start(time, passed); }
 
-Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()), inherited_(&inherited) {
-  shared = &inherited;
-  start(inherited.time, inherited.time <= now());
+Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()) {
+  shared.store(&inherited, std::memory_order_relaxed);
+  start(inherited.time, false);
+  Wakeups wakeups;
+  {
+    const Locked locked(inherited.lock);
+    inherited.members.push_back(*this);
+    if (inherited.expired && !inherited.lifted) {
+      inherited.has_cancelled_children = true;
+      expire(wakeups);
+    }
+  }
+  if (inherited.time <= now()) inherited.expire(wakeups);
 }
 
 [[gnu::always_inline]] inline void Deadline::start(TimePoint time, bool passed) noexcept {
@@ -42,18 +47,42 @@ Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()), inher
 
 Deadline::~Deadline() {
   clear();
-  if (own_shared_) own_shared_->lifted.store(true, std::memory_order_relaxed);
+  if (SharedDeadline* const group = shared.load(std::memory_order_relaxed)) {
+    shared.store(nullptr, std::memory_order_relaxed);
+    const Locked locked(group->lock);
+    unlink();
+    if (own_shared_) group->lifted = true;
+  }
   remove_from<CancelFrame>(waiter_.frames, *this, &CancelFrame::outer);
-  shared = nullptr;
   if ((waiter_.locals != nullptr || waiter_.send_grace_used > 0) && has_expired(*this)) {
     note_end_of_interruption(waiter_);
   }
 }
 
 void Deadline::ring(Wakeups& wakeups) noexcept {
-  if (inherited_ != nullptr && inherited_->lifted.load(std::memory_order_relaxed)) return;
+  SharedDeadline* const group = shared;
+  group != nullptr ? group->expire(wakeups) : expire(wakeups);
+}
+
+void Deadline::expire(Wakeups& wakeups) noexcept {
   expired.store(true, std::memory_order_relaxed);
   alert(waiter_, wakeups);
+}
+
+void SharedDeadline::expire(Wakeups& wakeups) noexcept {
+  const Locked locked(lock);
+  if (lifted || std::exchange(expired, true)) return;
+  for (Deadline* member = members.first(); member != nullptr; member = members.after(*member)) {
+    if (member != members.first()) has_cancelled_children = true;
+    member->expire(wakeups);
+  }
+}
+
+bool Deadline::lift() noexcept {
+  const bool is_outlived = own_shared_.use_count() > 1;
+  const Locked locked(own_shared_->lock);
+  own_shared_->lifted = true;
+  return is_outlived && own_shared_->has_cancelled_children;
 }
 
 bool Deadline::is_sole_cause() const noexcept {
@@ -61,7 +90,9 @@ bool Deadline::is_sole_cause() const noexcept {
 }
 
 void Deadline::rethrow_unless_timeout() const {
-  if (!interrupted || !may_follow_from_cancellation()) throw;
+  const bool follows = interrupted ? may_follow_from_cancellation()
+                                   : has_expired(*this) && is_handling(typeid(TaskCancelled));
+  if (!follows) throw;
   if (is_sole_cause()) return;
   note_interrupted(waiter_);
   throw Cancelled{};
@@ -70,9 +101,10 @@ void Deadline::rethrow_unless_timeout() const {
 std::shared_ptr<SharedDeadline> Deadline::share() {
   if (shared == nullptr) {
     own_shared_ = std::make_shared<SharedDeadline>(deadline);
+    own_shared_->members.push_back(*this);
     shared = own_shared_.get();
   }
-  return shared->shared_from_this();
+  return shared.load()->shared_from_this();
 }
 
 std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
@@ -86,9 +118,6 @@ std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
 }
 
 void catch_up(Waiter& self) noexcept {
-  for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
-    if (!frame->shield && !is_lifted(*frame) && now() >= frame->deadline) expire_own(self, *frame);
-  }
   if (self.is_task && static_cast<TaskRecord&>(self).core->census.closed_by_now()) {
     Wakeups none;  // the caller is not waiting
     cancel(self, CancelReason::shutdown, none);
@@ -98,7 +127,6 @@ void catch_up(Waiter& self) noexcept {
 bool cut_blocks_short(Waiter& self, const SharedDeadline& deadline) noexcept {
   for (CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
     if (frame->shared != &deadline) continue;
-    expire_own(self, *frame);
     frame->cut_short = true;
     return true;
   }

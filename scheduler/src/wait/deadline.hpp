@@ -4,8 +4,11 @@
 // under a Deadline of its own for the same time. So a child is cancelled by its own processor,
 // whatever the owner is doing, and its own scopes inherit the deadline in the same way.
 //
-// The alarms of the owner and the children ring in no particular order. Whoever finds that a child
-// was cancelled therefore calls catch_up() before it asks whether it is cancelled itself.
+// Whichever of them finds first that the time has come expires them all, and none throws before
+// that is done. Otherwise one task could see the effects of another's unwinding, such as a closed
+// channel, while it was not yet cancelled itself.
+//
+// The shared deadline's lock is taken after a timer queue's, and before a waiter's.
 #pragma once
 
 #include <atomic>
@@ -17,13 +20,21 @@ namespace sinew::detail {
 struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
   explicit SharedDeadline(TimePoint deadline) noexcept : time(deadline) {}
 
+  /// Expires every member, unless it has been lifted. On return that is complete.
+  void expire(Wakeups& wakeups) noexcept;
+
   const TimePoint time;
+  Lock lock;
+  List<Deadline, SharedDeadline> members;  // the block's own first
+  bool expired = false;
+  bool has_cancelled_children = false;
   /// The timed block has ended. A Scope that outlives the block is no longer bound by it.
   std::atomic<bool> lifted{false};
 };
 
 [[nodiscard]] inline bool is_lifted(const CancelFrame& frame) noexcept {
-  return frame.shared != nullptr && frame.shared->lifted.load(std::memory_order_relaxed);
+  const SharedDeadline* const shared = frame.shared;
+  return shared != nullptr && shared->lifted.load(std::memory_order_relaxed);
 }
 
 [[nodiscard]] inline bool has_expired(const CancelFrame& frame) noexcept {
@@ -34,8 +45,8 @@ struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
 /// The earliest deadline that could cancel the caller where it is now, or null.
 [[nodiscard]] std::shared_ptr<SharedDeadline> share_deadline(Waiter& self);
 
-/// Cancels the caller now if that is only a matter of moments: one of its deadlines has passed but
-/// not yet rung, or its scheduler is stopping and has not yet reached it.
+/// Cancels the caller now if its scheduler is stopping, and has not yet reached it. For one who has
+/// found that another task was cancelled.
 void catch_up(Waiter& self) noexcept;
 
 /// Makes the caller's blocks that have this deadline give no result, also from under a Shield.

@@ -10,6 +10,8 @@
 #include <sinew/coro/lasting.hpp>
 #include <typeinfo>
 
+#include "wait/deadline.hpp"
+
 namespace sinew::detail {
 namespace {
 
@@ -23,7 +25,7 @@ class FilterType final : public std::type_info {
     const Waiter* const self = this_waiter();
     for (const CancelFrame* frame = self != nullptr ? self->frames : nullptr; frame != nullptr;
          frame = frame->outer) {
-      if (frame->interrupted) return true;
+      if (has_expired(*frame)) return true;
     }
     return false;
   }

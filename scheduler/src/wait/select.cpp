@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <sinew/cancel.hpp>
 #include <sinew/select.hpp>
 
 namespace sinew {
@@ -24,13 +23,12 @@ Operation* attempt_all_at_once(std::span<Operation*> operations) {
   const std::ranges::subrange others = std::ranges::partition(operations, &Operation::is_queued);
   const std::span<Operation*> queued(operations.begin(), others.begin());
   while (!queued.empty()) {
-    {
-      const Shield shield;
-      detail::Waiter& self = detail::current_waiter();
-      const bool none_ready = detail::Waiting::probe(self, queued);
-      if (Operation* const winner = detail::Waiting::end(self, queued)) return winner;
-      if (none_ready) break;
+    bool none_was_ready = false;
+    if (Operation* const winner =
+            detail::Waiting::probe(detail::current_waiter(), queued, none_was_ready)) {
+      return winner;
     }
+    if (none_was_ready) break;
     if (Operation* const winner = detail::attempt_any(queued)) return winner;
   }
   return queued.empty() ? nullptr : detail::attempt_any(others);

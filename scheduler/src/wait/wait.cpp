@@ -22,7 +22,11 @@ namespace {
   if (!waiter.is_task) [[unlikely]] {
     return static_cast<ThreadWaiter&>(waiter).wake();
   }
-  make_ready(static_cast<TaskRecord&>(waiter), place);
+  auto& task = static_cast<TaskRecord&>(waiter);
+  if (SINEW_RARELY(task.probing.load(std::memory_order_relaxed))) {
+    return task.probing.store(false, std::memory_order_release);
+  }
+  make_ready(task, place);
 }
 
 [[gnu::noinline]] void wake_each(Waiter& last, Processor::Place place) noexcept {
@@ -84,10 +88,7 @@ bool Waiting::disarm(Waiter& self) noexcept {
 }
 
 [[gnu::always_inline]] inline bool Waiting::enlist_all(Waiter& self,
-                                                       const std::span<Operation*>& operations) {
-  self.winner = nullptr;
-  self.cases = &operations;
-  arm(self);
+                                                       std::span<Operation*> operations) noexcept {
   for (Operation* const operation : operations) {
     if (!enlist(self, *operation)) return false;
   }
@@ -95,14 +96,36 @@ bool Waiting::disarm(Waiter& self) noexcept {
 }
 
 void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+  self.winner = nullptr;
+  self.cases = &operations;
+  arm(self);
   if (enlist_all(self, operations) || !disarm(self)) suspend(self);
 }
 
-bool Waiting::probe(Waiter& self, const std::span<Operation*>& operations) {
-  const bool all_enlisted = enlist_all(self, operations);
-  if (disarm(self)) return all_enlisted;
-  suspend(self);  // whoever claimed it is already making it ready
-  return false;
+Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
+                          bool& none_was_ready) noexcept {
+  auto* const task = self.is_task ? static_cast<TaskRecord*>(&self) : nullptr;
+  if (task != nullptr) this_processor()->stop_rotating();
+  const bool was_movable = self.movable;
+  {
+    const Locked locked(self.lock);
+    self.winner = nullptr;
+    self.cases = &operations;
+    self.waiting = true;
+    self.movable = false;  // which keeps wakers off their quick path
+    if (task != nullptr) task->probing.store(true, std::memory_order_relaxed);
+  }
+  none_was_ready = enlist_all(self, operations);
+  if (!disarm(self)) {
+    // Whoever claimed it is about to wake it. A task must not park: its caller expects no switch.
+    none_was_ready = false;
+    if (task == nullptr) suspend(self);
+    for (Backoff backoff; task != nullptr && task->probing;) backoff.pause();
+  }
+  if (task != nullptr) task->probing.store(false, std::memory_order_relaxed);
+  self.movable = was_movable;
+  withdraw_losers(self, operations);
+  return self.winner;
 }
 
 void Waiting::persist(Waiter& self, Operation& operation) {
@@ -114,11 +137,16 @@ void Waiting::persist(Waiter& self, Operation& operation) {
   } while (self.winner == nullptr);
 }
 
-Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
+[[gnu::always_inline]] inline void Waiting::withdraw_losers(
+    const Waiter& self, std::span<Operation*> operations) noexcept {
   for (Operation* const operation : operations) {
     if (operation->waiter_ == nullptr) break;  // enlisting stopped here
     if (operation != self.winner) operation->withdraw();
   }
+}
+
+Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
+  withdraw_losers(self, operations);
   if (self.winner == nullptr) check_alert(self);
   return self.winner;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sinew/operation.hpp>
+#include <typeinfo>
 
 namespace sinew::detail {
 
@@ -35,6 +36,7 @@ void note_cut_short(Waiter& self) noexcept;
 void note_independent_error(Waiter& self) noexcept;
 /// An expired block has ended, or a child's error has been delivered.
 void note_end_of_interruption(Waiter& self) noexcept;
+[[nodiscard]] bool is_handling(const std::type_info& type) noexcept;
 /// Whether the exception being handled is of a kind that a failed call can lead to.
 [[nodiscard]] bool may_follow_from_cancellation() noexcept;
 

@@ -83,6 +83,7 @@ VIRTUAL_TEST(Descriptor, ACancelledTaskStillWritesWhatNeedsNoWaiting) {
   const DatagramSocket datagrams(Address::loopback());
   run_cancelled([&] {
     for (int i = 0; i < 100; ++i) EXPECT_NO_THROW(pipe.writer.write("x"));
+    EXPECT_NO_THROW(file.write_at(0, "x"));
     EXPECT_NO_THROW(datagrams.send_to("bye", datagrams.local_address()));
     EXPECT_THROW(pipe.writer.write(pattern(1 << 20)), Cancelled);
     EXPECT_THROW(for (;;) file.write("x"), Cancelled);

@@ -248,7 +248,8 @@ class Requests final : public Scenario {
       actor.fidget();
     } catch (const Cancelled&) {
       require(cancel_reason() != CancelReason::none, "a cancellation had no reason");
-      if (actor.dice.one_in(2)) throw PlannedError{};  // as a library would
+      // As a library would.
+      if (cancel_reason() == CancelReason::deadline && actor.dice.one_in(2)) throw PlannedError{};
       throw;
     }
   }

@@ -35,8 +35,8 @@ class FloatMode {
     return mode;
   }
 
-  std::uint32_t sse_ = 0;
-  std::uint16_t x87_ = 0;
+  std::uint32_t sse_;
+  std::uint16_t x87_;
 #elif defined(__aarch64__) || (defined(__arm__) && defined(__ARM_FP))
   [[nodiscard, gnu::always_inline]] static FloatMode current() noexcept {
     FloatMode mode;

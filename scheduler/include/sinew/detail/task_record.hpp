@@ -68,8 +68,10 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   std::uint8_t size_class;
   bool joinable : 1 = false;
   bool inherits_deadline : 1 = false;  // its scope has one
-  bool daemon = false;
+  bool daemon : 1 = false;
   bool named = false;
+  /// It is in Waiting::probe(), still running. To wake it is to clear this.
+  std::atomic<bool> probing{false};
   /// Thread locks that it holds, and the like. While there are any, sinew::hook does not park it.
   std::uint16_t must_block = 0;
 };

@@ -46,7 +46,7 @@ struct CancelFrame {
   bool cut_short = false;
   TimePoint deadline = TimePoint::max();
   /// Set if the children of a Scope share this deadline, or if this is such a child's copy of it.
-  SharedDeadline* shared = nullptr;
+  std::atomic<SharedDeadline*> shared{nullptr};
 };
 
 /// The priority that a mutex's waiters lend to its holder.
@@ -83,8 +83,9 @@ struct Waiter : Link<InRunQueue> {
   std::atomic<Processor*> queued_on{nullptr};
   [[no_unique_address]] Lock lock;
   bool shared = false;  // it has had more than one reference
-  /// These two are as for a CancelFrame, but about `cancellation`.
+  /// These three are as for a CancelFrame, but about `cancellation`.
   bool interrupted : 1 = false;
+  bool call_failed : 1 = false;
   bool cut_short : 1 = false;
   /// Null if the wait ended with nothing done. Until it ends this is, for dumps, what is awaited,
   /// or null if that is `cases`.
