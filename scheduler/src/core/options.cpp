@@ -10,7 +10,6 @@ namespace sinew::detail {
 namespace {
 
 constexpr std::size_t kMostProcessors = 4096;
-constexpr std::size_t kDefaultHeadroom = 64;
 /// The monitor needs the one above.
 constexpr int kHighestRealtimePriority = 98;
 
@@ -40,7 +39,7 @@ Options resolve(Options options) {
   }
   if (options.processors == 0) {
     options.processors = options.cpus.empty() ? usable_cores() : options.cpus.size();
-    if (options.max_processors == 0) options.max_processors = options.processors + kDefaultHeadroom;
+    if (options.max_processors == 0) options.max_processors = kMostProcessors;
     options.processors = std::min(options.processors, options.max_processors);
   }
   if (options.max_processors == 0) options.max_processors = options.processors;
