@@ -21,6 +21,9 @@
 //
 // Two counts keep revocations from costing more than biasing saves: a revoked processor biases
 // nothing during its probation, and a lock that has changed hands distrusts its next taker.
+//
+// A seccomp filter can take membarrier() away at any moment. No processor is offered a bias from
+// then on, and each that still has one is revoked once more, by waiting instead of by a fence.
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,7 +36,6 @@
 #include "lock/bias.hpp"
 #include "lock/tussle.hpp"
 #include "os/spin.hpp"
-#include "program/report.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -49,6 +51,9 @@ constexpr std::uint32_t kProbation = 8192;
 constexpr std::uint16_t kDistrust = 1024;
 /// An owner that is switching tasks answers well within this.
 constexpr Duration kPatience = std::chrono::microseconds(2);
+/// The fence only pushes out the owner's store to `inside_`. A core does that by itself within
+/// microseconds, and at the latest on its next timer interrupt, which is 10 ms away at most.
+constexpr Duration kStoreDrainTime = std::chrono::milliseconds(20);
 
 std::array<Bias, kEpoch> biases;
 std::array<std::atomic<bool>, kEpoch> leased;
@@ -61,11 +66,14 @@ bool membarrier(int command) noexcept {
   return syscall(SYS_membarrier, command, 0, 0) == 0;
 }
 
-constinit bool can_bias = false;
+constinit std::atomic<bool> membarrier_works{false};
+
+bool can_bias() noexcept { return membarrier_works.load(std::memory_order_relaxed); }
+void stop_biasing() noexcept { membarrier_works.store(false, std::memory_order_relaxed); }
 
 /// Registering is instant while the process has one thread, and takes milliseconds afterwards.
 [[gnu::constructor(coro::kLoadFirst)]] void register_for_membarrier() {
-  can_bias =
+  membarrier_works =
       coro::feature_enabled("membarrier") && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
 }
 
@@ -76,6 +84,15 @@ void acknowledge(Bias& own) noexcept {
   own.seen.store(token, std::memory_order_release);
   own.offer = 0;
   own.probation = kProbation;
+}
+
+/// Stands in for a membarrier() that was refused, after the owner's token has passed `token`.
+[[gnu::cold]] void wait_for_stores_to_drain(const Bias& owner, std::uint64_t token) noexcept {
+  stop_biasing();
+  const TimePoint limit = steady_now() + kStoreDrainTime;
+  for (Backoff backoff; owner.seen <= token && steady_now() < limit; backoff.pause()) {
+    acknowledge(this_bias());
+  }
 }
 
 }  // namespace
@@ -97,7 +114,9 @@ extern "C" {
 Tussle::Losses take_tussle_losses() noexcept { return tussle.take_losses(); }
 
 BiasLease::BiasLease() noexcept {
-  if (!can_bias) return;
+  // Registering again is instant, and shows whether a filter has been installed since.
+  if (can_bias() && !membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) stop_biasing();
+  if (!can_bias()) return;
   for (std::size_t index = kPlainIndex + 1; index < biases.size(); ++index) {
     if (leased[index].exchange(true)) continue;
     bias_ = &biases[index];
@@ -144,7 +163,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
       if (detail::steady_now() > limit || !detail::has_several_cores()) {
         const std::uint64_t advanced = owner.token;
         if (!detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) {
-          detail::fatal("membarrier() has stopped working; run with SINEW_DISABLE=membarrier");
+          detail::wait_for_stores_to_drain(owner, token);
         }
         owner.fenced.store(advanced, std::memory_order_release);
         break;
@@ -185,7 +204,8 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   }
 
   if (own.probation > 0) {
-    if (--own.probation == 0) own.offer = own.seen.load(std::memory_order_relaxed);
+    if (--own.probation == 0 && detail::can_bias())
+      own.offer = own.seen.load(std::memory_order_relaxed);
   }
   if (token == 0 && distrust_ == 0) token_.store(own.offer, std::memory_order_relaxed);
 }

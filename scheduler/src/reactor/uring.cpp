@@ -51,8 +51,12 @@ void Uring::listen() noexcept {
 
 bool Uring::is_silent() noexcept {
   if (listening_ && (IO_URING_READ_ONCE(*ring_->sq.kflags) & IORING_SQ_TASKRUN) != 0) {
-    io_uring_get_events(ring_.get());
+    const int result = io_uring_get_events(ring_.get());
     reap();
+    if (result < 0 && result != -EINTR) {  // it would never hear anything again
+      broken_ = true;
+      listening_ = false;
+    }
   }
   return listening_;
 }

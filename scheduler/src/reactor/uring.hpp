@@ -46,7 +46,7 @@ class Uring {
   /// Makes each call of recv() without waiting. One that was not made gives EAGAIN.
   void receive(std::span<Receive> calls) noexcept;
 
-  /// The kernel has refused a submission. Use it no more, so that this is never carried out.
+  /// The kernel has refused a call. Use it no more, so that no request left in it is carried out.
   [[nodiscard]] bool is_broken() const noexcept { return broken_; }
 
  private:

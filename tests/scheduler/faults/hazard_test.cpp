@@ -1,5 +1,5 @@
 // Hazards of coroutines that need a process of their own: the optimiser, locks that belong to
-// threads, shadow stacks and clocks.
+// threads, shadow stacks, clocks and sandboxes.
 #include <unistd.h>
 
 #include "support/child.hpp"
@@ -86,6 +86,11 @@ PLAIN_TEST(ShadowStack, ThatTheKernelReportsIsRefusedAtTheStart) {
 
 PLAIN_TEST(ShadowStack, ThatIsReallyOnIsRefusedAtTheStart) {
   expect_shadow_stack_refused("shadow-stack");
+}
+
+PLAIN_TEST(Sandbox, ThatRefusesNewerCallsFromTheStartOrLaterOnlyBringsTheFallbacks) {
+  expect_output({HAZARDS, "sandbox-first"}, "100 ended\n");
+  expect_output({HAZARDS, "sandbox-later"}, "100 ended\n");
 }
 
 PLAIN_TEST(Clock, AStepOfTheWallClockChangesNoWait) {

@@ -1,5 +1,7 @@
 // Meets the hazard that its argument names, for hazard_test.cpp. Without a sanitizer it is built
 // at -O2 with link-time optimisation.
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <sinew/coroutine.hpp>
+#include <sinew/descriptor.hpp>
 #include <sinew/scheduler.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/sleep.hpp>
@@ -167,6 +170,49 @@ void wait_after_long_uptime() {
   wait_in_every_way([] {});
 }
 
+/// Has every thread's later calls of the newer kernel features fail with EPERM.
+void refuse_newer_calls() {
+  constexpr std::uint32_t kIoUringEnter = 426;
+  std::vector<sock_filter> program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
+  for (const std::uint32_t call :
+       std::initializer_list<std::uint32_t>{SYS_membarrier, kIoUringEnter, SYS_timerfd_create}) {
+    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM));
+  }
+  program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) != 0) {
+    finish("no seccomp filter can be installed", sinew::test::kCannotRunHere);
+  }
+}
+
+/// Needs revocations from a blocked processor, and descriptors on a busy one.
+void work_in_a_sandbox(bool from_the_start) {
+  if (from_the_start) refuse_newer_calls();
+  sinew::run({.processors = 2, .max_processors = 4}, [&] {
+    const sinew::Pipe pipe;
+    std::atomic<bool> heard{false};
+    sinew::Scope scope;
+    scope.go({.processor = 0}, [&] {
+      std::array<char, 1> byte{};
+      heard = pipe.reader.read(byte) == 1;
+    });
+    scope.go({.processor = 0}, [&] {
+      for (int turn = 0; turn < 20'000; ++turn) sinew::yield();  // until the ring is listening
+      if (!from_the_start) refuse_newer_calls();
+      for (pipe.writer.write("x"); !heard;) sinew::yield();
+    });
+    scope.join();
+
+    std::atomic<int> ended{0};
+    sinew::Scope crowd;
+    for (int i = 0; i < 100; ++i) crowd.go([&] { sinew::sleep_for(50us), ++ended; });
+    while (ended < 100) std::this_thread::sleep_for(100us);
+    std::printf("%d ended\n", ended.load());
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -182,6 +228,8 @@ int main(int argc, char** argv) {
       {"pretended-shadow-stack", pretend_to_have_a_shadow_stack},
       {"shadow-stack", turn_on_a_shadow_stack},
       {"wall-clock", step_the_wall_clock},
+      {"sandbox-first", [] { work_in_a_sandbox(true); }},
+      {"sandbox-later", [] { work_in_a_sandbox(false); }},
       {"uptime", wait_after_long_uptime},
   };
   hazards.at(argc > 1 ? argv[1] : "")();
