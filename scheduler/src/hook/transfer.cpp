@@ -142,7 +142,7 @@ ssize_t use_pipe(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept
       const std::span<const iovec> part = done == 0 ? pieces.all() : std::span(&rest, 1);
       const ssize_t count = (call.is_input() ? preadv2 : pwritev2)(
           call.fd(), part.data(), static_cast<int>(part.size()), -1, RWF_NOWAIT);
-      has_nowait = count >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS);
+      has_nowait = count >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS && errno != EPERM);
       if (has_nowait) return count;
     }
     // A pipe that polls as writable has room for PIPE_BUF bytes.
