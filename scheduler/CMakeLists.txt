@@ -40,6 +40,7 @@ sinew_library(scheduler
   src/io/socket.cpp
   src/io/transfer.cpp
   src/lock/lock.cpp
+  src/os/cpu_quota.cpp
   src/os/thread.cpp
   src/processor/home.cpp
   src/processor/idle.cpp

@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <cstdio>
 #include <string>
 #include <system_error>
+
+#include "os/cpu_quota.hpp"
 
 namespace sinew::detail {
 
@@ -26,16 +27,7 @@ std::vector<int> allowed_cpus() {
 std::size_t usable_cores() {
   std::size_t cores = allowed_cpus().size();
   if (cores == 0) cores = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
-  // A container sees its own group here. Without a limit the file starts with "max".
-  if (std::FILE* const file = std::fopen("/sys/fs/cgroup/cpu.max", "re")) {
-    std::size_t quota = 0;
-    std::size_t period = 0;
-    if (std::fscanf(file, "%zu %zu", &quota, &period) == 2 && period > 0) {
-      cores = std::min(cores, (quota + period - 1) / period);
-    }
-    std::fclose(file);
-  }
-  return std::max<std::size_t>(cores, 1);
+  return std::max<std::size_t>(std::min(cores, cpu_quota().value_or(cores)), 1);
 }
 
 bool has_several_cores() noexcept {

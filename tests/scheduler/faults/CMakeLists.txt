@@ -1,4 +1,5 @@
-sinew_unity_test(faults_test SOURCES exhaustion_test.cpp hazard_test.cpp)
+sinew_unity_test(faults_test SOURCES cpu_quota_test.cpp exhaustion_test.cpp hazard_test.cpp)
+target_include_directories(faults_test_settings INTERFACE ${PROJECT_SOURCE_DIR}/scheduler/src)
 target_compile_definitions(faults_test_settings INTERFACE
   COMPILER="${CMAKE_CXX_COMPILER}" JUMP_SOURCE="${PROJECT_SOURCE_DIR}/coro/src/context/jump.S")
 
