@@ -70,6 +70,7 @@ sinew_library(scheduler
   src/time/alarm_queue.cpp
   src/time/sleep.cpp
   src/wait/cancel.cpp
+  src/wait/loans.cpp
   src/wait/select.cpp
   src/wait/thread_waiter.cpp
   src/wait/wait.cpp

@@ -4,6 +4,7 @@
 #include <sinew/task_local.hpp>
 
 #include "core/core.hpp"
+#include "wait/loans.hpp"
 #include "wait/thread_waiter.hpp"
 
 namespace sinew::detail {
@@ -15,10 +16,8 @@ void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
   {
     const Locked locked(waiter.lock);
     change();
-    std::uint8_t priority = waiter.base_priority.load(std::memory_order_relaxed);
-    for (const Loan* loan = waiter.loans; loan != nullptr; loan = loan->next) {
-      priority = std::max(priority, loan->priority);
-    }
+    const std::uint8_t priority =
+        std::max(waiter.base_priority.load(std::memory_order_relaxed), highest_loan(waiter.loans));
     if (priority == waiter.priority.load(std::memory_order_relaxed)) return;
     waiter.priority.store(priority, std::memory_order_relaxed);
     // A waiter enlists again at its new priority. If it waits for a mutex, that passes the loan on.
@@ -47,13 +46,14 @@ void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) 
 void lend(Waiter& waiter, Loan& loan, std::uint8_t priority, bool is_new,
           Wakeups& wakeups) noexcept {
   reprioritise(waiter, wakeups, [&] {
+    if (!is_new) remove_loan(waiter.loans, loan);
     loan.priority = priority;
-    if (is_new) loan.next = std::exchange(waiter.loans, &loan);
+    add_loan(waiter.loans, loan);
   });
 }
 
 void call_in(Waiter& waiter, Loan& loan, Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups, [&] { remove_from(waiter.loans, loan, &Loan::next); });
+  reprioritise(waiter, wakeups, [&] { remove_loan(waiter.loans, loan); });
 }
 
 void retain(Waiter& waiter) noexcept {

@@ -43,7 +43,8 @@ struct CancelFrame {
 
 /// The priority that a mutex's waiters lend to its holder.
 struct Loan {
-  Loan* next = nullptr;
+  Loan* lower = nullptr;  // in the holder's tree: see src/wait/loans.cpp
+  Loan* higher = nullptr;
   std::uint8_t priority = 0;
 };
 
