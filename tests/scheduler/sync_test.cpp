@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <random>
 #include <set>
 #include <shared_mutex>
 
@@ -64,6 +65,45 @@ void read_and_write(Crew crew, int rounds) {
     }
   });
   EXPECT_EQ(version, 2 * 12 * rounds / 5);
+}
+
+// In quadratic time, this would outlast the test's time limit.
+VIRTUAL_TEST(Mutex, CanBeHeldInGreatNumbersAndReleasedInAnyOrder) {
+  std::vector<Mutex> mutexes(static_cast<std::size_t>(scaled(400'000)));
+  for (const std::size_t stride : {1U, 7919U}) {
+    for (Mutex& mutex : mutexes) mutex.lock();
+    for (std::size_t i = 0, next = 0; i < mutexes.size(); ++i) {
+      mutexes[next].unlock();
+      next = (next + stride) % mutexes.size();
+    }
+  }
+  EXPECT_TRUE(std::ranges::all_of(
+      mutexes, [](Mutex& mutex) { return std::unique_lock(mutex, std::try_to_lock).owns_lock(); }));
+}
+
+VIRTUAL_TEST(Mutex, LendsTheHighestPriorityOfAllThatAreStillHeld) {
+  constexpr std::size_t kCount = 600;
+  std::minstd_rand random(1);
+  std::vector<Mutex> mutexes(kCount);
+  std::vector<std::pair<Mutex*, int>> loans;
+  std::multiset<int> lent{1};
+  set_priority(1);
+  Scope scope;
+  for (Mutex& mutex : mutexes) {
+    const auto level = static_cast<int>(random() % 2 == 0 ? random() % 256 : 200);
+    mutex.lock();
+    scope.go({.priority = level}, [&mutex] { const std::lock_guard guard(mutex); });
+    loans.emplace_back(&mutex, level);
+    lent.insert(level);
+  }
+  settle();
+  std::ranges::shuffle(loans, random);
+  for (const auto& [mutex, level] : loans) {
+    EXPECT_EQ(priority(), *lent.rbegin());
+    mutex->unlock();
+    lent.erase(lent.find(level));
+  }
+  EXPECT_EQ(priority(), 1);
 }
 
 TASK_TEST(SharedMutex, KeepsWritersAlone) { read_and_write(in_tasks_and_threads, 5 * scaled(200)); }

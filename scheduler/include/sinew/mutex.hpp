@@ -26,7 +26,7 @@ class Mutex {
     const Locked locked(lock_);
     if (holder_ != nullptr) return false;
     holder_ = &self;
-    next_held_ = std::exchange(self.held, this);
+    add_to_held(self);
     if (owes_loan()) [[unlikely]] {
       lend_to_caller();
     }
@@ -52,9 +52,7 @@ class Mutex {
     bool enlist() noexcept override;
     void withdraw() noexcept override;
     Awaited awaited() const noexcept override;
-    void result() const {
-      mutex_->next_held_ = std::exchange(detail::current_waiter().held, mutex_);
-    }
+    void result() const { mutex_->add_to_held(detail::current_waiter()); }
 
    private:
     friend Mutex;
@@ -73,6 +71,11 @@ class Mutex {
  private:
   friend void set_priority(int priority);
 
+  [[gnu::always_inline]] void add_to_held(detail::Waiter& self) noexcept {
+    next_held_ = std::exchange(self.held, this);
+    if (next_held_ != nullptr) next_held_->previous_held_ = this;
+  }
+  void remove_from_held(detail::Waiter& self) noexcept;
   bool is_worth_spinning() noexcept;
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
@@ -91,6 +94,7 @@ class Mutex {
   detail::Waiter* holder_ = nullptr;
   Mutex* next_held_ = nullptr;  // in the holder's list
   WaitQueue waiters_;
+  Mutex* previous_held_ = nullptr;  // stale in the first of that list, which saves unlock() a store
   [[no_unique_address]] detail::Loan loan_;
   std::uint8_t invited_priority_ = 0;
 };

@@ -56,6 +56,11 @@ Awaited Mutex::Locking::awaited() const noexcept {
   return {.action = "to lock mutex", .object = mutex_, .holder = detail::glimpse(mutex_->holder_)};
 }
 
+void Mutex::remove_from_held(detail::Waiter& self) noexcept {
+  (self.held == this ? self.held : previous_held_->next_held_) = next_held_;
+  if (next_held_ != nullptr) next_held_->previous_held_ = previous_held_;
+}
+
 bool Mutex::is_worth_spinning() noexcept {
   const Locked locked(lock_);
   return holder_ == nullptr || (waiters_.empty() && holder_->context.registers.load(
@@ -79,7 +84,7 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
     detail::misuse(holder_ == nullptr ? "a Mutex that was not locked was unlocked"
                                       : "a Mutex was unlocked by someone who does not hold it");
   }
-  detail::remove_from(self.held, *this, &Mutex::next_held_);
+  remove_from_held(self);
   end_loan(wakeups);
   holder_ = nullptr;
 
