@@ -40,7 +40,7 @@ VIRTUAL_TEST(Event, TakesItsTurnAmongEventsAndTasksByPriority) {
   EXPECT_EQ(trace, "abcdefg");
 }
 
-VIRTUAL_TEST(Event, PostedDuringItsCallIsCalledAfterwardsAndHoldsUpOthers) {
+VIRTUAL_TEST(Event, PostedDuringItsCallIsCalledAfterwardsAndLetsOthersPass) {
   std::string trace;
   const auto slow_call = [&] { trace += '(', sleep_for(1s), trace += ')'; };
   Event slow(std::ref(slow_call));
@@ -52,7 +52,7 @@ VIRTUAL_TEST(Event, PostedDuringItsCallIsCalledAfterwardsAndHoldsUpOthers) {
   other.post();
   EXPECT_TRUE(slow.post());
   sleep_for(5s);
-  EXPECT_EQ(trace, "()o()");
+  EXPECT_EQ(trace, "(o)()");
 }
 
 VIRTUAL_TEST(Event, IsDestroyedOnlyOnceItsCallHasEndedOrByThatCall) {
@@ -91,6 +91,90 @@ TASK_TEST(Event, IsCalledOnceForEachPostThatStandsAndNeverReentered) {
   wait(drained);
   EXPECT_EQ(calls, standing);
   EXPECT_EQ(callers.most(), 1);
+}
+
+SEEDED_TEST(Timer, IsOnTimeHoweverManyCallbacksAreWaiting) {
+  constexpr int kCount = 50;
+  int ended = 0;
+  std::deque<Timer> timers;
+  for (int i = 1; i <= kCount; ++i) {
+    const auto callback = [&, i] {
+      EXPECT_LT(now(), TimePoint(i / 2 * 1s + 1ms));
+      EXPECT_EQ(priority(), i);
+      sleep_for(1h);
+      EXPECT_EQ(priority(), i);
+      ++ended;
+    };
+    timers.emplace_back(callback, i).start_at(TimePoint(i / 2 * 1s));
+  }
+  sleep_for(1min);
+  timers.clear();
+  EXPECT_EQ(ended, kCount);
+}
+
+VIRTUAL_TEST(Event, WhoseCallbackWaitsCanBeCancelledReorderedAndDestroyedByIt) {
+  int calls = 0;
+  std::unique_ptr<Event> event;
+  const auto callback = [&] {
+    event->post();
+    sleep_for(1s);
+    if (++calls == 2) event.reset(), sleep_for(1s);
+  };
+  event = std::make_unique<Event>(std::ref(callback));
+  event->post();
+  settle();
+  event->set_priority(7);
+  EXPECT_TRUE(event->posted() && event->running() && event->cancel());
+  sleep_for(5s);
+  EXPECT_EQ(calls, 1);
+  event->post();
+  sleep_for(5s);
+  EXPECT_EQ(calls, 2);
+}
+
+TASK_TEST(Event, WhoseCallbackWaitsNeverOverlapsItselfAndLosesNoPost) {
+  struct Counted {
+    void operator()() {
+      callers.enter();
+      if (++calls % 2 == 0) sleep_for(1us);
+      callers.leave();
+    }
+    Crowd callers;
+    int calls = 0;
+    std::atomic<int> standing{0};
+    Event event{std::ref(*this)};
+  };
+  std::array<Counted, 3> all;
+  in_tasks_and_threads(4, [&](int i) {
+    for (int round = 0; round < scaled(3000); ++round, yield()) {
+      Counted& each = all.at(static_cast<std::size_t>(i + round) % all.size());
+      if (each.event.post()) ++each.standing;
+      if (round % 5 == 0 && each.event.cancel()) --each.standing;
+    }
+  });
+  for (Counted& each : all) {
+    while (each.event.posted() || each.event.running()) sleep_for(10us);
+    EXPECT_EQ(each.calls, each.standing);
+    EXPECT_LE(each.callers.most(), 1);
+  }
+}
+
+THREAD_TEST(Event, WhoseCallbackIsWaitingIsUnwoundByShutdown) {
+  std::atomic<int> unwound{0};
+  WaitGroup waiting(2);
+  const auto callback = [&] {
+    const Finally guard([&] { ++unwound; });
+    waiting.done(), hang();
+  };
+  Scheduler scheduler(options);
+  Event first(scheduler, std::ref(callback));
+  Event second(scheduler, std::ref(callback));
+  first.post(), second.post();
+  waiting.wait();
+  first.post();
+  scheduler.stop();
+  EXPECT_EQ(unwound, 2);
+  EXPECT_FALSE(first.posted() || first.running());
 }
 
 THREAD_TEST(Event, KeepsNoSchedulerGoingAndOutlivesIt) {

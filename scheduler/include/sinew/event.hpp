@@ -23,13 +23,14 @@ concept EventCallback = std::invocable<Fn&> && std::is_trivially_copyable_v<Fn> 
 /// Each post() has the scheduler call the callback once, in turn with its tasks at the event's
 /// priority. Any thread may call any function, the callback included.
 ///
-/// A scheduler calls its events one at a time, by priority and then in order of posting, so no
-/// callback is ever re-entered, and one that waits holds up the others. An exception that escapes
-/// a callback ends the process. A posted event does not keep run() going.
+/// A scheduler calls its events one at a time, by priority and then in order of posting. A callback
+/// that waits goes on from there as a task of its own, beside the calls that follow; its own event
+/// is not called again until it has returned. An exception that escapes a callback ends the
+/// process. A posted event does not keep run() going.
 class Event : public detail::Link<detail::InEventQueue> {
  public:
   /// On the caller's scheduler, or outside any task on the default one. A scheduler's first event
-  /// takes the stack on which all are called, and throws if there is none to be had.
+  /// takes the stack on which they are called, and throws if there is none to be had.
   template <EventCallback Fn>
   explicit Event(Fn callback, int priority = kDefaultPriority)
       : Event(detail::CoreReference(), callback, priority) {}
@@ -95,7 +96,9 @@ class Event : public detail::Link<detail::InEventQueue> {
   WaitQueue waiters_;
   /// Goes up at each post and again when that is over, so an odd value names the present post.
   std::uint32_t post_ = 0;
-  std::uint32_t calls_ : 24 = 0;
+  std::uint32_t calls_ : 22 = 0;
+  bool detached_ : 1 = false;  // its present call has waited, and has a carrier to itself
+  bool closing_ : 1 = false;   // its destructor is waiting for a call to end
   std::uint8_t priority_ = kDefaultPriority;
 };
 

@@ -40,15 +40,18 @@ class EventQueue::Taking final : public Operation {
 class EventQueue::Outwaiting final : public QueuedOperation {
  public:
   Outwaiting(EventQueue& queue, Event& event) noexcept
-      : QueuedOperation(queue.lock_, queue.destroyers_), queue_(queue), event_(event) {}
+      : QueuedOperation(queue.lock_, event.waiters_), queue_(queue), event_(event) {}
 
   bool attempt() override {
     Wakeups wakeups;
     const Locked locked(queue_.lock_);
     if (queue_.unpost(event_)) queue_.follow_priority(wakeups);
-    if (queue_.is_running(event_) && this_waiter() == queue_.carrier_) {
+    event_.closing_ = true;
+    Carrier* const caller = as_carrier(this_waiter());
+    if (caller != nullptr && caller->queue == &queue_ && queue_.event_of(*caller) == &event_) {
       event_.waiters_.complete_all(wakeups);
-      queue_.running_ = nullptr;
+      queue_.event_of(*caller) = nullptr;
+      return true;
     }
     return !queue_.is_running(event_);
   }
@@ -65,12 +68,22 @@ class EventQueue::Outwaiting final : public QueuedOperation {
   Event& event_;
 };
 
-EventQueue::EventQueue(Core& core) : core_(core) {
+EventQueue::EventQueue(Core& core) : core_(core), carrier_(&make_carrier()) {}
+
+TaskRecord& EventQueue::make_carrier() {
   const TaskOptions options{.name = "events"};
-  carrier_ = &make_task<void>(&options, [this] { carry(); });
-  carrier_->core = &core;
-  carrier_->is_task = carrier_->movable = carrier_->daemon = true;
-  carrier_->waiting = true;  // so that the first post starts it as later ones wake it
+  TaskRecord& task = make_task<void>(&options, Carrier{.queue = this});
+  task.core = &core_;
+  task.is_task = task.movable = task.daemon = true;
+  task.waiting = true;  // so that the first post starts it as later ones wake it
+  return task;
+}
+
+EventQueue::Carrier* EventQueue::as_carrier(Waiter* waiter) noexcept {
+  if (waiter == nullptr || !waiter->is_task) return nullptr;
+  auto& task = static_cast<TaskRecord&>(*waiter);
+  return task.type == &CarrierRecord::kType ? &std::get<0>(static_cast<CarrierRecord&>(task).stored)
+                                            : nullptr;
 }
 
 void EventQueue::reserve_stack() {
@@ -82,7 +95,7 @@ void EventQueue::reserve_stack() {
 }
 
 coro::Stack EventQueue::take_stack_for(const TaskRecord& task) noexcept {
-  if (&task != carrier_) return {};
+  if (task.type != &CarrierRecord::kType) return {};
   const Locked locked(lock_);
   return std::move(stack_);
 }
@@ -94,31 +107,72 @@ void EventQueue::release_carrier() noexcept {
   if (carrier_ != nullptr) release(*std::exchange(carrier_, nullptr));
 }
 
-void EventQueue::carry() {
-  while (true) {
+void EventQueue::carry(Carrier& self) {
+  auto& task = static_cast<TaskRecord&>(*this_waiter());
+  this_processor()->roster().add(task);
+  while (!self.is_detached) {
     Event& event = wait(Taking(*this));
+    // A task that is on a roster but not marked so has its next wait call detach(). Waits test that
+    // mark anyway, so this costs other tasks nothing.
+    task.enrolled = false;
     try {
       event.call_(event.callback_.data());
     } catch (...) {
-      finish_call();
+      task.enrolled = true;
+      finish_call(self);
       throw;
     }
-    ++this_waiter()->errand;
-    if (finish_call()) yield();
+    task.enrolled = true;
+    ++task.errand;
+    if (finish_call(self) && !self.is_detached) yield();
   }
 }
 
-bool EventQueue::finish_call() noexcept {
+void EventQueue::detach(TaskRecord& carrier) noexcept {
+  carrier.enrolled = true;
+  const ErrnoKeeper keeper;
+  coro::Stack stack;
+  TaskRecord* spare = nullptr;  // the new carrier, and after the exchange the old one
+  try {
+    stack = coro::Stack(core_.options.stack_size);
+    spare = &make_carrier();
+  } catch (const std::exception&) {
+    return;
+  }
+  Wakeups wakeups;
+  if (const Locked locked(lock_); !closed_) {
+    Carrier& self = *as_carrier(&carrier);
+    self.is_detached = true;
+    self.event = std::exchange(running_, nullptr);
+    if (self.event != nullptr) {
+      if (self.event->is_posted()) decltype(posted_)::remove(*self.event);
+      self.event->detached_ = true;
+    }
+    if (std::exchange(lent_, false)) call_in(carrier, loan_, wakeups);
+    std::swap(carrier_, spare);
+    stack_ = std::move(stack);
+    calling_ = admitted_ = false;
+    idle_ = true;
+    if (posted_.first() != nullptr) wake_carrier(wakeups);
+  }
+  release(*spare);
+}
+
+bool EventQueue::finish_call(Carrier& carrier) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (Event* const event = std::exchange(running_, nullptr)) {
+  if (Event* const event = std::exchange(event_of(carrier), nullptr)) {
     ++event->calls_;
     event->waiters_.complete_all(wakeups);
-    // Here, or a callback that posts itself could be called again before its destroyer has a turn.
-    if (destroyers_.complete_first(wakeups) != nullptr) unpost(*event);
+    // Here, or a callback that posts itself could be called again after its destroyer has gone on.
+    if (event->closing_ || closed_) unpost(*event);
+    event->detached_ = false;
+    if (carrier.is_detached && event->is_posted()) enqueue(*event, wakeups);
   }
-  calling_ = false;
-  follow_priority(wakeups);
+  if (!carrier.is_detached) {
+    calling_ = false;
+    follow_priority(wakeups);
+  }
   return posted_.first() != nullptr;
 }
 
@@ -137,32 +191,39 @@ void EventQueue::follow_priority(Wakeups& wakeups) noexcept {
   }
 }
 
-void EventQueue::abandon_call_of(const TaskRecord& exiting) noexcept {
-  if (&exiting == carrier_) finish_call();
+void EventQueue::abandon_call_of(TaskRecord& exiting) noexcept {
+  if (Carrier* const carrier = as_carrier(&exiting)) finish_call(*carrier);
 }
 
 std::optional<std::uint32_t> EventQueue::post(Event& event, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if (closed_ || event.is_posted()) return std::nullopt;
+  if (!event.detached_) enqueue(event, wakeups);
+  return ++event.post_;
+}
+
+void EventQueue::enqueue(Event& event, Wakeups& wakeups) noexcept {
+  posted_.push_back(event, event.priority_);
+  wake_carrier(wakeups);
+}
+
+void EventQueue::wake_carrier(Wakeups& wakeups) noexcept {
   if (!admitted_) {
-    if (!core_.census.admit(true)) return std::nullopt;
-    admitted_ = true;
+    admitted_ = core_.census.admit(true);  // which closes only after this queue
     carrier_->id = reserve_task_ids(1);
     retain(*carrier_);
   }
-  posted_.push_back(event, event.priority_);
   follow_priority(wakeups);
   if (std::exchange(idle_, false)) {
     const Locked carrier_locked(carrier_->lock);
     wakeups.claim(*carrier_, nullptr);
   }
-  return ++event.post_;
 }
 
 bool EventQueue::unpost(Event& event) noexcept {
   if (!event.is_posted()) return false;
   ++event.post_;
-  decltype(posted_)::remove(event);
+  if (!event.detached_) decltype(posted_)::remove(event);
   return true;
 }
 
@@ -177,7 +238,8 @@ bool EventQueue::cancel(Event& event, std::optional<std::uint32_t> post) noexcep
 void EventQueue::set_priority(Event& event, std::uint8_t priority) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (std::exchange(event.priority_, priority) == priority || !event.is_posted()) return;
+  if (std::exchange(event.priority_, priority) == priority) return;
+  if (!event.is_posted() || event.detached_) return;
   decltype(posted_)::remove(event);
   posted_.push_back(event, priority);
   follow_priority(wakeups);

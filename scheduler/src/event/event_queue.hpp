@@ -4,6 +4,11 @@
 // yields between calls. So events compete with tasks through the ordinary run queue. It is made
 // with the scheduler, so that posting never allocates, and admitted at the first post.
 //
+// When a callback first waits, its carrier is *detached*: it keeps that one call and then ends, and
+// a new carrier takes over the queue. An event that is posted during its own detached call joins
+// the queue only when that call returns. If there is no memory for a new carrier, the old one
+// stays.
+//
 // `lock_` guards this queue and the state of every Event in it.
 #pragma once
 
@@ -34,29 +39,53 @@ class EventQueue {
   /// Cancels the event, and waits until the carrier has done with it.
   void forget(Event& event) noexcept;
 
+  /// For a carrier whose callback is about to wait for the first time.
+  void detach(TaskRecord& carrier) noexcept;
+
   /// Drops what is posted and refuses more. Comes before the carrier is cancelled.
   void close() noexcept;
-  /// If the task that is in exit() is the carrier, its call counts as over.
-  void abandon_call_of(const TaskRecord& exiting) noexcept;
+  /// If the task that is in exit() is a carrier, its call counts as over.
+  void abandon_call_of(TaskRecord& exiting) noexcept;
   /// For when every task has ended.
   void release_carrier() noexcept;
 
   Lock& lock() noexcept { return lock_; }
   /// Needs the lock.
-  [[nodiscard]] bool is_running(const Event& event) const noexcept { return running_ == &event; }
+  [[nodiscard]] bool is_running(const Event& event) const noexcept {
+    return running_ == &event || event.detached_;
+  }
 
  private:
   class Taking;
   class Outwaiting;
 
-  void carry();
+  /// A carrier's callable.
+  struct Carrier {
+    void operator()() { queue->carry(*this); }
+
+    EventQueue* queue;
+    bool is_detached = false;
+    Event* event = nullptr;  // of its detached call, unless the callback has destroyed that
+  };
+  using CarrierRecord = TaskWithCall<void, std::tuple<Carrier>>;
+
+  /// Null for any other task or thread.
+  static Carrier* as_carrier(Waiter* waiter) noexcept;
+  TaskRecord& make_carrier();
+  void carry(Carrier& self);
   /// Returns whether more are posted.
-  bool finish_call() noexcept;
+  bool finish_call(Carrier& carrier) noexcept;
+  /// The rest need the lock.
+  Event*& event_of(Carrier& carrier) noexcept {
+    return carrier.is_detached ? carrier.event : running_;
+  }
+  void enqueue(Event& event, Wakeups& wakeups) noexcept;
+  void wake_carrier(Wakeups& wakeups) noexcept;
   bool unpost(Event& event) noexcept;
   void follow_priority(Wakeups& wakeups) noexcept;
 
   Core& core_;
-  TaskRecord* carrier_;
+  TaskRecord* carrier_;  // the one that serves the queue
   Lock lock_;
   coro::Stack stack_;
   std::atomic<bool> stack_reserved_{false};
@@ -66,7 +95,6 @@ class EventQueue {
   std::uint8_t running_priority_ = 0;
   Loan loan_;
   bool lent_ = false;
-  WaitQueue destroyers_;
   bool admitted_ = false;
   bool idle_ = true;  // the carrier has to be woken
   bool closed_ = false;
