@@ -52,7 +52,11 @@ template <Processor::Place Place>
 }  // namespace
 
 void Waiting::arm_with_care(Waiter& self) {
-  if (!self.enrolled) this_processor()->roster().add(static_cast<TaskRecord&>(self));
+  if (!self.enrolled) {
+    auto& task = static_cast<TaskRecord&>(self);
+    // Only an event's callback is on a roster without being marked so.
+    task.roster == nullptr ? this_processor()->roster().add(task) : task.core->events.detach(task);
+  }
   // A waker will need the task's link.
   if (std::exchange(this_thread().has_yielded, false)) this_processor()->stop_rotating();
   while (true) {
