@@ -25,33 +25,33 @@ Altarray& ring_for(const Alt& alt) noexcept {
 
 [[gnu::always_inline]] inline void enqueue(Altarray& ring, Alt& alt) noexcept {
   if (ring.n++ == 0) {
-    ring.first = alt.next = alt.previous = &alt;
+    ring.sinew_first = alt.sinew_next = alt.sinew_previous = &alt;
     return;
   }
-  alt.next = ring.first;
-  alt.previous = std::exchange(ring.first->previous, &alt);
-  alt.previous->next = &alt;
+  alt.sinew_next = ring.sinew_first;
+  alt.sinew_previous = std::exchange(ring.sinew_first->sinew_previous, &alt);
+  alt.sinew_previous->sinew_next = &alt;
 }
 
 [[gnu::always_inline]] inline void dequeue(Altarray& ring, Alt& alt) noexcept {
   if (--ring.n > 0) {
-    if (ring.first == &alt) ring.first = alt.next;
-    alt.previous->next = alt.next;
-    alt.next->previous = alt.previous;
+    if (ring.sinew_first == &alt) ring.sinew_first = alt.sinew_next;
+    alt.sinew_previous->sinew_next = alt.sinew_next;
+    alt.sinew_next->sinew_previous = alt.sinew_previous;
   }
-  alt.next = nullptr;
+  alt.sinew_next = nullptr;
 }
 
 [[gnu::noinline]] void withdraw_others(const Alt& chosen) noexcept {
   chosen.task->chosen = static_cast<int>(&chosen - chosen.xalt);
   for (Alt* alt = chosen.xalt; !ends_array(*alt); ++alt) {
-    if (alt->next != nullptr) dequeue(ring_for(*alt), *alt);
+    if (alt->sinew_next != nullptr) dequeue(ring_for(*alt), *alt);
   }
 }
 
 /// Ends the wait of the ring's oldest task.
 [[gnu::always_inline]] inline void release_first(Altarray& ring) noexcept {
-  Alt& alt = *ring.first;
+  Alt& alt = *ring.sinew_first;
   dequeue(ring, alt);
   if (alt.xalt != nullptr) withdraw_others(alt);
   wake(*alt.task);
@@ -91,20 +91,20 @@ bool can_receive(const Channel& channel) noexcept {
 
 [[gnu::always_inline]] inline void send_now(Channel& channel, const void* value) noexcept {
   if (channel.arecv.n == 0) return push(channel, value);
-  copy(channel, channel.arecv.first->v, value);
+  copy(channel, channel.arecv.sinew_first->v, value);
   release_first(channel.arecv);
 }
 
 [[gnu::always_inline]] inline void receive_now(Channel& channel, void* value) noexcept {
   if (channel.nbuf == 0) {
-    copy(channel, value, channel.asend.first->v);
+    copy(channel, value, channel.asend.sinew_first->v);
   } else {
     const unsigned index = channel.off;
     channel.off = index + 1 == channel.bufsize ? 0 : index + 1;
     --channel.nbuf;
     copy(channel, value, channel.buf + std::size_t{index} * channel.elemsize);
     if (channel.asend.n == 0) return;
-    push(channel, channel.asend.first->v);
+    push(channel, channel.asend.sinew_first->v);
   }
   release_first(channel.asend);
 }
@@ -162,7 +162,7 @@ int wait_for_any(Alt* alts) noexcept {
   for (Alt* alt = alts; !ends_array(*alt); ++alt) {
     alt->task = &self;
     alt->xalt = alts;
-    alt->next = nullptr;
+    alt->sinew_next = nullptr;
     if (alt->op == CHANSND || alt->op == CHANRCV) enqueue(ring_for(*alt), *alt);
   }
   block(self, "chanalt");
@@ -175,9 +175,7 @@ void* allocate(std::size_t count, std::size_t size) noexcept {
   taskexitall(EXIT_FAILURE);
 }
 
-}  // namespace
-
-int chaninit(Channel* channel, int elemsize, int count) {
+void set_up(Channel* channel, int elemsize, int count) noexcept {
   if (elemsize < 0 || count < 0) sinew::detail::fatal("chancreate: a size or count is negative");
   *channel = {};
   channel->elemsize = static_cast<unsigned>(elemsize);
@@ -185,12 +183,19 @@ int chaninit(Channel* channel, int elemsize, int count) {
   if (count > 0 && elemsize > 0) {
     channel->buf = static_cast<unsigned char*>(allocate(channel->bufsize, channel->elemsize));
   }
+}
+
+}  // namespace
+
+// Weak, since libtask only declares it, and so a program may have defined it.
+[[gnu::weak]] int chaninit(Channel* channel, int elemsize, int count) {
+  set_up(channel, elemsize, count);
   return 1;
 }
 
 Channel* chancreate(int elemsize, int count) {
   auto* const channel = static_cast<Channel*>(allocate(1, sizeof(Channel)));
-  chaninit(channel, elemsize, count);
+  set_up(channel, elemsize, count);
   return channel;
 }
 
@@ -198,7 +203,7 @@ void chanfree(Channel* channel) {
   if (channel == nullptr) return;
   // A task in chanalt() may yet be woken through another channel, and must then not come here.
   for (Altarray* const ring : {&channel->asend, &channel->arecv}) {
-    while (ring->n > 0) dequeue(*ring, *ring->first);
+    while (ring->n > 0) dequeue(*ring, *ring->sinew_first);
   }
   std::free(channel->name);
   std::free(channel->buf);

@@ -44,7 +44,8 @@ int write_some(int fd, void* buffer, int size) noexcept {
   return persist(fd, kWritable, size, [&](std::size_t most) { return write(fd, buffer, most); });
 }
 
-/// Repeats `some` until it has moved `size` bytes, or moves none.
+}  // namespace
+
 int move_all(int (*some)(int, void*, int), int fd, void* buffer, int size) noexcept {
   int done = 0;
   while (done != size) {
@@ -55,8 +56,6 @@ int move_all(int (*some)(int, void*, int), int fd, void* buffer, int size) noexc
   }
   return done;
 }
-
-}  // namespace
 
 bool await_ready(int fd, int direction) noexcept {
   const short events = direction == 'r' ? kReadable : direction == 'w' ? kWritable : short{0};
@@ -89,8 +88,6 @@ int fdread(int fd, void* buffer, int size) {
 int fdread1(int fd, void* buffer, int size) {
   return await_ready(fd, 'r') ? fdread(fd, buffer, size) : -1;
 }
-
-int fdreadn(int fd, void* buffer, int size) { return move_all(fdread, fd, buffer, size); }
 
 int fdwrite(int fd, void* buffer, int size) { return move_all(write_some, fd, buffer, size); }
 

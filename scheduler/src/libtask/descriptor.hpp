@@ -6,4 +6,7 @@ namespace sinew::libtask {
 /// fdwait(). Gives false, with EBADF in errno, if the descriptor is or gets closed.
 bool await_ready(int fd, int direction) noexcept;
 
+/// Repeats `some` until it has moved `size` bytes, or moves none.
+int move_all(int (*some)(int, void*, int), int fd, void* buffer, int size) noexcept;
+
 }  // namespace sinew::libtask

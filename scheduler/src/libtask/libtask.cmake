@@ -6,9 +6,12 @@ sinew_library(libtask STATIC
   src/hook/next.cpp
   src/libtask/channel.cpp
   src/libtask/descriptor.cpp
+  src/libtask/fdreadn.cpp
+  src/libtask/format.cpp
   src/libtask/lock.cpp
   src/libtask/main.cpp
   src/libtask/net.cpp
+  src/libtask/print.cpp
   src/libtask/task.cpp
   src/libtask/text.cpp)
 target_include_directories(sinew_libtask SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})

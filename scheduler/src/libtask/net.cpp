@@ -2,18 +2,23 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <shared_mutex>
 #include <sinew/address.hpp>
 #include <sinew/blocking.hpp>
+#include <sinew/coro/lasting.hpp>
+#include <sinew/select.hpp>
 #include <string>
 #include <vector>
 
 #include "libtask/descriptor.hpp"
 #include "libtask/program.hpp"
+#include "program/registry.hpp"
 
 using namespace sinew::libtask;
 using sinew::Address;
@@ -60,12 +65,42 @@ std::vector<Address> resolve(const char* name, int port, int flags) {
   return addresses;
 }
 
+/// Shared by helpers while they resolve. A fork waits for it, since the C library's resolver has
+/// locks that would otherwise stay held in the child.
+std::shared_mutex resolver_in_use;
+
+[[gnu::constructor(sinew::coro::kLoadThird)]] void prepare_resolver_for_forks() {
+  pthread_atfork([] { resolver_in_use.lock(); }, [] { resolver_in_use.unlock(); },
+                 [] { std::construct_at(&resolver_in_use); });
+}
+
+/// Completes in the child of a later fork, where every task begins its wait again.
+struct BeingForked final : sinew::Operation {
+  bool attempt() override { return sinew::detail::fork_generation() != generation; }
+  bool enlist() noexcept override { return true; }
+  void withdraw() noexcept override {}
+  void result() const noexcept {}
+  sinew::Awaited awaited() const noexcept override { return {.action = "for a fork"}; }
+
+  unsigned generation = sinew::detail::fork_generation();
+};
+
 /// Lets other tasks run while the resolver works.
 std::vector<Address> resolve_aside(const char* name, int port) {
   std::vector<Address> addresses = resolve(name, port, AI_NUMERICHOST);
-  if (!addresses.empty()) return addresses;
+  if (!addresses.empty() || name == nullptr) return addresses;
   begin_io("netlookup");
-  return sinew::blocking([&] { return resolve(name, port, 0); });
+  // A task in between, because a blocking() call cannot be left, and never ends in a forked child.
+  const auto look_up = sinew::spawn([port, copy = std::string(name)] {
+    std::vector<Address> found = sinew::blocking([&] {
+      const std::shared_lock lock(resolver_in_use);
+      return resolve(copy.c_str(), port, 0);
+    });
+    return std::pair(std::move(found), errno);
+  });
+  sinew::select(sinew::on(look_up.ending(), [&] { std::tie(addresses, errno) = look_up.join(); }),
+                sinew::on(BeingForked(), [&] { addresses = resolve(name, port, 0); }));
+  return addresses;
 }
 
 int open_socket(int protocol, const Address& address) noexcept {

@@ -3,6 +3,13 @@ add_executable(libtask_scenarios scenario.c ${sources})
 target_link_libraries(libtask_scenarios PRIVATE sinew::libtask)
 target_compile_options(libtask_scenarios PRIVATE -Wall)
 
+add_executable(libtask_own_names own_names.c)
+target_link_libraries(libtask_own_names PRIVATE sinew::libtask)
+add_test(NAME Libtask.LeavesOtherNamesToTheProgramAndHasThePrintLibrary COMMAND libtask_own_names)
+set_tests_properties(Libtask.LeavesOtherNamesToTheProgramAndHasThePrintLibrary PROPERTIES
+  PASS_REGULAR_EXPRESSION "^own 3 42.-12cu.0xa\\..%d.%d.No such file or directory. +.1000\n$"
+  TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS libtask)
+
 set(aborted 134)
 
 # All that the scenario prints on both streams, and then its status, must match these expressions.
@@ -58,4 +65,5 @@ endif()
 # TSan takes tasks for threads, and follows no order between threads in the child of a fork.
 set_property(TEST Libtask.AForkedChildGoesOnWithItsOwnTasks
                   Libtask.AForkedChildDialsANameWithoutItsParentsHelper
+                  Libtask.ALookUpThatAForkInterruptsEndsInBothProcesses
              PROPERTY ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:report_bugs=0)

@@ -12,6 +12,8 @@
 
 #include "scenario.h"
 
+int fdreadn(int fd, void* buffer, int size);
+
 enum { BULK = 3 << 20 };
 
 static int ends[2];
@@ -255,5 +257,23 @@ SCENARIO(AForkedChildDialsANameWithoutItsParentsHelper) {
   pid_t child;
   CHECK(netdial(TCP, "localhost", port) >= 0);
   if ((child = fork()) == 0) _exit(netdial(TCP, "localhost", port) >= 0 ? 7 : 1);
+  CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
+}
+
+static void dial_by_name(void* channel) {
+  chansendul(channel, netdial(TCP, "localhost", (int)chanrecvul(channel)) >= 0);
+}
+
+SCENARIO(ALookUpThatAForkInterruptsEndsInBothProcesses) {
+  const int port = port_of(netannounce(TCP, "127.0.0.1", 0));
+  Channel* channel = chancreate(sizeof(unsigned long), 0);
+  int status = -1;
+  pid_t child;
+  taskcreate(dial_by_name, channel, STACK);
+  chansendul(channel, (unsigned long)port);
+  taskyield();
+  taskyield(); /* the look-up goes to a helper thread */
+  if ((child = fork()) == 0) _exit(chanrecvul(channel) ? 7 : 1);
+  CHECK(chanrecvul(channel));
   CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
 }
