@@ -24,6 +24,7 @@ sinew_library(scheduler
   src/dump/listeners.cpp
   src/dump/names.cpp
   src/dump/story.cpp
+  src/dump/stragglers.cpp
   src/dump/survey.cpp
   src/dump/symbols.cpp
   src/event/event.cpp
@@ -50,9 +51,11 @@ sinew_library(scheduler
   src/processor/truce.cpp
   src/processor/visits.cpp
   src/processor/yield.cpp
+  src/program/exit_watchdog.cpp
   src/program/registry.cpp
   src/program/report.cpp
   src/program/signals.cpp
+  src/program/task_threads.cpp
   src/program/testing.cpp
   src/reactor/reactor.cpp
   src/reactor/watch.cpp

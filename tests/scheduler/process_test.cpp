@@ -1,5 +1,6 @@
 // How a process ends: exit while schedulers run, taskmain's statuses, signals and fatal errors.
 #include <csignal>
+#include <list>
 #include <string>
 
 #include "support/child.hpp"
@@ -59,6 +60,20 @@ PLAIN_TEST(Exit, LetsAnEarlierHandlerUseTheLibrary) {
 
 THREAD_TEST(Exit, EndsTasksBeforeTheStaticObjectsThatTheyUse) {
   expect_quiet_end("poison", options, 0, "unwound 0, freed");
+}
+
+THREAD_TEST(Exit, EndsTasksBeforeStaticObjectsThatWereMadeAfterTheScheduler) {
+  expect_quiet_end("late-return", options, 0, "7 unwound 0, freed");
+  expect_quiet_end("late-task", options, 3, "7 unwound 0");
+  expect_quiet_end("late-helper", options, 3, "7 unwound 0");
+}
+
+PLAIN_TEST(Run, NamesADaemonThatHoldsItUpAndGoesOnWaiting) {
+  const ChildResult result = end_by("slow-daemon", {.processors = 2});
+  EXPECT_EQ(result.status, 0) << result;
+  for (const char* part : {"still waiting", "\"stubborn\"", "for a blocking call", "freed"}) {
+    EXPECT_CONTAINS(result.out, part);
+  }
 }
 
 PLAIN_TEST(Fork, LetsTheChildOfABusySchedulerExec) {
@@ -152,6 +167,45 @@ PLAIN_TEST(Taskmain, UnwindsItsTasksOnASignal) {
     EXPECT_EQ(result.status, 128 + signal) << result;
     EXPECT_EQ(result.out, "ready;unwound;statics;");
   }
+}
+
+PLAIN_TEST(Taskmain, NamesADaemonThatHoldsItUpAndExitsWithoutIt) {
+  const std::initializer_list<std::pair<const char*, const char*>> rows{
+      {"stubborn-reader", "running"},
+      {"stubborn-helper", "waiting for a blocking call"},
+      {"stubborn-waiter", "waiting to be cancelled"},
+      {"stubborn-user", "running"},
+  };
+  std::list<Child> children;  // all at once, since each takes a second
+  for (const auto& row : rows)
+    children.emplace_back(std::vector<std::string>{STATUSES, row.first, "3"}, kPromptly);
+  for (const auto& [body, state] : rows) {
+    const ChildResult result = children.front().finish();
+    children.pop_front();
+    EXPECT_EQ(result.status, 3) << body << ": " << result;
+    for (const char* part : {"file;", "buffered;", "statics;"}) EXPECT_CONTAINS(result.out, part);
+    EXPECT_CONTAINS(result.err, "\"stubborn\"");
+    EXPECT_CONTAINS(result.err, state);
+  }
+}
+
+PLAIN_TEST(Taskmain, FlushesAndFailsIfADestructorNeedsAHaltedTasksLock) {
+  const ChildResult result = run_child({STATUSES, "stubborn-holder"}, kPromptly);
+  EXPECT_EQ(result.status, 1) << result;
+  EXPECT_CONTAINS(result.out, "buffered;");
+  EXPECT_CONTAINS(result.err, "exit has not finished");
+}
+
+PLAIN_TEST(Taskmain, ExitsWithoutAnyOtherTaskOnlyAfterASignal) {
+  Child slow({STATUSES, "slow-worker"}, kPromptly);
+  Child stubborn({STATUSES, "stubborn-worker"}, kPromptly);
+  stubborn.await_output("ready;");
+  stubborn.send_signal(SIGTERM);
+  const ChildResult result = stubborn.finish();
+  EXPECT_EQ(result.status, 128 + SIGTERM) << result;
+  EXPECT_EQ(result.out, "ready;file;buffered;statics;");
+  EXPECT_CONTAINS(result.err, "\"stubborn\"");
+  EXPECT_EQ(slow.finish().out, "unwound;statics;");
 }
 
 PLAIN_TEST(Taskmain, EndsAtOnceOnASecondSignal) {

@@ -9,6 +9,9 @@
 ///
 /// SIGINT and SIGTERM cancel every task, and once they have unwound the status is 128 plus the
 /// signal's number. A second signal ends the process at once.
+///
+/// Daemons, and after a signal all tasks, have a second in which to unwind. Those that are left are
+/// named on standard error and never run again, and the process exits without them.
 int taskmain(int argc, char** argv);
 
 /// Define this too to configure the scheduler.

@@ -1,11 +1,14 @@
 #include "core/core.hpp"
 
 #include <sinew/coro/shadow_stack.hpp>
+#include <sinew/select.hpp>
+#include <sinew/sleep.hpp>
 #include <system_error>
 
 #include "core/host.hpp"
 #include "core/options.hpp"
 #include "dump/dump.hpp"
+#include "dump/stragglers.hpp"
 #include "program/registry.hpp"
 #include "wait/waiter.hpp"
 
@@ -169,6 +172,18 @@ bool Core::is_from_parent_process() const noexcept { return !host_ && predates_f
 void Core::wait_for_tasks(bool with_daemons) {
   if (host_) return host_->drive_until_empty(with_daemons);
   wait(Census::Emptying(census, with_daemons));
+}
+
+bool Core::wait_for_unwinding() {
+  const Processor* const caller = this_processor();
+  // A host drives its tasks itself, and a virtual second would be over at once.
+  if (host_ || (caller != nullptr && caller->core().clock.is_virtual())) {
+    wait_for_tasks(true);
+    return true;
+  }
+  if (!was_signalled()) wait_for_tasks(false);
+  return select(on(Census::Emptying(census, true), [] { return true; }),
+                on(after(kShutdownPatience), [] { return false; }));
 }
 
 void Core::begin_stop() noexcept {

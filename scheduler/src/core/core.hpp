@@ -95,6 +95,8 @@ class Core {
 
   /// Waits until no task is left, counting daemons or not.
   void wait_for_tasks(bool with_daemons);
+  /// Step 4. Returns false if daemons, or after a signal any tasks, hold it up for a second.
+  [[nodiscard]] bool wait_for_unwinding();
   /// Steps 1 to 3, and steps 5 and 6.
   void begin_stop() noexcept;
   void finish_stop() noexcept;
@@ -115,6 +117,8 @@ class Core {
   Waiter* supervisor = nullptr;
   /// The exit handler is stopping it, and nobody else should wait for that.
   std::atomic<bool> left_to_exit{false};
+  /// Its tasks have had their time to end, so exit need not wait for them again.
+  std::atomic<bool> is_overdue{false};
   /// All the tasks that fail for want of memory share this. C++ has room for only some hundreds of
   /// exceptions then, and ends the process at the next.
   const std::exception_ptr no_memory_for_a_stack;

@@ -2,6 +2,7 @@
 
 #include "core/core.hpp"
 #include "dump/deadlock.hpp"
+#include "dump/stragglers.hpp"
 #include "program/registry.hpp"
 
 namespace sinew {
@@ -41,7 +42,11 @@ void Scheduler::stop() {
   core->begin_stop();
   if (core->is_current() || core->left_to_exit) return;
   const Shield shield;
-  core->wait_for_tasks(true);
+  if (!core->wait_for_unwinding()) {
+    if (core->left_to_exit) return;
+    detail::report_stragglers(*core, nullptr, "still waiting for them");
+    core->wait_for_tasks(true);
+  }
   core->finish_stop();
 }
 
@@ -77,6 +82,24 @@ void detail::supervise(Scheduler& scheduler) {
   }
   scheduler.stop();
   stand_aside_for_exit();
+}
+
+void detail::supervise_until_exit(Scheduler& scheduler) {
+  const CoreReference core(scheduler);
+  std::exception_ptr cancellation;
+  try {
+    const Supervision supervision(scheduler);
+    scheduler.join();
+  } catch (...) {
+    cancellation = std::current_exception();
+  }
+  core->begin_stop();
+  if (const Shield shield; !core->left_to_exit && !core->wait_for_unwinding()) {
+    core->is_overdue = core->left_to_exit = true;
+  }
+  scheduler.stop();
+  stand_aside_for_exit();
+  if (cancellation) std::rethrow_exception(cancellation);
 }
 
 }  // namespace sinew

@@ -109,9 +109,10 @@ class Survey::Examiner {
   Backtrace probe_;
 };
 
-Survey::Survey(const Directory& directory, const TaskRecord* except) : left_out_(except) {
+Survey::Survey(const Directory& directory, const TaskRecord* except, const Core* only)
+    : left_out_(except) {
   try {
-    find_tasks(directory);
+    find_tasks(directory, only);
     Examiner examiner(*this, directory);
     for (Sighting& sighting : sightings_) {
       if (!examiner.examine(sighting)) release(*std::exchange(sighting.task, nullptr));
@@ -131,9 +132,9 @@ void Survey::let_go() noexcept {
   }
 }
 
-void Survey::find_tasks(const Directory& directory) {
+void Survey::find_tasks(const Directory& directory, const Core* only) {
   const auto add = [&](TaskRecord& task) {
-    if (&task == left_out_) return;
+    if (&task == left_out_ || (only != nullptr && task.core != only)) return;
     sightings_.push_back({.task = &task});
     retain(task);
   };

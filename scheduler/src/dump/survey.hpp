@@ -36,8 +36,8 @@ struct Sighting {
 
 class Survey {
  public:
-  /// Leaves out `except`, which may be null.
-  Survey(const Directory& directory, const TaskRecord* except);
+  /// Leaves out `except`, which may be null. With `only`, it has just that scheduler's tasks.
+  Survey(const Directory& directory, const TaskRecord* except, const Core* only = nullptr);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
   ~Survey();
@@ -49,7 +49,7 @@ class Survey {
  private:
   class Examiner;
 
-  void find_tasks(const Directory& directory);
+  void find_tasks(const Directory& directory, const Core* only);
   void let_go() noexcept;
 
   const TaskRecord* left_out_;

@@ -3,6 +3,7 @@
 #include <sinew/scheduler.hpp>
 #include <sinew/signals.hpp>
 
+#include "program/registry.hpp"
 #include "program/report.hpp"
 
 [[gnu::weak]] sinew::Options taskoptions() { return {}; }
@@ -11,7 +12,10 @@ namespace sinew::detail {
 namespace {
 
 struct Main {
-  int operator()() const { return taskmain(argc, argv); }
+  int operator()() const {
+    lead();
+    return taskmain(argc, argv);
+  }
   [[nodiscard]] auto presented() const noexcept { return std::tuple(&taskmain, argc, argv); }
 
   int argc;
@@ -27,7 +31,11 @@ int main(int argc, char** argv) {
   sinew::detail::dump_on_sigquit();
   int status = EXIT_FAILURE;
   try {
-    status = sinew::run(taskoptions(), sinew::detail::Main{argc, argv});
+    sinew::Scheduler scheduler(taskoptions());
+    const sinew::Task<int> first =
+        scheduler.spawn({.name = "main"}, sinew::detail::Main{argc, argv});
+    sinew::detail::supervise_until_exit(scheduler);
+    status = first.join();
   } catch (const sinew::Cancelled&) {
     return kSignalStatus + signals.signal();
   } catch (...) {

@@ -3,22 +3,26 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <list>
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
 #include "core/core.hpp"
+#include "dump/stragglers.hpp"
+#include "program/exit_watchdog.hpp"
 #include "program/report.hpp"
+#include "program/task_threads.hpp"
 #include "task/scope_access.hpp"
 
 namespace sinew::detail {
 namespace {
 
-constexpr Duration kExitPatience = std::chrono::seconds(1);
 constexpr Duration kExitPoll = std::chrono::microseconds(200);
-constexpr std::size_t kMostNamed = 20;
+/// Symbols can be large and a disk slow, and nobody may be reading standard error.
+constexpr std::chrono::seconds kTimeForReport{20};
+/// For exit handlers and static destructors, which may need a lock that a halted task holds.
+constexpr std::chrono::seconds kTimeAfterHalting{5};
 
 struct Schedulers {
   std::list<CoreReference> running;
@@ -40,6 +44,7 @@ struct Registry {
   Schedulers current;
   Schedulers left;
   bool handler_is_next = false;  // it is registered, and has not run since
+  bool has_seen_caller = false;  // exit has dealt with the task, if any, that its thread serves
   std::atomic<unsigned> forks{0};
   std::atomic<pid_t> exiting_thread{0};
 };
@@ -62,36 +67,14 @@ void start_afresh_in_child() noexcept {
 Registry::Registry() noexcept {
   pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); },
                  start_afresh_in_child);
-}
-
-void name_tasks_left(Core& core, const TaskRecord* exiting) noexcept try {
-  std::size_t count = 0;
-  std::string names;
-  const auto name = [&](const TaskRecord& task) {
-    if (&task != exiting && ++count <= kMostNamed) names += "\n  " + label(task);
-  };
-  std::vector<const TaskRecord*> running;
-  for (Processor& processor : core.processors()) {
-    processor.visit_current([&](const TaskRecord& task) {
-      name(task);
-      running.push_back(&task);
-    });
-  }
-  for (Processor& processor : core.processors()) {
-    processor.roster().for_each([&](const TaskRecord& task) {
-      if (std::ranges::find(running, &task) == running.end()) name(task);
-    });
-  }
-  if (count > kMostNamed) names += "\n  and " + std::to_string(count - kMostNamed) + " more";
-  report("exiting, though tasks have not ended a second after they were cancelled:" + names);
-} catch (const std::bad_alloc&) {
-  report("exiting, though tasks have not ended, and there is no memory with which to name them");
+  note_main_thread();
 }
 
 /// The task that called exit(), itself or through blocking(). Its processor goes on without it.
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_processor();
-  if (processor == nullptr) return Helpers::client();
+  if (processor == nullptr)
+    return std::exchange(registry->has_seen_caller, true) ? nullptr : Helpers::client();
   if (processor->core().is_hosted()) return nullptr;
   auto* const task = static_cast<TaskRecord*>(this_waiter());
   try {
@@ -102,14 +85,37 @@ TaskRecord* detach_calling_task() {
   return task;
 }
 
+/// Waits until the scheduler has no task but the one that is in exit(), or until the limit.
+bool wait_for_unwinding(const Core& core, const TaskRecord* exiting, TimePoint limit) noexcept {
+  const std::uint64_t spared = exiting != nullptr && exiting->core == &core ? 1 : 0;
+  while (core.census.count(true) > spared) {
+    if (core.is_overdue || steady_now() >= limit) return false;
+    FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
+    futex_wait(never_woken, 0, steady_now() + kExitPoll);
+  }
+  return true;
+}
+
+/// The atexit handler. Tasks have ended already, unless a plain thread other than the main one is
+/// exiting, or a destructor has made another scheduler.
 void stop_all_at_exit() {
+  end_tasks_for_exit();
+  std::list<std::unique_ptr<Scheduler>> kept;  // freed once the lock is
+  const std::lock_guard lock(registry->mutex);
+  kept.swap(registry->current.kept);
+}
+
+}  // namespace
+
+void end_tasks_for_exit() noexcept {
   Schedulers schedulers;
   {
     const std::lock_guard lock(registry->mutex);
     registry->handler_is_next = false;
     registry->exiting_thread = gettid();
+    registry->current.default_scheduler = nullptr;       // a destructor that needs one gets another
     schedulers.running.swap(registry->current.running);  // not a copy: memory may be out
-    if (schedulers.running.empty() && registry->current.kept.empty()) return;
+    if (schedulers.running.empty()) return;
   }
 
   TaskRecord* const exiting = detach_calling_task();
@@ -122,38 +128,25 @@ void stop_all_at_exit() {
     if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
   }
 
-  const TimePoint limit = steady_now() + kExitPatience;
+  const TimePoint limit = steady_now() + kShutdownPatience;
   bool all_ended = true;
   for (const CoreReference& core : schedulers.running) {
-    const std::uint64_t spared = exiting != nullptr && exiting->core == &*core ? 1 : 0;
-    while (core->census.count(true) > spared && steady_now() < limit) {
-      FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
-      futex_wait(never_woken, 0, steady_now() + kExitPoll);
-    }
-    if (core->census.count(true) > spared) {
-      name_tasks_left(*core, exiting);
-      all_ended = false;
-    }
+    if (wait_for_unwinding(*core, exiting, limit)) continue;
+    all_ended = false;
+    limit_time_for_exit(kTimeForReport);
+    report_stragglers(*core, exiting, "exiting without them");
   }
-
-  // A task that is left can reach any scheduler, so then nothing is freed.
   if (all_ended) {
     for (const CoreReference& core : schedulers.running) core->finish_stop();
+    return;
   }
-  {
-    const std::lock_guard lock(registry->mutex);
-    if (all_ended) {
-      schedulers.kept.swap(registry->current.kept);
-      registry->current.default_scheduler = nullptr;
-    } else {
-      registry->set_aside(registry->current);
-      registry->set_aside(schedulers);
-    }
-  }
-  schedulers.kept.clear();
+  // A task that is left may be in the middle of using any scheduler, so none is freed.
+  const std::lock_guard lock(registry->mutex);
+  halt_task_threads();
+  limit_time_for_exit(kTimeAfterHalting);
+  registry->set_aside(registry->current);
+  registry->set_aside(schedulers);
 }
-
-}  // namespace
 
 CoreReference current_or_default_core() {
   if (const Processor* const processor = this_processor()) return CoreReference(processor->core());
@@ -186,12 +179,13 @@ void note_stopped(Core& core) noexcept {
     registry->current.running.remove_if([&](const CoreReference& each) { return &*each == &core; });
     if (!registry->current.running.empty()) return;
   }
-  trim();
+  trim_blocks();
+  coro::trim_stacks();
 }
 
 Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
   const std::lock_guard lock(registry->mutex);
-  // Once more for each, so that it stops before any static object that is older than it.
+  // Once more for each, so that it is freed before any static object that is older than it.
   std::atexit(stop_all_at_exit);
   return *registry->current.kept.emplace_back(std::move(scheduler));
 }

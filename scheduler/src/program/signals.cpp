@@ -3,6 +3,7 @@
 #include <sinew/signals.hpp>
 
 #include "os/signals.hpp"
+#include "program/registry.hpp"
 #include "wait/thread_waiter.hpp"
 
 namespace sinew {
@@ -68,6 +69,8 @@ CancelOnSignal::~CancelOnSignal() {
 void detail::dump_on_sigquit() noexcept {
   if (has_handler(SIGQUIT, SIG_DFL)) set_handler(SIGQUIT, on_signal);
 }
+
+bool detail::was_signalled() noexcept { return listener != nullptr && received != 0; }
 
 int CancelOnSignal::signal() const noexcept { return received; }
 

@@ -4,8 +4,10 @@
 
 #include "dump/crash.hpp"
 #include "dump/deadlock.hpp"
+#include "dump/stragglers.hpp"
 #include "model.hpp"
 #include "program/report.hpp"
+#include "program/task_threads.hpp"
 
 namespace sinew::coro {
 
@@ -22,6 +24,12 @@ bool Stack::needs_guarding() const noexcept { return false; }
 namespace sinew::detail {
 
 void provide_signal_stack() noexcept {}
+void note_main_thread() noexcept {}
+void note_task_thread(Core& /*core*/) noexcept {}
+void report_stragglers(const Core& /*core*/, const TaskRecord* /*except*/,
+                       const char* /*consequence*/) noexcept {
+  model::fail("shutdown has stalled");
+}
 /// The engine finds deadlocks itself.
 bool may_deadlock() noexcept { return false; }
 void fatal(std::string_view message) noexcept { model::fail(std::string(message).c_str()); }

@@ -139,7 +139,22 @@ Cap* if_enforced(Cap& cap, bool (*can_take_more)()) {
 
 }  // namespace
 
-bool on_allocation() noexcept { return Allocations::allows_another(); }
+/// glibc aborts if it cannot record a thread_local's destructor. Sinew frees a larger block just
+/// before, which a real allocator can give out again, so this one does not refuse either.
+constinit thread_local bool is_recording_a_destructor = false;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* library);
+extern "C" int __cxa_thread_atexit(void (*destructor)(void*), void* object,
+                                   void* library) noexcept {
+  is_recording_a_destructor = true;
+  const int result = __cxa_thread_atexit_impl(destructor, object, library);
+  is_recording_a_destructor = false;
+  return result;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+bool on_allocation() noexcept { return is_recording_a_destructor || Allocations::allows_another(); }
 
 Cap* Cap::named(std::string_view name) {
   if (name.ends_with("allocation") || name == "allocations") {

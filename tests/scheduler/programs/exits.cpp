@@ -229,6 +229,47 @@ void outlive_no_static(std::size_t processors) {
   });
 }
 
+/// The task makes its static object after the scheduler, and uses it until it has unwound.
+Scheduler& use_a_late_static(std::size_t processors) {
+  static sinew::Promise<> made;
+  Scheduler& scheduler = Scheduler::create({.processors = processors});
+  scheduler.go([&scheduler] {
+    static PoisonsItself late;
+    // The scheduler is still there for a destructor, and so is a default one.
+    static const sinew::test::Finally uses_sinew([&scheduler] {
+      scheduler.stop();
+      std::printf("%d ", sinew::spawn([] { return 7; }).join());
+    });
+    made.set_value();
+    late.watch();
+  });
+  made.get();
+  return scheduler;
+}
+
+void exit_beside_a_late_static(std::size_t processors, void (*ending)()) {
+  use_a_late_static(processors).go(ending);
+  hang();
+}
+
+/// The daemon ends only once it has been named.
+void stop_a_slow_daemon(std::size_t processors) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0 || dup2(ends[1], STDERR_FILENO) < 0) std::abort();
+  sinew::run({.processors = processors}, [&] {
+    sinew::go({.name = "stubborn", .daemon = true}, [&] {
+      const sinew::Shield shield;
+      sinew::blocking([&] {
+        std::string heard;
+        for (char byte = 0; !heard.ends_with("a blocking call") && read(ends[0], &byte, 1) == 1;) {
+          heard += byte;
+        }
+        std::puts(heard.c_str());
+      });
+    });
+  });
+}
+
 void run_until_a_signal(std::size_t processors) {
   {
     const sinew::CancelOnSignal cancel;
@@ -266,6 +307,13 @@ int main(int argc, char** argv) {
       {"statics", use_from_static_destructors},
       {"handler", use_from_an_earlier_handler},
       {"poison", outlive_no_static},
+      {"late-return", [](std::size_t n) { sinew::go([] {}), use_a_late_static(n); }},
+      {"late-task", [](std::size_t n) { exit_beside_a_late_static(n, [] { std::exit(3); }); }},
+      {"late-helper",
+       [](std::size_t n) {
+         exit_beside_a_late_static(n, [] { sinew::blocking([] { std::exit(3); }); });
+       }},
+      {"slow-daemon", stop_a_slow_daemon},
       {"signal", run_until_a_signal},
       {"seeded-abort",
        [](std::size_t /*n*/) { static_cast<void>(sinew::find_failing_seed(abort, {1, 4321})); }},

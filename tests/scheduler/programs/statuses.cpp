@@ -1,6 +1,10 @@
 // A taskmain that ends in the way that its argument names. For process_test.cpp.
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <iostream>
 #include <map>
 #include <sinew/main.hpp>
 #include <sinew/sinew.hpp>
@@ -33,6 +37,11 @@ void unwind_for_ever() {
   hang();
 }
 
+void unwind_slowly() {
+  const sinew::test::Finally guard([] { sinew::sleep_for(1200ms), say("unwound"); });
+  hang();
+}
+
 void end_with_a_mutex() {
   static sinew::Mutex mutex;
   mutex.lock();
@@ -50,6 +59,40 @@ void fail_in_a_child_while_unwinding() {
     scope.go(fail);
     throw 0;
   });
+}
+
+/// Starts a task that cancellation does not end, and leaves output in two kinds of buffer.
+void start_stubborn(void (*body)(), bool daemon = true) {
+  static sinew::Promise<> started;
+  static std::ofstream file("/dev/stdout", std::ios::app);
+  std::array<int, 2> silent{};
+  if (pipe(silent.data()) != 0 || dup2(silent[0], STDIN_FILENO) < 0) std::abort();
+  sinew::go({.name = "stubborn", .daemon = daemon}, [body] {
+    const sinew::Shield shield;
+    started.set_value();
+    body();
+  });
+  started.get();
+  if (!daemon) say("ready");
+  file << "file;";
+  std::printf("buffered;");
+}
+
+void read_console() {
+  while (std::cin.get() != '\n') std::cin.clear(), std::clearerr(stdin);
+}
+
+void use_a_static_for_ever() {
+  static std::atomic<bool> destroyed{false};
+  static const sinew::test::Finally poison([] { destroyed = true, usleep(20'000); });
+  while (!destroyed) usleep(100);
+  std::abort();
+}
+
+void hold_what_a_destructor_needs() {
+  static std::mutex mutex;
+  static const sinew::test::Finally locks([] { const std::lock_guard guard(mutex); });
+  for (mutex.lock();;) pause();
 }
 
 }  // namespace
@@ -75,6 +118,13 @@ int taskmain(int argc, char** argv) {
       {"exit", [] { std::exit(9); }},  // NOLINT(concurrency-mt-unsafe)
       {"wait", [] { sinew::go(wait_and_unwind), say("ready"), hang(); }},
       {"wait-twice", unwind_for_ever},
+      {"stubborn-reader", [] { start_stubborn(read_console); }},
+      {"stubborn-helper", [] { start_stubborn([] { sinew::blocking(read_console); }); }},
+      {"stubborn-waiter", [] { start_stubborn(hang); }},
+      {"stubborn-user", [] { start_stubborn(use_a_static_for_ever); }},
+      {"stubborn-holder", [] { start_stubborn(hold_what_a_destructor_needs); }},
+      {"stubborn-worker", [] { start_stubborn(hang, false); }},
+      {"slow-worker", [] { sinew::go(unwind_slowly), fail(); }},
       {"year", [] { sinew::sleep_for(24h * 365), say("a year on"); }},
   };
   bodies.at(argv[1])();

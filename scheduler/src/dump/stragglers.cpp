@@ -1,0 +1,26 @@
+#include "dump/stragglers.hpp"
+
+#include "dump/dump.hpp"
+#include "os/futex.hpp"
+
+namespace sinew::detail {
+
+void report_stragglers(const Core& core, const TaskRecord* except,
+                       const char* consequence) noexcept {
+  const ErrnoKeeper keeper;
+  print("sinew: tasks have not ended a second after they were cancelled; ");
+  print(consequence);
+  print("\n");
+  try {
+    read_symbols();
+    const Directory directory;
+    const Survey survey(directory, except, &core);
+    std::string text;
+    on_roomy_stack([&] { text = render(survey); });
+    print(text);
+  } catch (const std::exception&) {
+    print("sinew: there is no memory with which to name them\n");
+  }
+}
+
+}  // namespace sinew::detail

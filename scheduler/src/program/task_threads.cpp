@@ -1,0 +1,148 @@
+// exit() destroys the calling thread's thread_local objects before it calls any handler or static
+// destructor, whenever those were registered. So the destructor of one is where tasks are ended.
+//
+// A thread is halted by a signal whose handler never returns. That also takes it out of a system
+// call, so the kernel no longer writes to the task's buffers.
+#include "program/task_threads.hpp"
+
+#include <pthread.h>
+#include <stdio_ext.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <sinew/coro/lasting.hpp>
+
+#include "core/core.hpp"
+#include "dump/death.hpp"
+#include "os/signals.hpp"
+#include "program/registry.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// The one that dumps use too. Programs seldom do, and by default it is ignored.
+constexpr int kHaltSignal = SIGURG;
+/// A thread that has not answered by then is in the kernel or awaits a core, and takes the signal
+/// before it runs any more of its task.
+constexpr Duration kHaltPatience = std::chrono::milliseconds(200);
+
+struct InTaskThreads;
+
+struct TaskThread : Link<InTaskThreads> {
+  pthread_t handle{};
+  Core* core = nullptr;  // set while it is listed
+  std::atomic<bool> must_halt{false};
+  std::atomic<bool> has_halted{false};
+  bool has_exit_hook = false;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local TaskThread this_task_thread;
+
+struct TaskThreads {
+  TaskThreads() noexcept;
+
+  std::mutex mutex;
+  List<TaskThread, InTaskThreads> list;
+  bool have_been_halted = false;
+};
+
+[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<TaskThreads> task_threads;
+
+TaskThreads::TaskThreads() noexcept {
+  pthread_atfork(nullptr, nullptr, [] {
+    std::construct_at(&task_threads->mutex);
+    std::construct_at(&task_threads->list);
+    this_task_thread.core = nullptr;
+  });
+}
+
+struct ExitHook {
+  ExitHook() noexcept = default;
+  ExitHook(const ExitHook&) = delete;
+  ExitHook& operator=(const ExitHook&) = delete;
+  ~ExitHook() {
+    if (std::exchange(this_task_thread.core, nullptr) != nullptr) {
+      const std::lock_guard lock(task_threads->mutex);
+      this_task_thread.unlink();
+    }
+    // Otherwise the thread is only ending. glibc does not come here when the main thread does that.
+    if (this_processor() != nullptr || Helpers::client() != nullptr || gettid() == getpid()) {
+      end_tasks_for_exit();
+    }
+  }
+};
+
+/// Returns false if there is no memory. The atexit handler then ends the tasks, only later.
+bool install_exit_hook() noexcept {
+  // glibc aborts if it cannot record the destructor. Freeing a block too large for its per-thread
+  // cache, which that record cannot come from, leaves it room.
+  constexpr std::size_t kRoom = 2048;
+  const ErrnoKeeper keeper;
+  void* volatile const room = std::malloc(kRoom);
+  if (room == nullptr) return false;
+  std::free(room);
+  thread_local const ExitHook hook;
+  return this_task_thread.has_exit_hook = true;
+}
+
+void halt_if_asked(int /*signal*/) noexcept {
+  if (!this_task_thread.must_halt) return;
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  this_task_thread.has_halted = true;
+  halt_thread();
+}
+
+/// A task that was halted in the middle of reading or printing would never unlock its stream.
+void disregard_lock_if_held(std::FILE* stream) noexcept {
+  if (ftrylockfile(stream) == 0) return funlockfile(stream);
+  __fsetlocking(stream, FSETLOCKING_BYCALLER);
+}
+
+}  // namespace
+
+void note_main_thread() noexcept {
+  if (gettid() == getpid()) install_exit_hook();
+}
+
+void note_task_thread(Core& core) noexcept {
+  TaskThread& self = this_task_thread;
+  if (self.has_exit_hook || !install_exit_hook() || core.is_hosted()) return;
+  const sigset_t halt_signal = only(kHaltSignal);
+  pthread_sigmask(SIG_UNBLOCK, &halt_signal, nullptr);
+  std::unique_lock lock(task_threads->mutex);
+  if (task_threads->have_been_halted && core.left_to_exit) {
+    lock.unlock();
+    halt_thread();
+  }
+  self.handle = pthread_self();
+  self.core = &core;
+  task_threads->list.push_back(self);
+}
+
+void halt_task_threads() noexcept {
+  const std::lock_guard lock(task_threads->mutex);
+  task_threads->have_been_halted = true;
+  struct sigaction action{};
+  action.sa_handler = halt_if_asked;
+  action.sa_flags = SA_ONSTACK | restart_after_handlers();
+  sigaction(kHaltSignal, &action, nullptr);
+  const List<TaskThread, InTaskThreads>& list = task_threads->list;
+  for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
+    if (thread == &this_task_thread || !thread->core->left_to_exit) continue;
+    thread->must_halt = true;
+    pthread_kill(thread->handle, kHaltSignal);
+  }
+  const TimePoint limit = steady_now() + kHaltPatience;
+  for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
+    for (Backoff backoff; thread->must_halt && !thread->has_halted && steady_now() < limit;) {
+      backoff.pause();
+    }
+  }
+  for (std::FILE* const stream : {stdin, stdout, stderr}) disregard_lock_if_held(stream);
+}
+
+}  // namespace sinew::detail
