@@ -5,6 +5,7 @@
 #include <sinew/wait_group.hpp>
 
 #include "core/core.hpp"
+#include "program/task_threads.hpp"
 
 namespace sinew::detail {
 
@@ -61,6 +62,7 @@ void Helpers::ensure_threads(std::size_t count) {
 
 void Helpers::serve() noexcept {
   for (Job* const job : jobs_) {
+    note_task_thread(*job->client->core);
     errno = job->error_number;
     served = job->client;
     try {

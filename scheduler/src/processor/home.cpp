@@ -7,6 +7,7 @@
 #include "dump/listeners.hpp"
 #include "processor/switch.hpp"
 #include "program/report.hpp"
+#include "program/task_threads.hpp"
 #include "wait/thread_waiter.hpp"
 
 namespace sinew::detail {
@@ -55,6 +56,7 @@ class Processor::Attachment {
  public:
   explicit Attachment(Processor& processor) noexcept : processor_(processor) {
     provide_signal_stack();
+    note_task_thread(processor.core_);
     processor.driver_ = pthread_self();
     processor.thread_state_ = coro::ThreadState::current();
     this_thread() = {.waiter = nullptr,
