@@ -18,6 +18,7 @@ class Roster {
 
   void remove(TaskRecord& task) noexcept {
     const Locked locked(lock_);
+    if (cursor_ == &task) cursor_ = cursor_->previous;
     decltype(tasks_)::remove(task);
   }
 
@@ -30,12 +31,22 @@ class Roster {
     }
   }
 
+  /// The same, one task for each call. After the last it returns false, and then begins again.
+  template <class Visit>
+  bool visit_next(Visit visit) {
+    const Locked locked(lock_);
+    cursor_ = cursor_->next;
+    if (cursor_ != &tasks_) visit(static_cast<TaskRecord&>(*cursor_));
+    return cursor_ != &tasks_;
+  }
+
   /// For debuggers.
   [[nodiscard]] const Link<InRoster>& head() const noexcept { return tasks_; }
 
  private:
   Lock lock_;
   List<TaskRecord, InRoster> tasks_;
+  Link<InRoster>* cursor_ = &tasks_;  // what visit_next() came to last
 };
 
 }  // namespace sinew::detail
