@@ -60,6 +60,10 @@ sinew_library(scheduler
   src/reactor/reactor.cpp
   src/reactor/watch.cpp
   src/reactor/watch_table.cpp
+  src/reclaim/large_rings.cpp
+  src/reclaim/parked_stacks.cpp
+  src/reclaim/reclaimer.cpp
+  src/reclaim/sweep.cpp
   src/sync/condition_variable.cpp
   src/sync/mutex.cpp
   src/sync/semaphore.cpp

@@ -23,7 +23,7 @@ if(SINEW_QUICK_TESTS)
   # It is about what the optimiser may keep across a switch.
   set_source_files_properties(migration_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endif()
-sinew_test(allocation_test SOURCES allocation_test.cpp)
+sinew_unity_test(allocation_test SOURCES allocation_test.cpp reclaim_test.cpp)
 add_subdirectory(io)
 add_subdirectory(dump)
 add_subdirectory(faults)
@@ -46,6 +46,8 @@ target_compile_definitions(statuses_with_options PRIVATE WITH_OPTIONS)
 # Unbiased locks matter wherever threads meet, and guards wherever a stack changes hands.
 sinew_test_without(membarrier,guard-markers scheduler_test "*/2:Lock.*:Race.*/8:Stuck.*:Task.*")
 sinew_test_without(lasting-guards scheduler_test "Task.*:Migration.*:Stop.*/2:Stuck.*:Hosted.*")
+
+sinew_test_without(lasting-guards allocation_test "Reclaim.*")
 
 add_subdirectory(hook)
 add_subdirectory(libtask)

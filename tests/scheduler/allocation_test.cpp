@@ -110,5 +110,31 @@ VIRTUAL_TEST(Allocation, IsNeverNeededByAnEvent) {
   EXPECT_EQ(calls_during(use), 0);
 }
 
+VIRTUAL_TEST(Allocation, IsNotNeededByCallbacksThatWait) {
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
+  Event event([] { sleep_for(1ms); });
+  const auto use = [&] {
+    for (int round = 0; round < 100; ++round) event.post(), event.wait();
+  };
+  use();
+  EXPECT_EQ(calls_during(use), 0);
+}
+
+PLAIN_TEST(Allocation, IsNotNeededByAChannelWhoseBurstsGoOn) {
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
+  run({.processors = 1}, [] {
+    Channel<std::array<char, 256>> channel(kUnbounded);
+    const auto burst_for = [&](Duration length) {
+      for (const TimePoint end = now() + length; now() < end; sleep_for(20ms)) {
+        for (int i = 0; i < 1000; ++i) channel.send({});
+        while (channel.try_recv()) {
+        }
+      }
+    };
+    burst_for(50ms);
+    EXPECT_EQ(calls_during([&] { burst_for(2500ms); }), 0);  // two looks at the channel
+  });
+}
+
 }  // namespace
 }  // namespace sinew::test

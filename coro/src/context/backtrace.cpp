@@ -24,6 +24,7 @@ struct Walk {
   std::size_t count = 0;
   bool stops_at_signal = false;
   bool is_past_trampoline = false;
+  std::uintptr_t wanted_function = 0;  // if set, nothing is recorded, and `count` is 1 once found
 };
 
 #ifdef __ARM_EABI__
@@ -47,6 +48,11 @@ std::uintptr_t address_of(_Unwind_Context* frame, Walk& /*walk*/, int& was_inter
 
 _Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* argument) {
   Walk& walk = *static_cast<Walk*>(argument);
+  if (walk.wanted_function != 0) {
+    // ARM marks a Thumb function in the lowest bit of a pointer to it.
+    walk.count = (_Unwind_GetRegionStart(frame) | 1) == (walk.wanted_function | 1) ? 1 : 0;
+    return walk.count == 1 ? _URC_END_OF_STACK : _URC_NO_REASON;
+  }
   int was_interrupted = 0;
   const std::uintptr_t address = address_of(frame, walk, was_interrupted);
   if (was_interrupted != 0 && std::exchange(walk.stops_at_signal, false)) {
@@ -74,6 +80,26 @@ walk_and_go_back(Transfer from) {
   for (std::size_t index = 0; index < count; ++index) to[index] = from[index];
 }
 
+void walk_suspended(const Context& context, const Stack& stack,
+                    std::vector<std::uintptr_t>& scratch, Walk& walk) {
+  auto* const saved = static_cast<std::byte*>(context.registers.load(std::memory_order_acquire));
+  if (!stack || saved < stack.bottom() || saved >= stack.top()) return;
+  const auto words = static_cast<std::size_t>(stack.top() - saved) / sizeof(std::uintptr_t);
+  scratch.resize(std::max(scratch.size(), kWorkingWords + words));
+
+  std::uintptr_t* place = scratch.data() + kWorkingWords;
+  const auto offset = [](void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % kAlignment;
+  };
+  while (offset(place) != offset(saved)) --place;
+  copy(reinterpret_cast<const std::uintptr_t*>(saved), words, place);
+
+  const std::span<std::byte> memory = std::as_writable_bytes(std::span(scratch));
+  const detail::valgrind::KnownStack known(memory);
+  fcontext::ontop_fcontext(place, &walk, walk_and_go_back);
+  detail::valgrind::renew(memory);  // the frames that have returned were marked as gone
+}
+
 }  // namespace
 
 std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept {
@@ -84,24 +110,15 @@ std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept
 
 std::span<std::uintptr_t> Tracer::trace(const Context& context, const Stack& stack,
                                         std::span<std::uintptr_t> room) {
-  auto* const saved = static_cast<std::byte*>(context.registers.load(std::memory_order_acquire));
-  if (!stack || saved < stack.bottom() || saved >= stack.top()) return {};
-  const auto words = static_cast<std::size_t>(stack.top() - saved) / sizeof(std::uintptr_t);
-  scratch_.resize(std::max(scratch_.size(), kWorkingWords + words));
-
-  std::uintptr_t* place = scratch_.data() + kWorkingWords;
-  const auto offset = [](void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) % kAlignment;
-  };
-  while (offset(place) != offset(saved)) --place;
-  copy(reinterpret_cast<const std::uintptr_t*>(saved), words, place);
-
   Walk walk{.room = room};
-  const std::span<std::byte> memory = std::as_writable_bytes(std::span(scratch_));
-  const detail::valgrind::KnownStack known(memory);
-  fcontext::ontop_fcontext(place, &walk, walk_and_go_back);
-  detail::valgrind::renew(memory);  // the frames that have returned were marked as gone
+  walk_suspended(context, stack, scratch_, walk);
   return room.first(walk.count);
+}
+
+bool Tracer::leads_to(const Context& context, const Stack& stack, Entry entry) {
+  Walk walk{.room{}, .wanted_function = reinterpret_cast<std::uintptr_t>(entry)};
+  walk_suspended(context, stack, scratch_, walk);
+  return walk.count == 1;
 }
 
 }  // namespace sinew::coro

@@ -69,6 +69,7 @@ StackSlot& Slab::take() noexcept {
   Set& set = warm_ != 0 ? warm_ : cold_;
   const auto i = static_cast<std::size_t>(std::countr_zero(set));
   set &= ~bit(i);
+  aged_ &= ~bit(i);
   if (guard_kinds_[i] == GuardKind::roaming) guard_kinds_[i] = install_guard(guard(slots_[i]));
   valgrind::renew(extent(slots_[i]));
   return slots_[i];
@@ -79,14 +80,15 @@ void Slab::give_back(const StackSlot& slot) noexcept {
   warm_ |= bit(index(slot));
 }
 
-void Slab::cool() noexcept {
-  cold_ |= warm_;
-  while (warm_ != 0) {
+void Slab::cool(Set stacks) noexcept {
+  cold_ |= stacks;
+  warm_ &= ~stacks;
+  while (stacks != 0) {
     // One call for each run of neighbours. Guards of every kind survive it.
-    const auto first = static_cast<std::size_t>(std::countr_zero(warm_));
-    const auto length = static_cast<std::size_t>(std::countr_one(warm_ >> first));
+    const auto first = static_cast<std::size_t>(std::countr_zero(stacks));
+    const auto length = static_cast<std::size_t>(std::countr_one(stacks >> first));
     madvise(memory_ + first * stride_, length * stride_, MADV_DONTNEED);
-    warm_ &= warm_ + bit(first);
+    stacks &= stacks + bit(first);
   }
 }
 

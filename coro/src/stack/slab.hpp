@@ -27,7 +27,14 @@ class Slab {
   [[nodiscard]] StackSlot& take() noexcept;
   void give_back(const StackSlot& slot) noexcept;
   /// Returns the memory of the warm stacks to the system.
-  void cool() noexcept;
+  void cool() noexcept { cool(warm_); }
+  /// The same for one stack that has been free since mark_aged(). False if there is none.
+  bool cool_one_aged() noexcept {
+    const Set aged = aged_ & warm_;
+    cool(aged & ~(aged - 1));
+    return aged != 0;
+  }
+  void mark_aged() noexcept { aged_ = warm_; }
   /// The memory that it takes, with its page tables. Nothing if it is dear to keep in other ways:
   /// if it is one huge stack, or its guards use up mappings.
   [[nodiscard]] std::optional<std::size_t> weigh() const noexcept;
@@ -51,6 +58,7 @@ class Slab {
   using Set = std::uint64_t;
   static Set bit(std::size_t index) noexcept { return Set{1} << index; }
   static std::size_t count(Set set) noexcept { return static_cast<unsigned>(std::popcount(set)); }
+  void cool(Set stacks) noexcept;
   [[nodiscard]] std::size_t index(const StackSlot& slot) const noexcept {
     return static_cast<std::size_t>(&slot - slots_.data());
   }
@@ -67,6 +75,7 @@ class Slab {
   std::byte* memory_;
   Set warm_ = 0;
   Set cold_ = 0;
+  Set aged_ = 0;  // not taken since mark_aged()
 };
 
 }  // namespace sinew::coro::detail

@@ -2,6 +2,7 @@
 // so rarely comes here.
 #include <pthread.h>
 
+#include <functional>
 #include <list>
 #include <map>
 #include <mutex>
@@ -38,6 +39,8 @@ struct Shelf {
     Shelf* shelf;
     List::iterator position;
     std::size_t weight = 0;  // while it is light
+    std::uint64_t aged_in_round = 0;
+    std::uint64_t set_aside_in_round = 0;
   };
 
   List& list_for(const Slab& slab) noexcept {
@@ -91,6 +94,24 @@ class Pool {
     release_all();
   }
 
+  Ageing age_one_step() noexcept {
+    const std::lock_guard lock(mutex_);
+    for (auto& [size, shelf] : shelves_) {
+      // Slabs that are used or aged go to the front, so those that this round has missed are last.
+      if (!shelf.warm.empty() && shelf.warm.back().aged_in_round != round_) {
+        age_last_slab(shelf);
+        return Ageing::in_progress;
+      }
+      if (!shelf.light.empty() && shelf.light.back().set_aside_in_round != round_) {
+        light_bytes_ -= shelf.light.back().weight;
+        shelf.light.pop_back();
+        return Ageing::in_progress;
+      }
+    }
+    ++round_;
+    return warm_bytes_ + light_bytes_ > 0 ? Ageing::needs_another_round : Ageing::finished;
+  }
+
   std::size_t in_use() noexcept {
     const std::lock_guard lock(mutex_);
     return in_use_;
@@ -103,12 +124,21 @@ class Pool {
       if (has_unmapped_ && warm_limit_ == kWarmBytes) light_limit_ = kLightBytes;
     } catch (const std::exception&) {
       warm_limit_ = kWarmBytesWhenShort;
-      const bool has_kept_any = warm_bytes_ + light_bytes_ > 0;
-      release_all();  // stacks of other sizes may have the room
-      if (!has_kept_any) throw;
+      if (!release_all()) throw;  // stacks of other sizes may have had the room
       shelf.cold.emplace_front(size, shelf);
     }
     shelf.cold.front().position = shelf.cold.begin();
+  }
+
+  void age_last_slab(Shelf& shelf) noexcept {
+    Shelf::Entry& slab = shelf.warm.back();
+    if (slab.cool_one_aged()) {
+      warm_bytes_ -= slab.stack_size();
+      if (slab.warm() == 0) shelf.cold.splice(shelf.cold.begin(), shelf.warm, slab.position);
+    } else {
+      slab.aged_in_round = round_;
+      shelf.update(slab, [&] { slab.mark_aged(); });
+    }
   }
 
   void cool_down_to(std::size_t bytes) noexcept {
@@ -131,6 +161,7 @@ class Pool {
     const std::optional<std::size_t> weight = slab.weigh();
     if (!weight || light_bytes_ + *weight > light_limit_) return false;
     light_bytes_ += slab.weight = *weight;
+    slab.set_aside_in_round = round_;
     slab.shelf->light.splice(slab.shelf->light.begin(), slab.shelf->warm, slab.position);
     return true;
   }
@@ -142,11 +173,17 @@ class Pool {
     shelf.warm.splice(shelf.warm.begin(), shelf.light, slab.position);
   }
 
-  void release_all() noexcept {
+  /// Returns whether it had kept anything.
+  bool release_all() noexcept {
+    bool has_kept_any = warm_bytes_ + light_bytes_ > 0;
     light_bytes_ = light_limit_ = 0;
-    for (auto& [size, shelf] : shelves_) shelf.light.clear();
+    for (auto& [size, shelf] : shelves_) {
+      shelf.light.clear();
+      if (shelf.cold.remove_if(std::mem_fn(&Slab::unused)) > 0) has_kept_any = true;
+    }
     cool_down_to(0);
     has_unmapped_ = false;
+    return has_kept_any;
   }
 
   std::mutex mutex_;
@@ -157,6 +194,7 @@ class Pool {
   std::size_t light_limit_ = 0;
   bool has_unmapped_ = false;
   std::size_t in_use_ = 0;
+  std::uint64_t round_ = 1;  // of ageing
 };
 
 [[gnu::init_priority(kLoadFirst)]] Lasting<Pool> pool;
@@ -203,6 +241,8 @@ void Stack::lower_guard() const noexcept {
 }
 
 std::size_t stacks_in_use() noexcept { return pool->in_use(); }
+
+Ageing age_stacks() noexcept { return pool->age_one_step(); }
 
 void trim_stacks() noexcept { pool->trim(); }
 

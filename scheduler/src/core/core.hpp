@@ -27,6 +27,7 @@
 #include "core/monitor.hpp"
 #include "event/event_queue.hpp"
 #include "processor/processor.hpp"
+#include "reclaim/sweep.hpp"
 #include "time/clock.hpp"
 
 namespace sinew::detail {
@@ -109,6 +110,7 @@ class Core {
   Census census;
   Helpers helpers;
   EventQueue events{*this};
+  Sweep sweep{*this};
   /// It belongs to run().
   std::atomic<bool> stops_when_done{false};
   /// The id of its first task, whose failure stops it.

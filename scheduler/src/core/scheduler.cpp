@@ -61,6 +61,7 @@ Resources resources() noexcept {
 }
 
 void trim() noexcept {
+  detail::reclaim_now();
   detail::trim_blocks();
   coro::trim_stacks();
 }

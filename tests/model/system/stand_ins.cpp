@@ -8,6 +8,7 @@
 #include "model.hpp"
 #include "program/report.hpp"
 #include "program/task_threads.hpp"
+#include "reclaim/reclaimer.hpp"
 
 namespace sinew::coro {
 
@@ -30,6 +31,8 @@ void report_stragglers(const Core& /*core*/, const TaskRecord* /*except*/,
                        const char* /*consequence*/) noexcept {
   model::fail("shutdown has stalled");
 }
+/// Its timed sleeps would hide a lost wake-up.
+TimePoint Reclaimer::work() noexcept { return TimePoint::max(); }
 /// The engine finds deadlocks itself.
 bool may_deadlock() noexcept { return false; }
 void fatal(std::string_view message) noexcept { model::fail(std::string(message).c_str()); }

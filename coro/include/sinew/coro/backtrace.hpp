@@ -18,6 +18,8 @@ class Tracer {
   /// `context` must stay suspended meanwhile. Gives nothing if it is not on `stack`.
   std::span<std::uintptr_t> trace(const Context& context, const Stack& stack,
                                   std::span<std::uintptr_t> room);
+  /// Whether its frames can be followed back to a call of `entry`.
+  [[nodiscard]] bool leads_to(const Context& context, const Stack& stack, Entry entry);
 
  private:
   std::vector<std::uintptr_t> scratch_;

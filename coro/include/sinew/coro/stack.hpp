@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace sinew::coro {
@@ -64,5 +65,12 @@ class Stack {
 /// Gives the memory of every unused stack back to the system. The pool does so by itself for all
 /// but the most recently used ones.
 void trim_stacks() noexcept;
+
+enum class Ageing : std::uint8_t { in_progress, needs_another_round, finished };
+
+/// One short step of a round over the unused stacks, which gives back the memory of those that have
+/// not been used since the round before. They stay mapped, so using them again allocates nothing.
+/// Schedulers make these rounds by themselves.
+[[nodiscard]] Ageing age_stacks() noexcept;
 
 }  // namespace sinew::coro

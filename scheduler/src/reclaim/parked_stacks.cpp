@@ -1,0 +1,78 @@
+// A task is *parked* once it is waiting and its registers are saved. Whoever wakes it needs its
+// lock first, so it stays off its stack, and out of every run queue, for as long as that is held
+// here.
+//
+// Its run-queue link is unused meanwhile, and every wake-up overwrites it. So a mark that is left
+// in the link shows whether the task has run since, at no cost to a switch.
+#include "reclaim/parked_stacks.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "task/life.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// What a function may use below its stack pointer on x86-64.
+constexpr std::size_t kRedZone = 128;
+
+/// Only their addresses matter.
+constinit Link<InRunQueue> seen_parked;
+constinit Link<InRunQueue> already_shrunk;
+
+Link<InRunQueue>*& mark_of(TaskRecord& task) noexcept { return task.Link<InRunQueue>::previous; }
+
+std::byte* stack_pointer_of(const TaskRecord& task) noexcept {
+  return static_cast<std::byte*>(task.context.registers.load(std::memory_order_acquire));
+}
+
+template <class Act>
+void if_parked(TaskRecord& task, Act act) noexcept {
+  // Taking a busy task's lock could cost its processor the bias.
+  if (task.queued_on.load(std::memory_order_relaxed) != nullptr) return;
+  const Locked locked(task.lock);
+  if (task.waiting && stack_pointer_of(task) != nullptr && mark_of(task) != &already_shrunk) act();
+}
+
+/// A stack is used from the top down, so only the highest pages are looked at.
+bool has_resident_pages(std::span<std::byte> memory, std::size_t page) noexcept {
+  std::array<unsigned char, 256> resident{};
+  memory = memory.last(std::min(memory.size(), resident.size() * page));
+  return mincore(memory.data(), memory.size(), resident.data()) != 0 ||
+         std::ranges::any_of(resident, [](unsigned char flags) { return (flags & 1) != 0; });
+}
+
+}  // namespace
+
+void StackShrinker::shrink(TaskRecord& task) noexcept {
+  if_parked(task, [&] { release_unused_pages(task); });
+}
+
+void StackShrinker::shrink_if_idle(TaskRecord& task) noexcept {
+  if_parked(task, [&] {
+    if (std::exchange(mark_of(task), &seen_parked) == &seen_parked) release_unused_pages(task);
+  });
+}
+
+void StackShrinker::release_unused_pages(TaskRecord& task) noexcept try {
+  mark_of(task) = &already_shrunk;
+  std::byte* const bottom = task.stack.bottom();
+  std::byte* const pointer = stack_pointer_of(task);
+  if (pointer < bottom + kRedZone || pointer >= task.stack.top()) return;  // it is in a Coroutine
+  const auto page = static_cast<std::size_t>(getpagesize());
+  const std::span unused(bottom,
+                         (static_cast<std::size_t>(pointer - bottom) - kRedZone) / page * page);
+  // Another library's coroutine may have its stack in a local array of the task's. The task's own
+  // frames then lie below the pointer, and the frames above it do not lead back to its start.
+  if (has_resident_pages(unused, page) && tracer_.leads_to(task.context, task.stack, run_tasks)) {
+    madvise(unused.data(), unused.size(), MADV_DONTNEED);
+  }
+} catch (const std::bad_alloc&) {
+  mark_of(task) = &seen_parked;  // for the next round
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,81 @@
+#include "reclaim/sweep.hpp"
+
+#include "core/core.hpp"
+#include "reclaim/large_rings.hpp"
+
+namespace sinew::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a slice may keep a processor from its tasks and timers, and the gap between two.
+constexpr Duration kSlice = 50us;
+/// Rounds over many tasks are further apart. A look at one costs up to 5 µs if that unbiases its
+/// lock, and giving back its pages some tens.
+constexpr Duration kPausePerTask = 100us;
+/// One to mark what is unused, and one to give it back.
+constexpr int kRoundsAfterActivity = 2;
+
+/// The pool and the channels belong to the process. This keeps the rounds of several schedulers
+/// from following each other so closely that memory in regular use would seem idle.
+constinit std::atomic<TimePoint> next_shared_round{};
+
+bool claim_shared_round() noexcept {
+  const TimePoint time = steady_now();
+  TimePoint due = next_shared_round;
+  return time >= due && next_shared_round.compare_exchange_strong(due, time + kSweepPeriod);
+}
+
+}  // namespace
+
+TimePoint Sweep::advance() noexcept {
+  if (is_taken_.exchange(true)) return steady_now() + kSweepPeriod;
+  const TimePoint next = run_slice();
+  is_taken_ = false;
+  return next;
+}
+
+TimePoint Sweep::run_slice() noexcept {
+  const TimePoint start = steady_now();
+  if (stage_ == Stage::between_rounds && start >= next_round_) begin_round();
+  while (stage_ != Stage::between_rounds) {
+    step();
+    if (const TimePoint time = steady_now(); time - start >= kSlice) return time + kSlice;
+  }
+  return rounds_left_ > 0 || has_activity_ ? next_round_ : TimePoint::max();
+}
+
+void Sweep::begin_round() noexcept {
+  if (has_activity_.exchange(false)) rounds_left_ = kRoundsAfterActivity;
+  if (rounds_left_ == 0) return;
+  --rounds_left_;
+  stage_ = Stage::parked_stacks;
+  next_processor_ = 0;
+  pause_ = {};
+}
+
+void Sweep::step() noexcept {
+  if (stage_ == Stage::pooled_stacks) {
+    const coro::Ageing stacks = coro::age_stacks();
+    if (stacks == coro::Ageing::in_progress) return;
+    end_round(age_large_rings() || stacks == coro::Ageing::needs_another_round);
+  } else if (next_processor_ < core_.processor_count()) {
+    const auto visit = [this](TaskRecord& task) {
+      shrinker_.shrink_if_idle(task);
+      pause_ += kPausePerTask;
+    };
+    if (!core_.processor(next_processor_).roster().visit_next(visit)) ++next_processor_;
+  } else if (claim_shared_round()) {
+    stage_ = Stage::pooled_stacks;
+  } else {
+    end_round(true);  // the other may have come too early for what these tasks have freed
+  }
+}
+
+void Sweep::end_round(bool needs_another) noexcept {
+  stage_ = Stage::between_rounds;
+  if (needs_another) rounds_left_ = std::max(rounds_left_, 1);
+  next_round_ = steady_now() + std::max(kSweepPeriod, pause_);
+}
+
+}  // namespace sinew::detail
