@@ -135,7 +135,7 @@ class Channel {
       return Put::sent;
     }
     if (buffer_.size() == capacity_) return Put::full;
-    if (SINEW_RARELY(buffer_.size() == buffer_.room())) buffer_.grow();
+    if (SINEW_RARELY(buffer_.size() == buffer_.room())) buffer_.grow(lock_);
     buffer_.push(std::move(value));
     return Put::sent;
   }

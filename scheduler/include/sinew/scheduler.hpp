@@ -29,7 +29,7 @@ class Scheduler : public detail::Launcher<Scheduler> {
   ~Scheduler();
 
   /// A scheduler that lasts until exit, which stops and frees it. Exit waits a second at most for
-  /// its tasks to unwind; it then names those that are left, and leaks what they can reach.
+  /// its tasks to unwind; it then names those that are left, and halts them.
   static Scheduler& create(const Options& options = {});
 
   /// Waits until no task is left but daemons. Its own tasks get UsageError.
@@ -68,7 +68,9 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 [[nodiscard]] Resources resources() noexcept;
-/// Gives back the memory that is kept for reuse and belongs to no processor.
+/// Gives back now what schedulers give back by themselves after a second or two: the memory of
+/// unused stacks, of drained channels and below the stack pointers of parked tasks. Also frees the
+/// task records that are kept for reuse.
 void trim() noexcept;
 
 namespace detail {

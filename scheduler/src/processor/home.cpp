@@ -193,6 +193,7 @@ void Processor::tend() noexcept {
     const TimePoint time = core_.has_monitor() ? tended_at_ : core_.clock.now();
     if (alarms_.earliest() <= time) alarms_.ring_due(time);
   }
+  reclaimer_.poll(tended_at_);
   return_credits();
 }
 

@@ -76,15 +76,16 @@ void Processor::adopt(TaskList& tasks) noexcept {
 
 /// Returns whether it was woken to search.
 bool Processor::sleep(TimePoint deadline, bool searching) noexcept {
+  const TimePoint next_reclaim = reclaimer_.poll(steady_now());
   thief_.note_sleep();
   attention_.set(Attention::kAsleep);
   core_.idlers.begin_sleep();
   if (searching) core_.idlers.end_search();
   if (deadline != TimePoint::max() || core_.has_monitor()) {
-    attention_.sleep(deadline);
+    attention_.sleep(std::min(deadline, next_reclaim));
   } else {
-    sleep_watching_for_deadlock([this](TimePoint until) {
-      attention_.sleep(until);
+    sleep_watching_for_deadlock([&](TimePoint until) {
+      attention_.sleep(std::min(until, next_reclaim));
       return steady_now() < until || attention_.has(Attention::kWork) ||
              (reactor_ && reactor_->has_events());
     });

@@ -24,6 +24,7 @@
 #include "processor/attention.hpp"
 #include "processor/run_queue.hpp"
 #include "processor/thief.hpp"
+#include "reclaim/reclaimer.hpp"
 #include "task/blocks.hpp"
 #include "task/roster.hpp"
 #include "time/alarm_queue.hpp"
@@ -52,6 +53,12 @@ class Processor {
   Roster& roster() noexcept { return roster_; }
   BlockCache& blocks() noexcept { return blocks_; }
   Thread& thread() noexcept { return thread_; }
+  Reclaimer& reclaimer() noexcept { return reclaimer_; }
+
+  // For its own thread: reclaim/reclaimer.cpp.
+
+  void release_spare_stacks() noexcept;
+  void shrink_inbox() noexcept;
 
   // For its running task: switch.hpp.
 
@@ -274,6 +281,7 @@ class Processor {
   std::uint64_t random_;
   Thief thief_{*this};
   SpinHabit habit_;
+  Reclaimer reclaimer_{*this};
   Gauge<std::uint64_t> steals_;
 
   alignas(64) AlarmQueue alarms_;
