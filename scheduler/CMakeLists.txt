@@ -26,6 +26,7 @@ sinew_library(scheduler
   src/dump/listeners.cpp
   src/dump/names.cpp
   src/dump/story.cpp
+  src/dump/stragglers.cpp
   src/dump/survey.cpp
   src/dump/symbols.cpp
   src/event/event.cpp
@@ -42,6 +43,7 @@ sinew_library(scheduler
   src/io/socket.cpp
   src/io/transfer.cpp
   src/lock/lock.cpp
+  src/os/cpu_quota.cpp
   src/os/thread.cpp
   src/os/thread_activity.cpp
   src/processor/home.cpp
@@ -53,13 +55,19 @@ sinew_library(scheduler
   src/processor/truce.cpp
   src/processor/visits.cpp
   src/processor/yield.cpp
+  src/program/exit_watchdog.cpp
   src/program/registry.cpp
   src/program/report.cpp
   src/program/signals.cpp
+  src/program/task_threads.cpp
   src/program/testing.cpp
   src/reactor/reactor.cpp
   src/reactor/watch.cpp
   src/reactor/watch_table.cpp
+  src/reclaim/large_rings.cpp
+  src/reclaim/parked_stacks.cpp
+  src/reclaim/reclaimer.cpp
+  src/reclaim/sweep.cpp
   src/sync/condition_variable.cpp
   src/sync/mutex.cpp
   src/sync/semaphore.cpp
@@ -75,6 +83,7 @@ sinew_library(scheduler
   src/wait/cancel.cpp
   src/wait/deadline.cpp
   src/wait/error_filter.cpp
+  src/wait/loans.cpp
   src/wait/select.cpp
   src/wait/thread_waiter.cpp
   src/wait/wait.cpp

@@ -5,6 +5,7 @@
 #include <sinew/wait_group.hpp>
 
 #include "core/core.hpp"
+#include "program/task_threads.hpp"
 
 namespace sinew::detail {
 
@@ -63,6 +64,7 @@ void Helpers::ensure_threads(std::size_t count) {
 void Helpers::serve() noexcept {
   Waiter& self = current_waiter();
   for (Job* const job : jobs_) {
+    note_task_thread(*job->client->core);
     errno = job->error_number;
     job->float_mode.restore();
     served = job->client;

@@ -7,6 +7,7 @@
 #include "dump/listeners.hpp"
 #include "processor/switch.hpp"
 #include "program/report.hpp"
+#include "program/task_threads.hpp"
 #include "wait/thread_waiter.hpp"
 
 namespace sinew::detail {
@@ -57,6 +58,7 @@ class Processor::Attachment {
  public:
   explicit Attachment(Processor& processor) noexcept : processor_(processor) {
     provide_signal_stack();
+    note_task_thread(processor.core_);
     processor.driver_ = pthread_self();
     processor.thread_state_ = coro::ThreadState::current();
     this_thread() = {.waiter = nullptr,
@@ -199,6 +201,7 @@ void Processor::tend() noexcept {
     if (alarms_.earliest() <= time) alarms_.ring_due(time);
   }
   if (migration.is_requested()) take_delayed_tasks();
+  reclaimer_.poll(tended_at_);
   return_credits();
 }
 

@@ -26,6 +26,7 @@
 #include "processor/migration.hpp"
 #include "processor/run_queue.hpp"
 #include "processor/thief.hpp"
+#include "reclaim/reclaimer.hpp"
 #include "task/blocks.hpp"
 #include "task/roster.hpp"
 #include "time/alarm_queue.hpp"
@@ -58,6 +59,12 @@ class Processor {
   /// What each new task starts with: that of the thread which made the scheduler.
   [[nodiscard]] const coro::FloatMode& float_mode() const noexcept { return float_mode_; }
   Thread& thread() noexcept { return thread_; }
+  Reclaimer& reclaimer() noexcept { return reclaimer_; }
+
+  // For its own thread: reclaim/reclaimer.cpp.
+
+  void release_spare_stacks() noexcept;
+  void shrink_inbox() noexcept;
 
   // For its running task: switch.hpp.
 
@@ -291,6 +298,7 @@ class Processor {
   std::uint64_t random_;
   Thief thief_{*this};
   SpinHabit habit_;
+  Reclaimer reclaimer_{*this};
   Gauge<std::uint64_t> steals_;
 
   alignas(64) AlarmQueue alarms_;
