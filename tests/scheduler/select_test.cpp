@@ -245,5 +245,10 @@ TASK_TEST(Select, ThatDoesNotWaitLosesNoValueThatArrivesMeanwhile) {
   scope.cancel();
 }
 
+VIRTUAL_TEST(Select, CopiesWhatAHandlerReturnsByReference) {
+  const Task<std::vector<int>> task = spawn([] { return std::vector(100, 7); });
+  EXPECT_EQ(select(on(task.joining(), std::identity())), std::vector(100, 7));
+}
+
 }  // namespace
 }  // namespace sinew::test

@@ -49,7 +49,8 @@ struct [[nodiscard]] Case {
   Op operation;
   Handler handler;
 
-  decltype(auto) run() {
+  /// By value, since the handler may return a reference to the result, which ends here.
+  auto run() {
     if constexpr (std::is_invocable_v<Handler&, decltype(operation.result())>) {
       return handler(operation.result());
     } else {
