@@ -20,6 +20,14 @@
 
 namespace sinew::hal {
 
+/// TRIK Studio's 2D model and the board give scripts different numbers for the same reading.
+enum class Units : std::uint8_t {
+  /// The lidar gives centimetres, and the gyroscope's rate is positive clockwise.
+  studio,
+  /// The lidar gives millimetres, and the gyroscope's rate is positive anticlockwise.
+  board,
+};
+
 /// Owns the devices, each of which lasts as long as it does. Any task or thread may call any
 /// function.
 class Robot {

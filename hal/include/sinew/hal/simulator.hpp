@@ -22,6 +22,11 @@ struct SimulatorOptions {
   /// Sensors and servos by port, in place of the standard ones: the types of Robot::configure().
   /// The world's sensors replace these in turn. Entries for other devices' ports are ignored.
   std::map<std::string, std::string> devices{};
+  /// What scripts get from the lidar and the gyroscope. C++ code reads the same either way.
+  Units script_units = Units::studio;
+  /// If set, the camera gives this folder's JPEG and PNG files in place of the floor: one for each
+  /// photo, in order of name, and then the first again.
+  std::optional<std::string> photo_folder{};
 };
 
 enum class PictureFormat : std::uint8_t { svg, png };
