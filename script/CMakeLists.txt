@@ -51,6 +51,7 @@ sinew_library(js
   src/source/source.cpp
   src/source/utf8.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
+include(engine_imports.cmake)
 
 add_subdirectory(src/brick)
 sinew_compile_by_folder(sinew_js)

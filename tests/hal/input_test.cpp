@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "helpers.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -9,6 +10,51 @@ SimulatorOptions with_input(std::string_view text) { return {.input = parse_inpu
 
 std::string input_error_for(std::string_view text) {
   return error_of<InputError>([&] { return with_input(text); });
+}
+
+std::string xml_world_error(const std::string& bytes) {
+  return error_of<InputError>([&] { return parse_world(bytes, "w.xml"); });
+}
+
+std::string region_of(const std::string& head, const std::string& id) {
+  return head +
+         "<root><world>\r<regions><region type='rectangle' x='0' y='0' width='1' height='1'\r"
+         "id='" +
+         id + "'/></regions></world></root>";
+}
+
+PLAIN_TEST(Text, KeepsEveryLineAndCharacterOfALongFile) {
+  std::string bytes;
+  std::string text;
+  for (int i = 0; i < 3000; ++i) {
+    bytes += "\xFF\r\n\xB8\r\r\xE0\n";
+    text += "я\nё\n\nа\n";
+  }
+  const Encoding cyrillic("windows-1251");
+  EXPECT_EQ(read_text(bytes, "t", cyrillic), text);
+  EXPECT_EQ(read_text(encode_text(text, Encoding("UTF-16")), "t", cyrillic), text);
+  EXPECT_CONTAINS(error_of<InputError>([&] { return read_text(bytes + '\x98', "t", cyrillic); }),
+                  "t:12001: this is not windows-1251 text");
+}
+
+PLAIN_TEST(Text, XmlIsInTheEncodingThatItsMarkOrDeclarationNames) {
+  const std::string utf16 = region_of("<?xml version='1.0' encoding='UTF-16'?>", "да");
+  for (const std::string& bytes :
+       {region_of("<?xml version='1.0' encoding='windows-1251'?>", "\xE4\xE0"),
+        region_of("\uFEFF<?xml version='1.0' encoding='windows-1251'?>", "да"),
+        region_of("<!-- \xE4 --><!-- --><!-- \xE0 -->", "да"), utf16,
+        encode_text(utf16, Encoding("UTF-16"))}) {
+    EXPECT_EQ(parse_world(bytes, "w.xml").regions.at(0).id, "да");
+  }
+}
+
+PLAIN_TEST(Text, XmlWithBadBytesOutsideCommentsIsRefused) {
+  EXPECT_CONTAINS(xml_world_error(region_of("<!-- \xE4 -->", "\xE4\xE0")),
+                  "w.xml:3: this is not UTF-8 text; save the file as UTF-8, or name its encoding");
+  EXPECT_CONTAINS(xml_world_error(region_of("<?xml version='1.0' encoding='utf-8'?>", "\xE4")),
+                  "w.xml:3: this is not utf-8 text, as its XML declaration says");
+  EXPECT_CONTAINS(xml_world_error(region_of("<?xml version='1.0' encoding='elvish'?>", "a")),
+                  "w.xml:1: \"elvish\" is no encoding");
 }
 
 TASK_TEST(Feed, GivesEachReaderEveryEventInOrder) {
@@ -148,7 +194,7 @@ PLAIN_TEST(TimedInput, ABadLineIsRefusedWithFileLineAndCause) {
   EXPECT_EQ(input_error_for("1 key Space"),
             "i.txt:1: \"Space\" must be Up, Down, Left, Right, Enter, Esc or Power");
   EXPECT_EQ(input_error_for("1 mail hello"), "i.txt:1: \"hello\" must be the sender's hull number");
-  EXPECT_EQ(input_error_for("1 mail 1 \xFF"), "i.txt:1: this is not UTF-8 text");
+  EXPECT_CONTAINS(input_error_for("1 mail 1 \xFF"), "i.txt:1: this is not UTF-8 text");
   for (const char* const line : {"-1 key Up", "nan key Up", "1", "1 key Up twice", "1 pad 1 0",
                                  "1 pad 1 101 0", "1 pad 99 0 0", "1 btn 1 sideways", "1 jump"}) {
     EXPECT_TRUE(input_error_for(line).starts_with("i.txt:1: ")) << line;

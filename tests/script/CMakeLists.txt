@@ -9,11 +9,13 @@ if(TARGET sinew_js)
     js_api_test.cpp
     js_habits_test.cpp
     js_limits_test.cpp
+    js_memory_test.cpp
     js_report_test.cpp
     js_runner_test.cpp
     js_signals_test.cpp
     js_source_test.cpp
     js_system_test.cpp
+    js_text_test.cpp
     js_threads_test.cpp)
   add_subdirectory(cli)
   add_subdirectory(serve)

@@ -29,11 +29,11 @@ VIRTUAL_TEST(Clock, IsTheRunsOwn) {
     print(script.time());
     script.wait(3600000.9);
     script.wait(-5);
-    print([script.time(), Date.now(), +new Date()].map(t => t - 1577836800000));
+    print([script.time(), Date.now(), +new Date()]);
     class Day extends Date {}
     print([+new Date(5), Date.UTC(1970, 0, 2), new Day() instanceof Day, new Date() instanceof Date,
            +new Day() == Date.now(), Date() == new Date().toString()]);)"),
-            "1577836800000\n[3600000, 3600000, 3600000]\n[5, 86400000, true, true, true, true]\n");
+            "0\n[3600000, 3600000, 3600000]\n[5, 86400000, true, true, true, true]\n");
 }
 
 VIRTUAL_TEST(Clock, AdvancesInALoopThatNeverWaits) {
@@ -48,6 +48,12 @@ TASK_TEST(Clock, FollowsTheCalendarInRealTime) {
   const auto seen = std::stoll(run_js("script.wait(3); print('' + Date.now())", {}));
   EXPECT_GE(seen, before + 3);
   EXPECT_LE(seen, calendar());
+}
+
+TASK_TEST(Clock, CanStartAtZeroInRealTimeToo) {
+  const TimePoint before = now();
+  const auto seen = std::stoll(run_js("print(script.time())", {.clock_starts_at_zero = true}));
+  EXPECT_LE(std::chrono::milliseconds(seen), now() - before);
 }
 
 VIRTUAL_TEST(Random, FollowsTheSeed) {
@@ -222,22 +228,6 @@ VIRTUAL_TEST(JsErrors, PassingTheMemoryLimitIsAnError) {
             "p.js:2: in thread \"main\": RangeError: out of memory");
   EXPECT_EQ(run_js("for (var i = 0; i < 1e5; i++) { var a = [i]; a.push(a) } print(i)", small),
             "100000\n");
-}
-
-PLAIN_TEST(Source, TakesFilesAsPeopleSaveThem) {
-  for (const char* const bytes : {"a\nб\n",
-                                  "\xEF\xBB\xBF"
-                                  "a\r\nб\r\n",
-                                  "a\rб\n", "a\r\r\nб\n"}) {
-    const js::Source source("p.js", bytes);
-    EXPECT_EQ(source.text(), "a\nб\n");
-    EXPECT_EQ(source.first_damaged_line(), 0);
-  }
-  const js::Source damaged("p.js", "a\n'\xCF \xF0 \xE8';\n'\xE9'");
-  EXPECT_EQ(damaged.line(2), "'\uFFFD \uFFFD \uFFFD';");
-  EXPECT_EQ(damaged.line(3), "'\uFFFD'");
-  EXPECT_EQ(damaged.first_damaged_line(), 2);
-  EXPECT_THROW(js::Source("p.js", std::string("\xFF\xFEx\0", 4)), hal::InputError);
 }
 
 }  // namespace

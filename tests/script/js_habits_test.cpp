@@ -27,10 +27,6 @@ VIRTUAL_TEST(Habits, HostObjectsTakeNewPropertiesAndMethods) {
             "waits\nleft10\n");
 }
 
-VIRTUAL_TEST(Habits, ByteOrderMarksAreDroppedAnywhere) {
-  EXPECT_EQ(run_js("var ab = 'c\uFEFFd'; print(a\uFEFFb.length)"), "2\n");
-}
-
 VIRTUAL_TEST(Habits, StringsCanBeFormatted) {
   EXPECT_EQ(run_js("print('{0}{1} {0} {2} {3} {x} {} {{1}} {0'.format('я', null, undefined))"),
             "яnull я {2} {3} {x} {} {null} {0\n");

@@ -51,6 +51,38 @@ TASK_TEST(Stalls, CallsThatTakeTurnsKeepTheirResults) {
             "true\ntrue\ntrue\n");
 }
 
+// Most of this call is in localtime_r(), whose lock the other thread needs too.
+TASK_TEST(Stalls, NoThreadIsSwitchedOutWhileTheCLibraryHoldsALock) {
+  EXPECT_EQ(run_js(R"(
+    function work() { Array(3e4).fill(Object.assign(new Date(), {toString: Date.prototype.getHours})).join() }
+    function main() {
+      for (var n = 0; n < 3; n++) Threading.startThread(n, work);
+      while (n--) Threading.joinThread(n);
+      print('done');
+    })",
+                   {}),
+            "done\n");
+}
+
+VIRTUAL_TEST(Pace, EveryCallOfTheHostCostsTime) {
+  for (const auto& [call, most] : {std::pair{"script.readAll('absent')", 40},
+                                   {"script.system('true')", 40},
+                                   {"gc()", 40},
+                                   {"print()", 400},
+                                   {"Threading.receiveMessage(false)", 40'000}}) {
+    const std::string output =
+        run_js("for (var n = 0; script.time() < 10; n++)" + std::string(call) + "; throw n");
+    EXPECT_LE(std::stoi(output.substr(output.find("exception: ") + 11)), most) << call;
+  }
+}
+
+VIRTUAL_TEST(JsLimits, WhatAProgramPrintsHasALimit) {
+  const std::string report =
+      run_js("print('abc'); script.sendMessage('d'); print('e')", {.print_limit = 7});
+  EXPECT_TRUE(report.starts_with("abc\nd\np.js:1: ")) << report;
+  EXPECT_CONTAINS(report, "the program has printed too much; the limit is 7 bytes");
+}
+
 // Without an engine, whose interrupts would take seconds to come this often.
 VIRTUAL_TEST(Pace, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
   Rig().program.run([](script::Thread& self) {

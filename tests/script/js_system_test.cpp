@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sinew/sinew.hpp>
+#include <sstream>
 
 #include "js_rig.hpp"
 #include "support/folder.hpp"
@@ -26,6 +27,15 @@ class Site {
   void put(const std::string& name, std::string_view bytes) const { root_.write(name, bytes); }
   [[nodiscard]] std::string get(const std::string& name) const {
     return fs::exists(path(name)) ? root_.read(name) : "(none)";
+  }
+
+  /// What run() gives, less the notices.
+  [[nodiscard]] std::string output_of(const std::string& text) const {
+    std::istringstream said(run(text));
+    std::string output;
+    for (std::string line; std::getline(said, line);)
+      output += line.starts_with('!') ? "" : line + '\n';
+    return output;
   }
 
   /// The program has the folder's path in `root`. Notices appear as lines that begin with "!".
@@ -56,17 +66,34 @@ TASK_TEST(Files, AreAppendedToReadByLinesAndRemoved) {
     print(script.readAll(file));
     script.writeToFile(file, 'один\r\n');
     script.writeToFile(file, 2);
-    script.writeData(file, [10, 256 + 65, 0xff]);
-    script.writeData(file, new Uint8Array([66]));
+    script.writeData(file, [10, 256 + 65, 0xd1]);
+    script.writeData(file, new Uint8Array([0x8f]));
     print(JSON.stringify(script.readAll(file)));
     script.writeToFile(root + 'gone', '');
     script.removeFile(root + 'gone');
     script.removeFile(root + 'gone');)"),
-            "[]\n[\"один\\n\",\"2\\n\",\"A\uFFFDB\"]\n");
-  EXPECT_EQ(site.get("log.txt"),
-            "один\r\n2\nA\xff"
-            "B");
+            "!there is no file to read: " + site.path("log.txt") +
+                "\n[]\n[\"один\\n\",\"2\\n\",\"Aя\"]\n");
+  EXPECT_EQ(site.get("log.txt"), "один\r\n2\nAя");
   EXPECT_EQ(site.get("gone"), "(none)");
+}
+
+VIRTUAL_TEST(Files, AreReadWrittenAndIncludedInTheRunsEncoding) {
+  const Site site;
+  site.put("scripts/old", "\xE4\xE0\r\xED\xE5\xF2\r\n");
+  site.put("scripts/wide", {"\xFF\xFE\x34\x04\x30\x04\r\0\n\0", 10});
+  site.put("scripts/lib.js", "// \xE4\nword = '\xE4\xE0'");
+  const std::string text = R"(
+    include('lib.js');
+    script.writeToFile('own', word);
+    print(JSON.stringify(['old', 'wide', 'own'].map(script.readAll)));
+    try { script.writeToFile('own', 'é') } catch (e) { print(e.message) })";
+  EXPECT_EQ(site.run(text, {.encoding = hal::Encoding("cp1251")}),
+            "[[\"да\\n\",\"нет\\n\"],[\"да\\n\"],[\"да\"]]\n"
+            "cp1251 lacks the first character of \"é\"\n");
+  EXPECT_EQ(site.get("out/own"), "\xE4\xE0");
+  EXPECT_CONTAINS(site.run(text), "Error: lib.js:2: this is not UTF-8 text");
+  EXPECT_CONTAINS(site.run("script.readAll('old')"), "Error: old:1: this is not UTF-8 text");
 }
 
 VIRTUAL_TEST(Files, AFailureIsANoticeAndTheProgramGoesOn) {
@@ -126,7 +153,7 @@ VIRTUAL_TEST(Sandbox, ReadsLookInTheOutputFolderThenTheScriptsAndNowhereElse) {
            "\xEF\xBB\xBF"
            "given");
   site.put("secret", "secret");
-  EXPECT_EQ(site.run(R"(
+  EXPECT_EQ(site.output_of(R"(
     print(['data', '/home/root/trik/scripts/data', root + 'scripts/data', '../secret',
            root + 'secret', '/home/root/trik/scripts/../secret', ''].map(script.readAll));
     script.writeToFile('data', 'own');
@@ -141,14 +168,17 @@ VIRTUAL_TEST(Sandbox, LinksDoNotLeadOut) {
   fs::create_symlink(site.path("secret"), site.path("scripts/link"));
   fs::create_symlink(site.path(""), site.path("out/up"));
   fs::create_symlink(site.path("new"), site.path("out/dangling"));
-  EXPECT_EQ(site.run(R"(
+  EXPECT_EQ(
+      site.run(R"(
     print(['link', 'up/secret', 'none/../link', 'none/../up/secret'].flatMap(script.readAll));
     script.writeToFile('up/secret', 1);
     script.removeFile('up/secret');
     script.writeToFile('dangling', 1);)"),
-            "[]\n!cannot write up/secret: Permission denied\n"
-            "!cannot remove up/secret: Permission denied\n"
-            "!cannot write dangling: Too many levels of symbolic links\n");
+      "!there is no file to read: link\n!there is no file to read: up/secret\n"
+      "!there is no file to read: none/../link\n!there is no file to read: none/../up/secret\n"
+      "[]\n!cannot write up/secret: Permission denied\n"
+      "!cannot remove up/secret: Permission denied\n"
+      "!cannot write dangling: Too many levels of symbolic links\n");
   EXPECT_EQ(site.get("secret"), "secret");
   EXPECT_EQ(site.get("new"), "(none)");
 }
@@ -158,7 +188,7 @@ VIRTUAL_TEST(Sandbox, AnAllowedFolderIsUsedWhereItIs) {
   fs::create_directory(site.path("maps"));
   site.put("maps-too", "secret");
   site.sandbox.allowed_folders = {site.path("maps/")};
-  EXPECT_EQ(site.run(R"(script.writeToFile(root + 'maps/m', 1);
+  EXPECT_EQ(site.output_of(R"(script.writeToFile(root + 'maps/m', 1);
                         print(script.readAll('../maps/m'), script.readAll(root + 'maps-too')))"),
             "[1][]\n");
   EXPECT_EQ(site.get("maps/m"), "1");
@@ -177,7 +207,7 @@ VIRTUAL_TEST(Sandbox, WhatAProgramWritesHasALimit) {
 VIRTUAL_TEST(Sandbox, ANameThatIsTooLongForTheSystemIsNoFile) {
   const Site site;
   site.put("scripts/data", "given");
-  EXPECT_EQ(site.run("print([10, 5000].map(n => script.readAll('./'.repeat(n) + 'data')))"),
+  EXPECT_EQ(site.output_of("print([10, 5000].map(n => script.readAll('./'.repeat(n) + 'data')))"),
             "[[given], []]\n");
 }
 
@@ -201,7 +231,7 @@ void check_the_shell() {
 
   // The command's child holds the pipe open for as long as it lives.
   const auto ended = spawn([&] { return blocking([&] { return site.get("pipe"); }); });
-  EXPECT_EQ(site.run(R"(
+  EXPECT_EQ(site.output_of(R"(
     function victim() {
       script.system(`(echo > ${root}begun; exec sleep 1000) > ${root}pipe; true`, true);
       print('went on');

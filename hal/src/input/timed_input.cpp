@@ -1,4 +1,3 @@
-#include <boost/nowide/utf/convert.hpp>
 #include <limits>
 #include <map>
 #include <sinew/hal/timed_input.hpp>
@@ -15,30 +14,15 @@ constexpr double kLatestSecond = 1e9;
 /// Studio's do, sees it.
 constexpr Duration kKeyPress = std::chrono::milliseconds(150);
 
-/// As UTF-8, without a byte order mark. Windows' shell and Notepad may write UTF-16.
-std::string decoded(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
-    return std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  }
-  std::u16string units;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    const auto high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-    const auto low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    units.push_back(static_cast<char16_t>(high << 8 | low));
-  }
-  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
-}
-
 class InputReader {
  public:
-  explicit InputReader(std::string_view file) : file_(file) {}
+  InputReader(DecodedText decoded, std::string_view file)
+      : decoded_(std::move(decoded)), file_(file) {}
 
-  std::vector<TimedInput> read(std::string_view text) {
-    for (; !text.empty(); ++line_number_) {
-      const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-      text.remove_prefix(line.size());
-      text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+  std::vector<TimedInput> read() {
+    for (std::string_view text = decoded_.text; !text.empty(); ++line_number_) {
+      const std::string_view line = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(line.size() + 1, text.size()));
       if (!trim(line).empty() && !trim(line).starts_with('#')) read_line(line);
     }
     return std::move(input_);
@@ -46,7 +30,9 @@ class InputReader {
 
  private:
   void read_line(std::string_view line) {
-    if (valid_utf8(line) != line) refuse("this is not UTF-8 text");
+    if (line.find(kBadByte) != std::string_view::npos) {
+      decoded_.refuse(file_, static_cast<std::size_t>(line.data() - decoded_.text.data()));
+    }
     const std::string_view when = take_word(line);
     const std::optional<double> seconds = to_number(when, 0.0, kLatestSecond);
     if (!seconds) refuse(in_quotes(when) + " must be a time in seconds, such as 2.5");
@@ -100,6 +86,7 @@ class InputReader {
     throw InputError(std::string(file_) + ':' + std::to_string(line_number_) + ": " + cause);
   }
 
+  DecodedText decoded_;
   std::string_view file_;
   std::size_t line_number_ = 1;
   std::vector<TimedInput> input_;
@@ -108,12 +95,13 @@ class InputReader {
 
 }  // namespace
 
-std::vector<TimedInput> parse_input(std::string_view text, std::string_view file) {
-  return InputReader(file).read(decoded(text));
+std::vector<TimedInput> parse_input(std::string_view text, std::string_view file,
+                                    const Encoding& encoding) {
+  return InputReader(decode_text(text, encoding), file).read();
 }
 
-std::vector<TimedInput> load_input(const std::string& path) {
-  return parse_input(read_input_file(path, kLimitInMib), path);
+std::vector<TimedInput> load_input(const std::string& path, const Encoding& encoding) {
+  return parse_input(read_input_file(path, kLimitInMib), path, encoding);
 }
 
 }  // namespace sinew::hal

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pugixml.hpp>
-#include <sinew/hal/input_file.hpp>
+#include <sinew/hal/text_file.hpp>
 #include <string>
 #include <string_view>
 
@@ -11,8 +11,9 @@ namespace sinew::hal {
 /// Every refusal is an InputError that reads "FILE:LINE: cause".
 class XmlFile {
  public:
-  /// Refuses what is not XML. The text must outlive this.
-  XmlFile(std::string_view text, std::string_view name);
+  /// Refuses what is not XML, and bad bytes outside comments. `encoding` is for a file that has
+  /// neither a byte order mark nor an encoding in its declaration.
+  XmlFile(std::string_view bytes, std::string_view name, const Encoding& encoding = {});
 
   [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -28,10 +29,9 @@ class XmlFile {
  private:
   [[nodiscard]] std::string place(std::ptrdiff_t offset) const;
 
-  std::string_view text_;
+  DecodedText decoded_;
   std::string name_;
   pugi::xml_document document_;
-  bool offsets_are_bytes_ = false;  // pugixml counts in the text as converted to UTF-8
 };
 
 }  // namespace sinew::hal

@@ -24,7 +24,7 @@ void repeat(Session& session, int milliseconds, const Value& function);
 void enter_event_mode(Session& session);
 void quit(Session& session);
 
-/// Milliseconds since 1970, by the run's clock.
+/// Milliseconds by the run's clock.
 double clock_time(Session& session);
 
 /// Appends what print() shows for a value.

@@ -127,6 +127,7 @@ void read_to_end(ReadSome read_some, std::string& bytes, std::size_t limit,
 }  // namespace
 
 Files& Files::of(Session& session) {
+  session.charge_turn();
   Shared& shared = session.shared();
   return shared.state<Files>(session.thread().options().sandbox,
                              shared.source ? shared.source->file() : std::string());

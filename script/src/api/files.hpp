@@ -14,7 +14,7 @@ class Session;
 /// order of threads would depend on the disk.
 class Files {
  public:
-  /// The program's own.
+  /// The program's own, for one call, which is charged a turn of virtual time.
   [[nodiscard]] static Files& of(Session& session);
 
   /// `file` is the program's, or empty.

@@ -12,11 +12,15 @@ std::string print(Session& session, const Rest& values) {
   std::string text;
   for (const Value& value : values) append_printed(text, value);
   text += '\n';
-  if (!session.defining()) session.thread().print(text);
+  if (!session.defining()) session.print(text);
   return text;
 }
 
-void collect_garbage(Session& session) { JS_RunGC(JS_GetRuntime(session.engine().context())); }
+void collect_garbage(Session& session) {
+  session.charge_turn();
+  JS_RunGC(JS_GetRuntime(session.engine().context()));
+}
+
 /// QtScript's.
 int version() { return 1; }
 

@@ -60,7 +60,7 @@ int random_between(Session& session, int first, int second) {
 }
 
 /// How old programs show text on the PC.
-void show_on_pc(Session& session, const std::string& text) { session.thread().print(text + '\n'); }
+void show_on_pc(Session& session, const std::string& text) { session.print(text + '\n'); }
 
 constexpr auto kScript = table(                      //
     bind<wait_for>("wait", InPass::skipped),         //

@@ -10,7 +10,6 @@
 #include "api/api.hpp"
 #include "api/binding.hpp"
 #include "api/files.hpp"
-#include "source/utf8.hpp"
 
 namespace sinew::js {
 namespace {
@@ -34,42 +33,54 @@ void remark_on_failure(Session& session, Call call) {
   }
 }
 
-Value read_all(Session& session, const std::string& name) {
-  Engine& engine = session.engine();
-  std::string text;
+/// Empty, with a notice, if the file cannot be read.
+std::string read_file(Session& session, const std::string& name) {
+  std::string bytes;
   remark_on_failure(session, [&] {
     const std::optional<std::string> path = Files::of(session).find(name);
-    if (!path) return;
+    if (!path) return session.remark("there is no file to read: " + name);
     // The text is held twice, and the engine may need two bytes for each of its own.
     const Allowance& memory = *session.shared().memory;
     try {
-      text = Files::read(*path, (memory.limit - std::min(memory.used, memory.limit)) / 3);
+      bytes = Files::read(*path, (memory.limit - std::min(memory.used, memory.limit)) / 3);
     } catch (const std::system_error& error) {
       if (error.code() != std::errc::file_too_large) throw;
       throw std::length_error("out of memory: " + name + " is too large to read");
     }
   });
-  std::erase(text, '\r');
-  text = valid_utf8(text);
+  return hal::read_text(bytes, name, session.shared().options.encoding);
+}
+
+Value lines_of(Engine& engine, std::string_view text) {
   Value lines = engine.make_array();
-  std::uint32_t count = 0;
-  for (std::size_t begin = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-       begin < text.size();) {
-    const std::size_t end = std::min(text.find('\n', begin), text.size() - 1) + 1;
-    lines.define(count++, engine.make(text.substr(begin, end - begin)));
-    begin = end;
+  for (std::uint32_t count = 0; !text.empty(); ++count) {
+    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    lines.define(count, engine.make(text.substr(0, length)));
+    text.remove_prefix(length);
   }
   return lines;
 }
 
+Value read_all(Session& session, const std::string& name) {
+  const std::shared_ptr<const std::string>& data = session.shared().options.data;
+  if (!data) return lines_of(session.engine(), read_file(session, name));
+  session.charge_turn();
+  return lines_of(session.engine(), *data);
+}
+
+void write_bytes(Session& session, const std::string& name, const std::string& bytes) {
+  remark_on_failure(session, [&] { Files::of(session).append(name, bytes); });
+}
+
+// In the encoding in which it will be read back.
 void write_text(Session& session, const std::string& name, const std::string& text) {
-  remark_on_failure(session, [&] { Files::of(session).append(name, text); });
+  write_bytes(session, name, hal::encode_text(text, session.shared().options.encoding));
 }
 
 void write_data(Session& session, const std::string& name, const std::vector<int>& numbers) {
   std::string bytes(numbers.size(), '\0');
   std::ranges::transform(numbers, bytes.begin(), [](int n) { return static_cast<char>(n); });
-  write_text(session, name, bytes);
+  write_bytes(session, name, bytes);
 }
 
 void remove_file(Session& session, const std::string& name) {
@@ -88,6 +99,7 @@ void await_end(const Process& process) {
 // Standard output is for print() alone. A command that is not awaited is the grandchild of this
 // process, so that it can outlive the program and leave no zombie.
 void run_shell(Session& session, const std::string& command, std::optional<bool> awaited) {
+  session.charge_turn();
   if (!session.thread().options().sandbox.allow_shell) {
     return session.remark("the shell is not allowed, so this was not run: " + command);
   }
@@ -102,8 +114,8 @@ void include(Session& session, const std::string& name) {
   Shared& shared = session.shared();
   const std::optional<std::string> path = Files::of(session).find_library(name);
   if (!path) throw std::runtime_error("cannot include \"" + name + "\": there is no such file");
-  const auto source =
-      std::make_shared<Source>(name, Files::read(*path, shared.options.source_limit));
+  const auto source = std::make_shared<Source>(
+      name, Files::read(*path, shared.options.source_limit), shared.options.encoding);
   if (shared.sources.size() < kMostSources) shared.sources.emplace(name, source);
   Engine& engine = session.engine();
   engine.run(compile_part(engine, *source, Scoping::local)).call();

@@ -1,9 +1,13 @@
 #include "cli/console.hpp"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 namespace sinew::cli {
 namespace {
@@ -69,19 +73,24 @@ script::Observer console(bool at_once) {
           .notice = tell_notice};
 }
 
-js::Source load_source(const std::string& path, const js::Options& options) {
-  js::Source source = js::Source::load(path, options.source_limit >> 20);
-  if (const int line = source.first_damaged_line()) {
-    tell(path + ':' + std::to_string(line) +
-         ": warning: bytes that are not UTF-8 were replaced; save the file as UTF-8");
-  }
-  return source;
-}
-
 void stop_and_flush(script::Runner& runner) {
   const Shield shield;
   runner.stop();
   if (!with_timeout(kLastOutput, [&] { runner.flush(); })) std::_Exit(kInterrupted);
+}
+
+// A write that waits for a reader cannot be cancelled, and holds the stream's lock.
+void exit_if_output_is_stuck() {
+  std::thread([] {
+    while (true) {
+      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+        pollfd writable{.fd = stream, .events = POLLOUT, .revents = 0};
+        const auto patience = static_cast<int>(kLastOutput / std::chrono::milliseconds(1));
+        if (poll(&writable, 1, patience) == 0) std::_Exit(kInterrupted);
+      }
+      std::this_thread::sleep_for(kLastOutput / 10);
+    }
+  }).detach();
 }
 
 ExitStatus status_of(const std::function<ExitStatus()>& command) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <sinew/js/javascript.hpp>
+#include <sinew/hal/input_file.hpp>
 #include <sinew/script/runner.hpp>
 
 namespace sinew::cli {
@@ -24,11 +24,11 @@ void show_status(const std::string& line);
 /// Passes on output and notices. `at_once` leaves nothing in a buffer.
 [[nodiscard]] script::Observer console(bool at_once);
 
-/// Warns of bytes that are not UTF-8. Throws hal::InputError.
-[[nodiscard]] js::Source load_source(const std::string& path, const js::Options& options);
-
 /// After Ctrl-C: stops the program, and ends the process if nobody reads the rest of its output.
 void stop_and_flush(script::Runner& runner);
+/// For a command that is leaving after a signal, and has stopped its motors or is about to: from
+/// now on the process ends if its standard output or error stays full for a second.
+void exit_if_output_is_stuck();
 
 /// Gives the status of `command`, or tells what it has thrown and gives the status for that.
 [[nodiscard]] ExitStatus status_of(const std::function<ExitStatus()>& command);

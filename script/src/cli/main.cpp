@@ -16,7 +16,7 @@ Exit status:
   0    success
   1    an error in the program, or a deadlock
   2    bad usage, or a file that cannot be read or written
-  3    the time limit was reached
+  3    the limit of robot time or of processor time was reached
   130  interrupted
 
 Examples:
@@ -81,7 +81,8 @@ void add_limits(CLI::App& app, StageOptions& options) {
   script::ProgramOptions& program = options.program;
   add("--max-memory", "Of the whole program", javascript.memory_limit, kMib);
   add("--max-source", "Of its file, and of each that it includes", javascript.source_limit, kMib);
-  add("--max-output", "Written to files, on the simulator", program.sandbox.output_limit, kMib);
+  add("--max-output", "Printed, and as much written to files, on the simulator",
+      program.sandbox.output_limit, kMib);
   add("--max-threads", "Running at once", program.limits.threads);
   add("--max-messages", "Unread, between threads", program.limits.messages);
   add("--max-message-depth", "Of the objects in a message", javascript.message_depth);
@@ -133,6 +134,19 @@ std::pair<std::string, std::string> parse_wheels(const std::string& text) {
   throw CLI::ValidationError('"' + text + "\" is not two ports, left and right, such as M4,M3");
 }
 
+void add_encoding(CLI::App& app, hal::Encoding& encoding) {
+  app.add_option("--encoding",
+                 "Of files that do not name their own, such as windows-1251; by default UTF-8")
+      ->type_name("NAME")
+      ->each([&encoding](const std::string& name) {
+        try {
+          encoding = hal::Encoding(name);
+        } catch (const std::invalid_argument& error) {
+          throw CLI::ValidationError(error.what());
+        }
+      });
+}
+
 /// The options of every command that has a robot.
 void add_stage_options(CLI::App& app, StageOptions& options) {
   app.add_option("--robot", "The simulator, which is the default, or the TRIK board")
@@ -149,6 +163,7 @@ void add_stage_options(CLI::App& app, StageOptions& options) {
   add_number<int>(
       app, "--hull", "The robot's number for mail; by default 0",
       [&options](int hull) { options.hull = hull; }, 0);
+  add_encoding(app, options.javascript.encoding);
 
   app.add_option("--world", options.world, "A TRIK Studio world; by default an empty floor")
       ->type_name("FILE.xml")
@@ -161,6 +176,20 @@ void add_stage_options(CLI::App& app, StageOptions& options) {
   app.add_option("--input", options.input,
                  "Timed keys, gamepad events and mail, as lines such as \"1.5 key Enter\"")
       ->type_name("FILE")
+      ->group(kSimulatorGroup);
+  app.add_option("--data", options.data, "What script.readAll gives, whatever file it is asked for")
+      ->type_name("FILE")
+      ->group(kSimulatorGroup);
+  app.add_option("--photos", options.photos,
+                 "Take the camera's photos from this folder, in order of name")
+      ->type_name("DIR")
+      ->group(kSimulatorGroup);
+  app.add_option("--units", "Of the lidar and the gyroscope; by default Studio's")
+      ->type_name("studio|board")
+      ->check(CLI::IsMember({"studio", "board"}).description(""))
+      ->each([&options](const std::string& name) {
+        options.units = name == "board" ? hal::Units::board : hal::Units::studio;
+      })
       ->group(kSimulatorGroup);
   add_sandbox(app, options.program.sandbox);
   add_network(app, options);
@@ -190,6 +219,13 @@ CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
       run, "--time-limit",
       "Stop after this much of the robot's time; by default 3600, or in real time \"inf\"",
       [&command](double seconds) { command.time_limit = seconds; },
+      std::numeric_limits<double>::min(), kEndless)
+      ->type_name("SECONDS");
+  add_number<double>(
+      run, "--cpu-limit",
+      "Stop after this much processor time; by default 120 for each hour of the time limit and "
+      "at least, or in real time \"inf\"",
+      [&command](double seconds) { command.cpu_limit = seconds; },
       std::numeric_limits<double>::min(), kEndless)
       ->type_name("SECONDS");
   run.add_flag("--realtime", command.stage.realtime,

@@ -75,7 +75,13 @@ void serve_until_interrupted(const ServeCommand& command) {
   if (!command.stage.on_board && TerminalKeys::available()) {
     keys.emplace(stage->scheduler(), stage->robot().keys());
   }
-  while (true) wait_any({});
+  try {
+    while (true) wait_any({});
+  } catch (const Cancelled&) {
+    stage->robot().halt();
+    exit_if_output_is_stuck();
+    throw;
+  }
 }
 
 ExitStatus send_file(serve::SendOptions options) {

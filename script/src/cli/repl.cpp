@@ -60,7 +60,9 @@ class Prompt {
       } catch (const Cancelled&) {
         if (!editor_.interactive() || signals.signal() != SIGINT) leaving_ = true;
         stop_and_flush(runner_);
-        if (leaving_) throw;
+        if (!leaving_) continue;
+        exit_if_output_is_stuck();
+        throw;
       }
     }
   }

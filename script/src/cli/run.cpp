@@ -1,5 +1,6 @@
-// The main thread waits, shows progress and takes Ctrl-C. The time limit belongs to a task, which
-// has the run's clock. What that task does never depends on a terminal, so runs repeat.
+// The main thread waits, shows progress, watches the processor time and takes Ctrl-C. The time
+// limit belongs to a task, which has the run's clock. What that task does never depends on a
+// terminal, so runs repeat.
 #include "cli/run.hpp"
 
 #include <unistd.h>
@@ -22,6 +23,9 @@ using namespace std::chrono_literals;
 constexpr Duration kDefaultTimeLimit = 1h;
 /// A program that waits for what never comes gets here too, and the clock holds 292 years.
 constexpr Duration kLongestRun = std::chrono::years(100);
+/// The default limit on processor time, for each hour of the time limit and at least. An endless
+/// loop uses up an hour in less on a desktop, so that its run still repeats exactly.
+constexpr Duration kCpuPerHour = 2min;
 /// A run that takes less real time than this shows no progress.
 constexpr Duration kQuietStart = 1s;
 constexpr Duration kProgressPeriod = 200ms;
@@ -30,6 +34,20 @@ Duration time_limit(const RunCommand& command) {
   if (!command.time_limit) return command.stage.realtime ? kLongestRun : kDefaultTimeLimit;
   return std::min(AnyDuration(std::chrono::duration<double>(*command.time_limit)).value(),
                   kLongestRun);
+}
+
+Duration cpu_limit(const RunCommand& command) {
+  if (command.cpu_limit) {
+    return AnyDuration(std::chrono::duration<double>(*command.cpu_limit)).value();
+  }
+  if (command.stage.realtime) return Duration::max();
+  return std::max(kCpuPerHour, time_limit(command) / (1h / kCpuPerHour));
+}
+
+Duration cpu_time() {
+  timespec used{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
 }
 
 /// As 1:02:03.
@@ -45,8 +63,8 @@ std::string clock_text(Duration length) {
 void check_result_file(const std::string& path, const RunCommand& command) {
   namespace fs = std::filesystem;
   std::error_code error;
-  for (const auto& input :
-       {std::optional(command.file), command.stage.world, command.stage.input}) {
+  for (const auto& input : {std::optional(command.file), command.stage.world, command.stage.input,
+                            command.stage.data}) {
     if (input && fs::is_regular_file(path, error) && fs::equivalent(path, *input, error)) {
       throw hal::InputError(path + ": the run reads this file, so it cannot also write it");
     }
@@ -101,13 +119,23 @@ class Trial {
 
   /// Waits for its end and for its output. Throws Cancelled.
   void await_end() {
-    if (!command_.stage.realtime && isatty(STDERR_FILENO) != 0) show_progress();
+    const bool shows_progress = !command_.stage.realtime && isatty(STDERR_FILENO) != 0;
+    const TimePoint began = now();
+    const Duration limit = cpu_limit(command_);
+    // An idle program in real time, which has no such limit by default, must wake nobody.
+    while (limit != Duration::max() || shows_progress) {
+      if (with_timeout(kProgressPeriod, [&] { wait(timekeeper_.ending()); })) break;
+      if (shows_progress && now() - began >= kQuietStart) show_progress();
+      out_of_cpu_ = cpu_time() > limit;
+      if (out_of_cpu_) stop();
+    }
     wait(timekeeper_.ending());
     runner_.flush();
   }
 
   void interrupt() {
     stop();
+    exit_if_output_is_stuck();
     stop_and_flush(runner_);
     tell_remarks(true);
   }
@@ -120,6 +148,10 @@ class Trial {
     if (outcome.ending == script::Ending::failed || outcome.ending == script::Ending::deadlocked) {
       tell((outcome.location.file.empty() ? command_.file + ": " : "") + outcome.report());
       status = kScriptFailed;
+    } else if (outcome.ending == script::Ending::stopped && out_of_cpu_) {
+      tell("sinew: " + command_.file + " was stopped at the limit of processor time" +
+           (command_.cpu_limit ? "" : "; --cpu-limit sets another"));
+      status = kTimeLimit;
     } else if (outcome.ending == script::Ending::stopped && in_time) {
       tell("sinew: " + command_.file + " was stopped by the Power key");
     } else if (outcome.ending == script::Ending::stopped) {
@@ -167,10 +199,7 @@ class Trial {
   void show_progress() const {
     const Duration limit = time_limit(command_);
     const std::string of = limit < kLongestRun ? " of at most " + clock_text(limit) : "";
-    for (Duration pause = kQuietStart; !with_timeout(pause, [&] { wait(timekeeper_.ending()); });
-         pause = kProgressPeriod) {
-      show_status("simulated " + clock_text(elapsed_) + of + "; Ctrl-C stops");
-    }
+    show_status("simulated " + clock_text(elapsed_) + of + "; Ctrl-C stops");
   }
 
   void take_results() noexcept {
@@ -216,6 +245,7 @@ class Trial {
   std::optional<hal::Report> report_;
   std::vector<std::string> unwritten_;
   std::atomic<Duration> elapsed_{};
+  bool out_of_cpu_ = false;
 
   script::Runner runner_;
   const script::Run run_;
@@ -245,7 +275,8 @@ ExitStatus stage_and_run(const RunCommand& command, js::Source source) {
 }  // namespace
 
 ExitStatus run(const RunCommand& command) {
-  js::Source source = load_source(command.file, command.stage.javascript);
+  const js::Options& options = command.stage.javascript;
+  js::Source source = js::Source::load(command.file, options.source_limit >> 20, options.encoding);
   check_result_files(command);
   std::optional<Trace> trace;
   use_trace([&] {

@@ -10,6 +10,7 @@ struct RunCommand {
   std::string file;
   StageOptions stage;
   std::optional<double> time_limit;  // seconds
+  std::optional<double> cpu_limit;   // seconds
   std::optional<std::string> picture;
   std::optional<std::string> report;
   std::optional<std::string> trace;

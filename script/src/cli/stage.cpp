@@ -23,6 +23,14 @@ hal::World make_world(const StageOptions& options) {
   return world;
 }
 
+std::shared_ptr<const std::string> load_data(const std::string& path,
+                                             const hal::Encoding& encoding) {
+  // A task's data is a few lines, or a few photos written out as numbers.
+  constexpr std::size_t kLimitInMib = 64;
+  return std::make_shared<const std::string>(
+      hal::read_text(hal::read_input_file(path, kLimitInMib), path, encoding));
+}
+
 /// What the configuration plugs into the ports for sensors and servos, which may be nothing.
 std::map<std::string, std::string> sensors_and_servos(const std::string& folder) {
   std::map<std::string, std::string> model = hal::load_trik_model(folder);
@@ -57,7 +65,12 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
     if (!options.seed) javascript_.seed = static_cast<std::uint64_t>(std::random_device()());
   } else {
     world = make_world(options);
-    if (options.input) simulation.input = hal::load_input(*options.input);
+    simulation.script_units = options.units;
+    simulation.photo_folder = options.photos;
+    javascript_.clock_starts_at_zero = true;
+    javascript_.print_limit = program_.sandbox.output_limit;
+    if (options.data) javascript_.data = load_data(*options.data, javascript_.encoding);
+    if (options.input) simulation.input = hal::load_input(*options.input, javascript_.encoding);
     if (options.config) simulation.devices = sensors_and_servos(*options.config);
   }
 

@@ -29,6 +29,9 @@ struct StageOptions {
   // The simulator's alone.
   std::optional<std::string> world;
   std::optional<std::string> input;
+  std::optional<std::string> data;
+  std::optional<std::string> photos;
+  hal::Units units = hal::Units::studio;
   /// The ports of the left and the right one.
   std::optional<std::pair<std::string, std::string>> wheels;
 

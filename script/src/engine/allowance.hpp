@@ -8,7 +8,7 @@
 
 namespace sinew::js {
 
-/// Is kept free, so that an engine can say what went wrong.
+/// Is kept free of copies between threads, so that a program can catch the refusal of one.
 inline constexpr std::size_t kRoomForAnError = std::size_t{256} << 10;
 
 /// A program's threads share a processor, so this needs no lock.

@@ -15,6 +15,9 @@ constexpr std::size_t kGrain = sizeof(std::uint64_t);
 /// A freed block serves only its own size and engine. At the limit, one part in this of what the
 /// engines hold may be such blocks.
 constexpr std::size_t kMostWaste = 5;
+/// The ceiling is half as much again as the allowance, since arrays grow by halves, and this more.
+/// It lets nearly every program reach its next call or interrupt, where its line is known.
+constexpr std::size_t kLeastOverdraft = std::size_t{1} << 20;
 
 std::size_t rounded(std::size_t size) { return std::max(kGrain, (size + kGrain - 1) & -kGrain); }
 
@@ -45,32 +48,21 @@ bool Arena::can_hold(std::size_t more) const noexcept {
   return held - held / kMostWaste <= allowance()->limit;
 }
 
-bool Arena::has_room(const JSMallocState& state, std::size_t more) noexcept {
-  Arena& arena = *static_cast<Arena*>(state.opaque);
-  // The first refusal comes early, which leaves room to make an error with its trace.
-  const std::size_t reserve = arena.exhausted_ ? 0 : kRoomForAnError / 2;
-  if (arena.share_.has_room(more) && arena.share_.has_room(more + reserve)) return true;
-  arena.exhausted_ = true;
-  return false;
+std::size_t Arena::ceiling() const noexcept {
+  const std::size_t limit = std::min(allowance()->limit, SIZE_MAX / 2);
+  return limit + limit / 2 + kLeastOverdraft;
 }
 
-// The engine reads the state's totals to decide when to collect garbage.
+void Arena::raise_alarm(std::size_t more) const noexcept {
+  const std::size_t taken = std::min(std::max(allowance()->used, allowance()->held), ceiling());
+  alarm_(more > ceiling() - taken ? Excess::over_ceiling : Excess::over_allowance);
+}
+
+// The engine's own tables grow in steps, so only a program can ask for more than the ceiling at
+// once, as the size of a buffer or a string. It gets an error that it can catch.
 void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
-  const Inside ours(nullptr);
-  if (!has_room(*state, size)) return nullptr;
-  Arena& arena = *static_cast<Arena*>(state->opaque);
-  size = rounded(size);
-  void* block = nullptr;
-  if (size <= kLargestSmall) {
-    block = arena.take_small(size);
-  } else if (void* const memory = arena.resize_piece(nullptr, kGrain + size)) {
-    block = label(memory, size);
-  }
-  if (block == nullptr) return nullptr;
-  ++state->malloc_count;
-  state->malloc_size += kGrain + size;
-  arena.share_.grow(kGrain + size);
-  return block;
+  if (size > kLargestSmall && size > static_cast<Arena*>(state->opaque)->ceiling()) return nullptr;
+  return supply(*state, size, [&](Arena& arena) { return arena.take(*state, rounded(size)); });
 }
 
 void Arena::release(JSMallocState* state, void* block) noexcept {
@@ -86,28 +78,60 @@ void Arena::release(JSMallocState* state, void* block) noexcept {
 }
 
 void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcept {
-  const Inside ours(nullptr);
   if (size == 0) {
     release(state, block);
     return nullptr;
   }
+  const std::size_t more = size - std::min(size, size_of(block));
+  return supply(*state, more, [&](Arena& arena) {
+    return size <= arena.ceiling() ? arena.retake(*state, block, rounded(size)) : nullptr;
+  });
+}
+
+// The alarm is raised while the engine still counts as having control, so that it may jump out.
+template <class Take>
+void* Arena::supply(const JSMallocState& state, std::size_t more, Take take) noexcept {
+  Arena& arena = *static_cast<Arena*>(state.opaque);
+  if (!arena.can_grow_by(more)) arena.raise_alarm(more);
+  void* block = nullptr;
+  {
+    const Inside ours(nullptr);
+    block = take(arena);
+  }
+  if (block == nullptr) arena.raise_alarm(SIZE_MAX);  // the system itself has no more
+  return block;
+}
+
+// The engine reads the state's totals to decide when to collect garbage.
+void* Arena::take(JSMallocState& state, std::size_t size) noexcept {
+  void* block = nullptr;
+  if (size <= kLargestSmall) {
+    block = take_small(size);
+  } else if (void* const memory = resize_piece(nullptr, kGrain + size)) {
+    block = label(memory, size);
+  }
+  if (block == nullptr) return nullptr;
+  ++state.malloc_count;
+  state.malloc_size += kGrain + size;
+  share_.grow(kGrain + size);
+  return block;
+}
+
+void* Arena::retake(JSMallocState& state, void* block, std::size_t size) noexcept {
   const std::size_t old_size = size_of(block);
-  if (size > old_size && !has_room(*state, size - old_size)) return nullptr;
-  size = rounded(size);
   if (size == old_size) return block;
   if (std::min(size, old_size) > kLargestSmall) {
-    Arena& arena = *static_cast<Arena*>(state->opaque);
-    void* const memory = arena.resize_piece(static_cast<Header*>(block) - 1, kGrain + size);
+    void* const memory = resize_piece(static_cast<Header*>(block) - 1, kGrain + size);
     if (memory == nullptr) return nullptr;
-    state->malloc_size += size - old_size;
-    arena.share_.shrink(old_size);
-    arena.share_.grow(size);
+    state.malloc_size += size - old_size;
+    share_.shrink(old_size);
+    share_.grow(size);
     return label(memory, size);
   }
-  void* const moved = allocate(state, size);
+  void* const moved = take(state, size);
   if (moved != nullptr && block != nullptr) {
     std::memcpy(moved, block, std::min(size, old_size));
-    release(state, block);
+    release(&state, block);
   }
   return moved;
 }
@@ -132,13 +156,8 @@ void* Arena::take_small(std::size_t size) noexcept {
 void* Arena::resize_piece(void* memory, std::size_t size) noexcept {
   Piece* const old = memory != nullptr ? static_cast<Piece*>(memory) - 1 : nullptr;
   const Piece links = old != nullptr ? *old : Piece{&pieces_, pieces_.next};
-  // A size that has wrapped round is small.
-  const bool fits = size > kLargestSmall && (size <= links.size || can_hold(size - links.size));
-  auto* const piece = fits ? static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size)) : nullptr;
-  if (piece == nullptr) {
-    exhausted_ = true;
-    return nullptr;
-  }
+  auto* const piece = static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size));
+  if (piece == nullptr) return nullptr;
   allowance()->held += size - links.size;
   *piece = {links.previous, links.next, size};
   links.previous->next = links.next->previous = piece;

@@ -1,4 +1,8 @@
 // All the memory of one engine, so that it can be freed whole in whatever state the engine is.
+//
+// QuickJS does not survive the failure of every allocation, so those that it makes for itself never
+// fail. Past the allowance they still succeed, and the arena's owner is told to end the program.
+// If they reach a *ceiling* well above the allowance first, the owner leaves the engine for good.
 #pragma once
 
 #include <quickjs.h>
@@ -6,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "engine/allowance.hpp"
 
@@ -18,14 +23,17 @@ class Arena {
   /// For JS_NewRuntime2(), with the arena as its second argument.
   static const JSMallocFunctions kFunctions;
 
-  explicit Arena(std::shared_ptr<Allowance> allowance) noexcept : share_(std::move(allowance)) {}
+  enum class Excess : std::uint8_t { over_allowance, over_ceiling };
+  /// Is called in the middle of an allocation, which goes ahead if it returns. It may jump out.
+  using Alarm = std::function<void(Excess)>;
+
+  Arena(std::shared_ptr<Allowance> allowance, Alarm alarm) noexcept
+      : share_(std::move(allowance)), alarm_(std::move(alarm)) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
 
   [[nodiscard]] bool can_grow_by(std::size_t size) const noexcept;
-  /// Whether the engine has ever asked for more than the allowance had left.
-  [[nodiscard]] bool exhausted() const noexcept { return exhausted_; }
   [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
     return share_.allowance();
   }
@@ -46,20 +54,28 @@ class Arena {
   /// A fresh engine fills a few chunks, and wastes at most one.
   static constexpr std::size_t kChunkSize = std::size_t{16} << 10;
 
-  static bool has_room(const JSMallocState& state, std::size_t more) noexcept;
   static void* allocate(JSMallocState* state, std::size_t size) noexcept;
   static void release(JSMallocState* state, void* block) noexcept;
   static void* resize(JSMallocState* state, void* block, std::size_t size) noexcept;
   static std::size_t size_of(const void* block) noexcept;
 
   [[nodiscard]] bool can_hold(std::size_t more) const noexcept;
+  [[nodiscard]] std::size_t ceiling() const noexcept;
+  /// For so much more than the allowance has room for.
+  void raise_alarm(std::size_t more) const noexcept;
+  /// Counts `more` against the allowance, and gives the block from `take(arena)`.
+  template <class Take>
+  static void* supply(const JSMallocState& state, std::size_t more, Take take) noexcept;
+  /// Like malloc and realloc, for a rounded size. They give null only if the system does.
+  void* take(JSMallocState& state, std::size_t size) noexcept;
+  void* retake(JSMallocState& state, void* block, std::size_t size) noexcept;
   void* take_small(std::size_t size) noexcept;
   /// Like realloc, for memory that the destructor frees.
   void* resize_piece(void* memory, std::size_t size) noexcept;
   void free_piece(void* memory) noexcept;
 
   Share share_;
-  bool exhausted_ = false;
+  Alarm alarm_;
   Piece pieces_{&pieces_, &pieces_};
   std::byte* unused_ = nullptr;  // the rest of the newest chunk
   std::size_t unused_size_ = 0;

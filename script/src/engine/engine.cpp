@@ -15,7 +15,6 @@ constexpr const char* kNoRoomToStart = "out of memory: there is no room for anot
 /// Interrupts come many times in this, unless one step of the program is a long one.
 constexpr Duration kLeastStall = std::chrono::milliseconds(3);
 
-// Setting a context up does not check every allocation, so it must not run short.
 void require_room_for_context(const Arena& arena) {
   if (!arena.can_grow_by(kRoomToStart)) throw script::Error(kNoRoomToStart);
 }
@@ -29,15 +28,16 @@ std::size_t stack_for_calls(const Engine::Limits& limits) {
 }  // namespace
 
 Engine::Engine(const Limits& limits, Callbacks callbacks)
-    : arena_(limits.memory),
-      stack_(stack_for_calls(limits), limits.memory),
+    : arena_(limits.memory, std::bind_front(&Engine::note_excess, this)),
+      stack_for_calls_(stack_for_calls(limits)),
+      stack_(stack_for_calls_, limits.memory),
       callbacks_(std::move(callbacks)) {
   require_room_for_context(arena_);
   JSRuntime* const runtime = JS_NewRuntime2(&Arena::kFunctions, &arena_);
   if (runtime != nullptr) context_ = JS_NewContext(runtime);
   if (context_ == nullptr) throw script::Error(kNoRoomToStart);
   JS_SetContextOpaque(context_, this);
-  JS_SetMaxStackSize(runtime, stack_for_calls(limits));
+  JS_SetMaxStackSize(runtime, stack_for_calls_);
 
   const auto interrupt = [](JSRuntime*, void* self) {
     Engine& engine = *static_cast<Engine*>(self);
@@ -70,13 +70,41 @@ void Engine::enter(void (*call)(void*), void* closure) {
     }
     innermost_entry_ = outer;
   }
+  if (memory_ == Memory::exceeded) report_out_of_memory();
   if (abandoned()) std::rethrow_exception(abandoned_for_);
 }
 
-void Engine::tick(Duration step, bool may_leave) {
+// The engine is in the middle of a step. What the host allocates outside enter() always goes ahead:
+// its size has been checked, and there are C++ frames that must not be jumped over.
+void Engine::note_excess(Arena::Excess excess) noexcept {
+  if (memory_ == Memory::enough && context_ != nullptr) {
+    memory_ = Memory::exceeded;
+    // The next interrupt may be thousands of allocations away, so the next call is made to fail.
+    JS_SetMaxStackSize(JS_GetRuntime(context_), 1);
+  }
+  if (excess == Arena::Excess::over_ceiling && Inside::current() == this) {
+    memory_ = Memory::exceeded;
+    abandoned_ = true;
+    leave();
+  }
+}
+
+void Engine::report_out_of_memory() {
+  memory_ = Memory::reported;
+  JS_SetMaxStackSize(JS_GetRuntime(context_), stack_for_calls_);
+  try {
+    callbacks_.out_of_memory();
+  } catch (...) {
+    abandoned_for_ = std::current_exception();
+    abandoned_ = true;
+    throw;
+  }
+}
+
+void Engine::tick(Duration step) {
   const bool was_stalled = stalled_for_ > Duration::zero();
   stalled_for_ += step;
-  if (!was_stalled || stalled_for_ < kLeastStall || !may_leave) return;
+  if (!was_stalled || stalled_for_ < kLeastStall) return;
   serve([&] {
     callbacks_.stall(stalled_for_, step);
     return undefined();

@@ -176,7 +176,7 @@ class Engine {
     std::shared_ptr<Allowance> memory;
   };
 
-  /// Both may wait, and throw to abandon the engine.
+  /// They may wait, and throw to abandon the engine.
   struct Callbacks {
     /// Is called about every 0.25 ms of computing, and may run JavaScript. If it returns true the
     /// engine throws an error that `catch` does not see.
@@ -185,6 +185,9 @@ class Engine {
     /// and how much of that is new. The engine is then in the middle of a step: it must not be
     /// used.
     std::function<void(Duration length, Duration step)> stall;
+    /// Is called once the engine has passed its allowance, and must throw. Unless the engine has
+    /// been abandoned, it may be asked for the place.
+    std::function<void()> out_of_memory;
   };
 
   /// The name of code that is no part of the program, and is left out of its errors.
@@ -202,17 +205,20 @@ class Engine {
   [[nodiscard]] bool abandoned() const noexcept { return abandoned_; }
   /// For its owner's end: from here on, values are dropped without being freed one by one.
   void abandon() noexcept { abandoned_ = true; }
-  [[nodiscard]] bool ran_out_of_memory() const noexcept { return arena_.exhausted(); }
   [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
     return arena_.allowance();
   }
 
-  /// Counts the stack against the allowance. Call it before the task gives way.
-  void check_stack() { stack_.check(); }
+  /// Counts the stack against the allowance, and throws if that has been passed. Call it before the
+  /// program acts or the task gives way.
+  void check_memory() {
+    if (memory_ == Memory::exceeded) report_out_of_memory();
+    stack_.check();
+  }
   /// Says that the thread has waited, so what it computed before was no stall.
   void note_progress() noexcept { stalled_for_ = {}; }
   /// For the handler of preemption.hpp.
-  void tick(Duration step, bool may_leave);
+  void tick(Duration step);
 
   /// Makes a call into the engine. `call` must hold nothing that has a destructor.
   template <class Call>
@@ -234,7 +240,7 @@ class Engine {
     } catch (...) {
       absorb_exception();
     }
-    if (abandoned()) siglongjmp(*innermost_entry_, 1);  // enter() then does what `ours` would
+    if (abandoned()) leave();
     return JS_EXCEPTION;
   }
 
@@ -289,11 +295,19 @@ class Engine {
   [[nodiscard]] Value deserialize(std::string_view bytes);
 
  private:
+  enum class Memory : std::uint8_t { enough, exceeded, reported };
+
   void enter(void (*call)(void*), void* closure);
+  /// Jumps to the innermost enter(), which undoes any `Inside` on the way.
+  [[noreturn]] void leave() noexcept { siglongjmp(*innermost_entry_, 1); }
+  void note_excess(Arena::Excess excess) noexcept;
+  void report_out_of_memory();
   void absorb_exception() noexcept;
   void track_rejection(JSValue promise, bool handled);
 
   Arena arena_;
+  const std::size_t stack_for_calls_;
+  Memory memory_ = Memory::enough;
   StackMeter stack_;
   JSContext* context_ = nullptr;
   Callbacks callbacks_;

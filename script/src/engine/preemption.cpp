@@ -1,13 +1,11 @@
 #include "engine/preemption.hpp"
 
-#include <link.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
-#include <cstdint>
 
 #include "engine/engine.hpp"
 
@@ -19,6 +17,17 @@
 #endif
 #endif
 
+#ifdef SINEW_LOCALTIME
+// The linker's names for the library's function and its wrapper. The arguments pass through.
+void* sinew_real_localtime(const void* time, void* fields) asm("__real_" SINEW_LOCALTIME);
+void* sinew_wrap_localtime(const void* time, void* fields) asm("__wrap_" SINEW_LOCALTIME);
+
+[[gnu::used]] void* sinew_wrap_localtime(const void* time, void* fields) {
+  const sinew::js::Inside ours(nullptr);
+  return sinew_real_localtime(time, fields);
+}
+#endif
+
 namespace sinew::js {
 namespace {
 
@@ -26,58 +35,31 @@ namespace {
 constexpr int kSignal = SIGVTALRM;
 /// The kernel rounds it up to its own tick, of 1 to 10 ms.
 constexpr Duration kTick = std::chrono::milliseconds(2);
-/// Of the C library's functions that the engine calls, only memmove() and its kin, which have no
-/// lock, can be found at one place for so many ticks in a row. Their loops are about this long.
-constexpr int kTicksInOneLoop = 4;
-constexpr std::uintptr_t kLoopLength = 256;
 
-struct Range {
-  std::uintptr_t begin = 0;
-  std::uintptr_t length = 0;
-  [[nodiscard]] bool holds(std::uintptr_t address) const { return address - begin < length; }
-};
+/// The signals that the OS thread blocks while it is in no signal handler.
+constinit thread_local sigset_t usual_mask{};
 
-constinit Range engine_code;
-
-int find_engine_code(dl_phdr_info* object, std::size_t /*size*/, void* /*unused*/) {
-  for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-    const Range range{object->dlpi_addr + segment.p_vaddr, segment.p_memsz};
-    if (segment.p_type == PT_LOAD && range.holds(reinterpret_cast<std::uintptr_t>(&JS_Call))) {
-      engine_code = range;
-    }
+/// The kernel blocks a signal while its handler runs.
+bool is_in_handler(const ucontext_t& interrupted) {
+  for (int number = 1; number < NSIG; ++number) {
+    if (sigismember(&interrupted.uc_sigmask, number) > sigismember(&usual_mask, number))
+      return true;
   }
-  return 0;
-}
-
-std::uintptr_t interrupted_address(const ucontext_t& context) {
-#if defined(__x86_64__)
-  return static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP]);
-#elif defined(__aarch64__)
-  return context.uc_mcontext.pc;
-#else
-  return context.uc_mcontext.arm_pc;
-#endif
-}
-
-bool holds_no_lock(std::uintptr_t address) {
-  static constinit thread_local Range loop;
-  static constinit thread_local int ticks_in_loop = 0;
-  ticks_in_loop = loop.holds(address) ? std::min(ticks_in_loop + 1, kTicksInOneLoop) : 1;
-  loop = {address - kLoopLength, 2 * kLoopLength};
-  return engine_code.holds(address) || ticks_in_loop == kTicksInOneLoop;
+  return false;
 }
 
 void on_tick(int /*signal*/, siginfo_t* info, void* context) {
   Engine* const engine = Inside::current();
   if (engine == nullptr || info->si_code != SI_TIMER) return;
+  const Inside ours(nullptr);
+  if (is_in_handler(*static_cast<ucontext_t*>(context))) return;
   const int error_number = errno;
-  engine->tick(kTick * (1 + info->si_overrun),
-               holds_no_lock(interrupted_address(*static_cast<ucontext_t*>(context))));
+  engine->tick(kTick * (1 + info->si_overrun));
   errno = error_number;
 }
 
 bool install_handler() {
-#ifdef SINEW_DELAYS_SIGNALS
+#if defined(SINEW_DELAYS_SIGNALS) || !defined(SINEW_LOCALTIME)
   constexpr bool kWorks = false;
 #else
   constexpr bool kWorks = true;
@@ -86,7 +68,6 @@ bool install_handler() {
   if (!kWorks || sigaction(kSignal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) {
     return false;
   }
-  dl_iterate_phdr(find_engine_code, nullptr);
   action.sa_sigaction = on_tick;
   // The handler may never return, so the signal must not be blocked in it. It runs on the task's
   // own stack, where the kernel keeps the engine's registers while other tasks have their turns.
@@ -112,7 +93,7 @@ Preemption::Preemption() noexcept {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, kSignal);
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &signals, &usual_mask);
 }
 
 Preemption::~Preemption() {

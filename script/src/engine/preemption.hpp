@@ -5,10 +5,13 @@
 // raises a signal, and its handler may leave the engine just as an interrupt would: by a switch to
 // another task, or by abandoning it.
 //
-// That is sound because an engine's own code takes no lock and shares nothing with other engines.
-// The handler acts only if the signal has landed in such code:
+// That is sound only where no lock is held, and every such place is known:
 // - An `Inside` marks the stretches in which the engine has control, and not a callback of ours.
-// - Within those, the engine may be in the C library, which has locks. The address tells.
+// - The engine's own code takes no lock, and shares nothing with other engines.
+// - Of the library functions that it calls, only localtime_r() takes one. The linker sends those
+//   calls through a wrapper, which counts as a callback. script/engine_imports.cmake checks the
+//   list of functions, and turns preemption off for a QuickJS that calls any others.
+// - Another signal's handler may be running on top of the engine. Its signal mask shows that.
 //
 // ThreadSanitizer delays signals, so under it nothing is preempted. Nor is it if the host has its
 // own use for SIGVTALRM.

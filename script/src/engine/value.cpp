@@ -45,8 +45,7 @@ std::string Value::to_string() const {
   std::size_t size = 0;
   const auto convert = [&] { return JS_ToCStringLen(context, &size, raw_); };
   const auto free = [context](const char* text) { JS_FreeCString(context, text); };
-  const std::unique_ptr<const char, decltype(free)> text(
-      JS_IsObject(raw_) ? engine_->enter(convert) : convert(), free);
+  const std::unique_ptr<const char, decltype(free)> text(engine_->enter(convert), free);
   if (!text) throw Thrown{};
   return {text.get(), size};
 }

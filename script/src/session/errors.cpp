@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kMostFrames = 10;
 /// A longer line was written by a tool, and would bury the message.
 constexpr std::size_t kLongestQuote = 160;
-constexpr const char* kOutOfMemory = "RangeError: out of memory";
 
 /// The engine writes "    at NAME (FILE:LINE:COLUMN)", or "    at FILE:LINE:COLUMN" from the
 /// parser.
@@ -64,8 +63,6 @@ Trace trace_of(const Value& thrown) {
 
 std::string describe(const Value& thrown) {
   Engine& engine = thrown.engine();
-  // The engine throws null when it has no room even for an error.
-  if (JS_IsNull(thrown.raw()) && engine.ran_out_of_memory()) return kOutOfMemory;
   try {
     std::string text = thrown.to_string();
     if (JS_IsError(engine.context(), thrown.raw()) != 0) return text;
@@ -75,7 +72,6 @@ std::string describe(const Value& thrown) {
     return "uncaught exception: " + text;
   } catch (const Thrown&) {
     engine.take_exception();
-    if (engine.ran_out_of_memory()) return kOutOfMemory;
     return "uncaught exception that cannot be shown as text";
   }
 }

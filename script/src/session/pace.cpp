@@ -9,11 +9,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// About what a desktop computes between two of the engine's interrupts.
-constexpr Duration kLeastCharge = 250us;
-/// At that rate an endless loop would take most of an hour to use up an hour. So the charge grows
-/// with the length of a spin, which keeps a loop that watches the clock within 1 part in this of
-/// its aim.
+/// At kTurn a turn, an endless loop would take most of an hour to use up an hour. So the charge
+/// grows with the length of a spin, which keeps a loop that watches the clock within 1 part in this
+/// of its aim.
 constexpr int kPrecision = 4000;
 /// It ends at the pace of a controller this many times slower than a desktop.
 constexpr int kSlowdown = 100;
@@ -25,10 +23,11 @@ constexpr Duration kRepeatableStall = 5s;
 
 void Pace::take_turn(script::Thread* listener) {
   if (!virtual_time_) return give_way();
+  debt_ = {};
   const TimePoint before = now();
-  const Duration charge = std::clamp(spin / kPrecision, kLeastCharge, kLeastCharge * kSlowdown);
-  if (listener != nullptr && charge > kLeastCharge) {
-    sleep_for(kLeastCharge);
+  const Duration charge = std::clamp(spin / kPrecision, kTurn, kTurn * kSlowdown);
+  if (listener != nullptr && charge > kTurn) {
+    sleep_for(kTurn);
     select(on(at(before + charge), [] {}), on(listener->signalled(), [] {}));
   } else {
     sleep_for(charge);

@@ -18,6 +18,12 @@ using namespace std::chrono_literals;
 constexpr Duration kHandlerGrace = 10ms;
 /// A call that takes less virtual time than this has only yielded.
 constexpr Duration kLeastWait = 100us;
+/// What every call of the host costs in virtual time, and one of a device's members. They are
+/// about a desktop's times for Math.random() and for drawing on the display.
+constexpr Duration kCallCost = 250ns;
+constexpr Duration kDeviceCallCost = 10us;
+/// So a loop that only prints gives 40,000 lines in its first second.
+constexpr Duration kPrintCost = 25us;
 
 /// Sets a variable for as long as this exists.
 template <class T>
@@ -55,7 +61,8 @@ Session::Session(script::Thread& thread, std::shared_ptr<Shared> shared)
       pace_(shared_->virtual_time),
       engine_({thread.stack_size(), shared_->memory},
               {[this] { return interrupt(); },
-               [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); }}),
+               [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); },
+               [this] { fail_for_memory(); }}),
       hosts_(*this, engine_, dispatch),
       error_constructor_(engine_.global().get("Error")),
       last_throw_(engine_.undefined()),
@@ -69,6 +76,17 @@ void Session::define(std::string_view name, Value value) {
 
 void Session::remark(std::string_view line) { thread_.notice(shortened(line, kLongestRemark)); }
 
+void Session::print(std::string_view text) {
+  const std::uint64_t limit = shared_->options.print_limit;
+  if (text.size() > limit - shared_->printed) {
+    throw std::length_error("the program has printed too much; the limit is " +
+                            std::to_string(limit) + " bytes");
+  }
+  shared_->printed += text.size();
+  pace_.owe(kPrintCost);
+  thread_.print(text);
+}
+
 bool Session::defining() const noexcept { return top_level != nullptr && top_level->defining(); }
 
 Value Session::dispatch(const Call& call) {
@@ -78,13 +96,16 @@ Value Session::dispatch(const Call& call) {
     session.top_level->check_pass();
     if (member.in_pass == InPass::skipped) return call.engine.undefined();
   }
-  call.engine.check_stack();
+  call.engine.check_memory();
   const bool virtual_time = session.shared_->virtual_time;
   const TimePoint before = virtual_time ? now() : TimePoint();
   Value result = session.invoke(call);
   if (virtual_time && now() - before >= kLeastWait) {
-    session.pace_.spin = {};
+    session.pace_.note_wait();
     call.engine.note_progress();
+  } else if (virtual_time && !session.defining()) {
+    session.pace_.owe(member.port != nullptr ? kDeviceCallCost : kCallCost);
+    if (session.pace_.owes_a_turn()) session.take_turn();
   }
   // A loop that polls a device comes to an interrupt only every few seconds.
   if (session.takes_signals()) session.run_handlers();
@@ -127,16 +148,30 @@ void Session::testify(const std::function<std::string()>& doing) {
   }
 }
 
+void Session::take_turn() try {
+  engine_.note_progress();
+  pace_.take_turn(takes_signals() ? &thread_ : nullptr);
+} catch (const Cancelled&) {
+  testify([] { return "computing"; });
+  throw;
+}
+
 bool Session::interrupt() {
-  engine_.check_stack();
-  try {
-    pace_.take_turn(takes_signals() ? &thread_ : nullptr);
-  } catch (const Cancelled&) {
-    testify([] { return "computing"; });
-    throw;
-  }
+  engine_.check_memory();
+  take_turn();
   if (takes_signals()) run_handlers();
   return defining() && top_level->watch_pass();
+}
+
+void Session::fail_for_memory() {
+  const Setting quiet(handler_began_, TimePoint::max());
+  Trace trace;
+  if (!engine_.abandoned()) trace = own_part(trace_of(engine_.take_exception()));
+  if (!engine_.abandoned() && trace.empty()) trace = trace_here();
+  script::Error error = error_at(trace, "RangeError: out of memory");
+  error.details.push_back("the limit is " + std::to_string(shared_->memory->limit) + " bytes");
+  thread_.fail(error);
+  throw script::Error(std::move(error));
 }
 
 bool Session::takes_signals() const noexcept {
@@ -158,7 +193,7 @@ void Session::wait(Duration length) {
 
 void Session::settle(const Value& result) {
   run_jobs();
-  engine_.check_stack();
+  engine_.check_memory();
   while (result.is_pending_promise() && thread_.has_handlers()) {
     sinew::wait(thread_.signalled());
     thread_.run_handlers();
@@ -213,13 +248,18 @@ Trace Session::own_part(Trace trace) const {
   return trace;
 }
 
+script::Error Session::error_at(const Trace& trace, const std::string& message) const {
+  script::Error error = make_error(message, trace, shared_->sources);
+  if (error.location.file.empty() && shared_->source) error.location.file = shared_->source->file();
+  return error;
+}
+
 script::Error Session::uncaught_error() {
   const Value thrown = engine_.take_exception();
   const Trace trace = trace_to(thrown);
   if (defining()) top_level->check_pass_ended_at(trace);
   const std::string message = describe(thrown);
-  script::Error error = make_error(message, trace, shared_->sources);
-  if (error.location.file.empty() && shared_->source) error.location.file = shared_->source->file();
+  script::Error error = error_at(trace, message);
   if (message.starts_with("TypeError") && message.ends_with(" of null")) {
     error.details.insert(error.details.end(), shared_->missing_devices.begin(),
                          shared_->missing_devices.end());

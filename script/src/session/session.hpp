@@ -36,6 +36,10 @@ class Session {
   static constexpr std::size_t kLongestRemark = 400;
   /// Tells the program's author of a call that TRIK's runtime would pass over in silence.
   void remark(std::string_view line);
+  /// Passes text to the program's output. Throws std::length_error past Options::print_limit.
+  void print(std::string_view text);
+  /// For a call that keeps the host busy without waiting: it takes a whole turn of virtual time.
+  void charge_turn() noexcept { pace_.owe(Pace::kTurn); }
 
   /// Whether the top level is being run only for its definitions.
   [[nodiscard]] bool defining() const noexcept;
@@ -74,12 +78,15 @@ class Session {
  private:
   static Value dispatch(const Call& call);
   Value invoke(const Call& call);
+  void take_turn();
   bool interrupt();
+  [[noreturn]] void fail_for_memory();
   [[nodiscard]] bool takes_signals() const noexcept;
   void handle(const Receiver& receiver, const script::Data& arguments);
   void run_jobs();
   [[nodiscard]] Trace trace_to(const Value& thrown) const;
   [[nodiscard]] Trace own_part(Trace trace) const;
+  [[nodiscard]] script::Error error_at(const Trace& trace, const std::string& message) const;
 
   script::Thread& thread_;
   const std::shared_ptr<Shared> shared_;

@@ -1,11 +1,6 @@
 #include "session/shared.hpp"
 
 namespace sinew::js {
-namespace {
-
-constexpr Duration kVirtualCalendar = std::chrono::seconds(1'577'836'800);  // 1 January 2020 UTC
-
-}  // namespace
 
 Shared::Shared(std::shared_ptr<const Source> file, Options settings)
     : source(std::move(file)),
@@ -13,8 +8,9 @@ Shared::Shared(std::shared_ptr<const Source> file, Options settings)
       virtual_time(options.virtual_time || time_is_virtual()),
       memory(std::make_shared<Allowance>(Allowance{options.memory_limit})),
       random(options.seed),
-      calendar_at_start_(virtual_time ? kVirtualCalendar
-                                      : std::chrono::system_clock::now().time_since_epoch()) {
+      calendar_at_start_(virtual_time || options.clock_starts_at_zero
+                             ? Duration::zero()
+                             : std::chrono::system_clock::now().time_since_epoch()) {
   if (source) sources.emplace(source->file(), source);
 }
 

@@ -21,7 +21,7 @@ class Shared {
   /// `file` is null for direct commands.
   Shared(std::shared_ptr<const Source> file, Options settings);
 
-  /// Milliseconds since 1970, by the run's clock.
+  /// Milliseconds by the run's clock.
   [[nodiscard]] double time() const noexcept;
 
   /// For what a binding keeps for the length of the program: the one T, made when first asked for.
@@ -37,6 +37,7 @@ class Shared {
   const bool virtual_time;
   const std::shared_ptr<Allowance> memory;
   std::mt19937_64 random;
+  std::uint64_t printed = 0;  // bytes
   /// The file and those that it has included, to quote in errors.
   Sources sources;
   MarkedFile marked;

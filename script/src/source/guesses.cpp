@@ -21,7 +21,8 @@ bool follows(std::string_view end, std::string_view code, std::size_t place) {
 std::vector<std::size_t> places_of(std::string_view word, const std::string& code) {
   std::vector<std::size_t> places;
   for (std::size_t at = code.find(word); at != std::string::npos; at = code.find(word, at + 1)) {
-    if (at > 0 && (is_in_word(code[at - 1]) || follows(".", code, at))) continue;
+    if (at > 0 && is_in_word(code[at - 1])) continue;
+    if (follows(".", code, at) && !follows("...", code, at)) continue;
     if (!is_in_word(code[at + word.size()])) places.push_back(at);
   }
   return places;

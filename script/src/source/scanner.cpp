@@ -28,7 +28,7 @@ constexpr std::array<std::string_view, 3> kLineEnds{"\n", "\u2028", "\u2029"};
 /// The language's spaces beyond ASCII. Text that is pasted from a web page is full of the first.
 constexpr std::string_view kWideSpaces =
     "\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u2028\u2029"
-    "\u202F\u205F\u3000";
+    "\u202F\u205F\u3000\uFEFF";
 
 template <std::size_t Size>
 bool is_among(const std::array<std::string_view, Size>& words, std::string_view word) {
@@ -37,14 +37,17 @@ bool is_among(const std::array<std::string_view, Size>& words, std::string_view 
 
 class Scanner {
  public:
-  Scanner(std::string_view text, const SlashJudge& divides)
-      : text_(text), divides_(divides), code_(text) {}
+  enum class Literals : std::uint8_t { blanked, kept };
+
+  Scanner(std::string_view text, const SlashJudge& divides, Literals literals)
+      : text_(text), divides_(divides), literals_(literals), code_(text) {}
 
   std::string scan() && {
     while (at_ < text_.size()) {
       if (const std::size_t length = space_length(); length > 0) {
         blank(length);
-      } else if (is_next("//") || is_next("<!--") || (is_next("-->") && begins_line(at_))) {
+      } else if (is_next("//") || is_next("<!--") || (is_next("-->") && begins_line(at_)) ||
+                 (at_ == 0 && is_next("#!"))) {
         while (at_ < text_.size() && !is_at_line_end()) blank(1);
       } else if (is_next("/*")) {
         blank(2);
@@ -94,6 +97,11 @@ class Scanner {
     }
   }
 
+  void pass_literal(std::size_t count) {
+    if (literals_ == Literals::blanked) return blank(count);
+    at_ = std::min(at_ + count, text_.size());
+  }
+
   void blank_through(std::string_view closer) {
     blank(std::min(text_.find(closer, at_), text_.size()) + closer.size() - at_);
   }
@@ -101,7 +109,7 @@ class Scanner {
   /// Blanks up to one of `stops` that is not escaped, and gives that; 0 at the end of the text.
   char blank_until(std::string_view stops) {
     while (at_ < text_.size() && stops.find(text_[at_]) == std::string_view::npos) {
-      blank(text_[at_] == '\\' ? 2 : 1);
+      pass_literal(text_[at_] == '\\' ? 2 : 1);
     }
     return at_ < text_.size() ? text_[at_] : '\0';
   }
@@ -122,8 +130,7 @@ class Scanner {
           is_among(kBeforeLastName, word_before) || text_.substr(0, last_end_).ends_with(',');
       take_point();
     } else if (first == '.' && is_next("..")) {
-      at_ = begin;
-      blank(3);
+      at_ += 2;
       after_dot_ = false;
       operand_is_due_ = true;
     } else if (first == '(' || first == '{') {
@@ -167,7 +174,7 @@ class Scanner {
   }
 
   void take_template() {
-    while (blank_until("`$") == '$' && !is_next("${")) blank(1);
+    while (blank_until("`$") == '$' && !is_next("${")) pass_literal(1);
     if (at_ == text_.size() || text_[at_] == '`') return end_literal();
     at_ += 2;
     open_.push_back(Bracket::substitution);
@@ -197,6 +204,7 @@ class Scanner {
 
   const std::string_view text_;
   const SlashJudge& divides_;
+  const Literals literals_;
   std::string code_;
   std::size_t at_ = 0;
   std::vector<Bracket> open_;
@@ -218,7 +226,11 @@ bool is_in_word(char byte) noexcept {
 }
 
 std::string code_of(std::string_view text, const SlashJudge& divides) {
-  return Scanner(text, divides).scan();
+  return Scanner(text, divides, Scanner::Literals::blanked).scan();
+}
+
+std::string without_comments(std::string_view text) {
+  return Scanner(text, {}, Scanner::Literals::kept).scan();
 }
 
 }  // namespace sinew::js

@@ -15,9 +15,12 @@ namespace sinew::js {
 using SlashJudge = std::function<std::optional<bool>(std::size_t place)>;
 
 /// `text` with plain spaces in place of its comments, its other kinds of space, the insides of its
-/// strings, templates and regular expressions, and the dots of `...` and `1.`. Everything else
+/// strings, templates and regular expressions, and the dot of `1.`. Everything else
 /// keeps its place, and so do line feeds. It takes any bytes. `divides` is asked about the rare
 /// slash that only the grammar can decide.
 [[nodiscard]] std::string code_of(std::string_view text, const SlashJudge& divides = {});
+
+/// `text` with spaces in place of its comments alone.
+[[nodiscard]] std::string without_comments(std::string_view text);
 
 }  // namespace sinew::js

@@ -1,4 +1,4 @@
-// Text as people save it, and cutting it between characters.
+// Cutting text between characters.
 #pragma once
 
 #include <string>
@@ -7,9 +7,6 @@
 namespace sinew::js {
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-/// With U+FFFD in place of bad bytes.
-[[nodiscard]] std::string valid_utf8(std::string_view bytes);
 
 /// At most `limit` bytes from the start of `text`.
 [[nodiscard]] std::string_view first_part(std::string_view text, std::size_t limit) noexcept;

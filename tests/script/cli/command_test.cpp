@@ -72,6 +72,11 @@ PLAIN_TEST(Command, BadUsageIsStatus2AndNamesTheCause) {
                                                {"--time-limit", "nan"},
                                                {"--time-limit", "5s"},
                                                {"--robot", "lego"},
+                                               {"--cpu-limit", "0"},
+                                               {"--encoding", "klingon"},
+                                               {"--encoding", "utf-8//IGNORE"},
+                                               {"--units", "inches"},
+                                               {"--data", "a", "--robot", "trik"},
                                                {"--hull", "-2"},
                                                {"--wheels", "M3"},
                                                {"--wheels", "M3,"},
@@ -112,6 +117,12 @@ PLAIN_TEST(Command, VirtualTimeEndsAfterAnHourUnlessToldOtherwise) {
             "sinew: /dev/stdin was stopped at the time limit of one hour; "
             "--time-limit sets another\n");
   EXPECT_EQ(run_text("script.wait(2e9)", {"--time-limit", "inf"}).status, 0);
+}
+
+PLAIN_TEST(Command, TheLimitOfProcessorTimeIsStatus3) {
+  const ChildResult result = run_text("for (;;);", {"--time-limit", "inf", "--cpu-limit", "0.01"});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_EQ(result.err, "sinew: /dev/stdin was stopped at the limit of processor time\n");
 }
 
 /// Says that it is ready, past any buffering, and makes one call that would take hours.

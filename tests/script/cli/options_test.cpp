@@ -117,6 +117,25 @@ PLAIN_TEST(Input, ARunThatEndsWithoutItSaysSo) {
   EXPECT_FALSE(holds(run_text("script.run()").err, "awaiting"));
 }
 
+PLAIN_TEST(Encoding, AppliesToTheProgramItsInputAndItsData) {
+  const Folder folder;
+  folder.write("in.txt", "0 mail 1 \xE4\xE0\r\n");
+  folder.write("data.txt", "\xE4\xE0\r\n2");
+  const std::string text =
+      "print(['\xE4\xE0', mailbox.receive(), script.readAll('a'), script.readAll('b').length])";
+  EXPECT_EQ(run_in(folder, text,
+                   {"--encoding", "windows-1251", "--input", "in.txt", "--data", "data.txt"})
+                .out,
+            "[да, да, [да\n, 2], 2]\n");
+  for (const auto& [result, file] :
+       {std::pair{run_in(folder, text), "p.js:1: "},
+        {run_in(folder, "", {"--input", "in.txt"}), "in.txt:1: "},
+        {run_in(folder, "", {"--data", "data.txt"}), "data.txt:1: "}}) {
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(result.err.starts_with(file) && holds(result.err, "--encoding")) << result;
+  }
+}
+
 PLAIN_TEST(Wheels, CanBeOtherMotorsAndARunSaysWhenTheyAre) {
   const std::string turn = R"(
     brick.motor(M1).setPower(50);
@@ -192,6 +211,7 @@ PLAIN_TEST(Limits, EachFlagSetsOne) {
            {"--max-memory", "4", "new ArrayBuffer(5e6)"},
            {"--max-source", "1", std::string(1'100'000, ' ')},
            {"--max-output", "1", "script.writeToFile('a', 'x'.repeat(11e5))"},
+           {"--max-output", "1", "print('x'.repeat(11e5))"},
            {"--max-threads", "1", "function f() {} Threading.startThread('t', f)"},
            {"--max-messages", "1", "Threading.sendMessage('t', 1); Threading.sendMessage('t', 2)"},
            {"--max-message-depth", "2", "Threading.sendMessage('t', [[[[1]]]])"}}) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <sinew/hal/input_file.hpp>
+#include <sinew/hal/text_file.hpp>
 #include <sinew/script/thread.hpp>
 
 namespace sinew::js {
@@ -16,30 +16,30 @@ class Source {
   /// A hundred times the largest programs that people write, so it only stops the wrong file.
   static constexpr std::size_t kLimitInMib = 8;
 
-  /// Takes UTF-8 with any line ends, and with or without byte order marks. Bad bytes become
-  /// U+FFFD. Throws hal::InputError for what is no such text. `file` is the name to use in errors.
-  Source(std::string file, std::string_view bytes);
+  /// Takes text with any line ends, as hal::decode_text() does. `file` is the name to use in
+  /// errors. Bad bytes in a comment become U+FFFD. Throws hal::InputError for any others, and for a
+  /// file whose name ends in `.py`.
+  Source(std::string file, std::string_view bytes, const hal::Encoding& encoding = {});
 
   /// Throws hal::InputError.
-  [[nodiscard]] static Source load(const std::string& path, std::size_t limit_in_mib = kLimitInMib);
+  [[nodiscard]] static Source load(const std::string& path, std::size_t limit_in_mib = kLimitInMib,
+                                   const hal::Encoding& encoding = {});
 
   [[nodiscard]] const std::string& file() const noexcept { return file_; }
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
   /// Counted from 1. Empty if there is no such line.
   [[nodiscard]] std::string_view line(int number) const noexcept;
-  /// The first line that had bad bytes, or 0.
-  [[nodiscard]] int first_damaged_line() const noexcept { return first_damaged_line_; }
+  [[nodiscard]] static int first_damaged_line() noexcept { return 0; }
 
  private:
   std::string file_;
   std::string text_;
-  int first_damaged_line_ = 0;
 };
 
 /// Passing a limit is an error in the program. script::Limits has those of every language.
 struct Options {
-  /// Charges computing to the clock, so that a loop that watches the time ends, and starts the
-  /// calendar on 1 January 2020 UTC, so that runs repeat. A scheduler in virtual time implies it.
+  /// Charges computing and calls to the clock, so that a loop that watches the time ends, and
+  /// starts the clock at zero, so that runs repeat. A scheduler in virtual time implies it.
   bool virtual_time = false;
   /// For Math.random() and script.random().
   std::uint64_t seed = 0;
@@ -52,6 +52,16 @@ struct Options {
   /// Each adds objects to every engine, from the tables of src/api/binding.hpp. They are for
   /// Sinew's own commands; an embedder has script::HostFunction.
   std::vector<std::function<void(Session&)>> bindings{};
+  /// The bytes that one program may print.
+  std::uint64_t print_limit = UINT64_MAX;
+  /// Has script.time() and Date count from the program's start in real time too, as in TRIK
+  /// Studio's simulator. Otherwise they give the calendar's time.
+  bool clock_starts_at_zero = false;
+  /// Of the files that a program includes, reads and writes.
+  hal::Encoding encoding{};
+  /// If set, script.readAll() gives this text whatever file it is asked for, as in TRIK Studio's
+  /// checker. It is UTF-8 with LF line ends, as from hal::read_text().
+  std::shared_ptr<const std::string> data{};
 };
 
 /// The main thread of a program. It can be used for any number of runs.
