@@ -30,17 +30,38 @@ void beep(hal::Robot& robot, Log& log) try {
   log(error.what());
 }
 
+/// Whether this is the script that Studio's Stop button sends after `stop`, which ends the players
+/// and interpreters that a program may have left on a real robot.
+bool is_studio_clean_up(std::string_view code) {
+  const auto take_kill = [&code](const std::string& name) {
+    return take_prefix(code, "script.system(\"killall " + name + "\");");
+  };
+  while (take_kill("aplay") || take_kill("vlc") || take_kill("python") || take_kill("mono")) {
+    code.remove_prefix(std::min(code.find_first_not_of(" \r\n"), code.size()));
+    if (code.empty()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 struct Control::Client {
-  Client(Site& site, Socket socket, Audience& audience)
-      : link(site.link(std::move(socket), kControlFrameLimit)), seat(audience, link) {}
+  Client(Control& owner, Socket socket)
+      : control(owner),
+        link(owner.site_.link(std::move(socket), kControlFrameLimit)),
+        seat(owner.audience_, link) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() { control.end_direct_program_of(*this); }
 
+  Control& control;
   Link link;
   Audience::Seat seat;
   /// Studio sends `run` without waiting to hear of the upload, and must not get the old program.
   std::set<std::string, std::less<>> failed_uploads;
   std::optional<script::Run> last_run;
+  /// The number of the last direct program that it has sent a command to, or 0.
+  std::uint64_t direct_program = 0;
 };
 
 Control::Control(Site& site, hal::Robot& robot, const ServerOptions& options)
@@ -49,6 +70,7 @@ Control::Control(Site& site, hal::Robot& robot, const ServerOptions& options)
       folder_(options.scripts_folder),
       config_version_(options.config_version),
       javascript_(options.javascript),
+      allows_shell_(options.runner.program.sandbox.allow_shell),
       audience_(site.log),
       runner_(site.scheduler, robot, runner_options(options, audience_)) {}
 
@@ -62,7 +84,7 @@ void Control::autorun() try {
 }
 
 void Control::talk(Socket socket) {
-  Client client(site_, std::move(socket), audience_);
+  Client client(*this, std::move(socket));
   while (const std::optional<std::string_view> command = client.link.receive()) {
     try {
       obey(client, *command);
@@ -72,13 +94,14 @@ void Control::talk(Socket socket) {
       client.seat.refuse(error.what());
     }
   }
+  end_direct_program_of(client);  // at once, as the rest may wait for a peer that does not read
   client.link.finish();
 }
 
 // An unknown command is ignored, as TRIK's runtime does, and clients rely on.
 void Control::obey(Client& client, std::string_view command) {
   if (command == "stop") {
-    runner_.stop();
+    stop();
   } else if (command == "configVersion") {
     client.link.send("configVersion: ", config_version_);
   } else if (command == "follow") {
@@ -91,6 +114,8 @@ void Control::obey(Client& client, std::string_view command) {
     const script::Body body = direct_command(command);
     start(client, [&] { return runner_.run_direct(body); });
   } else if (take_prefix(command, "directScript:")) {
+    // Without a shell, no program can have left anything to clean up.
+    if (!allows_shell_ && is_studio_clean_up(command)) return;
     const script::Body body = js::main_thread({kCommandName, command}, javascript_);
     start(client, [&] { return runner_.run_command(body); });
   }
@@ -121,12 +146,7 @@ void Control::run_file(Client& client, std::string_view name) {
   if (name.ends_with(".py")) throw hal::InputError(file + ": Sinew runs JavaScript, not Python");
   std::optional<js::Source> source = folder_.load(name, javascript_.source_limit);
   if (!source) throw hal::InputError(file + ": there is no such file in the scripts folder");
-  const int damaged_line = source->first_damaged_line();
   const script::Body body = js::main_thread(std::move(*source), javascript_);
-  if (damaged_line != 0) {
-    client.link.send("info: ", file + ':' + std::to_string(damaged_line) +
-                                   ": bytes that are not UTF-8 were replaced");
-  }
   start(client, [&] { return runner_.run(body, file); });
 }
 
@@ -142,9 +162,32 @@ script::Body Control::direct_command(std::string_view code) {
 
 // Waiting for the program that has been replaced keeps a flood of them from piling up.
 void Control::start(Client& client, const std::function<script::Run()>& begin) {
+  std::unique_lock lock(mutex_);
   const script::Run run = client.seat.begin(begin);
+  if (run.script().mode == script::Mode::direct) {
+    client.direct_program = direct_program_;
+  } else {
+    ++direct_program_;
+  }
+  lock.unlock();
   const std::optional<script::Run> replaced = std::exchange(client.last_run, run);
   if (replaced && &replaced->script() != &run.script()) replaced->wait();
+}
+
+void Control::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    ++direct_program_;
+  }
+  runner_.stop();
+}
+
+// A direct program never ends by itself, so the motors that it has started would run for ever.
+void Control::end_direct_program_of(const Client& client) {
+  const std::lock_guard lock(mutex_);
+  if (client.direct_program != direct_program_) return;
+  ++direct_program_;
+  runner_.request_stop();
 }
 
 }  // namespace sinew::serve

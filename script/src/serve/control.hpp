@@ -16,7 +16,7 @@ class Control {
 
   /// Starts autorun.js, if there is one.
   void autorun();
-  /// Obeys one client until it leaves.
+  /// Obeys one client until it leaves, and then ends the direct program if it has had a part in it.
   void talk(Socket socket);
 
   /// Turns the motors off at once.
@@ -31,6 +31,8 @@ class Control {
   void run_file(Client& client, std::string_view name);
   script::Body direct_command(std::string_view code);
   void start(Client& client, const std::function<script::Run()>& begin);
+  void stop();
+  void end_direct_program_of(const Client& client);
 
   Site& site_;
   hal::Robot& robot_;
@@ -38,6 +40,11 @@ class Control {
   const std::string config_version_;
   const js::Options javascript_;
   std::atomic<std::size_t> waiting_code_{0};  // the bytes of the direct commands that are queued
+  const bool allows_shell_;
+  /// Guards `direct_program_`, and is held while a program is started. Nothing waits under it.
+  std::mutex mutex_;
+  /// Numbers the present or next direct program. Every stop and every other program adds one.
+  std::uint64_t direct_program_ = 1;
   Audience audience_;
   script::Runner runner_;
 };

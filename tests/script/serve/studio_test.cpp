@@ -24,13 +24,15 @@ void replay_studio(std::size_t processors, void (Peer::*say)(const Frames&) cons
   EXPECT_EQ(rig.power(), 70);
   EXPECT_EQ(read_file(rig.scripts + "/пример.js"), kGenerated);
 
-  // The sandbox runs neither command.
+  // The sandbox runs neither command, and Studio's user is not told so at every stop.
   (control.*say)({"stop",
                   "directScript:script.system(\"killall aplay\"); \n"
                   "script.system(\"killall vlc\");"});
-  EXPECT_CONTAINS(control.hear(), "info: the shell is not allowed");
-  EXPECT_CONTAINS(control.hear(), "not run: killall vlc");
+  EXPECT_EQ(control.catch_up(), Frames{});
   EXPECT_EQ(rig.power(), 0);
+  (control.*say)({"directScript:script.system(\"killall aplay\"); print(1)"});
+  EXPECT_CONTAINS(control.hear(), "info: the shell is not allowed");
+  EXPECT_EQ(control.hear(), "print: 1\n");
 
   // Step by step, the motor runs on from one block to the next.
   (control.*say)({"direct:var p = 30; brick.motor(M1).setPower(p); script.run();",
@@ -50,6 +52,44 @@ PLAIN_TEST(Studio, ConnectsRunsStepsAndStops) {
 }
 
 PLAIN_TEST(Studio, DoesSoWithFramesSplitAtEveryByte) { replay_studio(1, &Peer::say_byte_by_byte); }
+
+PLAIN_TEST(Studio, ItsDirectCommandsEndWithItsConnection) {
+  ServedRobot rig;
+  for (const std::string last_words : {"", "not a frame"}) {
+    for (const std::string ending : {"script.run();", "for (;;);"}) {
+      Peer studio(rig.control);
+      EXPECT_EQ(studio.ask("direct:brick.motor(M1).setPower(50); print(1);" + ending),
+                "print: 1\n");
+      EXPECT_EQ(rig.power(), 50);
+      studio.socket.write(last_words);
+      studio.socket.close();
+      eventually([&] { return rig.power() == 0; });
+    }
+  }
+}
+
+PLAIN_TEST(Studio, AClientThatLeavesStopsNeitherAnUploadedProgramNorAnothersCommands) {
+  ServedRobot rig;
+  const auto leave = [](Peer& client) {
+    client.socket.shutdown_write();
+    while (client.hear() != Peer::kClosed) continue;
+  };
+  Peer first(rig.control);
+  EXPECT_EQ(first.ask("direct:print(1)"), "print: 1\n");
+  first.say({"file:a.js:" + kEndless});
+  EXPECT_EQ(first.ask("run:a.js"), "print: driving\n");
+  leave(first);
+  EXPECT_EQ(rig.power(), 50);
+
+  Peer second(rig.control);
+  EXPECT_EQ(second.ask("direct:print(2)"), "print: 2\n");
+  second.say({"stop"});
+  second.catch_up();
+  Peer third(rig.control);
+  EXPECT_EQ(third.ask("direct:brick.motor(M1).setPower(30); print(3)"), "print: 3\n");
+  leave(second);
+  EXPECT_EQ(rig.power(), 30);
+}
 
 PLAIN_TEST(Studio, EveryClientHearsOutputAndErrors) {
   ServedRobot rig;
@@ -90,7 +130,7 @@ PLAIN_TEST(Studio, ALongPrintComesInWholeCharacters) {
   std::string text;
   while (!text.ends_with('\n')) {
     const std::string piece = studio.hear().substr(std::strlen("print: "));
-    ASSERT_EQ(js::Source("", piece).first_damaged_line(), 0);
+    ASSERT_TRUE(piece.starts_with('x') || piece.starts_with("€") || piece == "\n");
     text += piece;
   }
   EXPECT_EQ(text.size(), 150'002U);
