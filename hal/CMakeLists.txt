@@ -33,6 +33,7 @@ sinew_library(hal
   src/simulator/journal.cpp
   src/simulator/model.cpp
   src/simulator/output_devices.cpp
+  src/simulator/photo_folder.cpp
   src/simulator/picture.cpp
   src/simulator/report.cpp
   src/simulator/senses.cpp
@@ -44,6 +45,7 @@ sinew_library(hal
   src/world/world_file.cpp
   src/world/world_floor.cpp
   src/world/world_pictures.cpp
+  src/world/world_robot.cpp
   src/world/world_xml.cpp)
 target_link_libraries(sinew_hal
   PUBLIC sinew::scheduler

@@ -81,8 +81,6 @@ double roam_maze_by_range(Count runs) {
   return roam("() => brick.sensor(i % 2 ? A1 : D1).read()", runs);
 }
 
-double roam_maze_by_lidar(Count runs) {
-  return roam("() => brick.lidar().read()[0] / 10 || 400", runs);
-}
+double roam_maze_by_lidar(Count runs) { return roam("() => brick.lidar().read()[0] || 400", runs); }
 
 }  // namespace bench

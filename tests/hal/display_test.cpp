@@ -11,6 +11,7 @@ int count_pixels(const Image& image, Color color) {
 
 PLAIN_TEST(Color, ReadsNamesInAnyCaseAndHexDigits) {
   EXPECT_EQ(parse_color(" DarkGreen "), (Color{0, 100, 0}));
+  EXPECT_EQ(parse_color("darkYellow"), (Color{128, 128, 0}));
   EXPECT_EQ(parse_color("#1a2B3c"), (Color{0x1A, 0x2B, 0x3C}));
   EXPECT_EQ(parse_color("#801a2b3c"), (Color{0x1A, 0x2B, 0x3C, 0x80}));
   EXPECT_EQ(parse_color("#f80"), (Color{255, 0x88, 0}));
@@ -33,6 +34,19 @@ PLAIN_TEST(Display, ShowsNothingNewBeforeARedraw) {
   display.redraw();
   EXPECT_EQ(display.frame().at(5, 6), kBlack);
   EXPECT_EQ(count_pixels(display.frame(), kRed), 0);
+}
+
+PLAIN_TEST(Display, ALiveOneShowsEachChangeUntilItIsStopped) {
+  Display display;
+  display.show_live();
+  display.draw_point(3, 4);
+  display.add_label("up", 50, 50);
+  EXPECT_EQ(display.frame().at(3, 4), kBlack);
+  EXPECT_TRUE(display.visible() && display.pending_labels().empty());
+  display.stop();
+  display.add_label("down", 50, 50);
+  EXPECT_FALSE(display.visible());
+  EXPECT_EQ(display.labels().at(0).text, "up");
 }
 
 PLAIN_TEST(Display, DrawsEachShapeOnItsOwnPixels) {

@@ -45,7 +45,7 @@ VIRTUAL_TEST(Gauge, AWatchThatTimesOutLeavesNoStaleReading) {
   EXPECT_FALSE(with_timeout(1s, [&] { sensor.until([](int cm) { return cm < 10; }); }));
   sleep_for(1s);
   drive(simulator.robot(), 100, 100, 1s);
-  EXPECT_EQ(wait(sensor.reading()), 33);
+  EXPECT_EQ(wait(sensor.reading()), 34);
 }
 
 VIRTUAL_TEST(Gauge, AFailureIsAnErrorAndNeverANumber) {

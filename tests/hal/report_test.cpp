@@ -66,6 +66,16 @@ VIRTUAL_TEST(Report, ListsALabelWhenItAppearsAndKeepsBothEndsOfALongRun) {
   EXPECT_EQ(labels.entries.back().what.text, "11999");
 }
 
+VIRTUAL_TEST(Report, ListsEachNewLabelWithOrWithoutARedraw) {
+  Simulator simulator;
+  Display& display = simulator.robot().display();
+  for (int i = 0; i < 3; ++i) display.clear(), display.add_label("same", 0, 0), display.redraw();
+  for (const char* const text : {"new", "new", "same"}) display.add_label(text, 0, 0);
+  Names texts;
+  for (const auto& entry : simulator.report().labels.entries) texts.push_back(entry.what.text);
+  EXPECT_EQ(texts, (Names{"same", "new", "same"}));
+}
+
 VIRTUAL_TEST(Report, WarnsOfMotorsThatDriveNoWheelAndOfLabelsNeverShown) {
   Simulator simulator;
   Robot& robot = simulator.robot();

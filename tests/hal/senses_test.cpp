@@ -2,6 +2,7 @@
 #include <complex>
 
 #include "helpers.hpp"
+#include "support/folder.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -14,6 +15,35 @@ VIRTUAL_TEST(Simulator, RangeSensorsGiveTheirMaximumBeyondIt) {
   }
 }
 
+VIRTUAL_TEST(Simulator, RangeSensorsRoundUpAndTheLidarDown) {
+  for (const double gap : {30.01, 30.5, 30.99, 31.0}) {
+    World world = wall_ahead(gap);
+    world.lidar = kFrontOfRobot;
+    Simulator simulator(world);
+    EXPECT_EQ(simulator.robot().sensor("A1").read(), 31);
+    EXPECT_EQ(simulator.robot().lidar().read()[0] / 10, gap < 31 ? 30 : 31);
+  }
+}
+
+VIRTUAL_TEST(Simulator, ItemsAreSeenAndBlockAsWallsDo) {
+  // The square stands on a corner, which is 5 * sqrt(2) from its centre.
+  for (const auto& [item, near_side] :
+       {std::pair{Item{Item::Shape::circle, {{50, 0}, 7}, 10}, 45.0},
+        {Item{Item::Shape::square, {{50, 0}, 45}, 10}, 42.93}}) {
+    Simulator simulator({.items = {item}});
+    EXPECT_EQ(simulator.robot().sensor("D1").read(), std::ceil(near_side - kFront));
+    EXPECT_NEAR(simulator.robot().lidar().read()[0], 10 * near_side, 1);
+    drive(simulator.robot(), 100, 100, 3s);
+    EXPECT_NEAR(simulator.pose().position.x, near_side - kFront - 0.15, 0.15);
+    EXPECT_EQ(simulator.robot().sensor("A3").read(), 1);
+  }
+  for (int bearing = 0; bearing < 360; bearing += 7) {
+    const std::complex centre = std::polar(50.0, bearing * std::numbers::pi / 180);
+    Simulator simulator({.items = {{.pose = {{centre.real(), centre.imag()}}, .size = 10}}});
+    EXPECT_NEAR(simulator.robot().lidar().read().at(static_cast<std::size_t>(bearing)), 450, 1);
+  }
+}
+
 VIRTUAL_TEST(Simulator, RangeSensorsSeeTheNearestPointOfTheirSector) {
   World world = wall_ahead(50);
   world.sensors["A1"] = {SensorType::infrared, {{kFront, 0}, 45}};
@@ -22,7 +52,7 @@ VIRTUAL_TEST(Simulator, RangeSensorsSeeTheNearestPointOfTheirSector) {
   world.sensors["D3"] = {SensorType::sonar, {{kFront + 51, 0}, 0}};
   Simulator simulator(world);
   EXPECT_EQ(simulator.robot().sensor("A1").read(), 68);  // 50 / cos 42.5
-  EXPECT_EQ(simulator.robot().sensor("D1").read(), 61);  // 50 / cos 35
+  EXPECT_EQ(simulator.robot().sensor("D1").read(), 62);  // 50 / cos 35 is 61.04
   EXPECT_EQ(simulator.robot().sensor("D2").read(), 300);
   EXPECT_EQ(simulator.robot().sensor("D3").read(), 0);  // inside the wall
 }
@@ -52,9 +82,11 @@ VIRTUAL_TEST(Simulator, AmongManyWallsSensorsSeeTheNearest) {
   }
 }
 
-/// How far a ray from the origin goes until it crosses a side of the wall, which is not around it.
+/// From the origin to the nearest point of the wall, which is not around it, within half a degree
+/// of a bearing.
 double distance_to(const Wall& wall, double degrees) {
   using Vector = std::complex<double>;
+  constexpr double kHalfDegree = std::numbers::pi / 360;
   const Vector to_ray = std::polar(1.0, -degrees * std::numbers::pi / 180);
   const Vector begin = Vector(wall.begin.x, wall.begin.y) * to_ray;
   const Vector end = Vector(wall.end.x, wall.end.y) * to_ray;
@@ -64,9 +96,16 @@ double distance_to(const Wall& wall, double degrees) {
   for (std::size_t i = 0; i < corners.size(); ++i) {
     const Vector one = corners[i];
     const Vector other = corners[(i + 1) % corners.size()];
-    if (one.imag() * other.imag() > 0) continue;
-    const double ahead = std::lerp(one.real(), other.real(), one.imag() / (one - other).imag());
-    if (ahead > 0) nearest = std::min(nearest, ahead);
+    const double foot = std::clamp((one / (one - other)).real(), 0.0, 1.0);
+    const Vector closest = one + (other - one) * foot;
+    if (std::abs(std::arg(closest)) <= kHalfDegree) nearest = std::min(nearest, std::abs(closest));
+    for (const double edge : {-kHalfDegree, kHalfDegree}) {
+      const Vector from = one * std::polar(1.0, edge);
+      const Vector to = other * std::polar(1.0, edge);
+      if (from.imag() * to.imag() > 0) continue;
+      const double ahead = std::lerp(from.real(), to.real(), from.imag() / (from - to).imag());
+      if (ahead > 0) nearest = std::min(nearest, ahead);
+    }
   }
   return nearest;
 }
@@ -84,7 +123,7 @@ VIRTUAL_TEST(Simulator, TheLidarSeesAWallOfAnyShapeAtAnyBearing) {
     if (std::ranges::count(scan, 1) == 360) continue;  // from inside it
     for (std::size_t ray = 0; ray < scan.size(); ++ray) {
       const double distance = distance_to(wall, heading + static_cast<double>(ray));
-      ASSERT_NEAR(scan[ray], distance < 400 ? std::max(10 * distance, 1.0) : 0, 0.501)
+      ASSERT_NEAR(scan[ray], distance < 400 ? std::max(10 * distance - 0.5, 1.0) : 0, 0.501)
           << round << ", " << ray;
     }
   }
@@ -94,9 +133,9 @@ VIRTUAL_TEST(Simulator, TheLidarCountsMillimetresClockwiseUpToFourMetres) {
   Simulator simulator({.walls = {{{-1000, 101}, {1000, 101}, 2}}});
   const Scan scan = simulator.robot().lidar().read();
   EXPECT_EQ(scan[90], 1000);
-  EXPECT_EQ(scan[30], 2000);
-  EXPECT_EQ(scan[15], 3864);
-  EXPECT_EQ(scan[14], 0);
+  EXPECT_EQ(scan[30], 1970);  // 1000 / sin 30.5
+  EXPECT_EQ(scan[14], 3993);
+  EXPECT_EQ(scan[13], 0);
   EXPECT_EQ(scan[270], 0);
   EXPECT_EQ(simulator.robot().lidar().read_raw().at(9000), 1000);
 }
@@ -164,10 +203,10 @@ VIRTUAL_TEST(Simulator, TheLineCameraSeesFromTheRobotsPointOfView) {
     const LineSighting line = simulator.robot().line_sensor("video2").read();
     return std::vector{line.x, line.crossing, line.size};
   };
-  const Paint along = patch({-70, 2.1}, {70, 4.2});  // pixels 6 to 12 of the 18 to one side
-  EXPECT_EQ(see({{}, 0}, {along}), (std::vector{50, 17, 6}));
-  EXPECT_EQ(see({{}, 180}, {along}), (std::vector{-50, 17, 6}));
-  EXPECT_EQ(see({{0, 3.15}, 90}, {patch({-70, 1.4}, {70, 4.9})}), (std::vector{0, 100, 10}));
+  const Paint along = patch({-70, 2.1}, {70, 4.2});  // pixels 6 to 12 of the 17.5 to one side
+  EXPECT_EQ(see({{}, 0}, {along}), (std::vector{51, 15, 6}));
+  EXPECT_EQ(see({{}, 180}, {along}), (std::vector{-51, 15, 6}));
+  EXPECT_EQ(see({{0, 3.15}, 90}, {patch({-70, 1.4}, {70, 4.9})}), (std::vector{-3, 86, 10}));
   EXPECT_EQ(see({}, {}), (std::vector{0, 0, 0}));
 }
 
@@ -180,8 +219,7 @@ VIRTUAL_TEST(Simulator, TheCameraLearnsAndLocatesColours) {
   Robot& robot = simulator.robot();
   const ColorGrid grid = robot.color_sensor("video1").read();
   EXPECT_EQ(grid.at(1, 1), kRed);
-  EXPECT_EQ(grid.at(0, 2), kBlue);
-  EXPECT_EQ(grid.at(0, 0), kWhite);
+  EXPECT_EQ(grid.at(0, 2), kRed);
   EXPECT_THROW(static_cast<void>(grid.at(0, 3)), std::out_of_range);
   const Photo photo = robot.camera().read();
   EXPECT_EQ(photo->at(160, 120), kRed);
@@ -194,22 +232,80 @@ VIRTUAL_TEST(Simulator, TheCameraLearnsAndLocatesColours) {
   EXPECT_EQ(tracker.target().saturation, 100);
   drive(robot, -100, -100, Duration(std::llround(2.1 / kFullSpeed * 1e9)));
   const ObjectSighting red = tracker.read();
-  EXPECT_EQ((std::vector{red.x, red.y, red.size}), (std::vector{0, -33, 11}));
+  EXPECT_EQ((std::vector{red.x, red.y, red.size}), (std::vector{0, -34, 12}));
 }
 
-VIRTUAL_TEST(Simulator, TheGyroscopeCountsFromItsCalibrationAndWraps) {
+VIRTUAL_TEST(Simulator, TheColourSensorAveragesFivePixelsAcross) {
+  const auto green_over = [](double width) {
+    return Simulator({.camera = {}, .paint = {patch({-9, -width}, {9, 0}, kRed)}})
+        .robot()
+        .color_sensor("video2")
+        .read()
+        .at(0, 0)
+        .green;
+  };
+  EXPECT_EQ(green_over(0.35), 255 * 4 / 5);
+  EXPECT_EQ(green_over(5), 255 * 2 / 5);
+}
+
+VIRTUAL_TEST(Simulator, PhotosComeFromAFolderInOrderOfNameAndStartAgain) {
+  const test::Folder folder;
+  const auto open = [&] { return Simulator({}, {.photo_folder = folder / ""}); };
+  folder.write("notes.txt", "");
+  folder.write("._a.png", "");
+  EXPECT_CONTAINS(error_of<InputError>(open), "this folder has no .jpg, .jpeg or .png file");
+  EXPECT_EQ(error_of<InputError>([] { return Simulator({}, {.photo_folder = "absent"}); }),
+            "absent: cannot list its photos: No such file or directory");
+
+  Simulator({.floor_color = kBlue}).save_picture(folder / "B.PNG");
+  Simulator({.floor_color = kRed}).save_picture(folder / "a.png");
+  folder.write("c.jpg", "text");
+  Simulator simulator = open();
+  Robot& robot = simulator.robot();
+  const auto next_color = [&](const char* port) {
+    return robot.get<Camera>(port).read()->at(40, 40);
+  };
+  EXPECT_EQ(next_color("video1"), kRed);
+  EXPECT_EQ(next_color("video2"), kBlue);
+  EXPECT_CONTAINS(error_of<DeviceError>([&] { return next_color("video1"); }),
+                  "c.jpg: this is neither");
+  EXPECT_EQ(next_color("video1"), kRed);
+  robot.reset();
+  const Photo photo = robot.camera().read();
+  EXPECT_EQ(std::tuple(photo->width, photo->height, photo->at(40, 40)), std::tuple(320, 240, kRed));
+}
+
+VIRTUAL_TEST(Simulator, TheAccelerometerShowsAChangeOfVelocityForHalfASecond) {
+  Simulator simulator({.start = {{}, 90}});
+  const auto after = [&](Duration pause) {
+    sleep_for(pause);
+    return simulator.robot().accelerometer().read().axes;
+  };
+  {
+    const auto left = simulator.robot().motor("M4").running_for(100, 1h);
+    const auto right = simulator.robot().motor("M3").running_for(100, 1h);
+    EXPECT_EQ(after(400ms), (Axes{0, 460, 4065}));  // 600 times 0.768 pixels in each step
+    EXPECT_EQ(after(100ms), (Axes{0, 0, 4065}));
+  }
+  EXPECT_EQ(after(400ms), (Axes{0, -460, 4065}));
+  EXPECT_EQ(after(1h), (Axes{0, 0, 4065}));
+}
+
+VIRTUAL_TEST(Simulator, TheGyroscopeCountsFromTheXAxisOrACalibrationsStartAndWraps) {
   Simulator simulator({.start = {{}, 30}});
   Robot& robot = simulator.robot();
   const auto turning = robot.motor("M4").running_for(100, 1h);  // 100 degrees a second
   sleep_for(1s - Simulator::kBusCall);
   const Rotation rotation = robot.gyroscope().read();
   EXPECT_EQ(rotation.rates, (Axes{0, 0, 100'000}));
-  EXPECT_EQ(rotation.angles, (Axes{0, 0, 100'000}));
+  EXPECT_EQ(rotation.angles, (Axes{0, 0, 130'000}));
   EXPECT_EQ(rotation.stamp, 1s);
   const Calibration calibration = robot.gyroscope().calibrate(1s);
-  EXPECT_EQ(calibration.gravity, robot.accelerometer().read().axes);
-  sleep_for(2s - 2 * Simulator::kBusCall);
-  EXPECT_EQ(robot.gyroscope().read().angles.z, -160'000);
+  EXPECT_EQ(calibration.gravity.z, robot.accelerometer().read().axes.z);
+  sleep_for(1s - 2 * Simulator::kBusCall);
+  const Rotation wrapped = robot.gyroscope().read();
+  EXPECT_EQ(std::pair(wrapped.angles.z, wrapped.full_turns), std::pair(-160'000, 1));
+  EXPECT_EQ(Simulator({.start = {{}, 180}}).robot().gyroscope().read().angles.z, -180'000);
 }
 
 }  // namespace

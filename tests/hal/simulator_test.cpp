@@ -29,12 +29,15 @@ VIRTUAL_TEST(Simulator, ObeysTheWorldsChoiceOfWheels) {
   EXPECT_NEAR(simulator.pose().heading, -100, 1e-9);
 }
 
-VIRTUAL_TEST(Simulator, AWallStopsTheBodyButNotTheWheels) {
+VIRTUAL_TEST(Simulator, AWallStopsTheBodyAndTheWheelsEncoders) {
   Simulator simulator(wall_ahead(30));
+  const auto free_motor = simulator.robot().motor("M1").running_for(100, 1h);
   drive(simulator.robot(), 100, 100, 1h);
+  EXPECT_EQ(simulator.robot().encoder("E1").read() / 550, 3600);
   EXPECT_LE(simulator.pose().position.x, 30);
   EXPECT_GT(simulator.pose().position.x, 30 - kFullSpeed / 100);
-  EXPECT_EQ(simulator.robot().encoder("E4").read(), 550 * 3600);
+  EXPECT_NEAR(simulator.robot().encoder("E4").read(),
+              simulator.pose().position.x / kFullSpeed * 550, 1);
   for (int i = 0; i < 100; ++i) drive(simulator.robot(), 100, 100, i % 2 == 0 ? 20ms : 1ms);
   EXPECT_EQ(simulator.collisions(), 1);
 
@@ -51,6 +54,43 @@ VIRTUAL_TEST(Simulator, ACornerOfTheBodyCatchesAWallThatTheSensorMisses) {
     drive(simulator.robot(), 100, 100, 3s);
     EXPECT_EQ(simulator.collisions(), side < kFront ? 1 : 0);
   }
+}
+
+VIRTUAL_TEST(Simulator, WhatSticksOutOfTheBodyCollides) {
+  // With the device 10 cm ahead of the front, how much further its casing reaches.
+  const Pose ahead{{kFront + 10, 0}};
+  const auto expect_reach = [](const auto& equip, double reach) {
+    World world = wall_ahead(30);
+    equip(world);
+    Simulator simulator(world);
+    drive(simulator.robot(), 10, 10, 20s);
+    EXPECT_NEAR(simulator.pose().position.x, 20 - reach, 0.03);
+  };
+  expect_reach([&](World& w) { w.sensors["A1"] = {SensorType::infrared, ahead}; }, 0);
+  expect_reach([&](World& w) { w.sensors["D1"] = {SensorType::sonar, {ahead.position, 90}}; }, 6.3);
+  expect_reach([&](World& w) { w.sensors["A1"] = {SensorType::light, ahead}; }, 2.1);
+  expect_reach([&](World& w) { w.sensors["A1"] = {SensorType::touch, ahead}; }, 4.375);
+  expect_reach([&](World& w) { w.camera = ahead, w.equipment = {{.camera = true}}; }, 3.15);
+  expect_reach([&](World& w) { w.lidar = ahead, w.equipment = {{.lidar = true}}; }, 6.3);
+}
+
+VIRTUAL_TEST(Simulator, TheWheelsAndTheirTrackScaleWithTheBody) {
+  World world = wall_ahead(100);
+  world.body_size = {35, 8.75};
+  Simulator simulator(world);
+  drive(simulator.robot(), 100, 100, 1s);
+  EXPECT_NEAR(simulator.pose().position.x, 2 * kFullSpeed, 1e-9);
+  drive(simulator.robot(), 100, 100, 2s);
+  EXPECT_NEAR(simulator.pose().position.x, 100 - kFront - 0.3, 0.3);
+  drive(simulator.robot(), -100, -100, 1s);
+  drive(simulator.robot(), 100, 0, 100ms);
+  EXPECT_NEAR(simulator.pose().heading, 40, 1e-9);
+}
+
+VIRTUAL_TEST(Simulator, AWallWithoutALengthIsASquarePost) {
+  EXPECT_EQ(
+      Simulator({.walls = {{{kFront + 30, 0}, {kFront + 30, 0}, 10}}}).robot().sensor("A1").read(),
+      25);
 }
 
 VIRTUAL_TEST(Simulator, ARobotThatStartsInAWallCanOnlyDriveOut) {
@@ -83,7 +123,7 @@ VIRTUAL_TEST(Noise, ASeedDecidesHowTheMotorsTurnWhateverIsRead) {
     scope.go([&] { drive(simulator.robot(), 100, 100, 10s); });
     for (int i = 0; reading && i < 500; ++i) simulator.robot().sensor("A5").read();
     scope.join();
-    EXPECT_NEAR(simulator.robot().encoder("E3").read(), 5500, 100);
+    EXPECT_NEAR(simulator.robot().encoder("E3").read(), 5255, 60);  // noise cannot pass full power
     return simulator.pose().heading;
   };
   EXPECT_EQ(heading(1, false), heading(1, false));

@@ -54,14 +54,52 @@ PLAIN_TEST(World, AWallWithoutAWidthIsTenPixelsThick) {
   EXPECT_EQ(parse(with_wall("begin='0:0' end='1:1' stroke-width='0'")).walls[0].thickness, 3.5);
 }
 
-PLAIN_TEST(World, StartsAtTheMarkerOrElseWhereTheRobotWasSaved) {
-  const std::string marked =
-      "<robot position='0:0' direction='5'><startPosition x='100' y='0' direction='9'/></robot>";
-  const std::string unmarked = "<robot position='75:-25' direction='5'/>";
-  expect_pose(parse("<root><world>" + marked + "</world></root>").start, 35, 0, 9);
-  expect_pose(parse("<root><world/><robots>" + marked + "</robots></root>").start, 35, 0, 9);
-  expect_pose(parse("<root><world>" + unmarked + "</world></root>").start, 35, 0, 5);
-  expect_pose(parse("<root><world/><robots>" + unmarked + "</robots></root>").start, 35, 0, 5);
+PLAIN_TEST(World, StartsWhereTheRobotWasSavedOrElseAtTheMarker) {
+  const std::string marker = "<startPosition x='100' y='0' direction='9'/></robot>";
+  const std::string saved = "<robot position='75:-25' direction='5'>" + marker;
+  const std::string unsaved = "<robot>" + marker;
+  expect_pose(parse("<root><world>" + saved + "</world></root>").start, 35, 0, 5);
+  expect_pose(parse("<root><world/><robots>" + saved + "</robots></root>").start, 35, 0, 5);
+  expect_pose(parse("<root><world>" + unsaved + "</world></root>").start, 35, 0, 9);
+  expect_pose(parse("<root><world/><robots>" + unsaved + "</robots></root>").start, 35, 0, 9);
+}
+
+PLAIN_TEST(World, PlacesCountFromTheCornerOfABodyOfAnySize) {
+  const World world = parse(R"(<root><world><robot position="1:2" width="40" height="20"/></world>
+      <robots><robot><sensors><sensor port="A1" type="LightSensor" position="40:0"/></sensors>
+      </robot></robots><settings sizeUnit="cm"/></root>)");
+  expect_pose({world.body_size}, 40, 20, 0);
+  expect_pose(world.start, 21, 12, 0);
+  expect_pose(world.sensors.at("A1").pose, 20, -10, 0);
+  EXPECT_CONTAINS(error_for("<root><world><robot width='0' height='9'/></world></root>"),
+                  "a pixel or more");
+}
+
+PLAIN_TEST(World, TakesTriksRobotAmongThoseOfOtherKits) {
+  const std::string lego = "<robot id='ev3KitUsbRobot'><wheels left='B' right='C'/></robot>";
+  for (const std::string id : {"trikKitRobot", "trikV62KitRobot"}) {
+    const World world = parse("<root><world/><robots>" + lego + "<robot id='" + id +
+                              "'><wheels left='M1'/></robot></robots></root>");
+    EXPECT_EQ(world.left_wheel, "M1");
+    EXPECT_EQ(world.unmodelled, Names{});
+  }
+  EXPECT_EQ(parse("<root><world/><robots>" + lego + "</robots></root>").unmodelled,
+            Names{"the robot \"ev3KitUsbRobot\", which is not TRIK's"});
+}
+
+PLAIN_TEST(World, ReadsBallsSkittlesAndCubes) {
+  const World world = parse(R"(<root><world>
+      <balls><ball x="1" y="2"/><ball begin="0:0" diameter="10"/></balls>
+      <skittles><skittle x="3"/></skittles>
+      <cubes><cube begin="10:10" rotation="90"/></cubes></world><settings sizeUnit="cm"/></root>)");
+  ASSERT_EQ(world.items.size(), 4U);
+  expect_pose(world.items[0].pose, 1, 2, 0);
+  expect_pose(world.items[1].pose, 5, 5, 0);
+  expect_pose(world.items[3].pose, 8, 12, 90);
+  EXPECT_EQ(world.items[3].shape, Item::Shape::square);
+  const std::array sizes{9.8, 9.3, 6.3, 4.0};
+  for (std::size_t i = 0; i < sizes.size(); ++i) EXPECT_NEAR(world.items[i].size, sizes[i], 1e-9);
+  EXPECT_EQ(world.unmodelled, Names{});
 }
 
 PLAIN_TEST(World, KnowsAPortByItsNameAlone) {
@@ -70,25 +108,43 @@ PLAIN_TEST(World, KnowsAPortByItsNameAlone) {
   EXPECT_EQ(world.right_wheel, "");
 }
 
-VIRTUAL_TEST(World, ASensorThatIsNotModelledLeavesItsPortEmpty) {
+VIRTUAL_TEST(World, TheRobotHasOnlyTheSensorsThatItLists) {
   const World world = parse(with_robot(R"(<sensors>
       <sensor port="A1###input" type="x::SoundSensor" position="0:0"/>
       <sensor port="A5###input" type="x::RangeSensor" position="0:0"/>
       <sensor port="A2###input" type="" position="0:0"/>
+      <sensor port="S1###output" type="" position="0:0"/>
       <sensor port="M1###output" type="x::Motor" position="0:0"/></sensors>)"));
   EXPECT_EQ(world.unmodelled, Names{"the SoundSensor on A1"});
-  Simulator simulator(world);
-  EXPECT_EQ(simulator.robot().find<Sensor>("A1"), nullptr);
-  EXPECT_EQ(simulator.robot().sensor("A2").read(), 80);
-  EXPECT_EQ(simulator.robot().sensor("A5").read(), 80);
+  Simulator simulator(world, {.devices = {{"A2", "lightSensor"}}});
+  Robot& robot = simulator.robot();
+  EXPECT_EQ(robot.all<Sensor>(), std::vector{&robot.sensor("A5")});
+  EXPECT_EQ(robot.sensor("A5").read(), 80);
+  EXPECT_EQ(robot.all<Servo>().size(), 6U);
+  EXPECT_EQ(robot.find<Lidar>(), nullptr);
+  EXPECT_EQ(error_of<DeviceError>([&] { return robot.line_sensor("video2").read(); }),
+            "port video2: the world gives the robot no camera");
+  EXPECT_THROW(robot.line_sensor("video2").detect(), DeviceError);
+  EXPECT_THROW(robot.camera().read(), DeviceError);
+  EXPECT_EQ(Simulator(parse(with_robot(""))).robot().all<Sensor>().size(), 9U);
+}
+
+VIRTUAL_TEST(World, OneForThe2014ControllerKeepsItsNamesForThePorts) {
+  Simulator simulator(parse(
+      with_robot("<sensors><sensor port='B3###input###M3' type='x::EncoderSensor'/></sensors>")));
+  const Robot& robot = simulator.robot();
+  EXPECT_EQ((Names{robot.encoder("B4").port(), robot.servo("C1").port(), robot.servo("E3").port(),
+                   robot.encoder("E3").port()}),
+            (Names{"E4", "S1", "S6", "E3"}));
+  EXPECT_EQ(Simulator().robot().find<Encoder>("B4"), nullptr);
 }
 
 PLAIN_TEST(World, NamesWhatIsNotModelled) {
   EXPECT_EQ(parse(R"(<root><world><balls><ball/><ball/></balls><cubes><cube/></cubes><skittles/>
-                     <robot width="80" height="50"/></world>
+                     </world>
                      <settings realisticMotors="true" realisticPhysics="true"/></root>)")
                 .unmodelled,
-            (Names{"the robot's own width", "2 balls", "1 cube", "the setting realisticPhysics"}));
+            (Names{"2 balls", "1 cube", "the setting realisticPhysics"}));
 }
 
 /// Two pixels: red and transparent.
@@ -106,7 +162,7 @@ constexpr const char* kSmallJpeg =
 
 std::string with_picture(const std::string& path, const std::string& content) {
   return R"(<root><world><images><image imageId="p" rect="0:-20:80:40" position="-8:0"/></images>
-    </world><settings sizeUnit="cm" backgroundColor="blue"/>
+    </world><settings sizeUnit="cm"/>
     <blobs><images><image imageId="p" path=")" +
          path + "\">" + content + "</image></images></blobs></root>";
 }
@@ -114,12 +170,14 @@ std::string with_picture(const std::string& path, const std::string& content) {
 Color floor_at(World world, Point place) {
   world.start = {place};
   world.camera = {};
+  world.floor_color = kBlue;
   return Simulator(world).robot().color_sensor("video1").read().at(1, 1);
 }
 
 const std::string& everything() {
   static const std::string xml = std::string(R"(<root><world>
     <walls><wall begin="90:0" end="90:50" stroke-width="2"/></walls>
+    <balls><ball x="40" y="9" diameter="8"/></balls><cubes><cube begin="9:40" rotation="9"/></cubes>
     <colorFields>
       <line begin="0:0" end="9:9" stroke="#80ff0000" stroke-width="3" stroke-style="dashdot"/>
       <ellipse id="e" begin="40:30" end="0:10" fill="blue" fill-style="solid"/>
@@ -134,7 +192,7 @@ const std::string& everything() {
     </regions>
     <background backgroundRect="0:0:20:10" path="a.png">)") +
                                  kSmallPng + R"(</background></world>
-    <robots><robot position="0:0" direction="5"><sensors>
+    <robots><robot position="0:0" direction="5" width="17.5" height="17.5"><sensors>
       <sensor port="A1###x" type="a::TrikLightSensor" position="17:9"/>
       <sensor port="D1" type="a::TouchSensor" position="17:9"/>
       <sensor port="Video2Port" type="a::TrikVideoCamera" position="18.75:8.75" direction="3"/>
@@ -182,6 +240,20 @@ VIRTUAL_TEST(World, SensorsSeeItsFloorPictures) {
   EXPECT_EQ(floor_at(svg, {66, 10}), kBlue);
 }
 
+VIRTUAL_TEST(World, ItsBackdropIsInThePictureOfTheRunAndHiddenFromSensors) {
+  std::string xml = with_picture("a.png", kSmallPng);
+  xml.insert(xml.find(" rect="), " isBackground='true'");
+  xml.insert(xml.find(" sizeUnit="), " backgroundColor='lime'");
+  const World world = parse(xml);
+  EXPECT_EQ(floor_at(world, {-4, 0}), kBlue);
+  Simulator simulator(world);
+  EXPECT_EQ(simulator.robot().sensor("A5").read(), 0);
+  const Image picture = decode_image(simulator.picture(PictureFormat::png), "picture");
+  for (const std::uint32_t color : {0xFFFF0000, 0xFF00FF00}) {
+    EXPECT_GT(std::ranges::count(picture.pixels, color), 1000);
+  }
+}
+
 VIRTUAL_TEST(World, LooksBesideItselfForAPictureThatItOnlyNames) {
   const test::Folder folder;
   const auto load = [file = folder.write("w.xml", with_picture(R"(C:\fields\floor.png)", ""))] {
@@ -220,11 +292,12 @@ PLAIN_TEST(World, ABadPictureOrPaintIsRefusedWithFileLineAndCause) {
 VIRTUAL_TEST(World, DamagedFilesAreRefusedOrRun) {
   int run = 0;
   const int refused = count_refused_mutants(everything(), 500, [&](const std::string& mutant) {
-    Simulator simulator(parse(mutant));
+    const World world = parse(mutant);
+    Simulator simulator(world);
     drive(simulator.robot(), 100, 90, 100ms);
-    simulator.robot().line_sensor("video1").read();
-    simulator.robot().sensor("A5").read();
-    simulator.robot().sensor("D2").read();
+    if (!world.equipment || world.equipment->camera) simulator.robot().line_sensor("video1").read();
+    for (Sensor* const sensor : simulator.robot().all<Sensor>()) sensor->read();
+    for (Lidar* const lidar : simulator.robot().all<Lidar>()) lidar->read();
     if (++run % 20 == 0) static_cast<void>(simulator.picture(PictureFormat::svg));
   });
   EXPECT_GT(refused, 100);
@@ -290,8 +363,9 @@ VIRTUAL_TEST(World, LoadsTheWorldsThatStudioShips) {
   EXPECT_EQ(maze.regions.at(1).text, "Финиш");
   EXPECT_EQ(Simulator(maze).report().regions.at(0).id, "start zone");
 
-  const World line = load_world(folder + "/world-straight-to-the-line.xml");
-  expect_pose(line.start, 8.75, 8.75, 0);
+  World line = load_world(folder + "/world-straight-to-the-line.xml");
+  expect_pose(line.start, 66.9264 + 8.75, 8.75, 0);
+  line.start.position.x = 0;
   EXPECT_EQ(line.unmodelled, Names{});
   // The sensor is 11.28 cm ahead of the centre, and half dark at the line's edge, x = 86.78.
   Simulator simulator(line);
@@ -302,7 +376,7 @@ VIRTUAL_TEST(World, LoadsTheWorldsThatStudioShips) {
 
   const World items = load_world(folder + "/world-all-items.xml");
   EXPECT_EQ(items.paint.size(), 3U);
-  EXPECT_EQ(items.unmodelled, (Names{"2 skittles", "2 balls", "1 cube"}));
+  EXPECT_EQ(items.items.size(), 5U);
 }
 
 }  // namespace

@@ -39,6 +39,7 @@
       <sensors>
         <sensor port="A1" type="trik::robotModel::parts::TrikInfraredSensor" position="17.5:8.75" direction="0"/>
         <sensor port="A2" type="trik::robotModel::parts::TrikInfraredSensor" position="3.5:17.5" direction="90"/>
+        <sensor port="A5" type="trik::robotModel::parts::TrikLightSensor" position="17.5:8.75" direction="0"/>
       </sensors>
       <wheels left="M4" right="M3"/>
     </robot>

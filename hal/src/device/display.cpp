@@ -1,6 +1,7 @@
 // The mutex guards both screens. `draft` takes the drawing calls, and a redraw copies it to
 // `shown`, at a cost that depends only on the labels and on the shapes that are new. A simulated
-// program may redraw millions of times, so pixels are made only for frame().
+// program may redraw millions of times, so pixels are made only for frame(). While the display is
+// live, the draft itself is what it shows.
 #include <algorithm>
 #include <mutex>
 #include <sinew/cancel.hpp>
@@ -26,6 +27,9 @@ bool holds(const std::vector<Label>& labels, const Label& label, std::size_t lik
 }  // namespace
 
 struct Display::State {
+  explicit State(Display& owner) : display(owner) {}
+
+  Display& display;
   std::mutex mutex;
   Screen draft;
   Screen shown;
@@ -34,6 +38,14 @@ struct Display::State {
   Color pen_color = kBlack;
   int pen_width = 1;
   bool visible = false;
+  bool live = false;
+
+  [[nodiscard]] const Screen& showing() const { return live ? draft : shown; }
+
+  /// To be called after each change to the draft.
+  void changed() {
+    if (live) display.present_soon();
+  }
 
   void add(Shape shape) {
     const std::lock_guard lock(mutex);
@@ -44,18 +56,12 @@ struct Display::State {
     shape.color = pen_color;
     shape.pen_width = pen_width;
     draft.shapes.push_back(shape);
+    changed();
   }
 
   void set_image(std::shared_ptr<const Image> image) {
     const std::lock_guard lock(mutex);
     draft.image = std::move(image);
-  }
-
-  template <class Fn>
-  void for_each_pending_label(Fn fn) const {
-    for (std::size_t i = 0; i < draft.labels.size(); ++i) {
-      if (!holds(shown.labels, draft.labels[i], i)) fn(draft.labels[i]);
-    }
   }
 
   void show_draft() {
@@ -72,13 +78,15 @@ struct Display::State {
   }
 };
 
-Display::Display(std::string port) : Device(std::move(port)), state_(std::make_unique<State>()) {}
+Display::Display(std::string port)
+    : Device(std::move(port)), state_(std::make_unique<State>(*this)) {}
 
 Display::~Display() = default;
 
 void Display::set_background(Color color) {
   const std::lock_guard lock(state_->mutex);
   state_->draft.background = color;
+  state_->changed();
 }
 
 void Display::set_pen_color(Color color) {
@@ -99,16 +107,21 @@ void Display::add_label(std::string_view text, int x, int y, int size) {
   const auto same_place =
       std::ranges::find_if(labels, [&](const Label& old) { return old.x == x && old.y == y; });
   if (same_place != labels.end()) {
+    if (*same_place == label) return;
+    label_added(label);
     *same_place = std::move(label);
-    return;
+  } else {
+    if (!holds(state_->shown.labels, label, labels.size())) label_added(label);
+    if (labels.size() == kMostLabels) labels.erase(labels.begin());
+    labels.push_back(std::move(label));
   }
-  if (labels.size() == kMostLabels) labels.erase(labels.begin());
-  labels.push_back(std::move(label));
+  state_->changed();
 }
 
 void Display::remove_labels() {
   const std::lock_guard lock(state_->mutex);
   state_->draft.labels.clear();
+  state_->changed();
 }
 
 void Display::draw_point(int x, int y) { state_->add({Shape::Kind::point, {x, y}}); }
@@ -135,6 +148,7 @@ void Display::clear() {
   state_->shapes_in_common = 0;
   state_->pen_color = kBlack;
   state_->pen_width = 1;
+  state_->changed();
 }
 
 void Display::redraw() {
@@ -142,10 +156,16 @@ void Display::redraw() {
   throw_if_cancelled();
   {
     const std::lock_guard lock(state_->mutex);
-    state_->for_each_pending_label([this](const Label& label) { label_shown(label); });
     state_->show_draft();
   }
   present();
+}
+
+void Display::show_live() {
+  const std::lock_guard lock(state_->mutex);
+  if (std::exchange(state_->live, true)) return;
+  state_->visible = true;
+  state_->changed();
 }
 
 void Display::show_image(Image image) {
@@ -169,20 +189,23 @@ void Display::show_face(bool happy) {
 
 Image Display::frame() const {
   std::unique_lock lock(state_->mutex);
-  const Screen screen = state_->shown;
+  const Screen screen = state_->showing();
   lock.unlock();
   return screen.render();
 }
 
 std::vector<Label> Display::labels() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->shown.labels;
+  return state_->showing().labels;
 }
 
 std::vector<Label> Display::pending_labels() const {
   const std::lock_guard lock(state_->mutex);
   std::vector<Label> pending;
-  state_->for_each_pending_label([&](const Label& label) { pending.push_back(label); });
+  const std::vector<Label>& labels = state_->draft.labels;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (!holds(state_->showing().labels, labels[i], i)) pending.push_back(labels[i]);
+  }
   return pending;
 }
 
@@ -194,6 +217,7 @@ bool Display::visible() const {
 void Display::stop() noexcept {
   {
     const std::lock_guard lock(state_->mutex);
+    if (std::exchange(state_->live, false)) state_->show_draft();
     if (!std::exchange(state_->visible, false)) return;
   }
   conceal();

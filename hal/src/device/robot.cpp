@@ -53,10 +53,13 @@ void Robot::tell_all(void (Device::*call)() noexcept) noexcept {
   }
 }
 
-void Robot::configure(const std::string& port, const std::string& type) {
+void Robot::configure(const std::string& name, const std::string& type) {
   const std::lock_guard one_at_a_time(configuring_);
+  std::string port = name;
   {
     const std::lock_guard lock(mutex_);
+    const auto alias = aliases_.find(name);
+    if (alias != aliases_.end() && !ports_.contains(name)) port = alias->second;
     if (switch_to(port, type)) return;
   }
   std::unique_ptr<Device> device = factory_ ? factory_(port, type) : nullptr;
@@ -102,6 +105,11 @@ void Robot::attach_fault(const std::string& port, std::string cause) {
   faults_[port] = std::move(cause);
 }
 
+void Robot::attach_alias(std::string alias, std::string port) {
+  const std::lock_guard lock(mutex_);
+  aliases_[std::move(alias)] = std::move(port);
+}
+
 void Robot::add(std::unique_ptr<Device> device, std::string type, bool original) {
   Device& added = *devices_.emplace_back(std::move(device));
   ports_.emplace(added.port(),
@@ -112,14 +120,23 @@ void Robot::add(std::unique_ptr<Device> device, std::string type, bool original)
 
 Device* Robot::find(Test test, std::optional<std::string_view> port) const {
   const std::lock_guard lock(mutex_);
-  for (const auto& [kind, device] : firsts_) {
-    if (!port && kind == test) return device;
+  if (port) {
+    if (Device* const device = find_on(test, *port)) return device;
+    const auto alias = aliases_.find(*port);
+    return alias != aliases_.end() ? find_on(test, alias->second) : nullptr;
   }
-  for (auto at = port ? ports_.lower_bound(*port) : ports_.begin(); at != ports_.end(); ++at) {
-    if (port && at->first != *port) break;
-    if (!at->second.active || !test(*at->second.device)) continue;
-    if (!port) firsts_.emplace_back(test, at->second.device);
-    return at->second.device;
+  for (const auto& [kind, device] : firsts_) {
+    if (kind == test) return device;
+  }
+  for (const auto& [name, entry] : ports_) {
+    if (entry.active && test(*entry.device)) return firsts_.emplace_back(test, entry.device).second;
+  }
+  return nullptr;
+}
+
+Device* Robot::find_on(Test test, std::string_view port) const {
+  for (auto at = ports_.lower_bound(port); at != ports_.end() && at->first == port; ++at) {
+    if (at->second.active && test(*at->second.device)) return at->second.device;
   }
   return nullptr;
 }

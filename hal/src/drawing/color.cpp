@@ -82,6 +82,7 @@ std::optional<Color> parse_color(std::string_view text) {
   std::string name = lower_case(text);
   std::erase(name, ' ');
   if (name == "transparent") return Color{.alpha = 0};
+  if (name == "darkyellow") return Color{128, 128, 0};  // Qt's, which Studio's blocks offer
   const auto* const found = std::ranges::lower_bound(kColors, name, {}, &NamedColor::name);
   if (found == kColors.end() || found->name != name) return std::nullopt;
   return Color::from_rgb(found->rgb);

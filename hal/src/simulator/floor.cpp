@@ -92,11 +92,13 @@ Floor::Floor(const World& world)
   for (const FloorPicture& picture : world.pictures) bounds_.add(area_of(picture));
 }
 
-void Floor::draw(const Canvas& canvas, const Bounds& area) const {
+void Floor::draw(const Canvas& canvas, const Bounds& area, Backdrop backdrop) const {
   const auto state = canvas.saved();
   canvas.fill_all(Color::from_rgb(bare_));
+  if (backdrop == Backdrop::shown && world_.backdrop_color) canvas.fill_all(*world_.backdrop_color);
   for (const FloorPicture& picture : world_.pictures) {
     if (!picture.image || !area_of(picture).meets(area)) continue;
+    if (picture.is_backdrop && backdrop == Backdrop::hidden) continue;
     canvas.draw_image(*picture.image, picture.corner.x, picture.corner.y, picture.size.x,
                       picture.size.y);
   }
@@ -111,11 +113,11 @@ double Floor::luma(Point centre) {
   const Tile* const tile = locate(place);
   if (tile == nullptr) return luma_of(bare_);
   constexpr int kRow = kSide + 1;
+  place = place - Point{kLightView, kLightView} * 0.5;  // to the square's top left corner
   const int x = static_cast<int>(place.x);
   const int y = static_cast<int>(place.y);
   const auto square = [&](int right, int down) -> double {
-    const std::uint16_t* const top =
-        tile->sums.data() + (y + down - kLightView / 2) * kRow + x + right - kLightView / 2;
+    const std::uint16_t* const top = tile->sums.data() + (y + down) * kRow + x + right;
     const std::uint16_t* const bottom = top + kLightView * kRow;
     return static_cast<std::uint16_t>(bottom[kLightView] - bottom[0] - top[kLightView] + top[0]);
   };

@@ -20,8 +20,10 @@ class Floor {
 
   /// Of all its paint and pictures.
   [[nodiscard]] const Bounds& bounds() const { return bounds_; }
+  /// Whether to draw the backdrop, which people see and sensors do not.
+  enum class Backdrop : std::uint8_t { hidden, shown };
   /// Draws at least what lies in `area`, on a canvas that counts centimetres.
-  void draw(const Canvas& canvas, const Bounds& area) const;
+  void draw(const Canvas& canvas, const Bounds& area, Backdrop backdrop = Backdrop::hidden) const;
 
   /// The mean luma, from 0 to 255, of the square that a light sensor there sees.
   [[nodiscard]] double luma(Point centre);

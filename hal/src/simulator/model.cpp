@@ -40,10 +40,13 @@ void Model::advance(Duration until) {
   while (elapsed_ < until) {
     const bool noisy = world.noisy_motors && std::ranges::any_of(shafts, &Shaft::power);
     Duration length = std::min(until - elapsed_, noisy ? vary_gains() : kStep);
+    const bool has_moved = move_body(length);
     // If the body stays now, it does at each further step too.
-    if (!move_body(length) && !noisy) length = until - elapsed_;
+    if (!has_moved && !noisy) length = until - elapsed_;
+    if (!has_moved) velocities.extend(elapsed_ + length, {});
     for (Shaft& shaft : shafts) {
-      shaft.effort += shaft.power * shaft.gain * static_cast<double>(length.count());
+      const bool is_stalled = !has_moved && (&shaft == &left_ || &shaft == &right_);
+      if (!is_stalled) shaft.effort += shaft.actual_power() * static_cast<double>(length.count());
     }
     elapsed_ += length;
   }
@@ -60,7 +63,8 @@ Duration Model::vary_gains() {
 bool Model::move_body(Duration length) {
   if (left_.power == 0 && right_.power == 0) return false;
   const Point before = chassis.place().origin;
-  if (!chassis.step(left_.speed(), right_.speed(), std::chrono::duration<double>(length).count())) {
+  const double seconds = std::chrono::duration<double>(length).count();
+  if (!chassis.step(left_.speed(), right_.speed(), seconds)) {
     if (clear_run_ >= kClearOfWall) collisions.add(elapsed_, chassis.pose());
     clear_run_ = {};
     return false;
@@ -69,12 +73,13 @@ bool Model::move_body(Duration length) {
   clear_run_ += length;
   distance_ += std::sqrt(squared(centre - before));
   trail.move_to(centre);
+  velocities.extend(elapsed_ + length, (centre - before) * (1 / seconds));
   visits_.move_to(centre, elapsed_ + length);
   return true;
 }
 
 double Model::turn_rate() const {
-  return clear_run_ == Duration::zero() ? 0 : Chassis::turn_rate(left_.speed(), right_.speed());
+  return clear_run_ == Duration::zero() ? 0 : chassis.turn_rate(left_.speed(), right_.speed());
 }
 
 void Model::describe(Report& report) const {

@@ -11,6 +11,8 @@
 #include "simulator/floor.hpp"
 #include "simulator/journal.hpp"
 #include "simulator/noise.hpp"
+#include "simulator/photo_folder.hpp"
+#include "simulator/velocity_history.hpp"
 
 namespace sinew::hal::sim {
 
@@ -18,12 +20,16 @@ namespace sinew::hal::sim {
 struct Shaft {
   int power = 0;
   bool was_powered = false;
-  /// Its speed, as a share of what the power should give.
+  /// The noise of this step, as a factor on the power.
   double gain = 1;
   /// Power times nanoseconds. These add up exactly, so a count does not depend on when it was read.
   double effort = 0;
 
-  [[nodiscard]] double speed() const { return power * gain * kDegreesPerSecondPerPercent; }
+  /// With its noise, which in Studio gives a whole percent, and never more than full power.
+  [[nodiscard]] double actual_power() const {
+    return gain == 1 ? power : std::clamp(std::round(power * gain), -100.0, 100.0);
+  }
+  [[nodiscard]] double speed() const { return actual_power() * kDegreesPerSecondPerPercent; }
   [[nodiscard]] int count() const {
     const double turned = effort * kDegreesPerSecondPerPercent / 1e9;
     return static_cast<int>(static_cast<std::int64_t>(turned));  // wraps, as a counter does
@@ -50,16 +56,20 @@ class Model {
   void describe(Report& report) const;
 
   const World world;
-  const Walls walls{world.walls};
+  const Walls walls{world};
   Floor floor{world};
-  Chassis chassis{walls, world.start};
+  Chassis chassis{walls, world};
   std::array<Shaft, kMotorPorts.size()> shafts{};
   Trail trail{world.start.position};
+  /// In centimetres a second, along the floor's axes.
+  VelocityHistory velocities;
 
+  /// Without one, photos show the floor.
+  std::optional<PhotoFolder> photos;
   /// The colour that the camera looks for.
   Color camera_target = kBlack;
-  /// The heading at which the gyroscope reads zero.
-  double zero_heading = world.start.heading;
+  /// The heading at which the gyroscope reads zero. In Studio that is at first the x axis.
+  double zero_heading = 0;
 
   Journal<Pose> collisions;
   Journal<Label> labels;

@@ -43,7 +43,7 @@ class SimulatedDisplay final : public Display {
 
  private:
   void present() override { sleep_for(Simulator::kBusCall); }
-  void label_shown(const Label& label) override {
+  void label_added(const Label& label) override {
     const auto lock = model_.present();
     model_.labels.add(model_.elapsed(), label);
   }
@@ -144,16 +144,8 @@ void attach_outputs(Robot& robot, Model& model) {
   robot.attach(std::make_unique<SimulatedMailbox>(model));
 }
 
-std::unique_ptr<Device> make_servo(const std::string& port, std::string_view type) {
-  const auto make = [&](int min, int max) {
-    return std::make_unique<SimulatedServo>(port, Servo::Range{min, max});
-  };
-  if (type == "angularServomotor") return make(-90, 90);
-  if (type == "continuousRotationServomotor") return make(-100, 100);
-  if (type == "manipulatorServomotor" || type == "quadroMotor" || type == "quadroEsc") {
-    return make(0, 100);
-  }
-  return nullptr;
+std::unique_ptr<Device> make_servo(const std::string& port, Servo::Range range) {
+  return std::make_unique<SimulatedServo>(port, range);
 }
 
 }  // namespace sinew::hal::sim

@@ -4,6 +4,8 @@
 
 #include <cstdio>
 
+#include "simulator/walls.hpp"
+
 namespace sinew::hal::sim {
 namespace {
 
@@ -32,12 +34,13 @@ std::string printed(const char* format, Numbers... numbers) {
 
 Bounds extent_of(const World& world, const Floor& floor, const Snapshot& snapshot) {
   Bounds extent = floor.bounds();
-  for (const Wall& wall : world.walls) extent.add(Box::around(wall).bounds());
+  for (const Box& solid : solids_of(world)) extent.add(solid.bounds());
   for (const Region& region : world.regions) {
     if (region.visible) extent.add(bounds_of(region));
   }
-  for (const Trail::Knot& knot : snapshot.trail) extent.add(Bounds::around(knot.point, kBodySide));
-  extent.add(Bounds::around(snapshot.report.pose.position, kBodySide));
+  const double body = std::max(world.body_size.x, world.body_size.y);
+  for (const Trail::Knot& knot : snapshot.trail) extent.add(Bounds::around(knot.point, body));
+  extent.add(Bounds::around(snapshot.report.pose.position, body));
   return extent.grown(0.05 * std::max(extent.size().x, extent.size().y));
 }
 
@@ -76,7 +79,7 @@ class Painter {
     cairo_scale(canvas, scale_, scale_);
     cairo_translate(canvas, -extent_.centre().x, -extent_.centre().y);
     cairo_set_line_join(canvas, CAIRO_LINE_JOIN_MITER);
-    floor_.draw(canvas, extent_);
+    floor_.draw(canvas, extent_, Floor::Backdrop::shown);
     cairo_set_line_join(canvas, CAIRO_LINE_JOIN_ROUND);
     for (const Region& region : world_.regions) {
       if (region.visible) draw_region(canvas, region);
@@ -115,10 +118,12 @@ class Painter {
 
   void draw_walls(const Canvas& canvas) const {
     canvas.set_color(kWallColor);
-    for (const Wall& wall : world_.walls) {
-      cairo_move_to(canvas, wall.begin.x, wall.begin.y);
-      cairo_line_to(canvas, wall.end.x, wall.end.y);
-      cairo_set_line_width(canvas, std::max(wall.thickness, pixels(1)));
+    for (const Box& solid : solids_of(world_)) {
+      const Point begin = solid.centre - solid.axis * solid.half.x;
+      const Point end = solid.centre + solid.axis * solid.half.x;
+      cairo_move_to(canvas, begin.x, begin.y);
+      cairo_line_to(canvas, end.x, end.y);
+      cairo_set_line_width(canvas, std::max(2 * solid.half.y, pixels(1)));
       cairo_stroke(canvas);
     }
   }
@@ -156,15 +161,17 @@ class Painter {
     const auto state = canvas.saved();
     cairo_translate(canvas, pose.position.x, pose.position.y);
     cairo_rotate(canvas, radians(pose.heading));
-    cairo_rectangle(canvas, -kBodySide / 2, -kBodySide / 2, kBodySide, kBodySide);
+    const Point body = world_.body_size;
+    cairo_rectangle(canvas, -body.x / 2, -body.y / 2, body.x, body.y);
     canvas.set_color(kBodyColor);
     cairo_fill_preserve(canvas);
     stroke(canvas, kInk, 1);
 
-    constexpr double kTyre = kBodySide - kTrack;
-    for (const double side : {-kTrack / 2, kTrack / 2}) {
-      cairo_rectangle(canvas, -kAxleBehindCentre - kWheelDiameter / 2, side - kTyre / 2,
-                      kWheelDiameter, kTyre);
+    const Drive drive(body);
+    const double tyre = body.y - drive.track;
+    for (const double side : {-drive.track / 2, drive.track / 2}) {
+      cairo_rectangle(canvas, -drive.axle_behind_centre - drive.wheel_radius, side - tyre / 2,
+                      2 * drive.wheel_radius, tyre);
     }
     for (const Point corner : {Point{7, 0}, Point{1, 3.5}, Point{1, -3.5}}) {
       (corner.y == 0 ? cairo_move_to : cairo_line_to)(canvas, corner.x, corner.y);

@@ -20,6 +20,13 @@ int rounded(double value) {
   return static_cast<int>(value < 0 ? value - 0.5 : value + 0.5);  // NOLINT(*-incorrect-roundings)
 }
 
+/// Keeps a distance that is whole, but for the rounding of its arithmetic, from changing by one.
+constexpr double kSlack = 1e-6;
+
+int noisy_range(Model& model, double centimetres) {
+  return rounded(std::clamp(centimetres + model.jitter(kRangeVariance), 0.0, kLongestNoisyRange));
+}
+
 struct Range {
   Model& model;
   Ray mount;
@@ -31,9 +38,10 @@ struct Range {
     const Ray ray = model.chassis.place().carrying(mount);
     const Sector sector{ray.origin, turned(ray.axis, {half_width.x, -half_width.y}),
                         turned(ray.axis, half_width)};
-    const double distance = model.walls.nearest(sector, beam.range, hint);
-    if (!model.world.noisy_sensors) return rounded(distance);
-    return rounded(std::clamp(distance + model.jitter(kRangeVariance), 0.0, kLongestNoisyRange));
+    // Studio looks for the shortest whole range that reaches a wall.
+    const int distance =
+        static_cast<int>(model.walls.nearest(sector, beam.range, hint) + 1 - kSlack);
+    return model.world.noisy_sensors ? noisy_range(model, distance) : distance;
   }
 };
 
@@ -57,6 +65,9 @@ int touch(const Model& model, const Ray& mount) {
 }
 
 Ray camera_of(const Model& model) {
+  if (model.world.equipment && !model.world.equipment->camera) {
+    throw InputError("the world gives the robot no camera");
+  }
   return model.chassis.place().carrying(Ray::along(model.world.camera));
 }
 
@@ -66,18 +77,21 @@ struct Matches {
   int columns = 0;  // the sum of theirs
 };
 
-std::array<Matches, kCameraView> find_matches(Model& model) {
+/// Studio's line sensor leaves out the last row and column of the camera's view.
+constexpr std::size_t kSearchedSide = kCameraView - 1;
+
+std::array<Matches, kSearchedSide> find_matches(Model& model) {
   const View view = model.floor.view(camera_of(model));
   const std::uint32_t target = model.camera_target.rgb();
-  std::array<Matches, kCameraView> rows{};
-  for (std::size_t y = 0; y < view.size(); ++y) {
+  std::array<Matches, kSearchedSide> rows{};
+  for (std::size_t y = 0; y < rows.size(); ++y) {
     // Without branches, so that the compiler can test several pixels at once.
     for (std::size_t x = 0; x < view.size(); ++x) {
       const auto near = [&](int shift) -> int {
         const std::uint32_t gap = (view[y][x] >> shift & 255) - (target >> shift & 255);
         return gap + (kColorTolerance - 1) < 2 * kColorTolerance - 1;
       };
-      const int match = near(16) & near(8) & near(0);
+      const int match = near(16) & near(8) & near(0) & static_cast<int>(x < kSearchedSide);
       rows[y].count += match;
       rows[y].columns += -match & static_cast<int>(x);
     }
@@ -86,13 +100,15 @@ std::array<Matches, kCameraView> find_matches(Model& model) {
 }
 
 /// A mean row or column, from -100 to 100.
-double off_centre(double place) { return (place + 0.5) * 200 / kCameraView - 100; }
+double off_centre(double place) { return place * 200 / kSearchedSide - 100; }
 
-Color mean_color(const View& view, std::size_t left, std::size_t top, std::size_t side,
-                 double shift = 0) {
+/// Of a square in the middle of the camera's view. `shift` is added to each channel.
+Color mean_color(Model& model, std::size_t side, double shift = 0) {
+  const View view = model.floor.view(camera_of(model));
+  const std::size_t margin = (view.size() - side) / 2;
   std::array<unsigned, 3> sums{};
-  for (const auto& row : std::span(view).subspan(top, side)) {
-    for (const std::uint32_t pixel : std::span(row).subspan(left, side)) {
+  for (const auto& row : std::span(view).subspan(margin, side)) {
+    for (const std::uint32_t pixel : std::span(row).subspan(margin, side)) {
       const Color color = Color::from_rgb(pixel);
       sums = {sums[0] + color.red, sums[1] + color.green, sums[2] + color.blue};
     }
@@ -121,26 +137,41 @@ std::function<int()> make_sense(Model& model, const SensorMount& mount) {
 Scan scan(Model& model) {
   const Ray lidar = model.chassis.place().carrying(Ray::along(model.world.lidar));
   Scan millimetres{};
-  std::ranges::transform(
-      sweep(model.walls, lidar, kLidarRange), millimetres.begin(), [&](double distance) {
-        if (distance >= kLidarRange) return 0;
-        return std::max(rounded(10 * (distance + model.jitter(kRangeVariance))), 1);
-      });
+  // Rounded down, so that a script's centimetres are too, as in Studio.
+  std::ranges::transform(sweep(model.walls, lidar, kLidarRange), millimetres.begin(),
+                         [](double distance) {
+                           const int length = static_cast<int>(10 * distance + kSlack);
+                           return distance < kLidarRange ? std::max(length, 1) : 0;
+                         });
+  if (model.world.noisy_sensors) {
+    for (int& length : millimetres) length = 10 * noisy_range(model, std::floor(length / 10.0));
+  }
   return millimetres;
 }
 
 Rotation rotation(const Model& model) {
   const double rate = 1000 * model.turn_rate();
-  const double heading = std::remainder(model.chassis.pose().heading - model.zero_heading, 360);
+  const double turned = std::round(1000 * (model.chassis.heading() - model.zero_heading));
+  const double full_turns = std::floor(turned / Rotation::kFullTurn + 0.5);
   return {.rates = {.z = rounded(rate)},
-          .angles = {.z = rounded(1000 * heading)},
+          .angles = {.z = rounded(turned - full_turns * Rotation::kFullTurn)},
           .raw = {.z = rounded(rate / Gyroscope::kMillidegreesPerCount)},
+          .stamp = model.elapsed(),
+          .full_turns = rounded(full_turns)};
+}
+
+Acceleration acceleration(const Model& model) {
+  // Studio gives 600 counts for a change of one pixel in each step.
+  constexpr double kCounts = 600 * std::chrono::duration<double>(kStep).count() / kPixel;
+  const Point counts = model.velocities.change() * kCounts;
+  return {.axes = {static_cast<int>(counts.x), static_cast<int>(counts.y), kGravity},
           .stamp = model.elapsed()};
 }
 
 LineSighting see_line(Model& model) {
-  constexpr std::size_t kMiddleRows = kCameraView / 5;
-  constexpr std::size_t kFirstMiddleRow = (kCameraView - kMiddleRows + 1) / 2;
+  // Studio counts six rows and divides by seven, so a full crossing reads 86.
+  constexpr std::size_t kFirstMiddleRow = 15;
+  constexpr std::size_t kMiddleRows = 6;
   const auto rows = find_matches(model);
   int matches = 0;
   int in_middle = 0;
@@ -155,8 +186,8 @@ LineSighting see_line(Model& model) {
   }
   if (rows_with_line == 0) return {};
   return {.x = rounded(offsets / rows_with_line),
-          .crossing = rounded(100.0 * in_middle / (kMiddleRows * kCameraView)),
-          .size = matches / kCameraView};
+          .crossing = rounded(100.0 * in_middle / ((kMiddleRows + 1) * kSearchedSide)),
+          .size = matches / static_cast<int>(kSearchedSide)};
 }
 
 ObjectSighting see_object(Model& model) {
@@ -170,29 +201,21 @@ ObjectSighting see_object(Model& model) {
   if (matches == 0) return {};
   return {.x = rounded(off_centre(sum.x / matches)),
           .y = rounded(off_centre(sum.y / matches)),
-          .size = rounded(100 * matches / (kCameraView * kCameraView))};
+          .size = rounded(100 * matches / (kSearchedSide * kSearchedSide))};
 }
 
+// Studio has one colour for the whole grid.
 ColorGrid see_colors(Model& model) {
-  constexpr std::size_t kCells = 3;
-  constexpr std::size_t kSide = kCameraView / kCells;
-  const View view = model.floor.view(camera_of(model));
-  ColorGrid grid{.rows = kCells, .columns = kCells};
-  for (std::size_t i = 0; i < kCells * kCells; ++i) {
-    grid.cells[i] = mean_color(view, i % kCells * kSide, i / kCells * kSide, kSide,
-                               model.jitter(kColorVariance));
-  }
+  ColorGrid grid;
+  grid.cells.fill(mean_color(model, kColorView, model.jitter(kColorVariance)));
   return grid;
 }
 
-Color see_middle(Model& model) {
-  constexpr std::size_t kSide = 4;
-  constexpr std::size_t kEdge = (kCameraView - kSide) / 2;
-  return mean_color(model.floor.view(camera_of(model)), kEdge, kEdge, kSide);
-}
+Color see_middle(Model& model) { return mean_color(model, kDetectView); }
 
 // The photo is as tall as the other modes' square.
 Photo take_photo(Model& model) {
+  if (model.photos) return model.photos->next();
   constexpr double kPixelsPerCentimetre = Camera::kHeight / (kCameraView * kPixel);
   const Ray camera = camera_of(model);
   auto photo = std::make_shared<Image>(blank_image(Camera::kWidth, Camera::kHeight));

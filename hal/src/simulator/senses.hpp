@@ -14,6 +14,7 @@ std::function<int()> make_sense(Model& model, const SensorMount& mount);
 
 Scan scan(Model& model);
 Rotation rotation(const Model& model);
+Acceleration acceleration(const Model& model);
 
 LineSighting see_line(Model& model);
 ObjectSighting see_object(Model& model);

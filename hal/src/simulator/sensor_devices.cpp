@@ -21,7 +21,8 @@ constexpr int kMillivolts = 12'000;
 constexpr std::array<std::string_view, 5> kTypeNames{"", "sharpGP2Sensor", "sonarSensor",
                                                      "lightSensor", "touchSensor"};
 
-/// A device whose readings come from `sense`, which is called with the model locked.
+/// A device whose readings come from `sense`, which is called with the model locked. It
+/// throws InputError for want of a drawing library, a camera or a photo.
 template <class Kind>
 class Simulated : public Kind {
  public:
@@ -37,8 +38,8 @@ class Simulated : public Kind {
     const auto lock = call_bus();
     try {
       return sense_();
-    } catch (const InputError& missing_library) {
-      throw this->error(missing_library.what());
+    } catch (const InputError& cause) {
+      throw this->error(cause.what());
     }
   }
 
@@ -58,8 +59,8 @@ class Simulated : public Kind {
     const auto lock = model_.present();
     try {
       this->publish(sense_());
-    } catch (const InputError& missing_library) {
-      this->fail(missing_library.what());
+    } catch (const InputError& cause) {
+      this->fail(cause.what());
     }
   }
 
@@ -104,15 +105,24 @@ class SimulatedGyroscope final : public Simulated<Gyroscope> {
   ~SimulatedGyroscope() override { end_calibrations(); }
 
  private:
-  void begin_averaging() override {}
+  // Studio calibrates at once, and its programs drive off without waiting. So the heading counts
+  // from a calibration's beginning, and its end changes nothing.
+  void begin_averaging() override { zero_heading(); }
   std::optional<Calibration> end_averaging() override {
+    is_ending_calibration_ = true;
     return Calibration{.gravity = {.z = kGravity}};
   }
   // It has no bias, so one from a real robot must not make it drift.
   void adopt(const Calibration& /*calibration*/) override {
-    const auto lock = model_.present();
-    model_.zero_heading = model_.chassis.pose().heading;
+    if (!std::exchange(is_ending_calibration_, false)) zero_heading();
   }
+
+  void zero_heading() {
+    const auto lock = model_.present();
+    model_.zero_heading = model_.chassis.heading();
+  }
+
+  bool is_ending_calibration_ = false;
 };
 
 template <class Kind>
@@ -131,7 +141,11 @@ class SimulatedTracker final : public SimulatedAnalyser<Kind> {
 
   void detect() override {
     const auto lock = this->call_bus();
-    this->model_.camera_target = see_middle(this->model_);
+    try {
+      this->model_.camera_target = see_middle(this->model_);
+    } catch (const InputError& cause) {
+      throw this->error(cause.what());
+    }
   }
   [[nodiscard]] ColorRange target() const override {
     const auto lock = this->model_.present();
@@ -143,6 +157,17 @@ class SimulatedTracker final : public SimulatedAnalyser<Kind> {
   }
 };
 
+class SimulatedCamera final : public Simulated<Camera> {
+ public:
+  SimulatedCamera(std::string_view port, Model& model)
+      : Simulated(port, model, [&model] { return take_photo(model); }, kFramePeriod) {}
+
+  void restore() noexcept override {
+    const auto lock = model_.present();
+    if (model_.photos) model_.photos->rewind();
+  }
+};
+
 // A program for the board may count on any mode of either port, so every one is there at once.
 void attach_camera(Robot& robot, Model& model, std::string_view port) {
   robot.attach(std::make_unique<SimulatedTracker<LineSensor>>(port, model, see_line), "lineSensor");
@@ -150,9 +175,7 @@ void attach_camera(Robot& robot, Model& model, std::string_view port) {
                       "objectSensor");
   robot.attach_beside(std::make_unique<SimulatedAnalyser<ColorSensor>>(port, model, see_colors),
                       "colorSensor");
-  robot.attach_beside(std::make_unique<Simulated<Camera>>(
-                          port, model, [&model] { return take_photo(model); }, kFramePeriod),
-                      "photo");
+  robot.attach_beside(std::make_unique<SimulatedCamera>(port, model), "photo");
 }
 
 }  // namespace
@@ -164,12 +187,13 @@ void attach_built_in_sensors(Robot& robot, Model& model) {
   }
   robot.attach(
       std::make_unique<SimulatedGauge<Battery>>("battery", model, [] { return kMillivolts; }));
-  robot.attach(std::make_unique<Simulated<Accelerometer>>("boardAccelPort", model, [&model] {
-    return Acceleration{.axes = {.z = kGravity}, .stamp = model.elapsed()};
-  }));
+  robot.attach(std::make_unique<Simulated<Accelerometer>>(
+      "boardAccelPort", model, [&model] { return acceleration(model); }));
   robot.attach(std::make_unique<SimulatedGyroscope>(model));
-  robot.attach(std::make_unique<Simulated<Lidar>>(
-      "lidarPort", model, [&model] { return scan(model); }, kLidarPeriod));
+  if (!model.world.equipment || model.world.equipment->lidar) {
+    robot.attach(std::make_unique<Simulated<Lidar>>(
+        "lidarPort", model, [&model] { return scan(model); }, kLidarPeriod));
+  }
   for (const char* const port : {"video1", "video2"}) attach_camera(robot, model, port);
 }
 
@@ -177,9 +201,10 @@ std::unique_ptr<Device> make_sensor(Model& model, const std::string& port, std::
   const auto* const name = std::ranges::find(kTypeNames, type);
   if (type.empty() || name == kTypeNames.end()) return nullptr;
   const auto placed = model.world.sensors.find(port);
-  const SensorMount mount{
-      static_cast<SensorType>(name - kTypeNames.begin()),
-      placed != model.world.sensors.end() ? placed->second.pose : kFrontOfRobot};
+  const SensorMount mount{static_cast<SensorType>(name - kTypeNames.begin()),
+                          placed != model.world.sensors.end()
+                              ? placed->second.pose
+                              : Pose{{model.world.body_size.x / 2, 0}}};
   if (mount.type == SensorType::sonar) {
     return std::make_unique<SimulatedSonar>(port, model, make_sense(model, mount), kSonarPeriod);
   }

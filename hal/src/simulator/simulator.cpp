@@ -11,26 +11,67 @@ namespace {
 /// A program that polls for input does so at least this often. Studio's do every 100 ms.
 constexpr Duration kRecently = std::chrono::seconds(2);
 
-/// The type of each port's sensor or servo.
+using ServoTypes = std::map<std::string, Servo::Range>;
+
+/// The type of each port's sensor or servo. An empty one leaves the port without a device.
 std::map<std::string, std::string> choose_devices(const World& world,
                                                   std::map<std::string, std::string> types) {
   for (const auto& [port, mount] : world.sensors) types[port] = sim::type_name(mount.type);
   const auto standard = [&](std::initializer_list<const char*> ports, std::string_view type) {
     for (const char* const port : ports) types.emplace(port, type);
   };
-  standard({"A1", "A2"}, sim::type_name(SensorType::infrared));
-  standard({"A3", "A4"}, sim::type_name(SensorType::touch));
-  standard({"A5", "A6"}, sim::type_name(SensorType::light));
-  standard({"D1", "D2", "D3"}, sim::type_name(SensorType::sonar));
+  if (!world.equipment) {
+    standard({"A1", "A2"}, sim::type_name(SensorType::infrared));
+    standard({"A3", "A4"}, sim::type_name(SensorType::touch));
+    standard({"A5", "A6"}, sim::type_name(SensorType::light));
+    standard({"D1", "D2", "D3"}, sim::type_name(SensorType::sonar));
+  }
   standard({"S1", "S2", "S3", "S4", "S5"}, "angularServomotor");
   standard({"S6"}, "manipulatorServomotor");
   return types;
 }
 
-std::unique_ptr<Device> make_device(sim::Model& model, const std::string& port,
-                                    std::string_view type) {
-  std::unique_ptr<Device> sensor = sim::make_sensor(model, port, type);
-  return sensor ? std::move(sensor) : sim::make_servo(port, type);
+/// Adds the types of TRIK's standard configuration, where their names are free.
+ServoTypes with_standard_servos(ServoTypes types) {
+  types.insert({{"angularServomotor", {-90, 90}},
+                {"continuousRotationServomotor", {-100, 100}},
+                {"manipulatorServomotor", {0, 100}},
+                {"quadroMotor", {0, 100}},
+                {"quadroEsc", {0, 100}}});
+  return types;
+}
+
+/// Null for a type that the simulator does not have.
+std::unique_ptr<Device> make_device(sim::Model& model, const ServoTypes& servos,
+                                    const std::string& port, const std::string& type) {
+  const auto servo = servos.find(type);
+  return servo != servos.end() ? sim::make_servo(port, servo->second)
+                               : sim::make_sensor(model, port, type);
+}
+
+/// The other names by which Studio's 2D model knows the ports.
+void attach_aliases(Robot& robot, const World& world) {
+  constexpr const char* kCyrillicA = "\u0410";
+  constexpr const char* kCyrillicE = "\u0415";
+  constexpr const char* kCyrillicM = "\u041C";
+  for (const std::string number : {"1", "2", "3", "4"}) {
+    robot.attach_alias(kCyrillicM + number, 'M' + number);
+    robot.attach_alias(kCyrillicE + number, 'E' + number);
+    robot.attach_alias('M' + number, 'E' + number);
+    if (world.has_2014_port_names) robot.attach_alias('B' + number, 'E' + number);
+  }
+  for (const std::string number : {"1", "2", "3", "4", "5", "6"}) {
+    robot.attach_alias(kCyrillicA + number, 'A' + number);
+  }
+  for (const char* const name :
+       {"video0", "LineSensorPort", "TrikLineSensorPort", "ColorSensorPort"}) {
+    robot.attach_alias(name, "video2");
+  }
+  if (!world.has_2014_port_names) return;
+  int servo = 0;
+  for (const char* const name : {"C1", "C2", "C3", "E1", "E2", "E3"}) {
+    robot.attach_alias(name, 'S' + std::to_string(++servo));
+  }
 }
 
 std::string explain_pending(const std::vector<Label>& labels) {
@@ -51,6 +92,9 @@ PictureFormat picture_format(const std::string& path) {
 Simulator::Simulator(World world, SimulatorOptions options)
     : model_(std::make_unique<sim::Model>(std::move(world), options.seed)) {
   const World& own = model_->world;
+  if (options.photo_folder) model_->photos.emplace(*options.photo_folder);
+  robot_.set_conventions({.is_studio_model = true, .units = options.script_units});
+  attach_aliases(robot_, own);
   sim::attach_outputs(robot_, *model_);
   sim::attach_built_in_sensors(robot_, *model_);
   robot_.attach(std::make_unique<Keys>());
@@ -65,15 +109,16 @@ Simulator::Simulator(World world, SimulatorOptions options)
   std::erase_if(options.devices,
                 [this](const auto& entry) { return robot_.find<Device>(entry.first) != nullptr; });
   const auto types = choose_devices(own, std::move(options.devices));
+  const ServoTypes servos = with_standard_servos(std::move(options.servo_types));
   for (const auto& [port, type] : types) {
-    if (std::unique_ptr<Device> device = make_device(*model_, port, type)) {
+    if (std::unique_ptr<Device> device = make_device(*model_, servos, port, type)) {
       robot_.attach(std::move(device), type);
     } else if (!type.empty()) {
       robot_.attach_fault(port, "the simulator has no " + in_quotes(type));
     }
   }
-  robot_.set_factory([this, types](const std::string& port, const std::string& type) {
-    return types.contains(port) ? make_device(*model_, port, type) : nullptr;
+  robot_.set_factory([this, types, servos](const std::string& port, const std::string& type) {
+    return types.contains(port) ? make_device(*model_, servos, port, type) : nullptr;
   });
   player_ = std::make_unique<sim::InputPlayer>(robot_, std::move(options.input), model_->time());
 }

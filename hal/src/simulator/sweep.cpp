@@ -1,6 +1,6 @@
-// One search serves all the rays. It goes outwards, each wall shortens the rays that it stands
-// across, and whatever lies behind rays that are already shorter is passed over. So the cost is
-// that of the walls in sight.
+// Each ray is a sector one degree wide, as in Studio. One search serves them all. It goes outwards,
+// each wall shortens the rays that it stands across, and whatever lies behind rays that are already
+// shorter is passed over. So the cost is that of the walls in sight.
 #include "simulator/sweep.hpp"
 
 namespace sinew::hal::sim {
@@ -19,17 +19,20 @@ struct Fan {
   }
 };
 
-/// The rays' unit vectors, laid out so that the compiler can take several at once.
+/// A number for each edge between rays. Ray i lies between edges i and i + 1.
+using Edges = std::array<double, kRays + 1>;
+
+/// The edges' unit vectors, laid out so that the compiler can take several at once.
 struct Directions {
   Directions() {
-    for (std::size_t ray = 0; ray < x.size(); ++ray) {
-      x[ray] = std::cos(radians(static_cast<double>(ray)));
-      y[ray] = std::sin(radians(static_cast<double>(ray)));
+    for (std::size_t edge = 0; edge < x.size(); ++edge) {
+      x[edge] = std::cos(radians(static_cast<double>(edge) - 0.5));
+      y[edge] = std::sin(radians(static_cast<double>(edge) - 0.5));
     }
   }
 
-  Distances x{};
-  Distances y{};
+  Edges x{};
+  Edges y{};
 };
 
 /// In degrees. More than rough_bearing() is ever out by.
@@ -55,8 +58,8 @@ Fan fan_over(Point centre, Point half, Point ahead) {
   double from = bearing({low.y > 0 ? high.x : low.x, low.y});
   double to = bearing({low.x, low.x > 0 ? high.y : low.y});
   if (mirror.x != mirror.y) std::swap(from, to);
-  from -= kBearingError;
-  to += kBearingError;
+  from -= 0.5 + kBearingError;
+  to += 0.5 + kBearingError;
   if (from < -1) from += 360, to += 360;
   if (to < from) to += 360;
   return {static_cast<int>(from + 1), static_cast<int>(to + 1)};
@@ -79,7 +82,8 @@ class Sweep {
     return is_reached ? std::optional(fan) : std::nullopt;
   }
 
-  // In the wall's own frame, a ray is inside while it is between both pairs of sides.
+  // A wall's nearest point within a ray lies on one of the ray's edges, or is its nearest of all.
+  // In the wall's own frame, an edge is inside while it is between both pairs of sides.
   void shorten_by(const Box& wall) {
     static const Directions directions;
     const Point centre = wall.local(wall.centre - lidar_.origin);
@@ -87,12 +91,15 @@ class Sweep {
     const Point half = wall.half;
     const std::optional<Fan> fan = in_sight(centre, half, ahead);
     if (!fan) return;
-    fan->any_part([&](int first, int end) {
-      for (auto ray = static_cast<std::size_t>(first); ray < static_cast<std::size_t>(end); ++ray) {
-        const Point pace = turned({directions.x[ray], directions.y[ray]}, ahead);
+    fan->any_part([&](int first_ray, int end_ray) {
+      const auto first = static_cast<std::size_t>(first_ray);
+      const auto end = static_cast<std::size_t>(end_ray);
+      Edges hits;  // NOLINT(*-member-init): filled as it is used
+      for (std::size_t edge = first; edge <= end; ++edge) {
+        const Point pace = turned({directions.x[edge], directions.y[edge]}, ahead);
         double enters = 0;
         double leaves = kNowhere;
-        // A ray along a side gives infinities, or a NaN that std::max() and std::min() drop.
+        // An edge along a side gives infinities, or a NaN that std::max() and std::min() drop.
         const auto cross = [&](double middle, double reach, double speed) {
           const double time = 1 / speed;
           enters = std::max(enters, (middle - std::copysign(reach, speed)) * time);
@@ -100,17 +107,30 @@ class Sweep {
         };
         cross(centre.x, half.x, pace.x);
         cross(centre.y, half.y, pace.y);
-        const double hit = enters <= leaves ? enters : kNowhere;
+        hits[edge] = enters <= leaves ? enters : kNowhere;
+      }
+      for (std::size_t ray = first; ray < end; ++ray) {
+        const double hit = hits[ray] < hits[ray + 1] ? hits[ray] : hits[ray + 1];
         const double before = distances_[ray];
         distances_[ray] = hit < before ? hit : before;
       }
       return false;
     });
+    const Point inside{std::clamp(centre.x, -half.x, half.x),
+                       std::clamp(centre.y, -half.y, half.y)};
+    shorten_to(seen_along(centre - inside, ahead));
   }
 
   [[nodiscard]] const Distances& distances() const { return distances_; }
 
  private:
+  /// Shortens the ray that holds a point, which is given in the lidar's own frame.
+  void shorten_to(Point point) {
+    const auto ray =
+        static_cast<std::size_t>(degrees(std::atan2(point.y, point.x)) + 360.5) % kRays;
+    distances_[ray] = std::min(distances_[ray], std::sqrt(squared(point)));
+  }
+
   Ray lidar_;
   double range_;
   Distances distances_{};

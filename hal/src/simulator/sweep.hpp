@@ -8,7 +8,7 @@ namespace sinew::hal::sim {
 /// For each degree clockwise from a direction.
 using Distances = std::array<double, 360>;
 
-/// How far each ray goes until its first wall, or else `range`.
+/// The distance to the nearest wall within half a degree of each direction, or else `range`.
 Distances sweep(const Walls& walls, const Ray& ahead, double range);
 
 }  // namespace sinew::hal::sim

@@ -3,10 +3,19 @@
 namespace sinew::hal::sim {
 namespace {
 
-std::vector<Box> boxes_around(const std::vector<Wall>& walls) {
-  std::vector<Box> boxes(walls.size());
-  std::ranges::transform(walls, boxes.begin(), Box::around);
-  return boxes;
+/// A circle is a regular polygon of twice this many sides, which for Studio's ball is out by a
+/// quarter of a millimetre. Each rectangle joins two opposite sides.
+constexpr int kRectanglesInCircle = 16;
+
+void add_item(std::vector<Box>& boxes, const Item& item) {
+  const double half = item.size / 2;
+  if (item.shape == Item::Shape::square) {
+    return boxes.push_back({item.pose.position, Ray::along(item.pose).axis, {half, half}});
+  }
+  constexpr double kTurn = std::numbers::pi / kRectanglesInCircle;
+  for (int i = 0; i < kRectanglesInCircle; ++i) {
+    boxes.push_back({item.pose.position, direction(i * kTurn), {half, half * std::tan(kTurn / 2)}});
+  }
 }
 
 /// Whether some of a rectangle lies on the side of a line through the origin that `normal` shows.
@@ -16,8 +25,15 @@ bool reaches(Point centre, Point half, Point normal) {
 
 }  // namespace
 
-Walls::Walls(const std::vector<Wall>& walls)
-    : boxes_(boxes_around(walls)),
+std::vector<Box> solids_of(const World& world) {
+  std::vector<Box> boxes(world.walls.size());
+  std::ranges::transform(world.walls, boxes.begin(), Box::around);
+  for (const Item& item : world.items) add_item(boxes, item);
+  return boxes;
+}
+
+Walls::Walls(const World& world)
+    : boxes_(solids_of(world)),
       // The margin keeps rounding from hiding a wall that a ray only grazes.
       tree_(boxes_, [](const Box& box) { return box.bounds().grown(1e-6); }) {}
 

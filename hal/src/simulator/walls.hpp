@@ -1,13 +1,16 @@
-// What the body and the sensors can ask of the walls.
+// What the body and the sensors can ask of the walls, which here include the world's items.
 #pragma once
 
 #include "simulator/bounds_tree.hpp"
 
 namespace sinew::hal::sim {
 
+/// Rectangles that together cover the world's walls and items.
+std::vector<Box> solids_of(const World& world);
+
 class Walls {
  public:
-  explicit Walls(const std::vector<Wall>& walls);
+  explicit Walls(const World& world);
 
   [[nodiscard]] const BoundsTree& tree() const { return tree_; }
   [[nodiscard]] const Box& operator[](std::size_t index) const { return boxes_[index]; }

@@ -24,16 +24,27 @@ constexpr int kPatienceInMilliseconds = 5000;
 /// Some drivers do not start with fewer.
 constexpr std::uint32_t kBuffers = 3;
 
-/// ITU-R BT.601 with its limited range, in 256ths.
-std::uint32_t to_pixel(int luma, int blue_chroma, int red_chroma) noexcept {
-  const int base = 298 * (luma - 16) + 128;
-  const int blue = blue_chroma - 128;
-  const int red = red_chroma - 128;
+/// From channels in 256ths.
+std::uint32_t pack_pixel(int red, int green, int blue) noexcept {
   const auto channel = [](int value) {
-    return static_cast<std::uint32_t>(std::clamp(value >> 8, 0, 255));
+    return static_cast<std::uint32_t>(std::clamp((value + 128) >> 8, 0, 255));
   };
-  return 0xFF000000 | channel(base + 409 * red) << 16 |
-         channel(base - 100 * blue - 208 * red) << 8 | channel(base + 516 * blue);
+  return 0xFF000000 | channel(red) << 16 | channel(green) << 8 | channel(blue);
+}
+
+// Programs have thresholds that were found on TRIK's runtime, so both formats are read as it reads
+// them. `u` and `v` are a pair's first and second chroma, about zero.
+
+/// The board's own cameras: ITU-R BT.601 with its limited range, but with red and blue exchanged.
+std::uint32_t nv16_pixel(int luma, int u, int v) noexcept {
+  const int base = 298 * (luma - 16);
+  return pack_pixel(base + 516 * u, base - 100 * u - 208 * v, base + 409 * v);
+}
+
+/// USB cameras: BT.601 with the full range.
+std::uint32_t yuyv_pixel(int luma, int u, int v) noexcept {
+  const int base = 256 * luma;
+  return pack_pixel(base + 359 * v, base - 88 * u - 183 * v, base + 454 * u);
 }
 
 /// Where the samples lie. In both formats two neighbouring pixels share their chroma.
@@ -42,6 +53,7 @@ struct Layout {
   std::size_t step;  // between lumas, and between a pair's two chromas
   std::size_t first_chroma;
   std::size_t size;
+  std::uint32_t (*to_pixel)(int luma, int u, int v) noexcept;
 };
 
 Image decode(const std::uint8_t* bytes, const Layout& layout) {
@@ -51,7 +63,8 @@ Image decode(const std::uint8_t* bytes, const Layout& layout) {
     const std::uint8_t* const row = bytes + y * layout.row;
     for (std::size_t x = 0; x < kPhotoWidth; ++x) {
       const std::uint8_t* const chroma = row + layout.first_chroma + (x - x % 2) * layout.step;
-      image.pixels.push_back(to_pixel(row[x * layout.step], chroma[0], chroma[layout.step]));
+      image.pixels.push_back(
+          layout.to_pixel(row[x * layout.step], chroma[0] - 128, chroma[layout.step] - 128));
     }
   }
   return image;
@@ -76,7 +89,8 @@ Layout choose_format(const DeviceFile& camera) {
     const std::size_t row =
         std::max<std::size_t>(got.bytesperline, packed ? 2 * kPhotoWidth : kPhotoWidth);
     const std::size_t plane = row * kPhotoHeight;
-    return packed ? Layout{row, 2, 1, plane} : Layout{row, 1, plane, 2 * plane};
+    return packed ? Layout{row, 2, 1, plane, yuyv_pixel}
+                  : Layout{row, 1, plane, 2 * plane, nv16_pixel};
   }
   camera.fail("it offers neither NV16 nor YUYV at 320 by 240", ENOTSUP);
 }

@@ -1,10 +1,13 @@
 #include "trik/configuration.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <sinew/hal/device.hpp>
 #include <sinew/hal/trik.hpp>
 
 #include "input/text.hpp"
+#include "trik/conversions.hpp"
 #include "trik/text.hpp"
 
 namespace sinew::hal::trik {
@@ -112,6 +115,13 @@ const Settings::Element* Settings::find(const char* name) const noexcept {
   const auto found = std::ranges::find_if(
       elements_, [name](const Element& element) { return !element.node.attribute(name).empty(); });
   return found != elements_.end() ? &*found : nullptr;
+}
+
+Servo::Range servo_range(const Settings& settings) {
+  constexpr int kLargest = LinearScale::kLargest;
+  constexpr Servo::Range kUsual;
+  const int min = settings.integer("controlMin", -kLargest, kLargest - 1, kUsual.min);
+  return {min, settings.integer("controlMax", min + 1, kLargest, kUsual.max)};
 }
 
 Configuration::Configuration(const std::string& folder)
@@ -224,6 +234,23 @@ std::map<std::string, std::string> load_trik_model(const std::string& folder) {
   std::map<std::string, std::string> types;
   for (const pugi::xml_node device : trik::plugged_in(model)) {
     types.emplace(device.parent().name(), device.name());
+  }
+  return types;
+}
+
+std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder) {
+  const std::string path = folder + trik::kSystemFile;
+  if (access(path.c_str(), F_OK) != 0) return {};
+  const std::string text = read_input_file(path, trik::kLimitInMib);
+  const XmlFile system(text, path);
+  trik::require_config(system);
+  constexpr const char* kClass = "servoMotor";
+  const pugi::xml_node defaults = system.root().child("deviceClasses").child(kClass);
+  std::map<std::string, Servo::Range> types;
+  for (const pugi::xml_node type : trik::elements_in(system.root().child("deviceTypes"))) {
+    if (trik::value_of(type, "class") != kClass) continue;
+    types[type.name()] =
+        trik::servo_range({"", type.name(), kClass, {{&system, type}, {&system, defaults}}});
   }
   return types;
 }

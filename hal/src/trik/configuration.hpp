@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <sinew/hal/motor.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -57,6 +58,9 @@ class Settings {
   std::string class_;
   std::vector<Element> elements_;
 };
+
+/// From -90 to 90 where the settings give none, as those of older firmware do not.
+Servo::Range servo_range(const Settings& settings);
 
 /// Must outlive the Settings that it gives.
 class Configuration {

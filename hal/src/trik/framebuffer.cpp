@@ -13,6 +13,10 @@
 namespace sinew::hal::trik {
 namespace {
 
+/// Gathers a burst of drawing calls into one frame, and leaves most of the board's one core to the
+/// program: at most ten frames a second come unasked.
+constexpr Duration kRepaintDelay = std::chrono::milliseconds(100);
+
 std::uint32_t place(std::uint8_t channel, const fb_bitfield& field) noexcept {
   return std::uint32_t{channel} >> (8 - field.length) << field.offset;
 }
@@ -20,7 +24,9 @@ std::uint32_t place(std::uint8_t channel, const fb_bitfield& field) noexcept {
 class BoardDisplay final : public Display {
  public:
   explicit BoardDisplay(std::string path)
-      : file_(std::move(path), O_RDWR), concealing_(worker_, [this] { uncover(); }) {
+      : file_(std::move(path), O_RDWR),
+        concealing_(worker_, [this] { uncover(); }),
+        repainting_(worker_, [this] { repaint(); }) {
     fb_fix_screeninfo memory{};
     file_.control(FBIOGET_VSCREENINFO, &screen_, "cannot ask for its format");
     file_.control(FBIOGET_FSCREENINFO, &memory, "cannot ask for its layout");
@@ -36,6 +42,7 @@ class BoardDisplay final : public Display {
   }
 
   ~BoardDisplay() override {
+    stop();  // so that a repaint that is still to come draws nothing
     const Shield shield;
     worker_.call([this] { uncover(); });
   }
@@ -48,6 +55,7 @@ class BoardDisplay final : public Display {
       throw error(failure.what());
     }
   }
+  void present_soon() noexcept override { repainting_.post(0, kRepaintDelay); }
   void conceal() noexcept override { concealing_.post(BusWorker::kUrgent); }
 
   void cover() {
@@ -71,6 +79,14 @@ class BoardDisplay final : public Display {
       }
     }
     check(pwrite(file_.get(), bytes.data(), bytes.size(), origin()), bytes.size());
+  }
+
+  /// Nobody waits to hear of a failure. The next redraw reports it.
+  void repaint() noexcept {
+    try {
+      cover();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
   }
 
   /// Brings back what was on the screen before. Nobody waits to hear of a failure.
@@ -101,6 +117,7 @@ class BoardDisplay final : public Display {
   std::vector<std::uint8_t> covered_;  // what the drawing hides
   BusWorker worker_;
   BusWorker::Job concealing_;
+  BusWorker::Job repainting_;
 };
 
 }  // namespace

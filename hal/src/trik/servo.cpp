@@ -42,6 +42,10 @@ class BoardServo final : public Servo {
   }
   ~BoardServo() override { halt(); }
 
+  [[nodiscard]] Duration pulse() const noexcept override {
+    return std::chrono::nanoseconds(std::max<std::int64_t>(plan_.scale.pulse(position()), 0));
+  }
+
  private:
   static constexpr std::int64_t kOff = -1;
 
@@ -88,13 +92,13 @@ class BoardServo final : public Servo {
 };
 
 ServoScale servo_scale(const Settings& settings, int period) {
-  constexpr int kLargest = LinearScale::kLargest;
+  const Servo::Range range = servo_range(settings);
   ServoScale scale{};
   scale.shortest = settings.integer("min", 0, period);
   scale.longest = settings.integer("max", 0, period);
   scale.middle = settings.integer("zero", 0, period);
-  scale.lowest_position = settings.integer("controlMin", -kLargest, kLargest - 1);
-  scale.highest_position = settings.integer("controlMax", scale.lowest_position + 1, kLargest);
+  scale.lowest_position = range.min;
+  scale.highest_position = range.max;
   scale.inverted = settings.flag("invert");
   return scale;
 }

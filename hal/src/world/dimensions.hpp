@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <sinew/clock.hpp>
+#include <sinew/hal/world.hpp>
 #include <string_view>
 
 namespace sinew::hal::sim {
@@ -10,10 +12,22 @@ namespace sinew::hal::sim {
 /// Studio's unit of length: its wheel is 16 pixels and 5.6 cm across.
 inline constexpr double kPixel = 0.35;
 
+/// Of the standard robot.
 inline constexpr double kBodySide = 50 * kPixel;
-inline constexpr double kWheelDiameter = 16 * kPixel;
-inline constexpr double kTrack = 44 * kPixel;
-inline constexpr double kAxleBehindCentre = 15 * kPixel;
+
+/// Where a robot's wheels are, which depends on the size of its body.
+struct Drive {
+  explicit Drive(Point body)
+      // Studio rounds the radius down to whole pixels.
+      : wheel_radius(std::floor(8 * body.x / kBodySide + 1e-6) * kPixel),
+        track(44 * kPixel * body.y / kBodySide),
+        axle_behind_centre(15 * kPixel * body.x / kBodySide) {}
+
+  double wheel_radius;
+  double track;
+  double axle_behind_centre;
+};
+
 inline constexpr double kDegreesPerSecondPerPercent = 5.5;
 /// How often Studio looks for collisions.
 inline constexpr Duration kStep = std::chrono::milliseconds(10);
@@ -33,8 +47,10 @@ inline constexpr double kTouchAhead = 7.5 * kPixel;
 inline constexpr double kTouchRadius = 8 * kPixel;
 
 /// The sides, in pixels, of the squares of floor that these see.
-inline constexpr int kLightView = 12;
+inline constexpr int kLightView = 11;
 inline constexpr int kCameraView = 36;
+inline constexpr int kColorView = 5;
+inline constexpr int kDetectView = 3;
 
 inline constexpr int kGravity = 4065;
 

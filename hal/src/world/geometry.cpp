@@ -38,9 +38,12 @@ bool inside(Region::Shape shape, Point half, Point point) {
 Box Box::around(const Wall& wall) {
   const Point span = wall.end - wall.begin;
   const double length = std::hypot(span.x, span.y);
+  const double half_width = wall.thickness / 2;
+  // In Studio a wall without a length is a square post.
+  if (length == 0) return {.centre = wall.begin, .axis = {1, 0}, .half = {half_width, half_width}};
   return {.centre = wall.begin + span * 0.5,
-          .axis = length > 0 ? span * (1 / length) : Point{1, 0},
-          .half = {length / 2, wall.thickness / 2}};
+          .axis = span * (1 / length),
+          .half = {length / 2, half_width}};
 }
 
 // Two rectangles are apart exactly when their shadows are apart along a side of one of them.

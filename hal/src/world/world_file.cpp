@@ -11,46 +11,24 @@ namespace {
 /// Room for the floor pictures that Studio embeds.
 constexpr std::size_t kLimitInMib = 16;
 
-constexpr Point kCornerToCentre{kBodySide / 2, kBodySide / 2};
-
-/// Devices that Studio lists among the sensors, and whose place means nothing.
-constexpr std::array<std::string_view, 5> kUnplaced{"", "Motor", "EncoderSensor", "GyroscopeSensor",
-                                                    "AccelerometerSensor"};
-constexpr std::array<std::string_view, 4> kCameraModes{"VideoCamera", "LineSensor", "ObjectSensor",
-                                                       "ColorSensor"};
-/// The groups under <world> that are read, or mean nothing to a run.
+/// The groups under <world> that are always read, or mean nothing to a run.
 constexpr std::array<std::string_view, 9> kKnownGroups{"walls",  "colorFields", "regions",
                                                        "images", "background",  "robot",
                                                        "wheels", "comments",    "trace"};
 
-bool is_among(const auto& names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
-}
+struct ItemKind {
+  const char* group;
+  Item::Shape shape;
+  const char* size_attribute;
+  double usual_size;
+};
+constexpr std::array kItemKinds{ItemKind{"balls", Item::Shape::circle, "diameter", 30 * kPixel},
+                                ItemKind{"skittles", Item::Shape::circle, "diameter", 20 * kPixel},
+                                ItemKind{"cubes", Item::Shape::square, "edgeSize", 4}};
 
 std::size_t count_elements(pugi::xml_node parent) {
   return static_cast<std::size_t>(std::count_if(
       parent.begin(), parent.end(), [](auto child) { return child.type() == pugi::node_element; }));
-}
-
-/// A port is written "name###direction###aliases###variable".
-std::string port_name(pugi::xml_attribute attribute) {
-  const std::string_view port = attribute.value();
-  return std::string(trim(port.substr(0, port.find("###"))));
-}
-
-/// Such as A1 or D2. A look-alike letter of another script would silently name no port.
-bool is_sensor_port(std::string_view port) {
-  return !port.empty() && !is_among(kMotorPorts, port) && !is_among(kEncoderPorts, port) &&
-         port.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == std::string_view::npos;
-}
-
-SensorType sensor_type(std::string_view type, std::string_view port) {
-  if (type == "InfraredSensor") return SensorType::infrared;
-  if (type == "SonarSensor") return SensorType::sonar;
-  if (type == "LightSensor") return SensorType::light;
-  if (type == "TouchSensor") return SensorType::touch;
-  if (type != "RangeSensor") return SensorType::none;
-  return port.starts_with('A') ? SensorType::infrared : SensorType::sonar;
 }
 
 class WorldReader {
@@ -58,13 +36,13 @@ class WorldReader {
   WorldReader(std::string_view text, std::string_view file) : xml_(text, file) {}
 
   World read() {
-    const pugi::xml_node robot = xml_.root().child("robots").child("robot");
     for (const pugi::xml_node wall : xml_.items("walls")) read_wall(wall);
-    read_start(xml_.scene().child("robot") ? xml_.scene().child("robot") : robot);
-    read_wheels(robot.child("wheels"));
-    for (const pugi::xml_node sensor : robot.child("sensors").children("sensor")) {
-      read_sensor(sensor);
+    if (!has_realistic_physics()) {
+      for (const ItemKind& kind : kItemKinds) {
+        for (const pugi::xml_node item : xml_.items(kind.group)) read_item(item, kind);
+      }
     }
+    read_robot(xml_, world_);
     read_pictures(xml_, world_);
     read_floor(xml_, world_);
     world_.noisy_motors = xml_.settings().attribute("realisticMotors").as_bool();
@@ -74,6 +52,11 @@ class WorldReader {
   }
 
  private:
+  /// Studio then lets the robot push the items about, so they must not stand in its way.
+  [[nodiscard]] bool has_realistic_physics() const {
+    return xml_.settings().attribute("realisticPhysics").as_bool();
+  }
+
   void read_wall(pugi::xml_node node) {
     Wall wall{.begin = xml_.point(node, "begin"), .end = xml_.point(node, "end")};
     const double thickness = xml_.width(node, "stroke-width", 0);
@@ -81,76 +64,35 @@ class WorldReader {
     world_.walls.push_back(wall);
   }
 
-  // The robot's own position is only where it stood when the file was saved.
-  void read_start(pugi::xml_node body) {
-    if (const pugi::xml_node marker = body.child("startPosition")) {
-      world_.start = {{xml_.length(marker, "x"), xml_.length(marker, "y")},
-                      xml_.angle(marker, "direction")};
-    } else if (body.attribute("position")) {
-      world_.start = {xml_.point(body, "position") + kCornerToCentre,
-                      xml_.angle(body, "direction")};
-    }
-    for (const char* const side : {"width", "height"}) {
-      if (std::abs(xml_.length(body, side, kBodySide) - kBodySide) > kPixel) {
-        world_.unmodelled.push_back(std::string("the robot's own ") + side);
-      }
-    }
+  void read_item(pugi::xml_node node, const ItemKind& kind) {
+    const double size = xml_.width(node, kind.size_attribute, kind.usual_size);
+    const double rotation = xml_.angle(node, "rotation");
+    // `begin` is the top left corner, which has turned with the item.
+    const Point centre =
+        node.attribute("begin")
+            ? xml_.point(node, "begin") + turned({size / 2, size / 2}, direction(radians(rotation)))
+            : Point{xml_.length(node, "x", 0), xml_.length(node, "y", 0)};
+    // The solid part of a round item is a pixel smaller all round than its picture.
+    const double solid = kind.shape == Item::Shape::circle ? size - 2 * kPixel : size;
+    if (solid > 0) world_.items.push_back({kind.shape, {centre, rotation}, solid});
   }
 
-  void read_wheels(pugi::xml_node wheels) {
-    read_wheel(wheels, "left", world_.left_wheel);
-    read_wheel(wheels, "right", world_.right_wheel);
-    if (!world_.left_wheel.empty() && world_.left_wheel == world_.right_wheel) {
-      xml_.refuse(wheels, "puts both wheels on " + world_.left_wheel);
-    }
-  }
-
-  void read_wheel(pugi::xml_node wheels, const char* side, std::string& port) const {
-    if (!wheels.attribute(side)) return;
-    port = port_name(wheels.attribute(side));
-    if (port == "None") port.clear();
-    if (!port.empty() && !is_among(kMotorPorts, port)) {
-      xml_.refuse(wheels, side, "a port from M1 to M4");
-    }
-  }
-
-  void read_sensor(pugi::xml_node node) {
-    std::string_view name = trim(node.attribute("type").value());
-    name.remove_prefix(name.rfind(':') + 1);
-    const std::string_view type = name.substr(name.starts_with("Trik") ? 4 : 0);
-    if (is_among(kUnplaced, type) || type.ends_with("Motor")) return;
-    const std::string port = port_name(node.attribute("port"));
-    const auto place = [&] {
-      return Pose{xml_.point(node, "position") - kCornerToCentre, xml_.angle(node, "direction")};
-    };
-    if (is_among(kCameraModes, type)) {
-      world_.camera = place();
-    } else if (type.starts_with("Lidar")) {
-      world_.lidar = place();
-    } else if (const SensorType known = sensor_type(type, port); known != SensorType::none) {
-      if (!is_sensor_port(port)) xml_.refuse(node, "port", "a sensor's port, such as A1");
-      world_.sensors[port] = {known, place()};
-    } else {
-      if (is_sensor_port(port)) world_.sensors[port] = {};
-      world_.unmodelled.push_back("the " + std::string(name) + " on " + port);
-    }
+  [[nodiscard]] bool is_read(std::string_view group) const {
+    const auto holds_items = [group](const ItemKind& kind) { return group == kind.group; };
+    return std::ranges::count(kKnownGroups, group) > 0 ||
+           (!has_realistic_physics() && std::ranges::any_of(kItemKinds, holds_items));
   }
 
   void list_unmodelled() {
     // Studio names each group for its items, as in <balls><ball/></balls>.
     for (const pugi::xml_node group : xml_.scene()) {
       const std::size_t count = count_elements(group);
-      if (count == 0 || is_among(kKnownGroups, group.name())) continue;
+      if (count == 0 || is_read(group.name())) continue;
       std::string_view name = group.name();
       if (count == 1 && name.ends_with('s')) name.remove_suffix(1);
       world_.unmodelled.push_back(std::to_string(count) + ' ' + std::string(name));
     }
-    if (xml_.settings().attribute("realisticPhysics").as_bool()) {
-      world_.unmodelled.emplace_back("the setting realisticPhysics");
-    }
-    if (count_elements(xml_.root().child("robots")) > 1) {
-      world_.unmodelled.emplace_back("every robot but the first");
-    }
+    if (has_realistic_physics()) world_.unmodelled.emplace_back("the setting realisticPhysics");
     if (count_elements(xml_.root().child("constraints")) > 0) {
       world_.unmodelled.emplace_back("the grading constraints");
     }

@@ -116,7 +116,7 @@ void read_region(const WorldXml& xml, pugi::xml_node node, const PaintIds& ids, 
 }  // namespace
 
 void read_floor(const WorldXml& xml, World& world) {
-  world.floor_color = xml.color(xml.settings(), "backgroundColor", world.floor_color);
+  world.backdrop_color = xml.color(xml.settings(), "backgroundColor", kWhite);
   PaintIds ids;
   double dashes = 0;
   std::map<std::string_view, int> unknown;

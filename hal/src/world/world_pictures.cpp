@@ -53,13 +53,13 @@ class PictureReader {
     }
   }
 
-  void read(pugi::xml_node node) {
-    const bool is_backdrop = node.attribute("backgroundRect");
+  void read(pugi::xml_node node, bool is_backdrop) {
+    const bool is_old_layout = node.attribute("backgroundRect");
     std::array<double, 4> rect{};
-    xml_.read_lengths(node, is_backdrop ? "backgroundRect" : "rect", rect,
+    xml_.read_lengths(node, is_old_layout ? "backgroundRect" : "rect", rect,
                       "a rectangle such as 0:0:200:100");
     const Point corner =
-        Point{rect[0], rect[1]} + (is_backdrop ? Point{} : xml_.point(node, "position", Point{}));
+        Point{rect[0], rect[1]} + (is_old_layout ? Point{} : xml_.point(node, "position", Point{}));
     Bounds box;
     box.add(corner);
     box.add(corner + Point{rect[2], rect[3]});
@@ -70,7 +70,7 @@ class PictureReader {
     const pugi::xml_node source = blob != blobs_.end() ? blob->second : node;
     const auto [at, is_new] = images_.try_emplace(source);
     if (is_new) at->second = load(source, box.size());
-    if (at->second) world_.pictures.push_back({at->second, box.low, box.size()});
+    if (at->second) world_.pictures.push_back({at->second, box.low, box.size(), is_backdrop});
   }
 
  private:
@@ -119,11 +119,11 @@ class PictureReader {
 void read_pictures(const WorldXml& xml, World& world) {
   PictureReader reader(xml, world);
   for (const pugi::xml_node node : xml.scene().children("background")) {
-    if (node.attribute("backgroundRect")) reader.read(node);
+    if (node.attribute("backgroundRect")) reader.read(node, true);
   }
   for (const bool backdrop : {true, false}) {
     for (const pugi::xml_node node : xml.items("images")) {
-      if (node.attribute("isBackground").as_bool() == backdrop) reader.read(node);
+      if (node.attribute("isBackground").as_bool() == backdrop) reader.read(node, backdrop);
     }
   }
 }

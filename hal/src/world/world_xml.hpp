@@ -38,6 +38,8 @@ class WorldXml : public XmlFile {
   double unit_;
 };
 
+/// Reads where the robot starts, its size, its wheels and its sensors.
+void read_robot(const WorldXml& xml, World& world);
 /// Reads the paint and the regions.
 void read_floor(const WorldXml& xml, World& world);
 void read_pictures(const WorldXml& xml, World& world);

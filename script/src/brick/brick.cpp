@@ -31,18 +31,22 @@ Ports sensor_ports(Session& session, int type) {
 }
 
 Value get_ir_camera(Session& session) {
-  return no_device(session, "the infrared camera is not supported");
+  return no_device(session, "brick.irCamera(), the infrared camera, is not supported");
 }
 
 template <bool Happy>
-void show_face(Session& session) {
-  if (auto* const display = session.thread().robot().find<hal::Display>()) {
-    display->show_face(Happy);
-  }
+void make_face(Session& session) {
+  show_face(session, Happy);
 }
 
 void configure(Session& session, const std::string& port, const std::string& type) {
-  session.thread().robot().configure(port, type);
+  try {
+    session.thread().robot().configure(port, type);
+  } catch (const hal::DeviceError& error) {
+    // Studio's model ignores the call, so its programs go on whatever they ask for.
+    if (!conventions_of(session).is_studio_model) throw;
+    session.remark(std::string("brick.configure did nothing: on the simulator, ") + error.what());
+  }
 }
 
 void stop_devices(Session& session) {
@@ -58,6 +62,7 @@ constexpr auto kBrick = table(                                     //
     bind<get_sensor>("sensor"),                                    //
     bind<get_keys>("keys"),                                        //
     bind<get_display>("display"),                                  //
+    bind<refuse_graphics_widget>("graphicsWidget"),                //
     bind<get_gyroscope>("gyroscope"),                              //
     bind<get_accelerometer>("accelerometer"),                      //
     bind<get_battery>("battery"),                                  //
@@ -80,8 +85,8 @@ constexpr auto kBrick = table(                                     //
     bind<play_sound>("playSound", InPass::skipped),                //
     bind<play_tone>("playTone", InPass::skipped),                  //
     bind<say>("say", InPass::skipped),                             //
-    bind<show_face<true>>("smile", InPass::skipped),               //
-    bind<show_face<false>>("sadSmile", InPass::skipped),           //
+    bind<make_face<true>>("smile", InPass::skipped),               //
+    bind<make_face<false>>("sadSmile", InPass::skipped),           //
     bind<configure>("configure", InPass::skipped),                 //
     bind<stop_devices>("stop", InPass::skipped),                   //
     bind<motor_ports>("motorPorts"),                               //

@@ -61,6 +61,8 @@ constexpr auto kTracker = table<Kind>(                    //
 
 std::array<int, 3> read_cell(Session& session, ColorSensor& sensor, int row, int column) {
   const hal::ColorGrid grid = sensor.read();
+  // Studio's model has one colour, and ignores the cell.
+  if (conventions_of(session).is_studio_model) row = column = 1;
   if (row < 1 || row > grid.rows || column < 1 || column > grid.columns) {
     session.remark("the colour sensor's cells go from (1, 1) to (" + std::to_string(grid.rows) +
                    ", " + std::to_string(grid.columns) + "); any other reads as [-1, -1, -1]");

@@ -82,7 +82,11 @@ bool gamepad_is_connected(Session& session, Gamepad& gamepad) {
   return gamepad.connected() || pass_stops_polling(session);
 }
 
-void disconnect_gamepad(Gamepad& gamepad) { gamepad.report({GamepadEvent::Kind::disconnected}); }
+bool disconnect_gamepad(Gamepad& gamepad) {
+  const bool was_connected = gamepad.connected();
+  gamepad.report({GamepadEvent::Kind::disconnected});
+  return was_connected;
+}
 
 std::optional<script::Data> describe_control(const GamepadEvent::Kind& kind,
                                              const GamepadEvent& event) {

@@ -27,6 +27,10 @@ Value find_device(Session& session, const Table<Kind, Size>& members,
   return found != nullptr ? wrap(session, members, *found) : no_device<Kind>(session, port);
 }
 
+inline hal::ScriptConventions conventions_of(Session& session) {
+  return session.thread().robot().conventions();
+}
+
 /// A program's state: the board that it runs on, if it has been given its buses.
 struct Buses {
   hal::Trik* board = nullptr;
@@ -83,6 +87,9 @@ Value get_gamepad(Session& session);
 
 // display.cpp
 Value get_display(Session& session);
+void show_face(Session& session, bool happy);
+/// Throws, to name what a program has asked for.
+void refuse_graphics_widget();
 /// Black, with a remark, for a name that is none.
 hal::Color color_named(Session& session, const std::string& name);
 

@@ -1,4 +1,7 @@
-// `brick.display()`.
+// `brick.display()`. As in TRIK's runtime, some calls bring the screen up, and while it is up every
+// change appears by itself.
+#include <strings.h>
+
 #include <sinew/blocking.hpp>
 
 #include "brick/devices.hpp"
@@ -12,9 +15,23 @@ void add_label(Display& display, const std::string& text, int x, int y, std::opt
   display.add_label(text, x, y, size.value_or(Display::kLabelSize));
 }
 
-template <void (Display::*Set)(hal::Color)>
-void set_color(Session& session, Display& display, const std::string& name) {
-  (display.*Set)(color_named(session, name));
+void remove_labels(Display& display) {
+  display.remove_labels();
+  display.show_live();
+}
+
+void redraw(Display& display) {
+  display.redraw();
+  display.show_live();
+}
+
+void set_background(Session& session, Display& display, const std::string& name) {
+  display.set_background(color_named(session, name));
+  display.show_live();
+}
+
+void set_pen_color(Session& session, Display& display, const std::string& name) {
+  display.set_pen_color(color_named(session, name));
 }
 
 template <void (Display::*Draw)(int, int, int, int, bool)>
@@ -27,13 +44,14 @@ void show_file(Session& session, Display& display, const std::string& name) {
   if (!path) {
     // These two come with the robot.
     const bool happy = name.ends_with("trik_smile_normal.png");
-    if (happy || name.ends_with("trik_smile_sad.png")) return display.show_face(happy);
+    if (happy || name.ends_with("trik_smile_sad.png")) return show_face(session, happy);
     return session.remark("showImage: there is no file \"" + name + '"');
   }
   // In virtual time the order of threads must not depend on the disk.
   const auto load = [&] { return hal::load_image(*path); };
   try {
     display.show_image(time_is_virtual() ? load() : blocking(load));
+    display.show_live();
   } catch (const hal::InputError& error) {
     session.remark(std::string("showImage: ") + error.what());
   }
@@ -42,8 +60,8 @@ void show_file(Session& session, Display& display, const std::string& name) {
 void show_pixels(Session& session, Display& display, const std::vector<int>& numbers, int width,
                  int height, const std::string& format) {
   const bool is_grey = format == "grayscale8" || format == "greyscale8";
-  const bool is_bytes = format == "rgb888";
-  if (!is_grey && !is_bytes && format != "rgb32") {
+  const bool is_bytes = strcasecmp(format.c_str(), "rgb888") == 0;
+  if (!is_grey && !is_bytes && strcasecmp(format.c_str(), "rgb32") != 0) {
     return session.remark("show: \"" + format + "\" is not rgb32, rgb888 or grayscale8");
   }
   const std::size_t step = is_bytes ? 3 : 1;
@@ -63,34 +81,44 @@ void show_pixels(Session& session, Display& display, const std::vector<int>& num
     next += step;
   }
   display.show_image(std::move(image));
+  display.show_live();
 }
 
-void reset_display(Display& display) {
-  display.clear();
-  display.stop();
-}
-
-constexpr auto kDisplay = table<Display>(                                          //
-    bind<add_label>("addLabel", InPass::skipped),                                  //
-    bind<&Display::remove_labels>("removeLabels", InPass::skipped),                //
-    bind<&Display::redraw>("redraw", InPass::skipped),                             //
-    bind<&Display::clear>("clear", InPass::skipped),                               //
-    bind<reset_display>("reset", InPass::skipped),                                 //
-    bind<&Display::stop>("hide", InPass::skipped),                                 //
-    bind<set_color<&Display::set_background>>("setBackground", InPass::skipped),   //
-    bind<set_color<&Display::set_pen_color>>("setPainterColor", InPass::skipped),  //
-    bind<&Display::set_pen_width>("setPainterWidth", InPass::skipped),             //
-    bind<&Display::draw_point>("drawPoint", InPass::skipped),                      //
-    bind<&Display::draw_line>("drawLine", InPass::skipped),                        //
-    bind<draw_shape<&Display::draw_rectangle>>("drawRect", InPass::skipped),       //
-    bind<draw_shape<&Display::draw_ellipse>>("drawEllipse", InPass::skipped),      //
-    bind<&Display::draw_arc>("drawArc", InPass::skipped),                          //
-    bind<show_file>("showImage", InPass::skipped),                                 //
+constexpr auto kDisplay = table<Display>(                                      //
+    bind<add_label>("addLabel", InPass::skipped),                              //
+    bind<remove_labels>("removeLabels", InPass::skipped),                      //
+    bind<redraw>("redraw", InPass::skipped),                                   //
+    bind<&Display::clear>("clear", InPass::skipped),                           //
+    bind<&Display::clear>("reset", InPass::skipped),                           //
+    bind<&Display::stop>("hide", InPass::skipped),                             //
+    bind<set_background>("setBackground", InPass::skipped),                    //
+    bind<set_pen_color>("setPainterColor", InPass::skipped),                   //
+    bind<&Display::set_pen_width>("setPainterWidth", InPass::skipped),         //
+    bind<&Display::draw_point>("drawPoint", InPass::skipped),                  //
+    bind<&Display::draw_line>("drawLine", InPass::skipped),                    //
+    bind<draw_shape<&Display::draw_rectangle>>("drawRect", InPass::skipped),   //
+    bind<draw_shape<&Display::draw_ellipse>>("drawEllipse", InPass::skipped),  //
+    bind<&Display::draw_arc>("drawArc", InPass::skipped),                      //
+    bind<refuse_graphics_widget>("graphicsWidget"),                            //
+    bind<show_file>("showImage", InPass::skipped),                             //
     bind<show_pixels>("show", InPass::skipped));
 
 }  // namespace
 
 Value get_display(Session& session) { return find_device(session, kDisplay); }
+
+void show_face(Session& session, bool happy) {
+  if (auto* const display = session.thread().robot().find<Display>()) {
+    display->show_face(happy);
+    display->show_live();
+  }
+}
+
+void refuse_graphics_widget() {
+  throw std::runtime_error(
+      "graphicsWidget() is not supported: it is the Qt window of TRIK's own shell. Draw with "
+      "brick.display()");
+}
 
 hal::Color color_named(Session& session, const std::string& name) {
   const std::optional<hal::Color> color = hal::parse_color(name);

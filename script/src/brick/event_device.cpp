@@ -92,7 +92,7 @@ constexpr auto kEventDevice = table<InputEvents>(  //
 
 Value open_event_device(Session& session, const std::string& path) {
   if (session.shared().state<Buses>().board == nullptr) {
-    return no_device(session, "only the real robot has event devices");
+    return no_device(session, "only the real robot has event devices, such as " + path);
   }
   try {
     const auto opened = session.shared().state<OpenInputs>().try_emplace(path, path).first;

@@ -72,6 +72,7 @@ void stop_waiting(Session& session) {
 void reset_mailbox(Session& session, Mailbox& mailbox) {
   stop_waiting(session);
   mailbox.restore();
+  own_signal(session, &mailbox, "resetCompleted")->emit();
 }
 
 void set_hull(Session& session, Mailbox& mailbox, int hull) {
@@ -107,7 +108,8 @@ bool mailbox_is_connected(Session& session) {
   return ask_network<bool, &MailNetwork::connected>(session) || pass_stops_polling(session);
 }
 
-bool has_network(Session& session) { return network_of(session) != nullptr; }
+/// A robot whose mailbox is switched off has no `mailbox` to ask.
+bool is_enabled() { return true; }
 
 /// myIp() always gives the present one.
 void renew_address() {}
@@ -141,12 +143,13 @@ constexpr auto kMailbox = table<Mailbox>(                                   //
     bind<connect_mailbox>("connect", InPass::skipped),                      //
     bind<join_network>("joinNetwork", InPass::skipped),                     //
     bind<mailbox_is_connected>("isConnected"),                              //
-    bind<has_network>("isEnabled"),                                         //
-    bind<has_network>("hasServer"),                                         //
+    bind<is_enabled>("isEnabled"),                                          //
+    bind<ask_network<bool, &MailNetwork::has_usual_port>>("hasServer"),     //
     bind<ask_network<std::string, &MailNetwork::joined_host>>("serverIp"),  //
     bind<ask_network<std::string, &MailNetwork::own_host>>("myIp"),         //
     bind<renew_address>("renewIp"),                                         //
     signal<&Mailbox::arrivals, describe_mail>("newMessage"),                //
+    program_signal("resetCompleted"),                                       //
     program_signal<connection_status>("connectionStatusChanged"));
 
 }  // namespace

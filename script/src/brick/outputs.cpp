@@ -11,20 +11,31 @@ using hal::Marker;
 using hal::Motor;
 using hal::Servo;
 
+/// The raw power that TRIK's motor controller takes for a brake, with either sign.
+constexpr int kBrakePower = 127;
+/// What setPeriod() sets without an argument, for a motor as for a servo.
+constexpr int kDefaultPeriod = 20'000;
+
 void set_power(Motor& motor, int power, std::optional<bool> constrained) {
-  constrained.value_or(true) ? motor.set_power(power) : motor.set_raw_power(power);
+  if (constrained.value_or(true)) return motor.set_power(power);
+  power == kBrakePower || power == -kBrakePower ? motor.hold() : motor.set_raw_power(power);
+}
+
+template <class Kind>
+void set_period(Kind& actuator, std::optional<int> period) {
+  actuator.set_period(period.value_or(kDefaultPeriod));
 }
 
 void brake(Motor& motor, std::optional<int> length) {
   length ? motor.brake(std::chrono::milliseconds(std::max(*length, 0))) : motor.brake();
 }
 
-constexpr auto kMotor = table<Motor>(                        //
-    bind<set_power>("setPower", InPass::skipped),            //
-    bind<&Motor::power>("power"),                            //
-    bind<&Motor::power_off>("powerOff", InPass::skipped),    //
-    bind<brake>("brake", InPass::skipped),                   //
-    bind<&Motor::set_period>("setPeriod", InPass::skipped),  //
+constexpr auto kMotor = table<Motor>(                       //
+    bind<set_power>("setPower", InPass::skipped),           //
+    bind<&Motor::power>("power"),                           //
+    bind<&Motor::power_off>("powerOff", InPass::skipped),   //
+    bind<brake>("brake", InPass::skipped),                  //
+    bind<set_period<Motor>>("setPeriod", InPass::skipped),  //
     bind<&Motor::period>("period"));
 
 void set_position(Servo& servo, int position, std::optional<bool> constrained) {
@@ -33,12 +44,20 @@ void set_position(Servo& servo, int position, std::optional<bool> constrained) {
 
 void keep_position() {}
 
+int pulses_per_second(const Servo& servo) { return 1'000'000 / servo.period(); }
+
+int duty_percent(const Servo& servo) {
+  return static_cast<int>(100 * servo.pulse() / std::chrono::microseconds(servo.period()));
+}
+
 constexpr auto kServo = table<Servo>(                      //
     bind<set_position>("setPower", InPass::skipped),       //
     bind<&Servo::position>("power"),                       //
     bind<&Servo::power_off>("powerOff", InPass::skipped),  //
     bind<keep_position>("brake"),                          //
-    bind<&Servo::set_period>("setPeriod", InPass::skipped));
+    bind<pulses_per_second>("frequency"),                  //
+    bind<duty_percent>("duty"),                            //
+    bind<set_period<Servo>>("setPeriod", InPass::skipped));
 
 template <Led::Light Light>
 void shine(Led& led) {

@@ -49,35 +49,65 @@ constexpr auto kBattery = table<Battery>(  //
     bind<&Battery::volts>("readVoltage"),  //
     bind<&Battery::read_raw>("readRawDataVoltage"));
 
-std::array<int, 3> numbers_of(const hal::Acceleration& reading) {
+bool has_studio_units(Session& session) {
+  return conventions_of(session).units == hal::Units::studio;
+}
+
+/// The simulator's gyroscope turns Studio's way. The board's turns the other way already.
+int rate_sign(hal::ScriptConventions conventions) {
+  return conventions.is_studio_model && conventions.units == hal::Units::board ? -1 : 1;
+}
+
+std::array<int, 3> numbers_of(const hal::Acceleration& reading,
+                              hal::ScriptConventions /*conventions*/) {
   return {reading.axes.x, reading.axes.y, reading.axes.z};
 }
 
-std::array<int, 7> numbers_of(const hal::Rotation& reading) {
-  const auto& [rates, angles, raw, stamp] = reading;
-  return {rates.x, rates.y, rates.z, pack_stamp(stamp), angles.x, angles.y, angles.z};
+std::array<int, 7> numbers_of(const hal::Rotation& reading, hal::ScriptConventions conventions) {
+  const hal::Axes& rates = reading.rates;
+  const hal::Axes& angles = reading.angles;
+  return {rates.x,  rates.y, rate_sign(conventions) * rates.z, pack_stamp(reading.stamp), angles.x,
+          angles.y, angles.z};
 }
 
 template <class Kind>
-auto read_axes(Kind& device) {
-  return numbers_of(device.read());
+auto read_axes(Session& session, Kind& device) {
+  return numbers_of(device.read(), conventions_of(session));
 }
 
+/// A program's state: the signal `newData` of the robot's accelerometer or gyroscope.
 template <class Kind>
-void relay_axes(Kind& device, script::Signal& signal) {
-  while (true) {
-    const auto reading = device.next();
-    signal.emit(stamped(numbers_of(reading), reading.stamp));
+struct NewData {
+  NewData(Kind* device, hal::ScriptConventions conventions)
+      : signal(std::make_shared<script::Signal>([device, conventions](script::Signal& self) {
+          while (true) {
+            const auto reading = device->next();
+            self.emit(stamped(numbers_of(reading, conventions), reading.stamp));
+          }
+        })) {}
+
+  static std::shared_ptr<script::Signal> find(const Call& call) {
+    return call.session.shared()
+        .state<NewData>(static_cast<Kind*>(call.host.object), conventions_of(call.session))
+        .signal;
   }
-}
+
+  std::shared_ptr<script::Signal> signal;
+};
 
 constexpr auto kAccelerometer = table<Accelerometer>(  //
     bind<read_axes<Accelerometer>>("read"),            //
-    signal<relay_axes<Accelerometer>>("newData"));
+    program_signal<NewData<Accelerometer>::find>("newData"));
 
-std::array<int, 4> read_raw_rates(Gyroscope& gyroscope) {
+std::vector<int> read_raw_rates(Session& session, Gyroscope& gyroscope) {
   const hal::Rotation reading = gyroscope.read();
-  return {reading.raw.x, reading.raw.y, reading.raw.z, pack_stamp(reading.stamp)};
+  const int stamp = pack_stamp(reading.stamp);
+  if (has_studio_units(session)) {
+    const auto turned =
+        std::int64_t{reading.full_turns} * hal::Rotation::kFullTurn + reading.angles.z;
+    return {reading.rates.z, static_cast<int>(turned), stamp};
+  }
+  return {reading.raw.x, reading.raw.y, rate_sign(conventions_of(session)) * reading.raw.z, stamp};
 }
 
 void calibrate(Gyroscope& gyroscope, int length) {
@@ -86,7 +116,8 @@ void calibrate(Gyroscope& gyroscope, int length) {
 
 bool is_calibrated(Session& session, const Gyroscope& gyroscope) {
   spend_a_look(session);
-  return gyroscope.calibration() || pass_stops_polling(session);
+  return conventions_of(session).is_studio_model || gyroscope.calibration() ||
+         pass_stops_polling(session);
 }
 
 std::array<int, 6> get_calibration(const Gyroscope& gyroscope) {
@@ -112,11 +143,29 @@ constexpr auto kGyroscope = table<Gyroscope>(                                   
     bind<get_calibration>("getCalibrationValues"),                               //
     bind<set_calibration>("setCalibrationValues", InPass::skipped),              //
     signal<&Gyroscope::calibrations, without_arguments>("calibrationFinished"),  //
-    signal<relay_axes<Gyroscope>>("newData"));
+    program_signal<NewData<Gyroscope>::find>("newData"));
+
+hal::Scan read_scan(Session& session, Lidar& lidar) {
+  hal::Scan scan = lidar.read();
+  if (has_studio_units(session)) {
+    for (int& length : scan) length /= 10;
+  }
+  return scan;
+}
+
+/// Studio repeats each degree's distance through all its slots.
+std::vector<int> read_raw_scan(Session& session, Lidar& lidar) {
+  if (!has_studio_units(session)) return lidar.read_raw();
+  std::vector<int> slots;
+  for (const int length : read_scan(session, lidar)) {
+    slots.insert(slots.end(), Lidar::kRawSlots / std::tuple_size_v<hal::Scan>, length);
+  }
+  return slots;
+}
 
 constexpr auto kLidar = table<Lidar>(  //
-    bind<&Lidar::read>("read"),        //
-    bind<&Lidar::read_raw>("readRaw"));
+    bind<read_scan>("read"),           //
+    bind<read_raw_scan>("readRaw"));
 
 template <auto Part>
 auto read_pulses(PwmCapture& capture) {

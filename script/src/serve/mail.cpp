@@ -125,6 +125,7 @@ class Network final : public script::MailNetwork {
     return connected_;
   }
 
+  bool has_usual_port() override { return own_.port() == usual_port_; }
   std::string own_host() override { return public_host(own_); }
   std::string joined_host() override { return memory_.recall().joined.host; }
 

@@ -77,7 +77,7 @@ Value read(hal::Robot& robot, std::string_view name) {
     return name.empty() ? tuple({axes.x, axes.y, axes.z}) : axis(axes, name);
   }
   if (take_prefix(name, "GyroscopePort")) {
-    const auto [rates, angles, raw, stamp] = robot.gyroscope().read();
+    const auto [rates, angles, raw, stamp, full_turns] = robot.gyroscope().read();
     if (!name.empty()) return axis(rates, name);
     return tuple({rates.x, rates.y, rates.z, static_cast<int>(stamp / kStampUnit), angles.x,
                   angles.y, angles.z});

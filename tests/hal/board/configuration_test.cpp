@@ -3,7 +3,10 @@
 
 #include <sinew/hal/input_file.hpp>
 
+#include <sinew/hal/simulator.hpp>
+
 #include "helpers.hpp"
+#include "support/folder.hpp"
 #include "trik/configuration.hpp"
 #include "trik/plan.hpp"
 
@@ -161,6 +164,24 @@ PLAIN_TEST(Configuration, ADamagedFileIsAcceptedOrRefusedWithItsName) {
   }
   EXPECT_GT(refused, 0);
   EXPECT_LT(refused, rounds);
+}
+
+PLAIN_TEST(Configuration, ItsOwnTypesOfServoWorkOnTheSimulator) {
+  const Folder folder;
+  EXPECT_TRUE(hal::load_trik_servo_types(folder / "").empty());
+  folder.write("system-config.xml", R"(<config>
+      <deviceClasses><servoMotor controlMax="40"/></deviceClasses>
+      <deviceTypes><claw class="servoMotor" controlMin="5"/><tilt class="servoMotor"/>
+      <eye class="analogSensor"/></deviceTypes></config>)");
+  const auto types = hal::load_trik_servo_types(folder / "");
+  EXPECT_EQ(types.size(), 2U);
+  run([&] {
+    hal::Simulator simulator({}, {.devices = {{"S1", "claw"}}, .servo_types = types});
+    simulator.robot().configure("S2", "tilt");
+    const hal::Servo::Range claw = simulator.robot().servo("S1").range();
+    const hal::Servo::Range tilt = simulator.robot().servo("S2").range();
+    EXPECT_EQ(std::tuple(claw.min, claw.max, tilt.min, tilt.max), std::tuple(5, 40, -90, 40));
+  });
 }
 
 PLAIN_TEST(Configuration, TheStockFilesGiveTheStockRobot) {

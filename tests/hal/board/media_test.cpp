@@ -73,7 +73,7 @@ PLAIN_TEST(BoardLineSensor, ADaemonThatFailsOrFallsSilentIsAnError) {
   EXPECT_CONTAINS(failure_of(rig->color_sensor("video2")), "it has sent no reading for 1 ms");
 }
 
-PLAIN_TEST(BoardCamera, DecodesBothFormatsAndRefusesAShortFrame) {
+PLAIN_TEST(BoardCamera, DecodesBothFormatsAsTriksRuntimeDoesAndRefusesAShortFrame) {
   Rig rig;
   constexpr std::size_t kPixels = 320 * 240;
   const std::string red_chroma = "\x5A\xF0";  // with a luma of 0x51
@@ -83,13 +83,14 @@ PLAIN_TEST(BoardCamera, DecodesBothFormatsAndRefusesAShortFrame) {
   std::string packed;
   for (std::size_t i = 0; i < kPixels; ++i) packed += {planar[i], planar[kPixels + i]};
 
-  for (const auto& [format, bytes] :
-       {std::pair{V4L2_PIX_FMT_NV16, planar}, {V4L2_PIX_FMT_YUYV, packed}}) {
+  for (const auto& [format, bytes, spot, white] :
+       {std::tuple{V4L2_PIX_FMT_NV16, planar, 0x0000FFU, 0xFFFFFFU},
+        {V4L2_PIX_FMT_YUYV, packed, 0xEE0E0EU, 0xEBEBEBU}}) {
     rig.mock.camera_format = format;
     rig.mock.bed.write("/dev/video0", bytes);
     const hal::Photo photo = rig->camera().read();
-    EXPECT_EQ(photo->at(3, 1), (hal::Color{255, 0, 0}));
-    EXPECT_EQ(photo->at(319, 239), hal::kWhite);
+    EXPECT_EQ(photo->at(3, 1).rgb(), spot);
+    EXPECT_EQ(photo->at(319, 239).rgb(), white);
   }
   rig.mock.bed.write("/dev/video0", packed.substr(1));
   EXPECT_CONTAINS(error_of<hal::DeviceError>([&] { return rig->camera().read(); }), "cut short");
@@ -106,6 +107,15 @@ PLAIN_TEST(BoardDisplay, DrawsInTheScreensFormatAndThenUncoversIt) {
   EXPECT_EQ(rig.mock.pixel(240, 0), 0x1111);
   rig->stop();
   eventually([&] { return rig.mock.pixel(15, 305) == 0x1111; });
+}
+
+PLAIN_TEST(BoardDisplay, ALiveOneRepaintsByItself) {
+  Rig rig;
+  rig->display().set_background({0, 0, 255});
+  rig->display().show_live();
+  eventually([&] { return rig.mock.pixel(15, 305) == 0x001F; });
+  rig->display().draw_rectangle(10, 300, 10, 10, true);
+  eventually([&] { return rig.mock.pixel(15, 305) == 0; });
 }
 
 PLAIN_TEST(BoardSpeaker, PassesTextAndNamesAsOneArgument) {

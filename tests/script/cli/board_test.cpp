@@ -78,6 +78,22 @@ PLAIN_TEST(OnTheBoard, DevicesAreTheConfiguredOnesAndAFailedOneThrows) {
                 "[15, 511, 200, 314]\n[true, [E1, E2]]\n[[50, 51, 52], 100, 130]\nport A1\n");
 }
 
+PLAIN_TEST(OnTheBoard, ARawPowerOf127BrakesAndAPeriodHasADefault) {
+  MockBoard mock;
+  Child child = start_on(mock, R"(
+    var motor = brick.motor(M1), servo = brick.motor(S1);
+    motor.setPower(127, false), motor.setPower(126, false), motor.setPower(-127, false), motor.setPeriod();
+    servo.setPeriod(10000), servo.setPower(90), print([servo.frequency(), servo.duty()]);
+    servo.setPeriod(), print([motor.period(), servo.frequency(), brick.encoder(M1) === null]);)");
+  expect_output(child, "[100, 21]\n[20000, 50, true]\n");
+  MockI2c::Log powers = mock.coprocessor.take_log();
+  std::erase_if(powers, [](const std::string& line) {
+    return !line.starts_with("48 w 14") || line.ends_with(" 00");
+  });
+  powers.erase(std::unique(powers.begin(), powers.end()), powers.end());
+  EXPECT_EQ(powers, (MockI2c::Log{"48 w 14 7f", "48 w 14 64", "48 w 14 7f"}));
+}
+
 PLAIN_TEST(OnTheBoard, APhotoIsTheMedianOfEachFourPixels) {
   const MockBoard mock;
   constexpr std::size_t kPixels = std::size_t{320} * 240;

@@ -10,7 +10,7 @@ VIRTUAL_TEST(Brick, ListsItsPortsAndGivesNullForOthers) {
   EXPECT_EQ(Simulated(R"(
     print([brick.motorPorts(0), brick.motorPorts(1), brick.motorPorts(2), brick.encoderPorts()]);
     print([brick.sensorPorts(0), brick.sensorPorts(1), brick.sensorPorts(2), brick.pwmCapturePorts()]);
-    print([brick.motor(A1), brick.encoder(B1), brick.sensor(M1), brick.lineSensor('video0'),
+    print([brick.motor(A1), brick.encoder(B1), brick.sensor(M1), brick.lineSensor('video3'),
            brick.soundSensor(F1), brick.irCamera(), brick.pwmCapture(S1), brick.fifo('f'),
            brick.i2c(1, 8), brick.smBusI2c(1, 8), brick.eventDevice('/dev/null')].every(d => d === null));
     print(brick.gamepad() === gamepad, brick.display() === brick.display());)")
@@ -31,10 +31,14 @@ VIRTUAL_TEST(Brick, ACallOnAnUnconfiguredPortNamesItAndTheOthers) {
   for (const auto& [call, cause] :
        {std::pair{"brick.encoder(B1).read()", "\"B1\"; the encoder ports are E1, E2, E3, E4"},
         {"brick.motor('S9').setPower(1)", "\"S9\"; the servo ports are S1, S2"},
-        {"brick.lineSensor('video0').init(false)", "\"video0\"; the line sensor ports are video1"},
+        {"brick.lineSensor('video3').init(false)", "\"video3\"; the line sensor ports are video1"},
         {"brick.i2c(1, 8).read(0)", "only the real robot has I2C buses"},
         {"for (var i = 0; i < 99; i++) brick.sensor(i); brick.sensor('Z').read()", "\"Z\"; the"},
-        {"brick.configure(M1, 'toaster')", "port M1 cannot take a \"toaster\""}}) {
+        {"brick.pwmCapture(S1).duty()", "no PWM capture is configured on port \"S1\""},
+        {"brick.eventDevice('/dev/x').on.connect(print)", "event devices, such as /dev/x"},
+        {"brick.irCamera().init()", "the infrared camera, is not supported"},
+        {"brick.graphicsWidget()", "graphicsWidget() is not supported"},
+        {"brick.display().graphicsWidget()", "graphicsWidget() is not supported"}}) {
     const std::string output = Simulated(call).output;
     EXPECT_TRUE(holds(output, cause)) << output;
   }
@@ -71,10 +75,10 @@ VIRTUAL_TEST(Brick, SensorsReadTheWorldAndCanBeReplaced) {
     script.run();)",
                       "", wall_ahead(31.25))
                 .output,
-            "[31, 0, 0, 31]\n[12, [0, 0, 4065]]\n[360, 400, 0, 36000]\n0\n[31, true]\n");
+            "[32, 0, 0, 32]\n[12, [0, 0, 4065]]\n[360, 40, 0, 36000]\n0\n[32, true]\n");
 }
 
-VIRTUAL_TEST(Brick, TheGyroscopeCalibratesInTheBackground) {
+VIRTUAL_TEST(Brick, TheGyroscopeSignalsTheEndOfItsCalibration) {
   EXPECT_EQ(Simulated(R"(
     var gyro = brick.gyroscope(), began = Date.now(), stamps = [];
     brick.motor(M4).setPower(50), script.wait(1000), brick.stop();
@@ -93,7 +97,7 @@ VIRTUAL_TEST(Brick, TheGyroscopeCalibratesInTheBackground) {
     print(gyro.isCalibrated());
     script.run();)")
                 .output,
-            "[7, 4, true]\nfalse\n[11, true, 0]\n[1, 2, 3, 4, 5, 6]\n[true, 10]\nError\n");
+            "[7, 3, true]\ntrue\n[11, true, 0]\n[1, 2, 3, 4, 5, 6]\n[true, 10]\nError\n");
 }
 
 VIRTUAL_TEST(Brick, TheCameraSeesTheFloor) {
@@ -110,9 +114,8 @@ VIRTUAL_TEST(Brick, TheCameraSeesTheFloor) {
                       "", {.floor_color = {0x10, 0x80, 0xF0}});
   EXPECT_EQ(run.output,
             "[19200, 1080f0, 19200, 230400, [16, 128, 240]]\n"
-            "[[16, 128, 240], [-1, -1, -1], [0, 100], 3, 6]\n"
+            "[[16, 128, 240], [16, 128, 240], [-3, 86], 3, 6]\n"
             "a camera stopped\nline stopped\na camera stopped\n");
-  EXPECT_TRUE(holds(run.notices, "cells go from (1, 1) to (3, 3)")) << run.notices;
 }
 
 VIRTUAL_TEST(Brick, KeysLatchSignalAndBlock) {
@@ -127,17 +130,20 @@ VIRTUAL_TEST(Brick, KeysLatchSignalAndBlock) {
 }
 
 VIRTUAL_TEST(Brick, TheGamepadIsPolledAndSignals) {
-  EXPECT_EQ(Simulated(R"(
+  EXPECT_EQ(
+      Simulated(R"(
     var state = () => print([gamepad.isConnected(), gamepad.isPadPressed(1), gamepad.padX(1), gamepad.padY(1),
         gamepad.wheel(), gamepad.buttonIsPressed(3), gamepad.buttonWasPressed(3)]);
     for (let name of ['pad', 'padUp', 'button', 'wheelEvent', 'custom', 'connected', 'disconnected'])
       gamepad[name].connect((...values) => print(name, values));
-    state(), script.wait(1500), state(), script.wait(1000), gamepad.disconnect(), state();)",
-                      "1 pad 1 10 -20\n1.2 wheel 30\n1.4 btn 3\n2 pad 1 up\n2.1 custom a b")
-                .output,
-            "[false, false, -101, -101, -101, false, false]\nconnected[]\npad[1, 10, -20]\n"
-            "wheelEvent[30]\nbutton[3, 1]\n[true, true, 10, -20, 30, true, true]\npadUp[1]\n"
-            "custom[a b]\ndisconnected[]\n[false, false, -101, -101, 30, false, false]\n");
+    state(), script.wait(1500), state(), script.wait(1000);
+    var were = [gamepad.disconnect(), gamepad.disconnect()];
+    state(), print(were);)",
+                "1 pad 1 10 -20\n1.2 wheel 30\n1.4 btn 3\n2 pad 1 up\n2.1 custom a b")
+          .output,
+      "[false, false, -101, -101, -101, false, false]\nconnected[]\npad[1, 10, -20]\n"
+      "wheelEvent[30]\nbutton[3, 1]\n[true, true, 10, -20, 30, true, true]\npadUp[1]\n"
+      "custom[a b]\ndisconnected[]\n[false, false, -101, -101, 30, false, false]\n[true, false]\n");
 }
 
 SEEDED_TEST(BrickSeeded, APadsReleaseNeverOvertakesItsMovements) {
@@ -168,11 +174,12 @@ VIRTUAL_TEST(Brick, MailStaysQueuedAfterItsSignalAndAWaitForItCanBeEnded) {
     script.repeat(5000, mailbox.stopWaiting);
     print(mailbox.receive() === '');
     mailbox.joinNetwork('', -1, 4), mailbox.send(9, 1.5), mailbox.send('all');
-    print([mailbox.myHullNumber(), mailbox.isConnected(), mailbox.myIp()]);
+    print([mailbox.myHullNumber(), mailbox.isConnected(), mailbox.myIp(), mailbox.isEnabled(), mailbox.hasServer()]);
+    mailbox.resetCompleted.connect(() => print('reset')), mailbox.reset(), script.wait(1);
     try { mailbox.send('x'.repeat(3e5)) } catch (error) { print(error.message) })",
                       "1 mail 7 one\n2 mail 8 two");
   EXPECT_EQ(run.output,
-            "7 says one\n[, one, false]\n8 says two\ntrue\ntrue\n[4, false, ]\n"
+            "7 says one\n[, one, false]\n8 says two\ntrue\ntrue\n[4, false, , true, false]\nreset\n"
             "too long a message to send; the limit is 262144 bytes\n");
   std::string sent;
   for (const auto& [time, mail] : run.report.sent_mail.entries) {
@@ -207,9 +214,31 @@ VIRTUAL_TEST(Brick, TheDisplayDraws) {
   EXPECT_EQ(run.notices, "black was used for the unknown colour \"reddish\"\n");
 }
 
+VIRTUAL_TEST(Brick, ADisplayThatIsUpShowsEachChangeWithoutARedraw) {
+  const auto shown_after = [](const std::string& calls) {
+    const Simulated run("var d = brick.display(); d.addLabel('a', 1, 1);" + calls +
+                        "; d.addLabel('b', 1, 30)");
+    std::string texts = run.output;
+    for (const hal::Label& label : run.report.display) texts += label.text;
+    return run.display_was_used ? texts : "(hidden)";
+  };
+  for (const char* const call :
+       {"d.redraw()", "d.setBackground('red')", "brick.smile()", "d.show([0], 1, 1, 'rgb32')"}) {
+    EXPECT_EQ(shown_after(call), "ab") << call;
+  }
+  for (const char* const call :
+       {"d.removeLabels()", "d.redraw(), d.clear()", "d.redraw(), d.reset()"}) {
+    EXPECT_EQ(shown_after(call), "b") << call;
+  }
+  for (const char* const call :
+       {"d.drawPoint(1, 1)", "d.clear()", "d.redraw(), d.hide()", "d.redraw(), brick.stop()"}) {
+    EXPECT_EQ(shown_after(call), "(hidden)") << call;
+  }
+}
+
 VIRTUAL_TEST(Brick, TheDisplayShowsPixelsWithoutARedraw) {
   for (const auto& [arguments, rgb] : {std::pair{"[0x102030], 1, 1, 'rgb32'", 0x102030U},
-                                       {"[0x10, 0x20, 0x30], 1, 1, 'rgb888'", 0x102030U},
+                                       {"[0x10, 0x20, 0x30], 1, 1, 'RGB888'", 0x102030U},
                                        {"[0x40], 1, 1, 'grayscale8'", 0x404040U}}) {
     EXPECT_EQ(
         Simulated(std::string("brick.display().show(") + arguments + ')').screen.at(120, 160).rgb(),

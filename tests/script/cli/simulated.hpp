@@ -7,8 +7,10 @@ namespace sinew::test {
 
 /// For a task in virtual time. The program has ended once this is made.
 struct Simulated {
-  explicit Simulated(std::string_view text, std::string_view input = {}, hal::World world = {})
-      : simulator(std::move(world), {.input = hal::parse_input(input, "input")}) {
+  explicit Simulated(std::string_view text, std::string_view input = {}, hal::World world = {},
+                     hal::Units units = hal::Units::studio)
+      : simulator(std::move(world),
+                  {.input = hal::parse_input(input, "input"), .script_units = units}) {
     script::Program program(
         simulator.robot(),
         {.output = [this](std::string_view printed) { output += printed; },

@@ -1,5 +1,6 @@
-// Programs in the shapes that TRIK Studio generates from diagrams.
+// Programs in the shapes that TRIK Studio generates from diagrams, and what they see of its model.
 #include "simulated.hpp"
+#include "support/probes.hpp"
 
 namespace sinew::test {
 namespace {
@@ -99,6 +100,55 @@ steer = function()
   EXPECT_EQ(run.output, "");
   EXPECT_GT(run.report.pose.position.x, 90);
   EXPECT_NEAR(run.report.pose.position.y, run.report.pose.position.x / 4, 2);
+}
+
+VIRTUAL_TEST(StudioModel, PortsHaveAliases) {
+  const Simulated run(R"(
+    print([brick.encoder(M3) === brick.encoder(E3), brick.encoder('\u04153') === brick.encoder(E3),
+           brick.motor('\u041c3') === brick.motor(M3), brick.sensor('\u04101') === brick.sensor(A1),
+           brick.lineSensor('video0') === brick.lineSensor(video2),
+           brick.colorSensor('video0') === brick.colorSensor(video2),
+           brick.motor(E3) === null, brick.sensor(M3) === null].indexOf(false));
+    brick.configure('video0', 'lineSensor'), brick.configure('\u04101', 'lightSensor');
+    print(brick.sensor(A1).read());)");
+  EXPECT_EQ(run.output + run.notices, "-1\n0\n");
+}
+
+VIRTUAL_TEST(StudioModel, AConfigureThatCannotBeObeyedIsOnlyANotice) {
+  const Simulated run("brick.configure(M1, 'motor350'); print(brick.motor(M1).power())");
+  EXPECT_EQ(run.output, "0\n");
+  EXPECT_CONTAINS(run.notices, "port M1 cannot take a \"motor350\"");
+}
+
+VIRTUAL_TEST(StudioModel, TheUnitsDecideTheLidarsLengthsAndTheGyroscopesSign) {
+  const auto output_in = [](hal::Units units) {
+    return Simulated(R"(
+      var gyro = brick.gyroscope();
+      print([brick.lidar().read()[0], brick.lidar().readRaw().slice(0, 2)]);
+      brick.motor(M4).setPower(100), script.wait(2000);
+      var round = n => Math.round(n / 1000);
+      print([gyro.read()[2], round(gyro.read()[6]), gyro.readRawData().slice(0, -1).map(round)]);
+      gyro.newData.connect(values => (print(values[2]), script.quit()));
+      script.run();)",
+                     "", wall_ahead(91.25), units)
+        .output;
+  };
+  EXPECT_EQ(output_in(hal::Units::studio),
+            "[100, [100, 100]]\n[100000, -160, [100, 200]]\n100000\n");
+  EXPECT_EQ(output_in(hal::Units::board),
+            "[1000, [1000, 0]]\n[-100000, -160, [0, 0, -11]]\n-100000\n");
+}
+
+VIRTUAL_TEST(StudioModel, AProgramCanDriveOffAsSoonAsItHasAskedForACalibration) {
+  EXPECT_EQ(Simulated(R"(
+    var gyro = brick.gyroscope(), heading = () => Math.round(gyro.read()[6] / 1000);
+    print(heading());
+    gyro.calibrate(500);
+    print([gyro.isCalibrated(), heading()]);
+    brick.motor(M4).setPower(100), script.wait(1000), print(heading());)",
+                      "", {.start = {{}, -90}})
+                .output,
+            "-90\n[true, 0]\n100\n");
 }
 
 }  // namespace

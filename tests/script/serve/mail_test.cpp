@@ -217,8 +217,10 @@ PLAIN_TEST(Mail, TakesOneOfTheNextPortsIfItsOwnIsInUseAndThatIsAllowed) {
   while (!throws<std::system_error>([&] { return start(true); })) {
     ASSERT_GT(robots.back().address.port(), port);
     ASSERT_LE(robots.back().address.port(), port + 4);
+    EXPECT_FALSE(robots.back()->has_usual_port());
   }
   EXPECT_GT(robots.size(), 1U);
+  EXPECT_TRUE(Correspondent(scheduler, 1)->has_usual_port());
 }
 
 PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {

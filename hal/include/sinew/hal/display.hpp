@@ -19,9 +19,9 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
-/// Drawing only takes notes, and never waits; redraw() shows them. From the bottom up, the screen
-/// holds the background, the image, the shapes and the labels. Its memory is bounded however much
-/// is drawn. x runs right and y down, in pixels.
+/// Drawing only takes notes, and never waits; redraw() shows them, as does show_live(). From the
+/// bottom up, the screen holds the background, the image, the shapes and the labels. Its memory is
+/// bounded however much is drawn. x runs right and y down, in pixels.
 class Display : public Device {
  public:
   static constexpr std::string_view kKind = "display";
@@ -59,20 +59,23 @@ class Display : public Device {
 
   /// Shows what has been drawn, and waits until it is on the screen. Throws DeviceError.
   void redraw();
+  /// Shows what has been drawn, and from now until stop() each change by itself, as TRIK's runtime
+  /// does. It does not wait, and so reports no failure.
+  void show_live();
   /// Fits the image to the screen, and redraws. Throws DeviceError unless it has as many pixels as
   /// its sides say.
   void show_image(Image image);
   /// Draws a face in place of the image, and redraws.
   void show_face(bool happy);
 
-  /// What the last redraw showed: kWidth by kHeight, and opaque. Pixels are made only here, which
+  /// What the screen last showed: kWidth by kHeight, and opaque. Pixels are made only here, which
   /// takes a few milliseconds. Like all that makes pixels, it throws InputError without Cairo.
   [[nodiscard]] Image frame() const;
-  /// The labels of the last redraw, oldest first.
+  /// The labels of that frame, oldest first.
   [[nodiscard]] std::vector<Label> labels() const;
   /// The labels that still wait for a redraw.
   [[nodiscard]] std::vector<Label> pending_labels() const;
-  /// True from a redraw until stop().
+  /// True from a redraw or show_live() until stop().
   [[nodiscard]] bool visible() const;
 
   /// Hides the drawing until the next redraw.
@@ -83,11 +86,13 @@ class Display : public Device {
  protected:
   /// Puts frame() on a screen, and may wait. Several tasks may be in here at once.
   virtual void present() {}
+  /// Has frame() put on a screen soon, without waiting. It must not call the display.
+  virtual void present_soon() noexcept {}
   /// Takes it off the screen, without waiting.
   virtual void conceal() noexcept {}
-  /// Told of each label that a redraw shows and the one before did not. It must not wait, or call
-  /// the display.
-  virtual void label_shown(const Label& /*label*/) {}
+  /// Told of each label as it is added, unless it is already in its place, or was at the last
+  /// redraw and has only been cleared since. It must not wait, or call the display.
+  virtual void label_added(const Label& /*label*/) {}
 
  private:
   struct State;

@@ -30,7 +30,7 @@ struct Color {
 inline constexpr Color kBlack{0, 0, 0};
 inline constexpr Color kWhite{255, 255, 255};
 
-/// Reads an SVG colour name in any case, "#RGB", "#RRGGBB" or "#AARRGGBB".
+/// Reads an SVG colour name or "darkYellow" in any case, "#RGB", "#RRGGBB" or "#AARRGGBB".
 [[nodiscard]] std::optional<Color> parse_color(std::string_view text);
 
 struct Image {

@@ -33,6 +33,8 @@ class Accelerometer : public Meter<Acceleration> {
 };
 
 struct Rotation {
+  static constexpr int kFullTurn = 360'000;
+
   /// In millidegrees a second.
   Axes rates{};
   /// In millidegrees since the last calibration. z is the heading: clockwise, within ±180,000.
@@ -41,6 +43,8 @@ struct Rotation {
   Axes raw{};
   /// When it was measured, from an origin of the device's own.
   Duration stamp{};
+  /// The whole turns clockwise that the heading leaves out. Only the simulator counts them.
+  int full_turns = 0;
 };
 
 /// What the two sensors read at rest, in counts.

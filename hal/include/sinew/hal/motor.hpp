@@ -93,6 +93,8 @@ class Motor : public Actuator {
 
   /// Holds the shaft, and returns. After `length` it lets go, unless it has had a later command.
   void brake(AnyDuration length = kBrakeTime);
+  /// Holds the shaft until the next command.
+  void hold() { send("hold", {Order::brake}); }
 
   /// The motor runs from the making of this until it wins, loses or is destroyed. It then stops,
   /// unless it has had a later command. It wins early if its command cannot reach the motor.
@@ -171,6 +173,8 @@ class Servo : public Actuator {
   /// As it was last set; 0 while it is off.
   [[nodiscard]] int position() const noexcept { return value(); }
   [[nodiscard]] Range range() const noexcept { return range_; }
+  /// The length of the pulses that stand for position(). Zero for a servo that is only simulated.
+  [[nodiscard]] virtual Duration pulse() const noexcept { return {}; }
 
  protected:
   Servo(std::string port, Range range, int period = kPeriod) noexcept

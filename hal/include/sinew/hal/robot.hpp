@@ -28,6 +28,13 @@ enum class Units : std::uint8_t {
   board,
 };
 
+/// What scripts see of a robot, where Studio's 2D model and the board differ. C++ code reads the
+/// same under any conventions.
+struct ScriptConventions {
+  bool is_studio_model = false;
+  Units units = Units::board;
+};
+
 /// Owns the devices, each of which lasts as long as it does. Any task or thread may call any
 /// function.
 class Robot {
@@ -90,6 +97,8 @@ class Robot {
     return explain_missing(is<Kind>, Kind::kKind, port);
   }
 
+  [[nodiscard]] ScriptConventions conventions() const noexcept { return conventions_; }
+
   // These five never wait, and deal with motors and servos before anything else.
 
   /// Stops every device. The program can go on, and start them again.
@@ -106,9 +115,10 @@ class Robot {
   /// Halts the robot if the result goes unfed for `period`.
   Watchdog watchdog(AnyDuration period) { return {*this, period}; }
 
-  /// Puts a device of another type, such as "lineSensor", on a port, and may wait for it. The
-  /// device that was there is stopped and halted. Throws DeviceError if the port cannot take it.
-  void configure(const std::string& port, const std::string& type);
+  /// Puts a device of another type, such as "lineSensor", on the port of this name, and may wait
+  /// for it. The device that was there is stopped and halted. Throws DeviceError if the port cannot
+  /// take it.
+  void configure(const std::string& name, const std::string& type);
 
   // For those who put a robot together.
 
@@ -118,6 +128,10 @@ class Robot {
   void attach_beside(std::unique_ptr<Device> device, std::string type = {});
   /// Records why a port has no device, for the error that asking for it gives.
   void attach_fault(const std::string& port, std::string cause);
+  /// Lets `alias` stand for `port`, wherever no device of the kind sought has a port of that name.
+  void attach_alias(std::string alias, std::string port);
+  /// Set them before the robot is shared.
+  void set_conventions(ScriptConventions conventions) noexcept { conventions_ = conventions; }
   /// Makes the devices of configure(), at most once for a port and type. It may wait, and throws
   /// DeviceError to refuse. Set it before the robot is shared.
   using Factory =
@@ -148,6 +162,7 @@ class Robot {
   [[nodiscard]] std::string explain_missing(Test test, std::string_view kind,
                                             std::optional<std::string_view> port) const;
   // These need `mutex_`.
+  [[nodiscard]] Device* find_on(Test test, std::string_view port) const;
   void add(std::unique_ptr<Device> device, std::string type, bool original);
   bool switch_to(const std::string& port, const std::string& type) noexcept;
   void tell_all(void (Device::*call)() noexcept) noexcept;
@@ -157,10 +172,12 @@ class Robot {
   std::vector<std::unique_ptr<Device>> devices_;
   std::multimap<std::string, Entry, std::less<>> ports_;
   std::map<std::string, std::string, std::less<>> faults_;
+  std::map<std::string, std::string, std::less<>> aliases_;
   /// Answers to find() without a port, which would otherwise try every device.
   mutable std::vector<std::pair<Test, Device*>> firsts_;
   bool halted_ = false;
   Factory factory_;
+  ScriptConventions conventions_;
 };
 
 }  // namespace sinew::hal

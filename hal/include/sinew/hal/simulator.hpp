@@ -27,6 +27,8 @@ struct SimulatorOptions {
   /// If set, the camera gives this folder's JPEG and PNG files in place of the floor: one for each
   /// photo, in order of name, and then the first again.
   std::optional<std::string> photo_folder{};
+  /// Types of servo by name, besides the standard ones, for `devices` and Robot::configure().
+  std::map<std::string, Servo::Range> servo_types{};
 };
 
 enum class PictureFormat : std::uint8_t { svg, png };
@@ -44,7 +46,7 @@ class Simulator {
   static constexpr Duration kBusCall = std::chrono::microseconds(500);
 
   /// Throws DeviceError if a wheel's port has no motor, both wheels have the same, or a sensor's
-  /// port has another device.
+  /// port has another device. Throws InputError if the folder of photos has none.
   explicit Simulator(World world = {}, SimulatorOptions options = {});
   Simulator(const Simulator&) = delete;
   Simulator& operator=(const Simulator&) = delete;

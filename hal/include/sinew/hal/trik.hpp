@@ -45,6 +45,9 @@ class Trik {
 /// The type of device that model-config.xml in `folder` plugs into each port. It needs no board,
 /// and does not read system-config.xml. Throws InputError if the file makes no sense.
 [[nodiscard]] std::map<std::string, std::string> load_trik_model(const std::string& folder);
+/// The types of servo that system-config.xml in `folder` defines, and none if there is no such
+/// file. It needs no board. Throws InputError if the file makes no sense.
+[[nodiscard]] std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder);
 
 /// A port of the class `fifo`: a named pipe or a terminal that another program writes to. Waits on
 /// both feeds throw DeviceError while it cannot be read.

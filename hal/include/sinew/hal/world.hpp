@@ -32,6 +32,17 @@ struct Wall {
   double thickness = 3.5;
 };
 
+/// A ball, a skittle or a cube. It blocks the robot and is seen as a wall is, and never moves.
+struct Item {
+  enum class Shape : std::uint8_t { circle, square };
+
+  Shape shape = Shape::circle;
+  /// Of its centre.
+  Pose pose{};
+  /// Its diameter, or its side.
+  double size = 0;
+};
+
 /// A shape on the floor, which light sensors and the camera see.
 struct Paint {
   enum class Shape : std::uint8_t {
@@ -57,6 +68,8 @@ struct FloorPicture {
   std::shared_ptr<const Image> image;
   Point corner{};
   Point size{};
+  /// A backdrop is only in the picture of the run, and no sensor sees it.
+  bool is_backdrop = false;
 };
 
 /// A zone whose visits the report lists. No sensor sees it.
@@ -95,7 +108,8 @@ struct World {
   /// The ports of the motors that drive the wheels. Empty: that wheel has none.
   std::string left_wheel = "M4";
   std::string right_wheel = "M3";
-  /// By port. These replace the standard sensors, and SensorType::none takes one away.
+  /// By port. These replace the standard sensors, and SensorType::none takes one away. Where one
+  /// sticks out of the body, it collides too.
   std::map<std::string, SensorMount> sensors{};
   Pose camera = kFrontOfRobot;
   Pose lidar{};
@@ -111,6 +125,23 @@ struct World {
 
   /// What its file holds that the simulator leaves out, as phrases such as "2 balls".
   std::vector<std::string> unmodelled{};
+
+  std::vector<Item> items{};
+  /// The body's length along its heading, and its width. The wheels and their track scale with it.
+  Point body_size{17.5, 17.5};
+  /// Takes the place of `floor_color` in the picture of the run. No sensor sees it.
+  std::optional<Color> backdrop_color{};
+
+  /// What a world that lists the robot's sensors has besides `sensors`.
+  struct Equipment {
+    bool camera = false;
+    bool lidar = false;
+  };
+  /// If set, the robot has only this and `sensors`, and no standard sensor on any other port.
+  std::optional<Equipment> equipment{};
+  /// Whether the ports also go by their names on the 2014 controller: B1 to B4 for the encoders,
+  /// and C1 to C3 and E1 to E3 for the servos.
+  bool has_2014_port_names = false;
 };
 
 /// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB. Throws InputError.

@@ -24,6 +24,8 @@ class MailNetwork : public hal::Device {
 
   /// Whether there is a connection to any robot.
   [[nodiscard]] virtual bool connected() = 0;
+  /// False if another program held the mailbox's port, so that this robot listens on a later one.
+  [[nodiscard]] virtual bool has_usual_port() { return true; }
   /// This robot's address, in digits.
   [[nodiscard]] virtual std::string own_host() = 0;
   /// As last given to connect(). Empty before that.
