@@ -315,6 +315,13 @@ PLAIN_TEST(World, ReadsFilesAsWindowsSavesThem) {
   }
 }
 
+PLAIN_TEST(World, ReadsTheEncodingThatItIsToldAndGuessesNone) {
+  const std::string xml =
+      "<root><world><regions><region text='\xE4\xE0'/></regions></world></root>";
+  EXPECT_EQ(parse_world(xml, "w.xml", Encoding("windows-1251")).regions.at(0).text, "да");
+  EXPECT_TRUE(error_for(xml).starts_with("w.xml:1: "));
+}
+
 PLAIN_TEST(World, ABadOneIsRefusedWithFileLineAndCause) {
   EXPECT_EQ(error_for(with_wall("begin='1,5:2' end='0:0'")),
             "w.xml:3: <wall> has begin=\"1,5:2\", which must be a point such as 10:-2.5");

@@ -41,6 +41,10 @@ pugi::xml_node only_child(const XmlFile& file, const char* name) {
   return first;
 }
 
+XmlFile load_file(const std::string& path, const Encoding& encoding) {
+  return {read_input_file(path, kLimitInMib), path, encoding};
+}
+
 void require_config(const XmlFile& file) {
   if (std::string_view(file.root().name()) == "config") return;
   file.refuse(file.root(), "is not <config>, so this is not a TRIK configuration");
@@ -124,11 +128,9 @@ Servo::Range servo_range(const Settings& settings) {
   return {min, settings.integer("controlMax", min + 1, kLargest, kUsual.max)};
 }
 
-Configuration::Configuration(const std::string& folder)
-    : system_text_(read_input_file(folder + kSystemFile, kLimitInMib)),
-      model_text_(read_input_file(folder + kModelFile, kLimitInMib)),
-      system_(system_text_, folder + kSystemFile),
-      model_(model_text_, folder + kModelFile) {
+Configuration::Configuration(const std::string& folder, const Encoding& encoding)
+    : system_(load_file(folder + kSystemFile, encoding)),
+      model_(load_file(folder + kModelFile, encoding)) {
   require_config(system_);
   require_config(model_);
   classes_ = section("deviceClasses");
@@ -226,10 +228,9 @@ Settings Configuration::resolve(const std::string& port, const std::string& type
 
 namespace sinew::hal {
 
-std::map<std::string, std::string> load_trik_model(const std::string& folder) {
-  const std::string path = folder + trik::kModelFile;
-  const std::string text = read_input_file(path, trik::kLimitInMib);
-  const XmlFile model(text, path);
+std::map<std::string, std::string> load_trik_model(const std::string& folder,
+                                                   const Encoding& encoding) {
+  const XmlFile model = trik::load_file(folder + trik::kModelFile, encoding);
   trik::require_config(model);
   std::map<std::string, std::string> types;
   for (const pugi::xml_node device : trik::plugged_in(model)) {
@@ -238,11 +239,11 @@ std::map<std::string, std::string> load_trik_model(const std::string& folder) {
   return types;
 }
 
-std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder) {
+std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder,
+                                                          const Encoding& encoding) {
   const std::string path = folder + trik::kSystemFile;
   if (access(path.c_str(), F_OK) != 0) return {};
-  const std::string text = read_input_file(path, trik::kLimitInMib);
-  const XmlFile system(text, path);
+  const XmlFile system = trik::load_file(path, encoding);
   trik::require_config(system);
   constexpr const char* kClass = "servoMotor";
   const pugi::xml_node defaults = system.root().child("deviceClasses").child(kClass);

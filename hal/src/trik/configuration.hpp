@@ -65,7 +65,7 @@ Servo::Range servo_range(const Settings& settings);
 /// Must outlive the Settings that it gives.
 class Configuration {
  public:
-  explicit Configuration(const std::string& folder);
+  explicit Configuration(const std::string& folder, const Encoding& encoding = {});
 
   [[nodiscard]] std::string version() const { return system_.root().attribute("version").value(); }
   /// The system's and then the model's, where they are not blank.
@@ -89,8 +89,6 @@ class Configuration {
   [[nodiscard]] Settings resolve(const std::string& port, const std::string& type,
                                  pugi::xml_node overrides) const;
 
-  std::string system_text_;
-  std::string model_text_;
   XmlFile system_;
   XmlFile model_;
   pugi::xml_node classes_;

@@ -30,15 +30,16 @@ I2cBus& trik::Parts::i2c_bus(const std::string& path) {
 }
 
 struct Trik::Board {
-  explicit Board(const std::string& folder)
-      : configuration(folder), plan(plan_board(configuration)), parts(plan.coprocessor) {}
+  Board(const std::string& folder, const Encoding& encoding)
+      : configuration(folder, encoding), plan(plan_board(configuration)), parts(plan.coprocessor) {}
 
   const trik::Configuration configuration;
   const trik::BoardPlan plan;
   trik::Parts parts;
 };
 
-Trik::Trik(const std::string& folder) : board_(std::make_unique<Board>(folder)) {
+Trik::Trik(const std::string& folder, const Encoding& encoding)
+    : board_(std::make_unique<Board>(folder, encoding)) {
   for (const std::string& script : board_->plan.scripts) run_init_script(script);
   for (const auto& [port, type, make] : board_->plan.devices) {
     try {

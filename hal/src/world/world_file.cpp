@@ -33,7 +33,8 @@ std::size_t count_elements(pugi::xml_node parent) {
 
 class WorldReader {
  public:
-  WorldReader(std::string_view text, std::string_view file) : xml_(text, file) {}
+  WorldReader(std::string_view text, std::string_view file, const Encoding& encoding)
+      : xml_(text, file, encoding) {}
 
   World read() {
     for (const pugi::xml_node wall : xml_.items("walls")) read_wall(wall);
@@ -105,12 +106,12 @@ class WorldReader {
 }  // namespace
 }  // namespace sim
 
-World parse_world(std::string_view xml, std::string_view file) {
-  return sim::WorldReader(xml, file).read();
+World parse_world(std::string_view xml, std::string_view file, const Encoding& encoding) {
+  return sim::WorldReader(xml, file, encoding).read();
 }
 
-World load_world(const std::string& path) {
-  return parse_world(read_input_file(path, sim::kLimitInMib), path);
+World load_world(const std::string& path, const Encoding& encoding) {
+  return parse_world(read_input_file(path, sim::kLimitInMib), path, encoding);
 }
 
 }  // namespace sinew::hal

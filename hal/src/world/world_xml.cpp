@@ -27,8 +27,8 @@ double unit_of(const XmlFile& xml, pugi::xml_node settings) {
 
 }  // namespace
 
-WorldXml::WorldXml(std::string_view text, std::string_view name)
-    : XmlFile(unless_archive(text, name), name), unit_(unit_of(*this, settings())) {
+WorldXml::WorldXml(std::string_view text, std::string_view name, const Encoding& encoding)
+    : XmlFile(unless_archive(text, name), name, encoding), unit_(unit_of(*this, settings())) {
   if (!scene()) refuse(root(), "holds no <world>, so this is not a TRIK Studio world");
 }
 

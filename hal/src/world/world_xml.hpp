@@ -13,7 +13,7 @@ namespace sinew::hal::sim {
 class WorldXml : public XmlFile {
  public:
   /// Refuses a file that holds no world.
-  WorldXml(std::string_view text, std::string_view name);
+  WorldXml(std::string_view text, std::string_view name, const Encoding& encoding);
 
   [[nodiscard]] pugi::xml_node scene() const { return root().child("world"); }
   [[nodiscard]] pugi::xml_node settings() const { return root().child("settings"); }

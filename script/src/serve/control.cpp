@@ -67,7 +67,7 @@ struct Control::Client {
 Control::Control(Site& site, hal::Robot& robot, const ServerOptions& options)
     : site_(site),
       robot_(robot),
-      folder_(options.scripts_folder),
+      folder_(options.scripts_folder, options.javascript.encoding),
       config_version_(options.config_version),
       javascript_(options.javascript),
       allows_shell_(options.runner.program.sandbox.allow_shell),
@@ -143,7 +143,6 @@ void Control::run_file(Client& client, std::string_view name) {
   if (client.failed_uploads.contains(name)) {
     throw hal::InputError(file + ": not run, as its upload failed");
   }
-  if (name.ends_with(".py")) throw hal::InputError(file + ": Sinew runs JavaScript, not Python");
   std::optional<js::Source> source = folder_.load(name, javascript_.source_limit);
   if (!source) throw hal::InputError(file + ": there is no such file in the scripts folder");
   const script::Body body = js::main_thread(std::move(*source), javascript_);

@@ -1,10 +1,10 @@
 #include "serve/mail_memory.hpp"
 
 #include <sinew/file.hpp>
+#include <sinew/hal/text_file.hpp>
 #include <sstream>
 
 #include "serve/limits.hpp"
-#include "source/utf8.hpp"
 
 namespace sinew::serve {
 
@@ -34,8 +34,7 @@ void MailMemory::remember(Facts facts) {
 }
 
 void MailMemory::load() try {
-  const std::string text = read_file(path_, kLineLimit);
-  std::istringstream words(text.substr(text.starts_with(js::kByteOrderMark) ? 3 : 0));
+  std::istringstream words(hal::decode_text(read_file(path_, kLineLimit)).text);
   int hull = 0;
   Target joined;
   if (!(words >> hull) || (words >> joined.host && !(words >> joined.port))) {

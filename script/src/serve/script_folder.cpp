@@ -22,8 +22,19 @@ void check_script_name(std::string_view name) {
   }
 }
 
+bool is_javascript(std::string_view name) {
+  return name.ends_with(".js") || name.ends_with(".qts");
+}
+
 void ScriptFolder::store(std::string_view name, std::string_view contents) const {
   const std::string path = path_of(name);
+  // Programs arrive as UTF-8. Among files in another encoding, a byte order mark must say so.
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  std::string marked;
+  if (encoding_.name() != hal::Encoding().name() && is_javascript(name) &&
+      !contents.starts_with(kUtf8Mark)) {
+    contents = marked.append(kUtf8Mark).append(contents);
+  }
   blocking([&] {
     std::error_code error;
     std::filesystem::create_directories(path_, error);
@@ -36,7 +47,7 @@ std::optional<js::Source> ScriptFolder::load(std::string_view name, std::size_t 
   const std::string path = path_of(name);
   return blocking([&]() -> std::optional<js::Source> {
     if (!std::filesystem::is_regular_file(path)) return std::nullopt;
-    return js::Source(std::string(name), read_file(path, limit));
+    return js::Source(std::string(name), read_file(path, limit), encoding_);
   });
 }
 

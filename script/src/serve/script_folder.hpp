@@ -9,9 +9,13 @@ namespace sinew::serve {
 void check_script_name(std::string_view name);
 
 /// Both calls wait for the disk, and throw a std::exception that names the file and the cause.
+[[nodiscard]] bool is_javascript(std::string_view name);
+
 class ScriptFolder {
  public:
-  explicit ScriptFolder(std::string path) : path_(std::move(path)) {}
+  /// `encoding` is that of the files that were not uploaded.
+  ScriptFolder(std::string path, hal::Encoding encoding)
+      : path_(std::move(path)), encoding_(std::move(encoding)) {}
 
   /// Leaves the old contents or the new, whatever fails. A link is replaced, not followed.
   void store(std::string_view name, std::string_view contents) const;
@@ -22,6 +26,7 @@ class ScriptFolder {
   [[nodiscard]] std::string path_of(std::string_view name) const;
 
   std::string path_;
+  hal::Encoding encoding_;
 };
 
 }  // namespace sinew::serve

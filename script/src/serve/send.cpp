@@ -99,7 +99,9 @@ class Follower {
 }  // namespace
 
 bool send(const SendOptions& options) {
-  const std::string contents = hal::read_input_file(options.file, kFileLimit >> 20);
+  std::string contents = hal::read_input_file(options.file, kFileLimit >> 20);
+  if (is_javascript(options.file))
+    contents = js::Source(options.file, contents, options.encoding).text();
   const std::string name = options.file.substr(options.file.rfind('/') + 1);
   check_script_name(name);
 

@@ -1,5 +1,6 @@
 // `sinew serve`, `sinew send` and networked runs, as processes.
 #include <sinew/process.hpp>
+#include <sinew/serve/send.hpp>
 
 #include "mock/board.hpp"
 #include "serve_rig.hpp"
@@ -75,6 +76,29 @@ PLAIN_TEST(Commands, SendRunsAProgramOnAServerAndGivesItsOutputAndStatus) {
 
   server.process.send(SIGTERM);
   EXPECT_EQ(server.process.wait().code, 130);
+}
+
+PLAIN_TEST(Commands, SigtermEndsAServerWhoseOutputNobodyReads) {
+  const Folder scripts;
+  Listening server(with_free_ports({kSinew, "serve", "--scripts", scripts / "new"}));
+  const int port = std::stoi(port_in(server.await("control on 127.0.0.1:")));
+  const Peer studio(Address::loopback(static_cast<std::uint16_t>(port)));
+  studio.say({"directScript:for (;;) print('x'.repeat(1 << 20))"});
+  // One print is more than the pipe holds, so its first byte shows that the server is stuck.
+  ASSERT_TRUE(server.output.read_exactly(1));
+  server.process.send(SIGTERM);
+  EXPECT_EQ(server.process.wait().code, 130);
+}
+
+PLAIN_TEST(Commands, SendConvertsAProgramToUtf8AndLeavesOtherFilesAlone) {
+  ServedRobot rig;
+  for (const auto& [name, stored] : {std::pair{"a.js", "'да'"}, {"a.png", "'\xE4\xE0'"}}) {
+    EXPECT_TRUE(serve::send({.file = rig.folder.write(name, "'\xE4\xE0'"),
+                             .port = rig.control.port(),
+                             .run = false,
+                             .encoding = hal::Encoding("windows-1251")}));
+    EXPECT_EQ(read_file(rig.scripts + '/' + name), stored);
+  }
 }
 
 PLAIN_TEST(Commands, SendStreamsManyLinesWholeAndCtrlCStopsTheProgram) {

@@ -150,10 +150,11 @@ struct ServedRobot {
     restart(network);
   }
 
-  void restart(const serve::NetworkOptions& network = {}) {
+  void restart(const serve::NetworkOptions& network = {}, const hal::Encoding& encoding = {}) {
     serve::ServerOptions options{
         .control_port = 0, .telemetry_port = 0, .gamepad_port = 0, .scripts_folder = scripts};
     options.runner.program.stack_size = 1 << 20;
+    options.javascript.encoding = encoding;
     server_.reset();
     server_ =
         std::make_unique<serve::Server>(scheduler, robot(), remarks.network(network), options);

@@ -108,9 +108,10 @@ PLAIN_TEST(Studio, ARefusedCommandIsExplainedAndStopsNothing) {
   Peer studio(rig.control);
   EXPECT_EQ(studio.ask("directScript:" + kEndless), "print: driving\n");
   EXPECT_EQ(studio.ask("run:a.js"), "error: a.js: there is no such file in the scripts folder");
+  studio.say({"file:a.py:print(1)"});
   EXPECT_EQ(studio.ask("run:a.py"), "error: a.py: Sinew runs JavaScript, not Python");
   studio.say({std::string("file:a.js:p\0r\0", 14)});
-  EXPECT_CONTAINS(studio.ask("run:a.js"), "error: a.js: this is UTF-16");
+  EXPECT_CONTAINS(studio.ask("run:a.js"), "error: a.js:1: this is not UTF-8");
   EXPECT_EQ(rig.power(), 50);
 }
 
@@ -121,6 +122,16 @@ PLAIN_TEST(Studio, AProgramCanIncludeAnotherUpload) {
   EXPECT_EQ(studio.ask("directScript:include('lib.js'); print(twice(4));"), "print: 8\n");
   const auto sounds = rig.simulator->report().sounds;
   EXPECT_EQ(sounds.count, 1U);
+}
+
+PLAIN_TEST(Studio, AnUploadStaysUtf8AmongFilesInAnotherEncoding) {
+  ServedRobot rig;
+  rig.restart({}, hal::Encoding("windows-1251"));
+  Peer studio(rig.control);
+  studio.say({"file:new.js:print('да')"});
+  EXPECT_EQ(studio.ask("run:new.js"), "print: да\n");
+  replace_file(rig.scripts + "/old.js", "print('\xE4\xE0')");
+  EXPECT_EQ(studio.ask("run:old.js"), "print: да\n");
 }
 
 PLAIN_TEST(Studio, ALongPrintComesInWholeCharacters) {

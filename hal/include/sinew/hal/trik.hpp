@@ -6,6 +6,7 @@
 #include <optional>
 #include <sinew/hal/bus/i2c.hpp>
 #include <sinew/hal/robot.hpp>
+#include <sinew/hal/text_file.hpp>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ class Trik {
   /// devices. Throws InputError, before it touches anything, if the files make no sense, and
   /// std::system_error if the Guardian cannot be started. A device that is absent does not keep the
   /// others from starting: asking for it, or reading it, throws DeviceError with the cause.
-  explicit Trik(const std::string& folder = kStockFolder);
+  /// `encoding` is for files that do not name their own.
+  explicit Trik(const std::string& folder = kStockFolder, const Encoding& encoding = {});
   ~Trik();
 
   [[nodiscard]] Robot& robot() noexcept { return robot_; }
@@ -44,10 +46,12 @@ class Trik {
 
 /// The type of device that model-config.xml in `folder` plugs into each port. It needs no board,
 /// and does not read system-config.xml. Throws InputError if the file makes no sense.
-[[nodiscard]] std::map<std::string, std::string> load_trik_model(const std::string& folder);
+[[nodiscard]] std::map<std::string, std::string> load_trik_model(const std::string& folder,
+                                                                 const Encoding& encoding = {});
 /// The types of servo that system-config.xml in `folder` defines, and none if there is no such
 /// file. It needs no board. Throws InputError if the file makes no sense.
-[[nodiscard]] std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder);
+[[nodiscard]] std::map<std::string, Servo::Range> load_trik_servo_types(
+    const std::string& folder, const Encoding& encoding = {});
 
 /// A port of the class `fifo`: a named pipe or a terminal that another program writes to. Waits on
 /// both feeds throw DeviceError while it cannot be read.

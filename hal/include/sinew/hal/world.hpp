@@ -8,7 +8,7 @@
 #include <map>
 #include <memory>
 #include <sinew/hal/image.hpp>
-#include <sinew/hal/input_file.hpp>
+#include <sinew/hal/text_file.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -144,10 +144,12 @@ struct World {
   bool has_2014_port_names = false;
 };
 
-/// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB. Throws InputError.
-[[nodiscard]] World load_world(const std::string& path);
+/// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB. `encoding` is for a file that
+/// does not name its own. Throws InputError.
+[[nodiscard]] World load_world(const std::string& path, const Encoding& encoding = {});
 /// The same from memory. `file` is the name to use in errors, and pictures that the world only
 /// names are looked for beside it.
-[[nodiscard]] World parse_world(std::string_view xml, std::string_view file);
+[[nodiscard]] World parse_world(std::string_view xml, std::string_view file,
+                                const Encoding& encoding = {});
 
 }  // namespace sinew::hal

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <sinew/hal/text_file.hpp>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ struct SendOptions {
   /// These get what the program prints, and errors and remarks a line at a time. They may block.
   std::function<void(std::string_view)> output{};
   std::function<void(std::string_view)> log{};
+
+  /// Of a JavaScript file, which is sent as UTF-8. Any other file is sent as it is.
+  hal::Encoding encoding{};
 };
 
 /// Uploads the file, runs it and waits for its end. Gives false if the robot refused it, it failed,
