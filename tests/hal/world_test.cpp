@@ -77,7 +77,7 @@ PLAIN_TEST(World, PlacesCountFromTheCornerOfABodyOfAnySize) {
 
 PLAIN_TEST(World, TakesTriksRobotAmongThoseOfOtherKits) {
   const std::string lego = "<robot id='ev3KitUsbRobot'><wheels left='B' right='C'/></robot>";
-  for (const std::string id : {"trikKitRobot", "trikV62KitRobot"}) {
+  for (const char* const id : {"trikKitRobot", "trikV62KitRobot"}) {
     const World world = parse("<root><world/><robots>" + lego + "<robot id='" + id +
                               "'><wheels left='M1'/></robot></robots></root>");
     EXPECT_EQ(world.left_wheel, "M1");
@@ -100,6 +100,10 @@ PLAIN_TEST(World, ReadsBallsSkittlesAndCubes) {
   const std::array sizes{9.8, 9.3, 6.3, 4.0};
   for (std::size_t i = 0; i < sizes.size(); ++i) EXPECT_NEAR(world.items[i].size, sizes[i], 1e-9);
   EXPECT_EQ(world.unmodelled, Names{});
+
+  std::string crowd = "<root><world><balls>";
+  for (int i = 0; i <= 10'000; ++i) crowd += "<ball/>";
+  EXPECT_CONTAINS(error_for(crowd + "</balls></world></root>"), "beyond the limit of 10,000");
 }
 
 PLAIN_TEST(World, KnowsAPortByItsNameAlone) {

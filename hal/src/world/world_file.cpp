@@ -16,6 +16,9 @@ constexpr std::array<std::string_view, 9> kKnownGroups{"walls",  "colorFields", 
                                                        "images", "background",  "robot",
                                                        "wheels", "comments",    "trace"};
 
+/// A field has a dozen or so. A round one costs as much as 16 walls, from far fewer bytes.
+constexpr std::size_t kMostItems = 10'000;
+
 struct ItemKind {
   const char* group;
   Item::Shape shape;
@@ -66,6 +69,9 @@ class WorldReader {
   }
 
   void read_item(pugi::xml_node node, const ItemKind& kind) {
+    if (world_.items.size() == kMostItems) {
+      xml_.refuse(node, "is beyond the limit of 10,000 balls, skittles and cubes");
+    }
     const double size = xml_.width(node, kind.size_attribute, kind.usual_size);
     const double rotation = xml_.angle(node, "rotation");
     // `begin` is the top left corner, which has turned with the item.

@@ -86,10 +86,18 @@ constexpr auto kSoundSensor = table<SoundSensor>(                //
     bind<stop_analyser<SoundSensor>>("stop", InPass::skipped),   //
     program_signal("stopped"));
 
+/// A program's state.
+struct LatestPhoto {
+  hal::Photo photo;
+};
+
 /// Without a camera it is empty.
 hal::Photo take_photo(Session& session) {
   const hal::Robot& robot = session.thread().robot();
-  if (auto* const camera = robot.find<hal::Camera>()) return camera->read();
+  hal::Photo& latest = session.shared().state<LatestPhoto>().photo;
+  // A new thread's top level must not use up the next of a folder of photos.
+  if (session.defining() && latest) return latest;
+  if (auto* const camera = robot.find<hal::Camera>()) return latest = camera->read();
   session.remark(robot.explain_missing<hal::Camera>() + ", so photos are empty");
   return std::make_shared<hal::Image>();
 }

@@ -90,7 +90,7 @@ PLAIN_TEST(OnTheBoard, ARawPowerOf127BrakesAndAPeriodHasADefault) {
   std::erase_if(powers, [](const std::string& line) {
     return !line.starts_with("48 w 14") || line.ends_with(" 00");
   });
-  powers.erase(std::unique(powers.begin(), powers.end()), powers.end());
+  powers.erase(std::ranges::unique(powers).begin(), powers.end());
   EXPECT_EQ(powers, (MockI2c::Log{"48 w 14 7f", "48 w 14 64", "48 w 14 7f"}));
 }
 

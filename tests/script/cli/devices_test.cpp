@@ -118,6 +118,18 @@ VIRTUAL_TEST(Brick, TheCameraSeesTheFloor) {
             "a camera stopped\nline stopped\na camera stopped\n");
 }
 
+PLAIN_TEST(Brick, ANewThreadsTopLevelUsesUpNoPhoto) {
+  const Folder folder;
+  hal::Simulator({.floor_color = {0, 0, 1}}).save_picture(folder / "1.png");
+  hal::Simulator({.floor_color = {0, 0, 2}}).save_picture(folder / "2.png");
+  const ChildResult result = run_in(folder, R"(
+    var first = getPhoto()[20 * 160 + 20];
+    function look() { print([first, getPhoto()[20 * 160 + 20]]) }
+    Threading.startThread('t', look);)",
+                                    {"--photos", "."});
+  EXPECT_EQ(result.out, "[1, 2]\n") << result;
+}
+
 VIRTUAL_TEST(Brick, KeysLatchSignalAndBlock) {
   EXPECT_EQ(Simulated(R"(
     var keys = brick.keys();
