@@ -1,4 +1,5 @@
 // `sinew run --robot trik`, on the mocked board.
+#include <algorithm>
 #include <csignal>
 
 #include "command.hpp"
