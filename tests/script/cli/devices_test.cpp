@@ -1,4 +1,6 @@
 // `brick`, `mailbox` and `gamepad` on the simulator.
+#include <sinew/scheduler.hpp>
+
 #include "../memory.hpp"
 #include "command.hpp"
 #include "simulated.hpp"
@@ -120,8 +122,11 @@ VIRTUAL_TEST(Brick, TheCameraSeesTheFloor) {
 
 PLAIN_TEST(Brick, ANewThreadsTopLevelUsesUpNoPhoto) {
   const Folder folder;
-  hal::Simulator({.floor_color = {0, 0, 1}}).save_picture(folder / "1.png");
-  hal::Simulator({.floor_color = {0, 0, 2}}).save_picture(folder / "2.png");
+  const auto draw_photos = [&] {
+    hal::Simulator({.floor_color = {0, 0, 1}}).save_picture(folder / "1.png");
+    hal::Simulator({.floor_color = {0, 0, 2}}).save_picture(folder / "2.png");
+  };
+  Scheduler({.processors = 1}).spawn(draw_photos).join();
   const ChildResult result = run_in(folder, R"(
     var first = getPhoto()[20 * 160 + 20];
     function look() { print([first, getPhoto()[20 * 160 + 20]]) }
