@@ -33,22 +33,26 @@ sinew_library(js
   src/engine/copy_writer.cpp
   src/engine/engine.cpp
   src/engine/host.cpp
+  src/engine/merge.cpp
   src/engine/preemption.cpp
   src/engine/stack_meter.cpp
   src/engine/value.cpp
   src/session/call_text.cpp
   src/session/connections.cpp
+  src/session/definition_pass.cpp
   src/session/errors.cpp
   src/session/javascript.cpp
   src/session/pace.cpp
   src/session/session.cpp
   src/session/shared.cpp
   src/session/top_level.cpp
+  src/source/dialect.cpp
   src/source/editor.cpp
   src/source/guesses.cpp
   src/source/marks.cpp
   src/source/scanner.cpp
   src/source/source.cpp
+  src/source/thread_code.cpp
   src/source/utf8.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
 include(engine_imports.cmake)

@@ -7,9 +7,11 @@ if(TARGET sinew_js)
   target_include_directories(js_internals INTERFACE ${PROJECT_SOURCE_DIR}/script/src)
   sinew_unity_test(js_test LIBRARIES js_internals SOURCES
     js_api_test.cpp
+    js_dialect_test.cpp
     js_habits_test.cpp
     js_limits_test.cpp
     js_memory_test.cpp
+    js_new_thread_test.cpp
     js_report_test.cpp
     js_runner_test.cpp
     js_signals_test.cpp

@@ -27,6 +27,10 @@ VIRTUAL_TEST(Habits, HostObjectsTakeNewPropertiesAndMethods) {
             "waits\nleft10\n");
 }
 
+VIRTUAL_TEST(Habits, AByteOrderMarkInsideANameIsDropped) {
+  EXPECT_EQ(run_js("var ab = 'c\uFEFFd'; print(a\uFEFFb.length)"), "3\n");
+}
+
 VIRTUAL_TEST(Habits, StringsCanBeFormatted) {
   EXPECT_EQ(run_js("print('{0}{1} {0} {2} {3} {x} {} {{1}} {0'.format('я', null, undefined))"),
             "яnull я {2} {3} {x} {} {null} {0\n");

@@ -117,8 +117,8 @@ VIRTUAL_TEST(Marks, TakeEveryKindOfSpaceForOne) {
 }
 
 VIRTUAL_TEST(Marks, SpareAUseStrictInsideALiteral) {
-  EXPECT_EQ(run_js("'use strict'; x = /'use strict'/; print(x.source, String.raw`'use strict'`)"),
-            "'use strict''use strict'\n");
+  EXPECT_EQ(run_js("'use strict'; x = /;'use strict'/; print(x.source, \";'use strict'\")"),
+            ";'use strict';'use strict'\n");
 }
 
 VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {
@@ -134,6 +134,21 @@ VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {
     main())";
   EXPECT_EQ(first_line(run_js(text)),
             "p.js:2003: in thread \"t\": uncaught exception: late,0,1000");
+}
+
+VIRTUAL_TEST(Marks, DoNotShowInAFunctionsText) {
+  const std::string function = "function main() { 'use strict'; const a; if (a) throw a; }";
+  EXPECT_EQ(run_js(function + "function show() { print('' + main) }"
+                              "show(); Threading.startThread('t', show)"),
+            function + '\n' + function + '\n');
+}
+
+VIRTUAL_TEST(Marks, ChangeNoMeaningInsideAWith) {
+  EXPECT_EQ(run_js(R"(
+    var robot = {speed: 7, main: function () { return this.speed + arguments.length }};
+    with (robot) print(main());
+    with (new Proxy({}, {has: (object, name) => name != 'print'})) try { throw 3 } catch (e) { print(e) })"),
+            "7\n3\n");
 }
 
 VIRTUAL_TEST(Marks, HideNoSyntaxError) { EXPECT_CONTAINS(run_js("throw\n1"), "SyntaxError"); }

@@ -259,8 +259,8 @@ VIRTUAL_TEST(Include, EvaluatesAFileEachTimeAndKeepsItsDeclarationsLocal) {
     Site site;
     site.sandbox.allow_all_files = open;
     site.put("scripts/lib.js",
-             "\xEF\xBB\xBF'use strict';\r\nvar own = 2; function main() {}\r\n"
-             "twice = function (x) { return own * x }; print('loaded') // end");
+             "\xEF\xBB\xBF'use strict';\r\nlet own = 2; function main() {}\r\n"
+             "globalThis.twice = function (x) { return own * x }; print('loaded') // end");
     EXPECT_EQ(site.run(R"(
       include('lib.js');
       function work() { print(twice(2), typeof own) }

@@ -24,8 +24,9 @@ void collect_garbage(Session& session) {
 /// QtScript's.
 int version() { return 1; }
 
-Value resolve_main(Session& session, Value callee, bool closing) {
-  return session.top_level->resolve_main(std::move(callee), closing);
+Value note_call(Session& session, const Value& callee) {
+  session.top_level->note_call(callee);
+  return session.engine().make_array();
 }
 
 void note_entry(Session& session, int place) { session.top_level->note_entry(place); }
@@ -34,11 +35,11 @@ Value note_throw(Session& session) { return session.note_throw(); }
 constexpr auto kGlobal = table(   //
     bind<print>("print"),         //
     bind<collect_garbage>("gc"),  //
-    bind<version>("version"),     //
-    bind<note_throw>(kThrowHook));
+    bind<version>("version"));
 
+constexpr auto kHooks = table(bind<note_throw>(kThrowHook));
 constexpr auto kFileHooks =
-    table(bind<resolve_main>(kMainHook), bind<note_entry>(kEntryHook, InPass::skipped));
+    table(bind<note_call>(kMainHook), bind<note_entry>(kEntryHook, InPass::skipped));
 
 Value call_embedder(const Call& call) {
   const HostFunction& function = *static_cast<const HostFunction*>(call.host.object);
@@ -53,14 +54,16 @@ constexpr Member kEmbedders{"hostFunction", call_embedder};
 
 void install_api(Session& session) {
   const Value global = session.engine().global();
+  const Value hook_owner = global.get("Number").get("prototype");
   extend(session, global, kGlobal);
+  extend(session, hook_owner, kHooks);
   install_language(session);
   install_constants(session);
   install_script(session);
   install_system(session);
   install_brick(session);
   if (session.shared().source) {
-    extend(session, global, kFileHooks);
+    extend(session, hook_owner, kFileHooks);
     install_threading(session);
   }
   for (const auto& install : session.shared().options.bindings) install(session);

@@ -32,6 +32,11 @@ std::string format(const This& self, const Rest& values) {
   return text;
 }
 
+std::string function_text(Session& session, const This& self) {
+  return unedited(session.edited_text_of(self).to_string());
+}
+
+constexpr auto kFunction = table(bind<function_text>("toString"));
 constexpr auto kDate = table(bind<clock_time>("now"));
 constexpr auto kMath = table(bind<random_fraction>("random"));
 constexpr auto kString = table(bind<format>("format"));
@@ -83,6 +88,7 @@ void make_overflows_range_errors(const Value& global) {
 
 void install_language(Session& session) {
   const Value global = session.engine().global();
+  extend(session, session.hosts().function_prototype(), kFunction);
   extend(session, global.get("Math"), kMath);
   extend(session, global.get("String").get("prototype"), kString);
   install_date(session, global);

@@ -118,7 +118,7 @@ void include(Session& session, const std::string& name) {
       name, Files::read(*path, shared.options.source_limit), shared.options.encoding);
   if (shared.sources.size() < kMostSources) shared.sources.emplace(name, source);
   Engine& engine = session.engine();
-  engine.run(compile_part(engine, *source, Scoping::local)).call();
+  engine.run(compile_part(engine, *source, session.remarker(), Scoping::local)).call();
 }
 
 constexpr auto kSystem = table(                        //

@@ -50,8 +50,11 @@ std::string expression_for(const Value& function) {
 
 void start_thread(Session& session, const std::string& name, const Value& function,
                   const Rest& arguments) {
-  session.top_level->start_thread(
-      name, function.is_function() ? expression_for(function) : function.to_string(), arguments);
+  std::string expression;
+  if (!session.defining()) {
+    expression = function.is_function() ? expression_for(function) : function.to_string();
+  }
+  session.top_level->start_thread(name, std::move(expression), arguments);
 }
 
 bool join_thread(Session& session, const std::string& name, std::optional<int> timeout) {
@@ -68,7 +71,7 @@ void send_message(Session& session, const std::string& name, const Value& value)
 }
 
 std::optional<script::Message> receive(Session& session, bool wait, std::optional<int> timeout) {
-  if (session.defining()) return std::nullopt;
+  if (wait ? session.misses_input() : session.defining()) return std::nullopt;
   if (!wait) return session.thread().try_receive();
   if (timeout) return session.thread().receive(milliseconds(*timeout));
   return session.thread().receive();

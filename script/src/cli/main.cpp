@@ -289,6 +289,7 @@ CLI::App& add_send_command(CLI::App& app, serve::SendOptions& options) {
   add_number<std::uint16_t>(
       send, "--port", "Its control port; by default 8888",
       [&options](std::uint16_t port) { options.port = port; }, 1);
+  add_encoding(send, options.encoding);
   send.add_flag_callback("--no-run", [&options] { options.run = false; }, "Only store the file");
   send.footer(kSendFooter);
   return send;

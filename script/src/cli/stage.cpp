@@ -15,7 +15,8 @@ Options scheduling(const StageOptions& options) {
 }
 
 hal::World make_world(const StageOptions& options) {
-  hal::World world = options.world ? hal::load_world(*options.world) : hal::World();
+  hal::World world =
+      options.world ? hal::load_world(*options.world, options.javascript.encoding) : hal::World();
   std::string list;
   for (const std::string& item : world.unmodelled) list += (list.empty() ? "" : ", ") + item;
   if (!list.empty()) tell(options.world.value_or("") + ": warning: not simulated: " + list);
@@ -32,8 +33,9 @@ std::shared_ptr<const std::string> load_data(const std::string& path,
 }
 
 /// What the configuration plugs into the ports for sensors and servos, which may be nothing.
-std::map<std::string, std::string> sensors_and_servos(const std::string& folder) {
-  std::map<std::string, std::string> model = hal::load_trik_model(folder);
+std::map<std::string, std::string> sensors_and_servos(const std::string& folder,
+                                                      const hal::Encoding& encoding) {
+  std::map<std::string, std::string> model = hal::load_trik_model(folder, encoding);
   std::map<std::string, std::string> types;
   for (const char* const port :
        {"A1", "A2", "A3", "A4", "A5", "A6", "D1", "D2", "D3", "S1", "S2", "S3", "S4", "S5", "S6"}) {
@@ -58,7 +60,8 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
   hal::World world;
   hal::SimulatorOptions simulation{.seed = javascript_.seed};
   if (options.on_board) {
-    board_ = std::make_unique<hal::Trik>(options.config.value_or(hal::Trik::kStockFolder));
+    board_ = std::make_unique<hal::Trik>(options.config.value_or(hal::Trik::kStockFolder),
+                                         javascript_.encoding);
     program_.sandbox = script::Sandbox::open();
     javascript_.bindings.push_back(js::buses_of(*board_));
     // A robot that throws the same dice at each start would be a surprise.
@@ -71,7 +74,10 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
     javascript_.print_limit = program_.sandbox.output_limit;
     if (options.data) javascript_.data = load_data(*options.data, javascript_.encoding);
     if (options.input) simulation.input = hal::load_input(*options.input, javascript_.encoding);
-    if (options.config) simulation.devices = sensors_and_servos(*options.config);
+    if (options.config) {
+      simulation.devices = sensors_and_servos(*options.config, javascript_.encoding);
+      simulation.servo_types = hal::load_trik_servo_types(*options.config, javascript_.encoding);
+    }
   }
 
   // The simulator takes its clock from this task, whose priority keeps timed input waiting.

@@ -41,11 +41,12 @@ Engine::Engine(const Limits& limits, Callbacks callbacks)
 
   const auto interrupt = [](JSRuntime*, void* self) {
     Engine& engine = *static_cast<Engine*>(self);
-    const JSValue stop = engine.serve([&] {
+    const JSValue result = engine.serve([&] {
       engine.note_progress();
-      return engine.make(engine.callbacks_.interrupt());
+      engine.callbacks_.interrupt();
+      return engine.undefined();
     });
-    return JS_IsException(stop) ? 1 : JS_VALUE_GET_BOOL(stop);
+    return JS_IsException(result) ? 1 : 0;
   };
   JS_SetInterruptHandler(runtime, interrupt, this);
 

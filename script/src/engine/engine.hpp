@@ -178,9 +178,8 @@ class Engine {
 
   /// They may wait, and throw to abandon the engine.
   struct Callbacks {
-    /// Is called about every 0.25 ms of computing, and may run JavaScript. If it returns true the
-    /// engine throws an error that `catch` does not see.
-    std::function<bool()> interrupt;
+    /// Is called about every 0.25 ms of computing, and may run JavaScript.
+    std::function<void()> interrupt;
     /// Is called every few milliseconds while no interrupt comes, with the computing since the last
     /// and how much of that is new. The engine is then in the middle of a step: it must not be
     /// used.

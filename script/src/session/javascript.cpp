@@ -21,7 +21,8 @@ script::Body direct_command(Source source, const Options& options,
         known != nullptr ? *known : Session::open(self, std::make_shared<Shared>(nullptr, options));
     session.guard([&] {
       Engine& engine = session.engine();
-      const Value result = engine.run(compile_part(engine, source, Scoping::global));
+      const Value result =
+          engine.run(compile_part(engine, source, session.remarker(), Scoping::global));
       session.settle(engine.undefined());
       if (show && !JS_IsUndefined(result.raw())) show(inspect(result));
     });

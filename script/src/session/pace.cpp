@@ -22,7 +22,7 @@ constexpr Duration kRepeatableStall = 5s;
 }  // namespace
 
 void Pace::take_turn(script::Thread* listener) {
-  if (!virtual_time_) return give_way();
+  if (!virtual_time_) return yield();
   debt_ = {};
   const TimePoint before = now();
   const Duration charge = std::clamp(spin / kPrecision, kTurn, kTurn * kSlowdown);
@@ -37,15 +37,9 @@ void Pace::take_turn(script::Thread* listener) {
 }
 
 void Pace::take_turn_stalled(Duration length, Duration step) {
-  if (!virtual_time_) return give_way();
+  if (!virtual_time_) return yield();
   if (length > kRepeatableStall) sleep_for(step * kSlowdown);
   throw_if_cancelled();
-}
-
-void Pace::give_way() {
-  const TimePoint before = now();
-  yield();
-  others_time_ += now() - before;
 }
 
 }  // namespace sinew::js

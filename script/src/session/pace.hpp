@@ -27,15 +27,9 @@ class Pace {
 
   /// The virtual time that has been charged since the thread last waited for anything.
   Duration spin{0};
-  /// The time since the thread began, less what other threads have taken while it computed.
-  [[nodiscard]] Duration own_time() const noexcept { return now() - began_ - others_time_; }
 
  private:
-  void give_way();
-
   const bool virtual_time_;
-  const TimePoint began_ = now();
-  Duration others_time_{0};
   Duration debt_{0};
 };
 

@@ -60,11 +60,12 @@ Session::Session(script::Thread& thread, std::shared_ptr<Shared> shared)
       shared_(std::move(shared)),
       pace_(shared_->virtual_time),
       engine_({thread.stack_size(), shared_->memory},
-              {[this] { return interrupt(); },
+              {[this] { interrupt(); },
                [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); },
                [this] { fail_for_memory(); }}),
       hosts_(*this, engine_, dispatch),
       error_constructor_(engine_.global().get("Error")),
+      function_to_string_(hosts_.function_prototype().get("toString")),
       last_throw_(engine_.undefined()),
       connections_(thread, hosts_, std::bind_front(&Session::handle, this)) {}
 
@@ -87,24 +88,40 @@ void Session::print(std::string_view text) {
   thread_.print(text);
 }
 
-bool Session::defining() const noexcept { return top_level != nullptr && top_level->defining(); }
+DefinitionPass* Session::pass() const noexcept {
+  return top_level != nullptr ? top_level->pass() : nullptr;
+}
+
+bool Session::defining() const noexcept { return pass() != nullptr; }
+
+bool Session::misses_input() const noexcept {
+  if (defining()) pass()->note_missed_input();
+  return defining();
+}
+
+Value Session::dispatch_in_pass(DefinitionPass& pass, const Call& call) {
+  if (std::optional<Value> known = pass.intercept(call)) return std::move(*known);
+  Value result = invoke(call);
+  pass.note_result(call, result);
+  return result;
+}
 
 Value Session::dispatch(const Call& call) {
   Session& session = call.session;
-  const Member& member = *call.host.member;
-  if (session.defining()) {
-    session.top_level->check_pass();
-    if (member.in_pass == InPass::skipped) return call.engine.undefined();
-  }
   call.engine.check_memory();
+  if (TopLevel* const top_level = session.top_level) {
+    if (DefinitionPass* const pass = top_level->pass())
+      return session.dispatch_in_pass(*pass, call);
+    top_level->note_host_call();
+  }
   const bool virtual_time = session.shared_->virtual_time;
   const TimePoint before = virtual_time ? now() : TimePoint();
   Value result = session.invoke(call);
   if (virtual_time && now() - before >= kLeastWait) {
     session.pace_.note_wait();
     call.engine.note_progress();
-  } else if (virtual_time && !session.defining()) {
-    session.pace_.owe(member.port != nullptr ? kDeviceCallCost : kCallCost);
+  } else if (virtual_time) {
+    session.pace_.owe(call.host.member->port != nullptr ? kDeviceCallCost : kCallCost);
     if (session.pace_.owes_a_turn()) session.take_turn();
   }
   // A loop that polls a device comes to an interrupt only every few seconds.
@@ -156,11 +173,12 @@ void Session::take_turn() try {
   throw;
 }
 
-bool Session::interrupt() {
+void Session::interrupt() {
   engine_.check_memory();
   take_turn();
+  if (top_level != nullptr) top_level->note_interrupt();
   if (takes_signals()) run_handlers();
-  return defining() && top_level->watch_pass();
+  if (defining()) pass()->note_interrupt();
 }
 
 void Session::fail_for_memory() {
@@ -215,6 +233,7 @@ void Session::run_jobs() {
 
 // The error is not the interrupted code's to catch, nor that of whoever wraps a direct command.
 void Session::handle(const Receiver& receiver, const script::Data& arguments) {
+  if (top_level != nullptr) top_level->note_handler();
   try {
     guard([&] {
       const Setting began(handler_began_, now());
@@ -257,7 +276,6 @@ script::Error Session::error_at(const Trace& trace, const std::string& message) 
 script::Error Session::uncaught_error() {
   const Value thrown = engine_.take_exception();
   const Trace trace = trace_to(thrown);
-  if (defining()) top_level->check_pass_ended_at(trace);
   const std::string message = describe(thrown);
   script::Error error = error_at(trace, message);
   if (message.starts_with("TypeError") && message.ends_with(" of null")) {
@@ -268,7 +286,8 @@ script::Error Session::uncaught_error() {
     error.details.push_back("the call that failed was " + failed_call_);
   }
   if (!entry.empty()) error.details.push_back(entry);
-  if (defining()) error.details.emplace_back("while running the top level to define this thread");
+  const bool lacks_something = message.starts_with("TypeError") || message.starts_with("Reference");
+  if (top_level != nullptr && lacks_something) top_level->explain(error);
   return error;
 }
 

@@ -7,6 +7,7 @@
 
 namespace sinew::js {
 
+class DefinitionPass;
 class TopLevel;
 
 /// It is its thread's attachment, and so lasts for as long as handlers or direct commands can come.
@@ -28,7 +29,6 @@ class Session {
   [[nodiscard]] Engine& engine() noexcept { return engine_; }
   [[nodiscard]] Hosts& hosts() noexcept { return hosts_; }
   [[nodiscard]] Connections& connections() noexcept { return connections_; }
-  [[nodiscard]] const Pace& pace() const noexcept { return pace_; }
   /// Gives the program a global name. It may declare the same name again.
   void define(std::string_view name, Value value);
 
@@ -36,6 +36,8 @@ class Session {
   static constexpr std::size_t kLongestRemark = 400;
   /// Tells the program's author of a call that TRIK's runtime would pass over in silence.
   void remark(std::string_view line);
+  /// Calls remark().
+  [[nodiscard]] Remark remarker() { return std::bind_front(&Session::remark, this); }
   /// Passes text to the program's output. Throws std::length_error past Options::print_limit.
   void print(std::string_view text);
   /// For a call that keeps the host busy without waiting: it takes a whole turn of virtual time.
@@ -43,6 +45,8 @@ class Session {
 
   /// Whether the top level is being run only for its definitions.
   [[nodiscard]] bool defining() const noexcept;
+  /// The same, for a call that would wait for input and goes without it there.
+  [[nodiscard]] bool misses_input() const noexcept;
   /// Null unless the thread is running a file.
   TopLevel* top_level = nullptr;
   /// How the thread was started, as a line for errors. Empty for the main one.
@@ -56,6 +60,10 @@ class Session {
   /// there are none.
   void settle(const Value& result);
 
+  /// What the language's own toString() gives for a function, which includes the marks.
+  [[nodiscard]] Value edited_text_of(const Value& function) const {
+    return function_to_string_.call(function, {});
+  }
   /// The calls that have led to the present one.
   [[nodiscard]] Trace trace_here();
   /// Gives an object on which the program notes the value that it is about to throw.
@@ -77,9 +85,11 @@ class Session {
 
  private:
   static Value dispatch(const Call& call);
+  Value dispatch_in_pass(DefinitionPass& pass, const Call& call);
+  [[nodiscard]] DefinitionPass* pass() const noexcept;
   Value invoke(const Call& call);
   void take_turn();
-  bool interrupt();
+  void interrupt();
   [[noreturn]] void fail_for_memory();
   [[nodiscard]] bool takes_signals() const noexcept;
   void handle(const Receiver& receiver, const script::Data& arguments);
@@ -93,8 +103,9 @@ class Session {
   Pace pace_;
   Engine engine_;
   Hosts hosts_;
-  Value error_constructor_;  // the original, whatever the program does with the name
-  Value last_throw_;         // an Error made at the latest `throw`, which holds what was thrown
+  Value error_constructor_;   // the original, whatever the program does with the name
+  Value function_to_string_;  // likewise
+  Value last_throw_;          // an Error made at the latest `throw`, which holds what was thrown
   Connections connections_;
   /// The latest call that failed in the host, and its message.
   std::string failed_call_;

@@ -14,6 +14,11 @@ Shared::Shared(std::shared_ptr<const Source> file, Options settings)
   if (source) sources.emplace(source->file(), source);
 }
 
+// Compiling gives way to other threads, but only the main one exists before this has returned.
+const ThreadCode& Shared::thread_code(Engine& engine) {
+  return thread_code_ ? *thread_code_ : thread_code_.emplace(ThreadCode::of(engine, marked));
+}
+
 double Shared::time() const noexcept {
   using std::chrono::floor;
   using std::chrono::milliseconds;

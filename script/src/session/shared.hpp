@@ -11,9 +11,15 @@
 #include "engine/allowance.hpp"
 #include "engine/preemption.hpp"
 #include "session/errors.hpp"
-#include "source/marks.hpp"
+#include "source/thread_code.hpp"
 
 namespace sinew::js {
+
+/// A measure of how long code has run that does not depend on the machine.
+struct Steps {
+  std::uint64_t calls = 0;  // of the host
+  std::uint64_t interrupts = 0;
+};
 
 /// The threads share a processor too, so this needs no lock. The main thread makes it.
 class Shared {
@@ -23,6 +29,9 @@ class Shared {
 
   /// Milliseconds by the run's clock.
   [[nodiscard]] double time() const noexcept;
+
+  /// Is made from `marked` when first asked for.
+  [[nodiscard]] const ThreadCode& thread_code(Engine& engine);
 
   /// For what a binding keeps for the length of the program: the one T, made when first asked for.
   template <class T, class... Arguments>
@@ -41,8 +50,8 @@ class Shared {
   /// The file and those that it has included, to quote in errors.
   Sources sources;
   MarkedFile marked;
-  /// How long the main thread has spent on the top level, short of any call of `main`.
-  Duration top_level_time{0};
+  /// What the main thread has taken for the top level so far.
+  Steps top_level_steps;
   /// Why getters have given null. The error that follows from one cannot know.
   std::set<std::string> missing_devices;
 
@@ -50,6 +59,7 @@ class Shared {
   const Duration calendar_at_start_;
   const TimePoint began_ = now();  // read second, so that time() is never ahead of the calendar
   const Preemption preemption_;
+  std::optional<ThreadCode> thread_code_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 

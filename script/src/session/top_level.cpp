@@ -7,26 +7,13 @@
 namespace sinew::js {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// A pass may take twice as long as the main thread's top level did, and this much more. So slow
-/// set-up code is never mistaken for an endless loop, which is still reported soon.
-constexpr Duration kPassGrace = 1s;
-/// The engine records its line only at some steps, such as calls, and else gives an earlier one. So
-/// an overdue pass is looked at a few times, the last of them through the engine's own error.
-constexpr int kLooks = 3;
-
 /// Gives the two accessors of a `main` that reports its calls, whatever name they use.
 constexpr const char* kWatchedMain = R"(((called, Proxy, apply, value) => [
   () => value,
   given => {
     value = typeof given != 'function' ? given : new Proxy(given, {
-      apply: (target, self, list) => (called(value, false), apply(target, self, list))});
+      apply: (target, self, list) => (called(value), apply(target, self, list))});
   }]))";
-
-/// Gives the two accessors of a constant.
-constexpr const char* kConstant =
-    "((name, value) => [() => value, () => { throw new TypeError(`'${name}' is read-only`) }])";
 
 /// Abandons an engine whose thread has done its work on top of an unfinished pass.
 struct Done {};
@@ -37,8 +24,7 @@ TopLevel::TopLevel(Session& session, Assignment* assignment) noexcept
     : session_(session),
       engine_(session.engine()),
       shared_(session.shared()),
-      assignment_(assignment),
-      phase_(assignment != nullptr ? Phase::defining : Phase::top_level) {
+      assignment_(assignment) {
   session.top_level = this;
 }
 
@@ -51,6 +37,10 @@ void TopLevel::run_assigned(script::Thread& thread, std::shared_ptr<Shared> shar
                             Assignment& assignment) {
   TopLevel self(Session::open(thread, std::move(shared)), &assignment);
   self.session_.entry = std::move(assignment.entry);
+  self.pass_.emplace(self.session_, std::move(assignment.globals), assignment.last_line, [&self] {
+    self.run(&TopLevel::define_and_run);
+    throw Done{};
+  });
   self.run(&TopLevel::define_and_run);
 }
 
@@ -68,13 +58,13 @@ void TopLevel::run(void (TopLevel::*body)()) {
 }
 
 void TopLevel::run_top_level_and_main() {
-  MarkedFile& file = shared_.marked;
-  Value code = file.compile(engine_, *shared_.source);
-  if (file.computes_main()) watch_assignments_to_main();
-  session_.settle(engine_.run(std::move(code)));
-  if (phase_ != Phase::top_level) return;
-  note_top_level_time();
-  phase_ = Phase::running;
+  Value code = compile_main(engine_, *shared_.source, session_.remarker(), shared_.marked);
+  if (shared_.marked.computes_main) watch_assignments_to_main();
+  in_top_level_ = true;
+  const Value result = engine_.run(std::move(code));
+  has_reached_end_ = true;
+  session_.settle(result);
+  in_top_level_ = false;
   if (const Value main = find_main(); main.is_function() && !has_run(main)) {
     session_.settle(main.call());
   }
@@ -83,22 +73,17 @@ void TopLevel::run_top_level_and_main() {
 void TopLevel::watch_assignments_to_main() {
   const Value global = engine_.global();
   const Value accessors = engine_.evaluate(kWatchedMain)
-                              .call(std::array{global.get(kMainHook), global.get("Proxy"),
+                              .call(std::array{engine_.make(0).get(kMainHook), global.get("Proxy"),
                                                global.get("Reflect").get("apply")});
   global.define_accessor("main", accessors.at(0), accessors.at(1));
 }
 
-Value TopLevel::resolve_main(Value callee, bool closing) {
-  if (defining() && closing) return session_.hosts().function_prototype();
-  if (phase_ == Phase::top_level && callee.same_as(find_main())) {
-    note_top_level_time();
-    phase_ = Phase::running;
-  }
-  return callee;
+void TopLevel::note_call(const Value& callee) {
+  if (in_top_level_ && callee.same_as(find_main())) has_called_main_ = true;
 }
 
 void TopLevel::note_entry(int place) {
-  if (phase_ == Phase::top_level) entered_.insert(place);
+  if (in_top_level_) entered_.insert(place);
 }
 
 // It may be a `let` or a `const`, which are not on the global object.
@@ -107,25 +92,20 @@ Value TopLevel::find_main() {
 }
 
 bool TopLevel::has_run(const Value& function) const {
-  const std::optional<int> mark = entered_.empty() ? std::nullopt : entry_mark_of(function);
+  if (has_called_main_ || entered_.empty()) return has_called_main_;
+  const std::optional<int> mark = entry_mark_of(session_.edited_text_of(function).to_string());
   return mark && entered_.contains(*mark);
 }
 
-void TopLevel::note_top_level_time() noexcept {
-  if (phase_ == Phase::top_level) shared_.top_level_time = session_.pace().own_time();
+int TopLevel::last_line(const Trace& here) const {
+  if (assignment_ != nullptr) return assignment_->last_line;
+  return has_reached_end_ || here.empty() ? kWholeFile : here.back().location.line;
 }
 
 void TopLevel::start_thread(const std::string& name, std::string function,
                             const std::vector<Value>& arguments) {
+  if (DefinitionPass* const defining = pass()) return defining->note_start_thread();
   Trace origin = session_.trace_here();
-  if (defining()) {
-    // Any exception that ended the pass could be caught, and would run its `finally` blocks. So the
-    // pass is left as it stands, and the thread's function runs on top of it.
-    pass_frames_ = origin.size();
-    run(&TopLevel::run_assignment);
-    throw Done{};
-  }
-  note_top_level_time();
   const script::Location call = location_of(origin);
   const Value list = engine_.make_array();
   std::vector<JSValue> raw;
@@ -137,17 +117,18 @@ void TopLevel::start_thread(const std::string& name, std::string function,
                       session_.thread().name() + "\", line " + std::to_string(call.line);
   if (call.file != shared_.source->file()) entry += " of " + call.file;
   Assignment given{std::move(function), Copy::of(list, shared_.options.message_depth + 1),
-                   copy_globals(), std::move(origin), std::move(entry)};
+                   copy_globals(),      last_line(origin),
+                   std::move(origin),   std::move(entry)};
   auto body = [shared = session_.shared_owner(), given = std::move(given)](
                   script::Thread& thread) mutable { run_assigned(thread, shared, given); };
   session_.thread().start(name, std::move(body), call);
 }
 
 Copy TopLevel::copy_globals() {
-  const ThreadCode& code = shared_.marked.thread_code(engine_);
+  const ThreadCode& code = shared_.thread_code(engine_);
   std::vector<std::pair<std::string, Value>> lexical;
-  if (assignment_ == nullptr) {
-    for (const std::string& name : code.variables) {
+  for (const auto* const names : {&code.variables, &code.constants}) {
+    for (const std::string& name : *names) {
       if (std::optional<Value> value = engine_.try_evaluate(name)) {
         lexical.emplace_back(name, std::move(*value));
       }
@@ -157,75 +138,36 @@ Copy TopLevel::copy_globals() {
 }
 
 void TopLevel::define_and_run() {
-  const ThreadCode& code = shared_.marked.thread_code(engine_);
-  // Before `var` does it, which would make them impossible to protect.
-  for (const std::string& name : code.constants) session_.define(name, engine_.undefined());
-  Copy(std::move(assignment_->globals)).restore_globals(session_.hosts());
-  engine_.run(engine_.deserialize(code.bytecode));
-  run_assignment();
-}
-
-void TopLevel::protect_constants() {
-  const std::vector<std::string>& names = shared_.marked.thread_code(engine_).constants;
-  if (names.empty()) return;
-  const Value global = engine_.global();
-  const Value make_accessors = engine_.evaluate(kConstant);
-  for (const std::string& name : names) {
-    const Value pair =
-        make_accessors.call(std::array{engine_.make(name), global.get(name.c_str())});
-    global.define_accessor(name, pair.at(0), pair.at(1));
-  }
-}
-
-void TopLevel::run_assignment() {
-  session_.settle(engine_.undefined());
-  check_pass_ended_at({});
-  phase_ = Phase::running;
-  protect_constants();
-
-  Value function = engine_.undefined();
-  std::string cause = "it is not a function";
-  try {
-    function = engine_.evaluate('(' + assignment_->function + "\n)");
-  } catch (const Thrown&) {
-    cause = describe(engine_.take_exception());
-  }
-  if (!function.is_function()) {
-    if (pass_frames_ > 0) cause += "; define it before the top level's first startThread";
-    throw make_error("cannot call \"" + assignment_->function + "\": " + cause, assignment_->origin,
-                     shared_.sources);
-  }
-
+  if (DefinitionPass* const defining = pass()) defining->run();
+  const Value function = assigned_function();
   const Value list = Copy(std::move(assignment_->arguments)).restore(session_.hosts());
   std::vector<Value> arguments;
   for (std::uint32_t i = 0, count = list.length(); i < count; ++i) arguments.push_back(list.at(i));
   session_.settle(function.call(arguments));
 }
 
-bool TopLevel::watch_pass() {
-  // An engine's first interrupt comes at once, so a busy machine alone can make that one late.
-  if (!std::exchange(has_computed_, true)) return false;
-  if (session_.pace().own_time() <= 2 * shared_.top_level_time + kPassGrace) return false;
-  Trace trace = session_.trace_here();
-  if (line_of(trace) >= line_of(overdue_trace_)) overdue_trace_ = std::move(trace);
-  if (++overdue_interrupts_ > kLooks) throw_endless_pass(overdue_trace_);  // it was swallowed
-  return overdue_interrupts_ == kLooks;
+Value TopLevel::assigned_function() {
+  std::string cause = "it is not a function";
+  try {
+    Value function = engine_.evaluate('(' + assignment_->function + "\n)");
+    if (function.is_function()) return function;
+  } catch (const Thrown&) {
+    cause = describe(engine_.take_exception());
+  }
+  if (pass_ && pass_->ended_at_start_thread()) {
+    cause += "; define it before the top level starts the thread";
+  }
+  script::Error error = make_error("cannot call \"" + assignment_->function + "\": " + cause,
+                                   assignment_->origin, shared_.sources);
+  explain(error);
+  throw script::Error(std::move(error));
 }
 
-void TopLevel::check_pass() {
-  if (overdue_interrupts_ > 0) throw_endless_pass(session_.trace_here());
-}
-
-void TopLevel::check_pass_ended_at(const Trace& trace) const {
-  if (overdue_interrupts_ < kLooks) return;
-  throw_endless_pass(line_of(trace) > line_of(overdue_trace_) ? trace : overdue_trace_);
-}
-
-void TopLevel::throw_endless_pass(const Trace& trace) const {
-  throw make_error(
-      "the top level does not end when a new thread runs it for its definitions; "
-      "move the loop at or just after this line into main()",
-      trace, shared_.sources);
+void TopLevel::explain(script::Error& error) const {
+  if (!pass_ || pass_->cut_line() == 0) return;
+  error.details.push_back("this thread could not repeat the top level's statement at line " +
+                          std::to_string(pass_->cut_line()) +
+                          ", and lacks any functions that it would have defined");
 }
 
 }  // namespace sinew::js

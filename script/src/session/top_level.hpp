@@ -1,9 +1,10 @@
 // How a thread runs the program's file: the main thread for its effects, and every other thread in
-// a *pass* that is only for its definitions.
+// a DefinitionPass.
 #pragma once
 
-#include "engine/copy.hpp"
-#include "session/session.hpp"
+#include <climits>
+
+#include "session/definition_pass.hpp"
 
 namespace sinew::js {
 
@@ -14,6 +15,7 @@ class TopLevel {
     std::string function;  // an expression
     Copy arguments;
     Copy globals;
+    int last_line;  // see DefinitionPass
     Trace origin;
     std::string entry;  // see Session
   };
@@ -27,33 +29,42 @@ class TopLevel {
   TopLevel& operator=(const TopLevel&) = delete;
   ~TopLevel() { session_.top_level = nullptr; }
 
-  /// `function` is an expression. In a pass, this ends the pass instead, and never returns.
+  /// `function` is an expression. In a pass this starts nothing, and may never return.
   void start_thread(const std::string& name, std::string function,
                     const std::vector<Value>& arguments);
 
   /// The hooks of marks.hpp.
-  Value resolve_main(Value callee, bool closing);
+  void note_call(const Value& callee);
   void note_entry(int place);
 
-  [[nodiscard]] bool defining() const noexcept { return phase_ == Phase::defining; }
-  /// Those of an ended pass that lie under the thread's function.
-  [[nodiscard]] std::size_t pass_frames() const noexcept { return pass_frames_; }
+  /// Null unless the thread is in its pass.
+  [[nodiscard]] DefinitionPass* pass() noexcept {
+    return pass_ && !pass_->has_ended() ? &*pass_ : nullptr;
+  }
+  /// Those of the pass that lie under the present code.
+  [[nodiscard]] std::size_t pass_frames() const noexcept {
+    return pass_ ? pass_->frames_below() : 0;
+  }
 
-  // These throw script::Error for a pass that does not end, once they know a good line to name.
+  /// Adds to an error of this thread what its pass may have to do with it.
+  void explain(script::Error& error) const;
 
-  /// At an interrupt. Gives true to have the engine throw.
-  bool watch_pass();
-  /// At a call of the host.
-  void check_pass();
-  /// When an exception has ended it.
-  void check_pass_ended_at(const Trace& trace) const;
+  // These count the steps of the main thread's top level.
+  void note_host_call() noexcept {
+    if (!in_top_level_) return;
+    ++shared_.top_level_steps.calls;
+    interrupts_at_call_ = shared_.top_level_steps.interrupts;
+  }
+  void note_interrupt() noexcept {
+    if (in_top_level_) ++shared_.top_level_steps.interrupts;
+  }
+  /// What the top level has computed since its last call may only have been a wait for this.
+  void note_handler() noexcept {
+    if (in_top_level_) shared_.top_level_steps.interrupts = interrupts_at_call_;
+  }
 
  private:
-  enum class Phase : std::uint8_t {
-    top_level,  // of the main thread, which has not yet called `main`
-    defining,
-    running,
-  };
+  static constexpr int kWholeFile = INT_MAX;
 
   TopLevel(Session& session, Assignment* assignment) noexcept;
 
@@ -62,24 +73,23 @@ class TopLevel {
   void watch_assignments_to_main();
   Value find_main();
   [[nodiscard]] bool has_run(const Value& function) const;
-  void note_top_level_time() noexcept;
 
   [[nodiscard]] Copy copy_globals();
+  [[nodiscard]] int last_line(const Trace& here) const;
   void define_and_run();
-  void protect_constants();
-  void run_assignment();
-  [[noreturn]] void throw_endless_pass(const Trace& trace) const;
+  [[nodiscard]] Value assigned_function();
 
   Session& session_;
   Engine& engine_;
   Shared& shared_;
   Assignment* const assignment_;  // null for the main thread
-  Phase phase_;
+  std::optional<DefinitionPass> pass_;
+  // Of the main thread.
+  bool in_top_level_ = false;  // or in the promise jobs that it has left
+  bool has_reached_end_ = false;
+  bool has_called_main_ = false;
   std::set<int> entered_;  // the marked functions that the top level has run
-  bool has_computed_ = false;
-  int overdue_interrupts_ = 0;  // since the pass ran out of time
-  Trace overdue_trace_;
-  std::size_t pass_frames_ = 0;
+  std::uint64_t interrupts_at_call_ = 0;
 };
 
 }  // namespace sinew::js

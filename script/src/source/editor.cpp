@@ -1,30 +1,45 @@
 #include "source/editor.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "source/scanner.hpp"
 
 namespace sinew::js {
 namespace {
 
+/// No program has these characters in a comment.
+constexpr std::string_view kEditOpens = "/*\x02\x01";
+constexpr std::string_view kEditCloses = "/*\x01\x03*/";
+
 /// Asks the engine about versions of one text.
 class Trials {
  public:
-  Trials(Engine& engine, std::string_view text) noexcept : engine_(engine), text_(text) {}
+  /// Every version gets the `needed` edits.
+  Trials(Engine& engine, std::string_view text, std::span<const Edit> needed = {}) noexcept
+      : engine_(engine), text_(text), needed_(needed) {}
 
-  /// Nothing once too much has been asked.
-  std::optional<bool> is_valid_with(std::vector<Edit> edits) {
-    if (bytes_parsed_ > kMostBytesToParse) return std::nullopt;
+  /// These give nothing once too much has been asked.
+  std::optional<bool> is_valid(const std::string& version) {
+    if (is_spent()) return std::nullopt;
     bytes_parsed_ += text_.size();
-    return engine_.try_compile(edited(text_, std::move(edits)), Engine::kOwnFile).has_value();
+    return engine_.try_compile(version, Engine::kOwnFile).has_value();
+  }
+  std::optional<bool> is_valid_with(std::vector<Edit> edits) {
+    if (is_spent()) return std::nullopt;
+    edits.insert(edits.end(), needed_.begin(), needed_.end());
+    return is_valid(edited(text_, std::move(edits)));
+  }
+  std::optional<bool> is_valid_with(std::size_t place, char byte) {
+    return is_spent() ? std::nullopt : is_valid(std::string(text_).replace(place, 1, 1, byte));
   }
 
  private:
-  /// A few seconds of parsing, and hundreds of times the largest programs that people write.
-  static constexpr std::size_t kMostBytesToParse = std::size_t{64} << 20;
+  [[nodiscard]] bool is_spent() const noexcept { return bytes_parsed_ > kMostBytesToParse; }
 
   Engine& engine_;
   std::string_view text_;
+  std::span<const Edit> needed_;
   std::size_t bytes_parsed_ = 0;
 };
 
@@ -32,7 +47,8 @@ class Trials {
 /// those that it cannot try. Most are good, so they are tried together and halved on failure.
 void sift(Trials& trials, std::span<const Edit> edits, std::vector<Edit>& kept) {
   if (edits.empty()) return;
-  const std::optional<bool> is_valid = trials.is_valid_with({edits.begin(), edits.end()});
+  const std::optional<bool> is_valid =
+      trials.is_valid_with(std::vector(edits.begin(), edits.end()));
   if (!is_valid) return;
   if (*is_valid) {
     kept.insert(kept.end(), edits.begin(), edits.end());
@@ -49,10 +65,24 @@ std::string edited(std::string_view text, std::vector<Edit> edits) {
   std::string result;
   std::size_t copied = 0;
   for (const Edit& edit : edits) {
-    result.append(text, copied, edit.place - copied).append(edit.text);
+    result.append(text, copied, edit.place - copied);
+    result.append(kEditOpens).append(text, edit.place, edit.length).append("*/");
+    result.append(edit.text).append(kEditCloses);
     copied = edit.place + edit.length;
   }
   return result.append(text, copied);
+}
+
+std::string unedited(std::string_view text) {
+  std::string result;
+  while (true) {
+    const std::size_t open = text.find(kEditOpens);
+    const std::size_t close = text.find(kEditCloses, open);
+    if (close == std::string_view::npos) return result.append(text);
+    const std::string_view edit = text.substr(open + kEditOpens.size());
+    result.append(text.substr(0, open)).append(edit.substr(0, edit.find("*/")));
+    text.remove_prefix(close + kEditCloses.size());
+  }
 }
 
 // A `%` is valid wherever a division is, and can begin no operand.
@@ -60,21 +90,23 @@ Scanned Scanned::of(Engine& engine, std::string text) {
   Trials trials(engine, text);
   std::optional<bool> is_valid;
   std::string code = code_of(text, [&](std::size_t slash) {
-    if (!is_valid) is_valid = trials.is_valid_with({});
-    return is_valid == true ? trials.is_valid_with({{slash, 1, "%"}}) : std::nullopt;
+    if (!is_valid) is_valid = trials.is_valid(text);
+    return is_valid == true ? trials.is_valid_with(slash, '%') : std::nullopt;
   });
   return {std::move(text), std::move(code)};
 }
 
-Value compile_edited(Engine& engine, const std::string& text, std::vector<Edit>& edits,
-                     const std::string& file) {
-  if (std::optional<Value> code = engine.try_compile(edited(text, edits), file)) return *code;
-  const Value plain = engine.compile(text, file);
-  Trials trials(engine, text);
-  sift(trials, std::exchange(edits, {}), edits);
+Value compile_edited(Engine& engine, const std::string& text, const std::vector<Edit>& needed,
+                     std::vector<Edit>& edits, const std::string& file) {
+  const Value plain = engine.compile(edited(text, needed), file);
+  std::set<std::size_t> taken;
+  for (const Edit& edit : needed) taken.insert(edit.place);
+  std::erase_if(edits, [&](const Edit& edit) { return taken.contains(edit.place); });
+  Trials trials(engine, text, needed);
+  sift(trials, std::exchange(edits, needed), edits);
   // Edits that are good apart may clash, and the program then goes without.
   const std::optional<Value> code = engine.try_compile(edited(text, edits), file);
-  if (!code) edits.clear();
+  if (!code) edits = needed;
   return code.value_or(plain);
 }
 

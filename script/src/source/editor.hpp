@@ -12,24 +12,29 @@ struct Edit {
   std::string text;
 };
 
-/// None of the edits may overlap another.
+/// None of the edits may overlap another, or lie inside a token. Each is put between two comments,
+/// of which the first holds what it has replaced.
 [[nodiscard]] std::string edited(std::string_view text, std::vector<Edit> edits);
+/// Undoes that, for any part of an edited text that holds whole edits.
+[[nodiscard]] std::string unedited(std::string_view text);
+
+/// Bounds the work that one file can cause by being compiled in many versions. It is a few seconds
+/// of parsing, and hundreds of times the largest programs that people write.
+inline constexpr std::size_t kMostBytesToParse = std::size_t{64} << 20;
 
 /// A program's text, and what code_of() gives for it.
 struct Scanned {
   /// The engine decides the slashes that are in doubt.
   [[nodiscard]] static Scanned of(Engine& engine, std::string text);
-  [[nodiscard]] Scanned with(const std::vector<Edit>& edits) const {
-    return {edited(text, edits), edited(code, edits)};
-  }
 
   std::string text;
   std::string code;
 };
 
-/// Compiles `text` with those of `edits` that leave it valid, and removes the others. Throws Thrown
-/// for a syntax error of its own.
+/// Compiles `text` with the `needed` edits and those of `edits` that leave it valid. `edits` is
+/// left with all that were made. Throws Thrown for a syntax error of the text's own.
 [[nodiscard]] Value compile_edited(Engine& engine, const std::string& text,
-                                   std::vector<Edit>& edits, const std::string& file);
+                                   const std::vector<Edit>& needed, std::vector<Edit>& edits,
+                                   const std::string& file);
 
 }  // namespace sinew::js

@@ -6,17 +6,16 @@
 
 namespace sinew::js {
 
-[[nodiscard]] std::vector<Edit> main_calls(const std::string& code);
-[[nodiscard]] std::vector<Edit> main_entries(const std::string& code);
+/// Mark the bodies of `main`. Its calls are marked too only if it has a value whose body is
+/// unknown.
+[[nodiscard]] std::vector<Edit> main_marks(const std::string& code);
+/// Leave out a `throw` of one of the language's errors, which knows its own place.
 [[nodiscard]] std::vector<Edit> throws(const std::string& code);
 /// The place of a `main` that is assigned the result of a call, or a member.
 [[nodiscard]] std::optional<std::size_t> computed_main(const std::string& code);
-/// Turn each `let` or `const` declaration into a `var`, padded to the same length.
+/// Turn each `let` or `const` declaration into a `var`.
 [[nodiscard]] std::vector<Edit> as_var(std::string_view keyword, const std::string& code);
 /// Those of them that are in no function, block or loop.
 [[nodiscard]] std::vector<Edit> outermost_as_var(std::string_view keyword, const std::string& code);
-
-/// Take the force out of "use strict", where that is a whole string.
-[[nodiscard]] std::vector<Edit> strict_directives(const Scanned& program);
 
 }  // namespace sinew::js

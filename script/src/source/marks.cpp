@@ -3,105 +3,110 @@
 #include <algorithm>
 #include <charconv>
 
+#include "source/cursor.hpp"
+#include "source/dialect.hpp"
 #include "source/guesses.hpp"
 
 namespace sinew::js {
 namespace {
 
-/// To TRIK's engine "use strict" means nothing.
-Scanned scan(Engine& engine, const Source& source) {
+void add(std::vector<Edit>& edits, const std::vector<Edit>& more) {
+  edits.insert(edits.end(), more.begin(), more.end());
+}
+
+/// TRIK's engine drops U+FEFF even from the middle of a name, where the standard has it for a
+/// space.
+std::string with_names_rejoined(const Scanned& program) {
+  constexpr std::string_view kMark = "\uFEFF";
+  const auto& [text, code] = program;
+  std::string joined;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; (at = text.find(kMark, at + 1)) != std::string::npos;) {
+    if (!is_in_word(code[at - 1]) || !is_in_word(code[at + kMark.size()])) continue;
+    joined.append(text, copied, at - copied);
+    copied = at + kMark.size();
+  }
+  return joined.append(text, copied);
+}
+
+MarkedFile scan(Engine& engine, const Source& source, const Remark& remark) {
   std::string text = source.text();
   if (text.starts_with("#!")) text.replace(0, 2, "//");  // so that code can go before it
-  const Scanned program = Scanned::of(engine, std::move(text));
-  return program.with(strict_directives(program));
-}
-
-/// Like compile_edited(). But to TRIK's engine a `const` may be declared twice or lack a value, so
-/// in an old program that needs it, each becomes a `var`.
-Value compile_leniently(Engine& engine, Scanned& program, std::vector<Edit>& marks,
-                        const std::string& file) {
-  try {
-    return compile_edited(engine, program.text, marks, file);
-  } catch (const Thrown&) {
-    engine.take_exception();
+  MarkedFile file{source.file(), Scanned::of(engine, std::move(text)), {}};
+  Scanned& program = file.program;
+  if (std::string joined = with_names_rejoined(program);
+      joined != program.text && !engine.try_compile(program.text, file.name)) {
+    program = Scanned::of(engine, std::move(joined));
   }
-  const std::string& code = program.code;
-  const bool is_modern = !as_var("let", code).empty() || code.find("=>") != std::string::npos;
-  Scanned lenient = program.with(as_var("const", code));
-  if (!is_modern && engine.try_compile(lenient.text, file)) program = std::move(lenient);
-  return compile_edited(engine, program.text, marks, file);
+  const std::vector<Edit> directives = without_strict_mode(program);
+  if (directives.empty() || uses_newer_syntax(program.code)) {
+    file.is_strict = opens_with_use_strict(program);
+  } else {
+    file.edits = directives;
+    remark(file.name + ": \"use strict\" is ignored, as on TRIK, in a file without newer syntax " +
+           "such as `let`");
+  }
+  add(file.edits, throws(program.code));
+  return file;
 }
 
-std::vector<Edit> joined(std::vector<Edit> first, const std::vector<Edit>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
+/// Like compile_edited(). But to TRIK's engine "use strict" means nothing, and a `const` may be
+/// declared twice or lack a value. So in an old program that needs it, each `const` becomes a
+/// `var`.
+Value compile_leniently(Engine& engine, MarkedFile& file) {
+  const auto& [text, code] = file.program;
+  if (std::optional<Value> done = engine.try_compile(edited(text, file.edits), file.name)) {
+    return *done;
+  }
+  std::vector<Edit> needed;
+  if (!uses_newer_syntax(code)) {
+    needed = without_strict_mode(file.program);
+    std::vector<Edit> lenient = as_var("const", code);
+    add(lenient, needed);
+    if (!engine.try_compile(edited(text, needed), file.name) &&
+        engine.try_compile(edited(text, lenient), file.name)) {
+      needed = std::move(lenient);
+    }
+  }
+  return compile_edited(engine, text, needed, file.edits, file.name);
 }
 
 /// Makes a `var` of the outermost `let` or `const` that declares the name at `place`, if one does.
 std::vector<Edit> var_at(std::size_t place, const std::string& code) {
-  std::vector<Edit> edits = joined(outermost_as_var("let", code), outermost_as_var("const", code));
+  std::vector<Edit> edits = outermost_as_var("let", code);
+  add(edits, outermost_as_var("const", code));
   std::erase_if(edits, [&](const Edit& edit) {
-    return code.find_first_not_of(' ', edit.place + edit.length) != place;
+    return Cursor(code, edit.place + edit.length).next() != place;
   });
   return edits;
 }
 
 }  // namespace
 
-Value MarkedFile::compile(Engine& engine, const Source& source) {
-  file_ = source.file();
-  program_ = scan(engine, source);
-  const std::string& code = program_.code;
+Value compile_main(Engine& engine, const Source& source, const Remark& remark, MarkedFile& marked) {
+  marked = scan(engine, source, remark);
+  const std::string& code = marked.program.code;
   if (const std::optional<std::size_t> place = computed_main(code)) {
-    computes_main_ = true;  // only a property of the global object can be watched
-    program_ = program_.with(var_at(*place, code));
+    marked.computes_main = true;  // only a property of the global object can be watched
+    add(marked.edits, var_at(*place, code));
   }
-  marks_ = joined(joined(main_calls(code), main_entries(code)), throws(code));
-  return compile_leniently(engine, program_, marks_, file_);
+  add(marked.edits, main_marks(code));
+  return compile_leniently(engine, marked);
 }
 
-const ThreadCode& MarkedFile::thread_code(Engine& engine) {
-  if (thread_code_) return *thread_code_;
-  const std::string& text = program_.text;
-  const std::string& code = program_.code;
-  std::vector<Edit> constants = outermost_as_var("const", code);
-  std::erase_if(constants, [first = code.find("startThread")](const Edit& edit) {
-    return first != std::string::npos && edit.place < first;
-  });
-  const std::vector<Edit> variables = joined(outermost_as_var("let", code), constants);
-  std::vector<Edit> all = joined(marks_, variables);
-  ThreadCode made{.bytecode = engine.serialize(compile_edited(engine, text, all, file_))};
-
-  std::optional<std::vector<std::string>> declared;
-  const auto names_added_by = [&](const std::vector<Edit>& edits) {
-    std::vector<std::string> names;
-    if (edits.empty()) return names;
-    if (!declared) declared = engine.names_declared_by(text);
-    std::ranges::set_difference(engine.names_declared_by(edited(text, edits)), *declared,
-                                std::back_inserter(names));
-    return names;
-  };
-  made.variables = names_added_by(variables);
-  made.constants = names_added_by(constants);
-  // Compiling gives way to other threads, but only the main one exists before this has returned.
-  return thread_code_.emplace(std::move(made));
-}
-
-Value compile_part(Engine& engine, const Source& source, Scoping scoping) {
-  Scanned program = scan(engine, source);
-  std::vector<Edit> marks = throws(program.code);
+Value compile_part(Engine& engine, const Source& source, const Remark& remark, Scoping scoping) {
+  MarkedFile file = scan(engine, source, remark);
   // By itself first, so that a stray brace is its own error.
-  Value whole = compile_leniently(engine, program, marks, source.file());
+  Value whole = compile_leniently(engine, file);
   if (scoping == Scoping::global) return whole;
   const std::string head = std::string("(function ") + kIncludedFile + "() { ";
-  return engine.compile(head + edited(program.text, marks) + "\n})", source.file());
+  return engine.compile(head + edited(file.program.text, file.edits) + "\n})", file.name);
 }
 
-std::optional<int> entry_mark_of(const Value& function) {
-  const std::string text = function.to_string();
+std::optional<int> entry_mark_of(std::string_view text) {
   const std::string lead = kEntryHook + std::string("(");
   const std::size_t found = text.find(lead);
-  if (found == std::string::npos) return std::nullopt;
+  if (found == std::string_view::npos) return std::nullopt;
   int place = 0;
   std::from_chars(text.data() + found + lead.size(), text.data() + text.size(), place);
   return place;

@@ -1,16 +1,16 @@
-// What the engine does not tell is marked in the program's text. Lines keep their numbers.
+// What the engine does not tell is marked in the program's text, as seldom as will do. Lines keep
+// their numbers, and a function's toString() leaves the marks out.
 //
-// | The text                    | becomes                       | to learn                     |
-// |-----------------------------|-------------------------------|------------------------------|
-// | `main(...)`                 | `__main(main, closing)(...)`  | which call closes the file   |
-// | the body of `main`, `{...}` | `{ __entered(place); ...}`    | whether it ran, by any name  |
-// | `throw x`                   | `throw __throwing().value = x`| where any value was thrown   |
+// | The text                    | becomes                           | to learn                    |
+// |-----------------------------|-----------------------------------|-----------------------------|
+// | the body of `main`, `{...}` | `{ 0..__entered(place); ...}`     | whether it ran, by any name |
+// | `main(...)`, if need be     | `main(...0..__main(main), ...)`   | the same, if it has no mark |
+// | `throw x`                   | `throw 0..__throwing().value = x` | where a value was thrown    |
 //
-// Nor can the host set what `let` and `const` declare, before their declarations have run. So the
-// threads other than the main one get a version in which a top-level `let` is a `var`, and so is a
-// `const` that their pass might not reach.
+// The hooks are methods of numbers, so no name in the program, and no `with`, can hide them.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <sinew/js/javascript.hpp>
 
@@ -18,7 +18,8 @@
 
 namespace sinew::js {
 
-/// Takes `main`, and whether the call is the file's last statement. Gives the function to call.
+inline constexpr const char* kHookOwner = "0..";
+/// Takes the function that is about to be called. Gives an empty array.
 inline constexpr const char* kMainHook = "__main";
 /// Takes the place in the file of the body that it opens. Gives undefined.
 inline constexpr const char* kEntryHook = "__entered";
@@ -28,40 +29,34 @@ inline constexpr const char* kThrownProperty = "value";
 /// The function that an included file becomes.
 inline constexpr const char* kIncludedFile = "__included";
 
-/// The program's file, for the threads other than the main one.
-struct ThreadCode {
-  std::string bytecode;
-  /// What has become a `var`, and which of those were constants.
-  std::vector<std::string> variables{};
-  std::vector<std::string> constants{};
-};
+/// Gets a line for the program's author.
+using Remark = std::function<void(std::string_view)>;
 
-/// A program's own file. It belongs to no engine.
-class MarkedFile {
- public:
-  /// For the main thread. Throws Thrown for a syntax error.
-  [[nodiscard]] Value compile(Engine& engine, const Source& source);
+/// A file and the edits with which it is run. It belongs to no engine.
+struct MarkedFile {
+  std::string name;
+  Scanned program;
+  std::vector<Edit> edits;
+  /// Whether it opens with a "use strict" that is in force.
+  bool is_strict = false;
   /// Whether `main` is assigned a function whose body cannot be marked, such as a call's result.
-  [[nodiscard]] bool computes_main() const noexcept { return computes_main_; }
-  /// Is made when first asked for.
-  [[nodiscard]] const ThreadCode& thread_code(Engine& engine);
-
- private:
-  std::string file_;
-  Scanned program_;
-  std::vector<Edit> marks_;
-  bool computes_main_ = false;
-  std::optional<ThreadCode> thread_code_;
+  bool computes_main = false;
 };
+
+/// Compiles a program's own file for the main thread, and fills in `marked`. Throws Thrown for a
+/// syntax error.
+[[nodiscard]] Value compile_main(Engine& engine, const Source& source, const Remark& remark,
+                                 MarkedFile& marked);
 
 /// Where the declarations of an included file or a direct command go.
 enum class Scoping : std::uint8_t { global, local };
 
 /// Gives code for Engine::run(), which for a local scope gives a function to call. Throws Thrown
 /// for a syntax error.
-[[nodiscard]] Value compile_part(Engine& engine, const Source& source, Scoping scoping);
+[[nodiscard]] Value compile_part(Engine& engine, const Source& source, const Remark& remark,
+                                 Scoping scoping);
 
-/// What a function passes to kEntryHook, if it was marked.
-[[nodiscard]] std::optional<int> entry_mark_of(const Value& function);
+/// What a function with this edited text passes to kEntryHook, if it was marked.
+[[nodiscard]] std::optional<int> entry_mark_of(std::string_view text);
 
 }  // namespace sinew::js

@@ -6,8 +6,6 @@
 
 namespace sinew::js {
 
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 /// At most `limit` bytes from the start of `text`.
 [[nodiscard]] std::string_view first_part(std::string_view text, std::size_t limit) noexcept;
 /// The same, and an ellipsis if there was more.

@@ -59,9 +59,9 @@ PLAIN_TEST(Command, UnreadableInputIsStatus2) {
 PLAIN_TEST(Command, NamesWhatTheWorldHoldsInVain) {
   const ChildResult result =
       run_child({SINEW_PROGRAM, "run", "/dev/null", "--world", "/dev/stdin"},
-                {.input = "<root><world><balls><ball/></balls></world></root>"});
+                {.input = "<root><world/><settings realisticPhysics='true'/></root>"});
   EXPECT_EQ(result.status, 0);
-  EXPECT_EQ(result.err, "/dev/stdin: warning: not simulated: 1 ball\n");
+  EXPECT_EQ(result.err, "/dev/stdin: warning: not simulated: the setting realisticPhysics\n");
 }
 
 PLAIN_TEST(Command, BadUsageIsStatus2AndNamesTheCause) {

@@ -136,6 +136,24 @@ PLAIN_TEST(Encoding, AppliesToTheProgramItsInputAndItsData) {
   }
 }
 
+PLAIN_TEST(Encoding, AppliesToAWorldThatDeclaresNone) {
+  const Folder folder;
+  folder.write("w.xml",
+               "<root><world><regions><region type='rectangle' x='-99' y='-99' width='999' "
+               "height='999' id='\xE4\xE0'/></regions></world></root>");
+  EXPECT_EQ(run_in(folder, "", {"--world", "w.xml"}).status, 2);
+  EXPECT_EQ(run_in(folder, "script.wait(99)",
+                   {"--world", "w.xml", "--encoding", "cp1251", "--report", "r.json"})
+                .status,
+            0);
+  EXPECT_TRUE(holds(folder.read("r.json"), "да")) << folder.read("r.json");
+}
+
+PLAIN_TEST(Clock, OfTheSimulatorStartsAtZero) {
+  EXPECT_EQ(run_text("print([script.time(), Date.now()])").out, "[0, 0]\n");
+  EXPECT_EQ(run_text("print(script.time() < 1e9)", {"--realtime"}).out, "true\n");
+}
+
 PLAIN_TEST(Wheels, CanBeOtherMotorsAndARunSaysWhenTheyAre) {
   const std::string turn = R"(
     brick.motor(M1).setPower(50);

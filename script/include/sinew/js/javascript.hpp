@@ -29,7 +29,6 @@ class Source {
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
   /// Counted from 1. Empty if there is no such line.
   [[nodiscard]] std::string_view line(int number) const noexcept;
-  [[nodiscard]] static int first_damaged_line() noexcept { return 0; }
 
  private:
   std::string file_;
