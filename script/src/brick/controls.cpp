@@ -24,7 +24,7 @@ bool key_was_pressed(Session& session, hal::Keys& keys, int code) {
 }
 
 int held_key(Session& session, hal::Keys& keys, std::optional<bool> waits) {
-  if (waits.value_or(true) && !session.defining()) {
+  if (waits.value_or(true) && !session.misses_input()) {
     auto changes = keys.events().subscribe();
     const hal::KeyEvent change = session.thread().serve_until([&] { return changes.receiving(); });
     // A short press may be over before this thread has its turn.

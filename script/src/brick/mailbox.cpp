@@ -45,7 +45,7 @@ void send_mail(Session& session, Mailbox& mailbox, const Value& first, const Res
 }
 
 std::string receive_mail(Session& session, Mailbox& mailbox, std::optional<bool> waits) {
-  if (session.defining()) return {};
+  if (waits.value_or(true) ? session.misses_input() : session.defining()) return {};
   if (!waits.value_or(true)) {
     spend_a_look(session);
     return mailbox.try_receive().value_or(hal::Mail()).text;

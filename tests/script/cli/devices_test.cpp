@@ -318,6 +318,17 @@ SEEDED_TEST(BrickSeeded, ANewThreadsTopLevelNeitherActsNorTakesInputNorWaitsForI
   EXPECT_EQ(run.report.sounds.count + run.report.sent_mail.count, 2U);
 }
 
+VIRTUAL_TEST(Brick, ANewThreadSeesTheMailAndTheKeyThatItsStarterWaitedFor) {
+  for (const auto& [call, value] :
+       {std::pair{"mailbox.receive()", "go\n"}, {"brick.keys().buttonCode()", "28\n"}}) {
+    EXPECT_EQ(Simulated(std::string("var order = ") + call +
+                            "; function show() { print(order) } Threading.startThread('t', show)",
+                        "1 mail 1 go\n2 key Enter")
+                  .output,
+              value);
+  }
+}
+
 VIRTUAL_TEST(Brick, EightHoursOfSensorsAndDisplayHoldMemoryFlat) {
   hal::Simulator simulator(wall_ahead(50));
   std::vector<std::ptrdiff_t> hourly;
