@@ -47,6 +47,7 @@ constexpr std::array kOld{
     "for (let in x); for (of in x); for (var of in x);",
     "x = 'let y => `z`' + /a**?.../ // let y",
     "const x = 1",
+    "x = {\\u0061: 1}",
     "x = y ?.5 : 1",
     "x = 1..toFixed()",
     "x = {a: 1, 'b': 2, 3: 4, .5: 6, get c() {}, set c(v) {}, get: 1, class: 2,}",

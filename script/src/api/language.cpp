@@ -41,6 +41,18 @@ constexpr auto kDate = table(bind<clock_time>("now"));
 constexpr auto kMath = table(bind<random_fraction>("random"));
 constexpr auto kString = table(bind<format>("format"));
 
+/// Puts a table's methods, which take no arguments, in place of standard ones.
+template <std::size_t Size>
+void replace_methods(Session& session, const Value& object, const Table<NoObject, Size>& with) {
+  extend(session, object, with);
+  Engine& engine = session.engine();
+  for (const Member& member : with.members) {
+    const Value method = object.get(member.name);
+    method.define("length", engine.make(0), JS_PROP_CONFIGURABLE);
+    method.define("name", engine.make(std::string_view(member.name)), JS_PROP_CONFIGURABLE);
+  }
+}
+
 /// Stands in for Date. `data` holds the original and the new Date.now.
 JSValue construct_date(JSContext* context, JSValue target, int count, JSValue* arguments,
                        int /*magic*/, JSValue* data) {
@@ -63,14 +75,17 @@ JSValue construct_date(JSContext* context, JSValue target, int count, JSValue* a
 void install_date(Session& session, const Value& global) {
   Engine& engine = session.engine();
   const Value original = global.get("Date");
-  extend(session, original, kDate);
+  replace_methods(session, original, kDate);
   const Value date_now = original.get("now");
   std::array data{original.raw(), date_now.raw()};
   Value date(engine, JS_NewCFunctionData(engine.context(), construct_date, 0, 0,
                                          static_cast<int>(data.size()), data.data()));
   JS_SetConstructorBit(engine.context(), date.raw(), 1);
   JS_SetConstructor(engine.context(), date.raw(), original.get("prototype").raw());
-  for (const char* const name : {"name", "now", "parse", "UTC"}) {
+  for (const char* const name : {"length", "name"}) {
+    date.define(name, original.get(name), JS_PROP_CONFIGURABLE);
+  }
+  for (const char* const name : {"now", "parse", "UTC"}) {
     date.define(name, original.get(name), Value::kHidden);
   }
   session.define("Date", std::move(date));
@@ -88,8 +103,8 @@ void make_overflows_range_errors(const Value& global) {
 
 void install_language(Session& session) {
   const Value global = session.engine().global();
-  extend(session, session.hosts().function_prototype(), kFunction);
-  extend(session, global.get("Math"), kMath);
+  replace_methods(session, session.hosts().function_prototype(), kFunction);
+  replace_methods(session, global.get("Math"), kMath);
   extend(session, global.get("String").get("prototype"), kString);
   install_date(session, global);
   make_overflows_range_errors(global);

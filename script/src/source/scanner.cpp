@@ -222,7 +222,8 @@ class Scanner {
 bool is_in_word(char byte) noexcept {
   const auto code = static_cast<unsigned char>(byte);
   return (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z') ||
-         (code >= '0' && code <= '9') || code == '_' || code == '$' || code == '#' || code >= 0x80;
+         (code >= '0' && code <= '9') || code == '_' || code == '$' || code == '#' ||
+         code == '\\' || code >= 0x80;
 }
 
 std::string code_of(std::string_view text, const SlashJudge& divides) {

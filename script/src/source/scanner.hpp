@@ -8,7 +8,7 @@
 
 namespace sinew::js {
 
-/// Whether the byte can be part of a name, a keyword or a number.
+/// Whether the byte can be part of a name, a keyword or a number. A name may hold escapes.
 [[nodiscard]] bool is_in_word(char byte) noexcept;
 
 /// Says whether the slash at a place divides. Nothing if it cannot tell.
