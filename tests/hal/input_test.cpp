@@ -26,7 +26,7 @@ std::string region_of(const std::string& head, const std::string& id) {
 PLAIN_TEST(Text, KeepsEveryLineAndCharacterOfALongFile) {
   std::string bytes;
   std::string text;
-  for (int i = 0; i < 3000; ++i) {
+  for (int i = 0; i < 30000; ++i) {
     bytes += "\xFF\r\n\xB8\r\r\xE0\n";
     text += "я\nё\n\nа\n";
   }
@@ -34,7 +34,7 @@ PLAIN_TEST(Text, KeepsEveryLineAndCharacterOfALongFile) {
   EXPECT_EQ(read_text(bytes, "t", cyrillic), text);
   EXPECT_EQ(read_text(encode_text(text, Encoding("UTF-16")), "t", cyrillic), text);
   EXPECT_CONTAINS(error_of<InputError>([&] { return read_text(bytes + '\x98', "t", cyrillic); }),
-                  "t:12001: this is not windows-1251 text");
+                  "t:120001: this is not windows-1251 text");
 }
 
 PLAIN_TEST(Text, XmlIsInTheEncodingThatItsMarkOrDeclarationNames) {

@@ -202,6 +202,17 @@ VIRTUAL_TEST(NewThread, GetsWhatWasDefinedAfterAnEarlierThreadsStart) {
             "first\nsecond\n");
 }
 
+VIRTUAL_TEST(NewThread, KnowsAVariableBeforeItsDeclarationAndKeepsEveryLine) {
+  EXPECT_EQ(first_line(run_js(R"('use strict'; let a = [1];
+    const b = {c: 2};
+    var d = function () {}, e = null;
+    early = function () {
+      throw [a, b.c, e] };
+    var early;
+    function main() { b.c++; Threading.startThread('t', early) })")),
+            "p.js:5: in thread \"t\": uncaught exception: 1,3,");
+}
+
 VIRTUAL_TEST(NewThread, RunsEveryShapeOfStatementAsTheMainThreadDoes) {
   EXPECT_EQ(run_js(R"(var log = [early()], let
     log.push(1,

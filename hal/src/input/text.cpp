@@ -38,23 +38,28 @@ class Converter {
   /// Moves `bytes` to `result`, up to the first that cannot be converted.
   void convert(std::string_view& bytes, std::string& result) {
     for (bool is_full = true; is_full;) {
-      std::array<char, 1024> block;
+      // iconv works in batches, and repeats one that does not fit.
+      block_.resize(std::max(block_.size(), std::min(4 * bytes.size() + 4, kLargestBlock)));
       char* input = const_cast<char*>(bytes.data());
-      char* output = block.data();
+      char* output = block_.data();
       std::size_t left = bytes.size();
-      std::size_t room = block.size();
+      std::size_t room = block_.size();
       is_full = iconv(handle_, &input, &left, &output, &room) == SIZE_MAX && errno == E2BIG;
-      result.append(block.data(), output);
+      result.append(block_.data(), output);
       bytes.remove_prefix(bytes.size() - left);
     }
   }
 
  private:
+  static constexpr std::size_t kLargestBlock = std::size_t{256} << 10;
+
   iconv_t handle_;
+  std::string block_;
 };
 
 /// Any run of CRs before an LF is part of it, as in a file that was converted for Windows twice.
 void unify_line_ends(std::string& text) {
+  if (text.find('\r') == std::string::npos) return;
   std::size_t size = 0;
   std::size_t returns = 0;
   for (const char byte : text) {

@@ -92,7 +92,10 @@ void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcep
 template <class Take>
 void* Arena::supply(const JSMallocState& state, std::size_t more, Take take) noexcept {
   Arena& arena = *static_cast<Arena*>(state.opaque);
-  if (!arena.can_grow_by(more)) arena.raise_alarm(more);
+  const bool may_need_malloc = more > kLargestSmall || arena.unused_size_ < kGrain + kLargestSmall;
+  if (!arena.share_.has_room(more) || (may_need_malloc && !arena.can_hold(more))) {
+    arena.raise_alarm(more);
+  }
   void* block = nullptr;
   {
     const Inside ours(nullptr);
@@ -103,7 +106,7 @@ void* Arena::supply(const JSMallocState& state, std::size_t more, Take take) noe
 }
 
 // The engine reads the state's totals to decide when to collect garbage.
-void* Arena::take(JSMallocState& state, std::size_t size) noexcept {
+inline void* Arena::take(JSMallocState& state, std::size_t size) noexcept {
   void* block = nullptr;
   if (size <= kLargestSmall) {
     block = take_small(size);

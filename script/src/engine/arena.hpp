@@ -67,7 +67,7 @@ class Arena {
   template <class Take>
   static void* supply(const JSMallocState& state, std::size_t more, Take take) noexcept;
   /// Like malloc and realloc, for a rounded size. They give null only if the system does.
-  void* take(JSMallocState& state, std::size_t size) noexcept;
+  [[gnu::always_inline]] inline void* take(JSMallocState& state, std::size_t size) noexcept;
   void* retake(JSMallocState& state, void* block, std::size_t size) noexcept;
   void* take_small(std::size_t size) noexcept;
   /// Like realloc, for memory that the destructor frees.

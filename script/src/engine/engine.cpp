@@ -205,12 +205,26 @@ std::vector<std::string> Engine::names_declared_by(const std::string& text) {
     return names;
   };
   for (const std::string& name : list()) global.remove(name);
+  const std::vector<std::string> permanent = list();  // such as NaN
   const std::string cut_short = "throw 0;" + text;
   enter([&] { return JS_Eval(scratch, cut_short.c_str(), cut_short.size(), kOwnFile, 0); });
   take_exception();
   std::vector<std::string> names = list();
   JS_FreeContext(scratch);
+  std::erase_if(names, [&](const auto& name) { return std::ranges::count(permanent, name) > 0; });
   std::ranges::sort(names);
+  return names;
+}
+
+// Only a declaration makes a property of the global object that cannot be removed.
+std::vector<std::string> Engine::variables_with_functions() {
+  const Value object = global();
+  const Keys keys(object, JS_GPN_ENUM_ONLY);
+  std::vector<std::string> names;
+  for (const JSPropertyEnum& key : keys.all()) {
+    const std::optional<Value> value = object.get_data(key.atom, JS_PROP_CONFIGURABLE);
+    if (value && value->is_function()) names.push_back(keys.name(key.atom).to_string());
+  }
   return names;
 }
 

@@ -85,8 +85,9 @@ class Value {
 
   [[nodiscard]] Value get(const char* name) const;
   [[nodiscard]] Value get(JSAtom key) const;
-  /// An own property's value. Nothing for an accessor, which is not called.
-  [[nodiscard]] std::optional<Value> get_data(JSAtom key) const;
+  /// An own property's value. Nothing for an accessor, which is not called, or for a property
+  /// with any of the `unwanted` flags.
+  [[nodiscard]] std::optional<Value> get_data(JSAtom key, int unwanted = 0) const;
   [[nodiscard]] Value at(std::uint32_t index) const;
   [[nodiscard]] std::uint32_t length() const;
 
@@ -279,6 +280,9 @@ class Engine {
   [[nodiscard]] std::optional<Value> try_evaluate(const std::string& text);
   /// The names that a program's `var` and function declarations would make global, in order.
   [[nodiscard]] std::vector<std::string> names_declared_by(const std::string& text);
+
+  /// The global names that `var` or `function` has declared, and that now hold functions.
+  [[nodiscard]] std::vector<std::string> variables_with_functions();
 
   /// Whether a promise job waits, or a rejection that nobody has handled.
   [[nodiscard]] bool has_jobs() const noexcept {

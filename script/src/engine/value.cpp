@@ -45,7 +45,10 @@ std::string Value::to_string() const {
   std::size_t size = 0;
   const auto convert = [&] { return JS_ToCStringLen(context, &size, raw_); };
   const auto free = [context](const char* text) { JS_FreeCString(context, text); };
-  const std::unique_ptr<const char, decltype(free)> text(engine_->enter(convert), free);
+  // A string that is still in pieces may be far longer than the memory that it takes.
+  const bool is_simple = JS_VALUE_GET_TAG(raw_) == JS_TAG_STRING;
+  const std::unique_ptr<const char, decltype(free)> text(
+      is_simple ? convert() : engine_->enter(convert), free);
   if (!text) throw Thrown{};
   return {text.get(), size};
 }
@@ -78,14 +81,14 @@ Value Value::get(JSAtom key) const {
   return {*engine_, engine_->enter([&] { return JS_GetProperty(engine_->context(), raw_, key); })};
 }
 
-std::optional<Value> Value::get_data(JSAtom key) const {
+std::optional<Value> Value::get_data(JSAtom key, int unwanted) const {
   JSPropertyDescriptor found{};
   const auto find = [&] { return JS_GetOwnProperty(engine_->context(), &found, raw_, key); };
   if (checked(engine_->enter(find)) == 0) return std::nullopt;
   const Value getter(*engine_, found.getter);
   const Value setter(*engine_, found.setter);
   Value value(*engine_, found.value);
-  if ((found.flags & JS_PROP_GETSET) != 0) return std::nullopt;
+  if ((found.flags & (JS_PROP_GETSET | unwanted)) != 0) return std::nullopt;
   return value;
 }
 

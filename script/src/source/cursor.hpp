@@ -30,7 +30,9 @@ class Cursor {
   [[nodiscard]] std::size_t place() const noexcept { return place_; }
   /// Where the next token begins.
   [[nodiscard]] std::size_t next() const {
-    return std::min(code_.find_first_not_of(kSpace, place_), code_.size());
+    std::size_t at = place_;
+    while (at < code_.size() && (code_[at] == ' ' || code_[at] == '\n')) ++at;
+    return at;
   }
   [[nodiscard]] bool at_end() const { return next() == code_.size(); }
   /// Whether the next token is on a later line.

@@ -3,12 +3,20 @@
 #include "source/thread_code.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "source/cursor.hpp"
 #include "source/guesses.hpp"
 
 namespace sinew::js {
 namespace {
+
+/// 1 for an opening bracket, and -1 for a closing one.
+int nesting_of(std::string_view token) {
+  const char sign = token.empty() ? ' ' : token.front();
+  if (sign == '(' || sign == '[' || sign == '{') return 1;
+  return sign == ')' || sign == ']' || sign == '}' ? -1 : 0;
+}
 
 bool declares_function(Cursor rest) {
   std::string_view word = rest.take_word();
@@ -26,8 +34,9 @@ bool is_closing_main(Cursor rest) {
 /// Whether a statement could end with `token`, which is in no brackets, and have `rest` after it.
 bool may_end_statement(std::string_view token, const Cursor& rest, bool is_function) {
   const std::string_view next = rest.peek();
+  if (token == "}" && is_function) return true;
   if (is_one_of(next, {"else", "catch", "finally", "in", "instanceof"})) return false;
-  if (token == ";" || (token == "}" && is_function)) return true;
+  if (token == ";") return true;
   return is_word(next) && token != "," && (token == "}" || rest.at_line_end());
 }
 
@@ -35,10 +44,45 @@ bool may_end_statement(std::string_view token, const Cursor& rest, bool is_funct
 void take_to_possible_end(Cursor& rest, bool is_function) {
   for (int depth = 0; !rest.at_end();) {
     const std::string_view token = rest.take_token();
-    if (is_one_of(token, {"(", "[", "{"})) ++depth;
-    if (is_one_of(token, {")", "]", "}"})) --depth;
+    depth += nesting_of(token);
     if (depth == 0 && may_end_statement(token, rest, is_function)) return;
   }
+}
+
+/// `rest` is just after the keyword.
+void take_function(Cursor& rest) {
+  rest.take("*");
+  rest.take_word();
+  rest.take_parameters();
+  for (int depth = 0; !rest.at_end();) {
+    depth += nesting_of(rest.take_token());
+    if (depth == 0) return;
+  }
+}
+
+/// Whether this is a whole declaration that reads no variable and makes no call, such as
+/// `var a = [1], f = function () {};`. It cannot go differently in another thread.
+bool is_inert(std::string_view statement) {
+  Cursor rest(statement, 0);
+  if (!statement.ends_with(';') || !is_one_of(rest.take_word(), {"var", "let", "const"})) {
+    return false;
+  }
+  int depth = 0;
+  for (bool declares = true; !rest.at_end();) {
+    const std::string_view token = rest.take_token();
+    if (token == "function") {
+      take_function(rest);
+    } else if (is_word(token)) {
+      const bool is_literal = (token[0] >= '0' && token[0] <= '9') ||
+                              is_one_of(token, {"true", "false", "null"}) || rest.peek() == ":";
+      if (!declares && !is_literal) return false;
+    } else if (is_one_of(token, {"(", "`", "?"})) {
+      return false;
+    }
+    depth += nesting_of(token);
+    declares = depth == 0 && token == ",";
+  }
+  return true;
 }
 
 class Splitter {
@@ -47,45 +91,50 @@ class Splitter {
       : engine_(engine),
         file_(file),
         code_(file.program.code),
+        rest_(code_, 0),
         head_(file.is_strict ? "'use strict';" : ";"),
         declarations_(head_) {
     for (const Edit& edit : file.edits) edits_.emplace(edit.place, edit);
+    for (const char* const keyword : {"let", "const"}) {
+      for (const Edit& edit : outermost_as_var(keyword, file.program.code)) {
+        if (edits_.contains(edit.place)) continue;
+        edits_.emplace(edit.place, edit);
+        lexical_.insert(edit.place);
+      }
+    }
   }
 
   ThreadCode split() && {
-    std::vector<std::string> names = declared_names();
-    made_.variables = make_vars_of("let", names);
-    made_.constants = make_vars_of("const", names);
-    for (Cursor rest(code_, 0); !rest.at_end() && !is_closing_main(rest);) take_statement(rest);
-    for (const std::string& name : names) declarations_ += "var " + name + ';';
+    while (!rest_.at_end() && !is_closing_main(rest_)) {
+      declares_function(rest_) ? take_function_declaration() : take_statement();
+    }
+    // The other variables come with the starter's values.
+    for (const std::string& name : engine_.variables_with_functions()) {
+      declarations_ += "var " + name + ';';
+    }
     made_.declarations = engine_.serialize(engine_.compile(declarations_, file_.name));
+    if (!lets_.empty()) made_.variables = engine_.names_declared_by(lets_);
+    if (!consts_.empty()) made_.constants = engine_.names_declared_by(consts_);
+    for (ThreadCode::Statement& statement : made_.statements) {
+      std::erase_if(statement.constants, [this](const std::string& name) {
+        return !std::ranges::binary_search(made_.constants, name);
+      });
+    }
     return std::move(made_);
   }
 
  private:
-  [[nodiscard]] std::string text_of(std::size_t begin, std::size_t end) const {
+  /// From `begin` to what has been taken.
+  [[nodiscard]] std::string_view code_from(std::size_t begin) const {
+    return code_.substr(begin, rest_.place() - begin);
+  }
+  [[nodiscard]] std::string text_from(std::size_t begin) const {
     std::vector<Edit> edits;
-    for (auto at = edits_.lower_bound(begin); at != edits_.lower_bound(end); ++at) {
+    const auto end = edits_.lower_bound(rest_.place());
+    for (auto at = edits_.lower_bound(begin); at != end; ++at) {
       edits.emplace_back(at->second).place -= begin;
     }
-    return edited(std::string_view(file_.program.text).substr(begin, end - begin), edits);
-  }
-
-  std::vector<std::string> declared_names() {
-    return engine_.names_declared_by(text_of(0, code_.size()));
-  }
-
-  /// Gives the names that this adds to `names`.
-  std::vector<std::string> make_vars_of(std::string_view keyword, std::vector<std::string>& names) {
-    const std::size_t before = edits_.size();
-    for (const Edit& edit : outermost_as_var(keyword, file_.program.code)) {
-      if (!edits_.contains(edit.place)) edits_.emplace(edit.place, edit);
-    }
-    std::vector<std::string> added;
-    if (edits_.size() == before) return added;
-    const std::vector<std::string> old_names = std::exchange(names, declared_names());
-    std::ranges::set_difference(names, old_names, std::back_inserter(added));
-    return added;
+    return edited(std::string_view(file_.program.text).substr(begin, rest_.place() - begin), edits);
   }
 
   /// For places in ascending order.
@@ -94,61 +143,77 @@ class Splitter {
     return line_ += static_cast<int>(std::ranges::count(code_.substr(from, place - from), '\n'));
   }
 
-  // Past the bound on parsing, the rest of the file counts as one statement.
-  void take_statement(Cursor& rest) {
-    const std::size_t begin = rest.next();
-    const int first_line = line_at(begin);
-    bool is_function = declares_function(rest);
-    std::optional<Value> compiled;
-    std::string text;
-    while (!compiled) {
-      take_to_possible_end(rest, is_function);
-      if (bytes_parsed_ > kMostBytesToParse) {
-        rest = Cursor(code_, code_.size());
-        is_function = false;
-      }
-      text = text_of(begin, rest.place());
-      // Only the lines of functions are ever reported, and line ends take time to parse.
-      const bool needs_line = !is_function && text.find_first_of("{>") != std::string::npos;
-      const auto lines = static_cast<std::size_t>(needs_line ? first_line - 1 : 0);
-      const std::string script = head_ + std::string(lines, '\n') + text;
-      bytes_parsed_ += script.size();
-      compiled = rest.at_end() ? engine_.compile(script, file_.name)
-                               : engine_.try_compile(script, file_.name);
-    }
-    const int last_line = line_at(rest.place());
-    if (is_function) {
-      declarations_.append(static_cast<std::size_t>(first_line - declarations_line_), '\n') += text;
-      declarations_line_ = last_line;
-      return;
-    }
-    made_.statements.push_back({engine_.serialize(*compiled), first_line, last_line,
-                                constants_in(code_.substr(begin, rest.place() - begin))});
+  void take_function_declaration() {
+    const std::size_t begin = rest_.next();
+    declarations_.append(static_cast<std::size_t>(line_at(begin) - declarations_line_), '\n');
+    take_to_possible_end(rest_, true);
+    declarations_ += text_from(begin);
+    declarations_line_ = line_at(rest_.place());
   }
 
-  [[nodiscard]] std::vector<std::string> constants_in(std::string_view statement) const {
-    std::vector<std::string> found;
-    Cursor rest(statement, 0);
-    if (rest.take_word() != "const") return found;
-    while (!rest.at_end()) {
-      const std::string_view token = rest.take_token();
-      if (std::ranges::binary_search(made_.constants, token, std::less<>())) {
-        found.emplace_back(token);
+  // Each script costs every thread time, so inert statements go in that of the next one.
+  void take_statement() {
+    ThreadCode::Statement statement{};
+    const std::size_t begin = rest_.next();
+    const auto lines_before = static_cast<std::size_t>(line_at(begin) - 1);
+    std::size_t last = begin;  // where the last statement of the script begins
+    take_to_possible_end(rest_, false);
+    while (is_inert(code_from(last)) && !rest_.at_end() && !declares_function(rest_) &&
+           !is_closing_main(rest_)) {
+      note_lexical(last, statement);
+      last = rest_.next();
+      take_to_possible_end(rest_, false);
+    }
+    statement.first_line = line_at(last);
+    statement.bytecode = engine_.serialize(compile_to_an_end(begin, lines_before));
+    statement.last_line = line_at(rest_.place());
+    note_lexical(last, statement);
+    made_.statements.push_back(std::move(statement));
+  }
+
+  // Past the bound on parsing, the rest of the file counts as one statement.
+  Value compile_to_an_end(std::size_t begin, std::size_t lines_before) {
+    for (;; take_to_possible_end(rest_, false)) {
+      if (bytes_parsed_ > kMostBytesToParse) rest_ = Cursor(code_, code_.size());
+      const std::string text = text_from(begin);
+      // Only the lines of functions are ever reported, and line ends take time to parse.
+      const bool may_hold_function = text.find_first_of("{>") != std::string::npos;
+      const std::string script =
+          head_ + std::string(may_hold_function ? lines_before : 0, '\n') + text;
+      bytes_parsed_ += script.size();
+      if (rest_.at_end()) return engine_.compile(script, file_.name);
+      if (std::optional<Value> code = engine_.try_compile(script, file_.name)) return *code;
+    }
+  }
+
+  void note_lexical(std::size_t begin, ThreadCode::Statement& statement) {
+    if (!lexical_.contains(begin)) return;
+    Cursor words(code_from(begin), 0);
+    const bool is_constant = words.take_word() == "const";
+    (is_constant ? consts_ : lets_) += text_from(begin) + "\n;";
+    while (is_constant && !words.at_end()) {
+      const std::string_view token = words.take_token();
+      if (is_word(token) && is_one_of(words.peek(), {"=", ",", "]", "}"})) {
+        statement.constants.emplace_back(token);
       }
     }
-    return found;
   }
 
   Engine& engine_;
   const MarkedFile& file_;
   const std::string_view code_;
+  Cursor rest_;
   const std::string head_;  // of each script
   std::multimap<std::size_t, Edit> edits_;
+  std::set<std::size_t> lexical_;  // the places of those that make a `var`
   std::size_t bytes_parsed_ = 0;
   std::size_t counted_to_ = 0;
   int line_ = 1;  // there
   std::string declarations_;
   int declarations_line_ = 1;  // at their end
+  // The text of the statements that were such declarations.
+  std::string lets_;
+  std::string consts_;
   ThreadCode made_;
 };
 

@@ -17,6 +17,7 @@ struct ThreadCode {
     std::vector<std::string> constants{};
   };
 
+  /// `engine` must have begun to run the file.
   [[nodiscard]] static ThreadCode of(Engine& engine, const MarkedFile& file);
 
   /// Bytecode that declares the file's functions and variables.
