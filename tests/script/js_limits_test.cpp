@@ -68,6 +68,8 @@ VIRTUAL_TEST(Pace, EveryCallOfTheHostCostsTime) {
   for (const auto& [call, most] : {std::pair{"script.readAll('absent')", 40},
                                    {"script.system('true')", 40},
                                    {"gc()", 40},
+                                   {"try { include('absent') } catch (e) {}", 40},
+                                   {"try { script.wait() } catch (e) {}", 400},
                                    {"print()", 400},
                                    {"Threading.receiveMessage(false)", 40'000}}) {
     const std::string output =

@@ -24,6 +24,8 @@ constexpr Duration kCallCost = 250ns;
 constexpr Duration kDeviceCallCost = 10us;
 /// So a loop that only prints gives 40,000 lines in its first second.
 constexpr Duration kPrintCost = 25us;
+/// Unwinding from a call that has failed is as slow.
+constexpr Duration kFailureCost = 25us;
 
 /// Sets a variable for as long as this exists.
 template <class T>
@@ -114,6 +116,8 @@ Value Session::dispatch(const Call& call) {
       return session.dispatch_in_pass(*pass, call);
     top_level->note_host_call();
   }
+  // Before the call, which may throw.
+  if (session.pace_.owes_a_turn()) session.take_turn();
   const bool virtual_time = session.shared_->virtual_time;
   const TimePoint before = virtual_time ? now() : TimePoint();
   Value result = session.invoke(call);
@@ -122,7 +126,6 @@ Value Session::dispatch(const Call& call) {
     call.engine.note_progress();
   } else if (virtual_time) {
     session.pace_.owe(call.host.member->port != nullptr ? kDeviceCallCost : kCallCost);
-    if (session.pace_.owes_a_turn()) session.take_turn();
   }
   // A loop that polls a device comes to an interrupt only every few seconds.
   if (session.takes_signals()) session.run_handlers();
@@ -136,6 +139,7 @@ Value Session::invoke(const Call& call) try {
     throw_if_cancelled();
     return result;
   } catch (...) {
+    pace_.owe(kFailureCost);
     throw_if_cancelled();
     throw;
   }
