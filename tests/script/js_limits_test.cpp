@@ -51,10 +51,14 @@ TASK_TEST(Stalls, CallsThatTakeTurnsKeepTheirResults) {
             "true\ntrue\ntrue\n");
 }
 
-// Most of this call is in localtime_r(), whose lock the other thread needs too.
+// The padding keeps interrupts apart, so that the calls are preempted. Their dates take the lock of
+// localtime_r().
 TASK_TEST(Stalls, NoThreadIsSwitchedOutWhileTheCLibraryHoldsALock) {
   EXPECT_EQ(run_js(R"(
-    function work() { Array(3e4).fill(Object.assign(new Date(), {toString: Date.prototype.getHours})).join() }
+    function work() {
+      var date = Object.assign(new Date(), {toString: Date.prototype.getHours});
+      Array(4000).fill(Array(2000).fill('').map((pad, i) => i % 80 ? pad : date)).join();
+    }
     function main() {
       for (var n = 0; n < 3; n++) Threading.startThread(n, work);
       while (n--) Threading.joinThread(n);
