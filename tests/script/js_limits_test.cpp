@@ -1,10 +1,31 @@
 // JavaScript that would take all the memory, or all the time.
+#include <ctime>
+#include <mutex>
 #include <sinew/sinew.hpp>
 
+#include "engine/preemption.hpp"
 #include "js_rig.hpp"
 #include "memory.hpp"
 #include "session/pace.hpp"
 #include "support/probes.hpp"
+
+namespace {
+
+std::atomic<int> localtime_calls{0};
+std::atomic<bool> localtime_was_preemptible{false};
+
+}  // namespace
+
+/// Stands in for the C library's, to see how the engine gets here.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the library's are reserved
+extern "C" std::tm* localtime_r(const std::time_t* time, std::tm* fields) noexcept {
+  ++localtime_calls;
+  if (sinew::js::Inside::current() != nullptr) localtime_was_preemptible = true;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const std::tm* const result = std::localtime(time);  // NOLINT(concurrency-mt-unsafe): locked
+  return result != nullptr ? &(*fields = *result) : nullptr;
+}
 
 namespace sinew::test {
 namespace {
@@ -51,21 +72,11 @@ TASK_TEST(Stalls, CallsThatTakeTurnsKeepTheirResults) {
             "true\ntrue\ntrue\n");
 }
 
-// The padding keeps interrupts apart, so that the calls are preempted. Their dates take the lock of
-// localtime_r().
-TASK_TEST(Stalls, NoThreadIsSwitchedOutWhileTheCLibraryHoldsALock) {
-  EXPECT_EQ(run_js(R"(
-    function work() {
-      var date = Object.assign(new Date(), {toString: Date.prototype.getHours});
-      Array(4000).fill(Array(2000).fill('').map((pad, i) => i % 80 ? pad : date)).join();
-    }
-    function main() {
-      for (var n = 0; n < 3; n++) Threading.startThread(n, work);
-      while (n--) Threading.joinThread(n);
-      print('done');
-    })",
-                   {}),
-            "done\n");
+VIRTUAL_TEST(Stalls, TheEngineDoesNotCountAsInControlWhileTheCLibraryHoldsALock) {
+  const int before = localtime_calls;
+  EXPECT_EQ(run_js("print(new Date(2020, 5, 7, 12).getHours())"), "12\n");
+  EXPECT_GT(localtime_calls, before);
+  EXPECT_FALSE(localtime_was_preemptible);
 }
 
 VIRTUAL_TEST(Pace, EveryCallOfTheHostCostsTime) {

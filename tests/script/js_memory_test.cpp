@@ -43,6 +43,18 @@ VIRTUAL_TEST(JsMemory, ALeakEndsTheProgramWithAnErrorAtAnyLimit) {
   }
 }
 
+VIRTUAL_TEST(JsMemory, ThreadsThatLeakTogetherEndTheProgramToo) {
+  for (std::size_t limit = 1500 << 10; limit < 2500 << 10; limit += 99'000) {
+    EXPECT_CONTAINS(run_js(R"(
+      const table = {};
+      function leak(n) { for (var log = [];; script.wait(1)) log.push(Array(n).fill().map(Object)) }
+      for (var n = 300; n < 303; n++) Threading.startThread(n, leak, table[n] = n);
+      script.repeat(1, () => table[n++] = new Error))",
+                           {.memory_limit = limit}),
+                    "out of memory");
+  }
+}
+
 VIRTUAL_TEST(JsMemory, AProgramCannotActOnceItHasPassedTheLimit) {
   EXPECT_EQ(first_line(run_js("\ntry { var all = new ArrayBuffer(5e6) } finally { print('on') }",
                               {.memory_limit = 4 << 20})),

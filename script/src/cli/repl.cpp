@@ -75,9 +75,13 @@ class Prompt {
     Reply error;
     while (const std::optional<std::string> line = editor_.read(text.empty() ? "> " : "... ")) {
       text += *line + '\n';
-      const js::Source source(name, text);
-      error = evaluate(runner_, source, options_);
-      if (error && is_unfinished(*error, source)) continue;
+      try {
+        const js::Source source(name, text, options_.encoding);
+        error = evaluate(runner_, source, options_);
+        if (error && is_unfinished(*error, source)) continue;
+      } catch (const hal::InputError& refusal) {
+        error = {script::Ending::failed, refusal.what()};
+      }
       if (error) complain(*error);
       return true;
     }

@@ -38,7 +38,7 @@ void DefinitionPass::declare() {
   for (const auto* const names : {&code_.variables, &code_.constants}) {
     for (const std::string& name : *names) session_.define(name, engine_.undefined());
   }
-  globals_->restore_globals(session_.hosts());
+  globals_.restore_globals(session_.hosts());
   for (const std::string& name : code_.constants) constants_.define(name, global.get(name.c_str()));
   engine_.run(engine_.deserialize(code_.declarations));
 }
@@ -89,7 +89,7 @@ void DefinitionPass::conclude_statement() {
 
 void DefinitionPass::take_starters_data() {
   needs_starters_data_ = true;
-  merge(globals_->restore(session_.hosts()));
+  merge(globals_.restore(session_.hosts()));
 }
 
 // What the program has defined for its objects may throw, and a list may be too long to follow.
@@ -112,7 +112,7 @@ void DefinitionPass::finish() {
     merge(constants_);
   }
   has_ended_ = true;
-  globals_.reset();
+  const Copy released = std::move(globals_);
   constants_ = engine_.undefined();
   readings_.clear();
   if (code_.variables.empty() && code_.constants.empty()) return;

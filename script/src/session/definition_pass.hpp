@@ -56,7 +56,7 @@ class DefinitionPass {
   const Merger merger_;
   const int last_line_;
   const std::function<void()> go_on_on_top_;
-  std::optional<Copy> globals_;
+  Copy globals_;
   /// An object with the starter's constants.
   Value constants_;
 

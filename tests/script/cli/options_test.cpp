@@ -149,6 +149,31 @@ PLAIN_TEST(Encoding, AppliesToAWorldThatDeclaresNone) {
   EXPECT_TRUE(holds(folder.read("r.json"), "да")) << folder.read("r.json");
 }
 
+PLAIN_TEST(Encoding, AppliesToThePromptWhichOutlastsBadBytes) {
+  const std::string input = "print('\xE4\xE0')\nprint(2)\n";
+  EXPECT_EQ(run_child({SINEW_PROGRAM, "repl", "--encoding", "cp1251"}, {.input = input}).out,
+            "да\n2\n");
+  const ChildResult refused = run_child({SINEW_PROGRAM, "repl"}, {.input = input});
+  EXPECT_EQ(refused.out, "2\n");
+  EXPECT_TRUE(holds(refused.err, "--encoding")) << refused;
+}
+
+PLAIN_TEST(Units, CanBeTheBoards) {
+  const std::string turn =
+      "brick.motor(M3).setPower(50); script.wait(500); "
+      "print(Math.sign(brick.gyroscope().read()[2]))";
+  EXPECT_EQ(std::stoi(run_text(turn, {"--units", "board"}).out) * std::stoi(run_text(turn).out),
+            -1);
+}
+
+PLAIN_TEST(Photos, ComeFromAFolderThatHasSome) {
+  const Folder folder;
+  const std::string look = "print(getPhoto().length)";
+  EXPECT_EQ(run_in(folder, look, {"--photos", "."}).status, 2);
+  ASSERT_EQ(run_in(folder, "", {"--picture", "a.png"}).status, 0);
+  EXPECT_EQ(run_in(folder, look, {"--photos", "."}).out, "19200\n");
+}
+
 PLAIN_TEST(Clock, OfTheSimulatorStartsAtZero) {
   EXPECT_EQ(run_text("print([script.time(), Date.now()])").out, "[0, 0]\n");
   EXPECT_EQ(run_text("print(script.time() < 1e9)", {"--realtime"}).out, "true\n");
