@@ -27,8 +27,8 @@ VIRTUAL_TEST(Habits, HostObjectsTakeNewPropertiesAndMethods) {
             "waits\nleft10\n");
 }
 
-VIRTUAL_TEST(Habits, ByteOrderMarksAreDroppedAnywhere) {
-  EXPECT_EQ(run_js("var ab = 'c\uFEFFd'; print(a\uFEFFb.length)"), "2\n");
+VIRTUAL_TEST(Habits, AByteOrderMarkInsideANameIsDropped) {
+  EXPECT_EQ(run_js("var ab = 'c\uFEFFd'; print(a\uFEFFb.length)"), "3\n");
 }
 
 VIRTUAL_TEST(Habits, StringsCanBeFormatted) {

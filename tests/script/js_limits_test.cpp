@@ -1,10 +1,31 @@
 // JavaScript that would take all the memory, or all the time.
+#include <ctime>
+#include <mutex>
 #include <sinew/sinew.hpp>
 
+#include "engine/preemption.hpp"
 #include "js_rig.hpp"
 #include "memory.hpp"
 #include "session/pace.hpp"
 #include "support/probes.hpp"
+
+namespace {
+
+std::atomic<int> localtime_calls{0};
+std::atomic<bool> localtime_was_preemptible{false};
+
+}  // namespace
+
+/// Stands in for the C library's, to see how the engine gets here.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the library's are reserved
+extern "C" std::tm* localtime_r(const std::time_t* time, std::tm* fields) noexcept {
+  ++localtime_calls;
+  if (sinew::js::Inside::current() != nullptr) localtime_was_preemptible = true;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const std::tm* const result = std::localtime(time);  // NOLINT(concurrency-mt-unsafe): locked
+  return result != nullptr ? &(*fields = *result) : nullptr;
+}
 
 namespace sinew::test {
 namespace {
@@ -49,6 +70,34 @@ TASK_TEST(Stalls, CallsThatTakeTurnsKeepTheirResults) {
     })",
                    {}),
             "true\ntrue\ntrue\n");
+}
+
+VIRTUAL_TEST(Stalls, TheEngineDoesNotCountAsInControlWhileTheCLibraryHoldsALock) {
+  const int before = localtime_calls;
+  EXPECT_EQ(run_js("print(new Date(2020, 5, 7, 12).getHours())"), "12\n");
+  EXPECT_GT(localtime_calls, before);
+  EXPECT_FALSE(localtime_was_preemptible);
+}
+
+VIRTUAL_TEST(Pace, EveryCallOfTheHostCostsTime) {
+  for (const auto& [call, most] : {std::pair{"script.readAll('absent')", 40},
+                                   {"script.system('true')", 40},
+                                   {"gc()", 40},
+                                   {"try { include('absent') } catch (e) {}", 40},
+                                   {"try { script.wait() } catch (e) {}", 400},
+                                   {"print()", 400},
+                                   {"Threading.receiveMessage(false)", 40'000}}) {
+    const std::string output =
+        run_js("for (var n = 0; script.time() < 10; n++)" + std::string(call) + "; throw n");
+    EXPECT_LE(std::stoi(output.substr(output.find("exception: ") + 11)), most) << call;
+  }
+}
+
+VIRTUAL_TEST(JsLimits, WhatAProgramPrintsHasALimit) {
+  const std::string report =
+      run_js("print('abc'); script.sendMessage('d'); print('e')", {.print_limit = 7});
+  EXPECT_TRUE(report.starts_with("abc\nd\np.js:1: ")) << report;
+  EXPECT_CONTAINS(report, "the program has printed too much; the limit is 7 bytes");
 }
 
 // Without an engine, whose interrupts would take seconds to come this often.

@@ -1,10 +1,13 @@
 #include "trik/configuration.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <sinew/hal/device.hpp>
 #include <sinew/hal/trik.hpp>
 
 #include "input/text.hpp"
+#include "trik/conversions.hpp"
 #include "trik/text.hpp"
 
 namespace sinew::hal::trik {
@@ -36,6 +39,10 @@ pugi::xml_node only_child(const XmlFile& file, const char* name) {
     file.refuse(second, "appears a second time; the first is at " + file.place(first));
   }
   return first;
+}
+
+XmlFile load_file(const std::string& path, const Encoding& encoding) {
+  return {read_input_file(path, kLimitInMib), path, encoding};
 }
 
 void require_config(const XmlFile& file) {
@@ -114,11 +121,16 @@ const Settings::Element* Settings::find(const char* name) const noexcept {
   return found != elements_.end() ? &*found : nullptr;
 }
 
-Configuration::Configuration(const std::string& folder)
-    : system_text_(read_input_file(folder + kSystemFile, kLimitInMib)),
-      model_text_(read_input_file(folder + kModelFile, kLimitInMib)),
-      system_(system_text_, folder + kSystemFile),
-      model_(model_text_, folder + kModelFile) {
+Servo::Range servo_range(const Settings& settings) {
+  constexpr int kLargest = LinearScale::kLargest;
+  constexpr Servo::Range kUsual;
+  const int min = settings.integer("controlMin", -kLargest, kLargest - 1, kUsual.min);
+  return {min, settings.integer("controlMax", min + 1, kLargest, kUsual.max)};
+}
+
+Configuration::Configuration(const std::string& folder, const Encoding& encoding)
+    : system_(load_file(folder + kSystemFile, encoding)),
+      model_(load_file(folder + kModelFile, encoding)) {
   require_config(system_);
   require_config(model_);
   classes_ = section("deviceClasses");
@@ -216,14 +228,30 @@ Settings Configuration::resolve(const std::string& port, const std::string& type
 
 namespace sinew::hal {
 
-std::map<std::string, std::string> load_trik_model(const std::string& folder) {
-  const std::string path = folder + trik::kModelFile;
-  const std::string text = read_input_file(path, trik::kLimitInMib);
-  const XmlFile model(text, path);
+std::map<std::string, std::string> load_trik_model(const std::string& folder,
+                                                   const Encoding& encoding) {
+  const XmlFile model = trik::load_file(folder + trik::kModelFile, encoding);
   trik::require_config(model);
   std::map<std::string, std::string> types;
   for (const pugi::xml_node device : trik::plugged_in(model)) {
     types.emplace(device.parent().name(), device.name());
+  }
+  return types;
+}
+
+std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& folder,
+                                                          const Encoding& encoding) {
+  const std::string path = folder + trik::kSystemFile;
+  if (access(path.c_str(), F_OK) != 0) return {};
+  const XmlFile system = trik::load_file(path, encoding);
+  trik::require_config(system);
+  constexpr const char* kClass = "servoMotor";
+  const pugi::xml_node defaults = system.root().child("deviceClasses").child(kClass);
+  std::map<std::string, Servo::Range> types;
+  for (const pugi::xml_node type : trik::elements_in(system.root().child("deviceTypes"))) {
+    if (trik::value_of(type, "class") != kClass) continue;
+    types[type.name()] =
+        trik::servo_range({"", type.name(), kClass, {{&system, type}, {&system, defaults}}});
   }
   return types;
 }

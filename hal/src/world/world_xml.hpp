@@ -13,7 +13,7 @@ namespace sinew::hal::sim {
 class WorldXml : public XmlFile {
  public:
   /// Refuses a file that holds no world.
-  WorldXml(std::string_view text, std::string_view name);
+  WorldXml(std::string_view text, std::string_view name, const Encoding& encoding);
 
   [[nodiscard]] pugi::xml_node scene() const { return root().child("world"); }
   [[nodiscard]] pugi::xml_node settings() const { return root().child("settings"); }
@@ -38,6 +38,8 @@ class WorldXml : public XmlFile {
   double unit_;
 };
 
+/// Reads where the robot starts, its size, its wheels and its sensors.
+void read_robot(const WorldXml& xml, World& world);
 /// Reads the paint and the regions.
 void read_floor(const WorldXml& xml, World& world);
 void read_pictures(const WorldXml& xml, World& world);

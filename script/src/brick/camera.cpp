@@ -61,6 +61,8 @@ constexpr auto kTracker = table<Kind>(                    //
 
 std::array<int, 3> read_cell(Session& session, ColorSensor& sensor, int row, int column) {
   const hal::ColorGrid grid = sensor.read();
+  // Studio's model has one colour, and ignores the cell.
+  if (conventions_of(session).is_studio_model) row = column = 1;
   if (row < 1 || row > grid.rows || column < 1 || column > grid.columns) {
     session.remark("the colour sensor's cells go from (1, 1) to (" + std::to_string(grid.rows) +
                    ", " + std::to_string(grid.columns) + "); any other reads as [-1, -1, -1]");
@@ -84,10 +86,18 @@ constexpr auto kSoundSensor = table<SoundSensor>(                //
     bind<stop_analyser<SoundSensor>>("stop", InPass::skipped),   //
     program_signal("stopped"));
 
+/// A program's state.
+struct LatestPhoto {
+  hal::Photo photo;
+};
+
 /// Without a camera it is empty.
 hal::Photo take_photo(Session& session) {
   const hal::Robot& robot = session.thread().robot();
-  if (auto* const camera = robot.find<hal::Camera>()) return camera->read();
+  hal::Photo& latest = session.shared().state<LatestPhoto>().photo;
+  // A new thread's top level must not use up the next of a folder of photos.
+  if (session.defining() && latest) return latest;
+  if (auto* const camera = robot.find<hal::Camera>()) return latest = camera->read();
   session.remark(robot.explain_missing<hal::Camera>() + ", so photos are empty");
   return std::make_shared<hal::Image>();
 }

@@ -24,7 +24,7 @@ bool key_was_pressed(Session& session, hal::Keys& keys, int code) {
 }
 
 int held_key(Session& session, hal::Keys& keys, std::optional<bool> waits) {
-  if (waits.value_or(true) && !session.defining()) {
+  if (waits.value_or(true) && !session.misses_input()) {
     auto changes = keys.events().subscribe();
     const hal::KeyEvent change = session.thread().serve_until([&] { return changes.receiving(); });
     // A short press may be over before this thread has its turn.
@@ -82,7 +82,11 @@ bool gamepad_is_connected(Session& session, Gamepad& gamepad) {
   return gamepad.connected() || pass_stops_polling(session);
 }
 
-void disconnect_gamepad(Gamepad& gamepad) { gamepad.report({GamepadEvent::Kind::disconnected}); }
+bool disconnect_gamepad(Gamepad& gamepad) {
+  const bool was_connected = gamepad.connected();
+  gamepad.report({GamepadEvent::Kind::disconnected});
+  return was_connected;
+}
 
 std::optional<script::Data> describe_control(const GamepadEvent::Kind& kind,
                                              const GamepadEvent& event) {

@@ -85,8 +85,9 @@ class Value {
 
   [[nodiscard]] Value get(const char* name) const;
   [[nodiscard]] Value get(JSAtom key) const;
-  /// An own property's value. Nothing for an accessor, which is not called.
-  [[nodiscard]] std::optional<Value> get_data(JSAtom key) const;
+  /// An own property's value. Nothing for an accessor, which is not called, or for a property
+  /// with any of the `unwanted` flags.
+  [[nodiscard]] std::optional<Value> get_data(JSAtom key, int unwanted = 0) const;
   [[nodiscard]] Value at(std::uint32_t index) const;
   [[nodiscard]] std::uint32_t length() const;
 
@@ -176,15 +177,17 @@ class Engine {
     std::shared_ptr<Allowance> memory;
   };
 
-  /// Both may wait, and throw to abandon the engine.
+  /// They may wait, and throw to abandon the engine.
   struct Callbacks {
-    /// Is called about every 0.25 ms of computing, and may run JavaScript. If it returns true the
-    /// engine throws an error that `catch` does not see.
-    std::function<bool()> interrupt;
+    /// Is called about every 0.25 ms of computing, and may run JavaScript.
+    std::function<void()> interrupt;
     /// Is called every few milliseconds while no interrupt comes, with the computing since the last
     /// and how much of that is new. The engine is then in the middle of a step: it must not be
     /// used.
     std::function<void(Duration length, Duration step)> stall;
+    /// Is called once the engine has passed its allowance, and must throw. Unless the engine has
+    /// been abandoned, it may be asked for the place.
+    std::function<void()> out_of_memory;
   };
 
   /// The name of code that is no part of the program, and is left out of its errors.
@@ -202,17 +205,20 @@ class Engine {
   [[nodiscard]] bool abandoned() const noexcept { return abandoned_; }
   /// For its owner's end: from here on, values are dropped without being freed one by one.
   void abandon() noexcept { abandoned_ = true; }
-  [[nodiscard]] bool ran_out_of_memory() const noexcept { return arena_.exhausted(); }
   [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
     return arena_.allowance();
   }
 
-  /// Counts the stack against the allowance. Call it before the task gives way.
-  void check_stack() { stack_.check(); }
+  /// Counts the stack against the allowance, and throws if that has been passed. Call it before the
+  /// program acts or the task gives way.
+  void check_memory() {
+    if (memory_ == Memory::exceeded) report_out_of_memory();
+    stack_.check();
+  }
   /// Says that the thread has waited, so what it computed before was no stall.
   void note_progress() noexcept { stalled_for_ = {}; }
   /// For the handler of preemption.hpp.
-  void tick(Duration step, bool may_leave);
+  void tick(Duration step);
 
   /// Makes a call into the engine. `call` must hold nothing that has a destructor.
   template <class Call>
@@ -234,7 +240,7 @@ class Engine {
     } catch (...) {
       absorb_exception();
     }
-    if (abandoned()) siglongjmp(*innermost_entry_, 1);  // enter() then does what `ours` would
+    if (abandoned()) leave();
     return JS_EXCEPTION;
   }
 
@@ -275,6 +281,9 @@ class Engine {
   /// The names that a program's `var` and function declarations would make global, in order.
   [[nodiscard]] std::vector<std::string> names_declared_by(const std::string& text);
 
+  /// The global names that `var` or `function` has declared, and that now hold functions.
+  [[nodiscard]] std::vector<std::string> variables_with_functions();
+
   /// Whether a promise job waits, or a rejection that nobody has handled.
   [[nodiscard]] bool has_jobs() const noexcept {
     return JS_IsJobPending(JS_GetRuntime(context_)) != 0 || !rejected_.empty();
@@ -289,11 +298,19 @@ class Engine {
   [[nodiscard]] Value deserialize(std::string_view bytes);
 
  private:
+  enum class Memory : std::uint8_t { enough, exceeded, reported };
+
   void enter(void (*call)(void*), void* closure);
+  /// Jumps to the innermost enter(), which undoes any `Inside` on the way.
+  [[noreturn]] void leave() noexcept { siglongjmp(*innermost_entry_, 1); }
+  void note_excess(Arena::Excess excess) noexcept;
+  void report_out_of_memory();
   void absorb_exception() noexcept;
   void track_rejection(JSValue promise, bool handled);
 
   Arena arena_;
+  const std::size_t stack_for_calls_;
+  Memory memory_ = Memory::enough;
   StackMeter stack_;
   JSContext* context_ = nullptr;
   Callbacks callbacks_;

@@ -18,6 +18,14 @@ using namespace std::chrono_literals;
 constexpr Duration kHandlerGrace = 10ms;
 /// A call that takes less virtual time than this has only yielded.
 constexpr Duration kLeastWait = 100us;
+/// What every call of the host costs in virtual time, and one of a device's members. They are
+/// about a desktop's times for Math.random() and for drawing on the display.
+constexpr Duration kCallCost = 250ns;
+constexpr Duration kDeviceCallCost = 10us;
+/// So a loop that only prints gives 40,000 lines in its first second.
+constexpr Duration kPrintCost = 25us;
+/// Unwinding from a call that has failed is as slow.
+constexpr Duration kFailureCost = 25us;
 
 /// Sets a variable for as long as this exists.
 template <class T>
@@ -54,10 +62,12 @@ Session::Session(script::Thread& thread, std::shared_ptr<Shared> shared)
       shared_(std::move(shared)),
       pace_(shared_->virtual_time),
       engine_({thread.stack_size(), shared_->memory},
-              {[this] { return interrupt(); },
-               [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); }}),
+              {[this] { interrupt(); },
+               [this](Duration length, Duration step) { pace_.take_turn_stalled(length, step); },
+               [this] { fail_for_memory(); }}),
       hosts_(*this, engine_, dispatch),
       error_constructor_(engine_.global().get("Error")),
+      function_to_string_(hosts_.function_prototype().get("toString")),
       last_throw_(engine_.undefined()),
       connections_(thread, hosts_, std::bind_front(&Session::handle, this)) {}
 
@@ -69,22 +79,53 @@ void Session::define(std::string_view name, Value value) {
 
 void Session::remark(std::string_view line) { thread_.notice(shortened(line, kLongestRemark)); }
 
-bool Session::defining() const noexcept { return top_level != nullptr && top_level->defining(); }
+void Session::print(std::string_view text) {
+  const std::uint64_t limit = shared_->options.print_limit;
+  if (text.size() > limit - shared_->printed) {
+    throw std::length_error("the program has printed too much; the limit is " +
+                            std::to_string(limit) + " bytes");
+  }
+  shared_->printed += text.size();
+  pace_.owe(kPrintCost);
+  thread_.print(text);
+}
+
+DefinitionPass* Session::pass() const noexcept {
+  return top_level != nullptr ? top_level->pass() : nullptr;
+}
+
+bool Session::defining() const noexcept { return pass() != nullptr; }
+
+bool Session::misses_input() const noexcept {
+  if (defining()) pass()->note_missed_input();
+  return defining();
+}
+
+Value Session::dispatch_in_pass(DefinitionPass& pass, const Call& call) {
+  if (std::optional<Value> known = pass.intercept(call)) return std::move(*known);
+  Value result = invoke(call);
+  pass.note_result(call, result);
+  return result;
+}
 
 Value Session::dispatch(const Call& call) {
   Session& session = call.session;
-  const Member& member = *call.host.member;
-  if (session.defining()) {
-    session.top_level->check_pass();
-    if (member.in_pass == InPass::skipped) return call.engine.undefined();
+  call.engine.check_memory();
+  if (TopLevel* const top_level = session.top_level) {
+    if (DefinitionPass* const pass = top_level->pass())
+      return session.dispatch_in_pass(*pass, call);
+    top_level->note_host_call();
   }
-  call.engine.check_stack();
+  // Before the call, which may throw.
+  if (session.pace_.owes_a_turn()) session.take_turn();
   const bool virtual_time = session.shared_->virtual_time;
   const TimePoint before = virtual_time ? now() : TimePoint();
   Value result = session.invoke(call);
   if (virtual_time && now() - before >= kLeastWait) {
-    session.pace_.spin = {};
+    session.pace_.note_wait();
     call.engine.note_progress();
+  } else if (virtual_time) {
+    session.pace_.owe(call.host.member->port != nullptr ? kDeviceCallCost : kCallCost);
   }
   // A loop that polls a device comes to an interrupt only every few seconds.
   if (session.takes_signals()) session.run_handlers();
@@ -98,6 +139,7 @@ Value Session::invoke(const Call& call) try {
     throw_if_cancelled();
     return result;
   } catch (...) {
+    pace_.owe(kFailureCost);
     throw_if_cancelled();
     throw;
   }
@@ -127,16 +169,31 @@ void Session::testify(const std::function<std::string()>& doing) {
   }
 }
 
-bool Session::interrupt() {
-  engine_.check_stack();
-  try {
-    pace_.take_turn(takes_signals() ? &thread_ : nullptr);
-  } catch (const Cancelled&) {
-    testify([] { return "computing"; });
-    throw;
-  }
+void Session::take_turn() try {
+  engine_.note_progress();
+  pace_.take_turn(takes_signals() ? &thread_ : nullptr);
+} catch (const Cancelled&) {
+  testify([] { return "computing"; });
+  throw;
+}
+
+void Session::interrupt() {
+  engine_.check_memory();
+  take_turn();
+  if (top_level != nullptr) top_level->note_interrupt();
   if (takes_signals()) run_handlers();
-  return defining() && top_level->watch_pass();
+  if (defining()) pass()->note_interrupt();
+}
+
+void Session::fail_for_memory() {
+  const Setting quiet(handler_began_, TimePoint::max());
+  Trace trace;
+  if (!engine_.abandoned()) trace = own_part(trace_of(engine_.take_exception()));
+  if (!engine_.abandoned() && trace.empty()) trace = trace_here();
+  script::Error error = error_at(trace, "RangeError: out of memory");
+  error.details.push_back("the limit is " + std::to_string(shared_->memory->limit) + " bytes");
+  thread_.fail(error);
+  throw script::Error(std::move(error));
 }
 
 bool Session::takes_signals() const noexcept {
@@ -158,7 +215,7 @@ void Session::wait(Duration length) {
 
 void Session::settle(const Value& result) {
   run_jobs();
-  engine_.check_stack();
+  engine_.check_memory();
   while (result.is_pending_promise() && thread_.has_handlers()) {
     sinew::wait(thread_.signalled());
     thread_.run_handlers();
@@ -180,6 +237,7 @@ void Session::run_jobs() {
 
 // The error is not the interrupted code's to catch, nor that of whoever wraps a direct command.
 void Session::handle(const Receiver& receiver, const script::Data& arguments) {
+  if (top_level != nullptr) top_level->note_handler();
   try {
     guard([&] {
       const Setting began(handler_began_, now());
@@ -213,13 +271,17 @@ Trace Session::own_part(Trace trace) const {
   return trace;
 }
 
+script::Error Session::error_at(const Trace& trace, const std::string& message) const {
+  script::Error error = make_error(message, trace, shared_->sources);
+  if (error.location.file.empty() && shared_->source) error.location.file = shared_->source->file();
+  return error;
+}
+
 script::Error Session::uncaught_error() {
   const Value thrown = engine_.take_exception();
   const Trace trace = trace_to(thrown);
-  if (defining()) top_level->check_pass_ended_at(trace);
   const std::string message = describe(thrown);
-  script::Error error = make_error(message, trace, shared_->sources);
-  if (error.location.file.empty() && shared_->source) error.location.file = shared_->source->file();
+  script::Error error = error_at(trace, message);
   if (message.starts_with("TypeError") && message.ends_with(" of null")) {
     error.details.insert(error.details.end(), shared_->missing_devices.begin(),
                          shared_->missing_devices.end());
@@ -228,7 +290,8 @@ script::Error Session::uncaught_error() {
     error.details.push_back("the call that failed was " + failed_call_);
   }
   if (!entry.empty()) error.details.push_back(entry);
-  if (defining()) error.details.emplace_back("while running the top level to define this thread");
+  const bool lacks_something = message.starts_with("TypeError") || message.starts_with("Reference");
+  if (top_level != nullptr && lacks_something) top_level->explain(error);
   return error;
 }
 

@@ -117,6 +117,68 @@ PLAIN_TEST(Input, ARunThatEndsWithoutItSaysSo) {
   EXPECT_FALSE(holds(run_text("script.run()").err, "awaiting"));
 }
 
+PLAIN_TEST(Encoding, AppliesToTheProgramItsInputAndItsData) {
+  const Folder folder;
+  folder.write("in.txt", "0 mail 1 \xE4\xE0\r\n");
+  folder.write("data.txt", "\xE4\xE0\r\n2");
+  const std::string text =
+      "print(['\xE4\xE0', mailbox.receive(), script.readAll('a'), script.readAll('b').length])";
+  EXPECT_EQ(run_in(folder, text,
+                   {"--encoding", "windows-1251", "--input", "in.txt", "--data", "data.txt"})
+                .out,
+            "[да, да, [да\n, 2], 2]\n");
+  for (const auto& [result, file] :
+       {std::pair{run_in(folder, text), "p.js:1: "},
+        {run_in(folder, "", {"--input", "in.txt"}), "in.txt:1: "},
+        {run_in(folder, "", {"--data", "data.txt"}), "data.txt:1: "}}) {
+    EXPECT_EQ(result.status, 2);
+    EXPECT_TRUE(result.err.starts_with(file) && holds(result.err, "--encoding")) << result;
+  }
+}
+
+PLAIN_TEST(Encoding, AppliesToAWorldThatDeclaresNone) {
+  const Folder folder;
+  folder.write("w.xml",
+               "<root><world><regions><region type='rectangle' x='-99' y='-99' width='999' "
+               "height='999' id='\xE4\xE0'/></regions></world></root>");
+  EXPECT_EQ(run_in(folder, "", {"--world", "w.xml"}).status, 2);
+  EXPECT_EQ(run_in(folder, "script.wait(99)",
+                   {"--world", "w.xml", "--encoding", "cp1251", "--report", "r.json"})
+                .status,
+            0);
+  EXPECT_TRUE(holds(folder.read("r.json"), "да")) << folder.read("r.json");
+}
+
+PLAIN_TEST(Encoding, AppliesToThePromptWhichOutlastsBadBytes) {
+  const std::string input = "print('\xE4\xE0')\nprint(2)\n";
+  EXPECT_EQ(run_child({SINEW_PROGRAM, "repl", "--encoding", "cp1251"}, {.input = input}).out,
+            "да\n2\n");
+  const ChildResult refused = run_child({SINEW_PROGRAM, "repl"}, {.input = input});
+  EXPECT_EQ(refused.out, "2\n");
+  EXPECT_TRUE(holds(refused.err, "--encoding")) << refused;
+}
+
+PLAIN_TEST(Units, CanBeTheBoards) {
+  const std::string turn =
+      "brick.motor(M3).setPower(50); script.wait(500); "
+      "print(Math.sign(brick.gyroscope().read()[2]))";
+  EXPECT_EQ(std::stoi(run_text(turn, {"--units", "board"}).out) * std::stoi(run_text(turn).out),
+            -1);
+}
+
+PLAIN_TEST(Photos, ComeFromAFolderThatHasSome) {
+  const Folder folder;
+  const std::string look = "print(getPhoto().length)";
+  EXPECT_EQ(run_in(folder, look, {"--photos", "."}).status, 2);
+  ASSERT_EQ(run_in(folder, "", {"--picture", "a.png"}).status, 0);
+  EXPECT_EQ(run_in(folder, look, {"--photos", "."}).out, "19200\n");
+}
+
+PLAIN_TEST(Clock, OfTheSimulatorStartsAtZero) {
+  EXPECT_EQ(run_text("print([script.time(), Date.now()])").out, "[0, 0]\n");
+  EXPECT_EQ(run_text("print(script.time() < 1e9)", {"--realtime"}).out, "true\n");
+}
+
 PLAIN_TEST(Wheels, CanBeOtherMotorsAndARunSaysWhenTheyAre) {
   const std::string turn = R"(
     brick.motor(M1).setPower(50);
@@ -192,6 +254,7 @@ PLAIN_TEST(Limits, EachFlagSetsOne) {
            {"--max-memory", "4", "new ArrayBuffer(5e6)"},
            {"--max-source", "1", std::string(1'100'000, ' ')},
            {"--max-output", "1", "script.writeToFile('a', 'x'.repeat(11e5))"},
+           {"--max-output", "1", "print('x'.repeat(11e5))"},
            {"--max-threads", "1", "function f() {} Threading.startThread('t', f)"},
            {"--max-messages", "1", "Threading.sendMessage('t', 1); Threading.sendMessage('t', 2)"},
            {"--max-message-depth", "2", "Threading.sendMessage('t', [[[[1]]]])"}}) {

@@ -22,6 +22,13 @@ struct SimulatorOptions {
   /// Sensors and servos by port, in place of the standard ones: the types of Robot::configure().
   /// The world's sensors replace these in turn. Entries for other devices' ports are ignored.
   std::map<std::string, std::string> devices{};
+  /// What scripts get from the lidar and the gyroscope. C++ code reads the same either way.
+  Units script_units = Units::studio;
+  /// If set, the camera gives this folder's JPEG and PNG files in place of the floor: one for each
+  /// photo, in order of name, and then the first again.
+  std::optional<std::string> photo_folder{};
+  /// Types of servo by name, besides the standard ones, for `devices` and Robot::configure().
+  std::map<std::string, Servo::Range> servo_types{};
 };
 
 enum class PictureFormat : std::uint8_t { svg, png };
@@ -39,7 +46,7 @@ class Simulator {
   static constexpr Duration kBusCall = std::chrono::microseconds(500);
 
   /// Throws DeviceError if a wheel's port has no motor, both wheels have the same, or a sensor's
-  /// port has another device.
+  /// port has another device. Throws InputError if the folder of photos has none.
   explicit Simulator(World world = {}, SimulatorOptions options = {});
   Simulator(const Simulator&) = delete;
   Simulator& operator=(const Simulator&) = delete;
