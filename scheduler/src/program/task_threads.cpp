@@ -5,6 +5,7 @@
 // call, so the kernel no longer writes to the task's buffers.
 #include "program/task_threads.hpp"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio_ext.h>
 #include <unistd.h>
@@ -82,7 +83,10 @@ bool install_exit_hook() noexcept {
   const ErrnoKeeper keeper;
   void* volatile const room = std::malloc(kRoom);
   if (room == nullptr) return false;
+  // A thread that could get no arena has a page mapped for each block, and freeing keeps nothing.
+  const bool is_mapped = malloc_usable_size(room) > kRoom + kRoom / 2;
   std::free(room);
+  if (is_mapped) return false;
   thread_local const ExitHook hook;
   return this_task_thread.has_exit_hook = true;
 }
