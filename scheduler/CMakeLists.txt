@@ -4,34 +4,23 @@ find_package(LibBacktrace)
 find_package(nlohmann_json CONFIG QUIET)
 
 sinew_library(scheduler
-  src/core/balancer.cpp
-  src/core/core.cpp
-  src/core/helpers.cpp
-  src/core/host.cpp
-  src/core/idlers.cpp
-  src/core/monitor.cpp
-  src/core/options.cpp
-  src/core/processor_pool.cpp
-  src/core/scheduler.cpp
-  src/dump/blockage.cpp
-  src/dump/call.cpp
-  src/dump/crash.cpp
-  src/dump/cycles.cpp
-  src/dump/deadlock.cpp
-  src/dump/death.cpp
-  src/dump/directory.cpp
-  src/dump/dump.cpp
-  src/dump/escape.cpp
-  src/dump/interruption.cpp
-  src/dump/listeners.cpp
-  src/dump/names.cpp
-  src/dump/story.cpp
-  src/dump/stragglers.cpp
-  src/dump/survey.cpp
-  src/dump/symbols.cpp
-  src/event/event.cpp
-  src/event/event_queue.cpp
-  src/event/timer.cpp
+  src/diagnostics/backtrace_formatter.cpp
+  src/diagnostics/blockage.cpp
+  src/diagnostics/call.cpp
+  src/diagnostics/crash.cpp
+  src/diagnostics/cycles.cpp
+  src/diagnostics/deadlock.cpp
+  src/diagnostics/death.cpp
+  src/diagnostics/debugger.cpp
+  src/diagnostics/dump.cpp
+  src/diagnostics/escape.cpp
+  src/diagnostics/interruption.cpp
+  src/diagnostics/listeners.cpp
+  src/diagnostics/names.cpp
+  src/diagnostics/report.cpp
+  src/diagnostics/stragglers.cpp
+  src/diagnostics/symbols.cpp
+  src/diagnostics/task_dump.cpp
   src/io/address.cpp
   src/io/buffered_reader.cpp
   src/io/descriptor.cpp
@@ -42,89 +31,111 @@ sinew_library(scheduler
   src/io/signal_set.cpp
   src/io/socket.cpp
   src/io/transfer.cpp
-  src/lock/lock.cpp
-  src/os/cpu_quota.cpp
-  src/os/thread.cpp
-  src/os/thread_activity.cpp
-  src/processor/home.cpp
-  src/processor/idle.cpp
-  src/processor/io.cpp
-  src/processor/migration.cpp
-  src/processor/pin.cpp
-  src/processor/thief.cpp
-  src/processor/truce.cpp
-  src/processor/visits.cpp
-  src/processor/yield.cpp
-  src/program/exit_watchdog.cpp
-  src/program/registry.cpp
-  src/program/report.cpp
-  src/program/signals.cpp
-  src/program/task_threads.cpp
-  src/program/testing.cpp
-  src/reactor/reactor.cpp
-  src/reactor/watch.cpp
-  src/reactor/watch_table.cpp
-  src/reclaim/large_rings.cpp
-  src/reclaim/parked_stacks.cpp
-  src/reclaim/reclaimer.cpp
-  src/reclaim/sweep.cpp
+  src/platform/cpu_quota.cpp
+  src/platform/fatal.cpp
+  src/platform/lock.cpp
+  src/platform/thread.cpp
+  src/platform/thread_activity.cpp
+  src/process/exit_watchdog.cpp
+  src/process/registry.cpp
+  src/process/scheduler.cpp
+  src/process/signals.cpp
+  src/process/task_threads.cpp
+  src/process/testing.cpp
+  src/runtime/processor/consolidation.cpp
+  src/runtime/processor/idle_loop.cpp
+  src/runtime/processor/inbox.cpp
+  src/runtime/processor/migration.cpp
+  src/runtime/processor/pacer.cpp
+  src/runtime/processor/pinning.cpp
+  src/runtime/processor/poller.cpp
+  src/runtime/processor/processor.cpp
+  src/runtime/processor/run_queue.cpp
+  src/runtime/processor/scheduler_loop.cpp
+  src/runtime/processor/stack_cache.cpp
+  src/runtime/processor/switch.cpp
+  src/runtime/processor/work_stealer.cpp
+  src/runtime/reactor/descriptor_state.cpp
+  src/runtime/reactor/descriptor_table.cpp
+  src/runtime/reactor/reactor.cpp
+  src/runtime/reclaim/large_rings.cpp
+  src/runtime/reclaim/parked_stacks.cpp
+  src/runtime/reclaim/reclaimer.cpp
+  src/runtime/reclaim/sweep.cpp
+  src/runtime/scheduler/balancer.cpp
+  src/runtime/scheduler/blocking_pool.cpp
+  src/runtime/scheduler/event_queue.cpp
+  src/runtime/scheduler/host_driver.cpp
+  src/runtime/scheduler/idle_processors.cpp
+  src/runtime/scheduler/monitor.cpp
+  src/runtime/scheduler/options.cpp
+  src/runtime/scheduler/processor_registry.cpp
+  src/runtime/scheduler/processor_set.cpp
+  src/runtime/scheduler/state.cpp
+  src/runtime/scheduler/thread_policy.cpp
+  src/runtime/task/blocks.cpp
+  src/runtime/task/chunks.cpp
+  src/runtime/task/launch.cpp
+  src/runtime/task/life.cpp
+  src/runtime/task/scope.cpp
+  src/runtime/timer/sleep.cpp
+  src/runtime/timer/timer_queue.cpp
+  src/runtime/wait/cancel.cpp
+  src/runtime/wait/deadline.cpp
+  src/runtime/wait/error_filter.cpp
+  src/runtime/wait/priority_inheritance.cpp
+  src/runtime/wait/select.cpp
+  src/runtime/wait/thread_waiter.cpp
+  src/runtime/wait/wait.cpp
+  src/runtime/wait/wait_queue.cpp
+  src/runtime/wait/waiter.cpp
   src/sync/condition_variable.cpp
+  src/sync/event.cpp
   src/sync/mutex.cpp
   src/sync/semaphore.cpp
   src/sync/shared_mutex.cpp
   src/sync/slab.cpp
-  src/task/blocks.cpp
-  src/task/chunks.cpp
-  src/task/launch.cpp
-  src/task/life.cpp
-  src/task/scope.cpp
-  src/time/alarm_queue.cpp
-  src/time/sleep.cpp
-  src/wait/cancel.cpp
-  src/wait/deadline.cpp
-  src/wait/error_filter.cpp
-  src/wait/loans.cpp
-  src/wait/select.cpp
-  src/wait/thread_waiter.cpp
-  src/wait/wait.cpp
-  src/wait/wait_queue.cpp
-  src/wait/waiter.cpp)
+  src/sync/timer.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
 if(LibUring_FOUND)
-  target_sources(sinew_scheduler PRIVATE src/reactor/uring.cpp)
+  target_sources(sinew_scheduler PRIVATE src/runtime/reactor/uring.cpp)
   target_include_directories(sinew_scheduler SYSTEM PRIVATE ${LibUring_INCLUDE_DIR})
   target_link_libraries(sinew_scheduler PRIVATE ${LibUring_LIBRARY})
 else()
-  target_sources(sinew_scheduler PRIVATE src/reactor/no_uring.cpp)
+  target_sources(sinew_scheduler PRIVATE src/runtime/reactor/no_uring.cpp)
 endif()
 target_link_libraries(sinew_scheduler PRIVATE ${CMAKE_DL_LIBS})
 if(LibBacktrace_FOUND)
   # By its path, since it lies among GCC's own headers, which another compiler must not see.
-  set_source_files_properties(src/dump/symbols.cpp PROPERTIES
+  set_source_files_properties(src/diagnostics/symbols.cpp PROPERTIES
     COMPILE_DEFINITIONS SINEW_BACKTRACE_HEADER="${LibBacktrace_HEADER}")
   target_link_libraries(sinew_scheduler PRIVATE ${LibBacktrace_LIBRARY})
 endif()
-# Otherwise file by file, so that what is inlined into the quick paths is what their files choose.
-if(SINEW_SANITIZE)
-  sinew_compile_by_folder(sinew_scheduler)
+# Each file of the fast paths is compiled by itself, so that what is inlined into them is what that
+# file chooses. Under a sanitizer nothing is inlined anyway.
+sinew_compile_by_folder(sinew_scheduler)
+if(NOT SINEW_SANITIZE)
+  set_source_files_properties(
+    src/runtime/processor/switch.cpp src/runtime/task/launch.cpp src/runtime/task/life.cpp
+    src/runtime/wait/wait.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 # Storing a list's two links as one vector delays the loads that follow.
 target_compile_options(sinew_scheduler PRIVATE -fno-tree-slp-vectorize)
 if(SINEW_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # TSan cannot follow ConcurrentQueue's fences, which src/os/cross_queue.hpp makes up for.
+  # TSan cannot follow ConcurrentQueue's fences, which src/platform/cross_thread_queue.hpp makes up for.
   target_compile_options(sinew_scheduler PRIVATE -Wno-tsan)
 endif()
 
 if(nlohmann_json_FOUND)
-  sinew_library(trace src/trace/trace.cpp)
+  sinew_library(trace src/diagnostics/trace.cpp)
   target_link_libraries(sinew_trace PUBLIC sinew::scheduler
                         PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
 # Always static, since it holds main().
-sinew_library(main STATIC src/program/main.cpp)
+sinew_library(main STATIC src/process/main.cpp)
 target_link_libraries(sinew_main PUBLIC sinew::scheduler)
 
-include(src/hook/hook.cmake)
-include(src/libtask/libtask.cmake)
+include(compat/hook/hook.cmake)
+include(compat/libtask/libtask.cmake)

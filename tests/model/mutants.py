@@ -57,29 +57,29 @@ mutant("quick_exit_does_not_release", "sinew/lock.hpp",
        relax("inside_.store(false, std::memory_order_release)"))
 mutant("unlocking_does_not_release", "sinew/lock.hpp",
        relax("held_.store(false, std::memory_order_release)"))
-mutant("no_membarrier", "lock/lock.cpp",
+mutant("no_membarrier", "platform/lock.cpp",
        change("detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)",
               "detail::membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)", "true"))
-mutant("token_is_not_advanced", "lock/lock.cpp",
+mutant("token_is_not_advanced", "platform/lock.cpp",
        drop("owner.token.compare_exchange_strong(expected, token + detail::kEpoch);"))
-mutant("owner_is_not_awaited", "lock/lock.cpp", drop("for (detail::Backoff backoff; inside_"))
-mutant("awaiting_the_owner_does_not_acquire", "lock/lock.cpp",
+mutant("owner_is_not_awaited", "platform/lock.cpp", drop("for (detail::Backoff backoff; inside_"))
+mutant("awaiting_the_owner_does_not_acquire", "platform/lock.cpp",
        relax("inside_.load(std::memory_order_acquire)"))
-mutant("spin_lock_does_not_acquire", "lock/lock.cpp",
+mutant("spin_lock_does_not_acquire", "platform/lock.cpp",
        relax("taken_.exchange(true, std::memory_order_acquire)"))
 
 check = "lock_is_revoked_with_its_owners_others"
-mutant("acknowledgement_does_not_release", "lock/lock.cpp",
+mutant("acknowledgement_does_not_release", "platform/lock.cpp",
        relax("own.seen.store(token, std::memory_order_release)"))
-mutant("acknowledgement_is_not_acquired", "lock/lock.cpp",
+mutant("acknowledgement_is_not_acquired", "platform/lock.cpp",
        relax("owner.seen.load(std::memory_order_acquire)"))
-mutant("giving_up_locks_does_not_release", "lock/lock.cpp",
+mutant("giving_up_locks_does_not_release", "platform/lock.cpp",
        relax("bias_->seen.store(token, std::memory_order_release)"))
-mutant("membarrier_is_not_passed_on", "lock/lock.cpp",
+mutant("membarrier_is_not_passed_on", "platform/lock.cpp",
        relax("owner.fenced.store(advanced, std::memory_order_release)"))
 
 check = "lock_passes_its_bias_to_and_fro"
-mutant("biased_again_before_the_acknowledgement", "lock/lock.cpp",
+mutant("biased_again_before_the_acknowledgement", "platform/lock.cpp",
        change("return has_seen();", "has_seen()", "true"))
 
 check = "lock_may_be_destroyed_once_it_is_free"
@@ -88,44 +88,51 @@ mutant("lock_is_touched_after_its_release", "sinew/lock.hpp",
             " if (SWITCH) held_.load();"))
 
 check = "sleep_ends_for_work_in_the_inbox"
-mutant("no_last_look_at_the_word", "processor/attention.hpp",
+mutant("no_last_look_at_the_word", "processor/flags.hpp",
        drop("if ((word & (kWork | kSearch)) != 0) return;"))
-mutant("no_futex_wake", "processor/attention.hpp", drop("futex_wake(&word_);"))
-mutant("no_doorbell", "processor/attention.hpp", drop("return reactor->ring_doorbell();"))
-mutant("raising_does_not_release", "processor/attention.hpp",
+mutant("no_futex_wake", "processor/flags.hpp", drop("futex_wake(&word_);"))
+mutant("no_doorbell", "processor/flags.hpp", drop("return reactor->ring_doorbell();"))
+mutant("raising_does_not_release", "processor/flags.hpp",
        change("word_.fetch_or(bits)", "word_.fetch_or(bits)",
               "word_.fetch_or(bits, std::memory_order_relaxed)"))
-mutant("sleep_is_not_announced", "processor/idle.cpp",
-       drop("thief_.note_sleep(); attention_.set(Attention::kAsleep);", "attention_.set"))
-mutant("raised_before_the_push", "processor/visits.cpp",
-       insert("attention_.raise(Attention::kInbox);", before="while (!inbox_.push"),
-       drop("attention_.raise(Attention::kInbox);"))
-mutant("cleared_after_the_read", "processor/home.cpp",
-       Edit("read_inbox(); } pace();", "pace();", "if (SWITCH) { attention_.clear(kCalls); } "))
+mutant("sleep_is_not_announced", "processor/idle_loop.cpp",
+       drop("own.stealer.note_sleep(); own.flags.set(Flags::kAsleep);", "own.flags.set"))
+mutant("raised_before_the_push", "processor/inbox.cpp",
+       insert("flags_.raise(ProcessorFlags::kInbox);", before="while (!messages_.push"),
+       drop("flags_.raise(ProcessorFlags::kInbox);"))
+mutant("cleared_after_the_read", "processor/scheduler_loop.cpp",
+       insert("own.flags.clear(kRequests);", before="own.pacer.update("))
 
-check = "sleep_ends_for_an_alarm_from_outside"
-mutant("earlier_alarm_is_not_announced", "event/timer.cpp",
-       drop("keeper.attention().raise(detail::Attention::kTick);"))
+check = "sleep_ends_for_work_in_the_order_sent"
+mutant("lanes_are_not_merged_by_ticket", "platform/cross_thread_queue.hpp",
+       change("{next_ticket_++, item}", "next_ticket_++", "lane"))
+mutant("two_pushes_share_a_lane", "platform/cross_thread_queue.hpp",
+       change("!claimed_[lane].exchange(true, std::memory_order_acquire)",
+              "!claimed_[lane].exchange(true, std::memory_order_acquire)", "true"))
+
+check = "sleep_ends_for_a_timer_from_outside"
+mutant("earlier_timer_is_not_announced", "sync/timer.cpp",
+       drop("keeper.flags.raise(detail::ProcessorFlags::kMaintenance);"))
 
 check = "sleep_of_the_monitor_ends_when_a_processor_is_busy"
-mutant("monitor_does_not_look_again", "core/monitor.cpp",
+mutant("monitor_does_not_look_again", "scheduler/monitor.cpp",
        change("if (all_idle) {", "all_idle", "true"))
-mutant("monitor_is_told_too_soon", "processor/idle.cpp",
-       insert("core_.note_busy();", before="const std::uint32_t attention = attention_.clear("),
-       drop("core_.note_busy();"))
-mutant("no_fence_before_looking_at_the_monitor", "core/monitor.hpp",
+mutant("monitor_is_told_too_soon", "processor/idle_loop.cpp",
+       insert("scheduler.monitor->note_busy();", before="const std::uint32_t flags = own.flags.clear("),
+       drop("if (scheduler.monitor) scheduler.monitor->note_busy();"))
+mutant("no_fence_before_looking_at_the_monitor", "scheduler/monitor.hpp",
        change("state_ == kDormant", "state_ == kDormant",
               "state_.load(std::memory_order_relaxed) == kDormant"))
-mutant("no_fence_before_looking_at_processors", "core/monitor.cpp",
-       change("all_idle && processor.attention().has(Attention::kIdle)",
-              "processor.attention().has(Attention::kIdle)",
-              "(processor.attention().peek() & Attention::kIdle) != 0"))
+mutant("no_fence_before_looking_at_processors", "scheduler/monitor.cpp",
+       change("all_idle && processor.flags.has(ProcessorFlags::kIdle)",
+              "processor.flags.has(ProcessorFlags::kIdle)",
+              "(processor.flags.peek() & ProcessorFlags::kIdle) != 0"))
 
 check = "sleep_leaves_no_searcher_counted"
-mutant("unwoken_searcher_stays_counted", "core/idlers.cpp",
+mutant("unwoken_searcher_stays_counted", "scheduler/idle_processors.cpp",
        drop("} counts_ -= kSearcher;", "counts_"))
-mutant("sleeper_is_made_a_searcher_twice", "core/idlers.cpp",
-       change("Attention::kAsleep, Attention::kSearch |", "Attention::kAsleep", "0U"))
+mutant("sleeper_is_made_a_searcher_twice", "scheduler/idle_processors.cpp",
+       change("ProcessorFlags::kAsleep, ProcessorFlags::kSearch |", "ProcessorFlags::kAsleep", "0U"))
 
 check = "wait_of_a_thread_has_one_winner"
 mutant("second_claim_wins_too", "sinew/operation.hpp", drop("waiter.waiting = false;"))
@@ -150,7 +157,7 @@ mutant("no_second_look_for_a_signal", "wait/cancel.cpp",
        change("if (!self.is_cancelled()) return false;", "!self.is_cancelled()", "true"))
 
 check = "wait_of_a_task_has_one_winner"
-mutant("alarm_outlives_its_timeout", "wait/deadline.cpp",
+mutant("timer_outlives_its_timeout", "wait/deadline.cpp",
        drop("~Deadline() { clear();", "clear();"))
 mutant("alert_wakes_without_claiming", "wait/cancel.cpp",
        insert("waiter.waiting = true;", before="wakeups.claim(waiter, nullptr);"))
@@ -163,74 +170,75 @@ mutant("cause_is_recorded_after_the_alert", "wait/cancel.cpp",
        drop("alert(waiter, wakeups);"))
 
 check = "wait_for_a_mutex_lends_its_priority"
-mutant("requeued_task_is_not_retained", "processor/visits.cpp", drop("retain(task);"))
+mutant("requeued_task_is_not_retained", "processor/inbox.cpp", drop("retain(task);"))
 
 check = "handover_to_a_thief_runs_each_task_once"
-mutant("theft_does_not_end_a_rotation", "processor/processor.hpp",
-       drop("processor.end_rotation();"))
-mutant("thief_takes_no_lock", "processor/visits.cpp",
-       Edit("TaskList& taken) noexcept {", "{", "",
-            " if (SWITCH && half) { return queue_.take_movable(1, taken); }"))
+mutant("steal_does_not_end_a_rotation", "processor/run_queue.hpp", drop("queue.end_rotation();"))
+mutant("stealer_takes_no_lock", "processor/processor.hpp",
+       insert("return queue.take_chosen(taken, choose);", before="inbox.collect();"))
 
 check = "handover_to_a_waker_keeps_values_in_order"
-mutant("resumed_before_it_has_parked", "processor/home.cpp",
-       drop("for (Backoff backoff; !is_resumable(*task);)"))
+mutant("resumed_before_it_has_parked", "processor/scheduler_loop.cpp",
+       drop("for (Backoff backoff; !is_resumable(task);)"))
 mutant("saved_registers_are_not_released", "coro/context.hpp",
        relax("registers.store(back.fctx, std::memory_order_release)"))
-mutant("saved_registers_are_not_acquired", "processor/switch.hpp",
+mutant("saved_registers_are_not_acquired", "processor/run_queue.hpp",
        relax("return task.context.registers.load(std::memory_order_acquire)"))
 
 check = "handover_from_a_stuck_processor_misses_nothing"
-mutant("stuck_alarms_are_not_rung", "core/monitor.cpp", drop("processor.alarms().ring_due(time);"))
-mutant("stuck_inbox_is_not_read", "processor/visits.cpp",
-       drop("> 0) { read_inbox();", "read_inbox();"))
+mutant("stuck_timers_are_not_fired", "scheduler/monitor.cpp", drop("processor.timers.fire_due(time);"))
+mutant("stuck_inbox_is_not_read", "processor/inbox.cpp",
+       drop("return; read();", "read();"))
 
 check = "handover_from_a_retiring_processor_misses_nothing"
-mutant("retires_with_its_tasks", "processor/idle.cpp", drop("surrender(SIZE_MAX, false, tasks);"))
-mutant("retires_with_its_alarms", "processor/idle.cpp",
+mutant("retires_with_its_tasks", "processor/idle_loop.cpp", drop("own.give_up(SIZE_MAX, tasks);"))
+mutant("retires_with_its_timers", "processor/idle_loop.cpp",
        change("if (deadline == TimePoint::max()) {", "deadline == TimePoint::max()", "true"))
 
-check = "truce_draws_contenders_together_until_one_blocks"
-mutant("rival_is_given_nothing", "processor/home.cpp", drop("give_tasks_to(*rival);"))
-mutant("thief_ignores_the_truce", "processor/thief.cpp",
-       change("truce_.holds(time)", "truce_.holds(time)", "false"))
+check = "consolidation_draws_contenders_together_until_one_blocks"
+mutant("rival_is_given_nothing", "processor/scheduler_loop.cpp",
+       drop("own.consolidation.consider(time);"))
+mutant("rival_is_not_spared", "processor/consolidation.cpp",
+       drop("spares_until_ = time + kSpareFor;"))
 
-check = "truce_moves_no_pinned_task_and_mixes_no_priorities"
+check = "consolidation_moves_no_pinned_task_and_mixes_no_priorities"
 mutant("pinned_task_is_given_away", "processor/run_queue.hpp",
-       drop("if (!task.movable) continue;"))
-mutant("rival_may_have_any_priority", "processor/truce.cpp",
-       change("other.recent_priority() == self_.recent_priority()",
-              "other.recent_priority() == self_.recent_priority()", "true"))
-mutant("every_priority_is_given_away", "processor/home.cpp",
-       insert("queue_.take_movable(SIZE_MAX, tasks);", before="queue_.take_movable_of("))
+       change("task.movable ? choose(task)", "task.movable", "true"))
+mutant("rival_may_have_any_priority", "processor/consolidation.cpp",
+       change("rival.loop.recent_priority() != priority", "rival.loop.recent_priority() != priority",
+              "false"))
+mutant("every_priority_is_given_away", "processor/consolidation.cpp",
+       change("task.priority == priority", "task.priority == priority", "true"))
 
-check = "truce_holds_up_no_other_work"
-mutant("truce_spares_every_processor", "processor/thief.cpp",
-       change("deserves_truce(victim, time)", "deserves_truce(victim, time)", "true"))
+check = "consolidation_holds_up_no_other_work"
+mutant("computing_victim_is_spared", "processor/work_stealer.cpp",
+       insert("if (processor_.consolidation.spares(processor_.scheduler.processors[0], time)) "
+              "return Finding::busy;", before="const LoadSnapshot before ="))
 
 check = "shutdown_refuses_or_ends_a_task_from_outside"
-mutant("admitted_after_the_close", "core/census.hpp",
+mutant("admitted_after_the_close", "scheduler/task_counter.hpp",
        drop("if ((word & kClosed) != 0) return false;"))
-mutant("dispatched_task_is_not_cancelled", "processor/home.cpp",
+mutant("dispatched_task_is_not_cancelled", "processor/scheduler_loop.cpp",
        drop("cancel(*task, CancelReason::shutdown, none);"))
 
 check = "shutdown_finds_tasks_wherever_they_are"
-mutant("running_task_is_not_cancelled", "core/core.cpp", drop("each.visit_current(cancel_task);"))
-mutant("parked_tasks_are_not_cancelled", "core/core.cpp",
-       drop("each.roster().for_each(cancel_task);"))
-mutant("switches_do_not_go_home", "core/core.cpp",
-       drop("each.attention().raise(Attention::kTick); each.visit_current", "each.attention()"))
+mutant("running_task_is_not_cancelled", "scheduler/state.cpp", drop("each.visit_current(cancel_task);"))
+mutant("parked_tasks_are_not_cancelled", "scheduler/state.cpp",
+       drop("each.tasks.for_each(cancel_task);"))
+mutant("switches_do_not_go_home", "scheduler/state.cpp",
+       drop("each.flags.raise(ProcessorFlags::kMaintenance); each.visit_current", "each.flags"))
 
 check = "shutdown_reaches_a_processor_that_is_being_added"
-mutant("added_processor_sees_the_close_late", "processor/home.cpp",
-       change("core_.census.closed_by_now()", "core_.census.closed_by_now()",
-              "core_.census.closed()"))
-mutant("monitor_outlives_the_processors", "core/core.cpp", drop("if (monitor_) monitor_->stop();"))
+mutant("added_processor_sees_the_close_late", "processor/scheduler_loop.cpp",
+       change("scheduler.task_counter.closed_by_now()", "scheduler.task_counter.closed_by_now()",
+              "scheduler.task_counter.closed()"))
+mutant("monitor_outlives_the_processors", "scheduler/state.cpp", drop("if (monitor) monitor->stop();"))
 
 check = "shutdown_is_outlived_by_a_waker"
-mutant("waker_holds_no_reference", "core/core.cpp",
-       insert("return processor(0).send(task);", before="const CoreReference keep_alive(*this);"))
+mutant("waker_holds_no_reference", "scheduler/processor_set.cpp",
+       insert("return slots_[0]->inbox.send(task);", before="const SchedulerReference keep_alive"))
 
 check = "shutdown_follows_the_last_task_of_a_run"
-mutant("credits_are_kept_while_idle", "processor/idle.cpp", drop("return_credits();"))
+mutant("slots_are_kept_while_idle", "processor/scheduler_loop.cpp",
+       drop("processor_.release_slots();"))
 # fmt: on

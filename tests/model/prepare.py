@@ -12,9 +12,11 @@ from mutants import MUTANTS
 
 COPIED = ["coro/include", "coro/src/context", "scheduler/include", "scheduler/src"]
 # What else these call comes from the ordinary libraries, and the engine does not see its accesses.
-COMPILED = ["coro/src/context/context.cpp", "scheduler/src/dump/deadlock.cpp"] + [
-    f"scheduler/src/{folder}/*.cpp"
-    for folder in ["core", "event", "lock", "os", "processor", "sync", "task", "time", "wait"]
+COMPILED = ["coro/src/context/context.cpp"] + [
+    f"scheduler/src/{pattern}.cpp"
+    for pattern in ["platform/[!f]*", "runtime/processor/*", "runtime/scheduler/*", "runtime/task/*",
+                    "runtime/timer/*", "runtime/wait/*", "sync/*", "diagnostics/deadlock",
+                    "process/scheduler"]
 ]
 
 # The only ways in which the checked code differs from the product: file, pattern, replacement.
@@ -22,13 +24,15 @@ ADAPTATIONS = [
     # The engine cannot see into assembly, so take the portable paths, which are ARM's.
     ("", r"\b__x86_64__\b", "MODEL_UNDEFINED"),
     # Let a lock be biased again within a short check.
-    ("lock/lock.cpp", r"(kProbation|kDistrust) = \d+", r"\1 = 1"),
-    # Let sharing a lock cost enough for a truce, although steps here are so slow.
-    ("lock/tussle.hpp", r"(kHandover = std::chrono::)nanoseconds\(\d+\)", r"\1microseconds(20)"),
+    ("platform/lock.cpp", r"kProbation = \d+", "kProbation = 1"),
+    # Let sharing a lock cost enough for a consolidation, although steps here are so slow.
+    ("processor/consolidation.cpp", r"kCostOfHandover = \d+ns", "kCostOfHandover = 40us"),
+    # The checks have at most two threads that push at once.
+    ("platform/cross_thread_queue.hpp", r"kLanes = \d+", "kLanes = 2"),
     # Where ASan would be told that a task's block is free, tell the engine.
-    ("task/blocks.hpp", r"__SANITIZE_ADDRESS__", "__GNUC__"),
-    ("task/blocks.hpp", r"__asan_poison_memory_region", "model::retire"),
-    ("task/blocks.hpp", r"__asan_unpoison_memory_region", "model::revive"),
+    ("runtime/task/blocks.hpp", r"__SANITIZE_ADDRESS__", "__GNUC__"),
+    ("runtime/task/blocks.hpp", r"__asan_poison_memory_region", "model::retire"),
+    ("runtime/task/blocks.hpp", r"__asan_unpoison_memory_region", "model::revive"),
 ]
 
 

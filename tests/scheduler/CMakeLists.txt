@@ -27,7 +27,7 @@ if(SINEW_QUICK_TESTS)
 endif()
 sinew_unity_test(allocation_test SOURCES allocation_test.cpp reclaim_test.cpp)
 add_subdirectory(io)
-add_subdirectory(dump)
+add_subdirectory(diagnostics)
 add_subdirectory(faults)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.

@@ -20,7 +20,8 @@ void wait_for_a_notification() {
 void wait_for_room_in_a_scope() {
   Scope scope({.limit = 1});
   scope.go(hang);
-  scope.go([] { ADD_FAILURE() << "started past the limit"; });
+  // A deadline may end the first child before this call, which then need not wait.
+  scope.go([] { EXPECT_EQ(cancel_reason(), CancelReason::deadline) << "started past the limit"; });
 }
 
 void wait_for_another_scheduler() {

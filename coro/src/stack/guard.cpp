@@ -24,7 +24,8 @@ constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection 
 constexpr std::size_t kGuardBytes = 16 << 10;
 #endif
 
-/// Lasting guards take two mappings each, and may have half of all that the process is allowed.
+/// NoDestructor guards take two mappings each, and may have half of all that the process is
+/// allowed.
 long mapping_guard_budget() noexcept {
   if (!feature_enabled("lasting-guards")) return 0;
   long limit = 65530;  // the kernel's default, for when /proc is not mounted

@@ -197,7 +197,7 @@ class Pool {
   std::uint64_t round_ = 1;  // of ageing
 };
 
-[[gnu::init_priority(kLoadFirst)]] Lasting<Pool> pool;
+[[gnu::init_priority(kLoadFirst)]] NoDestructor<Pool> pool;
 
 Pool::Pool() noexcept {
   const auto unlock = [] { pool->mutex_.unlock(); };

@@ -139,12 +139,12 @@ bool Motor::Running::enlist() noexcept {
     if (motor_->failed_command_ == command()) return false;
     if (motor_->commands_ == command()) motor_->awaited_run_ = this;
   }
-  set(end_);
+  set_timer(end_);
   return true;
 }
 
 void Motor::Running::withdraw() noexcept {
-  clear();
+  clear_timer();
   const std::lock_guard lock(motor_->mutex_);
   if (motor_->awaited_run_ == this) motor_->awaited_run_ = nullptr;
 }

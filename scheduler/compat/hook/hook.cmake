@@ -1,10 +1,11 @@
 # sinew::hook. Always static: only the program itself is sure to come before the C library.
 
 set(hook_files close connection lock look_up poll signal sleep transfer)
-list(TRANSFORM hook_files REPLACE ".+" "src/hook/\\0.cpp" OUTPUT_VARIABLE hook_sources)
-list(APPEND hook_sources src/hook/blocking_call.cpp src/hook/next.cpp src/hook/parking.cpp)
+list(TRANSFORM hook_files REPLACE ".+" "compat/hook/\\0.cpp" OUTPUT_VARIABLE hook_sources)
+list(APPEND hook_sources compat/hook/blocking_call.cpp compat/hook/next.cpp compat/hook/parking.cpp)
 
 sinew_library(hook STATIC ${hook_sources})
+target_include_directories(sinew_hook PRIVATE compat)
 target_link_libraries(sinew_hook PUBLIC sinew::scheduler PRIVATE ${CMAKE_DL_LIBS})
 
 # The hooks define each of a call's symbols under its own name, so no header may rename one.

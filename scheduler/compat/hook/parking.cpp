@@ -7,17 +7,18 @@
 #include <sinew/readiness.hpp>
 #include <sinew/select.hpp>
 #include <sinew/task.hpp>
+#include <sinew/timed_operation.hpp>
 #include <system_error>
 #include <vector>
 
-#include "wait/waiter.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::hook {
 namespace {
 
 /// Pins the task, and shields it so that no wait throws. It completes where one would have, or at a
 /// deadline.
-class Ending final : public Operation, private detail::Alarm {
+class Ending final : public TimedOperation {
  public:
   explicit Ending(TimePoint until) noexcept : until_(until) {}
 
@@ -31,11 +32,11 @@ class Ending final : public Operation, private detail::Alarm {
   /// A later alert ends the round by itself.
   bool enlist() noexcept override {
     if (attempt()) return false;
-    if (until_ != kNever) set(until_);
+    if (until_ != kNever) set_timer(until_);
     return true;
   }
   void withdraw() noexcept override {
-    if (until_ != kNever) clear();
+    if (until_ != kNever) clear_timer();
   }
   [[nodiscard]] int result() const noexcept { return cause_; }
   /// A call that waits for nothing else is a sleep, and no deadlock even if it is endless.
@@ -44,7 +45,7 @@ class Ending final : public Operation, private detail::Alarm {
   }
 
  private:
-  void ring(Wakeups& wakeups) noexcept override {
+  void fire(Wakeups& wakeups) noexcept override {
     if (complete(wakeups)) cause_ = ETIMEDOUT;
   }
 

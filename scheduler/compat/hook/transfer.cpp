@@ -15,7 +15,7 @@
 #include "hook/blocking_call.hpp"
 #include "hook/fortify.hpp"
 #include "hook/next.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/wait/waiter.hpp"
 
 SINEW_HOOK_ANCHOR(transfer);
 

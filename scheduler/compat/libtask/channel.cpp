@@ -8,8 +8,8 @@
 #include <cstring>
 #include <vector>
 
+#include "diagnostics/report.hpp"
 #include "libtask/program.hpp"
-#include "program/report.hpp"
 
 using namespace sinew::libtask;
 

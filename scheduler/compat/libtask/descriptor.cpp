@@ -9,7 +9,7 @@
 #include <sinew/sleep.hpp>
 
 #include "libtask/program.hpp"
-#include "os/owned_number.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew::libtask {
 namespace {

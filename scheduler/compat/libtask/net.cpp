@@ -18,7 +18,7 @@
 
 #include "libtask/descriptor.hpp"
 #include "libtask/program.hpp"
-#include "program/registry.hpp"
+#include "platform/fork.hpp"
 
 using namespace sinew::libtask;
 using sinew::Address;
@@ -76,13 +76,13 @@ std::shared_mutex resolver_in_use;
 
 /// Completes in the child of a later fork, where every task begins its wait again.
 struct BeingForked final : sinew::Operation {
-  bool attempt() override { return sinew::detail::fork_generation() != generation; }
+  bool attempt() override { return sinew::detail::fork_generation.load() != generation; }
   bool enlist() noexcept override { return true; }
   void withdraw() noexcept override {}
   void result() const noexcept {}
   sinew::Awaited awaited() const noexcept override { return {.action = "for a fork"}; }
 
-  unsigned generation = sinew::detail::fork_generation();
+  unsigned generation = sinew::detail::fork_generation.load();
 };
 
 /// Lets other tasks run while the resolver works.

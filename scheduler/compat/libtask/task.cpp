@@ -7,10 +7,10 @@
 #include <sinew/hosted.hpp>
 #include <sinew/sleep.hpp>
 
-#include "core/core.hpp"
-#include "core/host.hpp"
+#include "diagnostics/report.hpp"
 #include "libtask/program.hpp"
-#include "program/report.hpp"
+#include "runtime/scheduler/host_driver.hpp"
+#include "runtime/scheduler/state.hpp"
 
 // Null in a process without LeakSanitizer.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -81,16 +81,17 @@ Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes
 
 /// `core` is null in a task.
 [[gnu::always_inline]] inline int start(void (*function)(void*), void* argument,
-                                        unsigned stack_size, detail::Core* core) noexcept {
+                                        unsigned stack_size,
+                                        detail::SchedulerState* scheduler) noexcept {
   try {
     if (stack_size > coro::kMaxStackSize) coro::check_stack_size(stack_size);
     const std::size_t bytes = std::min(stack_size + kHeadroom, coro::kMaxStackSize);
     Task& task = make_task(function, argument, bytes);
     if (bytes <= kUsualStack) {
-      detail::launch(task, core, nullptr, nullptr);
+      detail::launch(task, scheduler, nullptr, nullptr);
     } else {
       const TaskOptions options{.stack_size = bytes};
-      detail::launch(task, core, nullptr, &options);
+      detail::launch(task, scheduler, nullptr, &options);
     }
     task.origin = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
     return static_cast<int>(task.number);
@@ -114,7 +115,7 @@ void show_tasks_to_leak_checker() noexcept {
 void carry_on_in_child() noexcept {
   detail::Processor* const processor = detail::this_processor();
   if (processor == nullptr) return;
-  processor->drop_reactor();
+  processor->poller.drop_reactor();
   Wakeups wakeups;
   for (Task* task = program.tasks.first(); task != nullptr; task = program.tasks.after(*task)) {
     const Locked locked(task->lock);
@@ -124,7 +125,7 @@ void carry_on_in_child() noexcept {
 
 struct MainThread : HostedScheduler {
   MainThread() : HostedScheduler({.stack_size = kUsualStack}) {}
-  using HostedScheduler::core;
+  using HostedScheduler::state;
 };
 
 }  // namespace
@@ -144,8 +145,8 @@ void run_program(void (*first)(void*), void* argument, unsigned stack_size) {
   if (__lsan_register_root_region != nullptr) std::atexit(show_tasks_to_leak_checker);
   static MainThread& scheduler = *new MainThread;  // never stopped, as that would unwind tasks
   pthread_atfork(nullptr, nullptr, carry_on_in_child);
-  start(first, argument, stack_size, &scheduler.core());
-  scheduler.core().host().settle();
+  start(first, argument, stack_size, &scheduler.state());
+  scheduler.state().host->settle();
 }
 
 void refuse_caller() noexcept {
@@ -184,16 +185,14 @@ void tasksystem() {
 int taskyield() {
   running().state = "yield";
   const sinew::detail::Processor& processor = *sinew::detail::this_processor();
-  const std::uint64_t before = processor.switches();
+  const std::uint64_t before = processor.queue.switches();
   sinew::detail::give_way();
-  return static_cast<int>(processor.switches() - before) - (program.has_io_task ? 0 : 1);
+  return static_cast<int>(processor.queue.switches() - before) - (program.has_io_task ? 0 : 1);
 }
 
 int anyready() {
   running();
-  sinew::detail::Processor& processor = *sinew::detail::this_processor();
-  processor.stop_rotating();  // or the caller would count as waiting
-  return program.has_io_task || processor.glance().waiting > 0 ? 1 : 0;
+  return program.has_io_task || sinew::detail::this_processor()->statistics().ready > 0 ? 1 : 0;
 }
 
 unsigned taskdelay(unsigned milliseconds) {

@@ -13,9 +13,9 @@
 #include <exception>
 #include <memory>
 #include <sinew/clock.hpp>
-#include <sinew/detail/alarm.hpp>
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/optional_result.hpp>
+#include <sinew/detail/timer_entry.hpp>
 #include <sinew/errors.hpp>
 
 namespace sinew {
@@ -67,7 +67,7 @@ class [[nodiscard]] Shield {
 namespace detail {
 
 /// Cancels the caller from a deadline on, for as long as this exists.
-class Deadline final : private Alarm, public CancelFrame, public Link<SharedDeadline> {
+class Deadline final : private TimerEntry, public CancelFrame, public Link<SharedDeadline> {
  public:
   Deadline(TimePoint time, bool passed);
   /// For a child of a Scope that was made inside a timed block.
@@ -91,7 +91,7 @@ class Deadline final : private Alarm, public CancelFrame, public Link<SharedDead
 
  private:
   void start(TimePoint time, bool passed) noexcept;
-  void ring(Wakeups& wakeups) noexcept override;
+  void fire(Wakeups& wakeups) noexcept override;
   /// Frees the scopes that outlive the block. Returns whether that is too late for their children.
   bool lift() noexcept;
 
@@ -101,7 +101,7 @@ class Deadline final : private Alarm, public CancelFrame, public Link<SharedDead
 
 /// In a catch clause, matches an exception of any type, but only in a waiter that may have been
 /// cancelled. Other exceptions pass as if there were no clause, so they cost no second throw, and a
-/// dump still knows where they came from. src/wait/error_filter.cpp supplies the type_info.
+/// dump still knows where they came from. src/runtime/wait/error_filter.cpp supplies the type_info.
 struct AnyErrorWhileCancelled {
   virtual ~AnyErrorWhileCancelled();
 };

@@ -3,8 +3,8 @@
 
 #include <array>
 #include <new>
-#include <sinew/detail/core_reference.hpp>
 #include <sinew/detail/list.hpp>
+#include <sinew/detail/scheduler_reference.hpp>
 #include <sinew/wait_queue.hpp>
 
 namespace sinew {
@@ -33,11 +33,11 @@ class Event : public detail::Link<detail::InEventQueue> {
   /// takes the stack on which they are called, and throws if there is none to be had.
   template <EventCallback Fn>
   explicit Event(Fn callback, int priority = kDefaultPriority)
-      : Event(detail::CoreReference(), callback, priority) {}
+      : Event(detail::SchedulerReference(), callback, priority) {}
 
   template <EventCallback Fn>
   Event(const Scheduler& scheduler, Fn callback, int priority = kDefaultPriority)
-      : Event(detail::CoreReference(scheduler), callback, priority) {}
+      : Event(detail::SchedulerReference(scheduler), callback, priority) {}
 
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
@@ -80,8 +80,9 @@ class Event : public detail::Link<detail::InEventQueue> {
   friend class Timer;
 
   template <class Fn>
-  Event(detail::CoreReference core, Fn callback, int priority)
-      : core_(std::move(core)), call_([](void* stored) { (*static_cast<Fn*>(stored))(); }) {
+  Event(detail::SchedulerReference scheduler, Fn callback, int priority)
+      : scheduler_(std::move(scheduler)),
+        call_([](void* stored) { (*static_cast<Fn*>(stored))(); }) {
     new (callback_.data()) Fn(callback);
     set_up(priority);
   }
@@ -89,7 +90,7 @@ class Event : public detail::Link<detail::InEventQueue> {
 
   [[nodiscard]] bool is_posted() const noexcept { return post_ % 2 == 1; }
 
-  detail::CoreReference core_;
+  detail::SchedulerReference scheduler_;
   void (*call_)(void*);
   alignas(void*) std::array<std::byte, sizeof(void*)> callback_{};
   // The rest is under the lock of the scheduler's EventQueue.

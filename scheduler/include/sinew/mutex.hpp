@@ -76,7 +76,6 @@ class Mutex {
     if (next_held_ != nullptr) next_held_->previous_held_ = this;
   }
   void remove_from_held(detail::Waiter& self) noexcept;
-  bool is_worth_spinning() noexcept;
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
   [[nodiscard]] bool owes_loan() const noexcept {
@@ -95,7 +94,7 @@ class Mutex {
   Mutex* next_held_ = nullptr;  // in the holder's list
   WaitQueue waiters_;
   Mutex* previous_held_ = nullptr;  // stale in the first of that list, which saves unlock() a store
-  [[no_unique_address]] detail::Loan loan_;
+  [[no_unique_address]] detail::InheritedPriority loan_;
   std::uint8_t invited_priority_ = 0;
 };
 

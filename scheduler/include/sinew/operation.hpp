@@ -129,7 +129,7 @@ concept Awaitable = std::derived_from<std::remove_cvref_t<T>, Operation> &&
 
 namespace detail {
 
-/// The steps of one round of a wait: see src/wait/wait.cpp.
+/// The steps of one round of a wait: see src/runtime/wait/wait.cpp.
 struct Waiting {
   /// Out of line, to keep waits small, but once for each type, so that enlist() is inlined here.
   template <class Op>
@@ -153,7 +153,7 @@ struct Waiting {
 
  private:
   [[gnu::always_inline]] static void arm(Waiter& self) {
-    if (SINEW_RARELY(!self.enrolled) || SINEW_RARELY(this_thread().has_yielded) ||
+    if (SINEW_RARELY(!self.enrolled) || SINEW_RARELY(this_thread().must_prepare_wait) ||
         SINEW_RARELY(!self.lock.enter_if_biased(this_bias()))) {
       return arm_with_care(self);
     }

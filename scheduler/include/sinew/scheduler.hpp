@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sinew/cancel.hpp>
-#include <sinew/detail/core_reference.hpp>
+#include <sinew/detail/scheduler_reference.hpp>
 #include <sinew/task.hpp>
 #include <vector>
 
@@ -43,18 +43,18 @@ class Scheduler : public detail::Launcher<Scheduler> {
   [[nodiscard]] std::vector<ProcessorStatistics> statistics() const;
 
  protected:
-  explicit Scheduler(detail::CoreReference core) noexcept : core_(std::move(core)) {}
-  [[nodiscard]] detail::Core& core() const noexcept { return *core_; }
+  explicit Scheduler(detail::SchedulerReference state) noexcept : state_(std::move(state)) {}
+  [[nodiscard]] detail::SchedulerState& state() const noexcept { return *state_; }
 
  private:
   friend detail::Launcher<Scheduler>;
-  friend detail::CoreReference;
+  friend detail::SchedulerReference;
 
   [[gnu::always_inline]] void launch(detail::TaskRecord& task, const TaskOptions* options) {
-    detail::launch(task, &*core_, nullptr, options);
+    detail::launch(task, &*state_, nullptr, options);
   }
 
-  detail::CoreReference core_;
+  detail::SchedulerReference state_;
 };
 
 /// Those of the caller's scheduler, or outside any task of the default one.

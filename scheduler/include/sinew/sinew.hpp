@@ -30,5 +30,6 @@
 #include <sinew/task.hpp>
 #include <sinew/task_listener.hpp>
 #include <sinew/task_local.hpp>
+#include <sinew/timed_operation.hpp>
 #include <sinew/timer.hpp>
 #include <sinew/wait_group.hpp>

@@ -3,29 +3,29 @@
 
 #include <cstdint>
 #include <sinew/clock.hpp>
-#include <sinew/detail/alarm.hpp>
 #include <sinew/operation.hpp>
+#include <sinew/timed_operation.hpp>
 
 namespace sinew {
 
 /// Completes once now() has reached a deadline.
-class [[nodiscard]] Sleeping : public Operation, private detail::Alarm {
+class [[nodiscard]] Sleeping : public TimedOperation {
  public:
   explicit Sleeping(TimePoint deadline) noexcept : until_(deadline) {}
 
   bool attempt() override { return now() >= until_; }
   bool enlist() noexcept final {
-    set(until_);
+    set_timer(until_);
     return true;
   }
-  void withdraw() noexcept final { clear(); }
+  void withdraw() noexcept final { clear_timer(); }
   void result() const noexcept {}
   Awaited awaited() const noexcept override {
     return {.action = "for a time", .needs_nobody = true};
   }
 
  private:
-  void ring(Wakeups& wakeups) noexcept final { complete(wakeups); }
+  void fire(Wakeups& wakeups) noexcept final { complete(wakeups); }
 
   TimePoint until_;
 };

@@ -3,7 +3,7 @@
 
 #include <functional>
 #include <optional>
-#include <sinew/detail/alarm.hpp>
+#include <sinew/detail/timer_entry.hpp>
 #include <sinew/event.hpp>
 
 namespace sinew {
@@ -11,7 +11,7 @@ namespace sinew {
 /// Posts an Event, never early, by the clock of that event's scheduler. Starting and cancelling
 /// call no allocator. Any thread may call any function, the callback included. A started timer does
 /// not keep run() going.
-class Timer final : private detail::Alarm {
+class Timer final : private detail::TimerEntry {
  public:
   /// The event must outlive the timer.
   explicit Timer(Event& event) noexcept : event_(event) {}
@@ -40,14 +40,14 @@ class Timer final : private detail::Alarm {
   [[nodiscard]] std::optional<TimePoint> deadline() const noexcept;
 
  private:
-  void ring(Wakeups& wakeups) noexcept override;
-  [[nodiscard]] detail::AlarmQueue& alarms() const noexcept;
+  void fire(Wakeups& wakeups) noexcept override;
+  [[nodiscard]] detail::TimerQueue& timers() const noexcept;
   bool take_back() noexcept;
 
   std::function<void()> callback_;
   std::optional<Event> own_;
   Event& event_;
-  detail::Core* core_ = &*event_.core_;
+  detail::SchedulerState* scheduler_ = &*event_.scheduler_;
   // Under the lock of the alarm queue.
   bool closing_ = false;
   std::optional<std::uint32_t> post_;  // that it made when it rang

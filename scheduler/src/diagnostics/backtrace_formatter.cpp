@@ -1,4 +1,4 @@
-#include "dump/story.hpp"
+#include "diagnostics/backtrace_formatter.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -18,7 +18,7 @@ bool holds(std::string_view text, std::string_view part) { return text.find(part
 /// An inlined function of a local type has no scope in its name, so this goes by files too.
 bool is_ours(const Frame& frame) {
   constexpr std::string_view kThisFile = __FILE__;
-  constexpr std::string_view kSources = kThisFile.substr(0, kThisFile.rfind("dump/"));
+  constexpr std::string_view kSources = kThisFile.substr(0, kThisFile.rfind("src/diagnostics/"));
   return starts_with_any(frame.function, {"sinew::", "sinew_"}) ||
          holds(frame.file, "/include/sinew/") || holds(frame.file, kSources);
 }
@@ -50,14 +50,14 @@ std::string line_for(const Frame& frame) {
 
 }  // namespace
 
-const std::vector<Frame>& Storyteller::frames(std::uintptr_t address) {
+const std::vector<Frame>& BacktraceFormatter::frames(std::uintptr_t address) {
   const auto [entry, is_new] = known_.try_emplace(address);
   if (is_new) entry->second = frames_at(address);
   return entry->second;
 }
 
-std::string Storyteller::tell(std::span<const std::uintptr_t> backtrace,
-                              const std::string& function, Inside inside) {
+std::string BacktraceFormatter::tell(std::span<const std::uintptr_t> backtrace,
+                                     const std::string& function, Inside inside) {
   std::vector<Frame> shown;
   bool reached_user = false;
   bool reached_start = false;
@@ -92,7 +92,7 @@ std::string Storyteller::tell(std::span<const std::uintptr_t> backtrace,
   return text;
 }
 
-std::string Storyteller::place(std::uintptr_t address) {
+std::string BacktraceFormatter::place(std::uintptr_t address) {
   if (address == 0) return "";
   const std::vector<Frame>& here = frames(address);
   const auto frame = std::ranges::find_if(

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "dump/symbols.hpp"
+#include "diagnostics/symbols.hpp"
 
 namespace sinew::detail {
 
@@ -17,7 +17,7 @@ using Backtrace = std::vector<std::uintptr_t>;
 /// Deeper frames are left out.
 inline constexpr std::size_t kDeepestBacktrace = 200;
 
-class Storyteller {
+class BacktraceFormatter {
  public:
   /// What to do with our own frames that lie inside the user's last.
   enum class Inside : std::uint8_t { hide, show };

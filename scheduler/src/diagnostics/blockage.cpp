@@ -1,5 +1,13 @@
-#include "dump/blockage.hpp"
-
+// Finding that tasks can never run, because their processors wait for one of them.
+//
+// A task that waits while it holds a lock of its thread's, such as a std::mutex, leaves the next
+// taker to block a processor. With none left for the holder, that lasts for good. It cannot be told
+// from outside who holds such a lock, so this goes by the signs, and only reports:
+//
+//   - tasks are ready on a stuck processor, and the monitor has found them no other;
+//   - every thread of the process but the monitor sleeps on a futex with no timeout. One that
+//     computes, sleeps for a time or awaits I/O may yet release the others;
+//   - no timer will wake a task for which a processor is free.
 #include <dirent.h>
 #include <unistd.h>
 
@@ -7,10 +15,10 @@
 #include <memory>
 #include <sinew/dump.hpp>
 
-#include "core/core.hpp"
-#include "dump/dump.hpp"
-#include "os/thread_activity.hpp"
-#include "program/report.hpp"
+#include "diagnostics/dump.hpp"
+#include "diagnostics/report.hpp"
+#include "platform/thread_activity.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -31,36 +39,36 @@ bool all_other_threads_wait() noexcept {
 }
 
 /// The sum of the stuck processors' switches, if tasks are ready on any of them.
-std::optional<std::uint64_t> hold_up(const Core& core) noexcept {
+std::optional<std::uint64_t> hold_up(const SchedulerState& scheduler) noexcept {
   std::uint64_t switches = 0;
   std::uint64_t ready = 0;
-  for (const Processor& processor : core.processors()) {
+  for (const Processor& processor : scheduler.processors) {
     if (!processor.stuck) continue;
-    switches += processor.switches();
+    switches += processor.queue.switches();
     ready += processor.statistics().ready;
   }
   return ready > 0 ? std::optional(switches) : std::nullopt;
 }
 
 /// Whether a stuck processor has a timer, which the monitor would ring for a working one to act on.
-bool may_be_freed_by_a_timer(const Core& core) noexcept {
+bool may_be_freed_by_a_timer(const SchedulerState& scheduler) noexcept {
   bool has_alarms = false;
   bool has_room = false;
-  for (Processor& processor : core.processors()) {
-    has_alarms = has_alarms || processor.alarms().earliest() != TimePoint::max();
+  for (Processor& processor : scheduler.processors) {
+    has_alarms = has_alarms || processor.timers.earliest() != TimePoint::max();
     has_room = has_room || !processor.stuck;
   }
   return has_alarms && has_room;
 }
 
-void report_blockage(const Core& core) noexcept {
+void report_blockage(const SchedulerState& scheduler) noexcept {
   print(
       "sinew: tasks are ready, but for two seconds their processors have been blocked on a lock or "
       "wait that belongs to threads, such as a std::mutex. If a task holds it, that may never end: "
       "use sinew::Mutex, or blocking().\n");
   try {
     std::string names;
-    for (Processor& processor : core.processors()) {
+    for (Processor& processor : scheduler.processors) {
       if (!processor.stuck) continue;
       processor.visit_current(
           [&](const TaskRecord& task) { names += "  " + label(task) + " is blocked\n"; });
@@ -73,16 +81,20 @@ void report_blockage(const Core& core) noexcept {
 
 }  // namespace
 
-void BlockageWatch::tick(const Core& core, TimePoint time) noexcept {
-  if (time < next_look_) return;
-  next_look_ = time + kLookPeriod;
-  const std::optional<std::uint64_t> before = std::exchange(switches_, hold_up(core));
-  const bool is_blocked = switches_ && switches_ == before && !may_be_freed_by_a_timer(core) &&
+void observer::monitor_ticked(const SchedulerState& scheduler, TimePoint time) noexcept {
+  // Each scheduler's monitor is a thread of its own.
+  constinit thread_local TimePoint next_look;
+  constinit thread_local std::optional<std::uint64_t> switches;
+  constinit thread_local int looks_in_a_row = 0;
+  if (time < next_look) return;
+  next_look = time + kLookPeriod;
+  const std::optional<std::uint64_t> before = std::exchange(switches, hold_up(scheduler));
+  const bool is_blocked = switches && switches == before && !may_be_freed_by_a_timer(scheduler) &&
                           all_other_threads_wait();
-  looks_ = is_blocked ? looks_ + 1 : 0;
-  if (looks_ < kLooksToBeSure) return;
-  next_look_ = TimePoint::max();
-  report_blockage(core);
+  looks_in_a_row = is_blocked ? looks_in_a_row + 1 : 0;
+  if (looks_in_a_row < kLooksToBeSure) return;
+  next_look = TimePoint::max();  // it is reported only once
+  report_blockage(scheduler);
 }
 
 }  // namespace sinew::detail

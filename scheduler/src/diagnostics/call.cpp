@@ -1,11 +1,11 @@
-#include "dump/call.hpp"
+#include "diagnostics/call.hpp"
 
 #include <boost/core/demangle.hpp>
 #include <charconv>
 #include <typeinfo>
 
-#include "dump/names.hpp"
-#include "dump/symbols.hpp"
+#include "diagnostics/names.hpp"
+#include "diagnostics/symbols.hpp"
 
 namespace sinew::detail {
 namespace {

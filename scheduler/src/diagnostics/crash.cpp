@@ -1,4 +1,4 @@
-#include "dump/crash.hpp"
+#include "diagnostics/crash.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -13,11 +13,12 @@
 #include <optional>
 #include <sinew/coro/features.hpp>
 
-#include "core/core.hpp"
-#include "dump/death.hpp"
-#include "dump/dump.hpp"
-#include "dump/names.hpp"
-#include "os/sanitizers.hpp"
+#include "diagnostics/death.hpp"
+#include "diagnostics/debugger.hpp"
+#include "diagnostics/dump.hpp"
+#include "diagnostics/names.hpp"
+#include "platform/sanitizers.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -70,7 +71,8 @@ void print_headline(const Fault& fault, const siginfo_t& info, const TaskRecord*
   }
   if (overflowed) {
     print(", whose stack has ");
-    print_number((task->stack_size != 0 ? task->stack_size : task->core->options.stack_size) >> 10);
+    print_number((task->stack_size != 0 ? task->stack_size : task->scheduler->options.stack_size) >>
+                 10);
     print(" KiB: see stack_size");
   }
   print("\n");
@@ -115,7 +117,7 @@ void on_fault(int signal, siginfo_t* info, void* context) noexcept {
     if (signal == SIGABRT && task != nullptr) explain_abort(*task);
     // TSan would bury the dump under a report for each allocation in a handler, and has its own.
     if (!has_thread_sanitizer())
-      print_last_dump({task, "crashed in", {}, Storyteller::Inside::show});
+      print_last_dump({task, "crashed in", {}, BacktraceFormatter::Inside::show});
   }
   allow_time_for_handler();
   call_earlier(fault, info, context);
@@ -183,7 +185,12 @@ bool install_crash_handlers() noexcept {
   return is_wanted;
 }
 
-void provide_signal_stack() noexcept {
+void observer::processor_created(const Processor& processor) noexcept {
+  install_crash_handlers();
+  describe_layout_for_debuggers(processor);
+}
+
+void observer::thread_runs_tasks() noexcept {
   constinit thread_local SignalStack stack;
   if (install_crash_handlers()) stack.provide();
 }

@@ -1,16 +1,16 @@
-#include "dump/cycles.hpp"
+#include "diagnostics/cycles.hpp"
 
 #include <algorithm>
 
 namespace sinew::detail {
 
-Holders::Holders(const Survey& survey) : survey_(survey) {
-  for (const Sighting& sighting : survey.sightings()) {
-    for (const Sighting::Wait& wait : sighting.waits) {
+Holders::Holders(const TaskDump& survey) : survey_(survey) {
+  for (const TaskSnapshot& sighting : survey.sightings()) {
+    for (const TaskSnapshot::Wait& wait : sighting.waits) {
       if (wait.holder != nullptr) holders_[wait.holder];
     }
   }
-  for (const Sighting& sighting : survey.sightings()) {
+  for (const TaskSnapshot& sighting : survey.sightings()) {
     const Waiter* const waiter = sighting.task;
     for (const void* const key :
          {static_cast<const void*>(waiter), static_cast<const void*>(sighting.task->scope)}) {
@@ -20,7 +20,7 @@ Holders::Holders(const Survey& survey) : survey_(survey) {
   }
 }
 
-std::span<const Sighting* const> Holders::of(const void* holder) const {
+std::span<const TaskSnapshot* const> Holders::of(const void* holder) const {
   const auto entry = holders_.find(holder);
   if (entry == holders_.end()) return {};
   return entry->second;
@@ -28,22 +28,22 @@ std::span<const Sighting* const> Holders::of(const void* holder) const {
 
 std::vector<Holders::Sightings> Holders::cycles(std::size_t most) const {
   enum class Mark : std::uint8_t { unseen, on_path, done };
-  const std::vector<Sighting>& all = survey_.sightings();
+  const std::vector<TaskSnapshot>& all = survey_.sightings();
   std::vector<Mark> marks(all.size(), Mark::unseen);
-  const auto mark = [&](const Sighting* sighting) -> Mark& {
+  const auto mark = [&](const TaskSnapshot* sighting) -> Mark& {
     return marks[static_cast<std::size_t>(sighting - all.data())];
   };
 
   // Depth first, with a stack of its own, as a chain of joins can be a million long.
   std::vector<Sightings> found;
   Sightings path;
-  std::vector<std::span<const Sighting* const>> untried;
-  const auto enter = [&](const Sighting* sighting) {
+  std::vector<std::span<const TaskSnapshot* const>> untried;
+  const auto enter = [&](const TaskSnapshot* sighting) {
     mark(sighting) = Mark::on_path;
     path.push_back(sighting);
     untried.push_back(of(sighting->wait_count == 1 ? sighting->waits.front().holder : nullptr));
   };
-  for (const Sighting& start : all) {
+  for (const TaskSnapshot& start : all) {
     if (mark(&start) == Mark::unseen) enter(&start);
     while (!path.empty() && found.size() < most) {
       if (untried.back().empty()) {
@@ -52,7 +52,7 @@ std::vector<Holders::Sightings> Holders::cycles(std::size_t most) const {
         untried.pop_back();
         continue;
       }
-      const Sighting* const next = untried.back().front();
+      const TaskSnapshot* const next = untried.back().front();
       untried.back() = untried.back().subspan(1);
       if (mark(next) == Mark::on_path)
         found.emplace_back(std::ranges::find(path, next), path.end());

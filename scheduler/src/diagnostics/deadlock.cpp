@@ -1,4 +1,4 @@
-#include "dump/deadlock.hpp"
+#include "diagnostics/deadlock.hpp"
 
 #include <sys/stat.h>
 
@@ -7,11 +7,11 @@
 #include <optional>
 #include <sinew/cancel.hpp>
 
-#include "core/core.hpp"
-#include "dump/death.hpp"
-#include "dump/dump.hpp"
-#include "os/sanitizers.hpp"
-#include "reactor/watch.hpp"
+#include "diagnostics/death.hpp"
+#include "diagnostics/dump.hpp"
+#include "platform/sanitizers.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -19,30 +19,32 @@ namespace {
 std::atomic<int> supervisions{0};
 
 /// The sum of all switches, if no processor has anything to do or to expect.
-std::optional<std::uint64_t> stillness(const Directory& directory) {
+std::optional<std::uint64_t> stillness(const ProcessorRegistry& directory) {
   std::uint64_t switches = 0;
   bool is_still = true;
   directory.for_each([&](Processor& processor) {
-    if (processor.core().is_hosted()) return;  // only a thread that counts for itself can run it
-    const std::uint32_t word = processor.attention().set(0);
-    const bool sleeps = (word & (Attention::kAsleep | Attention::kWork)) == Attention::kAsleep;
-    is_still = is_still && (sleeps || (word & Attention::kRetired) != 0) &&
-               processor.alarms().earliest() == TimePoint::max() &&
-               !processor.core().helpers.has_calls_in_flight();
-    switches += processor.glance().switches;
+    if (processor.scheduler.is_hosted()) return;  // only a thread that counts for itself can run it
+    const std::uint32_t word = processor.flags.set(0);
+    const bool sleeps =
+        (word & (ProcessorFlags::kAsleep | ProcessorFlags::kWork)) == ProcessorFlags::kAsleep;
+    is_still = is_still && (sleeps || (word & ProcessorFlags::kRetired) != 0) &&
+               processor.timers.earliest() == TimePoint::max() &&
+               !processor.scheduler.blocking_pool.has_calls_in_flight();
+    switches += processor.load().switches;
   });
   return is_still ? std::optional(switches) : std::nullopt;
 }
 
 /// Plain threads that are in run(), and that only their tasks could get out of it.
-std::size_t resigned_callers(const Directory& directory) {
+std::size_t resigned_callers(const ProcessorRegistry& directory) {
   std::size_t count = 0;
   directory.for_each([&](Processor& processor) {
-    const Core& core = processor.core();
-    if (processor.index() != 0 || core.supervisor == nullptr) return;
-    const Locked locked(core.supervisor->lock);
-    const bool is_about_to_stop = core.supervisor->is_cancelled() && !core.census.closed();
-    if (core.supervisor->waiting && !is_about_to_stop) ++count;
+    const SchedulerState& scheduler = processor.scheduler;
+    if (processor.index != 0 || scheduler.lifetime.supervisor == nullptr) return;
+    const Locked locked(scheduler.lifetime.supervisor->lock);
+    const bool is_about_to_stop =
+        scheduler.lifetime.supervisor->is_cancelled() && !scheduler.task_counter.closed();
+    if (scheduler.lifetime.supervisor->waiting && !is_about_to_stop) ++count;
   });
   return count;
 }
@@ -54,10 +56,11 @@ std::size_t threads_in_process() noexcept {
   return folder.st_nlink - 2 - (has_thread_sanitizer() ? 1 : 0);
 }
 
-[[noreturn]] void die_of_deadlock(const Survey& survey) noexcept {
+[[noreturn]] void die_of_deadlock(const TaskDump& survey) noexcept {
   begin_dying(0);
   std::fflush(nullptr);
-  const std::optional<std::uint64_t> seed = survey.sightings().front().task->core->options.seed;
+  const std::optional<std::uint64_t> seed =
+      survey.sightings().front().task->scheduler->options.seed;
   try {
     print("sinew: deadlock" + (seed ? " with seed " + std::to_string(*seed) : "") +
           ": every task is waiting, and nothing can wake one\n" + render(survey));
@@ -69,24 +72,24 @@ std::size_t threads_in_process() noexcept {
 
 }  // namespace
 
-bool may_deadlock() noexcept { return supervisions > 0; }
+bool observer::may_deadlock() noexcept { return supervisions > 0; }
 
-bool look_for_deadlock() noexcept try {
-  const Directory directory;
+bool observer::look_for_deadlock() noexcept try {
+  const ProcessorRegistry directory;
   const std::optional<std::uint64_t> before = stillness(directory);
   if (!before) return true;
   const std::size_t ours = Thread::count();
   const std::size_t callers = resigned_callers(directory);
   if (callers == 0 || threads_in_process() != std::min(ours, Thread::count()) + callers)
     return true;
-  if (Watch::any_is_awaited()) return false;
+  if (DescriptorState::any_is_awaited()) return false;
   // Whatever a thread did before it ended shows by now.
   if (stillness(directory) != before || resigned_callers(directory) != callers) return true;
 
-  const Survey survey(directory, nullptr);
-  const auto is_stalled = [](const Sighting& sighting) {
-    return sighting.task->core->is_hosted() ||
-           (sighting.state == Sighting::State::waiting &&
+  const TaskDump survey(directory, nullptr);
+  const auto is_stalled = [](const TaskSnapshot& sighting) {
+    return sighting.task->scheduler->is_hosted() ||
+           (sighting.state == TaskSnapshot::State::waiting &&
             (!sighting.may_end_by_itself || sighting.task->daemon));
   };
   if (survey.sightings().empty() || !std::ranges::all_of(survey.sightings(), is_stalled))
@@ -96,18 +99,19 @@ bool look_for_deadlock() noexcept try {
   return true;
 }
 
-Supervision::Supervision(const Scheduler& scheduler) : core_(scheduler) {
+Supervision::Supervision(const Scheduler& scheduler) : scheduler_(scheduler) {
   Waiter& self = current_waiter();
-  const Directory directory;
+  const ProcessorRegistry directory;
   ++supervisions;
-  if (!self.is_task && !current_deadline()) core_->supervisor = &self;
-  core_->processor(0).attention().raise(Attention::kTick);  // it may have stalled already
+  if (!self.is_task && !current_deadline()) scheduler_->lifetime.supervisor = &self;
+  scheduler_->processors[0].flags.raise(
+      ProcessorFlags::kMaintenance);  // it may have stalled already
 }
 
 Supervision::~Supervision() {
-  const Directory directory;
+  const ProcessorRegistry directory;
   --supervisions;
-  core_->supervisor = nullptr;
+  scheduler_->lifetime.supervisor = nullptr;
 }
 
 }  // namespace sinew::detail

@@ -1,4 +1,4 @@
-#include "dump/death.hpp"
+#include "diagnostics/death.hpp"
 
 #include <execinfo.h>
 #include <sys/syscall.h>
@@ -13,14 +13,12 @@
 #include <sinew/dump.hpp>
 #include <sinew/errors.hpp>
 
-#include "dump/dump.hpp"
-#include "os/signals.hpp"
-#include "processor/processor.hpp"
+#include "diagnostics/dump.hpp"
+#include "platform/signals.hpp"
+#include "runtime/processor/processor.hpp"
 
 namespace sinew {
 namespace detail {
-
-std::atomic<bool> process_is_dying{false};
 
 namespace {
 
@@ -82,9 +80,10 @@ void use_the_heap() {
 }
 
 void print_others(const TaskRecord* culprit) {
-  const Directory directory;
-  directory.for_each([](Processor& processor) { processor.attention().raise(Attention::kTick); });
-  const Survey survey(directory, culprit);
+  const ProcessorRegistry directory;
+  directory.for_each(
+      [](Processor& processor) { processor.flags.raise(ProcessorFlags::kMaintenance); });
+  const TaskDump survey(directory, culprit);
   alarm(kTimeForSymbols);
   print(render(survey));
 }
@@ -101,10 +100,6 @@ void die_of(int signal) noexcept {
 }
 
 void allow_time_for_handler() noexcept { alarm(kTimeForAHandler); }
-
-void halt_thread() noexcept {
-  for (FutexWord never_woken{0};;) futex_wait(never_woken, 0);
-}
 
 bool begin_dying(int signal) noexcept {
   pid_t first = 0;

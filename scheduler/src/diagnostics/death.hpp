@@ -5,15 +5,12 @@
 #include <cstdint>
 #include <span>
 
-#include "dump/story.hpp"
+#include "diagnostics/backtrace_formatter.hpp"
+#include "platform/fatal.hpp"
 
 namespace sinew::detail {
 
 struct TaskRecord;
-
-/// From then on, each processor halts at its next switch.
-extern std::atomic<bool> process_is_dying;
-[[noreturn]] void halt_thread() noexcept;
 
 /// Takes the last resorts. Returns false if this thread has done so before; any other thread that
 /// comes second halts. Safe in a signal handler.
@@ -30,7 +27,7 @@ struct Culprit {
   const TaskRecord* task;  // null for a plain thread
   const char* did;
   std::span<const std::uintptr_t> backtrace;  // if it is empty, the caller's
-  Storyteller::Inside inside;
+  BacktraceFormatter::Inside inside;
 };
 
 /// Prints the culprit and then every other task. The heap may be corrupt and any lock held for

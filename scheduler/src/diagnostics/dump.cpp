@@ -1,4 +1,4 @@
-#include "dump/dump.hpp"
+#include "diagnostics/dump.hpp"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -7,10 +7,10 @@
 #include <sinew/dump.hpp>
 #include <tuple>
 
-#include "dump/call.hpp"
-#include "dump/cycles.hpp"
-#include "os/futex.hpp"
-#include "program/report.hpp"
+#include "diagnostics/call.hpp"
+#include "diagnostics/cycles.hpp"
+#include "diagnostics/report.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew {
 namespace detail {
@@ -28,14 +28,14 @@ std::string counted(std::size_t count, const char* noun) {
 
 std::string heading(const TaskRecord& task) { return label(task) + ": " + call_of(task); }
 
-std::string origin_line(const TaskRecord& task, Storyteller& storyteller) {
+std::string origin_line(const TaskRecord& task, BacktraceFormatter& storyteller) {
   const std::string place = storyteller.place(task.origin != 0 ? task.origin - 1 : 0);
   return place.empty() ? "" : "  started by " + place + '\n';
 }
 
 class Renderer {
  public:
-  explicit Renderer(const Survey& survey) : survey_(survey), holders_(survey) {}
+  explicit Renderer(const TaskDump& survey) : survey_(survey), holders_(survey) {}
 
   std::string render() {
     for (const Holders::Sightings& cycle : holders_.cycles(kMostCycles)) add_cycle(cycle);
@@ -49,7 +49,7 @@ class Renderer {
 
  private:
   /// What a group has in common, less its state.
-  const std::string& tail(const Sighting& sighting) {
+  const std::string& tail(const TaskSnapshot& sighting) {
     const TaskRecord& task = *sighting.task;
     const auto [entry, is_new] =
         tails_.try_emplace({task.type, identity_of_function(task), task.origin, sighting.priority,
@@ -58,8 +58,8 @@ class Renderer {
     std::string text =
         "  priority " + std::to_string(sighting.priority) + '\n' + origin_line(task, storyteller_);
     if (sighting.backtrace != nullptr && !sighting.backtrace->empty()) {
-      text += "  backtrace:\n" +
-              storyteller_.tell(*sighting.backtrace, function_of(task), Storyteller::Inside::hide);
+      text += "  backtrace:\n" + storyteller_.tell(*sighting.backtrace, function_of(task),
+                                                   BacktraceFormatter::Inside::hide);
     }
     entry->second = &*distinct_tails_.insert(std::move(text)).first;
     return *entry->second;
@@ -68,11 +68,11 @@ class Renderer {
   /// Tasks are alike if only their names, their arguments and the objects that they await differ.
   /// That goes by what is shown, since there is more than one way through our own frames.
   std::vector<Holders::Sightings> in_groups() {
-    using Key = std::tuple<const TaskType*, std::uintptr_t, Sighting::State, const std::string*,
+    using Key = std::tuple<const TaskType*, std::uintptr_t, TaskSnapshot::State, const std::string*,
                            const std::string*>;
     std::map<Key, std::size_t> places;
     std::vector<Holders::Sightings> groups;
-    for (const Sighting& each : survey_.sightings()) {
+    for (const TaskSnapshot& each : survey_.sightings()) {
       const Key key{each.task->type, identity_of_function(*each.task), each.state,
                     each.kind_of_wait, &tail(each)};
       const auto [place, is_new] = places.try_emplace(key, groups.size());
@@ -82,9 +82,9 @@ class Renderer {
     return groups;
   }
 
-  [[nodiscard]] std::string words(const Sighting::Wait& wait) const {
+  [[nodiscard]] std::string words(const TaskSnapshot::Wait& wait) const {
     if (wait.holder == nullptr) return wait.words;
-    const std::span<const Sighting* const> sighted = holders_.of(wait.holder);
+    const std::span<const TaskSnapshot* const> sighted = holders_.of(wait.holder);
     const TaskRecord* first = sighted.empty() ? nullptr : sighted.front()->task;
     std::size_t count = sighted.size();
     // The task that ends the process is described apart, but others may be waiting for it.
@@ -102,13 +102,13 @@ class Renderer {
     return wait.words + ", which has " + label(*first) + others;
   }
 
-  [[nodiscard]] std::string state(const Sighting& sighting) const {
-    if (sighting.state == Sighting::State::running) return "running";
-    if (sighting.state == Sighting::State::ready) return "ready";
-    if (sighting.state == Sighting::State::unstarted) return "ready, not yet begun";
+  [[nodiscard]] std::string state(const TaskSnapshot& sighting) const {
+    if (sighting.state == TaskSnapshot::State::running) return "running";
+    if (sighting.state == TaskSnapshot::State::ready) return "ready";
+    if (sighting.state == TaskSnapshot::State::unstarted) return "ready, not yet begun";
     if (sighting.waits.empty()) return "waiting to be cancelled";
     std::string text = "waiting ";
-    for (const Sighting::Wait& wait : sighting.waits)
+    for (const TaskSnapshot::Wait& wait : sighting.waits)
       text += (&wait != sighting.waits.data() ? ", or " : "") + words(wait);
     const std::size_t more = sighting.wait_count - sighting.waits.size();
     return more > 0 ? text + ", or for " + counted(more, "other case") : text;
@@ -116,7 +116,7 @@ class Renderer {
 
   void add_cycle(const Holders::Sightings& cycle) {
     text_ += "\ncycle of " + counted(cycle.size(), "task") + ":\n";
-    for (const Sighting* const member :
+    for (const TaskSnapshot* const member :
          std::span(cycle).first(std::min(cycle.size(), kLongestCycle))) {
       text_ += "  " + label(*member->task) + " is " + state(*member) + '\n';
     }
@@ -125,7 +125,7 @@ class Renderer {
 
   void add_group(const Holders::Sightings& group) {
     text_ += group.size() > 1 ? '\n' + counted(group.size(), "task") + " alike:\n" : "\n";
-    for (const Sighting* const member :
+    for (const TaskSnapshot* const member :
          std::span(group).first(std::min(group.size(), kMostMembers))) {
       text_ += heading(*member->task) + "\n  " + state(*member) + '\n';
     }
@@ -134,9 +134,9 @@ class Renderer {
     text_ += tail(*group.front());
   }
 
-  const Survey& survey_;
+  const TaskDump& survey_;
   Holders holders_;
-  Storyteller storyteller_;
+  BacktraceFormatter storyteller_;
   std::set<std::string> distinct_tails_;
   std::map<std::tuple<const TaskType*, std::uintptr_t, std::uintptr_t, int, const Backtrace*>,
            const std::string*>
@@ -146,11 +146,12 @@ class Renderer {
 
 }  // namespace
 
-std::string render(const Survey& survey) { return Renderer(survey).render(); }
+std::string render(const TaskDump& survey) { return Renderer(survey).render(); }
 
 std::string render_culprit(const TaskRecord* task, const char* did,
-                           std::span<const std::uintptr_t> backtrace, Storyteller::Inside inside) {
-  Storyteller storyteller;
+                           std::span<const std::uintptr_t> backtrace,
+                           BacktraceFormatter::Inside inside) {
+  BacktraceFormatter storyteller;
   std::string text = "\na plain thread\n";
   if (task != nullptr) {
     text = '\n' + heading(*task) + "\n  priority " + std::to_string(task->priority) + '\n' +
@@ -165,29 +166,13 @@ void read_symbols() {
       [] { static_cast<void>(symbol_at(reinterpret_cast<std::uintptr_t>(&read_symbols))); });
 }
 
-void print(std::string_view text) noexcept {
-  const ErrnoKeeper keeper;
-  // Not write(), which sinew::hook could turn into a switch.
-  while (!text.empty()) {
-    const long count = syscall(SYS_write, STDERR_FILENO, text.data(), text.size());
-    if (count > 0) {
-      text.remove_prefix(static_cast<std::size_t>(count));
-    } else if (errno == EAGAIN) {
-      FutexWord never_woken{0};
-      futex_wait(never_woken, 0, steady_now() + std::chrono::milliseconds(1));
-    } else if (errno != EINTR) {
-      return;
-    }
-  }
-}
-
 }  // namespace detail
 
 std::string describe_tasks() {
   const detail::ErrnoKeeper keeper;
   detail::read_symbols();
-  const detail::Directory directory;
-  const detail::Survey survey(directory, nullptr);
+  const detail::ProcessorRegistry directory;
+  const detail::TaskDump survey(directory, nullptr);
   std::string text = detail::counted(survey.sightings().size(), "task") + '\n';
   detail::on_roomy_stack([&] { text += detail::render(survey); });
   return text;

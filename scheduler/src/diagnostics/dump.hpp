@@ -4,16 +4,17 @@
 #include <sinew/coroutine.hpp>
 #include <string>
 
-#include "dump/survey.hpp"
+#include "diagnostics/task_dump.hpp"
+#include "platform/fatal.hpp"
 
 namespace sinew::detail {
 
 /// Any cycles, and then the tasks, with those that are alike in groups.
-[[nodiscard]] std::string render(const Survey& survey);
+[[nodiscard]] std::string render(const TaskDump& survey);
 /// One task, which may be null for a plain thread, at the place where it `did` something.
 [[nodiscard]] std::string render_culprit(const TaskRecord* task, const char* did,
                                          std::span<const std::uintptr_t> backtrace,
-                                         Storyteller::Inside inside);
+                                         BacktraceFormatter::Inside inside);
 
 /// Reading debug information takes more than a task's stack may have.
 template <class Work>
@@ -24,8 +25,5 @@ void on_roomy_stack(Work work) {
 
 /// Does that reading now, so that a later look-up needs no such stack and holds no lock for long.
 void read_symbols();
-
-/// Straight to the descriptor, so it needs no lock and no memory.
-void print(std::string_view text) noexcept;
 
 }  // namespace sinew::detail

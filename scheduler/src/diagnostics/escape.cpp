@@ -1,5 +1,9 @@
-#include "dump/escape.hpp"
-
+// The dump for an exception that escapes a detached task, with the place where it was thrown.
+//
+// By the time a handler runs, that place has been unwound. But the runtime first *searches* for a
+// handler with the stack intact, and asks the type_info of each clause whether it matches. So the
+// outermost frame of a task has a clause for ThrowProbe, whose type_info notes the backtrace and
+// says no. Other exceptions, and the unwinding of this one, are as they would be without it.
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -9,9 +13,10 @@
 #include <sinew/task_local.hpp>
 #include <typeinfo>
 
-#include "dump/death.hpp"
-#include "dump/dump.hpp"
-#include "program/report.hpp"
+#include "diagnostics/death.hpp"
+#include "diagnostics/dump.hpp"
+#include "diagnostics/report.hpp"
+#include "runtime/observer.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -52,11 +57,11 @@ alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_
 
 [[gnu::constructor(101)]] static void make_probe_type() { new (probe_type.data()) ProbeType; }
 
-void die_of_escape(TaskRecord& task) noexcept {
+void observer::exception_escaped(TaskRecord& task) noexcept {
   begin_dying(SIGABRT);
   std::fflush(stdout);
   report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
-  const Culprit culprit{&task, "threw in", *place_of_throw, Storyteller::Inside::hide};
+  const Culprit culprit{&task, "threw in", *place_of_throw, BacktraceFormatter::Inside::hide};
   on_roomy_stack([&] { print_last_dump(culprit); });
   std::abort();
 }

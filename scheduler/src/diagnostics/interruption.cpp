@@ -1,12 +1,12 @@
-#include "dump/interruption.hpp"
+#include "diagnostics/interruption.hpp"
 
 #include <array>
 #include <sinew/coro/backtrace.hpp>
 #include <sinew/detail/task_record.hpp>
 
-#include "dump/story.hpp"
-#include "os/signals.hpp"
-#include "os/spin.hpp"
+#include "diagnostics/backtrace_formatter.hpp"
+#include "platform/signals.hpp"
+#include "platform/spin.hpp"
 
 namespace sinew::detail {
 namespace {

@@ -13,7 +13,7 @@ namespace sinew::detail {
 
 struct TaskRecord;
 
-/// Only for the holder of the Directory, as there can be one at a time.
+/// Only for the holder of the ProcessorRegistry, as there can be one at a time.
 class Interruption {
  public:
   /// The thread must be alive.

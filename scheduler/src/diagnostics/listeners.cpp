@@ -1,15 +1,15 @@
-#include "dump/listeners.hpp"
-
+// Passes what the runtime tells of its tasks on to the TaskListeners.
 #include <pthread.h>
 
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 #include <vector>
 
-#include "dump/call.hpp"
-#include "dump/directory.hpp"
-#include "dump/dump.hpp"
-#include "processor/processor.hpp"
+#include "diagnostics/call.hpp"
+#include "diagnostics/dump.hpp"
+#include "runtime/observer.hpp"
+#include "runtime/processor/processor.hpp"
+#include "runtime/scheduler/processor_registry.hpp"
 
 namespace sinew {
 namespace detail {
@@ -28,7 +28,7 @@ struct Listeners {
   std::vector<TaskListener*> all;
 };
 
-[[gnu::init_priority(coro::kLoadThird)]] coro::Lasting<Listeners> listeners;
+[[gnu::init_priority(coro::kLoadThird)]] coro::NoDestructor<Listeners> listeners;
 
 /// The child's tasks are not the ones that they are following, and it must not share their files.
 Listeners::Listeners() noexcept {
@@ -72,18 +72,20 @@ std::string present_wait(TaskRecord& task) {
 
 }  // namespace
 
-void tell_of_creation(const TaskRecord& task) noexcept { tell(&TaskListener::on_create, task); }
+void observer::task_created(const TaskRecord& task) noexcept {
+  tell(&TaskListener::on_create, task);
+}
 
-void tell_of_resumption(const TaskRecord& task, std::size_t processor) noexcept {
+void observer::task_resumed(const TaskRecord& task, std::size_t processor) noexcept {
   tell(&TaskListener::on_resume, task, processor);
 }
 
-void tell_of_suspension(TaskRecord& task, bool to_wait) noexcept {
+void observer::task_suspended(TaskRecord& task, bool to_wait) noexcept {
   const ErrnoKeeper keeper;
   tell(&TaskListener::on_suspend, task, to_wait ? present_wait(task) : "");
 }
 
-void tell_of_end(const TaskRecord& task) noexcept { tell(&TaskListener::on_end, task); }
+void observer::task_ended(const TaskRecord& task) noexcept { tell(&TaskListener::on_end, task); }
 
 }  // namespace detail
 
@@ -100,8 +102,9 @@ Listening::Listening(TaskListener& listener) : listener_(listener) {
     detail::someone_listens = true;
   }
   // That sends each home at its next switch, and from then on every switch goes that way.
-  detail::Directory().for_each(
-      [](detail::Processor& processor) { processor.attention().raise(detail::Attention::kTick); });
+  detail::ProcessorRegistry().for_each([](detail::Processor& processor) {
+    processor.flags.raise(detail::ProcessorFlags::kMaintenance);
+  });
 }
 
 Listening::~Listening() {

@@ -1,4 +1,4 @@
-#include "dump/names.hpp"
+#include "diagnostics/names.hpp"
 
 #include <array>
 #include <boost/core/demangle.hpp>

@@ -1,4 +1,4 @@
-#include "program/report.hpp"
+#include "diagnostics/report.hpp"
 
 #include <cxxabi.h>
 
@@ -9,7 +9,7 @@
 #include <sinew/detail/task_record.hpp>
 #include <sinew/errors.hpp>
 
-#include "dump/names.hpp"
+#include "diagnostics/names.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -17,23 +17,6 @@ namespace {
 std::atomic<std::size_t> unjoined{0};
 
 }  // namespace
-
-void misuse(const char* message) { throw UsageError(message); }
-
-void report(std::string_view message) noexcept {
-  // Not fprintf, which takes more than a small stack has when the stream is unbuffered.
-  flockfile(stderr);
-  std::fputs("sinew: ", stderr);
-  std::fwrite(message.data(), 1, message.size(), stderr);
-  std::fputc('\n', stderr);
-  funlockfile(stderr);
-}
-
-void fatal(std::string_view message) noexcept {
-  std::fflush(stdout);
-  report(message);
-  std::abort();
-}
 
 std::string label(const TaskRecord& task) {
   std::string text = "task " + std::to_string(task.id);
@@ -51,21 +34,18 @@ std::string describe(const std::exception_ptr& error) {
   }
 }
 
-void report_unjoined(std::string_view source, const std::exception_ptr& error) noexcept {
+void observer::error_unjoined(const TaskRecord* task, const std::exception_ptr& error) noexcept {
   ++unjoined;
   try {
-    report("nobody joined the error of " + std::string(source) + ": " + describe(error));
+    const std::string source = task != nullptr ? label(*task) : "a task in a Scope";
+    report("nobody joined the error of " + source + ": " + describe(error));
   } catch (const std::bad_alloc&) {
     report("nobody joined the error of a task, and there is no memory with which to say more");
   }
 }
 
-void report_unjoined(const TaskRecord& task) noexcept {
-  try {
-    report_unjoined(label(task), task.error);
-  } catch (const std::bad_alloc&) {
-    report_unjoined("a task", task.error);
-  }
+void observer::task_cannot_go_on(const TaskRecord& task, const char* reason) noexcept {
+  fatal(label(task) + ' ' + reason);
 }
 
 std::size_t unjoined_errors() noexcept { return unjoined; }

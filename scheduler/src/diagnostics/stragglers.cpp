@@ -1,11 +1,11 @@
-#include "dump/stragglers.hpp"
+#include "diagnostics/stragglers.hpp"
 
-#include "dump/dump.hpp"
-#include "os/futex.hpp"
+#include "diagnostics/dump.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew::detail {
 
-void report_stragglers(const Core& core, const TaskRecord* except,
+void report_stragglers(const SchedulerState& scheduler, const TaskRecord* except,
                        const char* consequence) noexcept {
   const ErrnoKeeper keeper;
   print("sinew: tasks have not ended a second after they were cancelled; ");
@@ -13,8 +13,8 @@ void report_stragglers(const Core& core, const TaskRecord* except,
   print("\n");
   try {
     read_symbols();
-    const Directory directory;
-    const Survey survey(directory, except, &core);
+    const ProcessorRegistry directory;
+    const TaskDump survey(directory, except, &scheduler);
     std::string text;
     on_roomy_stack([&] { text = render(survey); });
     print(text);

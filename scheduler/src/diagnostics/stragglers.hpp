@@ -5,7 +5,7 @@
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 struct TaskRecord;
 
 /// How long cancelled tasks have before they are named.
@@ -13,7 +13,7 @@ inline constexpr Duration kShutdownPatience = std::chrono::seconds(1);
 
 /// Prints the scheduler's tasks but `except`, which may be null, with what each waits for.
 /// `consequence` ends the headline.
-void report_stragglers(const Core& core, const TaskRecord* except,
+void report_stragglers(const SchedulerState& scheduler, const TaskRecord* except,
                        const char* consequence) noexcept;
 
 }  // namespace sinew::detail

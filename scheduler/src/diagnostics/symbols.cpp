@@ -1,4 +1,4 @@
-#include "dump/symbols.hpp"
+#include "diagnostics/symbols.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <span>
 
-#include "dump/names.hpp"
+#include "diagnostics/names.hpp"
 
 #ifdef SINEW_BACKTRACE_HEADER
 #include SINEW_BACKTRACE_HEADER

@@ -1,13 +1,13 @@
-#include "dump/survey.hpp"
+#include "diagnostics/task_dump.hpp"
 
 #include <algorithm>
 #include <optional>
 #include <sinew/coro/backtrace.hpp>
 
-#include "dump/call.hpp"
-#include "dump/interruption.hpp"
-#include "processor/processor.hpp"
-#include "wait/waiter.hpp"
+#include "diagnostics/call.hpp"
+#include "diagnostics/interruption.hpp"
+#include "runtime/processor/processor.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -19,20 +19,20 @@ constexpr int kLooks = 20;
 
 }  // namespace
 
-class Survey::Examiner {
+class TaskDump::Examiner {
  public:
-  Examiner(Survey& survey, const Directory& directory) noexcept
+  Examiner(TaskDump& survey, const ProcessorRegistry& directory) noexcept
       : survey_(survey), directory_(directory) {}
 
   /// Returns false if the task turns out to have ended.
-  bool examine(Sighting& sighting) {
+  bool examine(TaskSnapshot& sighting) {
     const TaskRecord& task = *sighting.task;
     sighting.priority = task.priority.load(std::memory_order_relaxed);
     for (int look = 0; look < kLooks; ++look) {
       if (as_waiting(sighting) || as_ready(sighting) || as_running(sighting)) return true;
       if (task.outcome != Outcome::pending) return false;
     }
-    sighting.state = Sighting::State::running;
+    sighting.state = TaskSnapshot::State::running;
     return true;
   }
 
@@ -42,7 +42,7 @@ class Survey::Examiner {
     return &*survey_.backtraces_.insert(probe_).first;
   }
 
-  bool as_waiting(Sighting& sighting) {
+  bool as_waiting(TaskSnapshot& sighting) {
     TaskRecord& task = *sighting.task;
     const Locked locked(task.lock);
     if (!task.waiting || task.context.registers.load(std::memory_order_acquire) == nullptr)
@@ -64,7 +64,7 @@ class Survey::Examiner {
     std::string kind;
     for (const std::string& each : kinds) kind += each + '\n';
 
-    sighting.state = Sighting::State::waiting;
+    sighting.state = TaskSnapshot::State::waiting;
     sighting.wait_count = cases.size();
     sighting.may_end_by_itself = sighting.may_end_by_itself || cases.empty();
     sighting.kind_of_wait = &*survey_.kinds_of_wait_.insert(std::move(kind)).first;
@@ -72,83 +72,91 @@ class Survey::Examiner {
     return true;
   }
 
-  bool as_ready(Sighting& sighting) {
+  bool as_ready(TaskSnapshot& sighting) {
     const TaskRecord& task = *sighting.task;
     Processor* const processor = task.queued_on.load(std::memory_order_relaxed);
-    return processor != nullptr && processor->visit_if_ready(task, [&] {
-      sighting.state = task.stack ? Sighting::State::ready : Sighting::State::unstarted;
-      if (task.stack) sighting.backtrace = keep(tracer_.trace(task.context, task.stack, room_));
-    });
+    if (processor == nullptr) return false;
+    const RunQueue::Guard guard(processor->queue);
+    if (!processor->queue.holds(task) || (task.stack && !is_resumable(task))) return false;
+    sighting.state = task.stack ? TaskSnapshot::State::ready : TaskSnapshot::State::unstarted;
+    if (task.stack) sighting.backtrace = keep(tracer_.trace(task.context, task.stack, room_));
+    return true;
   }
 
-  bool as_running(Sighting& sighting) {
+  bool as_running(TaskSnapshot& sighting) {
     if (sighting.task == this_waiter()) {
-      sighting.state = Sighting::State::running;
+      sighting.state = TaskSnapshot::State::running;
       sighting.backtrace = keep(coro::own_backtrace(room_));
       return true;
     }
     std::optional<Interruption> interruption;
     directory_.for_each([&](Processor& processor) {
-      processor.collect_inbox();  // where it may be instead
+      processor.inbox.collect();  // where it may be instead
       processor.visit_current([&](const TaskRecord& current) {
-        if (&current == sighting.task) interruption.emplace(processor.driver(), current);
+        if (&current == sighting.task) interruption.emplace(processor.thread.handle, current);
       });
     });
     if (!interruption) return false;
     const std::optional<std::span<std::uintptr_t>> addresses = interruption->await();
     if (!addresses) return false;
-    sighting.state = Sighting::State::running;
+    sighting.state = TaskSnapshot::State::running;
     sighting.backtrace = keep(*addresses);
     return true;
   }
 
-  Survey& survey_;
-  const Directory& directory_;
+  TaskDump& survey_;
+  const ProcessorRegistry& directory_;
   coro::Tracer tracer_;
   std::array<std::uintptr_t, kDeepestBacktrace> room_{};
   Backtrace probe_;
 };
 
-Survey::Survey(const Directory& directory, const TaskRecord* except, const Core* only)
+TaskDump::TaskDump(const ProcessorRegistry& directory, const TaskRecord* except,
+                   const SchedulerState* only)
     : left_out_(except) {
   try {
     find_tasks(directory, only);
     Examiner examiner(*this, directory);
-    for (Sighting& sighting : sightings_) {
+    for (TaskSnapshot& sighting : sightings_) {
       if (!examiner.examine(sighting)) release(*std::exchange(sighting.task, nullptr));
     }
   } catch (...) {
     let_go();
     throw;
   }
-  std::erase_if(sightings_, [](const Sighting& sighting) { return sighting.task == nullptr; });
+  std::erase_if(sightings_, [](const TaskSnapshot& sighting) { return sighting.task == nullptr; });
 }
 
-Survey::~Survey() { let_go(); }
+TaskDump::~TaskDump() { let_go(); }
 
-void Survey::let_go() noexcept {
-  for (const Sighting& sighting : sightings_) {
+void TaskDump::let_go() noexcept {
+  for (const TaskSnapshot& sighting : sightings_) {
     if (sighting.task != nullptr) release(*sighting.task);
   }
 }
 
-void Survey::find_tasks(const Directory& directory, const Core* only) {
+void TaskDump::find_tasks(const ProcessorRegistry& directory, const SchedulerState* only) {
   const auto add = [&](TaskRecord& task) {
-    if (&task == left_out_ || (only != nullptr && task.core != only)) return;
+    if (&task == left_out_ || (only != nullptr && task.scheduler != only)) return;
     sightings_.push_back({.task = &task});
     retain(task);
   };
   // The rosters come last, since a task that has left a queue to wait is on one.
-  directory.for_each([&](Processor& processor) { processor.visit_ready_and_current(add); });
-  directory.for_each([&](Processor& processor) { processor.roster().for_each(add); });
+  directory.for_each([&](Processor& processor) {
+    processor.inbox.collect();
+    const RunQueue::Guard guard(processor.queue);
+    processor.queue.for_each(add);
+    if (TaskRecord* const current = processor.queue.current()) add(*current);
+  });
+  directory.for_each([&](Processor& processor) { processor.tasks.for_each(add); });
 
-  std::ranges::sort(sightings_, {}, [](const Sighting& sighting) { return sighting.task->id; });
+  std::ranges::sort(sightings_, {}, [](const TaskSnapshot& sighting) { return sighting.task->id; });
   const TaskRecord* last = nullptr;
-  for (Sighting& sighting : sightings_) {
+  for (TaskSnapshot& sighting : sightings_) {
     if (std::exchange(last, sighting.task) == sighting.task)
       release(*std::exchange(sighting.task, nullptr));
   }
-  std::erase_if(sightings_, [](const Sighting& sighting) { return sighting.task == nullptr; });
+  std::erase_if(sightings_, [](const TaskSnapshot& sighting) { return sighting.task == nullptr; });
 }
 
 }  // namespace sinew::detail

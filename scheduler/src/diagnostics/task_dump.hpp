@@ -11,12 +11,12 @@
 #include <string>
 #include <vector>
 
-#include "dump/directory.hpp"
-#include "dump/story.hpp"
+#include "diagnostics/backtrace_formatter.hpp"
+#include "runtime/scheduler/processor_registry.hpp"
 
 namespace sinew::detail {
 
-struct Sighting {
+struct TaskSnapshot {
   enum class State : std::uint8_t { running, ready, unstarted, waiting };
   struct Wait {
     std::string words;
@@ -34,26 +34,27 @@ struct Sighting {
   bool may_end_by_itself = false;  // its wait needs no other task or thread
 };
 
-class Survey {
+class TaskDump {
  public:
   /// Leaves out `except`, which may be null. With `only`, it has just that scheduler's tasks.
-  Survey(const Directory& directory, const TaskRecord* except, const Core* only = nullptr);
-  Survey(const Survey&) = delete;
-  Survey& operator=(const Survey&) = delete;
-  ~Survey();
+  TaskDump(const ProcessorRegistry& directory, const TaskRecord* except,
+           const SchedulerState* only = nullptr);
+  TaskDump(const TaskDump&) = delete;
+  TaskDump& operator=(const TaskDump&) = delete;
+  ~TaskDump();
 
   /// In order of their ids. Equal backtraces, and equal kinds of wait, have equal addresses.
-  [[nodiscard]] const std::vector<Sighting>& sightings() const noexcept { return sightings_; }
+  [[nodiscard]] const std::vector<TaskSnapshot>& sightings() const noexcept { return sightings_; }
   [[nodiscard]] const TaskRecord* left_out() const noexcept { return left_out_; }
 
  private:
   class Examiner;
 
-  void find_tasks(const Directory& directory, const Core* only);
+  void find_tasks(const ProcessorRegistry& directory, const SchedulerState* only);
   void let_go() noexcept;
 
   const TaskRecord* left_out_;
-  std::vector<Sighting> sightings_;
+  std::vector<TaskSnapshot> sightings_;
   std::set<Backtrace> backtraces_;
   std::set<std::string> kinds_of_wait_;
 };

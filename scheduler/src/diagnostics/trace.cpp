@@ -14,8 +14,8 @@
 #include <thread>
 #include <unordered_map>
 
-#include "os/owned_number.hpp"
-#include "program/report.hpp"
+#include "diagnostics/report.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew {
 namespace {
@@ -163,7 +163,7 @@ class Trace::Recorder final : public TaskListener {
   }
 
   std::string path_;
-  detail::OwnedNumber file_;
+  detail::UniqueFd file_;
   std::uint64_t limit_;
   std::uint64_t written_ = 0;
   pid_t writer_ = getpid();

@@ -10,7 +10,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/coro/lasting.hpp>
 
-#include "os/owned_number.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew {
 namespace {
@@ -138,7 +138,7 @@ struct ResolverCategory final : std::error_category {
   const char* name() const noexcept override { return "resolver"; }
   std::string message(int code) const override { return gai_strerror(code); }
 };
-[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<ResolverCategory> category;
+[[gnu::init_priority(coro::kLoadFirst)]] coro::NoDestructor<ResolverCategory> category;
 
 }  // namespace
 

@@ -5,13 +5,13 @@
 #include <sinew/blocking.hpp>
 #include <sinew/descriptor.hpp>
 
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew {
 namespace {
 
 using detail::or_cannot;
-using detail::OwnedNumber;
+using detail::UniqueFd;
 using Kind = detail::DescriptorKind;
 
 Kind kind_of(int number) {
@@ -24,8 +24,8 @@ Kind kind_of(int number) {
   return Kind::device;
 }
 
-detail::DescriptorHandle adopt(OwnedNumber number, Kind kind, bool may_block) {
-  detail::Watch& watch = detail::Watch::of(number.get());
+detail::DescriptorHandle adopt(UniqueFd number, Kind kind, bool may_block) {
+  detail::DescriptorState& watch = detail::DescriptorState::of(number.get());
   number.release();
   return {.watch = &watch, .generation = watch.open(), .kind = kind, .may_block = may_block};
 }
@@ -33,7 +33,7 @@ detail::DescriptorHandle adopt(OwnedNumber number, Kind kind, bool may_block) {
 }  // namespace
 
 Descriptor::Descriptor(int number) {
-  OwnedNumber owned(number);
+  UniqueFd owned(number);
   const Kind kind = kind_of(number);
   if (kind != Kind::file) {
     or_cannot(fcntl(number, F_SETFL, fcntl(number, F_GETFL) | O_NONBLOCK), "set O_NONBLOCK");
@@ -42,7 +42,7 @@ Descriptor::Descriptor(int number) {
 }
 
 Descriptor::Descriptor(int number, Kind kind, bool may_block)
-    : handle_(adopt(OwnedNumber(number), kind, may_block)) {}
+    : handle_(adopt(UniqueFd(number), kind, may_block)) {}
 
 Descriptor Descriptor::open(const std::string& path, int flags, unsigned mode) {
   const char* const name = detail::c_string(path);
@@ -62,11 +62,12 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
   return *this;
 }
 
-Descriptor::~Descriptor() { const OwnedNumber closing(release()); }
+Descriptor::~Descriptor() { const UniqueFd closing(release()); }
 
 int Descriptor::release() const noexcept {
   if (!is_open()) return -1;
-  detail::Watch& watch = *handle_.watch;  // a task that this wakes may destroy the Descriptor
+  detail::DescriptorState& watch =
+      *handle_.watch;  // a task that this wakes may destroy the Descriptor
   if (Wakeups wakeups; !watch.retire(handle_.generation, wakeups)) return -1;
   watch.await_users();
   return watch.number();
@@ -89,7 +90,7 @@ int Descriptor::number() const noexcept {
 Pipe::Pipe() {
   std::array<int, 2> ends{};
   or_cannot(pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC), "make a pipe");
-  OwnedNumber second(ends[1]);
+  UniqueFd second(ends[1]);
   reader = Descriptor(ends[0], Kind::pipe);
   writer = Descriptor(second.release(), Kind::pipe);
 }

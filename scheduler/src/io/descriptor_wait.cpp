@@ -1,10 +1,11 @@
-// The steps that every operation on a descriptor takes. reactor/watch.hpp gives the rules.
+// The steps that every operation on a descriptor takes. runtime/reactor/descriptor_state.hpp gives
+// the rules.
 #include <sinew/descriptor.hpp>
 #include <sinew/task.hpp>
 
-#include "processor/processor.hpp"
-#include "reactor/watch.hpp"
-#include "wait/thread_waiter.hpp"
+#include "runtime/processor/processor.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
+#include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew {
 namespace detail {
@@ -13,7 +14,8 @@ namespace {
 /// Enlisting makes a system call under the watch's lock, and signal handlers run as calls return.
 /// One that closes this very descriptor clears this, and leaves the rest to the code that it has
 /// interrupted.
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<Watch*> enlisting_on{nullptr};
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local std::atomic<DescriptorState*> enlisting_on{nullptr};
 
 /// Has sinew::hook pass the caller's calls straight on.
 class Unhooked {
@@ -47,7 +49,7 @@ bool DescriptorWait::enlist() noexcept {
   constexpr int kMostDoublings = 7;
   Processor* const processor = this_processor();
   const Reactor* const reactor = processor != nullptr
-                                     ? processor->need_reactor()
+                                     ? processor->poller.need_reactor()
                                      : static_cast<ThreadWaiter&>(waiter()).need_reactor();
   enlisting_on.store(handle_.watch, std::memory_order_relaxed);
   const bool listed = handle_.watch->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr);
@@ -82,17 +84,18 @@ Awaited DescriptorWait::awaited() const noexcept {
   return {.action = kActions[static_cast<std::size_t>(role_)], .number = handle_.watch->number()};
 }
 
-void DescriptorWait::ring(Wakeups& wakeups) noexcept {
+void DescriptorWait::fire(Wakeups& wakeups) noexcept {
   if (retry(wakeups)) stirred_ = true;
 }
 
 }  // namespace detail
 
-using detail::Watch;
+using detail::DescriptorState;
 
 void forget_descriptor(int number) noexcept {
-  detail::Watch* const watch = detail::Watch::find(number);
-  if (watch == nullptr || !watch->is_in_use() || !detail::Watch::belong_to_this_process()) return;
+  detail::DescriptorState* const watch = detail::DescriptorState::find(number);
+  if (watch == nullptr || !watch->is_in_use() || !detail::DescriptorState::belong_to_this_process())
+    return;
   if (detail::enlisting_on.load(std::memory_order_relaxed) == watch) {
     return detail::enlisting_on.store(nullptr, std::memory_order_relaxed);
   }
@@ -114,7 +117,7 @@ DescriptorOperation::DescriptorOperation(const Descriptor& descriptor, Direction
 
 bool DescriptorOperation::attempt() {
   detail::Processor* const processor = detail::this_processor();
-  if (processor != nullptr && processor->spend_io_turn()) {
+  if (processor != nullptr && processor->poller.spend_io_budget(processor->queue.switches())) {
     // A writer leaves cancellation to its wait, which lets it through: see begin_send().
     role_ == detail::Role::writer ? detail::give_way() : yield();
   }
@@ -122,9 +125,9 @@ bool DescriptorOperation::attempt() {
   error_ = 0;
   stirred_ = pausing_ = ran_dry_ = false;
   const auto verdict =
-      handle_.watch != nullptr ? handle_.watch->begin(*this) : Watch::Verdict::closed;
-  if (verdict == Watch::Verdict::wait) return false;
-  if (verdict == Watch::Verdict::closed) {
+      handle_.watch != nullptr ? handle_.watch->begin(*this) : DescriptorState::Verdict::closed;
+  if (verdict == DescriptorState::Verdict::wait) return false;
+  if (verdict == DescriptorState::Verdict::closed) {
     error_ = EBADF;
     return true;
   }
@@ -143,8 +146,10 @@ bool DescriptorOperation::attempt() {
 }
 
 void DescriptorOperation::end_call(bool done, Wakeups& wakeups) noexcept {
-  const auto if_done = ran_dry_ ? Watch::Outcome::ran_dry : Watch::Outcome::may_be_ready;
-  const auto if_not = pausing_ ? Watch::Outcome::paused : Watch::Outcome::refused;
+  const auto if_done =
+      ran_dry_ ? DescriptorState::Outcome::ran_dry : DescriptorState::Outcome::may_be_ready;
+  const auto if_not =
+      pausing_ ? DescriptorState::Outcome::paused : DescriptorState::Outcome::refused;
   handle_.watch->end(*this, done ? if_done : if_not, wakeups);
 }
 

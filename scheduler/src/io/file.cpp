@@ -7,7 +7,7 @@
 #include <sinew/file.hpp>
 
 #include "io/transfer.hpp"
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew {
 namespace {
@@ -52,7 +52,7 @@ void replace_now(const std::string& path, Bytes contents) {
     throw;
   }
   // The file is replaced, so it is too late to fail. This only hurries the news to the disk.
-  const detail::OwnedNumber listing(open((folder + '.').c_str(), O_RDONLY | O_CLOEXEC));
+  const detail::UniqueFd listing(open((folder + '.').c_str(), O_RDONLY | O_CLOEXEC));
   if (listing.get() >= 0) fsync(listing.get());
 }
 

@@ -14,14 +14,14 @@
 #include <sinew/process.hpp>
 
 #include "io/transfer.hpp"
-#include "os/owned_number.hpp"
-#include "os/thread.hpp"
+#include "platform/thread.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew {
 namespace {
 
 using detail::or_cannot;
-using detail::OwnedNumber;
+using detail::UniqueFd;
 
 constexpr int kSignalStatus = 128;
 /// The same on every architecture that Sinew supports, and absent from old headers.
@@ -58,10 +58,10 @@ class Launch {
     std::array<int, 2> ends{};
     or_cannot(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
     if (stream == STDIN_FILENO) std::swap(ends[0], ends[1]);
-    const OwnedNumber theirs(ends[1]);
+    const UniqueFd theirs(ends[1]);
     Descriptor ours(ends[0]);
     // Above the standard streams, which the parent may have closed, or one could replace another.
-    OwnedNumber raised(
+    UniqueFd raised(
         or_cannot(fcntl(theirs.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "make a pipe"));
     childs_ends_.push_back(std::move(raised));
     require(posix_spawn_file_actions_adddup2(&actions_, childs_ends_.back().get(), stream));
@@ -120,7 +120,7 @@ class Launch {
 
   posix_spawn_file_actions_t actions_{};
   posix_spawnattr_t attributes_{};
-  std::vector<OwnedNumber> childs_ends_;
+  std::vector<UniqueFd> childs_ends_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <sinew/readiness.hpp>
 
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew {
 namespace {
@@ -10,7 +10,7 @@ static_assert(kReadable == POLLIN && kWritable == POLLOUT && POLLIN == EPOLLIN &
 
 detail::DescriptorHandle handle_for(int number) {
   if (number < 0) return {};
-  detail::Watch& watch = detail::Watch::of(number);
+  detail::DescriptorState& watch = detail::DescriptorState::of(number);
   return {.watch = &watch, .generation = watch.generation()};
 }
 

@@ -11,9 +11,9 @@
 #include <sinew/errors.hpp>
 #include <sinew/signal_set.hpp>
 
-#include "os/owned_number.hpp"
-#include "os/signals.hpp"
-#include "os/spin.hpp"
+#include "platform/signals.hpp"
+#include "platform/spin.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew {
 
@@ -97,7 +97,7 @@ SignalSet::SignalSet(std::initializer_list<int> signals)
 
 SignalSet::~SignalSet() {
   const int number = doorbell_.release();  // first, so that nobody is still receiving
-  const detail::OwnedNumber closing(number);
+  const detail::UniqueFd closing(number);
   const std::lock_guard lock(changing);
   for (std::size_t index = 1; index < NSIG; ++index) {
     if (slot_->wanted[index].exchange(false) && --set_counts[index] == 0) {

@@ -7,7 +7,7 @@
 
 #include "io/socket_file.hpp"
 #include "io/transfer.hpp"
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew {
 namespace {
@@ -111,7 +111,7 @@ Socket Socket::connect(std::string_view host, std::uint16_t port) {
 std::pair<Socket, Socket> Socket::pair() {
   std::array<int, 2> ends{};
   or_cannot(socketpair(AF_UNIX, SOCK_STREAM | kFlags, 0, ends.data()), "make a pair of sockets");
-  detail::OwnedNumber second(ends[1]);
+  detail::UniqueFd second(ends[1]);
   return {Socket(ends[0], Kind::socket), Socket(second.release(), Kind::socket)};
 }
 
@@ -158,7 +158,7 @@ Listener::~Listener() = default;
 
 void Listener::close() const noexcept {
   if (file_) file_->remove();
-  const detail::OwnedNumber closing(release());
+  const detail::UniqueFd closing(release());
 }
 
 Socket Listener::accept() const { return wait(accepting()); }

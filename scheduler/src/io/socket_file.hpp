@@ -6,7 +6,7 @@
 #include <atomic>
 #include <string>
 
-#include "os/owned_number.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew::detail {
 

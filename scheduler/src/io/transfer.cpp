@@ -9,8 +9,8 @@
 #include <sinew/descriptor.hpp>
 
 #include "io/transfer.hpp"
-#include "os/owned_number.hpp"
-#include "os/signals.hpp"
+#include "platform/signals.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew {
 namespace {

@@ -1,7 +1,7 @@
 // /proc/self/cgroup names the process's group in each hierarchy, and /proc/self/mountinfo says
 // where which part of a hierarchy is mounted. A container often sees only the part from its own
 // group down.
-#include "os/cpu_quota.hpp"
+#include "platform/cpu_quota.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -19,8 +19,11 @@
 // revocation. That is harmless while the lock is unbiased, so the stale token stays, and the lock
 // is not biased again, until `seen` shows that the owner is past that point.
 //
-// Two counts keep revocations from costing more than biasing saves: a revoked processor biases
-// nothing during its probation, and a lock that has changed hands distrusts its next taker.
+// Two rules keep revocations from costing more than biasing saves. A thread whose bias has been
+// revoked biases nothing during a *probation* of some thousands of acquisitions, and a lock is
+// biased only to a thread that takes it twice in a row.
+//
+// Without biasing, a yield takes 2.5 times as long, and a round trip over channels 3.7 times.
 //
 // A seccomp filter can take membarrier() away at any moment. No processor is offered a bias from
 // then on, and each that still has one is revoked once more, by waiting instead of by a fence.
@@ -32,10 +35,10 @@
 #include <sinew/coro/features.hpp>
 #include <sinew/coro/lasting.hpp>
 #include <sinew/lock.hpp>
+#include <utility>
 
-#include "lock/bias.hpp"
-#include "lock/tussle.hpp"
-#include "os/spin.hpp"
+#include "platform/bias.hpp"
+#include "platform/spin.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -45,10 +48,8 @@ constexpr std::uint64_t kEpoch = 1024;
 constexpr std::uint16_t kPlainIndex = 1;
 
 /// A revocation costs up to 10 µs and an unbiased acquisition about 5 ns, so this bounds the
-/// overhead at a quarter.
+/// overhead at a quarter. With no probation, `mpmc/2` is 8 times slower.
 constexpr std::uint32_t kProbation = 8192;
-/// More than a processor takes in a row while another is backing off.
-constexpr std::uint16_t kDistrust = 1024;
 /// An owner that is switching tasks answers well within this.
 constexpr Duration kPatience = std::chrono::microseconds(2);
 /// The fence only pushes out the owner's store to `inside_`. A core does that by itself within
@@ -57,7 +58,7 @@ constexpr Duration kStoreDrainTime = std::chrono::milliseconds(20);
 
 std::array<Bias, kEpoch> biases;
 std::array<std::atomic<bool>, kEpoch> leased;
-[[gnu::tls_model("initial-exec")]] constinit thread_local Tussle tussle;
+[[gnu::tls_model("initial-exec")]] constinit thread_local Contention contention;
 
 std::uint16_t index_of(std::uint64_t token) noexcept { return token % kEpoch; }
 
@@ -111,7 +112,7 @@ extern "C" {
 }
 #endif
 
-Tussle::Losses take_tussle_losses() noexcept { return tussle.take_losses(); }
+Contention take_contention() noexcept { return std::exchange(contention, {}); }
 
 BiasLease::BiasLease() noexcept {
   // Registering again is instant, and shows whether a filter has been installed since.
@@ -179,35 +180,33 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 [[gnu::noinline]] void Lock::acquire_shared() noexcept {
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
-  detail::tussle.step_aside_if_due();
   for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
     do {
-      detail::tussle.wait_for_holder(backoff);
+      backoff.pause();
       detail::acknowledge(own);
     } while (taken_.load(std::memory_order_relaxed));
   }
 
   std::uint64_t token = token_.load(std::memory_order_relaxed);
   if (token != 0) {
-    last_ = detail::index_of(token);
+    last_holder_ = detail::index_of(token);
     if (wait_for_owner(token)) token_.store(token = 0, std::memory_order_relaxed);
   }
 
   const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
-  const bool changed_hands = last_ != self && last_ != 0;
-  detail::tussle.note(this, changed_hands ? last_ : std::uint16_t{0});
-  last_ = self;
+  const bool changed_hands = last_holder_ != self && last_holder_ != 0;
+  ++detail::contention.unbiased_acquisitions;
   if (changed_hands) {
-    distrust_ = detail::kDistrust;
-  } else if (distrust_ > 0) {
-    --distrust_;
+    ++detail::contention.handovers;
+    detail::contention.last_rival = last_holder_;
   }
+  last_holder_ = self;
 
   if (own.probation > 0) {
     if (--own.probation == 0 && detail::can_bias())
       own.offer = own.seen.load(std::memory_order_relaxed);
   }
-  if (token == 0 && distrust_ == 0) token_.store(own.offer, std::memory_order_relaxed);
+  if (token == 0 && !changed_hands) token_.store(own.offer, std::memory_order_relaxed);
 }
 
 }  // namespace sinew

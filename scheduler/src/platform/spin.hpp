@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "os/futex.hpp"
-#include "os/thread.hpp"
+#include "platform/futex.hpp"
+#include "platform/thread.hpp"
 
 namespace sinew::detail {
 
@@ -40,7 +40,7 @@ class Backoff {
 
 /// Decides whether a thread spins before it blocks: only if its last wait was short. A quick
 /// exchange then needs no system call, and a slow rhythm wastes nothing.
-class SpinHabit {
+class AdaptiveSpin {
  public:
   [[nodiscard]] TimePoint spin_until(TimePoint start) const noexcept {
     return worthwhile_ && has_several_cores() ? start + kSpin : start;

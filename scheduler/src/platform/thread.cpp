@@ -1,4 +1,4 @@
-#include "os/thread.hpp"
+#include "platform/thread.hpp"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -10,7 +10,7 @@
 #include <string>
 #include <system_error>
 
-#include "os/cpu_quota.hpp"
+#include "platform/cpu_quota.hpp"
 
 namespace sinew::detail {
 

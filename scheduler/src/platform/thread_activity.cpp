@@ -1,4 +1,4 @@
-#include "os/thread_activity.hpp"
+#include "platform/thread_activity.hpp"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -10,7 +10,7 @@
 #include <ctime>
 #include <utility>
 
-#include "os/owned_number.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -22,7 +22,7 @@ using ProcText = std::array<char, 128>;
 ProcText read_about(pid_t thread, const char* name) noexcept {
   std::array<char, 48> path{};
   std::snprintf(path.data(), path.size(), "/proc/self/task/%d/%s", thread, name);
-  const OwnedNumber file(open(path.data(), O_RDONLY | O_CLOEXEC));
+  const UniqueFd file(open(path.data(), O_RDONLY | O_CLOEXEC));
   ProcText text{};
   return read(file.get(), text.data(), text.size() - 1) > 0 ? text : ProcText{};
 }

@@ -8,20 +8,20 @@
 #include <system_error>
 #include <utility>
 
-#include "os/futex.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew::detail {
 
 /// Closes a descriptor's number, unless that is -1.
-class OwnedNumber {
+class UniqueFd {
  public:
-  explicit OwnedNumber(int number = -1) noexcept : number_(number) {}
-  OwnedNumber(OwnedNumber&& other) noexcept : number_(other.release()) {}
-  OwnedNumber& operator=(OwnedNumber other) noexcept {
+  explicit UniqueFd(int number = -1) noexcept : number_(number) {}
+  UniqueFd(UniqueFd&& other) noexcept : number_(other.release()) {}
+  UniqueFd& operator=(UniqueFd other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~OwnedNumber() {
+  ~UniqueFd() {
     const ErrnoKeeper keeper;
     if (number_ >= 0) close(number_);
   }

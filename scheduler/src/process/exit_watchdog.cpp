@@ -1,4 +1,4 @@
-#include "program/exit_watchdog.hpp"
+#include "process/exit_watchdog.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "dump/dump.hpp"
-#include "os/futex.hpp"
-#include "os/signals.hpp"
+#include "diagnostics/dump.hpp"
+#include "platform/futex.hpp"
+#include "platform/signals.hpp"
 
 namespace sinew::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <sinew/scheduler.hpp>
 #include <sinew/signals.hpp>
 
-#include "program/registry.hpp"
-#include "program/report.hpp"
+#include "diagnostics/report.hpp"
+#include "process/registry.hpp"
 
 [[gnu::weak]] sinew::Options taskoptions() { return {}; }
 

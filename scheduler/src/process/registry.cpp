@@ -1,4 +1,4 @@
-#include "program/registry.hpp"
+#include "process/registry.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -8,12 +8,12 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "core/core.hpp"
-#include "dump/stragglers.hpp"
-#include "program/exit_watchdog.hpp"
-#include "program/report.hpp"
-#include "program/task_threads.hpp"
-#include "task/scope_access.hpp"
+#include "diagnostics/report.hpp"
+#include "diagnostics/stragglers.hpp"
+#include "process/exit_watchdog.hpp"
+#include "process/task_threads.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/task/scope_access.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -25,7 +25,7 @@ constexpr std::chrono::seconds kTimeForReport{20};
 constexpr std::chrono::seconds kTimeAfterHalting{5};
 
 struct Schedulers {
-  std::list<CoreReference> running;
+  std::list<SchedulerReference> running;
   std::list<std::unique_ptr<Scheduler>> kept;
   Scheduler* default_scheduler = nullptr;
 };
@@ -45,20 +45,19 @@ struct Registry {
   Schedulers left;
   bool handler_is_next = false;  // it is registered, and has not run since
   bool has_seen_caller = false;  // exit has dealt with the task, if any, that its thread serves
-  std::atomic<unsigned> forks{0};
   std::atomic<pid_t> exiting_thread{0};
 };
 
-[[gnu::init_priority(coro::kLoadSecond)]] coro::Lasting<Registry> registry;
+[[gnu::init_priority(coro::kLoadSecond)]] coro::NoDestructor<Registry> registry;
 
 void start_afresh_in_child() noexcept {
-  ++registry->forks;
+  ++fork_generation;
   Thread::note_fork();
   registry->set_aside(registry->current);
   registry->handler_is_next = false;
   registry->exiting_thread = 0;
   // Or its next wait would run copies of the parent's other tasks.
-  if (this_processor() != nullptr && !this_processor()->core().is_hosted()) {
+  if (this_processor() != nullptr && !this_processor()->scheduler.is_hosted()) {
     this_thread() = kPlainThread;
   }
   registry->mutex.unlock();
@@ -74,11 +73,11 @@ Registry::Registry() noexcept {
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_processor();
   if (processor == nullptr)
-    return std::exchange(registry->has_seen_caller, true) ? nullptr : Helpers::client();
-  if (processor->core().is_hosted()) return nullptr;
+    return std::exchange(registry->has_seen_caller, true) ? nullptr : BlockingPool::client();
+  if (processor->scheduler.is_hosted()) return nullptr;
   auto* const task = static_cast<TaskRecord*>(this_waiter());
   try {
-    processor->core().replace_calling_thread();
+    processor->scheduler.processors.replace_calling_thread();
   } catch (const std::exception& error) {
     report(error.what());
   }
@@ -86,10 +85,11 @@ TaskRecord* detach_calling_task() {
 }
 
 /// Waits until the scheduler has no task but the one that is in exit(), or until the limit.
-bool wait_for_unwinding(const Core& core, const TaskRecord* exiting, TimePoint limit) noexcept {
-  const std::uint64_t spared = exiting != nullptr && exiting->core == &core ? 1 : 0;
-  while (core.census.count(true) > spared) {
-    if (core.is_overdue || steady_now() >= limit) return false;
+bool poll_for_unwinding(const SchedulerState& scheduler, const TaskRecord* exiting,
+                        TimePoint limit) noexcept {
+  const std::uint64_t spared = exiting != nullptr && exiting->scheduler == &scheduler ? 1 : 0;
+  while (scheduler.task_counter.count(true) > spared) {
+    if (scheduler.lifetime.is_overdue || steady_now() >= limit) return false;
     FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
     futex_wait(never_woken, 0, steady_now() + kExitPoll);
   }
@@ -119,25 +119,25 @@ void end_tasks_for_exit() noexcept {
   }
 
   TaskRecord* const exiting = detach_calling_task();
-  for (const CoreReference& core : schedulers.running) {
-    core->left_to_exit = true;
-    core->begin_stop();
+  for (const SchedulerReference& scheduler : schedulers.running) {
+    scheduler->lifetime.left_to_exit = true;
+    scheduler->begin_stop();
   }
   if (exiting != nullptr) {
-    exiting->core->events.abandon_call_of(*exiting);
+    exiting->scheduler->events.abandon_call_of(*exiting);
     if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
   }
 
   const TimePoint limit = steady_now() + kShutdownPatience;
   bool all_ended = true;
-  for (const CoreReference& core : schedulers.running) {
-    if (wait_for_unwinding(*core, exiting, limit)) continue;
+  for (const SchedulerReference& scheduler : schedulers.running) {
+    if (poll_for_unwinding(*scheduler, exiting, limit)) continue;
     all_ended = false;
     limit_time_for_exit(kTimeForReport);
-    report_stragglers(*core, exiting, "exiting without them");
+    report_stragglers(*scheduler, exiting, "exiting without them");
   }
   if (all_ended) {
-    for (const CoreReference& core : schedulers.running) core->finish_stop();
+    for (const SchedulerReference& scheduler : schedulers.running) scheduler->finish_stop();
     return;
   }
   // A task that is left may be in the middle of using any scheduler, so none is freed.
@@ -148,8 +148,9 @@ void end_tasks_for_exit() noexcept {
   registry->set_aside(schedulers);
 }
 
-CoreReference current_or_default_core() {
-  if (const Processor* const processor = this_processor()) return CoreReference(processor->core());
+SchedulerReference current_or_default_scheduler() {
+  if (const Processor* const processor = this_processor())
+    return SchedulerReference(processor->scheduler);
   std::unique_ptr<Scheduler> made;  // stopped on the way out, if another thread was quicker
   std::unique_lock lock(registry->mutex);
   if (registry->current.default_scheduler == nullptr) {
@@ -164,19 +165,22 @@ CoreReference current_or_default_core() {
         registry->current.kept.emplace_back(std::move(made)).get();
     std::atexit(stop_all_at_exit);
   }
-  return CoreReference(*registry->current.default_scheduler);
+  return SchedulerReference(*registry->current.default_scheduler);
 }
 
-void enlist_for_exit(Core& core) {
+SchedulerReference::SchedulerReference() : SchedulerReference(current_or_default_scheduler()) {}
+
+void observer::scheduler_started(SchedulerState& scheduler) {
   const std::lock_guard lock(registry->mutex);
-  registry->current.running.emplace_back(core);
+  registry->current.running.emplace_back(scheduler);
   if (!std::exchange(registry->handler_is_next, true)) std::atexit(stop_all_at_exit);
 }
 
-void note_stopped(Core& core) noexcept {
+void observer::scheduler_stopped(SchedulerState& scheduler) noexcept {
   {
     const std::lock_guard lock(registry->mutex);
-    registry->current.running.remove_if([&](const CoreReference& each) { return &*each == &core; });
+    registry->current.running.remove_if(
+        [&](const SchedulerReference& each) { return &*each == &scheduler; });
     if (!registry->current.running.empty()) return;
   }
   trim_blocks();
@@ -195,7 +199,5 @@ void stand_aside_for_exit() noexcept {
   if (exiting == 0 || exiting == gettid() || gettid() != getpid()) return;
   while (true) pause();
 }
-
-unsigned fork_generation() noexcept { return registry->forks; }
 
 }  // namespace sinew::detail

@@ -7,13 +7,11 @@
 namespace sinew::detail {
 
 /// The calling task's scheduler, or else the default one, which is made on first use.
-[[nodiscard]] CoreReference current_or_default_core();
+[[nodiscard]] SchedulerReference current_or_default_scheduler();
 
 /// For the thread that is in exit(). Stops every scheduler that is enlisted and has not stopped.
 /// Tasks that have not ended after a second are named, and their threads halted.
 void end_tasks_for_exit() noexcept;
-void enlist_for_exit(Core& core);
-void note_stopped(Core& core) noexcept;
 /// An atexit handler frees it.
 Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler);
 
@@ -25,8 +23,5 @@ void stand_aside_for_exit() noexcept;
 void supervise_until_exit(Scheduler& scheduler);
 /// Whether a CancelOnSignal exists and has had its signal.
 [[nodiscard]] bool was_signalled() noexcept;
-
-/// Changes in the child of each fork.
-[[nodiscard]] unsigned fork_generation() noexcept;
 
 }  // namespace sinew::detail

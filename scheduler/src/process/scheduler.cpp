@@ -1,29 +1,44 @@
 #include <sinew/scheduler.hpp>
+#include <sinew/select.hpp>
+#include <sinew/sleep.hpp>
 
-#include "core/core.hpp"
-#include "dump/deadlock.hpp"
-#include "dump/stragglers.hpp"
-#include "program/registry.hpp"
+#include "diagnostics/deadlock.hpp"
+#include "diagnostics/stragglers.hpp"
+#include "process/registry.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew {
 namespace {
 
-std::vector<ProcessorStatistics> statistics_of(const detail::Core& core) {
+std::vector<ProcessorStatistics> statistics_of(const detail::SchedulerState& scheduler) {
   std::vector<ProcessorStatistics> all;
-  for (const detail::Processor& processor : core.processors())
+  for (const detail::Processor& processor : scheduler.processors)
     all.push_back(processor.statistics());
   return all;
 }
 
+/// Step 4 of the shutdown. Returns false if daemons, or after a signal any tasks, hold it up for a
+/// second.
+bool wait_for_unwinding(detail::SchedulerState& state) {
+  // A host drives its tasks itself, and a virtual second would be over at once.
+  if (state.is_hosted() || time_is_virtual()) {
+    state.wait_for_tasks(true);
+    return true;
+  }
+  if (!detail::was_signalled()) state.wait_for_tasks(false);
+  return select(on(detail::TaskCounter::Emptying(state.task_counter, true), [] { return true; }),
+                on(after(detail::kShutdownPatience), [] { return false; }));
+}
+
 }  // namespace
 
-Scheduler::Scheduler(const Options& options) : core_(detail::Core::start(options)) {}
+Scheduler::Scheduler(const Options& options) : state_(detail::SchedulerState::start(options)) {}
 
 Scheduler::~Scheduler() {
   stop();
   // Its own task gets here by calling exit(), and cannot be waited for. The exit handler has a
   // reference of its own with which to finish, except to a hosted scheduler.
-  if (core_->is_current() && core_->is_hosted()) core_.leak();
+  if (state_->is_current() && state_->is_hosted()) state_.leak();
 }
 
 Scheduler& Scheduler::create(const Options& options) {
@@ -31,29 +46,29 @@ Scheduler& Scheduler::create(const Options& options) {
 }
 
 void Scheduler::join() {
-  if (core_->is_current()) detail::misuse("a task cannot join its own scheduler");
-  const detail::CoreReference core(*core_);  // exit may free this Scheduler meanwhile
-  if (!core->is_from_parent_process()) core->wait_for_tasks(false);
+  if (state_->is_current()) detail::misuse("a task cannot join its own scheduler");
+  const detail::SchedulerReference state(*state_);  // exit may free this Scheduler meanwhile
+  if (!state->is_from_parent_process()) state->wait_for_tasks(false);
 }
 
 void Scheduler::stop() {
-  const detail::CoreReference core(*core_);
-  if (core->is_from_parent_process()) return;
-  core->begin_stop();
-  if (core->is_current() || core->left_to_exit) return;
+  const detail::SchedulerReference state(*state_);
+  if (state->is_from_parent_process()) return;
+  state->begin_stop();
+  if (state->is_current() || state->lifetime.left_to_exit) return;
   const Shield shield;
-  if (!core->wait_for_unwinding()) {
-    if (core->left_to_exit) return;
-    detail::report_stragglers(*core, nullptr, "still waiting for them");
-    core->wait_for_tasks(true);
+  if (!wait_for_unwinding(*state)) {
+    if (state->lifetime.left_to_exit) return;
+    detail::report_stragglers(*state, nullptr, "still waiting for them");
+    state->wait_for_tasks(true);
   }
-  core->finish_stop();
+  state->finish_stop();
 }
 
-std::vector<ProcessorStatistics> Scheduler::statistics() const { return statistics_of(*core_); }
+std::vector<ProcessorStatistics> Scheduler::statistics() const { return statistics_of(*state_); }
 
 std::vector<ProcessorStatistics> statistics() {
-  return statistics_of(*detail::current_or_default_core());
+  return statistics_of(*detail::current_or_default_scheduler());
 }
 
 Resources resources() noexcept {
@@ -68,8 +83,8 @@ void trim() noexcept {
 
 void detail::lead() noexcept {
   auto& self = static_cast<TaskRecord&>(*this_waiter());
-  self.core->leader = self.id;
-  self.core->stops_when_done = true;
+  self.scheduler->lifetime.leader = self.id;
+  self.scheduler->lifetime.stops_when_done = true;
 }
 
 void detail::supervise(Scheduler& scheduler) {
@@ -86,7 +101,7 @@ void detail::supervise(Scheduler& scheduler) {
 }
 
 void detail::supervise_until_exit(Scheduler& scheduler) {
-  const CoreReference core(scheduler);
+  const SchedulerReference state(scheduler);
   std::exception_ptr cancellation;
   try {
     const Supervision supervision(scheduler);
@@ -94,9 +109,9 @@ void detail::supervise_until_exit(Scheduler& scheduler) {
   } catch (...) {
     cancellation = std::current_exception();
   }
-  core->begin_stop();
-  if (const Shield shield; !core->left_to_exit && !core->wait_for_unwinding()) {
-    core->is_overdue = core->left_to_exit = true;
+  state->begin_stop();
+  if (const Shield shield; !state->lifetime.left_to_exit && !wait_for_unwinding(*state)) {
+    state->lifetime.is_overdue = state->lifetime.left_to_exit = true;
   }
   scheduler.stop();
   stand_aside_for_exit();

@@ -2,9 +2,9 @@
 #include <sinew/errors.hpp>
 #include <sinew/signals.hpp>
 
-#include "os/signals.hpp"
-#include "program/registry.hpp"
-#include "wait/thread_waiter.hpp"
+#include "platform/signals.hpp"
+#include "process/registry.hpp"
+#include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew {
 namespace {

@@ -3,7 +3,7 @@
 //
 // A thread is halted by a signal whose handler never returns. That also takes it out of a system
 // call, so the kernel no longer writes to the task's buffers.
-#include "program/task_threads.hpp"
+#include "process/task_threads.hpp"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -15,10 +15,10 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "core/core.hpp"
-#include "dump/death.hpp"
-#include "os/signals.hpp"
-#include "program/registry.hpp"
+#include "diagnostics/death.hpp"
+#include "platform/signals.hpp"
+#include "process/registry.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -33,7 +33,7 @@ struct InTaskThreads;
 
 struct TaskThread : Link<InTaskThreads> {
   pthread_t handle{};
-  Core* core = nullptr;  // set while it is listed
+  SchedulerState* scheduler = nullptr;  // set while it is listed
   std::atomic<bool> must_halt{false};
   std::atomic<bool> has_halted{false};
   bool has_exit_hook = false;
@@ -49,13 +49,13 @@ struct TaskThreads {
   bool have_been_halted = false;
 };
 
-[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<TaskThreads> task_threads;
+[[gnu::init_priority(coro::kLoadFirst)]] coro::NoDestructor<TaskThreads> task_threads;
 
 TaskThreads::TaskThreads() noexcept {
   pthread_atfork(nullptr, nullptr, [] {
     std::construct_at(&task_threads->mutex);
     std::construct_at(&task_threads->list);
-    this_task_thread.core = nullptr;
+    this_task_thread.scheduler = nullptr;
   });
 }
 
@@ -64,12 +64,12 @@ struct ExitHook {
   ExitHook(const ExitHook&) = delete;
   ExitHook& operator=(const ExitHook&) = delete;
   ~ExitHook() {
-    if (std::exchange(this_task_thread.core, nullptr) != nullptr) {
+    if (std::exchange(this_task_thread.scheduler, nullptr) != nullptr) {
       const std::lock_guard lock(task_threads->mutex);
       this_task_thread.unlink();
     }
     // Otherwise the thread is only ending. glibc does not come here when the main thread does that.
-    if (this_processor() != nullptr || Helpers::client() != nullptr || gettid() == getpid()) {
+    if (this_processor() != nullptr || BlockingPool::client() != nullptr || gettid() == getpid()) {
       end_tasks_for_exit();
     }
   }
@@ -112,18 +112,18 @@ void note_main_thread() noexcept {
   if (gettid() == getpid()) install_exit_hook();
 }
 
-void note_task_thread(Core& core) noexcept {
+void observer::thread_serves(SchedulerState& scheduler) noexcept {
   TaskThread& self = this_task_thread;
-  if (self.has_exit_hook || !install_exit_hook() || core.is_hosted()) return;
+  if (self.has_exit_hook || !install_exit_hook() || scheduler.is_hosted()) return;
   const sigset_t halt_signal = only(kHaltSignal);
   pthread_sigmask(SIG_UNBLOCK, &halt_signal, nullptr);
   std::unique_lock lock(task_threads->mutex);
-  if (task_threads->have_been_halted && core.left_to_exit) {
+  if (task_threads->have_been_halted && scheduler.lifetime.left_to_exit) {
     lock.unlock();
     halt_thread();
   }
   self.handle = pthread_self();
-  self.core = &core;
+  self.scheduler = &scheduler;
   task_threads->list.push_back(self);
 }
 
@@ -136,7 +136,7 @@ void halt_task_threads() noexcept {
   sigaction(kHaltSignal, &action, nullptr);
   const List<TaskThread, InTaskThreads>& list = task_threads->list;
   for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
-    if (thread == &this_task_thread || !thread->core->left_to_exit) continue;
+    if (thread == &this_task_thread || !thread->scheduler->lifetime.left_to_exit) continue;
     thread->must_halt = true;
     pthread_kill(thread->handle, kHaltSignal);
   }

@@ -3,12 +3,8 @@
 
 namespace sinew::detail {
 
-class Core;
-
-/// For a thread that is about to run code of this scheduler's tasks. From then on, exit() on it
-/// calls end_tasks_for_exit() before any static destructor. Cheap to repeat.
-void note_task_thread(Core& core) noexcept;
-/// The first half of that, for the main thread.
+/// From now on, exit() on the main thread calls end_tasks_for_exit() before any static destructor.
+/// observer::thread_serves() does the same for the threads that run tasks' code.
 void note_main_thread() noexcept;
 
 /// Stops for good every other such thread of the schedulers that exit has tried to stop, so that a

@@ -7,8 +7,8 @@
 #include <sinew/testing.hpp>
 #include <sinew/timer.hpp>
 
-#include "dump/crash.hpp"
-#include "program/report.hpp"
+#include "diagnostics/crash.hpp"
+#include "diagnostics/report.hpp"
 
 namespace sinew {
 namespace {

@@ -8,17 +8,9 @@
 #include <sinew/mutex.hpp>
 #include <sinew/task.hpp>
 
-#include "os/spin.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew {
-namespace {
-
-/// Together, about the cost of parking and being woken from another core.
-constexpr int kSpins = 3;
-constexpr int kPausesInASpin = 3;
-
-}  // namespace
 
 bool Mutex::Locking::attempt() {
   detail::Waiter& self = detail::current_waiter();
@@ -61,18 +53,7 @@ void Mutex::remove_from_held(detail::Waiter& self) noexcept {
   if (next_held_ != nullptr) next_held_->previous_held_ = previous_held_;
 }
 
-bool Mutex::is_worth_spinning() noexcept {
-  const Locked locked(lock_);
-  return holder_ == nullptr || (waiters_.empty() && holder_->context.registers.load(
-                                                        std::memory_order_relaxed) == nullptr);
-}
-
 void Mutex::wait_for_lock() {
-  // A holder that is running on another core will most likely be done before this task could park.
-  for (int spin = 0; spin < kSpins && detail::has_several_cores() && is_worth_spinning(); ++spin) {
-    for (int pause = 0; pause < kPausesInASpin; ++pause) detail::relax();
-    if (try_lock()) return;
-  }
   const Shield shield;
   wait(Locking(*this, false));
 }

@@ -2,7 +2,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/shared_mutex.hpp>
 
-#include "wait/waiter.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew {
 

@@ -2,59 +2,58 @@
 // on a timer, whichever threads make them.
 #include <sinew/timer.hpp>
 
-#include "core/core.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew {
 
-using detail::AlarmQueue;
+using detail::TimerQueue;
 
 Timer::~Timer() {
-  if (core_->is_from_parent_process()) return;
+  if (scheduler_->is_from_parent_process()) return;
   {
-    const Locked locked(alarms().lock());
+    const Locked locked(timers().lock);
     closing_ = true;  // a callback that is under way may try to start it again
   }
   cancel();
   own_.reset();
 }
 
-AlarmQueue& Timer::alarms() const noexcept { return core_->processor(0).alarms(); }
+TimerQueue& Timer::timers() const noexcept { return scheduler_->processors[0].timers; }
 
 void Timer::start_at(TimePoint deadline) noexcept {
-  detail::Processor& keeper = core_->processor(0);
+  detail::Processor& keeper = scheduler_->processors[0];
   const bool local = detail::this_processor() == &keeper;
   // The callback may run, and destroy the timer and then the scheduler, once the lock is free.
-  std::optional<detail::CoreReference> keep_alive;
-  if (!local) keep_alive.emplace(*core_);
+  std::optional<detail::SchedulerReference> keep_alive;
+  if (!local) keep_alive.emplace(*scheduler_);
   {
-    const Locked locked(alarms().lock());
+    const Locked locked(timers().lock);
     if (closing_) return;
     take_back();
-    const bool becomes_earliest = deadline < alarms().earliest();
-    alarms().insert(*this, deadline);
+    const bool becomes_earliest = deadline < timers().earliest();
+    timers().insert(*this, deadline);
     if (!becomes_earliest || local) return;
   }
-  keeper.attention().raise(detail::Attention::kTick);
+  keeper.flags.raise(detail::ProcessorFlags::kMaintenance);
 }
 
-void Timer::start(AnyDuration length) noexcept { start_at(later(core_->clock.now(), length)); }
+void Timer::start(AnyDuration length) noexcept { start_at(later(scheduler_->clock.now(), length)); }
 
 bool Timer::take_back() noexcept {
   const std::optional<std::uint32_t> post = std::exchange(post_, std::nullopt);
-  return alarms().remove(*this) || (post && core_->events.cancel(event_, post));
+  return timers().remove(*this) || (post && scheduler_->events.cancel(event_, post));
 }
 
 bool Timer::cancel() noexcept {
-  const Locked locked(alarms().lock());
+  const Locked locked(timers().lock);
   return take_back();
 }
 
 std::optional<TimePoint> Timer::deadline() const noexcept {
-  const Locked locked(alarms().lock());
-  if (!AlarmQueue::is_set(*this)) return std::nullopt;
-  return AlarmQueue::deadline(*this);
+  const Locked locked(timers().lock);
+  return timers().deadline_of(*this);
 }
 
-void Timer::ring(Wakeups& wakeups) noexcept { post_ = core_->events.post(event_, wakeups); }
+void Timer::fire(Wakeups& wakeups) noexcept { post_ = scheduler_->events.post(event_, wakeups); }
 
 }  // namespace sinew

@@ -7,7 +7,7 @@
 namespace model {
 namespace {
 
-/// A lock for tasks to take in turns, for long enough to see a truce followed by a longer one.
+/// A lock for tasks to take in turns, for several times as long as contention is sampled.
 class Contention {
  public:
   /// Here a lock's first taker regains its bias at once, and so never sees it change hands.
@@ -32,9 +32,9 @@ class Contention {
   const Time end_ = now() + 5 * kMillisecond;
 };
 
-std::size_t here() noexcept { return sinew::detail::this_processor()->index(); }
+std::size_t here() noexcept { return sinew::detail::this_processor()->index; }
 
-MODEL_CHECK(truce_draws_contenders_together_until_one_blocks, .runs = 0) {
+MODEL_CHECK(consolidation_draws_contenders_together_until_one_blocks, .runs = 0) {
   sinew::Scheduler scheduler({.processors = 2});
   Contention contention;
   std::array<int, 2> turns_on{};
@@ -51,9 +51,9 @@ MODEL_CHECK(truce_draws_contenders_together_until_one_blocks, .runs = 0) {
   require(turns_on[0] > 2 * turns_on[1], "they stayed apart");
 }
 
-// Neither processor is ever idle or stuck, so only a truce or a lower priority can draw a task
-// away.
-MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
+// Neither processor is ever idle or stuck, so only consolidation or a lower priority can draw a
+// task away.
+MODEL_CHECK(consolidation_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
   constexpr int kUsual = sinew::kDefaultPriority;
   const int rivals_priority = kUsual - 1 + static_cast<int>(choose(3));
   sinew::Scheduler scheduler({.processors = 2});
@@ -69,7 +69,7 @@ MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
   scheduler.go({.priority = rivals_priority, .processor = 0}, [&] {
     sinew::go({.priority = kUsual, .processor = 1}, start_on_1);
     contention.take_part([&] {
-      const std::size_t waiting = sinew::detail::this_processor()->glance().waiting;
+      const std::size_t waiting = sinew::detail::this_processor()->load().waiting;
       require(waiting <= (rivals_priority == kUsual ? 1 : 0), "a task was sent to be starved");
     });
   });
@@ -77,8 +77,8 @@ MODEL_CHECK(truce_moves_no_pinned_task_and_mixes_no_priorities, .runs = 0) {
   require(has_moved == (rivals_priority <= kUsual), "a task is to move unless it is outranked");
 }
 
-MODEL_CHECK(truce_holds_up_no_other_work, .runs = 0) {
-  // More than a trial and a nap, and less than it takes to be stuck.
+MODEL_CHECK(consolidation_holds_up_no_other_work, .runs = 0) {
+  // More than a sample and a nap, and less than it takes to be stuck.
   constexpr Time kComputing = 1200 * kMicrosecond;
   sinew::Scheduler scheduler({.processors = 3});
   Contention contention;

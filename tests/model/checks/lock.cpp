@@ -2,7 +2,7 @@
 #include <sinew/lock.hpp>
 
 #include "checks/props.hpp"
-#include "lock/bias.hpp"
+#include "platform/bias.hpp"
 
 namespace model {
 namespace {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "model.hpp"
-#include "processor/processor.hpp"
-#include "wait/thread_waiter.hpp"
+#include "runtime/processor/processor.hpp"
+#include "runtime/wait/thread_waiter.hpp"
 
 namespace model {
 
@@ -29,7 +29,7 @@ inline void perhaps_dawdle() noexcept {
 inline void perhaps_sleep_in_reactor() {
   if (either()) return;
   if (sinew::detail::Processor* const processor = sinew::detail::this_processor()) {
-    processor->need_reactor();
+    processor->poller.need_reactor();
   } else {
     static_cast<sinew::detail::ThreadWaiter&>(sinew::detail::current_waiter()).need_reactor();
   }

@@ -4,7 +4,7 @@
 #include <sinew/timer.hpp>
 
 #include "checks/props.hpp"
-#include "core/core.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace model {
 namespace {
@@ -22,7 +22,23 @@ MODEL_CHECK(sleep_ends_for_work_in_the_inbox, .runs = 1000) {
   submit();
 }
 
-MODEL_CHECK(sleep_ends_for_an_alarm_from_outside, .runs = 1000) {
+MODEL_CHECK(sleep_ends_for_work_in_the_order_sent, .runs = 1000) {
+  sinew::Scheduler scheduler({.processors = 1});
+  std::array<int, 2> started{};
+  const auto submit = [&](int& own) {
+    for (int count = 0; count < 3; ++count) {
+      scheduler.go([&own, count] { require(own++ == count, "a task overtook an earlier one"); });
+    }
+  };
+  {
+    const Plain other([&] { submit(started[0]); });
+    submit(started[1]);
+  }
+  scheduler.join();
+  require(started == std::array{3, 3}, "a task was lost");
+}
+
+MODEL_CHECK(sleep_ends_for_a_timer_from_outside, .runs = 1000) {
   sinew::Scheduler scheduler({.processors = 1});
   sinew::Semaphore rung;
   scheduler.spawn(perhaps_sleep_in_reactor).join();
@@ -56,7 +72,7 @@ MODEL_CHECK(sleep_leaves_no_searcher_counted, .runs = 600) {
   scheduler.join();
   scheduler.stop();
   // One that stayed counted would stop all sharing of work for good.
-  require(sinew::detail::CoreReference(scheduler)->idlers.begin_search(), "a searcher is left");
+  require(sinew::detail::SchedulerReference(scheduler)->idle.begin_search(), "a searcher is left");
 }
 
 }  // namespace

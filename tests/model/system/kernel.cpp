@@ -90,7 +90,7 @@ int sched_getaffinity(pid_t /*process*/, std::size_t size, cpu_set_t* set) noexc
   static unsigned cores = 0;
   if (cores == 0) cores = 1 + choose(2);
   CPU_ZERO_S(size, set);
-  for (unsigned core = 0; core < cores; ++core) CPU_SET_S(core, size, set);
+  for (unsigned scheduler = 0; scheduler < cores; ++scheduler) CPU_SET_S(scheduler, size, set);
   return 0;
 }
 

@@ -2,14 +2,13 @@
 #include <sinew/coro/stack.hpp>
 #include <string>
 
-#include "dump/crash.hpp"
-#include "dump/deadlock.hpp"
-#include "dump/stragglers.hpp"
+#include "diagnostics/stragglers.hpp"
 #include "model.hpp"
-#include "os/thread_activity.hpp"
-#include "program/report.hpp"
-#include "program/task_threads.hpp"
-#include "reclaim/reclaimer.hpp"
+#include "platform/fatal.hpp"
+#include "platform/thread_activity.hpp"
+#include "process/task_threads.hpp"
+#include "runtime/observer.hpp"
+#include "runtime/reclaim/reclaimer.hpp"
 
 namespace sinew::coro {
 
@@ -27,17 +26,19 @@ namespace sinew::detail {
 
 /// A stuck processor here waits at a Gate, or stands for one that does.
 void ThreadActivity::update(pid_t /*thread*/, TimePoint /*time*/) noexcept { is_blocked_ = true; }
-void provide_signal_stack() noexcept {}
+void observer::processor_created(const Processor& /*processor*/) noexcept {}
+void observer::monitor_ticked(const SchedulerState& /*scheduler*/, TimePoint /*time*/) noexcept {}
+void observer::thread_runs_tasks() noexcept {}
 void note_main_thread() noexcept {}
-void note_task_thread(Core& /*core*/) noexcept {}
-void report_stragglers(const Core& /*core*/, const TaskRecord* /*except*/,
+void observer::thread_serves(SchedulerState& /*scheduler*/) noexcept {}
+void report_stragglers(const SchedulerState& /*scheduler*/, const TaskRecord* /*except*/,
                        const char* /*consequence*/) noexcept {
   model::fail("shutdown has stalled");
 }
 /// Its timed sleeps would hide a lost wake-up.
 TimePoint Reclaimer::work() noexcept { return TimePoint::max(); }
 /// The engine finds deadlocks itself.
-bool may_deadlock() noexcept { return false; }
+bool observer::may_deadlock() noexcept { return false; }
 void fatal(std::string_view message) noexcept { model::fail(std::string(message).c_str()); }
 
 }  // namespace sinew::detail

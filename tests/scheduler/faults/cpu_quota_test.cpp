@@ -1,5 +1,5 @@
 // Control groups' quotas, read from imitations of /proc and /sys.
-#include "os/cpu_quota.hpp"
+#include "platform/cpu_quota.hpp"
 
 #include <unistd.h>
 

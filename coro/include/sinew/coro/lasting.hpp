@@ -17,11 +17,11 @@ inline constexpr int kLoadThird = 103;
 
 /// A T that is never destroyed, since static destructors and other threads may still use it.
 template <class T>
-union Lasting {
-  Lasting() noexcept : value() {}
-  Lasting(const Lasting&) = delete;
-  Lasting& operator=(const Lasting&) = delete;
-  ~Lasting() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+union NoDestructor {
+  NoDestructor() noexcept : value() {}
+  NoDestructor(const NoDestructor&) = delete;
+  NoDestructor& operator=(const NoDestructor&) = delete;
+  ~NoDestructor() {}  // NOLINT(modernize-use-equals-default): that would be deleted
 
   T& operator*() noexcept { return value; }
   T* operator->() noexcept { return &value; }

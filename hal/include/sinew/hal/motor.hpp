@@ -8,6 +8,7 @@
 #include <optional>
 #include <sinew/hal/device.hpp>
 #include <sinew/sleep.hpp>
+#include <sinew/timed_operation.hpp>
 #include <sinew/timer.hpp>
 
 namespace sinew::hal {
@@ -98,7 +99,7 @@ class Motor : public Actuator {
 
   /// The motor runs from the making of this until it wins, loses or is destroyed. It then stops,
   /// unless it has had a later command. It wins early if its command cannot reach the motor.
-  class [[nodiscard]] Running final : public Operation, private detail::Alarm {
+  class [[nodiscard]] Running final : public TimedOperation {
    public:
     bool attempt() override;
     bool enlist() noexcept override;
@@ -115,7 +116,7 @@ class Motor : public Actuator {
     Running(Motor& motor, std::uint64_t command, AnyDuration length)
         : motor_(&motor), run_(&motor, StopRun{command}), end_(later(now(), length)) {}
 
-    void ring(Wakeups& wakeups) noexcept override { retry(wakeups); }
+    void fire(Wakeups& wakeups) noexcept override { retry(wakeups); }
     [[nodiscard]] std::uint64_t command() const noexcept { return run_.get_deleter().command; }
 
     Motor* motor_;

@@ -1,22 +1,23 @@
-// What every operation on a descriptor shares. src/reactor/watch.hpp gives the protocol.
+// What every operation on a descriptor shares. src/runtime/reactor/descriptor_state.hpp gives the
+// protocol.
 #pragma once
 
 #include <cstdint>
-#include <sinew/detail/alarm.hpp>
 #include <sinew/detail/list.hpp>
+#include <sinew/detail/timer_entry.hpp>
 #include <sinew/operation.hpp>
 
 namespace sinew::detail {
 
-struct InWatch;
-class Watch;
+struct InDescriptorState;
+class DescriptorState;
 
 /// Decides which system calls move the bytes.
 enum class DescriptorKind : std::uint8_t { tcp, socket, pipe, device, file };
 
 /// One open descriptor. A later one with the same number has another generation.
 struct DescriptorHandle {
-  Watch* watch = nullptr;
+  DescriptorState* watch = nullptr;
   std::uint32_t generation = 0;
   DescriptorKind kind = DescriptorKind::device;
   bool may_block = false;  // it lacks O_NONBLOCK
@@ -25,7 +26,7 @@ struct DescriptorHandle {
 /// Readers and writers are woken one at a time, and observers all at once.
 enum class Role : std::uint8_t { reader, writer, observer };
 
-class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
+class DescriptorWait : public Operation, public Link<InDescriptorState>, private TimerEntry {
  public:
   bool enlist() noexcept final;
   void withdraw() noexcept final;
@@ -55,9 +56,9 @@ class DescriptorWait : public Operation, public Link<InWatch>, private Alarm {
   bool may_follow_number_ = false;
 
  private:
-  friend Watch;
+  friend DescriptorState;
 
-  void ring(Wakeups& wakeups) noexcept final;
+  void fire(Wakeups& wakeups) noexcept final;
 
   bool was_first_ = false;   // and so keeps its place if it has to wait again
   std::uint8_t pauses_ = 0;  // how often it has had to try again by the clock

@@ -9,26 +9,27 @@ class Scheduler;
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 
-class CoreReference {
+class SchedulerReference {
  public:
   /// The calling task's scheduler, or else the default one.
-  CoreReference();
-  explicit CoreReference(Core& core) noexcept;
-  explicit CoreReference(const Scheduler& scheduler) noexcept;
-  CoreReference(CoreReference&& other) noexcept : core_(std::exchange(other.core_, nullptr)) {}
-  CoreReference& operator=(CoreReference&&) = delete;
-  ~CoreReference();
+  SchedulerReference();
+  explicit SchedulerReference(SchedulerState& state) noexcept;
+  explicit SchedulerReference(const Scheduler& scheduler) noexcept;
+  SchedulerReference(SchedulerReference&& other) noexcept
+      : state_(std::exchange(other.state_, nullptr)) {}
+  SchedulerReference& operator=(SchedulerReference&&) = delete;
+  ~SchedulerReference();
 
   /// For a scheduler that is destroyed under its own running task.
-  void leak() noexcept { core_ = nullptr; }
+  void leak() noexcept { state_ = nullptr; }
 
-  Core& operator*() const noexcept { return *core_; }
-  Core* operator->() const noexcept { return core_; }
+  SchedulerState& operator*() const noexcept { return *state_; }
+  SchedulerState* operator->() const noexcept { return state_; }
 
  private:
-  Core* core_;
+  SchedulerState* state_;
 };
 
 }  // namespace sinew::detail

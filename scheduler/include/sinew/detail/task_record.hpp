@@ -22,8 +22,8 @@ class Scope;
 
 namespace sinew::detail {
 
-class Core;
-class Roster;
+class SchedulerState;
+class TaskRegistry;
 struct TaskRecord;
 
 /// What depends on the callable's type. A null function has nothing to do.
@@ -35,12 +35,12 @@ struct TaskType {
   std::size_t record_size;  // the snapshot follows, and then any name
 };
 
-struct InRoster;
+struct InTaskRegistry;
 struct InScope;
 
 enum class Outcome : std::uint8_t { pending, returned, threw, cancelled };
 
-struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
+struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
       : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {}
 
@@ -52,10 +52,10 @@ struct TaskRecord : Waiter, Link<InRoster>, Link<InScope> {
   }
 
   const TaskType* type;
-  Core* core = nullptr;
+  SchedulerState* scheduler = nullptr;
   Scope* scope = nullptr;
   Processor* pinned_to = nullptr;
-  Roster* roster = nullptr;
+  TaskRegistry* registry = nullptr;
   coro::Stack stack;  // from when it first runs
   std::uint64_t id = 0;
   std::uintptr_t origin = 0;  // where the call that started it returned to
@@ -183,7 +183,7 @@ TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
 /// Schedules the task on `core`, or if that is null on the caller's or the default scheduler.
 /// `options` and `scope` may be null. If it throws, it has destroyed the task. Its caller is
 /// taken for the place where the task was started, so all that lies between the two is inlined.
-[[gnu::noinline]] void launch(TaskRecord& task, Core* core, Scope* scope,
+[[gnu::noinline]] void launch(TaskRecord& task, SchedulerState* scheduler, Scope* scope,
                               const TaskOptions* options);
 
 void add_handle(TaskRecord& task) noexcept;

@@ -42,7 +42,7 @@ struct ThisThread {
   Bias* bias;            // never null
   Processor* processor;  // null on a plain thread
   std::uint64_t random;
-  bool has_yielded;  // its processor's queue may be rotating
+  bool must_prepare_wait;  // its task must call RunQueue::prepare_to_wait() before it next waits
 };
 
 /// Only for a function that is never inlined, and does not use it after a switch.

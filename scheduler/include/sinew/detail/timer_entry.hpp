@@ -7,12 +7,12 @@
 
 namespace sinew::detail {
 
-class AlarmQueue;
+class TimerQueue;
 
-class Alarm {
+class TimerEntry {
  public:
   /// Called under the queue's lock, on any thread. It may end waits, and must run no user code.
-  virtual void ring(Wakeups& wakeups) noexcept = 0;
+  virtual void fire(Wakeups& wakeups) noexcept = 0;
 
   /// On the calling processor or plain thread. The alarm must not be set already.
   void set(TimePoint deadline) noexcept;
@@ -20,20 +20,20 @@ class Alarm {
   bool clear() noexcept;
 
  protected:
-  Alarm() noexcept = default;
-  Alarm(const Alarm&) noexcept = default;
-  Alarm& operator=(const Alarm&) noexcept = default;
-  ~Alarm() = default;
+  TimerEntry() noexcept = default;
+  TimerEntry(const TimerEntry&) noexcept = default;
+  TimerEntry& operator=(const TimerEntry&) noexcept = default;
+  ~TimerEntry() = default;
 
  private:
-  friend AlarmQueue;
+  friend TimerQueue;
 
   TimePoint deadline_;
   std::uint64_t sequence_ = 0;  // orders equal deadlines; 0 outside the queue
-  Alarm* child_ = nullptr;
-  Alarm* sibling_ = nullptr;
-  Alarm* previous_ = nullptr;  // the elder sibling or else the parent
-  AlarmQueue* queue_ = nullptr;
+  TimerEntry* child_ = nullptr;
+  TimerEntry* sibling_ = nullptr;
+  TimerEntry* previous_ = nullptr;  // the elder sibling or else the parent
+  TimerQueue* queue_ = nullptr;
 };
 
 }  // namespace sinew::detail

@@ -50,9 +50,10 @@ struct CancelFrame {
 };
 
 /// The priority that a mutex's waiters lend to its holder.
-struct Loan {
-  Loan* lower = nullptr;  // in the holder's tree: see src/wait/loans.cpp
-  Loan* higher = nullptr;
+struct InheritedPriority {
+  InheritedPriority* lower =
+      nullptr;  // in the holder's tree: see src/runtime/wait/priority_inheritance.cpp
+  InheritedPriority* higher = nullptr;
   std::uint8_t priority = 0;
 };
 
@@ -96,7 +97,7 @@ struct Waiter : Link<InRunQueue> {
     const std::span<Operation*>* cases;
   };
   CancelFrame* frames = nullptr;
-  Loan* loans = nullptr;
+  InheritedPriority* loans = nullptr;
   PendingError* errors = nullptr;
   LocalValue* locals = nullptr;
   Mutex* held = nullptr;  // the latest first; only the waiter itself uses this list

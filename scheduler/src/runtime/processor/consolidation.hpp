@@ -1,22 +1,15 @@
-// When a processor gives its tasks away, because sharing them costs more than it gains.
+// Task consolidation: putting tasks that do little but talk to each other back on one processor.
 //
-// Tasks that do little but talk to each other are slower on two processors than on one. A processor
-// whose locks keep coming from one *rival* gives that rival its tasks and keeps a *truce*, in which
-// it takes nothing from any possible rival that is switching quickly. It still relieves the others,
-// since nobody wakes another processor while it is searching.
+// On two processors such tasks take turns at the same locks, and pay a cache miss at every step.
+// The rule is: a processor whose locks have changed hands too often gives its ready tasks to the
+// *rival* that it last took one from. For the next 20 ms it steals from possible rivals only when
+// they are computing. Without this, `mpmc/2` is 5 times slower and `mutex/2` 2.6 times.
 //
-// If the locks alone cost a third of its time, that is reason enough. If they cost less, the loss
-// may lie in cache misses that nobody counts. It then tries a short truce, and goes on with it only
-// if the rival switches faster alone than the two did together.
-//
-// Priority acts on each processor, so tasks that run side by side on two would starve one another
-// on one. A rival must therefore be running at the same priority, and gets only the tasks of that.
-//
-// The work may change at any moment, so a truce is short unless it follows hard on another.
+// The rival must come earlier in the scheduler, so that two processors cannot swap their tasks, and
+// must be permanent. It must be running at the same priority, and gets only the tasks of that
+// priority, since tasks of different priorities would starve one another on one processor.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <sinew/clock.hpp>
 
 namespace sinew::detail {
@@ -24,34 +17,21 @@ namespace sinew::detail {
 class Processor;
 
 /// For its processor's own thread.
-class Truce {
+class Consolidation {
  public:
-  explicit Truce(Processor& self) noexcept : self_(self) {}
+  explicit Consolidation(Processor& processor) noexcept : processor_(processor) {}
 
-  /// To be called often while it is busy. Returns the rival if a truce begins.
-  Processor* consider(TimePoint time) noexcept;
-  [[nodiscard]] bool holds(TimePoint time) noexcept;
-  /// How many of the first processors could be its rival.
-  [[nodiscard]] std::size_t possible_rivals() const noexcept;
+  /// Applies the rule. It is called at each maintenance.
+  void consider(TimePoint time) noexcept;
+  /// Whether the victim may be busy with tasks that this processor has lately given away.
+  [[nodiscard]] bool spares(const Processor& victim, TimePoint time) const noexcept;
 
  private:
-  using Pace = std::chrono::duration<float, std::nano>;  // of switching
+  [[nodiscard]] bool may_be_rival(const Processor& other) const noexcept;
 
-  Processor* find_rival(std::uint16_t bias_index) const noexcept;
-  void begin(TimePoint time) noexcept;
-  /// Of the two together, since the last call.
-  Pace measure_pace(TimePoint time) noexcept;
-
-  Processor& self_;
-  Processor* rival_ = nullptr;
-  TimePoint trial_began_;
-  TimePoint until_;
-  Duration length_{0};  // of the last truce
-  TimePoint experiment_until_;
-  TimePoint next_experiment_;
-  std::optional<Pace> to_beat_;  // during an experiment
-  TimePoint counted_at_;
-  std::uint64_t counted_switches_ = 0;
+  Processor& processor_;
+  TimePoint sample_began_;
+  TimePoint spares_until_;
 };
 
 }  // namespace sinew::detail

@@ -1,127 +1,107 @@
-// A processor with nothing to run.
-//
-// Its own work cannot be missed: senders raise its attention word, and it sleeps no later than its
-// earliest alarm. Other processors' work is found by *searchers*, of which core/idlers.hpp keeps
-// count. While one searches, nobody who makes a task ready need wake another.
-//
-//   search ──found──▶ run
-//     ├─ others are switching quickly, and it is the only searcher ─▶ nap, still a searcher
-//     ├─ its last idle spell was short ─▶ spin, for a few tens of microseconds
-//     └─ otherwise ─▶ sleep, until its attention is raised, an alarm is due or a descriptor is
-//     ready
-//
-// The nap is what keeps a quick exchange on one processor from making a system call each time.
-#include "dump/deadlock.hpp"
-#include "processor/switch.hpp"
+#include "runtime/processor/idle_loop.hpp"
+
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 
-void Processor::wind_down() noexcept {
-  if (uncollected_.get() > 0) collect();
-  return_credits();
-  next_tending_ = 0;
-}
+using Flags = ProcessorFlags;
 
-/// Returns false when the thread is to end.
-bool Processor::wait_for_work() noexcept {
-  wind_down();
-  if (poll() && !attention_.has(Attention::kQuit)) return true;
-  if (may_retire()) return wait_as_dismissed();
-  if (core_.clock.is_virtual() && alarms_.earliest() != TimePoint::max() &&
-      !attention_.has(Attention::kWork) && !core_.helpers.has_calls_in_flight()) {
-    core_.clock.advance_to(alarms_.earliest());
+bool IdleLoop::wait_for_work() noexcept {
+  Processor& own = processor_;
+  own.loop.wind_down();
+  if (own.poller.poll() && !own.flags.has(Flags::kQuit)) return true;
+  if (own.may_retire()) return wait_as_dismissed();
+  if (own.scheduler.clock.is_virtual() && own.timers.earliest() != TimePoint::max() &&
+      !own.flags.has(Flags::kWork) && !own.scheduler.blocking_pool.has_calls_in_flight()) {
+    own.scheduler.clock.advance_to(own.timers.earliest());
     return true;
   }
+  return idle();
+}
 
-  bias_.release_locks();
-  attention_.set(Attention::kIdle);
+bool IdleLoop::idle() noexcept {
+  using Finding = WorkStealer::Finding;
+  Processor& own = processor_;
+  SchedulerState& scheduler = own.scheduler;
+  own.thread.bias.release_locks();
+  own.flags.set(Flags::kIdle);
   const TimePoint start = steady_now();
-  const TimePoint spin_until = habit_.spin_until(start);
-  thief_.note_idle(start);
-  const bool is_reserved = attention_.has(Attention::kReserved);
-  bool searching = !is_reserved && core_.idlers.begin_search();
+  const TimePoint spin_until = spin_.spin_until(start);
+  own.stealer.note_idle(start);
+  const bool is_reserved = own.flags.has(Flags::kReserved);
+  bool searching = !is_reserved && scheduler.idle.begin_search();
   TaskList stolen;
   TimePoint time = start;
-  for (; !attention_.has(Attention::kWork); time = steady_now()) {
-    const TimePoint deadline = core_.clock.is_virtual() ? TimePoint::max() : alarms_.earliest();
-    if (deadline <= time || (reactor_ && reactor_->has_events())) break;
-    const Thief::Finding finding = searching ? thief_.search(time, stolen) : Thief::Finding::quiet;
-    if (finding == Thief::Finding::tasks) break;
-    if (finding == Thief::Finding::bustle && core_.idlers.has_one_searcher()) {
-      nap(std::min(deadline, time + thief_.next_nap()));
-    } else if (finding == Thief::Finding::quiet && time < spin_until) {
+  for (; !own.flags.has(Flags::kWork); time = steady_now()) {
+    const TimePoint deadline =
+        scheduler.clock.is_virtual() ? TimePoint::max() : own.timers.earliest();
+    if (deadline <= time || own.poller.has_events()) break;
+    const Finding finding = searching ? own.stealer.search(time, stolen) : Finding::quiet;
+    if (finding == Finding::tasks) break;
+    if (finding == Finding::busy && scheduler.idle.has_one_searcher()) {
+      nap(std::min(deadline, time + own.stealer.next_nap()));
+    } else if (finding == Finding::quiet && time < spin_until) {
       relax();
-      if (reactor_) reactor_->gather();
+      if (Reactor* const reactor = own.poller.reactor()) reactor->gather();
     } else if (is_reserved) {
       nap(deadline);  // which nobody who has work to offer will end
     } else {
       searching = sleep(deadline, searching);
     }
   }
-  habit_.record(time - start);
+  spin_.record(time - start);
 
-  const std::uint32_t attention = attention_.clear(Attention::kIdle | Attention::kWatched);
-  adopt(stolen);
-  dispatch();
-  if (searching) core_.idlers.end_search();
-  core_.note_busy();
-  return (attention & Attention::kQuit) == 0;
+  const std::uint32_t flags = own.flags.clear(Flags::kIdle | Flags::kHeartbeat);
+  own.adopt(stolen);
+  own.poller.dispatch();
+  if (searching) scheduler.idle.end_search();
+  if (scheduler.monitor) scheduler.monitor->note_busy();
+  return (flags & Flags::kQuit) == 0;
 }
 
-void Processor::adopt(TaskList& tasks) noexcept {
-  if (tasks.empty()) return;
-  const QueueLocked locked(*this);
-  drain(tasks, [&](TaskRecord& task) {
-    queue_.push_back(task);
-    steals_.add(1);
-  });
-}
-
-/// Returns whether it was woken to search.
-bool Processor::sleep(TimePoint deadline, bool searching) noexcept {
-  const TimePoint next_reclaim = reclaimer_.poll(steady_now());
-  thief_.note_sleep();
-  attention_.set(Attention::kAsleep);
-  core_.idlers.begin_sleep();
-  if (searching) core_.idlers.end_search();
-  if (deadline != TimePoint::max() || core_.has_monitor()) {
-    attention_.sleep(std::min(deadline, next_reclaim));
+bool IdleLoop::sleep(TimePoint deadline, bool searching) noexcept {
+  Processor& own = processor_;
+  const TimePoint next_reclaim = own.reclaimer.poll(steady_now());
+  own.stealer.note_sleep();
+  own.flags.set(Flags::kAsleep);
+  own.scheduler.idle.begin_sleep();
+  if (searching) own.scheduler.idle.end_search();
+  if (deadline != TimePoint::max() || own.scheduler.monitor) {
+    own.flags.sleep(std::min(deadline, next_reclaim));
   } else {
-    sleep_watching_for_deadlock([&](TimePoint until) {
-      attention_.sleep(std::min(until, next_reclaim));
-      return steady_now() < until || attention_.has(Attention::kWork) ||
-             (reactor_ && reactor_->has_events());
+    observer::sleep_watching_for_deadlock([&](TimePoint until) {
+      own.flags.sleep(std::min(until, next_reclaim));
+      return steady_now() < until || own.flags.has(Flags::kWork) || own.poller.has_events();
     });
   }
-  core_.idlers.end_sleep();
-  return (attention_.clear(Attention::kAsleep | Attention::kSearch) & Attention::kSearch) != 0;
+  own.scheduler.idle.end_sleep();
+  return (own.flags.clear(Flags::kAsleep | Flags::kSearch) & Flags::kSearch) != 0;
 }
 
-void Processor::nap(TimePoint deadline) noexcept {
-  attention_.set(Attention::kAsleep);
-  attention_.sleep(deadline);
-  if ((attention_.clear(Attention::kAsleep | Attention::kSearch) & Attention::kSearch) != 0) {
-    core_.idlers.end_search();  // it was taken for a sleeper, and so counted twice
+void IdleLoop::nap(TimePoint deadline) noexcept {
+  processor_.flags.set(Flags::kAsleep);
+  processor_.flags.sleep(deadline);
+  if ((processor_.flags.clear(Flags::kAsleep | Flags::kSearch) & Flags::kSearch) != 0) {
+    processor_.scheduler.idle.end_search();  // it was taken for a sleeper, and so counted twice
   }
 }
 
-/// A dismissed processor runs nothing. It passes its tasks and descriptors on, and stays only for
-/// its alarms.
-bool Processor::wait_as_dismissed() noexcept {
-  hand_over_descriptors();
+bool IdleLoop::wait_as_dismissed() noexcept {
+  Processor& own = processor_;
+  own.poller.hand_over_descriptors();
   TaskList tasks;
-  surrender(SIZE_MAX, false, tasks);
-  drain(tasks, [&](TaskRecord& task) { core_.deliver(task); });
-  bias_.release_locks();
+  own.give_up(SIZE_MAX, tasks);
+  drain(tasks, [&](TaskRecord& task) { own.scheduler.processors.deliver(task); });
+  own.thread.bias.release_locks();
 
-  const TimePoint deadline = alarms_.earliest();
+  const TimePoint deadline = own.timers.earliest();
   if (deadline == TimePoint::max()) {
-    return !attention_.raise_if(Attention::kRetired | Attention::kIdle, Attention::kDismissed,
-                                Attention::kInbox | Attention::kTick);
+    return !own.flags.raise_if(Flags::kRetired | Flags::kIdle, Flags::kDismissed,
+                               Flags::kInbox | Flags::kMaintenance);
   }
-  attention_.set(Attention::kIdle);
+  own.flags.set(Flags::kIdle);
   nap(deadline);
-  return (attention_.clear(Attention::kIdle) & Attention::kQuit) == 0;
+  return (own.flags.clear(Flags::kIdle) & Flags::kQuit) == 0;
 }
 
 }  // namespace sinew::detail

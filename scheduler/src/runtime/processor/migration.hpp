@@ -1,4 +1,5 @@
-// How a busy processor takes over tasks that wait too long on another. core/balancer.hpp says when.
+// How a busy processor takes over tasks that wait too long on another.
+// runtime/scheduler/balancer.hpp says when.
 //
 // The monitor makes the request, and renews or withdraws it at each tick. The processor that is
 // asked acts on it, and is the only one that knows what it would otherwise run next. Either may
@@ -8,7 +9,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "processor/run_queue.hpp"
+#include "runtime/processor/run_queue.hpp"
 
 namespace sinew::detail {
 
@@ -26,13 +27,14 @@ class Migration {
     return source_.load(std::memory_order_relaxed) != nullptr;
   }
 
-  /// For the taker, whose next task has `own_priority` and which has made so many `switches`. Moves
-  /// up to `limit` tasks to `taken`. The request ends when it finds none.
-  void take(int own_priority, std::size_t limit, std::uint64_t switches, TaskList& taken) noexcept;
+  /// For the taker, at its maintenance. It takes only as many tasks as it will run before the next,
+  /// and runs them first, so no task that moves has to wait again. The request ends when it finds
+  /// none.
+  void pull_into(Processor& taker) noexcept;
 
  private:
   std::atomic<Processor*> source_{nullptr};
-  Gauge<std::size_t> equals_;
+  Relaxed<std::size_t> equals_;
   /// The taker's own tasks get as many turns as the equals that it takes, so that a flood of those
   /// cannot starve them. It takes no more until it has made this many switches.
   std::uint64_t next_equals_at_ = 0;

@@ -1,59 +1,47 @@
-// How a processor uses its reactor.
-#include "core/core.hpp"
-#include "reactor/watch.hpp"
+#include "runtime/processor/poller.hpp"
+
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew::detail {
 namespace {
 
 /// How often a busy processor looks at its descriptors, when a look is a system call. That then
-/// costs well under a hundredth, and finds enough events to be worth batching.
+/// costs well under a hundredth of its time.
 constexpr Duration kPollPeriod = std::chrono::microseconds(100);
 
 }  // namespace
 
-Reactor* Processor::need_reactor() noexcept {
-  if (!reactor_) {
-    reactor_ = Reactor::try_make(true);
-    attention_.sleep_in(reactor_.get());
-  }
+void Poller::set_reactor(std::unique_ptr<Reactor> reactor) noexcept {
+  flags_.sleep_in(reactor.get());
+  reactor_ = std::move(reactor);
+}
+
+Reactor* Poller::need_reactor() noexcept {
+  if (!reactor_) set_reactor(Reactor::try_make(true));
   may_have_descriptors_ = reactor_ != nullptr;
   return reactor_.get();
 }
 
-void Processor::drop_reactor() noexcept {
-  attention_.sleep_in(nullptr);
-  reactor_.reset();
+void Poller::replace_reactor() {
+  auto fresh = std::make_unique<Reactor>(false);
+  if (reactor_) Reactor::leak(std::move(reactor_));
+  set_reactor(std::move(fresh));
 }
 
-void Processor::replace_reactor() {
-  Reactor::leak(std::exchange(reactor_, std::make_unique<Reactor>(false)));
-  attention_.sleep_in(reactor_.get());
-}
-
-bool Processor::poll() noexcept {
-  if (!reactor_) return false;
-  reactor_->gather();
+bool Poller::poll() noexcept {
+  if (reactor_) reactor_->gather();
   return dispatch();
 }
 
-bool Processor::dispatch() noexcept {
+bool Poller::dispatch() noexcept {
   if (!reactor_) return false;
   const bool found = reactor_->dispatch();
   if (found || !reactor_->looks_for_free()) next_poll_ = steady_now() + kPollPeriod;
   return found;
 }
 
-void Processor::poll_if_due() noexcept {
-  // A schedule that has to repeat cannot go by the clock.
-  if (tended_at_ >= next_poll_ || reactor_->looks_for_free() || core_.must_repeat()) poll();
-}
-
-void Processor::hand_over_descriptors() noexcept {
-  if (std::exchange(may_have_descriptors_, false)) Watch::evict_all(*reactor_->set());
-}
-
-void Processor::poll_as_visitor() noexcept {
-  if (const Reactor* const reactor = attention_.reactor()) reactor->serve_as_visitor();
+void Poller::hand_over_descriptors() noexcept {
+  if (std::exchange(may_have_descriptors_, false)) DescriptorState::evict_all(*reactor_->set());
 }
 
 }  // namespace sinew::detail

@@ -1,119 +1,152 @@
-// The ready tasks of one processor. Its lock is nearly always biased to that processor.
+// A processor's run queue: its ready tasks, by priority and then in order, and its running task.
+//
+// One lock guards it all. That lock is nearly always biased to the processor, which then takes it
+// with plain loads and stores. Any other thread may take it too, which is all that stealing needs.
+//
+// *Rotation.* While tasks do nothing but yield, the running task stays linked with its equals in a
+// ring, and a yield only steps along the ring. That saves unlinking one task and linking another,
+// without which `yield2` and `yield1k` are 1.5 times slower. Taking a Guard ends the rotation, so
+// code outside this class never sees one.
 #pragma once
 
 #include <sinew/detail/task_record.hpp>
 
-#include "processor/priority_list.hpp"
+#include "platform/relaxed.hpp"
+#include "runtime/processor/flags.hpp"
+#include "runtime/processor/priority_list.hpp"
 
 namespace sinew::detail {
 
-/// A number that one thread at a time changes and any may read.
-template <class T>
-class Gauge {
- public:
-  [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
-  void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
-  void add(T amount) noexcept { set(get() + amount); }
-  void subtract(T amount) noexcept { set(get() - amount); }
-
- private:
-  std::atomic<T> value_{0};
-};
-
 using TaskList = List<TaskRecord, InRunQueue>;
 
+/// Empties `tasks` from the front.
+template <class Use>
+void drain(TaskList& tasks, Use use) {
+  while (TaskRecord* const task = tasks.first()) {
+    TaskList::remove(*task);
+    use(*task);
+  }
+}
+
+/// What RunQueue::take_chosen() is to do with a task.
 enum class Choice : std::uint8_t { take, leave, stop };
 
-/// Everything but movable(), size() and top_priority() needs the processor's queue lock.
+/// A task may be made ready while it is still parking on another processor. It can be resumed only
+/// once its registers are saved. Pairs with the store in coro's jump.
+[[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
+  return task.context.registers.load(std::memory_order_acquire) != nullptr;
+}
+
 class RunQueue {
  public:
   explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
 
-  /// How many of them another processor could take.
+  /// Holds the queue's lock for a scope.
+  class [[nodiscard]] SINEW_SCOPED_CAPABILITY Guard {
+   public:
+    [[gnu::always_inline]] explicit Guard(RunQueue& queue) noexcept
+        SINEW_ACQUIRES(queue.lock) SINEW_UNCHECKED_LOCKING : locked_(queue.lock) {
+      if (SINEW_RARELY(queue.is_rotating())) queue.end_rotation();
+    }
+    [[gnu::always_inline]] ~Guard() SINEW_RELEASES() = default;
+
+   private:
+    Locked locked_;
+  };
+
+  /// Takes the lock if that needs no call, and so no saving of registers. For the processor's own
+  /// thread, which releases it with `lock.leave_biased()`.
+  [[nodiscard, gnu::always_inline]] bool try_lock_quickly() noexcept SINEW_TRIES_TO_ACQUIRE(lock) {
+    // Only this thread starts a rotation, so none can begin between the two tests.
+    return !SINEW_RARELY(is_rotating()) && lock.enter_if_biased(*sinew_this_thread.bias);
+  }
+
+  // Any thread may ask these, with no lock.
+
+  /// How many turns the processor has given to tasks.
+  [[nodiscard]] std::uint64_t switches() const noexcept { return switches_.get(); }
+  /// How many ready tasks there are.
+  [[nodiscard]] std::size_t size() const noexcept {
+    const std::size_t linked = pinned_.get() + movable_.get();
+    return is_rotating() && linked > 0 ? linked - 1 : linked;
+  }
+  /// How many tasks that are not pinned want this processor. The running task counts too while it
+  /// keeps yielding, so that two such tasks are worth sharing.
   [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
-  /// All of them. While the queue rotates, that includes the running task.
-  [[nodiscard]] std::size_t size() const noexcept { return pinned_.get() + movable(); }
   /// No task here has a higher priority. It is that of the running task, or above.
   [[nodiscard]] std::uint8_t top_priority() const noexcept { return tasks_.top_priority(); }
+  /// Where debuggers find the running task, and the list of each priority.
+  [[nodiscard]] const void* address_of_current() const noexcept { return &current_; }
+  [[nodiscard]] const void* address_of_levels() const noexcept { return tasks_.levels(); }
 
-  [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept {
+  // Adding tasks.
+
+  [[gnu::always_inline]] void push_back(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     note_entry(task);
     tasks_.push_back(task, task.priority.load(std::memory_order_relaxed));
   }
-  void push_front(TaskRecord& task) noexcept {
+  void push_front(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
     note_entry(task);
   }
   /// For a task that a timer, a descriptor or another thread has woken. To keep its latency low, it
   /// overtakes the tasks at the end of the queue that yielded after a long turn, unless its own
   /// last turn was long too. So woken tasks keep their order, and so do tasks that yield.
-  void push_woken(TaskRecord& task) noexcept {
-    note_entry(task);
-    TaskList& level = tasks_.level_for_push(task.priority.load(std::memory_order_relaxed));
-    Link<InRunQueue>* position = &level;
-    if (task.stack) {
-      task.woken_by_event.store(true, std::memory_order_relaxed);
-      const bool may_overtake = !had_long_turn(task);
-      // A short turn may end in a direct switch, which records nothing.
-      task.overtakings_left.store(kShortTurn, std::memory_order_relaxed);
-      while (may_overtake && position->previous != &level && try_overtake(*position->previous)) {
-        position = position->previous;
-      }
-    }
-    task.Link<InRunQueue>::link_before(*position);
-  }
-  [[nodiscard]] static bool had_long_turn(const TaskRecord& task) noexcept {
-    return task.overtakings_left.load(std::memory_order_relaxed) != kShortTurn;
-  }
+  void push_woken(TaskRecord& task) noexcept SINEW_REQUIRES(lock);
   /// Records what push_woken() goes by. For the running task, as its turn ends.
-  static void note_turn(TaskRecord& task, bool was_long, bool yields) noexcept {
-    const std::uint8_t if_long = yields ? kLongTurn + kMostOvertakings : kLongTurn;
-    task.overtakings_left.store(was_long ? if_long : kShortTurn, std::memory_order_relaxed);
-    task.woken_by_event.store(false, std::memory_order_relaxed);
-  }
-  [[gnu::always_inline]] void remove(TaskRecord& task) noexcept {
-    note_exit(task);
-    decltype(tasks_)::remove(task);
-  }
+  static void note_turn(TaskRecord& task, bool was_long, bool yields) noexcept;
+  [[nodiscard]] static bool had_long_turn(const TaskRecord& task) noexcept;
 
-  [[gnu::always_inline]] void move_to_front(TaskRecord& task) noexcept {
+  // Looking at them, and changing their order.
+
+  /// The running task, or null while the processor is in its scheduler loop.
+  [[nodiscard]] TaskRecord* current() const noexcept SINEW_REQUIRES(lock) { return current_; }
+  /// The task that is due to run next, or null.
+  [[gnu::always_inline]] TaskRecord* first() noexcept SINEW_REQUIRES(lock) {
+    return tasks_.first();
+  }
+  /// Any of the oldest few of the highest priority, or null. For a scheduler that has a seed.
+  TaskRecord* random() noexcept SINEW_REQUIRES(lock);
+  [[nodiscard]] bool holds(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
+    return task.queued_on.load(std::memory_order_relaxed) == owner_;
+  }
+  /// Calls `visit(task)` on each ready task.
+  template <class Visit>
+  void for_each(Visit visit) SINEW_REQUIRES(lock) {
+    tasks_.for_each([&](TaskRecord& task) { return visit(task), true; });
+  }
+  [[gnu::always_inline]] void move_to_front(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
-
-  [[nodiscard]] bool holds(const TaskRecord& task) const noexcept {
-    return task.queued_on.load(std::memory_order_relaxed) == owner_;
+  /// For a task whose priority has changed. It may be ready here, running here, or neither.
+  void requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    if (holds(task)) remove(task), push_back(task);
   }
-  [[gnu::always_inline]] TaskRecord* first() noexcept { return tasks_.first(); }
-
-  /// No task has a higher priority than these, but there may be none.
-  [[nodiscard]] const TaskList& top() const noexcept { return tasks_.top(); }
-
-  /// Whether the task, which was pushed last, is among those that first() chooses from.
-  [[nodiscard]] bool ends_top(const TaskRecord& task) const noexcept {
-    return tasks_.top().previous == &task;
-  }
-  /// Leaves the top level's tasks in a ring, with the head of their list taken out.
-  void begin_rotation() noexcept { tasks_.top().unlink(); }
-  static TaskRecord& next_in_ring(const TaskRecord& task) noexcept {
-    return *static_cast<TaskRecord*>(task.Link<InRunQueue>::next);
-  }
-  /// Puts the head back, in the place of the running task.
-  void end_rotation(TaskRecord& running) noexcept {
-    tasks_.top().link_before(running);
-    remove(running);
+  /// Offers the movable tasks to `choose`, those due to run first, until it gives Choice::stop.
+  /// Moves those that it takes to the end of `taken`.
+  template <class Choose>
+  void take_chosen(TaskList& taken, Choose choose) noexcept SINEW_REQUIRES(lock) {
+    tasks_.for_each([&](TaskRecord& task) SINEW_REQUIRES(lock) {
+      const Choice choice = task.movable ? choose(task) : Choice::leave;
+      if (choice == Choice::take) remove(task), taken.push_back(task);
+      return choice != Choice::stop && movable() > 0;
+    });
   }
 
-  /// Calls `visit(task)` on each.
-  template <class Visit>
-  void for_each(Visit visit) {
-    tasks_.for_each([&](TaskRecord& task) { return visit(task), true; });
-  }
-  /// For debuggers: one list for each priority.
-  [[nodiscard]] const void* levels() const noexcept { return tasks_.levels(); }
+  // Changing the running task. These are for the processor's own thread.
 
-  /// remove(), for what first() gave. It also starts loading what the next two switches will need.
-  [[gnu::always_inline]] void remove_first(TaskRecord& first) noexcept {
+  /// Makes a ready task the running one.
+  [[gnu::always_inline]] void run(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    remove(task);
+    current_ = &task;
+    switches_.add(1);
+  }
+  /// run(), for the task that first() gave. It also starts to load what the next two switches will
+  /// need, which saves 12% in `timeouts_block`, whose 10,000 tasks do not fit in the cache.
+  [[gnu::always_inline]] void run_first(TaskRecord& first) noexcept SINEW_REQUIRES(lock) {
+    switches_.add(1);
+    current_ = &first;
     TaskList& level = tasks_.top();
     if (const TaskRecord* const second = level.after(first)) {
       const auto* const frame =
@@ -127,96 +160,88 @@ class RunQueue {
     note_exit(first);
     level.pop_front();
   }
-
-  /// Any of the oldest few of the highest priority, or null.
-  TaskRecord* random() noexcept {
-    constexpr std::uint32_t kCandidates = 64;  // bounds the cost of a switch
-    TaskRecord* chosen = first();
-    const TaskRecord* task = chosen;
-    for (std::uint32_t seen = 1; task != nullptr && seen < kCandidates;) {
-      TaskRecord* const next = tasks_.top().after(*task);
-      if (next != nullptr && random_below(++seen) == 0) chosen = next;
-      task = next;
-    }
-    return chosen;
+  /// run_first(), when `yielder` has just been pushed. Until the processor has made `limit`
+  /// switches, try_yield() can then make the next ones.
+  [[gnu::always_inline]] void run_first_after_yield(TaskRecord& first, const TaskRecord& yielder,
+                                                    std::uint64_t limit) noexcept
+      SINEW_REQUIRES(lock) {
+    if (tasks_.top().previous != &yielder) return run_first(first);  // it has a lower priority
+    tasks_.top().unlink();  // which leaves the level's tasks in a ring
+    this_thread().must_prepare_wait = true;
+    rotate_until_.store(limit, std::memory_order_relaxed);
+    current_ = &first;
+    switches_.add(1);
   }
+  void run_nothing() noexcept SINEW_REQUIRES(lock) { current_ = nullptr; }
 
-  /// Offers the movable tasks to `choose`, those due to run first, until it gives Choice::stop.
-  /// Moves those that it takes to the end of `taken`.
-  template <class Choose>
-  void take_chosen(TaskList& taken, Choose choose) noexcept {
-    tasks_.for_each([&](TaskRecord& task) {
-      const Choice choice = task.movable ? choose(task) : Choice::leave;
-      if (choice == Choice::take) {
-        remove(task);
-        taken.push_back(task);
+  /// The fast path of a yield. If it can, it makes the next task the running one and calls
+  /// `jump(next, registers)`. Otherwise it calls `fall_back()`. Either is a tail call.
+  template <class Jump, class FallBack>
+  [[gnu::always_inline]] void try_yield(TaskRecord& self, const ProcessorFlags& flags, Jump jump,
+                                        FallBack fall_back) noexcept {
+    if (SINEW_RARELY(!lock.enter_if_biased(*sinew_this_thread.bias))) return fall_back();
+    const std::uint64_t switches = switches_.get();
+    if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
+      TaskRecord& next = next_in_ring(self);
+      if (void* const registers = next.context.registers.load(std::memory_order_acquire))
+          [[likely]] {
+        switches_.set(switches + 1);
+        sinew_this_thread.waiter = current_ = &next;
+        // Without this, `yield10k` is 1.5 times slower.
+        __builtin_prefetch(next_in_ring(next).context.registers.load(std::memory_order_relaxed));
+        lock.leave_biased();
+        return jump(next, registers);
       }
-      return choice != Choice::stop && movable() > 0;
-    });
+    }
+    lock.leave_biased();
+    fall_back();
   }
 
-  /// Moves up to `limit` movable tasks, those due to run first, to the end of `taken`.
-  std::size_t take_movable(std::size_t limit, TaskList& taken) noexcept {
-    std::size_t count = 0;
-    if (limit == 0) return 0;
-    take_chosen(taken, [&](const TaskRecord& /*task*/) {
-      return count < limit ? (++count, Choice::take) : Choice::stop;
-    });
-    return count;
-  }
-
-  /// The same for all that have this priority.
-  void take_movable_of(std::uint8_t priority, TaskList& taken) noexcept {
-    const TaskList& level = tasks_.levels()[priority];
-    for (TaskRecord* next = level.first(); next != nullptr;) {
-      TaskRecord& task = *std::exchange(next, level.after(*next));
-      if (!task.movable) continue;
-      remove(task);
-      taken.push_back(task);
+  /// For the running task, before it lets a waker have it. It is needed only if
+  /// ThisThread::must_prepare_wait is set, and takes no lock otherwise.
+  void prepare_to_wait() noexcept {
+    if (std::exchange(this_thread().must_prepare_wait, false) && is_rotating()) {
+      const Guard guard(*this);
     }
   }
+
+  /// Take it through a Guard. It is named so that others can say what it guards.
+  Lock lock;
 
  private:
-  /// Values of Waiter::overtakings_left. Above kLongTurn it counts how often the task may still be
-  /// overtaken. Only short turns overtake, so the limit delays it by less than ten milliseconds.
-  static constexpr std::uint8_t kShortTurn = 0;
-  static constexpr std::uint8_t kLongTurn = 1;
-  static constexpr std::uint8_t kMostOvertakings = 16;
-
-  static bool try_overtake(Link<InRunQueue>& link) noexcept {
-    std::atomic<std::uint8_t>& left = static_cast<TaskRecord&>(link).overtakings_left;
-    const std::uint8_t before = left.load(std::memory_order_relaxed);
-    if (before <= kLongTurn) return false;
-    left.store(static_cast<std::uint8_t>(before - 1), std::memory_order_relaxed);
-    return true;
+  [[nodiscard]] bool is_rotating() const noexcept {
+    return rotate_until_.load(std::memory_order_acquire) != 0;
   }
+  static TaskRecord& next_in_ring(const TaskRecord& task) noexcept {
+    return *static_cast<TaskRecord*>(task.Link<InRunQueue>::next);
+  }
+  void end_rotation() noexcept SINEW_REQUIRES(lock);
 
-  [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept {
+  [[gnu::always_inline]] void remove(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    note_exit(task);
+    decltype(tasks_)::remove(task);
+  }
+  [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     task.queued_on.store(owner_, std::memory_order_relaxed);
     // A branch, since a count whose address has to be loaded is slow to update again.
     if (SINEW_RARELY(!task.movable)) return pinned_.add(1);
     movable_.add(1);
   }
-
-  [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept {
+  [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     task.queued_on.store(nullptr, std::memory_order_relaxed);
     if (SINEW_RARELY(!task.movable)) return pinned_.subtract(1);
     movable_.subtract(1);
   }
 
-  Processor* owner_;
-  Gauge<std::size_t> pinned_;
-  Gauge<std::size_t> movable_;
+  TaskRecord* current_ SINEW_GUARDED_BY(lock) = nullptr;
+  Relaxed<std::uint64_t> switches_;
+  /// 0, or during a rotation the count of switches at which try_yield() gives up.
+  std::atomic<std::uint64_t> rotate_until_{0};
+  Processor* const owner_;
+  /// How many of the tasks that are linked here are pinned, and how many are not.
+  Relaxed<std::size_t> pinned_;
+  Relaxed<std::size_t> movable_;
   PriorityList<TaskRecord, InRunQueue> tasks_;
 };
-
-/// Empties `tasks` from the front.
-template <class Use>
-void drain(TaskList& tasks, Use use) {
-  while (TaskRecord* const task = tasks.first()) {
-    TaskList::remove(*task);
-    use(*task);
-  }
-}
 
 }  // namespace sinew::detail

@@ -1,15 +1,25 @@
+#include "runtime/processor/switch.hpp"
+
 #include <sched.h>
 
 #include <sinew/task.hpp>
 
-#include "processor/switch.hpp"
-
 namespace sinew {
 
-void detail::Processor::end_rotation() noexcept {
-  queue_.end_rotation(*current_);
-  // Pairs with is_rotating() in a task that is about to wait: its link is free from here on.
-  rotate_until_.store(0, std::memory_order_release);
+void detail::make_ready(TaskRecord& task, Place place) noexcept {
+  Processor* const processor = this_processor();
+  if (processor == nullptr || &processor->scheduler != task.scheduler ||
+      (!task.movable && task.pinned_to != processor)) {
+    return task.scheduler->processors.deliver(task);
+  }
+  bool is_surplus = false;
+  {
+    const RunQueue::Guard guard(processor->queue);
+    // The scheduler loop wakes tasks for timers and descriptors, and offers work by itself.
+    if (processor->queue.current() == nullptr) return processor->queue.push_woken(task);
+    is_surplus = push_ready(*processor, task, place);
+  }
+  if (is_surplus) processor->scheduler.idle.offer_work();
 }
 
 [[gnu::noinline]] static void yield_thread() {
@@ -22,13 +32,21 @@ void detail::Processor::end_rotation() noexcept {
   if (processor == nullptr) [[unlikely]] {
     return yield_thread();
   }
-  processor->yield(static_cast<TaskRecord&>(*sinew_this_thread.waiter));
+  auto& self = static_cast<TaskRecord&>(*sinew_this_thread.waiter);
+  const coro::ThreadState& state = processor->thread.state;
+  processor->queue.try_yield(
+      self, processor->flags,
+      [&](TaskRecord& next, void* registers) {
+        if (kInstrumented) return coro::switch_context(state, self.context, next.context);
+        coro::detail::jump(state, self.context, next.context, registers);
+      },
+      [&] { switch_away<Leaving::to_yield>(*processor, self); });
 }
 
 std::optional<std::size_t> current_processor() noexcept {
   const detail::Processor* const processor = detail::this_processor();
   if (processor == nullptr) return std::nullopt;
-  return processor->index();
+  return processor->index;
 }
 
 }  // namespace sinew

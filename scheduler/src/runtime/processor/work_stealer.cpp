@@ -1,106 +1,98 @@
-#include "processor/thief.hpp"
+#include "runtime/processor/work_stealer.hpp"
 
-#include "core/core.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// Longer than a task takes to park after waking its partner.
+/// How long a victim is watched: longer than a task takes to park after waking its partner.
 constexpr Duration kWatch = 2us;
-/// The victim waits while the thief walks its queue, at a cache miss a task.
-constexpr std::size_t kLargestTheft = 256;
-/// What a theft costs both sides in lost bias, and each of its tasks in cache misses.
-constexpr Duration kCostOfTheft = 100us;
+/// The same during a consolidation: time to fill a large channel whose lock is still unbiased.
+constexpr Duration kWatchWhileConsolidated = 50us;
+/// The victim waits while the stealer walks its queue, at one cache miss for each task.
+constexpr std::size_t kLargestSteal = 256;
+/// What a steal costs both sides in revoked locks, and each of its tasks in cache misses.
+constexpr Duration kCostOfSteal = 100us;
 constexpr Duration kCostOfTask = 1200ns;
 constexpr Duration kShortestNap = 20us;
 /// The most that a ready task waits for an idle processor.
 constexpr Duration kLongestNap = 320us;
-/// Others who switch more often than this would spend much of their time waking a sleeper.
-constexpr Duration kBustlingSwitch = 10us;
-/// Time to fill a large channel while its lock is still unbiased.
-constexpr Duration kBustlingSwitchInTruce = 50us;
+/// Processors that switch more often than this would spend much of their time waking a sleeper.
+constexpr Duration kQuickSwitch = 10us;
+/// Fewer switches than this, in less time than they would take, say nothing of the rate.
 constexpr std::uint64_t kSwitchesToJudge = 4;
 
 }  // namespace
 
-Thief::Thief(Processor& self) : self_(self), possible_rivals_(truce_.possible_rivals()) {}
-
-Thief::Finding Thief::search(TimePoint time, TaskList& stolen) noexcept {
-  const bool in_truce = truce_.holds(time);
-  const Core& core = self_.core();
-  const std::size_t count = core.processor_count();
+WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexcept {
+  const ProcessorSet& processors = processor_.scheduler.processors;
+  const std::size_t count = processors.size();
   const std::size_t offset = random_below(static_cast<std::uint32_t>(count));
   Finding finding = Finding::quiet;
-  bool has_spared = false;
   std::uint64_t switches = 0;
   for (std::size_t step = 0; step < count; ++step) {
-    Processor& victim = core.processor((offset + step) % count);
-    if (&victim == &self_) continue;
-    switches += victim.switches();
-    // Asked outside a truce too, so that the next one does not go by the distant past.
-    if (deserves_truce(victim, time) && in_truce) {
-      has_spared = true;
-      continue;
-    }
-    const Glance glance = victim.glance();
-    if (glance.waiting == 0 || victim.attention().has(Attention::kIdle)) continue;
-    finding = examine(victim, glance, stolen);
+    Processor& victim = processors[(offset + step) % count];
+    if (&victim == &processor_) continue;
+    switches += victim.queue.switches();
+    if (victim.load().waiting == 0 || victim.flags.has(ProcessorFlags::kIdle)) continue;
+    finding = examine(victim, time, stolen);
     if (finding == Finding::tasks) return finding;
   }
-  const bool is_bustling = all_others_.is_quick(switches, time, kBustlingSwitch).value_or(false);
-  return is_bustling || has_spared ? Finding::bustle : finding;
+  return others_are_quick(switches, time) ? Finding::busy : finding;
 }
 
-Thief::Finding Thief::examine(Processor& victim, Glance before, TaskList& stolen) noexcept {
-  const TimePoint until = steady_now() + kWatch;
-  while (steady_now() < until) {
-    if (self_.attention().has(Attention::kWork)) return Finding::quiet;
-    relax();
+WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
+                                          TaskList& stolen) noexcept {
+  const bool is_spared = processor_.consolidation.spares(victim, time);
+  const LoadSnapshot before = victim.load();
+  const TimePoint start = steady_now();
+  // Reading the victim's counters takes its cache line away, so it is done only now and then.
+  LoadSnapshot after = before;
+  for (TimePoint until = start + kWatch; after == before; until += kWatchWhileConsolidated / 4) {
+    while (steady_now() < until) {
+      if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
+      relax();
+    }
+    after = victim.load();
+    if (!is_spared || until - start >= kWatchWhileConsolidated) break;
   }
-  const Glance after = victim.glance();
-  const bool computing = after == before;
-  if (!computing && (after.waiting < 2 || owes_nap_)) return Finding::bustle;
-  const std::size_t count = victim.surrender(kLargestTheft, true, stolen);
-  if (count == 0) return Finding::bustle;
-  if (computing) {
+  const bool is_computing = after == before;
+  if (!is_computing && (is_spared || after.waiting < 2 || must_nap_first_)) return Finding::busy;
+  const std::size_t count =
+      victim.give_up(std::min(kLargestSteal, (after.waiting + 1) / 2), stolen);
+  if (count == 0) return Finding::busy;
+  if (is_computing) {
     nap_ = {};
   } else {
-    pays_at_ = steady_now() + kCostOfTheft + kCostOfTask * static_cast<int>(count);
+    pays_at_ = steady_now() + kCostOfSteal + kCostOfTask * static_cast<int>(count);
   }
   return Finding::tasks;
 }
 
-bool Thief::deserves_truce(const Processor& victim, TimePoint time) noexcept {
-  if (victim.index() >= possible_rivals_.size()) return false;
-  Tally& tally = possible_rivals_[victim.index()];
-  return tally.is_quick(victim.switches(), time, kBustlingSwitchInTruce).value_or(true);
-}
-
-std::optional<bool> Thief::Tally::is_quick(std::uint64_t switches, TimePoint time,
-                                           Duration slowest) noexcept {
-  const std::uint64_t count = switches - counted_switches_;
-  const auto elapsed = static_cast<std::uint64_t>((time - counted_at_) / slowest);
-  if (count < kSwitchesToJudge && elapsed < kSwitchesToJudge) return std::nullopt;
+bool WorkStealer::others_are_quick(std::uint64_t switches, TimePoint time) noexcept {
+  const std::uint64_t made = switches - counted_switches_;
+  const auto fitting = static_cast<std::uint64_t>((time - counted_at_) / kQuickSwitch);
+  if (made < kSwitchesToJudge && fitting < kSwitchesToJudge) return false;
   counted_switches_ = switches;
   counted_at_ = time;
-  return count > elapsed;
+  return made > fitting;
 }
 
-Duration Thief::next_nap() noexcept {
-  owes_nap_ = false;
+Duration WorkStealer::next_nap() noexcept {
+  must_nap_first_ = false;
   return nap_ = std::clamp(nap_ * 2, kShortestNap, kLongestNap);
 }
 
-void Thief::note_idle(TimePoint time) noexcept {
+void WorkStealer::note_idle(TimePoint time) noexcept {
   if (pays_at_ == TimePoint::min()) return;
-  owes_nap_ = time < std::exchange(pays_at_, TimePoint::min());
-  if (!owes_nap_) nap_ = {};
+  must_nap_first_ = time < std::exchange(pays_at_, TimePoint::min());
+  if (!must_nap_first_) nap_ = {};
 }
 
-void Thief::note_sleep() noexcept {
-  owes_nap_ = false;
+void WorkStealer::note_sleep() noexcept {
+  must_nap_first_ = false;
   nap_ = {};
 }
 

@@ -1,4 +1,4 @@
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -17,7 +17,7 @@ constexpr Duration kLongestPause = std::chrono::milliseconds(50);
 
 }  // namespace
 
-std::uint32_t Watch::open() noexcept {
+std::uint32_t DescriptorState::open() noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   start_afresh(wakeups);
@@ -25,7 +25,7 @@ std::uint32_t Watch::open() noexcept {
   return generation_;
 }
 
-bool Watch::retire(std::uint32_t generation, Wakeups& wakeups) noexcept {
+bool DescriptorState::retire(std::uint32_t generation, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if (generation != generation_) return false;
   start_afresh(wakeups);
@@ -33,7 +33,7 @@ bool Watch::retire(std::uint32_t generation, Wakeups& wakeups) noexcept {
   return true;
 }
 
-void Watch::start_afresh(Wakeups& wakeups) noexcept {
+void DescriptorState::start_afresh(Wakeups& wakeups) noexcept {
   generation_.store(generation_ + 1, std::memory_order_release);
   stir_all(wakeups);
   leave_homes([](const Home& /*any*/) { return true; });
@@ -44,7 +44,7 @@ void Watch::start_afresh(Wakeups& wakeups) noexcept {
   }
 }
 
-void Watch::await_users() noexcept {
+void DescriptorState::await_users() noexcept {
   const auto has_users = [this] {
     const Locked locked(lock_);
     return users_ > 0;
@@ -55,19 +55,19 @@ void Watch::await_users() noexcept {
   }
 }
 
-bool Watch::begin_use(std::uint32_t generation) noexcept {
+bool DescriptorState::begin_use(std::uint32_t generation) noexcept {
   const Locked locked(lock_);
   if (generation != generation_) return false;
   ++users_;
   return true;
 }
 
-void Watch::end_use() noexcept {
+void DescriptorState::end_use() noexcept {
   const Locked locked(lock_);
   --users_;
 }
 
-Watch::Verdict Watch::begin(DescriptorWait& operation) noexcept {
+DescriptorState::Verdict DescriptorState::begin(DescriptorWait& operation) noexcept {
   const Locked locked(lock_);
   if (operation.handle_.generation != generation_) return Verdict::closed;
   Lane& lane = lane_of(operation.role_);
@@ -79,7 +79,7 @@ Watch::Verdict Watch::begin(DescriptorWait& operation) noexcept {
   return Verdict::call;
 }
 
-void Watch::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) noexcept {
+void DescriptorState::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   --users_;
   if (operation.handle_.generation != generation_) return;
@@ -92,7 +92,8 @@ void Watch::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) no
   if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
 }
 
-bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSet>* set) noexcept {
+bool DescriptorState::enlist(DescriptorWait& operation,
+                             const std::shared_ptr<const PollSet>* set) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   operation.follow_number();
@@ -122,12 +123,12 @@ bool Watch::enlist(DescriptorWait& operation, const std::shared_ptr<const PollSe
   return true;
 }
 
-void Watch::withdraw(DescriptorWait& operation) noexcept {
+void DescriptorState::withdraw(DescriptorWait& operation) noexcept {
   const Locked locked(lock_);
   if (operation.epoch_ == epoch_) unlist(operation);
 }
 
-void Watch::abandon(DescriptorWait& operation) noexcept {
+void DescriptorState::abandon(DescriptorWait& operation) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   Lane& lane = lane_of(operation.role_);
@@ -135,7 +136,8 @@ void Watch::abandon(DescriptorWait& operation) noexcept {
   if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
 }
 
-DescriptorWait* Watch::notify(std::uint32_t events, bool may_receive, Wakeups& wakeups) noexcept {
+DescriptorWait* DescriptorState::notify(std::uint32_t events, bool may_receive,
+                                        Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if ((events & kObstacles) != 0) has_obstacle_ = true;
 
@@ -169,14 +171,14 @@ DescriptorWait* Watch::notify(std::uint32_t events, bool may_receive, Wakeups& w
   return nullptr;
 }
 
-void Watch::list(DescriptorWait& operation) noexcept {
+void DescriptorState::list(DescriptorWait& operation) noexcept {
   operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
   operation.epoch_ = epoch_;
   Waiters& waiters = operation.pausing_ ? paused_ : lane_of(operation.role_).waiters;
-  const auto priority_of = [](Link<InWatch>* link) {
+  const auto priority_of = [](Link<InDescriptorState>* link) {
     return static_cast<DescriptorWait*>(link)->priority_;
   };
-  Link<InWatch>* place = &waiters;
+  Link<InDescriptorState>* place = &waiters;
   if (operation.was_first_) {
     place = waiters.next;
     while (place != &waiters && priority_of(place) > operation.priority_) place = place->next;
@@ -188,20 +190,20 @@ void Watch::list(DescriptorWait& operation) noexcept {
   operation.link_before(*place);
 }
 
-void Watch::unlist(DescriptorWait& operation) noexcept {
+void DescriptorState::unlist(DescriptorWait& operation) noexcept {
   operation.unlink();
   operation.epoch_ = 0;
 }
 
 /// Returns false if its wait had ended already.
-bool Watch::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept {
+bool DescriptorState::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept {
   unlist(operation);
   if (!operation.retry(wakeups)) return false;
   operation.stirred_ = true;
   return true;
 }
 
-void Watch::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
+void DescriptorState::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
   while (DescriptorWait* const first = lane.waiters.first()) {
     if (!stir(*first, wakeups)) continue;
     // Or a running task that writes again and again would always be there before it.
@@ -211,14 +213,14 @@ void Watch::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
   }
 }
 
-void Watch::stir_all(Wakeups& wakeups) noexcept {
+void DescriptorState::stir_all(Wakeups& wakeups) noexcept {
   for (Lane& lane : lanes_) {
     while (!lane.waiters.empty()) stir(lane.waiters.front(), wakeups);
   }
   while (!paused_.empty()) stir(paused_.front(), wakeups);
 }
 
-std::uint32_t Watch::awaited_events() const noexcept {
+std::uint32_t DescriptorState::awaited_events() const noexcept {
   std::uint32_t events = 0;
   for (const Lane& lane : lanes_) {
     for (const DescriptorWait* each = lane.waiters.first(); each != nullptr;) {
@@ -230,8 +232,8 @@ std::uint32_t Watch::awaited_events() const noexcept {
 }
 
 /// Gives 0 or an error number.
-int Watch::subscribe(const DescriptorWait& operation,
-                     const std::shared_ptr<const PollSet>& set) noexcept {
+int DescriptorState::subscribe(const DescriptorWait& operation,
+                               const std::shared_ptr<const PollSet>& set) noexcept {
   const auto is_own = [&](const Home& home) { return home.address == set.get(); };
   const auto is_idle = [](const Lane& lane) { return lane.waiters.empty(); };
   // The descriptor follows its tasks from processor to processor.
@@ -264,7 +266,7 @@ int Watch::subscribe(const DescriptorWait& operation,
 }
 
 template <class Which>
-bool Watch::leave_homes(Which which) noexcept {
+bool DescriptorState::leave_homes(Which which) noexcept {
   return 0 < std::erase_if(homes_, [&](const Home& home) {
            if (!which(home)) return false;
            if (const auto set = home.set.lock()) set->remove(number_);
@@ -272,14 +274,14 @@ bool Watch::leave_homes(Which which) noexcept {
          });
 }
 
-void Watch::evict(const PollSet& set) noexcept {
+void DescriptorState::evict(const PollSet& set) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   if (leave_homes([&](const Home& home) { return home.address == &set; })) stir_all(wakeups);
 }
 
 /// The poll sets are the parent's, and the threads that were using this have gone.
-void Watch::reset_after_fork() noexcept {
+void DescriptorState::reset_after_fork() noexcept {
   std::construct_at(&lock_);
   for (Lane& lane : lanes_) std::construct_at(&lane);
   std::construct_at(&paused_);

@@ -24,19 +24,19 @@
 #include <sinew/detail/descriptor_wait.hpp>
 #include <vector>
 
-#include "reactor/poll_set.hpp"
+#include "runtime/reactor/poll_set.hpp"
 
 namespace sinew::detail {
 
-class alignas(64) Watch {
+class alignas(64) DescriptorState {
  public:
   enum class Verdict : std::uint8_t { call, wait, closed };
   /// Of a call: it left more, took all there was, gave EAGAIN, or is to be repeated by the clock.
   enum class Outcome : std::uint8_t { may_be_ready, ran_dry, refused, paused };
 
   /// For a number that is not negative. watch_table.cpp.
-  static Watch& of(int number);
-  static Watch* find(int number) noexcept;
+  static DescriptorState& of(int number);
+  static DescriptorState* find(int number) noexcept;
   /// Makes whoever relies on `set` enlist again, elsewhere.
   static void evict_all(const PollSet& set) noexcept;
   [[nodiscard]] static bool any_is_awaited() noexcept;
@@ -72,8 +72,8 @@ class alignas(64) Watch {
   DescriptorWait* notify(std::uint32_t events, bool may_receive, Wakeups& wakeups) noexcept;
 
  private:
-  friend class WatchTable;
-  using Waiters = List<DescriptorWait, InWatch>;
+  friend class DescriptorTable;
+  using Waiters = List<DescriptorWait, InDescriptorState>;
 
   struct Lane {
     Waiters waiters;  // by priority, and then in order of arrival
@@ -143,7 +143,7 @@ class [[nodiscard]] Hold {
   }
 
  private:
-  Watch* watch_;
+  DescriptorState* watch_;
 };
 
 }  // namespace sinew::detail

@@ -5,13 +5,13 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew::detail {
 
-class WatchTable {
+class DescriptorTable {
  public:
-  static Watch* find(int number) noexcept {
+  static DescriptorState* find(int number) noexcept {
     if (number < 0) return nullptr;
     const Branch* const branch = slot_for_branch(number).load(std::memory_order_acquire);
     Leaf* const leaf =
@@ -33,7 +33,7 @@ class WatchTable {
     if (slot != nullptr) return;
     auto* const leaf = new Leaf{.watches{}, .older = newest};
     const int first = number - number % static_cast<int>(kLeafSize);
-    for (int offset = 0; Watch & watch : leaf->watches) watch.number_ = first + offset++;
+    for (int offset = 0; DescriptorState & watch : leaf->watches) watch.number_ = first + offset++;
     newest = leaf;
     slot = leaf;
   }
@@ -41,7 +41,7 @@ class WatchTable {
   template <class Visit>
   static void for_each_in_use(Visit visit) noexcept {
     for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
-      for (Watch& watch : leaf->watches) {
+      for (DescriptorState& watch : leaf->watches) {
         if (watch.is_in_use()) visit(watch);
       }
     }
@@ -54,7 +54,7 @@ class WatchTable {
   static constexpr std::size_t kBranchSize = 4096;
 
   struct Leaf {
-    std::array<Watch, kLeafSize> watches;
+    std::array<DescriptorState, kLeafSize> watches;
     Leaf* older;
   };
   using Branch = std::array<std::atomic<Leaf*>, kBranchSize>;
@@ -69,7 +69,7 @@ class WatchTable {
   static void start_in_child() noexcept {
     owner = getpid();
     for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
-      for (Watch& watch : leaf->watches) {
+      for (DescriptorState& watch : leaf->watches) {
         if (watch.is_in_use() || watch.generation() != 0) watch.reset_after_fork();
       }
     }
@@ -82,24 +82,26 @@ class WatchTable {
 };
 
 [[gnu::constructor(coro::kLoadFirst)]] static void prepare_watches_for_forks() {
-  WatchTable::prepare_for_forks();
+  DescriptorTable::prepare_for_forks();
 }
 
-Watch* Watch::find(int number) noexcept { return WatchTable::find(number); }
+DescriptorState* DescriptorState::find(int number) noexcept {
+  return DescriptorTable::find(number);
+}
 
-Watch& Watch::of(int number) {
-  Watch* watch = nullptr;
-  while ((watch = find(number)) == nullptr) WatchTable::grow_to(number);
+DescriptorState& DescriptorState::of(int number) {
+  DescriptorState* watch = nullptr;
+  while ((watch = find(number)) == nullptr) DescriptorTable::grow_to(number);
   return *watch;
 }
 
-void Watch::evict_all(const PollSet& set) noexcept {
-  WatchTable::for_each_in_use([&](Watch& watch) { watch.evict(set); });
+void DescriptorState::evict_all(const PollSet& set) noexcept {
+  DescriptorTable::for_each_in_use([&](DescriptorState& watch) { watch.evict(set); });
 }
 
-bool Watch::any_is_awaited() noexcept {
+bool DescriptorState::any_is_awaited() noexcept {
   bool found = false;
-  WatchTable::for_each_in_use([&](Watch& watch) {
+  DescriptorTable::for_each_in_use([&](DescriptorState& watch) {
     if (found) return;
     const Locked locked(watch.lock_);
     found = !watch.paused_.empty();
@@ -108,6 +110,8 @@ bool Watch::any_is_awaited() noexcept {
   return found;
 }
 
-bool Watch::belong_to_this_process() noexcept { return WatchTable::owner == getpid(); }
+bool DescriptorState::belong_to_this_process() noexcept {
+  return DescriptorTable::owner == getpid();
+}
 
 }  // namespace sinew::detail

@@ -1,5 +1,5 @@
 // Stands in for uring.cpp where there is no liburing. No Uring is ever made.
-#include "reactor/uring.hpp"
+#include "runtime/reactor/uring.hpp"
 
 struct io_uring {};  // NOLINT(readability-identifier-naming)
 

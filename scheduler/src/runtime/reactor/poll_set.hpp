@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "os/owned_number.hpp"
+#include "platform/unique_fd.hpp"
 
 namespace sinew::detail {
 
@@ -43,7 +43,7 @@ class PollSet {
     return epoll_ctl(epoll_.get(), action, number, &event) == 0 ? 0 : errno;
   }
 
-  OwnedNumber epoll_;
+  UniqueFd epoll_;
 };
 
 }  // namespace sinew::detail

@@ -1,4 +1,4 @@
-#include "reactor/reactor.hpp"
+#include "runtime/reactor/reactor.hpp"
 
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
@@ -7,7 +7,7 @@
 #include <climits>
 #include <sinew/descriptor.hpp>
 
-#include "reactor/watch.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -50,7 +50,7 @@ void Reactor::serve_as_visitor() const noexcept {
   std::array<epoll_event, Uring::kLargestBatch> room;
   const std::span<epoll_event> events = set_->take(room);
   for (const epoll_event& event : events) {
-    if (Watch* const watch = Watch::find(event.data.fd))
+    if (DescriptorState* const watch = DescriptorState::find(event.data.fd))
       watch->notify(event.events, false, wakeups);
   }
   // The owner may have fallen asleep meanwhile, and one of these been its doorbell or its timer.
@@ -102,7 +102,7 @@ int Reactor::set_timer(TimePoint deadline) noexcept {
   if (deadline == timer_set_for_) return kForever;
 
   if (timer_.get() < 0) {
-    OwnedNumber made(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+    UniqueFd made(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
     if (made.get() >= 0 && set_->add(made.get(), EPOLLIN) == 0) timer_ = std::move(made);
   }
   itimerspec setting{};
@@ -127,7 +127,7 @@ bool Reactor::dispatch() noexcept {
   Wakeups wakeups;
   std::size_t count = 0;
   for (const epoll_event& event : std::exchange(events_, {})) {
-    Watch* const watch = Watch::find(event.data.fd);
+    DescriptorState* const watch = DescriptorState::find(event.data.fd);
     if (watch == nullptr) continue;
     if (DescriptorWait* const caller = watch->notify(event.events, batching, wakeups)) {
       calls_[count] = {watch->number(), static_cast<Descriptor::Reading*>(caller)->buffer_, 0};

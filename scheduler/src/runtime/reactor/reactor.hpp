@@ -8,8 +8,8 @@
 #include <array>
 #include <memory>
 
-#include "reactor/poll_set.hpp"
-#include "reactor/uring.hpp"
+#include "runtime/reactor/poll_set.hpp"
+#include "runtime/reactor/uring.hpp"
 
 namespace sinew::detail {
 
@@ -52,8 +52,8 @@ class Reactor {
   [[nodiscard]] int set_timer(TimePoint deadline) noexcept;
 
   std::shared_ptr<const PollSet> set_;
-  OwnedNumber doorbell_;  // an eventfd; the set is edge-triggered, so it is never read
-  OwnedNumber timer_;
+  UniqueFd doorbell_;  // an eventfd; the set is edge-triggered, so it is never read
+  UniqueFd timer_;
   TimePoint timer_set_for_ = TimePoint::max();
   bool wants_ring_;
   std::unique_ptr<Uring> ring_;

@@ -1,12 +1,12 @@
-#include "reactor/uring.hpp"
+#include "runtime/reactor/uring.hpp"
 
 #include <liburing.h>
 #include <poll.h>
 
 #include <sinew/coro/features.hpp>
 
-#include "os/futex.hpp"
-#include "os/sanitizers.hpp"
+#include "platform/futex.hpp"
+#include "platform/sanitizers.hpp"
 
 namespace sinew::detail {
 namespace {

@@ -1,6 +1,6 @@
 // `mutex` guards the list, and is taken before any channel's lock. A ring grows under its channel's
 // lock, so it announces itself on `arrivals` instead, and whoever next takes the mutex lists it.
-#include "reclaim/large_rings.hpp"
+#include "runtime/reclaim/large_rings.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/ring.hpp>
 
-#include "os/futex.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew::detail {
 
@@ -43,7 +43,7 @@ struct LargeRings {
   std::atomic<LargeRing*> arrivals{nullptr};
 };
 
-[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<LargeRings> large_rings;
+[[gnu::init_priority(coro::kLoadFirst)]] coro::NoDestructor<LargeRings> large_rings;
 
 LargeRings::LargeRings() noexcept {
   // The child forgets its parent's rings, whose locks may be held by threads that it lacks.

@@ -4,7 +4,7 @@
 //
 // Its run-queue link is unused meanwhile, and every wake-up overwrites it. So a mark that is left
 // in the link shows whether the task has run since, at no cost to a switch.
-#include "reclaim/parked_stacks.hpp"
+#include "runtime/reclaim/parked_stacks.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <array>
 
-#include "task/life.hpp"
+#include "runtime/task/life.hpp"
 
 namespace sinew::detail {
 namespace {

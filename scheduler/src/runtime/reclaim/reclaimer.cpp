@@ -1,38 +1,29 @@
-#include "reclaim/reclaimer.hpp"
+#include "runtime/reclaim/reclaimer.hpp"
 
-#include "core/core.hpp"
-#include "reclaim/large_rings.hpp"
+#include "runtime/reclaim/large_rings.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
-
-void Processor::release_spare_stacks() noexcept {
-  while (spare_count_ > 0) spare_stacks_[--spare_count_] = {};
-}
-
-void Processor::shrink_inbox() noexcept {
-  const QueueLocked locked(*this);
-  inbox_.shrink();
-}
 
 TimePoint Reclaimer::work() noexcept {
   const ErrnoKeeper keeper;
   if (must_trim_.exchange(false)) {
-    processor_.release_spare_stacks();
+    processor_.stacks.clear();
     coro::trim_stacks();
   }
   const TimePoint time = steady_now();
-  Sweep& sweep = processor_.core().sweep;
-  const bool has_run_tasks = processor_.switches() != switches_at_flush_;
+  Sweep& sweep = processor_.scheduler.sweep;
+  const bool has_run_tasks = processor_.queue.switches() != switches_at_flush_;
   if (due_ == TimePoint::max()) {
     if (has_run_tasks) due_ = next_flush_ = time + kSweepPeriod;
     return due_;
   }
   if (time >= next_flush_) {
     // The pool sees which of the stacks are taken again.
-    processor_.release_spare_stacks();
-    processor_.shrink_inbox();
+    processor_.stacks.clear();
+    processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();
-    switches_at_flush_ = processor_.switches();
+    switches_at_flush_ = processor_.queue.switches();
     next_flush_ = has_run_tasks ? time + kSweepPeriod : TimePoint::max();
   } else if (has_run_tasks) {
     next_flush_ = std::min(next_flush_, time + kSweepPeriod);
@@ -41,18 +32,18 @@ TimePoint Reclaimer::work() noexcept {
 }
 
 void Reclaimer::trim() noexcept {
-  if (this_processor() == &processor_) return processor_.release_spare_stacks();
+  if (this_processor() == &processor_) return processor_.stacks.clear();
   must_trim_ = true;
   // A host decides for itself when its processor runs.
-  if (!processor_.core().is_hosted()) processor_.attention().raise(Attention::kTick);
+  if (!processor_.scheduler.is_hosted()) processor_.flags.raise(ProcessorFlags::kMaintenance);
 }
 
 void reclaim_now() noexcept {
   const ErrnoKeeper keeper;
   StackShrinker shrinker;
-  Directory().for_each([&](Processor& processor) {
-    if (!processor.attention().has(Attention::kRetired)) processor.reclaimer().trim();
-    processor.roster().for_each([&](TaskRecord& task) { shrinker.shrink(task); });
+  ProcessorRegistry().for_each([&](Processor& processor) {
+    if (!processor.flags.has(ProcessorFlags::kRetired)) processor.reclaimer.trim();
+    processor.tasks.for_each([&](TaskRecord& task) { shrinker.shrink(task); });
   });
   trim_large_rings();
 }

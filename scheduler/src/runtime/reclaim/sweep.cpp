@@ -1,7 +1,7 @@
-#include "reclaim/sweep.hpp"
+#include "runtime/reclaim/sweep.hpp"
 
-#include "core/core.hpp"
-#include "reclaim/large_rings.hpp"
+#include "runtime/reclaim/large_rings.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -59,12 +59,12 @@ void Sweep::step() noexcept {
     const coro::Ageing stacks = coro::age_stacks();
     if (stacks == coro::Ageing::in_progress) return;
     end_round(age_large_rings() || stacks == coro::Ageing::needs_another_round);
-  } else if (next_processor_ < core_.processor_count()) {
+  } else if (next_processor_ < scheduler_.processors.size()) {
     const auto visit = [this](TaskRecord& task) {
       shrinker_.shrink_if_idle(task);
       pause_ += kPausePerTask;
     };
-    if (!core_.processor(next_processor_).roster().visit_next(visit)) ++next_processor_;
+    if (!scheduler_.processors[next_processor_].tasks.visit_next(visit)) ++next_processor_;
   } else if (claim_shared_round()) {
     stage_ = Stage::pooled_stacks;
   } else {

@@ -8,7 +8,7 @@
 
 #include <atomic>
 
-#include "reclaim/parked_stacks.hpp"
+#include "runtime/reclaim/parked_stacks.hpp"
 
 namespace sinew::detail {
 
@@ -18,7 +18,7 @@ inline constexpr Duration kSweepPeriod = std::chrono::seconds(1);
 
 class Sweep {
  public:
-  explicit Sweep(Core& core) noexcept : core_(core) {}
+  explicit Sweep(SchedulerState& scheduler) noexcept : scheduler_(scheduler) {}
 
   /// Any thread may call this, to say that tasks have run.
   void note_activity() noexcept { has_activity_ = true; }
@@ -33,7 +33,7 @@ class Sweep {
   void step() noexcept;
   void end_round(bool needs_another) noexcept;
 
-  Core& core_;
+  SchedulerState& scheduler_;
   std::atomic<bool> has_activity_{false};
   std::atomic<bool> is_taken_{false};  // by the processor that may touch the rest
   Stage stage_ = Stage::between_rounds;

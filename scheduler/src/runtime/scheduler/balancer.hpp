@@ -18,12 +18,12 @@
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 
 /// For the monitor.
 class Balancer {
  public:
-  explicit Balancer(Core& core) noexcept : core_(core) {}
+  explicit Balancer(SchedulerState& scheduler) noexcept : scheduler_(scheduler) {}
 
   /// After the monitor has noted which processors it has heard from at `time`.
   void tick(TimePoint time) noexcept;
@@ -31,7 +31,7 @@ class Balancer {
  private:
   void observe(TimePoint time) noexcept;
 
-  Core& core_;
+  SchedulerState& scheduler_;
   std::size_t ticks_ = 0;  // turns the order of sources, so that none is always passed over
 };
 

@@ -1,11 +1,10 @@
-#include "core/helpers.hpp"
+#include "runtime/scheduler/blocking_pool.hpp"
 
 #include <memory>
 #include <sinew/blocking.hpp>
 #include <sinew/wait_group.hpp>
 
-#include "core/core.hpp"
-#include "program/task_threads.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 
@@ -18,7 +17,7 @@ struct Calling final : WaitGroup::Waiting {
 };
 }  // namespace
 
-struct Helpers::Job {
+struct BlockingPool::Job {
   TaskRecord* client;
   void (*function)(void*);
   void* context;
@@ -28,21 +27,21 @@ struct Helpers::Job {
   WaitGroup running{1};
 };
 
-Helpers::Helpers(ThreadPlan plan, std::size_t limit)
+BlockingPool::BlockingPool(ThreadPlan plan, std::size_t limit)
     : plan_(std::move(plan)),
       places_(static_cast<std::ptrdiff_t>(std::min<std::size_t>(limit, PTRDIFF_MAX))) {}
 
-void Helpers::call(void (*function)(void*), void* context) {
+void BlockingPool::call(void (*function)(void*), void* context) {
   Job job{.client = static_cast<TaskRecord*>(this_waiter()),
           .function = function,
           .context = context,
           .error_number = errno};
   places_.acquire();
-  const auto give_up_place = [](Helpers* helpers) {
+  const auto give_up_place = [](BlockingPool* helpers) {
     --helpers->in_flight_;
     helpers->places_.release();
   };
-  const std::unique_ptr<Helpers, decltype(give_up_place)> place(this);
+  const std::unique_ptr<BlockingPool, decltype(give_up_place)> place(this);
   ensure_threads(++in_flight_);
 
   const Shield shield;
@@ -52,19 +51,19 @@ void Helpers::call(void (*function)(void*), void* context) {
   if (job.error) std::rethrow_exception(job.error);
 }
 
-void Helpers::ensure_threads(std::size_t count) {
+void BlockingPool::ensure_threads(std::size_t count) {
   const std::lock_guard lock(threads_mutex_);
   while (threads_.size() < count) {
     std::list<Thread> added(1);
-    added.front().start<&Helpers::serve>(plan_, *this);
+    added.front().start<&BlockingPool::serve>(plan_, *this);
     threads_.splice(threads_.end(), added);
   }
 }
 
-void Helpers::serve() noexcept {
+void BlockingPool::serve() noexcept {
   Waiter& self = current_waiter();
   for (Job* const job : jobs_) {
-    note_task_thread(*job->client->core);
+    observer::thread_serves(*job->client->scheduler);
     errno = job->error_number;
     job->float_mode.restore();
     served = job->client;
@@ -82,9 +81,9 @@ void Helpers::serve() noexcept {
   }
 }
 
-TaskRecord* Helpers::client() noexcept { return served; }
+TaskRecord* BlockingPool::client() noexcept { return served; }
 
-void Helpers::stop() noexcept {
+void BlockingPool::stop() noexcept {
   jobs_.close();
   const std::lock_guard lock(threads_mutex_);
   threads_.clear();
@@ -92,8 +91,8 @@ void Helpers::stop() noexcept {
 
 void call_on_helper(void (*call)(void*), void* context) {
   Processor* const processor = this_processor();
-  if (processor == nullptr || processor->core().predates_fork()) return call(context);
-  processor->core().helpers.call(call, context);
+  if (processor == nullptr || processor->scheduler.predates_fork()) return call(context);
+  processor->scheduler.blocking_pool.call(call, context);
 }
 
 }  // namespace sinew::detail

@@ -7,15 +7,15 @@
 #include <sinew/channel.hpp>
 #include <sinew/semaphore.hpp>
 
-#include "os/thread.hpp"
+#include "platform/thread.hpp"
 
 namespace sinew::detail {
 
 struct TaskRecord;
 
-class Helpers {
+class BlockingPool {
  public:
-  Helpers(ThreadPlan plan, std::size_t limit);
+  BlockingPool(ThreadPlan plan, std::size_t limit);
 
   void call(void (*function)(void*), void* context);
   /// Virtual time stands still meanwhile.

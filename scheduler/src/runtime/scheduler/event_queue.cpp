@@ -1,12 +1,12 @@
-#include "event/event_queue.hpp"
+#include "runtime/scheduler/event_queue.hpp"
 
 #include <memory>
 #include <sinew/cancel.hpp>
 #include <sinew/task.hpp>
 
-#include "core/core.hpp"
-#include "task/life.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/task/life.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 
@@ -68,12 +68,13 @@ class EventQueue::Outwaiting final : public QueuedOperation {
   Event& event_;
 };
 
-EventQueue::EventQueue(Core& core) : core_(core), carrier_(&make_carrier()) {}
+EventQueue::EventQueue(SchedulerState& scheduler)
+    : scheduler_(scheduler), carrier_(&make_carrier()) {}
 
 TaskRecord& EventQueue::make_carrier() {
   const TaskOptions options{.name = "events"};
   TaskRecord& task = make_task<void>(&options, Carrier{.queue = this});
-  task.core = &core_;
+  task.scheduler = &scheduler_;
   task.is_task = task.movable = task.daemon = true;
   task.waiting = true;  // so that the first post starts it as later ones wake it
   return task;
@@ -88,7 +89,7 @@ EventQueue::Carrier* EventQueue::as_carrier(Waiter* waiter) noexcept {
 
 void EventQueue::reserve_stack() {
   if (stack_reserved_) return;
-  coro::Stack stack(core_.options.stack_size);
+  coro::Stack stack(scheduler_.options.stack_size);
   const Locked locked(lock_);
   if (!closed_ && !stack_reserved_) stack_ = std::move(stack);
   stack_reserved_ = true;
@@ -109,7 +110,7 @@ void EventQueue::release_carrier() noexcept {
 
 void EventQueue::carry(Carrier& self) {
   auto& task = static_cast<TaskRecord&>(*this_waiter());
-  this_processor()->roster().add(task);
+  this_processor()->tasks.add(task);
   while (!self.is_detached) {
     Event& event = wait(Taking(*this));
     // A task that is on a roster but not marked so has its next wait call detach(). Waits test that
@@ -134,7 +135,7 @@ void EventQueue::detach(TaskRecord& carrier) noexcept {
   coro::Stack stack;
   TaskRecord* spare = nullptr;  // the new carrier, and after the exchange the old one
   try {
-    stack = coro::Stack(core_.options.stack_size);
+    stack = coro::Stack(scheduler_.options.stack_size);
     spare = &make_carrier();
   } catch (const std::exception&) {
     return;
@@ -209,7 +210,7 @@ void EventQueue::enqueue(Event& event, Wakeups& wakeups) noexcept {
 
 void EventQueue::wake_carrier(Wakeups& wakeups) noexcept {
   if (!admitted_) {
-    admitted_ = core_.census.admit(true);  // which closes only after this queue
+    admitted_ = scheduler_.task_counter.admit(true);  // which closes only after this queue
     carrier_->id = reserve_task_ids(1);
     retain(*carrier_);
   }
@@ -246,7 +247,7 @@ void EventQueue::set_priority(Event& event, std::uint8_t priority) noexcept {
 }
 
 void EventQueue::forget(Event& event) noexcept {
-  if (core_.is_from_parent_process()) return;
+  if (scheduler_.is_from_parent_process()) return;
   Outwaiting outwaiting(*this, event);
   if (outwaiting.attempt()) return;
   const Shield shield;

@@ -15,13 +15,13 @@
 #include <sinew/detail/task_record.hpp>
 #include <sinew/event.hpp>
 
-#include "processor/priority_list.hpp"
+#include "runtime/processor/priority_list.hpp"
 
 namespace sinew::detail {
 
 class EventQueue {
  public:
-  explicit EventQueue(Core& core);
+  explicit EventQueue(SchedulerState& scheduler);
   EventQueue(const EventQueue&) = delete;
   EventQueue& operator=(const EventQueue&) = delete;
   ~EventQueue() { release_carrier(); }
@@ -84,7 +84,7 @@ class EventQueue {
   bool unpost(Event& event) noexcept;
   void follow_priority(Wakeups& wakeups) noexcept;
 
-  Core& core_;
+  SchedulerState& scheduler_;
   TaskRecord* carrier_;  // the one that serves the queue
   Lock lock_;
   coro::Stack stack_;
@@ -93,7 +93,7 @@ class EventQueue {
   Event* running_ = nullptr;
   bool calling_ = false;  // also once the callback has destroyed its event
   std::uint8_t running_priority_ = 0;
-  Loan loan_;
+  InheritedPriority loan_;
   bool lent_ = false;
   bool admitted_ = false;
   bool idle_ = true;  // the carrier has to be woken

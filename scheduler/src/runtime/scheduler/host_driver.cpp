@@ -1,11 +1,10 @@
-#include "core/host.hpp"
+#include "runtime/scheduler/host_driver.hpp"
 
 #include <poll.h>
 
 #include <sinew/sleep.hpp>
 
-#include "core/core.hpp"
-#include "program/registry.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew {
 namespace detail {
@@ -35,64 +34,65 @@ bool await_ringing(int descriptor, Duration length) {
 
 }  // namespace
 
-Host::Host(Core& core) noexcept : core_(core), forks_(fork_generation()) {}
+HostDriver::HostDriver(SchedulerState& scheduler) noexcept
+    : scheduler_(scheduler), forks_(fork_generation.load()) {}
 
 /// The child of a fork needs a poll set of its own, or it would take its parent's events.
-void Host::follow_fork() {
-  if (forks_ == fork_generation() || settled_) return;
-  Processor& processor = core_.processor(0);
-  processor.replace_reactor();
-  forks_ = fork_generation();
+void HostDriver::follow_fork() {
+  if (forks_ == fork_generation.load() || settled_) return;
+  Processor& processor = scheduler_.processors[0];
+  processor.poller.replace_reactor();
+  forks_ = fork_generation.load();
   Wakeups wakeups;
-  processor.roster().for_each([&](TaskRecord& task) {
+  processor.tasks.for_each([&](TaskRecord& task) {
     const Locked locked(task.lock);
     wakeups.claim(task, nullptr);
   });
-  processor.attention().wake();
+  processor.flags.wake();
 }
 
-int Host::descriptor() {
+int HostDriver::descriptor() {
   follow_fork();
-  return core_.processor(0).attention().reactor()->set()->number();
+  return scheduler_.processors[0].flags.reactor()->set()->number();
 }
 
-void Host::run_round() {
-  if (core_.is_current()) misuse("a task cannot call run_ready() on its own scheduler");
+void HostDriver::run_round() {
+  if (scheduler_.is_current()) misuse("a task cannot call run_ready() on its own scheduler");
   const ErrnoKeeper keeper;
   const std::lock_guard lock(driving_);
   follow_fork();
-  Processor& processor = core_.processor(0);
-  Attention& attention = processor.attention();
-  constexpr std::uint32_t kAway = Attention::kIdle | Attention::kAsleep;
+  Processor& processor = scheduler_.processors[0];
+  ProcessorFlags& flags = processor.flags;
+  constexpr std::uint32_t kAway = ProcessorFlags::kIdle | ProcessorFlags::kAsleep;
 
-  attention.clear(kAway);
-  const bool more = processor.run_ready();
-  if ((attention.set(kAway) & Attention::kWork) != 0 || more) attention.wake();
+  flags.clear(kAway);
+  const bool more = processor.loop.run_round();
+  if ((flags.set(kAway) & ProcessorFlags::kWork) != 0 || more) flags.wake();
 }
 
-void Host::settle() noexcept {
+void HostDriver::settle() noexcept {
   settled_ = true;
-  Processor& processor = core_.processor(0);
-  processor.attention().clear(Attention::kIdle | Attention::kAsleep);
-  processor.drop_reactor();
-  processor.run();
+  Processor& processor = scheduler_.processors[0];
+  processor.flags.clear(ProcessorFlags::kIdle | ProcessorFlags::kAsleep);
+  processor.poller.drop_reactor();
+  processor.loop.run();
   std::abort();
 }
 
-void Host::drive_until_empty(bool with_daemons) {
+void HostDriver::drive_until_empty(bool with_daemons) {
   while (true) {
     throw_if_cancelled();
     run_round();
-    if (core_.census.count(with_daemons) == 0) return;
+    if (scheduler_.task_counter.count(with_daemons) == 0) return;
 
-    const TimePoint time = core_.clock.now();
+    const TimePoint time = scheduler_.clock.now();
     const TimePoint until =
-        std::min(core_.processor(0).alarms().earliest(), later(time, kLongestPoll));
+        std::min(scheduler_.processors[0].timers.earliest(), later(time, kLongestPoll));
     const Duration length = until > time ? until - time : Duration::zero();
     // The host may be unable to move its clock from here, and a task's clean-up may sleep.
-    if (!await_ringing(descriptor(), length) && core_.census.closed()) {
+    if (!await_ringing(descriptor(), length) && scheduler_.task_counter.closed()) {
       const std::lock_guard lock(driving_);
-      core_.clock.advance_to(until);
+      scheduler_.clock.advance_to(until);
     }
   }
 }
@@ -100,16 +100,16 @@ void Host::drive_until_empty(bool with_daemons) {
 }  // namespace detail
 
 HostedScheduler::HostedScheduler(const HostOptions& options)
-    : Scheduler(detail::Core::start(options)) {}
+    : Scheduler(detail::SchedulerState::start(options)) {}
 
-void HostedScheduler::run_ready() { core().host().run_round(); }
+void HostedScheduler::run_ready() { state().host->run_round(); }
 
 std::optional<TimePoint> HostedScheduler::next_deadline() const noexcept {
-  const TimePoint earliest = core().processor(0).alarms().earliest();
+  const TimePoint earliest = state().processors[0].timers.earliest();
   if (earliest == TimePoint::max()) return std::nullopt;
   return earliest;
 }
 
-int HostedScheduler::descriptor() const noexcept { return core().host().descriptor(); }
+int HostedScheduler::descriptor() const noexcept { return state().host->descriptor(); }
 
 }  // namespace sinew

@@ -9,11 +9,11 @@
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 
-class Host {
+class HostDriver {
  public:
-  explicit Host(Core& core) noexcept;
+  explicit HostDriver(SchedulerState& scheduler) noexcept;
 
   [[nodiscard]] int descriptor();
 
@@ -29,7 +29,7 @@ class Host {
  private:
   void follow_fork();
 
-  Core& core_;
+  SchedulerState& scheduler_;
   unsigned forks_;
   std::mutex driving_;
   bool settled_ = false;

@@ -13,11 +13,11 @@
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 
-class Idlers {
+class IdleProcessors {
  public:
-  explicit Idlers(Core& core) noexcept : core_(core) {}
+  explicit IdleProcessors(SchedulerState& scheduler) noexcept : scheduler_(scheduler) {}
 
   [[gnu::always_inline]] void offer_work() noexcept {
     if (needs_searcher(counts_.load(std::memory_order_relaxed))) [[unlikely]] {
@@ -40,7 +40,7 @@ class Idlers {
   static bool needs_searcher(std::uint32_t counts) noexcept { return counts - 1 < kSearcher - 1; }
   void wake_searcher() noexcept;
 
-  Core& core_;
+  SchedulerState& scheduler_;
   alignas(64) std::atomic<std::uint32_t> counts_{0};  // searchers above sleepers
 };
 

@@ -1,8 +1,7 @@
-#include "core/monitor.hpp"
+#include "runtime/scheduler/monitor.hpp"
 
-#include "core/core.hpp"
-#include "dump/deadlock.hpp"
-#include "dump/death.hpp"
+#include "platform/fatal.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -17,7 +16,8 @@ constexpr Duration kStuckAfter = 2500us;
 
 }  // namespace
 
-Monitor::Monitor(Core& core) : core_(core), balancer_(core), pool_(core) {}
+Monitor::Monitor(SchedulerState& scheduler)
+    : scheduler_(scheduler), balancer_(scheduler), threads_(scheduler) {}
 
 void Monitor::stop() noexcept {
   state_ = kQuitting;
@@ -31,10 +31,10 @@ void Monitor::run() noexcept {
     const TimePoint time = steady_now();
     const bool busy = inspect(time);
     balancer_.tick(time);
-    pool_.tick(time);
-    blockage_.tick(core_, time);
+    threads_.tick(time);
+    observer::monitor_ticked(scheduler_, time);
     const std::uint64_t before = std::exchange(switches, 0);
-    for (const Processor& processor : core_.processors()) switches += processor.glance().switches;
+    for (const Processor& processor : scheduler_.processors) switches += processor.load().switches;
     if (busy || switches != before) {
       futex_wait(state_, kTicking, time + (busy ? kTick : kSlowTick));
     } else {
@@ -48,20 +48,20 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
   if (!state_.compare_exchange_strong(expected, kDormant)) return;
   bool all_idle = true;
   bool has_alarms = false;
-  for (Processor& processor : core_.processors()) {
-    all_idle = all_idle && processor.attention().has(Attention::kIdle);
-    has_alarms = has_alarms || processor.alarms().earliest() != TimePoint::max();
+  for (Processor& processor : scheduler_.processors) {
+    all_idle = all_idle && processor.flags.has(ProcessorFlags::kIdle);
+    has_alarms = has_alarms || processor.timers.earliest() != TimePoint::max();
   }
   const auto sleep_until = [this](TimePoint deadline) {
     futex_wait(state_, kDormant, deadline);
     return state_ != kDormant;
   };
   if (all_idle) {
-    const TimePoint next_dismissal = pool_.next_dismissal(time);
+    const TimePoint next_dismissal = threads_.next_dismissal(time);
     if (next_dismissal != TimePoint::max() || has_alarms) {
       sleep_until(next_dismissal);
     } else {
-      sleep_watching_for_deadlock(sleep_until);
+      observer::sleep_watching_for_deadlock(sleep_until);
     }
   }
   expected = kDormant;
@@ -70,21 +70,21 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
 
 bool Monitor::inspect(TimePoint time) noexcept {
   bool busy = false;
-  for (Processor& processor : core_.processors()) {
+  for (Processor& processor : scheduler_.processors) {
     TimePoint& heard_at = processor.observation.heard_at;
-    Attention& attention = processor.attention();
-    const bool flagged =
-        attention.raise_if(Attention::kWatched, 0, Attention::kWatched | Attention::kIdle);
-    const bool idle = !flagged && attention.has(Attention::kIdle);
+    ProcessorFlags& flags = processor.flags;
+    const bool flagged = flags.raise_if(ProcessorFlags::kHeartbeat, 0,
+                                        ProcessorFlags::kHeartbeat | ProcessorFlags::kIdle);
+    const bool idle = !flagged && flags.has(ProcessorFlags::kIdle);
     if (flagged || idle) heard_at = time;
     processor.stuck = time - heard_at >= kStuckAfter;
     busy = busy || !idle;
   }
-  for (Processor& processor : core_.processors()) {
+  for (Processor& processor : scheduler_.processors) {
     if (processor.observation.heard_at == time) continue;
-    processor.poll_as_visitor();
-    if (processor.alarms().earliest() <= time) processor.alarms().ring_due(time);
-    processor.return_credits();
+    if (const Reactor* const reactor = processor.flags.reactor()) reactor->serve_as_visitor();
+    if (processor.timers.earliest() <= time) processor.timers.fire_due(time);
+    processor.release_slots();
   }
   return busy;
 }

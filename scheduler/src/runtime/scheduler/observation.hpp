@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <sinew/clock.hpp>
 
-#include "os/thread_activity.hpp"
+#include "platform/thread_activity.hpp"
 
 namespace sinew::detail {
 

@@ -1,10 +1,10 @@
-#include "core/options.hpp"
+#include "runtime/scheduler/options.hpp"
 
 #include <sched.h>
 
 #include <sinew/errors.hpp>
 
-#include "task/life.hpp"
+#include "runtime/task/life.hpp"
 
 namespace sinew::detail {
 namespace {

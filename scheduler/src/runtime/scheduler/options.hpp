@@ -3,7 +3,7 @@
 
 #include <sinew/options.hpp>
 
-#include "os/thread.hpp"
+#include "platform/thread.hpp"
 
 namespace sinew::detail {
 

@@ -7,14 +7,14 @@
 namespace sinew::detail {
 
 class Processor;
-struct InDirectory;
+struct InProcessorRegistry;
 
 /// While one exists, no processor and no scheduler is destroyed, and no other can exist.
-class [[nodiscard]] Directory {
+class [[nodiscard]] ProcessorRegistry {
  public:
-  Directory();
+  ProcessorRegistry();
 
-  struct Entry : Link<InDirectory> {
+  struct Entry : Link<InProcessorRegistry> {
     Processor* processor;
   };
 

@@ -11,7 +11,7 @@
 
 namespace sinew::detail {
 
-class Census {
+class TaskCounter {
  public:
   /// Counts one more task, unless it is closed.
   [[nodiscard]] bool admit(bool daemon) noexcept {
@@ -47,11 +47,12 @@ class Census {
   /// Completes when no task is left, counting daemons or not.
   class Emptying final : public QueuedOperation {
    public:
-    Emptying(Census& census, bool with_daemons) noexcept
-        : QueuedOperation(census.lock_, with_daemons ? census.awaiting_all_ : census.awaiting_),
-          census_(census),
+    Emptying(TaskCounter& task_counter, bool with_daemons) noexcept
+        : QueuedOperation(task_counter.lock_,
+                          with_daemons ? task_counter.awaiting_all_ : task_counter.awaiting_),
+          counter_(task_counter),
           with_daemons_(with_daemons) {}
-    bool attempt() override { return census_.count(with_daemons_) == 0; }
+    bool attempt() override { return counter_.count(with_daemons_) == 0; }
     bool enlist() noexcept override {
       return enlist_unless([this] { return attempt(); });
     }
@@ -59,7 +60,7 @@ class Census {
     Awaited awaited() const noexcept override { return {.action = "for the tasks of a scheduler"}; }
 
    private:
-    Census& census_;
+    TaskCounter& counter_;
     bool with_daemons_;
   };
 

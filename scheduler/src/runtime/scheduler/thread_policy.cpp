@@ -1,6 +1,6 @@
-#include "core/processor_pool.hpp"
+#include "runtime/scheduler/thread_policy.hpp"
 
-#include "core/core.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -16,11 +16,11 @@ constexpr Duration kAnotherReservedAfter = 1s;
 constexpr std::size_t kLongestSearch = 1 << 16;
 
 bool is_working(Processor& processor) noexcept {
-  return !processor.stuck && !processor.attention().has(Attention::kDismissed);
+  return !processor.stuck && !processor.flags.has(ProcessorFlags::kDismissed);
 }
 
 bool has_backlog(Processor& processor) noexcept {
-  return processor.stuck && processor.glance().waiting > 0;
+  return processor.stuck && processor.load().waiting > 0;
 }
 
 std::size_t limit_for(const Options& options) {
@@ -31,11 +31,11 @@ std::size_t limit_for(const Options& options) {
 
 /// Moves the first task that `wanted` accepts from a stuck processor to `taken`.
 template <class Wanted>
-bool take_from_stuck(Core& core, TaskList& taken, Wanted wanted) noexcept {
-  for (Processor& processor : core.processors()) {
-    if (!processor.stuck || processor.glance().waiting == 0) continue;
+bool take_from_stuck(SchedulerState& scheduler, TaskList& taken, Wanted wanted) noexcept {
+  for (Processor& processor : scheduler.processors) {
+    if (!processor.stuck || processor.load().waiting == 0) continue;
     std::size_t seen = 0;
-    processor.surrender_chosen(taken, [&](const TaskRecord& task) {
+    processor.give_up_chosen(taken, [&](const TaskRecord& task) {
       if (!taken.empty() || ++seen > kLongestSearch) return Choice::stop;
       return wanted(task) ? Choice::take : Choice::leave;
     });
@@ -47,7 +47,7 @@ bool take_from_stuck(Core& core, TaskList& taken, Wanted wanted) noexcept {
 }  // namespace
 
 /// The processors that are not blocked, at one tick.
-struct ProcessorPool::Load {
+struct ThreadPolicy::Load {
   std::size_t working = 0;    // general ones
   std::size_t computing = 0;  // general ones, dismissed or not
   std::size_t dismissed_computing = 0;
@@ -62,12 +62,13 @@ struct ProcessorPool::Load {
   }
 };
 
-ProcessorPool::ProcessorPool(Core& core) : core_(core), limit_(limit_for(core.options)) {}
+ThreadPolicy::ThreadPolicy(SchedulerState& scheduler)
+    : scheduler_(scheduler), limit_(limit_for(scheduler.options)) {}
 
-void ProcessorPool::tick(TimePoint time) noexcept {
+void ThreadPolicy::tick(TimePoint time) noexcept {
   if (limit_ == 0) return;
   bool any_backlog = false;
-  for (Processor& processor : core_.processors()) {
+  for (Processor& processor : scheduler_.processors) {
     if (!processor.stuck) processor.observation.activity = {};
     any_backlog = has_backlog(processor) || any_backlog;
   }
@@ -75,68 +76,69 @@ void ProcessorPool::tick(TimePoint time) noexcept {
   dismiss_surplus(time);
 }
 
-TimePoint ProcessorPool::next_dismissal(TimePoint time) const noexcept {
-  return working() > core_.options.processors ? time + kRetireAfter : TimePoint::max();
+TimePoint ThreadPolicy::next_dismissal(TimePoint time) const noexcept {
+  return working() > scheduler_.options.processors ? time + kRetireAfter : TimePoint::max();
 }
 
-std::size_t ProcessorPool::working() const noexcept {
+std::size_t ThreadPolicy::working() const noexcept {
   std::size_t count = 0;
-  for (Processor& processor : core_.processors()) count += is_working(processor) ? 1U : 0U;
+  for (Processor& processor : scheduler_.processors) count += is_working(processor) ? 1U : 0U;
   return count;
 }
 
-ProcessorPool::Load ProcessorPool::measure_load(TimePoint time) noexcept {
+ThreadPolicy::Load ThreadPolicy::measure_load(TimePoint time) noexcept {
   Load load;
   int highest_on_reserved = kMinPriority;
-  for (Processor& processor : core_.processors()) {
-    const Attention& attention = processor.attention();
-    const bool is_reserved = attention.has(Attention::kReserved);
+  for (Processor& processor : scheduler_.processors) {
+    const ProcessorFlags& flags = processor.flags;
+    const bool is_reserved = flags.has(ProcessorFlags::kReserved);
     if (is_working(processor)) {
       if (!is_reserved) ++load.working;
-      if (is_reserved && (load.reserved == nullptr || attention.has(Attention::kIdle))) {
+      if (is_reserved && (load.reserved == nullptr || flags.has(ProcessorFlags::kIdle))) {
         load.reserved = &processor;
       }
     }
     if (!processor.stuck) continue;
     Observation& seen = processor.observation;
-    seen.activity.update(processor.thread_id, time);
+    seen.activity.update(processor.thread.id, time);
     if (seen.activity.is_blocked()) continue;
     load.last_switch = std::max(load.last_switch, seen.heard_at);
     if (is_reserved) {
       ++load.reserved_computing;
-      highest_on_reserved = std::max<int>(highest_on_reserved, processor.recent_priority());
+      highest_on_reserved = std::max<int>(highest_on_reserved, processor.loop.recent_priority());
     } else {
       ++load.computing;
-      if (attention.has(Attention::kDismissed)) ++load.dismissed_computing;
-      load.ordinary_priority = std::min<int>(load.ordinary_priority, processor.recent_priority());
+      if (flags.has(ProcessorFlags::kDismissed)) ++load.dismissed_computing;
+      load.ordinary_priority =
+          std::min<int>(load.ordinary_priority, processor.loop.recent_priority());
     }
   }
   load.ordinary_priority = std::max(load.ordinary_priority, highest_on_reserved);
   return load;
 }
 
-void ProcessorPool::relieve_stuck(TimePoint time) noexcept {
+void ThreadPolicy::relieve_stuck(TimePoint time) noexcept {
   const Load load = measure_load(time);
   if (const std::size_t staying = load.working + load.computing - load.dismissed_computing;
       staying > limit_) {
     dismiss_above_limit(staying - limit_);
   }
-  if (load.working >= core_.options.processors) return;
+  if (load.working >= scheduler_.options.processors) return;
 
   const bool has_room = load.total() + 1 < limit_;
   const bool reserved_is_busy =
-      load.reserved != nullptr && !load.reserved->attention().has(Attention::kIdle);
+      load.reserved != nullptr && !load.reserved->flags.has(ProcessorFlags::kIdle);
   const bool may_have_last_place = load.total() < limit_ && load.working == 0 &&
                                    !reserved_is_busy && time - load.last_switch >= kLastPlaceAfter;
   if (has_room && load.reserved != nullptr) {
-    load.reserved->attention().clear(Attention::kReserved);
-    load.reserved->attention().raise(Attention::kTick);
-  } else if (!(has_room || may_have_last_place) || core_.add_processor(false) == nullptr) {
+    load.reserved->flags.clear(ProcessorFlags::kReserved);
+    load.reserved->flags.raise(ProcessorFlags::kMaintenance);
+  } else if (!(has_room || may_have_last_place) || scheduler_.processors.add(false) == nullptr) {
     if (load.working == 0) serve_urgent_task(load, time);
   }
 }
 
-void ProcessorPool::serve_urgent_task(const Load& load, TimePoint time) noexcept {
+void ThreadPolicy::serve_urgent_task(const Load& load, TimePoint time) noexcept {
   const auto outranks = [&](const TaskRecord& task) {
     return task.priority.load(std::memory_order_relaxed) > load.ordinary_priority;
   };
@@ -150,44 +152,47 @@ void ProcessorPool::serve_urgent_task(const Load& load, TimePoint time) noexcept
   const bool is_first = load.reserved_computing == 0;
   const bool takes_events =
       is_first || load.reserved != nullptr || time - load.last_switch >= kAnotherReservedAfter;
-  if (load.reserved == nullptr && !core_.may_add_processor()) return;
+  if (load.reserved == nullptr && !scheduler_.processors.may_add()) return;
   TaskList tasks;
-  if (!take_from_stuck(core_, tasks, outranks) &&
-      !(takes_events && take_from_stuck(core_, tasks, had_event)) &&
-      !(is_first && take_from_stuck(core_, tasks, has_run))) {
+  if (!take_from_stuck(scheduler_, tasks, outranks) &&
+      !(takes_events && take_from_stuck(scheduler_, tasks, had_event)) &&
+      !(is_first && take_from_stuck(scheduler_, tasks, has_run))) {
     return;
   }
-  Processor* const target = load.reserved != nullptr ? load.reserved : core_.add_processor(true);
-  drain(tasks,
-        [&](TaskRecord& task) { target != nullptr ? target->send(task) : core_.deliver(task); });
+  Processor* const target =
+      load.reserved != nullptr ? load.reserved : scheduler_.processors.add(true);
+  drain(tasks, [&](TaskRecord& task) {
+    target != nullptr ? target->inbox.send(task) : scheduler_.processors.deliver(task);
+  });
 }
 
-void ProcessorPool::dismiss_above_limit(std::size_t excess) noexcept {
-  for (std::size_t index = core_.processor_count();
-       excess > 0 && index > core_.options.processors;) {
-    Processor& processor = core_.processor(--index);
+void ThreadPolicy::dismiss_above_limit(std::size_t excess) noexcept {
+  for (std::size_t index = scheduler_.processors.size();
+       excess > 0 && index > scheduler_.options.processors;) {
+    Processor& processor = scheduler_.processors[--index];
     if (processor.observation.activity.is_blocked() ||
-        processor.attention().has(Attention::kDismissed | Attention::kReserved)) {
+        processor.flags.has(ProcessorFlags::kDismissed | ProcessorFlags::kReserved)) {
       continue;
     }
-    processor.attention().raise(Attention::kDismissed | Attention::kTick);
+    processor.flags.raise(ProcessorFlags::kDismissed | ProcessorFlags::kMaintenance);
     --excess;
   }
 }
 
-void ProcessorPool::dismiss_surplus(TimePoint time) noexcept {
-  for (Processor& processor : core_.processors()) {
+void ThreadPolicy::dismiss_surplus(TimePoint time) noexcept {
+  for (Processor& processor : scheduler_.processors) {
     // One that stayed for its alarms is not told when they are cleared.
-    if (!processor.may_retire() || processor.alarms().earliest() != TimePoint::max()) continue;
-    processor.attention().raise_if(Attention::kTick, Attention::kDismissed, Attention::kRetired);
+    if (!processor.may_retire() || processor.timers.earliest() != TimePoint::max()) continue;
+    processor.flags.raise_if(ProcessorFlags::kMaintenance, ProcessorFlags::kDismissed,
+                             ProcessorFlags::kRetired);
   }
   std::size_t count = working();
-  if (count <= core_.options.processors) needed_at_ = time;
+  if (count <= scheduler_.options.processors) needed_at_ = time;
   if (time - needed_at_ < kRetireAfter) return;
-  for (std::size_t index = core_.processor_count(); count > core_.options.processors;) {
-    Processor& processor = core_.processor(--index);
+  for (std::size_t index = scheduler_.processors.size(); count > scheduler_.options.processors;) {
+    Processor& processor = scheduler_.processors[--index];
     if (!is_working(processor)) continue;
-    processor.attention().raise(Attention::kDismissed | Attention::kTick);
+    processor.flags.raise(ProcessorFlags::kDismissed | ProcessorFlags::kMaintenance);
     --count;
   }
 }

@@ -23,13 +23,13 @@
 
 namespace sinew::detail {
 
-class Core;
+class SchedulerState;
 class Processor;
 
 /// For the monitor.
-class ProcessorPool {
+class ThreadPolicy {
  public:
-  explicit ProcessorPool(Core& core);
+  explicit ThreadPolicy(SchedulerState& scheduler);
 
   /// After the monitor has noted which processors are stuck at `time`, and the Balancer
   /// has moved the tasks in their inboxes to their run queues.
@@ -47,7 +47,7 @@ class ProcessorPool {
   void dismiss_above_limit(std::size_t excess) noexcept;
   void dismiss_surplus(TimePoint time) noexcept;
 
-  Core& core_;
+  SchedulerState& scheduler_;
   /// The most processors that are not blocked. 0 if the scheduler can add none anyway.
   const std::size_t limit_;
   TimePoint needed_at_;  // when there was last no surplus

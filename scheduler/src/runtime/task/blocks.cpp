@@ -1,12 +1,12 @@
-#include "task/blocks.hpp"
+#include "runtime/task/blocks.hpp"
 
 #include <pthread.h>
 
 #include <sinew/coro/lasting.hpp>
 
-#include "os/cross_queue.hpp"
-#include "processor/processor.hpp"
-#include "task/chunks.hpp"
+#include "platform/cross_thread_queue.hpp"
+#include "runtime/processor/processor.hpp"
+#include "runtime/task/chunks.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -37,7 +37,7 @@ void delete_chain(FreeBlock* chain, std::uint8_t size_class) noexcept {
 }
 
 struct SharedShelf {
-  CrossQueue<FreeBlock*> chains;
+  CrossThreadQueue<FreeBlock*> chains;
   std::atomic<std::size_t> blocks{0};
 };
 
@@ -90,7 +90,7 @@ void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
 FreeBlock* take_shared(std::uint8_t size_class) noexcept {
   SharedShelf* const shelf = shared(size_class);
   FreeBlock* chain = nullptr;
-  if (shelf == nullptr || !shelf->chains.pop(chain)) return nullptr;
+  if (shelf == nullptr || !shelf->chains.pop_any(chain)) return nullptr;
   shelf->blocks -= chain->length;
   return chain;
 }
@@ -132,7 +132,7 @@ void* allocate_block(std::uint8_t size_class, std::size_t bytes) {
   if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
     return allocate_uncached(size_class, bytes);
   }
-  return processor->blocks().allocate(size_class);
+  return processor->blocks.allocate(size_class);
 }
 
 void free_block(void* block, std::uint8_t size_class) noexcept {
@@ -140,7 +140,7 @@ void free_block(void* block, std::uint8_t size_class) noexcept {
   if (processor == nullptr || size_class == kSizeClasses) [[unlikely]] {
     return free_uncached(block, size_class);
   }
-  processor->blocks().free(block, size_class);
+  processor->blocks.free(block, size_class);
 }
 
 std::size_t blocks_allocated() noexcept { return allocated; }

@@ -1,4 +1,4 @@
-#include "task/chunks.hpp"
+#include "runtime/task/chunks.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "task/blocks.hpp"
+#include "runtime/task/blocks.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -88,7 +88,7 @@ struct Chunks {
   std::array<List<Chunk, HasRoom>, kSizeClasses> with_room;
 };
 
-[[gnu::init_priority(coro::kLoadFirst)]] coro::Lasting<Chunks> all_chunks;
+[[gnu::init_priority(coro::kLoadFirst)]] coro::NoDestructor<Chunks> all_chunks;
 
 Chunks::Chunks() noexcept {
   const auto unlock = [] { all_chunks->mutex.unlock(); };

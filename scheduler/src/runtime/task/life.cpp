@@ -6,19 +6,17 @@
 //   4. If no handle is left, its result is destroyed.
 //   5. It leaves its scope, whose owner may then go on.
 //   6. Its processor takes the stack and puts the record on the gcQueue.
-#include "task/life.hpp"
+#include "runtime/task/life.hpp"
 
 #include <sinew/cancel.hpp>
 #include <sinew/promise.hpp>
 #include <sinew/task.hpp>
 
-#include "dump/escape.hpp"
-#include "dump/listeners.hpp"
-#include "processor/switch.hpp"
-#include "program/report.hpp"
-#include "task/scope_access.hpp"
-#include "wait/deadline.hpp"
-#include "wait/waiter.hpp"
+#include "platform/fatal.hpp"
+#include "runtime/processor/switch.hpp"
+#include "runtime/task/scope_access.hpp"
+#include "runtime/wait/deadline.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -40,7 +38,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
   if (outcome == Outcome::returned) {
     destroy_result(task);
   } else if (outcome == Outcome::threw) {
-    if (!task.observed) report_unjoined(task);
+    if (!task.observed) observer::error_unjoined(&task, task.error);
     task.error = nullptr;
   }
 }
@@ -58,7 +56,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
   } catch (const Cancelled&) {
     task.error = for_other_tasks(task.error);
   } catch (const Stopped&) {
-    is_consequence = task.core->census.closed();
+    is_consequence = task.scheduler->task_counter.closed();
   } catch (const TaskCancelled&) {
     is_consequence =
         task.is_cancelled() || (task.scope != nullptr && ScopeAccess::is_cancelled(*task.scope));
@@ -69,7 +67,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
     catch_up(task);
     return Outcome::cancelled;
   }
-  if (!task.joinable && task.scope == nullptr) die_of_escape(task);
+  if (!task.joinable && task.scope == nullptr) observer::exception_escaped(task);
   return Outcome::threw;
 }
 
@@ -116,16 +114,17 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
     ScopeAccess::note_early_end(*task.scope, task, outcome);
   }
   if (task.locals != nullptr) destroy_locals(task);
-  if (task.held != nullptr) fatal(label(task) + " ended while holding a sinew::Mutex");
-  if (is_listened_to()) tell_of_end(task);
+  if (task.held != nullptr) observer::task_cannot_go_on(task, "ended while holding a sinew::Mutex");
+  if (is_listened_to()) observer::task_ended(task);
   if (task.joinable || outcome == Outcome::threw) {
-    if (outcome != Outcome::returned && task.id == task.core->leader) task.core->begin_stop();
+    if (outcome != Outcome::returned && task.id == task.scheduler->lifetime.leader)
+      task.scheduler->begin_stop();
     publish(task, outcome);
     if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
   } else {
     task.outcome.store(outcome, std::memory_order_relaxed);  // for dumps
   }
-  if (task.enrolled) task.roster->remove(task);
+  if (task.enrolled) task.registry->remove(task);
   if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
 }
 
@@ -135,7 +134,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
     Outcome outcome = Outcome::returned;
-    this_processor()->float_mode().restore();
+    this_processor()->thread.float_mode.restore();
     try {
       if (SINEW_RARELY(task->inherits_deadline)) {
         call_with_deadline(*task, ScopeAccess::deadline(*task->scope));
@@ -154,7 +153,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
       fatal("a task ended in the child of a fork(), which must exec or exit instead");
     }
     conclude(*task, outcome);
-    task = &this_processor()->succeed(*task);
+    task = &switch_after_exit(*this_processor(), *task);
   }
 }
 
@@ -234,7 +233,7 @@ namespace {
 const detail::TaskRecord* task_of_caller() noexcept {
   const detail::Waiter* const self = detail::this_waiter();
   if (self != nullptr && self->is_task) return static_cast<const detail::TaskRecord*>(self);
-  return detail::Helpers::client();
+  return detail::BlockingPool::client();
 }
 
 }  // namespace

@@ -8,11 +8,10 @@
 #include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 
-#include "processor/switch.hpp"
-#include "program/report.hpp"
-#include "task/scope_access.hpp"
-#include "wait/deadline.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/processor/switch.hpp"
+#include "runtime/task/scope_access.hpp"
+#include "runtime/wait/deadline.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew {
 
@@ -58,7 +57,7 @@ Scope::~Scope() noexcept(false) {
   }
   const auto finish = [](Scope* scope) {
     if (const std::exception_ptr error = scope->take_pending_error()) {
-      detail::report_unjoined("a task in a Scope", error);
+      detail::observer::error_unjoined(nullptr, error);
     }
     detail::release(scope->owner_);
   };

@@ -3,7 +3,7 @@
 
 #include <sinew/scope.hpp>
 
-#include "processor/switch.hpp"
+#include "runtime/processor/switch.hpp"
 
 namespace sinew::detail {
 

@@ -6,12 +6,12 @@
 
 namespace sinew::detail {
 
-class Roster {
+class TaskRegistry {
  public:
   /// A task adds and removes only itself.
   void add(TaskRecord& task) noexcept {
     task.enrolled = true;
-    task.roster = this;
+    task.registry = this;
     const Locked locked(lock_);
     tasks_.push_back(task);
   }
@@ -41,12 +41,12 @@ class Roster {
   }
 
   /// For debuggers.
-  [[nodiscard]] const Link<InRoster>& head() const noexcept { return tasks_; }
+  [[nodiscard]] const Link<InTaskRegistry>& head() const noexcept { return tasks_; }
 
  private:
   Lock lock_;
-  List<TaskRecord, InRoster> tasks_;
-  Link<InRoster>* cursor_ = &tasks_;  // what visit_next() came to last
+  List<TaskRecord, InTaskRegistry> tasks_;
+  Link<InTaskRegistry>* cursor_ = &tasks_;  // what visit_next() came to last
 };
 
 }  // namespace sinew::detail

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <functional>
 
-#include "os/futex.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew::detail {
 

@@ -14,9 +14,9 @@
 #include <sinew/scope.hpp>
 #include <sinew/task_local.hpp>
 
-#include "core/core.hpp"
-#include "wait/deadline.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/wait/deadline.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew {
 namespace detail {
@@ -148,11 +148,11 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
   return causes.cancellation || (causes.sees_errors && error_to_deliver(self) != nullptr);
 }
 
-[[gnu::noinline]] bool deliver_error(Waiter& self) {
+void deliver_alert(Waiter& self) {
   std::exception_ptr error;
   {
     const Locked locked(self.lock);
-    if (!has_alert_to_deliver(self)) return false;
+    if (!has_alert_to_deliver(self)) return;
     // An error goes first: it interrupts only one wait, whereas a cancellation lasts.
     PendingError* const pending = error_to_deliver(self);
     if (pending != nullptr && Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
@@ -167,13 +167,7 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
     std::rethrow_exception(std::move(error));
   }
   note_interrupted(self);
-  return true;
-}
-
-void throw_cancelled() { throw Cancelled{}; }
-
-void deliver_alert(Waiter& self) {
-  if (deliver_error(self)) throw Cancelled{};
+  throw Cancelled{};
 }
 
 void deliver_alert_after_grace(Waiter& self) {
@@ -243,10 +237,10 @@ CancelReason cancel_reason() noexcept {
   if (self == nullptr) return CancelReason::none;
   const CancelReason own = detail::reason_inside(*self, self->frames);
   if (own != CancelReason::none || self->is_task) return own;
-  const detail::TaskRecord* const client = detail::Helpers::client();
+  const detail::TaskRecord* const client = detail::BlockingPool::client();
   if (client == nullptr || !detail::Causes(*self, self->frames, 0).sees_errors) return own;
   // Deadlines on a host's clock cannot be checked from this thread.
-  if (client->core->is_hosted() && !client->core->clock.is_steady()) return own;
+  if (client->scheduler->is_hosted() && !client->scheduler->clock.is_steady()) return own;
   return detail::reason_inside(*client, client->frames->outer);
 }
 

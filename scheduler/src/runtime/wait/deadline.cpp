@@ -1,9 +1,9 @@
-#include "wait/deadline.hpp"
+#include "runtime/wait/deadline.hpp"
 
 #include <exception>
 
-#include "core/core.hpp"
-#include "wait/waiter.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew {
 namespace detail {
@@ -12,8 +12,8 @@ namespace {
 /// Whether its alarms ring on time even if it never parks.
 bool is_watched(const Waiter& self) noexcept {
   if (!self.is_task) return false;
-  const Core& core = *static_cast<const TaskRecord&>(self).core;
-  return core.has_monitor() || core.clock.is_virtual();
+  const SchedulerState& scheduler = *static_cast<const TaskRecord&>(self).scheduler;
+  return scheduler.monitor || scheduler.clock.is_virtual();
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ Deadline::~Deadline() {
   }
 }
 
-void Deadline::ring(Wakeups& wakeups) noexcept {
+void Deadline::fire(Wakeups& wakeups) noexcept {
   SharedDeadline* const group = shared;
   group != nullptr ? group->expire(wakeups) : expire(wakeups);
 }
@@ -118,7 +118,7 @@ std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
 }
 
 void catch_up(Waiter& self) noexcept {
-  if (self.is_task && static_cast<TaskRecord&>(self).core->census.closed_by_now()) {
+  if (self.is_task && static_cast<TaskRecord&>(self).scheduler->task_counter.closed_by_now()) {
     Wakeups none;  // the caller is not waiting
     cancel(self, CancelReason::shutdown, none);
   }
@@ -148,8 +148,8 @@ std::optional<TimePoint> current_deadline() noexcept {
   const detail::Waiter* const self = detail::this_waiter();
   if (self == nullptr || !look_from(self->frames)) return earliest;
   // To a helper thread, a deadline on a clock of the scheduler's own would mean nothing.
-  const detail::TaskRecord* const client = self->is_task ? nullptr : detail::Helpers::client();
-  if (client != nullptr && client->core->clock.is_steady()) look_from(client->frames->outer);
+  const detail::TaskRecord* const client = self->is_task ? nullptr : detail::BlockingPool::client();
+  if (client != nullptr && client->scheduler->clock.is_steady()) look_from(client->frames->outer);
   return earliest;
 }
 

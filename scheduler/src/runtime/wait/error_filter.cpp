@@ -10,7 +10,7 @@
 #include <sinew/coro/lasting.hpp>
 #include <typeinfo>
 
-#include "wait/deadline.hpp"
+#include "runtime/wait/deadline.hpp"
 
 namespace sinew::detail {
 namespace {

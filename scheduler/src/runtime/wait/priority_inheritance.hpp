@@ -7,9 +7,9 @@
 namespace sinew::detail {
 
 /// The loan's priority must not change until it is removed.
-void add_loan(Loan*& root, Loan& loan) noexcept;
-void remove_loan(Loan*& root, Loan& loan) noexcept;
+void add_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept;
+void remove_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept;
 /// 0 if there is none.
-[[nodiscard]] std::uint8_t highest_loan(const Loan* root) noexcept;
+[[nodiscard]] std::uint8_t highest_loan(const InheritedPriority* root) noexcept;
 
 }  // namespace sinew::detail

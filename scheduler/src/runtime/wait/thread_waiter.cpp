@@ -1,4 +1,4 @@
-#include "wait/thread_waiter.hpp"
+#include "runtime/wait/thread_waiter.hpp"
 
 #include <pthread.h>
 
@@ -6,9 +6,9 @@
 #include <sinew/coro/lasting.hpp>
 #include <sinew/dump.hpp>
 
-#include "program/registry.hpp"
-#include "program/report.hpp"
-#include "wait/waiter.hpp"
+#include "platform/fatal.hpp"
+#include "platform/fork.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -64,7 +64,7 @@ void end_thread_waiter() noexcept {
 
 /// Without closing it: the child may have closed those numbers itself, and used them again.
 void ThreadWaiter::drop_parents_reactor() noexcept {
-  if (!reactor_ || reactors_forks_ == fork_generation()) return;
+  if (!reactor_ || reactors_forks_ == fork_generation.load()) return;
   state_ &= kRinger - 1;  // those who were ringing it are not in this process
   Reactor::leak(std::move(reactor_));
 }
@@ -75,10 +75,10 @@ ThreadWaiter::~ThreadWaiter() {
 }
 
 Reactor* ThreadWaiter::need_reactor() noexcept {
-  if (const ErrnoKeeper keeper; !reactor_ || reactors_forks_ != fork_generation()) {
+  if (const ErrnoKeeper keeper; !reactor_ || reactors_forks_ != fork_generation.load()) {
     drop_parents_reactor();
     reactor_ = Reactor::try_make(false);
-    reactors_forks_ = fork_generation();
+    reactors_forks_ = fork_generation.load();
   }
   polls_ = reactor_ != nullptr;
   return reactor_.get();
@@ -105,7 +105,7 @@ void ThreadWaiter::cancel_from_signal() noexcept {
 
 void ThreadWaiter::block() noexcept {
   const TimePoint start = steady_now();
-  const bool polls = std::exchange(polls_, false) && reactors_forks_ == fork_generation();
+  const bool polls = std::exchange(polls_, false) && reactors_forks_ == fork_generation.load();
   const TimePoint spin_until = polls ? start : habit_.spin_until(start);
   TimePoint time = start;
   for (std::uint32_t state = 0; ((state = state_) & kWoken) == 0; time = steady_now()) {
@@ -116,8 +116,8 @@ void ThreadWaiter::block() noexcept {
     } else if ((state & kAskedToDump) != 0) {
       state_ &= ~kAskedToDump;
       dump();
-    } else if (alarms_.earliest() <= time) {
-      alarms_.ring_due(time);
+    } else if (timers_.earliest() <= time) {
+      timers_.fire_due(time);
     } else if (time < spin_until) {
       relax();
     } else {
@@ -132,9 +132,9 @@ void ThreadWaiter::sleep(std::uint32_t state, bool polls) noexcept {
   const std::uint32_t asleep = polls ? kPolling : kBlocked;
   if (!state_.compare_exchange_strong(state, state | asleep)) return;
   if (polls) {
-    reactor_->gather(alarms_.earliest());
+    reactor_->gather(timers_.earliest());
   } else {
-    futex_wait(state_, state | asleep, alarms_.earliest());
+    futex_wait(state_, state | asleep, timers_.earliest());
   }
   state_ &= ~asleep;
   if (polls) reactor_->dispatch();

@@ -4,10 +4,10 @@
 
 #include <sinew/detail/waiter.hpp>
 
-#include "lock/bias.hpp"
-#include "os/spin.hpp"
-#include "reactor/reactor.hpp"
-#include "time/alarm_queue.hpp"
+#include "platform/bias.hpp"
+#include "platform/spin.hpp"
+#include "runtime/reactor/reactor.hpp"
+#include "runtime/timer/timer_queue.hpp"
 
 namespace sinew::detail {
 
@@ -28,7 +28,7 @@ class ThreadWaiter final : public Waiter {
   void cancel_from_signal() noexcept;
   void dump_from_signal() noexcept { raise(kAskedToDump); }
 
-  AlarmQueue& alarms() noexcept { return alarms_; }
+  TimerQueue& timers() noexcept { return timers_; }
   /// Makes the next block() serve descriptors. Null if the process has none to spare.
   Reactor* need_reactor() noexcept;
 
@@ -46,8 +46,8 @@ class ThreadWaiter final : public Waiter {
   void sleep(std::uint32_t state, bool polls) noexcept;
 
   FutexWord state_{0};
-  AlarmQueue alarms_;
-  SpinHabit habit_;
+  TimerQueue timers_;
+  AdaptiveSpin habit_;
   std::unique_ptr<Reactor> reactor_;
   unsigned reactors_forks_ = 0;
   bool polls_ = false;

@@ -1,11 +1,11 @@
-#include "wait/waiter.hpp"
+#include "runtime/wait/waiter.hpp"
 
 #include <sinew/cancel.hpp>
 #include <sinew/task_local.hpp>
 
-#include "core/core.hpp"
-#include "wait/loans.hpp"
-#include "wait/thread_waiter.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/wait/priority_inheritance.hpp"
+#include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -24,9 +24,8 @@ void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
     if (wakeups.claim(waiter, nullptr)) return;
   }
   if (!waiter.is_task) return;
-  if (&waiter == this_waiter()) return this_processor()->stop_rotating();
   auto& task = static_cast<TaskRecord&>(waiter);
-  task.core->requeue(task);
+  task.scheduler->processors.requeue(task);
 }
 
 }  // namespace
@@ -43,7 +42,7 @@ void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) 
                [&] { waiter.base_priority.store(priority, std::memory_order_relaxed); });
 }
 
-void lend(Waiter& waiter, Loan& loan, std::uint8_t priority, bool is_new,
+void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority, bool is_new,
           Wakeups& wakeups) noexcept {
   reprioritise(waiter, wakeups, [&] {
     if (!is_new) remove_loan(waiter.loans, loan);
@@ -52,7 +51,7 @@ void lend(Waiter& waiter, Loan& loan, std::uint8_t priority, bool is_new,
   });
 }
 
-void call_in(Waiter& waiter, Loan& loan, Wakeups& wakeups) noexcept {
+void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept {
   reprioritise(waiter, wakeups, [&] { remove_loan(waiter.loans, loan); });
 }
 

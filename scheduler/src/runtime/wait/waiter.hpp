@@ -14,12 +14,6 @@ void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept;
 /// Whether the waiter has something to throw now. Only for the waiter itself, holding its lock.
 [[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept;
 
-/// deliver_alert() in two steps: the first returns whether the second is due. Each frame that
-/// Cancelled passes costs half a microsecond, so it is thrown from a bare one. That is not marked
-/// noreturn, since compilers make no tail call to such a function.
-[[nodiscard]] bool deliver_error(Waiter& self);
-void throw_cancelled();
-
 /// Whether code inside `frame`, with so many exceptions in flight, is cancelled.
 [[nodiscard]] bool is_cancelled_inside(const Waiter& self, const CancelFrame* frame,
                                        int uncaught) noexcept;
@@ -45,9 +39,9 @@ void note_end_of_interruption(Waiter& self) noexcept;
 
 /// Each of these moves the waiter to its new place in whatever queue holds it.
 void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept;
-void lend(Waiter& waiter, Loan& loan, std::uint8_t priority, bool is_new,
+void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority, bool is_new,
           Wakeups& wakeups) noexcept;
-void call_in(Waiter& waiter, Loan& loan, Wakeups& wakeups) noexcept;
+void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept;
 
 /// Reads who holds something without its lock, for a dump, which an old answer does not harm.
 [[gnu::no_sanitize_thread, gnu::noinline]] inline const void* glimpse(

@@ -1,0 +1,27 @@
+// The base of an operation that can also end at a time of its own choosing, as a sleep does.
+#pragma once
+
+#include <sinew/detail/timer_entry.hpp>
+
+namespace sinew {
+
+/// A derived class calls set_timer() in its enlist() and clear_timer() in its withdraw(). The timer
+/// goes by the waiter's clock, so it follows virtual time.
+class TimedOperation : public Operation, private detail::TimerEntry {
+ protected:
+  TimedOperation() noexcept = default;
+  TimedOperation(const TimedOperation&) noexcept = default;
+  TimedOperation& operator=(const TimedOperation&) noexcept = default;
+  ~TimedOperation() = default;
+
+  /// Has fire() called at the deadline. The timer must not be set already.
+  void set_timer(TimePoint deadline) noexcept { set(deadline); }
+  /// On return fire() is not running, and will not be called. It is harmless if none is set.
+  void clear_timer() noexcept { clear(); }
+
+  /// Is called on any thread, under a Lock, so it must not wait. It usually calls complete() or
+  /// retry(), and after true from the first it may store the result.
+  void fire(Wakeups& wakeups) noexcept override = 0;
+};
+
+}  // namespace sinew

@@ -1,0 +1,47 @@
+#include "diagnostics/debugger.hpp"
+
+#include <cstdio>
+#include <mutex>
+
+#include "runtime/processor/processor.hpp"
+
+namespace sinew::detail {
+
+/// "name=number" pairs that say where things lie in memory. This and `sinew_processors` are all
+/// that the script knows of the library, so it needs no debug information.
+extern "C" {
+[[gnu::used]] constinit std::array<char, 512> sinew_layout{};
+}
+
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
+
+static void describe_layout(const Processor& processor) noexcept {
+  const auto offset = [](const auto* whole, const auto* part) {
+    return reinterpret_cast<std::intptr_t>(part) - reinterpret_cast<std::intptr_t>(whole);
+  };
+  static constexpr TaskType kNoType{};
+  const TaskRecord task(kNoType, 0);
+  const auto in_task = [&](const auto& part) { return offset(&task, &part); };
+  const auto in_processor = [&](const void* part) { return offset(&processor, part); };
+  std::snprintf(
+      sinew_layout.data(), sinew_layout.size(),
+      "directory=%td current=%td thread=%td roster=%td levels=%td in_roster=%td in_queue=%td "
+      "registers=%td priority=%td waiting=%td winner=%td type=%td id=%td named=%td "
+      "parts=%zu snapshot_size=%zu record_size=%zu function=%d",
+      in_processor(&processor.registry_entry), in_processor(processor.queue.address_of_current()),
+      in_processor(&processor.thread.handle), in_processor(&processor.tasks.head()),
+      in_processor(processor.queue.address_of_levels()),
+      in_task(static_cast<const Link<InTaskRegistry>&>(task)),
+      in_task(static_cast<const Link<InRunQueue>&>(task)), in_task(task.context.registers),
+      in_task(task.priority), in_task(task.waiting), in_task(task.winner), in_task(task.type),
+      in_task(task.id), in_task(task.named), offsetof(TaskType, signature.parts),
+      offsetof(TaskType, signature.snapshot_size), offsetof(TaskType, record_size),
+      static_cast<int>(ValueKind::function));
+}
+
+void describe_layout_for_debuggers(const Processor& processor) noexcept {
+  static constinit std::once_flag once;
+  std::call_once(once, describe_layout, processor);
+}
+
+}  // namespace sinew::detail
