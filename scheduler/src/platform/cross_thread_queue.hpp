@@ -1,10 +1,10 @@
 // A first-in, first-out queue between threads, on moodycamel's ConcurrentQueue.
 //
-// ConcurrentQueue has one lock-free sub-queue for each producer. Left to itself it would allocate
-// one for every thread that ever pushes, and keep no order between them. Here it has a fixed few,
-// the *lanes*. A push claims whichever lane is free, so it waits for no other push, not even for
-// one whose thread has been preempted, unless every lane is taken. Each item carries a ticket from
-// a shared counter, by which the consumer restores the order.
+// ConcurrentQueue is lock-free for a producer that has a token of its own. Left to itself it would
+// allocate one for every thread that ever pushes, and keep no order between them. Here there are a
+// fixed few, the *lanes*. A push claims whichever lane is free, so it waits for no other push, not
+// even for one whose thread has been preempted, unless every lane is taken. Each item carries a
+// ticket from a shared counter, by which the consumer restores the order.
 #pragma once
 
 #include <concurrentqueue.h>
@@ -15,7 +15,6 @@
 #include <new>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "platform/relaxed.hpp"
 #include "platform/spin.hpp"
@@ -28,7 +27,8 @@ class CrossThreadQueue {
   /// False only if it is out of memory, and never for an empty queue.
   [[nodiscard]] bool push(T item) noexcept {
     const std::size_t lane = claim(0, kLanes);
-    const bool pushed = storage_->queue.enqueue(storage_->tokens[lane], {next_ticket_++, item});
+    auto& [queue, token] = (*lanes_)[lane];
+    const bool pushed = queue.enqueue(token, {next_ticket_++, item});
     // Pairs with the loads of `pushed_`, so that the consumer finds what it has counted.
     if (pushed) pushed_[lane].store(pushed_[lane] + 1, std::memory_order_release);
     release(lane);
@@ -71,11 +71,11 @@ class CrossThreadQueue {
     const std::size_t recent = std::exchange(recent_peak_, 0);
     peak_ = std::max(peak_, recent);
     if (peak_ <= kKeptItems || recent > peak_ / 4) return;
-    auto other = std::make_unique<Storage>();
+    auto other = std::make_unique<Lanes>();
     for (std::size_t lane = 0; lane < kLanes; ++lane) claim(lane, lane + 1);
-    if (approximate_size() == 0) storage_.swap(other), peak_ = 0;
+    if (approximate_size() == 0) lanes_.swap(other), peak_ = 0;
     for (std::size_t lane = 0; lane < kLanes; ++lane) release(lane);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the old storage still works
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the old lanes still work
   }
 
  private:
@@ -89,20 +89,19 @@ class CrossThreadQueue {
     T item;
   };
 
-  struct Storage {
-    /// Gives each lane its first block, since ConcurrentQueue says nothing if it cannot get one.
-    Storage() {
-      tokens.reserve(kLanes);
-      for (Entry entry{}; tokens.size() < kLanes;) {
-        const moodycamel::ProducerToken& token = tokens.emplace_back(queue);
-        if (!token.valid() || !queue.enqueue(token, entry)) throw std::bad_alloc();
-        queue.try_dequeue(entry);
-      }
+  /// A queue to each token, since Valgrind takes a queue's earlier producers for leaks.
+  struct Lane {
+    /// Gets its first block now, since ConcurrentQueue says nothing if it cannot.
+    Lane() {
+      Entry entry{};
+      if (!token.valid() || !queue.enqueue(token, entry)) throw std::bad_alloc();
+      queue.try_dequeue(entry);
     }
 
-    moodycamel::ConcurrentQueue<Entry> queue;
-    std::vector<moodycamel::ProducerToken> tokens;
+    moodycamel::ConcurrentQueue<Entry> queue{1};
+    moodycamel::ProducerToken token{queue};
   };
+  using Lanes = std::array<Lane, kLanes>;
 
   /// Claims the first free lane from `first` up to `end`.
   std::size_t claim(std::size_t first, std::size_t end) noexcept {
@@ -123,7 +122,8 @@ class CrossThreadQueue {
     const std::unique_ptr<CrossThreadQueue, decltype(unclaim)> claimed(
         (claim(lane, lane + 1), this), unclaim);
 #endif
-    return storage_->queue.try_dequeue_from_producer(storage_->tokens[lane], entry);
+    auto& [queue, token] = (*lanes_)[lane];
+    return queue.try_dequeue_from_producer(token, entry);
   }
 
   /// Takes the next item of each lane whose head is empty. Returns whether it found any.
@@ -137,7 +137,7 @@ class CrossThreadQueue {
     return found;
   }
 
-  std::unique_ptr<Storage> storage_ = std::make_unique<Storage>();
+  std::unique_ptr<Lanes> lanes_ = std::make_unique<Lanes>();
   // The producers' cache line.
   alignas(64) std::array<std::atomic<bool>, kLanes> claimed_{};
   std::array<std::atomic<std::size_t>, kLanes> pushed_{};
