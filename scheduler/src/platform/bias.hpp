@@ -23,7 +23,7 @@ class BiasLease {
   ~BiasLease();
 
   [[nodiscard]] Bias& get() const noexcept { return *bias_; }
-  /// What a lock remembers its last holder by.
+  /// The number by which a lock remembers that this thread held it last.
   [[nodiscard]] std::uint16_t index() const noexcept;
 
   /// Gives up every lock biased so far, so that others can take them without interrupting this

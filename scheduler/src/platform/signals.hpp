@@ -6,6 +6,7 @@
 
 namespace sinew::detail {
 
+/// The set that has just this signal.
 inline sigset_t only(int signal) noexcept {
   sigset_t set;
   sigemptyset(&set);

@@ -52,7 +52,7 @@ class AdaptiveSpin {
   static constexpr Duration kSpin = std::chrono::microseconds(30);
   static constexpr Duration kShortWait = std::chrono::microseconds(50);
 
-  bool worthwhile_ = false;
+  bool worthwhile_ = false;  // the last wait was short
 };
 
 }  // namespace sinew::detail

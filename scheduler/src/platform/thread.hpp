@@ -16,6 +16,7 @@ namespace sinew::detail {
 [[nodiscard]] std::size_t usable_cores();
 [[nodiscard]] bool has_several_cores() noexcept;
 
+/// How a new thread is to be named, placed and scheduled.
 struct ThreadPlan {
   const char* name;
   std::vector<int> cpus;  // empty: as the creator's

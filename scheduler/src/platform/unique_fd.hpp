@@ -1,4 +1,4 @@
-// Descriptors that no task waits on, and errors of system calls.
+// File descriptors that no task waits on, and turning the errors of system calls into exceptions.
 #pragma once
 
 #include <poll.h>
@@ -12,7 +12,7 @@
 
 namespace sinew::detail {
 
-/// Closes a descriptor's number, unless that is -1.
+/// Owns a file descriptor, and closes it unless it is -1.
 class UniqueFd {
  public:
   explicit UniqueFd(int number = -1) noexcept : number_(number) {}
@@ -33,7 +33,7 @@ class UniqueFd {
   int number_;
 };
 
-/// "cannot `parts`: cause".
+/// Throws a std::system_error that reads "cannot `parts`: cause".
 template <class... Parts>
 [[noreturn, gnu::cold]] void cannot(int error, const Parts&... parts) {
   std::string what = "cannot ";
@@ -48,7 +48,7 @@ Result or_cannot(Result result, const Parts&... parts) {
   return result;
 }
 
-/// Runs `work`, which must not wait, and words its error afresh.
+/// Runs `work`, which must not wait, and rewords its std::system_error as "cannot `action` `name`".
 template <class Work>
 auto naming(const char* action, std::string_view name, Work work) {
   try {

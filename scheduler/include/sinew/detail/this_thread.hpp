@@ -13,17 +13,19 @@ namespace sinew::detail {
 class Processor;
 struct Waiter;
 
-/// What a lock is biased to: see lock.hpp. A token names a Bias and an epoch of it.
+/// One thread's side of biased locking: src/platform/lock.cpp gives the protocol. A *token* names a
+/// Bias and one epoch of it, and a lock is biased to the thread whose current token it holds.
 struct alignas(64) Bias {
-  /// Locks that hold this token belong to the thread. Anyone may advance it to end that.
+  /// The current token. Any thread may advance it, which revokes the bias of all those locks.
   std::atomic<std::uint64_t> token{0};
-  /// The latest token that the thread itself has seen.
+  /// The latest token that the thread itself has acknowledged.
   std::atomic<std::uint64_t> seen{0};
-  /// The latest token that a membarrier has made the thread see.
+  /// The latest token that a membarrier has forced the thread to see.
   std::atomic<std::uint64_t> fenced{0};
-  /// The token that the thread gives to new locks; 0 while it may bias none. Its own to change.
+  /// The token that the thread stores in a lock to bias it, or 0 during its probation. Only the
+  /// thread itself uses this and the next.
   std::uint64_t offer = 0;
-  /// Unbiased acquisitions to go before `offer` is renewed.
+  /// How many more unbiased acquisitions its probation lasts.
   std::uint32_t probation = 0;
 
   [[nodiscard, gnu::always_inline]] bool has_token(std::uint64_t candidate) const noexcept {
@@ -41,11 +43,12 @@ struct ThisThread {
   Waiter* waiter;        // the running task, or a plain thread's own waiter once it has needed one
   Bias* bias;            // never null
   Processor* processor;  // null on a plain thread
-  std::uint64_t random;
+  std::uint64_t random;  // the state of random_below()
   bool must_prepare_wait;  // its task must call RunQueue::prepare_to_wait() before it next waits
 };
 
-/// Only for a function that is never inlined, and does not use it after a switch.
+/// A task may change threads at a switch, and a compiler may keep a thread_local's address across
+/// one. So name this only in a function that is never inlined and does not use it after a switch.
 extern "C" [[gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread;
 
 /// The calling thread's, also just after a switch: the compiler cannot cache this address as it

@@ -107,9 +107,10 @@ class PriorityList {
     return true;
   }
 
-  Level* top_ = nullptr;
+  Level* top_ = nullptr;  // no higher level has items
   std::atomic<std::uint8_t> top_priority_{0};
-  std::array<std::uint64_t, kLevels / kWordBits> occupied_{};
+  std::array<std::uint64_t, kLevels / kWordBits>
+      occupied_{};  // a bit for each level that may have items
   std::array<Level, kLevels> levels_;
 };
 

@@ -9,8 +9,6 @@ using namespace std::chrono_literals;
 
 /// How long a victim is watched: longer than a task takes to park after waking its partner.
 constexpr Duration kWatch = 2us;
-/// The same during a consolidation: time to fill a large channel whose lock is still unbiased.
-constexpr Duration kWatchWhileConsolidated = 50us;
 /// The victim waits while the stealer walks its queue, at one cache miss for each task.
 constexpr std::size_t kLargestSteal = 256;
 /// What a steal costs both sides in revoked locks, and each of its tasks in cache misses.
@@ -46,18 +44,13 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
   const bool is_spared = processor_.consolidation.spares(victim, time);
+  // The monitor's heartbeat stays raised only on a processor that has stopped switching.
+  if (is_spared && !victim.flags.has(ProcessorFlags::kHeartbeat)) return Finding::busy;
   const LoadSnapshot before = victim.load();
-  const TimePoint start = steady_now();
-  // Reading the victim's counters takes its cache line away, so it is done only now and then.
-  LoadSnapshot after = before;
-  for (TimePoint until = start + kWatch; after == before; until += kWatchWhileConsolidated / 4) {
-    while (steady_now() < until) {
-      if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
-      relax();
-    }
-    after = victim.load();
-    if (!is_spared || until - start >= kWatchWhileConsolidated) break;
+  for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
+    if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
   }
+  const LoadSnapshot after = victim.load();
   const bool is_computing = after == before;
   if (!is_computing && (is_spared || after.waiting < 2 || must_nap_first_)) return Finding::busy;
   const std::size_t count =

@@ -9,6 +9,7 @@
 namespace sinew::detail {
 
 namespace {
+/// On a helper thread, the task whose call it is making.
 thread_local TaskRecord* served = nullptr;
 
 struct Calling final : WaitGroup::Waiting {
@@ -37,9 +38,9 @@ void BlockingPool::call(void (*function)(void*), void* context) {
           .context = context,
           .error_number = errno};
   places_.acquire();
-  const auto give_up_place = [](BlockingPool* helpers) {
-    --helpers->in_flight_;
-    helpers->places_.release();
+  const auto give_up_place = [](BlockingPool* pool) {
+    --pool->in_flight_;
+    pool->places_.release();
   };
   const std::unique_ptr<BlockingPool, decltype(give_up_place)> place(this);
   ensure_threads(++in_flight_);

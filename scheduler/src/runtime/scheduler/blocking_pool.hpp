@@ -1,4 +1,5 @@
-// The threads that run blocking() calls. They are made as needed and last until shutdown.
+// The blocking thread pool: the *helper* threads that run blocking() calls, so that a call which
+// blocks holds up no processor. Helpers are made as they are needed, and last until shutdown.
 #pragma once
 
 #include <atomic>
@@ -17,8 +18,9 @@ class BlockingPool {
  public:
   BlockingPool(ThreadPlan plan, std::size_t limit);
 
+  /// For a task. Has a helper call `function(context)`, and waits for that.
   void call(void (*function)(void*), void* context);
-  /// Virtual time stands still meanwhile.
+  /// Virtual time stands still while there are any, and no deadlock is reported.
   [[nodiscard]] bool has_calls_in_flight() const noexcept { return in_flight_ > 0; }
 
   /// The task whose call the calling thread is making, or null. Its innermost frame is the
@@ -35,8 +37,8 @@ class BlockingPool {
   void serve() noexcept;
 
   ThreadPlan plan_;
-  Semaphore places_;
-  std::atomic<std::size_t> in_flight_{0};  // until the caller is running again
+  Semaphore places_;                       // one permit for each call that may run at once
+  std::atomic<std::size_t> in_flight_{0};  // calls whose tasks have not yet resumed
   Channel<Job*> jobs_{kUnbounded};
   std::mutex threads_mutex_;
   std::list<Thread> threads_;

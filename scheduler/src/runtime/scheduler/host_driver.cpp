@@ -12,18 +12,18 @@ namespace {
 
 /// How soon a join notices that another thread's round ended the last task, or a cancellation.
 constexpr Duration kLongestPoll = std::chrono::milliseconds(10);
-/// Between the looks of a task that drives: about what a sleep overshoots by anyway.
+/// How often a task that is joining a hosted scheduler polls it: about what a sleep overshoots by.
 constexpr Duration kNap = std::chrono::microseconds(100);
 
 bool is_readable_within(int descriptor, Duration length) noexcept {
   const timespec timeout{.tv_sec = 0, .tv_nsec = static_cast<long>(length.count())};
-  pollfd ringing{.fd = descriptor, .events = POLLIN, .revents = 0};
-  return ppoll(&ringing, 1, &timeout, nullptr) != 0;
+  pollfd entry{.fd = descriptor, .events = POLLIN, .revents = 0};
+  return ppoll(&entry, 1, &timeout, nullptr) != 0;
 }
 
 /// A task must let its own processor go on, since the hosted tasks may be waiting for others there.
 /// It naps because that cannot fail, and stop() is called from destructors.
-bool await_ringing(int descriptor, Duration length) {
+bool await_readable(int descriptor, Duration length) {
   if (this_processor() == nullptr) return is_readable_within(descriptor, length);
   const TimePoint until = later(steady_now(), length);
   for (yield(); !is_readable_within(descriptor, {}); sleep_for(kNap)) {
@@ -90,7 +90,7 @@ void HostDriver::drive_until_empty(bool with_daemons) {
         std::min(scheduler_.processors[0].timers.earliest(), later(time, kLongestPoll));
     const Duration length = until > time ? until - time : Duration::zero();
     // The host may be unable to move its clock from here, and a task's clean-up may sleep.
-    if (!await_ringing(descriptor(), length) && scheduler_.task_counter.closed()) {
+    if (!await_readable(descriptor(), length) && scheduler_.task_counter.closed()) {
       const std::lock_guard lock(driving_);
       scheduler_.clock.advance_to(until);
     }

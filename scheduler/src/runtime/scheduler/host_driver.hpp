@@ -1,8 +1,9 @@
-// Drives a hosted scheduler's one processor from whichever thread calls in.
+// Runs a HostedScheduler's one processor, in *rounds*, on whichever thread of the *host* calls in.
+// The host is the program's own event loop.
 //
-// Between rounds the processor counts as asleep, so whoever raises its attention rings its
-// reactor's doorbell, and the host polls that reactor's poll set. A round empties the set first,
-// and rings again if work is left.
+// Between rounds the processor counts as asleep. So whoever raises its flags signals its reactor's
+// eventfd, which makes the poll set readable, and the host polls that set. A round empties the set
+// first, and signals the eventfd again if work is left.
 #pragma once
 
 #include <mutex>
@@ -18,6 +19,7 @@ class HostDriver {
   [[nodiscard]] int descriptor();
 
   void run_round();
+  /// Runs rounds until no task is left, for join() and stop().
   void drive_until_empty(bool with_daemons);
   /// Makes the calling thread an ordinary processor, in place of rounds, until the process ends.
   /// The scheduler must never be stopped, and has no descriptor() any more.
@@ -30,7 +32,7 @@ class HostDriver {
   void follow_fork();
 
   SchedulerState& scheduler_;
-  unsigned forks_;
+  unsigned forks_;  // the fork generation that the processor's reactor belongs to
   std::mutex driving_;
   bool settled_ = false;
 };

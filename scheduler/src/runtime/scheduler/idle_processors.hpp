@@ -1,11 +1,12 @@
-// Counts a scheduler's searching and sleeping processors, so that making a task ready costs one
-// load unless a sleeper really has to be woken.
+// Counts a scheduler's idle processors: those that are *searching* for tasks to steal, and those
+// that are asleep. Making a task ready then costs one load, unless a sleeper really has to be
+// woken.
 //
-// Whoever pushes a task then calls offer_work(). The last searcher to stop looks at every queue
-// once more, after it has stopped being counted. So one of them nearly always sees the other. The
-// pusher runs no fence, and for some nanoseconds both can miss. That loses no task, since it is on
-// a running processor's queue, only a chance to run it in parallel; the monitor offers work again
-// at its next tick.
+// Whoever pushes a task then calls offer_work(), which wakes a sleeper if nobody is searching. The
+// last searcher to stop looks at every run queue once more, after it has stopped being counted. So
+// nearly always either the pusher or the searcher sees the other. The pusher runs no fence, so for
+// some nanoseconds both can miss. That loses no task, since the task is in the run queue of a
+// running processor. It loses only a chance to run it in parallel, until the monitor's next tick.
 #pragma once
 
 #include <atomic>
@@ -41,7 +42,8 @@ class IdleProcessors {
   void wake_searcher() noexcept;
 
   SchedulerState& scheduler_;
-  alignas(64) std::atomic<std::uint32_t> counts_{0};  // searchers above sleepers
+  alignas(64) std::atomic<std::uint32_t> counts_{
+      0};  // searchers in the high half, sleepers in the low
 };
 
 }  // namespace sinew::detail

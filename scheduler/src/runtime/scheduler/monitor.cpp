@@ -8,8 +8,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The slow tick is for processors that are idle whenever it looks, as in a control loop. It and
-/// kStuckAfter together keep within the promised 10 ms.
+/// The slow tick is for when every processor is idle at each look, yet tasks run in between, as in
+/// a control loop. A slow tick and kStuckAfter together keep within the 10 ms that the manual
+/// promises.
 constexpr Duration kTick = 1ms;
 constexpr Duration kSlowTick = 4ms;
 constexpr Duration kStuckAfter = 2500us;
@@ -47,10 +48,10 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
   std::uint32_t expected = kTicking;
   if (!state_.compare_exchange_strong(expected, kDormant)) return;
   bool all_idle = true;
-  bool has_alarms = false;
+  bool has_timers = false;
   for (Processor& processor : scheduler_.processors) {
     all_idle = all_idle && processor.flags.has(ProcessorFlags::kIdle);
-    has_alarms = has_alarms || processor.timers.earliest() != TimePoint::max();
+    has_timers = has_timers || processor.timers.earliest() != TimePoint::max();
   }
   const auto sleep_until = [this](TimePoint deadline) {
     futex_wait(state_, kDormant, deadline);
@@ -58,7 +59,7 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
   };
   if (all_idle) {
     const TimePoint next_dismissal = threads_.next_dismissal(time);
-    if (next_dismissal != TimePoint::max() || has_alarms) {
+    if (next_dismissal != TimePoint::max() || has_timers) {
       sleep_until(next_dismissal);
     } else {
       observer::sleep_watching_for_deadlock(sleep_until);

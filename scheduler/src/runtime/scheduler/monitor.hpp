@@ -1,13 +1,16 @@
-// A thread that watches the processors while any is busy.
+// The *monitor* is a thread that watches a scheduler's processors, so that a task which computes or
+// blocks holds up nothing but itself. It *ticks* every millisecond while any processor is busy.
 //
-// At each tick it raises kHeartbeat on every busy processor, which clears it at its next switch.
-// That sends the processor home to its alarms, however its tasks' pace has changed. One that leaves
-// the flag up is *silent*, and the monitor serves its alarms and descriptors. One that stays silent
-// is *stuck*. The Balancer has other processors take the tasks that wait behind either kind, and
-// the ThreadPolicy adds processors if too few are left working.
+// At each tick it raises kHeartbeat on every busy processor. The processor's next switch then goes
+// through its scheduler loop, which clears the flag and does the maintenance, even if its tasks
+// have suddenly become slow. A processor that leaves the flag up for a tick is *silent*, and the
+// monitor fires its timers and polls its descriptors. One that stays silent for 2.5 ms is *stuck*.
+// The Balancer has other processors take the tasks that wait behind either kind, and the
+// ThreadPolicy adds processors if too few are left working.
 //
-// It sleeps when all are idle. It announces that before it looks at them once more, and a processor
-// stops being idle before it looks at the announcement, so one of the two sees the other.
+// When all processors are idle the monitor sleeps, and is *dormant*. It announces that before it
+// looks at them once more, and a processor stops being idle before it looks at the announcement. So
+// at least one of the two sees the other, and the monitor never sleeps beside a busy processor.
 #pragma once
 
 #include "platform/futex.hpp"
@@ -18,7 +21,6 @@
 namespace sinew::detail {
 
 class SchedulerState;
-class Processor;
 
 class Monitor {
  public:
@@ -27,6 +29,7 @@ class Monitor {
   void start(const ThreadPlan& plan) { thread_.start<&Monitor::run>(plan, *this); }
   void stop() noexcept;
 
+  /// For a processor that has stopped being idle. Wakes the monitor if it is dormant.
   void note_busy() noexcept {
     std::uint32_t expected = kDormant;
     if (state_ == kDormant && state_.compare_exchange_strong(expected, kTicking)) {
@@ -40,7 +43,7 @@ class Monitor {
   static constexpr std::uint32_t kQuitting = 2;
 
   void run() noexcept;
-  /// Returns whether any is busy.
+  /// Finds which processors are silent or stuck, and serves those. Returns whether any is busy.
   bool inspect(TimePoint time) noexcept;
   void lie_dormant(TimePoint time) noexcept;
 

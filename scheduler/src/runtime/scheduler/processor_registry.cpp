@@ -18,8 +18,8 @@ namespace {
 
 constinit std::mutex mutex;
 
-/// Whoever held it, as for the whole of a dump, is not in the child.
-[[gnu::constructor(coro::kLoadFirst)]] void prepare_directory_for_forks() {
+/// The thread that held the mutex, perhaps for a whole dump, does not exist in the child.
+[[gnu::constructor(coro::kLoadFirst)]] void prepare_registry_for_forks() {
   pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
 }
 

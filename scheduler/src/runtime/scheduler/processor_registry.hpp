@@ -9,7 +9,8 @@ namespace sinew::detail {
 class Processor;
 struct InProcessorRegistry;
 
-/// While one exists, no processor and no scheduler is destroyed, and no other can exist.
+/// An object of this type holds the registry's mutex. Meanwhile no processor and no scheduler can
+/// be destroyed.
 class [[nodiscard]] ProcessorRegistry {
  public:
   ProcessorRegistry();

@@ -1,8 +1,10 @@
-// Counts a scheduler's tasks, and refuses new ones once it is closed.
+// The live-task counter: counts a scheduler's tasks, and refuses new ones once it is closed.
 //
-// A processor pays for places in batches and keeps those of ended tasks as *credits*, which it
-// returns at each tending and before it idles. So the count is never too low, and it is zero only
-// when no task is left.
+// So that starting a task need not touch it, each processor reserves *slots* in it in batches, and
+// keeps those of ended tasks for a while (runtime/processor/reserved_slots.hpp). The count may
+// therefore be too high, but never too low, and it is zero only when no task is left.
+//
+// One word holds it all: ordinary tasks and slots in the low half, daemons above, and kClosed.
 #pragma once
 
 #include <atomic>
@@ -22,11 +24,11 @@ class TaskCounter {
     return true;
   }
 
-  /// For a running task, whose own place keeps the count above zero.
-  void add(std::uint32_t places) noexcept { word_ += places; }
+  /// For a running task, whose own slot keeps the count above zero.
+  void add(std::uint32_t slots) noexcept { word_ += slots; }
 
   /// Returns whether only daemons are left.
-  bool release(std::uint32_t places) noexcept { return subtract(places); }
+  bool release(std::uint32_t slots) noexcept { return subtract(slots); }
   void release_daemon() noexcept { subtract(kDaemon); }
 
   /// Returns false if it was closed already.
@@ -34,9 +36,9 @@ class TaskCounter {
     closed_ = true;
     return (word_.fetch_or(kClosed) & kClosed) == 0;
   }
-  /// May lag, for a caller that has not heard from whoever closed it.
+  /// A relaxed load, which may miss a close that the caller has not been told of.
   [[nodiscard]] bool closed() const noexcept { return closed_.load(std::memory_order_relaxed); }
-  /// Never lags. A processor that is added after shutdown has counted them hears from nobody.
+  /// Never misses a close. A processor that is added during shutdown is told of it by nobody.
   [[nodiscard]] bool closed_by_now() const noexcept { return closed_; }
 
   [[nodiscard]] std::uint64_t count(bool with_daemons) const noexcept {
@@ -47,10 +49,10 @@ class TaskCounter {
   /// Completes when no task is left, counting daemons or not.
   class Emptying final : public QueuedOperation {
    public:
-    Emptying(TaskCounter& task_counter, bool with_daemons) noexcept
-        : QueuedOperation(task_counter.lock_,
-                          with_daemons ? task_counter.awaiting_all_ : task_counter.awaiting_),
-          counter_(task_counter),
+    // It only remembers which queue is its own.
+    Emptying(TaskCounter& counter, bool with_daemons) noexcept SINEW_UNCHECKED_LOCKING
+        : QueuedOperation(counter.lock_, with_daemons ? counter.awaiting_all_ : counter.awaiting_),
+          counter_(counter),
           with_daemons_(with_daemons) {}
     bool attempt() override { return counter_.count(with_daemons_) == 0; }
     bool enlist() noexcept override {
@@ -78,11 +80,12 @@ class TaskCounter {
     return true;
   }
 
-  std::atomic<bool> closed_{false};  // a copy, on a cache line that is seldom written
+  std::atomic<bool> closed_{false};  // a copy of kClosed, on a cache line that is seldom written
   alignas(64) std::atomic<std::uint64_t> word_{0};
   Lock lock_;
-  WaitQueue awaiting_;
-  WaitQueue awaiting_all_;
+  /// Those who wait until only daemons are left, and until no task is left at all.
+  WaitQueue awaiting_ SINEW_GUARDED_BY(lock_);
+  WaitQueue awaiting_all_ SINEW_GUARDED_BY(lock_);
 };
 
 }  // namespace sinew::detail

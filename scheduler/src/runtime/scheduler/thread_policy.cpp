@@ -181,7 +181,7 @@ void ThreadPolicy::dismiss_above_limit(std::size_t excess) noexcept {
 
 void ThreadPolicy::dismiss_surplus(TimePoint time) noexcept {
   for (Processor& processor : scheduler_.processors) {
-    // One that stayed for its alarms is not told when they are cleared.
+    // One that stayed for its timers is not told when they are cleared.
     if (!processor.may_retire() || processor.timers.earliest() != TimePoint::max()) continue;
     processor.flags.raise_if(ProcessorFlags::kMaintenance, ProcessorFlags::kDismissed,
                              ProcessorFlags::kRetired);
