@@ -11,8 +11,7 @@ using namespace std::chrono_literals;
 constexpr Duration kSample = 400us;
 /// What a handover and an unbiased acquisition are taken to cost the tasks that share the lock.
 /// They are consolidated if these add up to the whole sample. Tasks with 1 µs of work between
-/// operations
-/// (`loaded_mpmc`, `loaded_mutex`), which gain from a second core, come to about half of it.
+/// operations (`loaded_mpmc`, `loaded_mutex`) gain from a second core, and come to half of it.
 constexpr Duration kCostOfHandover = 250ns;
 constexpr Duration kCostOfUnbiased = 30ns;
 /// A steal alone makes many acquisitions unbiased, but few locks change hands.

@@ -55,6 +55,24 @@ template <Leaving Why>
   coro::switch_context(processor.thread.state, self.context, next->context);
 }
 
+/// switch_away(), for a task that waits. The usual case is spelled out, since with no call in it
+/// there are no registers to save. Without that, `pingpong` is 10% slower.
+[[gnu::always_inline]] inline void switch_away_to_wait(Processor& processor,
+                                                       TaskRecord& self) noexcept {
+  RunQueue& queue = processor.queue;
+  if (queue.try_lock_quickly()) [[likely]] {
+    TaskRecord* const next = may_switch_directly(processor) ? queue.first() : nullptr;
+    if (next != nullptr && is_resumable(*next)) [[likely]] {
+      queue.run_first(*next);
+      queue.lock.leave_biased();
+      sinew_this_thread.waiter = next;
+      return coro::switch_context(processor.thread.state, self.context, next->context);
+    }
+    queue.lock.leave_biased();
+  }
+  switch_away<Leaving::to_wait>(processor, self);
+}
+
 /// Puts an ended task on the gcQueue.
 [[gnu::always_inline]] inline void retire(Processor& processor, TaskRecord& ended) noexcept {
   processor.gc_queue.add(ended);

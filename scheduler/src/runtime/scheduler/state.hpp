@@ -4,14 +4,12 @@
 // keep it in memory after it has stopped.
 //
 // Shutdown has six steps:
-//   1. Close the event queue and the live-task counter. No task is admitted from outside after
-//   this.
+//   1. Close the event queue and the live-task counter, so that no task is admitted from outside.
 //      One that is launched inside, by a task that has not yet noticed, is caught by step 2.
 //   2. Ask each processor for maintenance and then, under its run queue's lock, cancel its running
 //      task. Every later switch there goes through the scheduler loop, which cancels the task that
 //      it dispatches.
-//   3. Cancel every task in a task registry. One that joins a registry later was cancelled by
-//   step 2.
+//   3. Cancel every task in a task registry. Step 2 has cancelled any that joins one later.
 //   4. Wait for the counter to reach zero. Processors and the monitor work as usual meanwhile.
 //   5. Join the monitor, so that no thread is added; then the processors; then the blocking pool.
 //   6. Free what was kept for reuse.

@@ -89,7 +89,7 @@ bool Waiting::disarm(Waiter& self) noexcept {
   if (processor == nullptr) [[unlikely]] {
     return static_cast<ThreadWaiter&>(self).block();
   }
-  switch_away<Leaving::to_wait>(*processor, static_cast<TaskRecord&>(self));
+  switch_away_to_wait(*processor, static_cast<TaskRecord&>(self));
 }
 
 [[gnu::always_inline]] inline bool Waiting::enlist_all(Waiter& self,
