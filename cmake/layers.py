@@ -14,7 +14,7 @@ LAYERS: dict[str, list[list[str]]] = {
     "coro": [["src"]],
     "scheduler": [["src/platform"], ["src/runtime"], ["src/sync", "src/io"], ["src/diagnostics"],
                   ["src/process"], ["compat"]],
-    "hal": [["src/text", "src/graphics", "src/device", "src/bus", "src/safety"], ["src/net"],
+    "hal": [["src/text"], ["src/graphics"], ["src/device"], ["src/bus", "src/safety"], ["src/net"],
             ["src/trik", "src/sim"]],
     "script": [["runtime"], ["api"], ["js"], ["server"], ["cli"]],
 }

@@ -1,6 +1,7 @@
 """Shows that linting files together misses nothing that linting them one by one finds."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
+INCLUDES = f"-I{shlex.quote(str(SOURCE))}/scheduler/include"
 FIRST = '#include "shared.hpp"\nstatic int own() { return 1; }\nint first() { return own(); }\n'
 
 
@@ -22,7 +24,7 @@ def lint(second: str) -> tuple[int, str]:
             file.write_text(text)
         (folder / "compile_commands.json").write_text(json.dumps([
             {"directory": name, "file": str(file),
-             "command": f"c++ -o CMakeFiles/both.dir/{file.name}.o -c {file.name}"}
+             "command": f"c++ {INCLUDES} -o CMakeFiles/both.dir/{file.name}.o -c {file.name}"}
             for file in texts]))
         run = subprocess.run([sys.executable, SOURCE / "cmake/tidy.py", folder, "1"], check=False,
                              input="\n".join(map(str, texts)), stdout=subprocess.PIPE, text=True)
@@ -48,6 +50,14 @@ class JoinedFiles(unittest.TestCase):
                 status, output = lint(f'#include "shared.hpp"\n{line}\n')
                 self.assertEqual(status, 1)
                 self.assertRegex(output, rf"second\.cpp:2:.*\[{check}")
+
+    def test_a_guarded_field_needs_its_lock(self) -> None:
+        status, output = lint("#include <sinew/detail/thread_safety.hpp>\n"
+                              "struct SINEW_CAPABILITY Lock {};\n"
+                              "struct Counter { Lock lock; int count SINEW_GUARDED_BY(lock); };\n"
+                              "int peek(const Counter& counter) { return counter.count; }\n")
+        self.assertEqual(status, 1)
+        self.assertRegex(output, r"second\.cpp:4:.*\[clang-diagnostic-thread-safety")
 
 
 if __name__ == "__main__":
