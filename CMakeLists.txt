@@ -41,6 +41,10 @@ if(SINEW_ROBOT)
   add_subdirectory(hal)
   add_subdirectory(script)
 endif()
+# The robot's examples and tests use both the board and the simulator.
+if(SINEW_ROBOT AND SINEW_BOARD AND SINEW_SIMULATOR)
+  set(has_both_robots ON)
+endif()
 
 # From here on only programs that use the libraries. These checks come at every use of a member, and
 # take much of the time that it takes to compile them.
@@ -51,7 +55,7 @@ endif()
 if(SINEW_EXAMPLES)
   add_subdirectory(examples)
   add_subdirectory(examples/libtask)
-  if(SINEW_ROBOT)
+  if(has_both_robots)
     add_subdirectory(examples/robot)
   endif()
   if(TARGET sinew_js)

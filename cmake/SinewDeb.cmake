@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION education)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION
     "Runs programs for the TRIK controller, on the board or in a simulator.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
-if(SINEW_ROBOT)
+if(SINEW_ROBOT AND SINEW_GRAPHICS)
   # These are loaded at their first use, so dpkg-shlibdeps does not see them. Some have another name
   # in Ubuntu or in a later Debian.
   string(JOIN ", " CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS
@@ -41,8 +41,11 @@ if(NOT BUILD_SHARED_LIBS)
     list(APPEND linked libgcc-${CMAKE_MATCH_1}-dev)
   endif()
   if(SINEW_ROBOT)
-    list(APPEND linked libevdev-dev libi2c-dev libpugixml-dev)
+    list(APPEND linked libpugixml-dev)
     set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS libquickjs)
+  endif()
+  if(SINEW_ROBOT AND SINEW_BOARD)
+    list(APPEND linked libevdev-dev libi2c-dev)
   endif()
 endif()
 

@@ -49,7 +49,7 @@ if(NOT SINEW_SANITIZE)
   add_subdirectory(model)
 endif()
 
-if(SINEW_ROBOT)
+if(has_both_robots)
   # These test compiled libraries, so optimising the tests themselves would only take time.
   add_compile_options(-O0)
   add_subdirectory(hal)

@@ -40,11 +40,12 @@ class CrossThreadQueue {
     // An item that was pushed before one that has been found is sure to be found by the next pass.
     while (fetch_heads()) {
     }
-    const auto oldest = std::ranges::min_element(heads_, [](const auto& one, const auto& other) {
+    auto& oldest = *std::ranges::min_element(heads_, [](const auto& one, const auto& other) {
       return one && (!other || static_cast<std::ptrdiff_t>(one->ticket - other->ticket) < 0);
     });
-    if (!*oldest) return false;
-    item = std::exchange(*oldest, std::nullopt)->item;
+    if (!oldest) return false;
+    item = oldest->item;
+    oldest.reset();
     recent_peak_ = std::max(recent_peak_, approximate_size());
     popped_.add(1);
     return true;

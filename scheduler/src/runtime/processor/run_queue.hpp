@@ -76,7 +76,9 @@ class RunQueue {
   /// No task here has a higher priority. It is that of the running task, or above.
   [[nodiscard]] std::uint8_t top_priority() const noexcept { return tasks_.top_priority(); }
   /// Where debuggers find the running task, and the list of each priority.
-  [[nodiscard]] const void* address_of_current() const noexcept { return &current_; }
+  [[nodiscard]] const void* address_of_current() const noexcept {
+    return static_cast<const void*>(&current_);
+  }
   [[nodiscard]] const void* address_of_levels() const noexcept { return tasks_.levels(); }
 
   // Adding tasks.
@@ -127,7 +129,8 @@ class RunQueue {
   /// Moves those that it takes to the end of `taken`.
   template <class Choose>
   void take_chosen(TaskList& taken, Choose choose) noexcept SINEW_REQUIRES(lock) {
-    tasks_.for_each([&](TaskRecord& task) SINEW_REQUIRES(lock) {
+    // The analysis does not see that the lambda runs under the caller's lock.
+    tasks_.for_each([&](TaskRecord& task) SINEW_UNCHECKED_LOCKING {
       const Choice choice = task.movable ? choose(task) : Choice::leave;
       if (choice == Choice::take) remove(task), taken.push_back(task);
       return choice != Choice::stop && movable() > 0;
@@ -179,7 +182,9 @@ class RunQueue {
   template <class Jump, class FallBack>
   [[gnu::always_inline]] void try_yield(TaskRecord& self, const ProcessorFlags& flags, Jump jump,
                                         FallBack fall_back) noexcept {
-    if (SINEW_RARELY(!lock.enter_if_biased(*sinew_this_thread.bias))) return fall_back();
+    if (!lock.enter_if_biased(*sinew_this_thread.bias)) [[unlikely]] {
+      return fall_back();
+    }
     const std::uint64_t switches = switches_.get();
     if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
       TaskRecord& next = next_in_ring(self);

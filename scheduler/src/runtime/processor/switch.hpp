@@ -86,21 +86,20 @@ template <Leaving Why>
                                                             TaskRecord& ended) noexcept {
   retire(processor, ended);
   const bool must_collect = processor.gc_queue.is_full();
-  RunQueue& queue = processor.queue;
   TaskRecord* next = nullptr;
   bool inherits_stack = false;
   {
-    const RunQueue::Guard guard(queue);
+    const RunQueue::Guard guard(processor.queue);
     processor.slots.take_over(ended);
-    if (may_switch_directly(processor)) next = queue.first();
+    if (may_switch_directly(processor)) next = processor.queue.first();
     inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
     // Always going through the scheduler loop in the second case makes `crowd10` 25% slower.
     if (inherits_stack || (next != nullptr && is_resumable(*next) && !must_collect &&
                            processor.stacks.has_room_for(ended))) {
-      queue.run_first(*next);
+      processor.queue.run_first(*next);
     } else {
       next = nullptr;
-      queue.run_nothing();
+      processor.queue.run_nothing();
     }
   }
   this_thread().waiter = next;
