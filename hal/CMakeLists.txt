@@ -17,36 +17,37 @@ sinew_library(hal
   src/device/robot.cpp
   src/device/sensors.cpp
   src/device/watchdog.cpp
-  src/drawing/canvas.cpp
-  src/drawing/color.cpp
-  src/drawing/image_file.cpp
-  src/drawing/screen.cpp
-  src/drawing/shared_library.cpp
-  src/drawing/svg.cpp
-  src/input/input_file.cpp
-  src/input/text.cpp
-  src/input/timed_input.cpp
-  src/input/xml_file.cpp
-  src/simulator/bounds_tree.cpp
-  src/simulator/chassis.cpp
-  src/simulator/floor.cpp
-  src/simulator/journal.cpp
-  src/simulator/model.cpp
-  src/simulator/output_devices.cpp
-  src/simulator/photo_folder.cpp
-  src/simulator/picture.cpp
-  src/simulator/report.cpp
-  src/simulator/senses.cpp
-  src/simulator/sensor_devices.cpp
-  src/simulator/simulator.cpp
-  src/simulator/sweep.cpp
-  src/simulator/walls.cpp
-  src/world/geometry.cpp
-  src/world/world_file.cpp
-  src/world/world_floor.cpp
-  src/world/world_pictures.cpp
-  src/world/world_robot.cpp
-  src/world/world_xml.cpp)
+  src/graphics/canvas.cpp
+  src/graphics/color.cpp
+  src/graphics/image_file.cpp
+  src/graphics/screen.cpp
+  src/graphics/shared_library.cpp
+  src/graphics/svg.cpp
+  src/text/input_file.cpp
+  src/text/text.cpp
+  src/text/text_file.cpp
+  src/text/timed_input.cpp
+  src/text/xml_file.cpp
+  src/sim/bounds_tree.cpp
+  src/sim/chassis.cpp
+  src/sim/floor.cpp
+  src/sim/journal.cpp
+  src/sim/model.cpp
+  src/sim/output_devices.cpp
+  src/sim/photo_folder.cpp
+  src/sim/picture.cpp
+  src/sim/report.cpp
+  src/sim/senses.cpp
+  src/sim/sensor_devices.cpp
+  src/sim/simulator.cpp
+  src/sim/sweep.cpp
+  src/sim/walls.cpp
+  src/sim/world/geometry.cpp
+  src/sim/world/world_file.cpp
+  src/sim/world/world_floor.cpp
+  src/sim/world/world_pictures.cpp
+  src/sim/world/world_robot.cpp
+  src/sim/world/world_xml.cpp)
 target_link_libraries(sinew_hal
   PUBLIC sinew::scheduler
   PRIVATE pugixml::pugixml ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -46,7 +46,7 @@ set(trik_sources
   src/trik/session.cpp
   src/trik/speaker.cpp
   src/trik/sysfs_devices.cpp
-  src/trik/text.cpp
+  src/trik/parsers.cpp
   src/trik/trik.cpp)
 target_sources(sinew_hal PRIVATE
   ${bus_sources} ${trik_sources} src/safety/guardian.cpp src/safety/guardian_image.S)

@@ -7,7 +7,7 @@
 #include <sinew/hal/bus/device_file.hpp>
 #include <system_error>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {

@@ -11,7 +11,7 @@
 #include <sinew/hal/bus/iio.hpp>
 #include <system_error>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {

@@ -7,7 +7,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/task_listener.hpp>
 
-#include "drawing/screen.hpp"
+#include "graphics/screen.hpp"
 
 namespace sinew::hal {
 namespace {

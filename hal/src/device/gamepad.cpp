@@ -3,7 +3,7 @@
 #include <limits>
 #include <sinew/hal/gamepad.hpp>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {

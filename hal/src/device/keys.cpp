@@ -3,7 +3,7 @@
 #include <array>
 #include <sinew/hal/keys.hpp>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {

@@ -2,7 +2,7 @@
 #include <sinew/hal/sensors.hpp>
 
 #include "trik/daemon.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -6,9 +6,9 @@
 #include <sinew/hal/device.hpp>
 #include <sinew/hal/trik.hpp>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 #include "trik/conversions.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {

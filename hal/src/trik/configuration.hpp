@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "input/xml_file.hpp"
+#include "text/xml_file.hpp"
 
 namespace sinew::hal::trik {
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <sinew/hal/bus/fifo.hpp>
 
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 

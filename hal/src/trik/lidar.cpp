@@ -4,7 +4,7 @@
 #include <sinew/hal/bus/serial.hpp>
 #include <sinew/hal/sensors.hpp>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 #include "trik/lidar_frames.hpp"
 #include "trik/plan.hpp"
 #include "trik/session.hpp"

@@ -7,10 +7,10 @@
 #include <numbers>
 #include <sinew/hal/outputs.hpp>
 
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 #include "trik/plan.hpp"
 #include "trik/programs.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {

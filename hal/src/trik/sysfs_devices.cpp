@@ -8,7 +8,7 @@
 #include "trik/outbox.hpp"
 #include "trik/plan.hpp"
 #include "trik/sampled.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -2,7 +2,7 @@
 #include "helpers.hpp"
 #include "trik/conversions.hpp"
 #include "trik/lidar_frames.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::test {
 namespace {

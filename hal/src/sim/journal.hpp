@@ -1,0 +1,87 @@
+// What the simulator remembers of a run, in bounded memory.
+#pragma once
+
+#include <deque>
+#include <sinew/hal/report.hpp>
+
+#include "sim/bounds_tree.hpp"
+
+namespace sinew::hal::sim {
+
+/// Collects a History.
+template <class T>
+class Journal {
+ public:
+  void add(Duration time, T what) {
+    constexpr std::size_t kKept = History<T>::kKeptAtEachEnd;
+    if (++first_.count <= kKept) return first_.entries.push_back({time, std::move(what)});
+    if (last_.size() == kKept) last_.pop_front();
+    last_.push_back({time, std::move(what)});
+  }
+
+  [[nodiscard]] std::uint64_t count() const { return first_.count; }
+  [[nodiscard]] History<T> history() const {
+    History<T> all = first_;
+    all.entries.insert(all.entries.end(), last_.begin(), last_.end());
+    return all;
+  }
+
+ private:
+  History<T> first_;
+  std::deque<typename History<T>::Entry> last_;
+};
+
+/// The path of the robot's centre. As it grows it gets coarser, and at last loses its middle.
+class Trail {
+ public:
+  struct Knot {
+    Point point;
+    /// The marker's, from here on.
+    std::optional<Color> ink;
+    bool follows_gap = false;
+  };
+
+  explicit Trail(Point start) : knots_{{start, {}}} {}
+
+  void move_to(Point point) {
+    if (squared(point - knots_.back().point) >= spacing_ * spacing_) add({point, ink()});
+  }
+  void set_ink(Point point, std::optional<Color> color) {
+    if (color != ink()) add({point, color});
+  }
+  [[nodiscard]] std::optional<Color> ink() const { return knots_.back().ink; }
+  [[nodiscard]] const std::vector<Knot>& knots() const { return knots_; }
+
+ private:
+  /// 80 m of path at the first spacing, in less than half a megabyte.
+  static constexpr std::size_t kMostKnots = 16'384;
+  /// Any coarser, and a path would seem to cut corners that the robot did not.
+  static constexpr double kWidestSpacing = 4;
+
+  void add(Knot knot);
+  void coarsen();
+  void drop_middle();
+
+  double spacing_ = 0.5;
+  std::vector<Knot> knots_;
+};
+
+/// Which regions the robot's centre has been in.
+class Visits {
+ public:
+  /// The regions must outlive it.
+  explicit Visits(const std::vector<Region>& regions);
+
+  /// To be called after each step.
+  void move_to(Point point, Duration time);
+  [[nodiscard]] const std::vector<RegionVisit>& list() const { return visits_; }
+
+ private:
+  const std::vector<Region>& regions_;
+  BoundsTree tree_;
+  Neighbourhood near_;
+  std::vector<std::optional<std::size_t>> visit_of_region_;
+  std::vector<RegionVisit> visits_;
+};
+
+}  // namespace sinew::hal::sim

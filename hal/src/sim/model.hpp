@@ -1,0 +1,107 @@
+// The state of a simulated robot and its world.
+//
+// The model moves only when it is looked at: whoever takes its mutex first brings it up to the
+// present, so powers change at exactly the time of their commands. Nothing waits under that mutex.
+// It is taken after a device's own mutex, and before a meter's lock.
+#pragma once
+
+#include <mutex>
+
+#include "sim/chassis.hpp"
+#include "sim/floor.hpp"
+#include "sim/journal.hpp"
+#include "sim/noise.hpp"
+#include "sim/photo_folder.hpp"
+#include "sim/velocity_history.hpp"
+
+namespace sinew::hal::sim {
+
+/// A motor and its encoder.
+struct Shaft {
+  int power = 0;
+  bool was_powered = false;
+  /// The noise of this step, as a factor on the power.
+  double gain = 1;
+  /// Power times nanoseconds. These add up exactly, so a count does not depend on when it was read.
+  double effort = 0;
+
+  /// With its noise, which in Studio gives a whole percent, and never more than full power.
+  [[nodiscard]] double actual_power() const {
+    return gain == 1 ? power : std::clamp(std::round(power * gain), -100.0, 100.0);
+  }
+  [[nodiscard]] double speed() const { return actual_power() * kDegreesPerSecondPerPercent; }
+  [[nodiscard]] int count() const {
+    const double turned = effort * kDegreesPerSecondPerPercent / 1e9;
+    return static_cast<int>(static_cast<std::int64_t>(turned));  // wraps, as a counter does
+  }
+};
+
+class Model {
+ public:
+  Model(World its_world, std::uint64_t seed);
+
+  /// Locks the model and brings it up to the present. Everything but `world` needs that.
+  [[nodiscard]] std::unique_lock<std::mutex> present();
+
+  [[nodiscard]] TimePoint time() const { return start_ + elapsed_; }
+  [[nodiscard]] Duration elapsed() const { return elapsed_; }
+  /// In degrees a second, clockwise.
+  [[nodiscard]] double turn_rate() const;
+  /// Noise for a sensor's reading: zero unless the world has such.
+  double jitter(double variance) {
+    return world.noisy_sensors ? sensor_noise_.gaussian(variance) : 0;
+  }
+
+  /// Fills in what the model knows.
+  void describe(Report& report) const;
+
+  const World world;
+  const Walls walls{world};
+  Floor floor{world};
+  Chassis chassis{walls, world};
+  std::array<Shaft, kMotorPorts.size()> shafts{};
+  Trail trail{world.start.position};
+  /// In centimetres a second, along the floor's axes.
+  VelocityHistory velocities;
+
+  /// Without one, photos show the floor.
+  std::optional<PhotoFolder> photos;
+  /// The colour that the camera looks for.
+  Color camera_target = kBlack;
+  /// The heading at which the gyroscope reads zero. In Studio that is at first the x axis.
+  double zero_heading = 0;
+
+  Journal<Pose> collisions;
+  Journal<Label> labels;
+  Journal<Sound> sounds;
+  Journal<Mail> sent_mail;
+
+ private:
+  /// A robot that pushes against a wall creeps up on it in ever shorter steps. That is all one
+  /// collision, until it has driven freely for this long.
+  static constexpr Duration kClearOfWall = 10 * kStep;
+
+  [[nodiscard]] const Shaft& shaft_at(std::string_view port) const;
+  void advance(Duration until);
+  /// Gives the time for which the shafts' gains now hold.
+  Duration vary_gains();
+  /// Returns false if the body has stayed where it was.
+  bool move_body(Duration length);
+  void warn(Report& report) const;
+
+  std::mutex mutex_;
+  const Shaft& left_ = shaft_at(world.left_wheel);
+  const Shaft& right_ = shaft_at(world.right_wheel);
+  const bool real_time_;
+  const bool started_in_a_wall_ = chassis.is_in_a_wall();
+  const TimePoint start_ = now();
+  Duration elapsed_{};
+  Duration gains_until_{};
+  Duration clear_run_ = kClearOfWall;  // since a wall was last in the way
+  double distance_ = 0;
+  Visits visits_{world.regions};
+  Noise motor_noise_;
+  Noise sensor_noise_;
+};
+
+}  // namespace sinew::hal::sim

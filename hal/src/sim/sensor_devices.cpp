@@ -1,0 +1,218 @@
+// The devices that read the model. None has state of its own.
+#include <sinew/hal/simulator.hpp>
+
+#include "sim/devices.hpp"
+#include "sim/senses.hpp"
+
+namespace sinew::hal::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How often the board's devices have a new reading, roughly.
+constexpr Duration kSonarPeriod = 100ms;
+constexpr Duration kLidarPeriod = 100ms;
+constexpr Duration kFramePeriod = 33ms;
+
+/// Three charged lithium cells.
+constexpr int kMillivolts = 12'000;
+
+/// In the order of SensorType.
+constexpr std::array<std::string_view, 5> kTypeNames{"", "sharpGP2Sensor", "sonarSensor",
+                                                     "lightSensor", "touchSensor"};
+
+/// A device whose readings come from `sense`, which is called with the model locked. It
+/// throws InputError for want of a drawing library, a camera or a photo.
+template <class Kind>
+class Simulated : public Kind {
+ public:
+  using Reading = typename Kind::Reading;
+
+  Simulated(std::string_view port, Model& model, std::function<Reading()> sense,
+            Duration period = kStep)
+      : Kind(std::string(port)), model_(model), sense_(std::move(sense)), period_(period) {}
+
+  // Needs no timer, so it also works in clean-up code after the scheduler has begun to stop.
+  Reading read() final {
+    const Activity activity("read", this->port());
+    const auto lock = call_bus();
+    try {
+      return sense_();
+    } catch (const InputError& cause) {
+      throw this->error(cause.what());
+    }
+  }
+
+ protected:
+  [[nodiscard]] std::unique_lock<std::mutex> call_bus() {
+    sleep_for(Simulator::kBusCall);
+    return model_.present();
+  }
+
+  Model& model_;
+
+ private:
+  void request(Duration pause) noexcept final { timer_.start(pause + Simulator::kBusCall); }
+  [[nodiscard]] Duration period() const noexcept final { return period_ - Simulator::kBusCall; }
+
+  void answer_request() {
+    const auto lock = model_.present();
+    try {
+      this->publish(sense_());
+    } catch (const InputError& cause) {
+      this->fail(cause.what());
+    }
+  }
+
+  std::function<Reading()> sense_;
+  Duration period_;
+  // Hardware does not wait its turn behind tasks.
+  Timer timer_{[this] { answer_request(); }, kMaxPriority};
+};
+
+/// As in Studio, a raw reading is the reading.
+template <class Kind>
+class SimulatedGauge : public Simulated<Kind> {
+ public:
+  using Simulated<Kind>::Simulated;
+  int read_raw() final { return this->read(); }
+};
+
+class SimulatedSonar final : public SimulatedGauge<Sensor> {
+ public:
+  using SimulatedGauge::SimulatedGauge;
+  [[nodiscard]] Wiring wiring() const noexcept override { return Wiring::digital; }
+};
+
+class SimulatedEncoder final : public SimulatedGauge<Encoder> {
+ public:
+  SimulatedEncoder(std::string_view port, Model& model, Shaft& shaft)
+      : SimulatedGauge(port, model, [&shaft] { return shaft.count(); }), shaft_(shaft) {}
+
+  void reset() override {
+    const auto lock = call_bus();
+    shaft_.effort = 0;
+  }
+
+ private:
+  Shaft& shaft_;
+};
+
+class SimulatedGyroscope final : public Simulated<Gyroscope> {
+ public:
+  explicit SimulatedGyroscope(Model& model)
+      : Simulated("boardGyroPort", model, [&model] { return rotation(model); }) {}
+  ~SimulatedGyroscope() override { end_calibrations(); }
+
+ private:
+  // Studio calibrates at once, and its programs drive off without waiting. So the heading counts
+  // from a calibration's beginning, and its end changes nothing.
+  void begin_averaging() override { zero_heading(); }
+  std::optional<Calibration> end_averaging() override {
+    is_ending_calibration_ = true;
+    return Calibration{.gravity = {.z = kGravity}};
+  }
+  // It has no bias, so one from a real robot must not make it drift.
+  void adopt(const Calibration& /*calibration*/) override {
+    if (!std::exchange(is_ending_calibration_, false)) zero_heading();
+  }
+
+  void zero_heading() {
+    const auto lock = model_.present();
+    model_.zero_heading = model_.chassis.heading();
+  }
+
+  bool is_ending_calibration_ = false;
+};
+
+template <class Kind>
+class SimulatedAnalyser : public Simulated<Kind> {
+ public:
+  SimulatedAnalyser(std::string_view port, Model& model, typename Kind::Reading (*see)(Model&))
+      : Simulated<Kind>(port, model, [&model, see] { return see(model); }, kFramePeriod) {}
+
+  void init(bool /*preview*/) final { sleep_for(Simulator::kBusCall); }
+};
+
+template <class Kind>
+class SimulatedTracker final : public SimulatedAnalyser<Kind> {
+ public:
+  using SimulatedAnalyser<Kind>::SimulatedAnalyser;
+
+  void detect() override {
+    const auto lock = this->call_bus();
+    try {
+      this->model_.camera_target = see_middle(this->model_);
+    } catch (const InputError& cause) {
+      throw this->error(cause.what());
+    }
+  }
+  [[nodiscard]] ColorRange target() const override {
+    const auto lock = this->model_.present();
+    return range_around(this->model_.camera_target);
+  }
+  void restore() noexcept override {
+    const auto lock = this->model_.present();
+    this->model_.camera_target = kBlack;
+  }
+};
+
+class SimulatedCamera final : public Simulated<Camera> {
+ public:
+  SimulatedCamera(std::string_view port, Model& model)
+      : Simulated(port, model, [&model] { return take_photo(model); }, kFramePeriod) {}
+
+  void restore() noexcept override {
+    const auto lock = model_.present();
+    if (model_.photos) model_.photos->rewind();
+  }
+};
+
+// A program for the board may count on any mode of either port, so every one is there at once.
+void attach_camera(Robot& robot, Model& model, std::string_view port) {
+  robot.attach(std::make_unique<SimulatedTracker<LineSensor>>(port, model, see_line), "lineSensor");
+  robot.attach_beside(std::make_unique<SimulatedTracker<ObjectSensor>>(port, model, see_object),
+                      "objectSensor");
+  robot.attach_beside(std::make_unique<SimulatedAnalyser<ColorSensor>>(port, model, see_colors),
+                      "colorSensor");
+  robot.attach_beside(std::make_unique<SimulatedCamera>(port, model), "photo");
+}
+
+}  // namespace
+
+void attach_built_in_sensors(Robot& robot, Model& model) {
+  for (std::size_t i = 0; i < kEncoderPorts.size(); ++i) {
+    robot.attach(std::make_unique<SimulatedEncoder>(kEncoderPorts[i], model, model.shafts[i]),
+                 "encoder95");
+  }
+  robot.attach(
+      std::make_unique<SimulatedGauge<Battery>>("battery", model, [] { return kMillivolts; }));
+  robot.attach(std::make_unique<Simulated<Accelerometer>>(
+      "boardAccelPort", model, [&model] { return acceleration(model); }));
+  robot.attach(std::make_unique<SimulatedGyroscope>(model));
+  if (!model.world.equipment || model.world.equipment->lidar) {
+    robot.attach(std::make_unique<Simulated<Lidar>>(
+        "lidarPort", model, [&model] { return scan(model); }, kLidarPeriod));
+  }
+  for (const char* const port : {"video1", "video2"}) attach_camera(robot, model, port);
+}
+
+std::unique_ptr<Device> make_sensor(Model& model, const std::string& port, std::string_view type) {
+  const auto* const name = std::ranges::find(kTypeNames, type);
+  if (type.empty() || name == kTypeNames.end()) return nullptr;
+  const auto placed = model.world.sensors.find(port);
+  const SensorMount mount{static_cast<SensorType>(name - kTypeNames.begin()),
+                          placed != model.world.sensors.end()
+                              ? placed->second.pose
+                              : Pose{{model.world.body_size.x / 2, 0}}};
+  if (mount.type == SensorType::sonar) {
+    return std::make_unique<SimulatedSonar>(port, model, make_sense(model, mount), kSonarPeriod);
+  }
+  return std::make_unique<SimulatedGauge<Sensor>>(port, model, make_sense(model, mount));
+}
+
+std::string_view type_name(SensorType type) {
+  return kTypeNames.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace sinew::hal::sim

@@ -1,0 +1,91 @@
+#include "sim/world/geometry.hpp"
+
+#include <array>
+
+namespace sinew::hal::sim {
+namespace {
+
+/// Cuts off the part of a segment that lies behind the line through the origin with this normal.
+/// Returns false if nothing is left.
+bool clip(Point& begin, Point& end, Point normal) {
+  const double first = dot(begin, normal);
+  const double second = dot(end, normal);
+  if (first < 0 && second < 0) return false;
+  if (first < 0 || second < 0) {
+    const Point crossing = begin + (end - begin) * (first / (first - second));
+    (first < 0 ? begin : end) = crossing;
+  }
+  return true;
+}
+
+double squared_distance_from_origin(Point begin, Point end) {
+  const Point span = end - begin;
+  const double squared_length = dot(span, span);
+  const double share = squared_length > 0 ? -dot(begin, span) / squared_length : 0;
+  const Point nearest = begin + span * std::clamp(share, 0.0, 1.0);
+  return dot(nearest, nearest);
+}
+
+/// Whether a point lies in the rectangle or ellipse about the origin with these half sides.
+bool inside(Region::Shape shape, Point half, Point point) {
+  if (half.x <= 0 || half.y <= 0) return false;
+  if (shape == Region::Shape::rectangle) return squared_distance(point, half) == 0;
+  return squared({point.x / half.x, point.y / half.y}) <= 1;
+}
+
+}  // namespace
+
+Box Box::around(const Wall& wall) {
+  const Point span = wall.end - wall.begin;
+  const double length = std::hypot(span.x, span.y);
+  const double half_width = wall.thickness / 2;
+  // In Studio a wall without a length is a square post.
+  if (length == 0) return {.centre = wall.begin, .axis = {1, 0}, .half = {half_width, half_width}};
+  return {.centre = wall.begin + span * 0.5,
+          .axis = span * (1 / length),
+          .half = {length / 2, half_width}};
+}
+
+// Two rectangles are apart exactly when their shadows are apart along a side of one of them.
+double overlap(const Box& a, const Box& b) {
+  double depth = kNowhere;
+  for (const Point line : {across(b.axis), b.axis, a.axis, across(a.axis)}) {
+    const double apart = std::abs(dot(b.centre - a.centre, line));
+    depth = std::min(depth, a.reach(line) + b.reach(line) - apart);
+    if (depth <= 0) return 0;
+  }
+  return depth;
+}
+
+double squared_distance_within(const Sector& sector, const Box& box) {
+  const Point centre = box.centre - sector.apex;
+  const Point seen = box.local(centre);
+  const Point along = box.axis * std::copysign(box.half.x, seen.x);
+  const Point aside = across(box.axis) * std::copysign(box.half.y, seen.y);
+  const auto side = [&](Point begin, Point end) {
+    const bool in_view = clip(begin, end, across(sector.first_edge)) &&
+                         clip(begin, end, across(sector.second_edge) * -1);
+    return in_view ? squared_distance_from_origin(begin, end) : kNowhere;
+  };
+  // Only the one or two sides that face the apex can hold the nearest point.
+  const bool faces_end = std::abs(seen.x) > box.half.x;
+  const bool faces_flank = std::abs(seen.y) > box.half.y;
+  if (!faces_end && !faces_flank) return 0;
+  const Point corner = centre - along - aside;
+  return std::min(faces_end ? side(corner, corner + aside * 2) : kNowhere,
+                  faces_flank ? side(corner, corner + along * 2) : kNowhere);
+}
+
+bool contains(const Region& region, Point point) {
+  const Point half = region.size * 0.5;
+  const Point margin{region.band / 2, region.band / 2};
+  const Point offset = point - (region.corner + half);
+  return inside(region.shape, half + margin, offset) &&
+         (region.band <= 0 || !inside(region.shape, half - margin, offset));
+}
+
+Bounds bounds_of(const Region& region) {
+  return Bounds{region.corner, region.corner + region.size}.grown(region.band / 2);
+}
+
+}  // namespace sinew::hal::sim

@@ -1,0 +1,100 @@
+#include "trik/parsers.hpp"
+
+#include <charconv>
+#include <utility>
+
+#include <sinew/hal/text.hpp>
+
+namespace sinew::hal::trik {
+namespace {
+
+bool holds(std::string_view characters, char one) {
+  return characters.find(one) != std::string_view::npos;
+}
+
+/// Removes the text up to and including the first `end`, and gives it without that.
+std::string_view take_until(std::string_view& text, char end) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+}  // namespace
+
+std::optional<int> parse_integer(std::string_view text) noexcept {
+  text = trim(text);
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  if (hex || text.starts_with('+')) {
+    text.remove_prefix(hex ? 2 : 1);
+    if (text.starts_with('-')) return {};
+  }
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
+  if (error != std::errc() || end != text.end()) return {};
+  return value;
+}
+
+std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view text) {
+  std::vector<std::pair<int, int>> pairs;
+  while (!(text = trim(text)).empty()) {
+    if (!text.starts_with('(') || !text.ends_with(')')) return {};
+    text.remove_prefix(1);
+    const std::optional<int> first = parse_integer(take_until(text, ';'));
+    const std::optional<int> second = parse_integer(take_until(text, ')'));
+    if (!first || !second) return {};
+    pairs.emplace_back(*first, *second);
+  }
+  return pairs;
+}
+
+std::optional<std::vector<int>> parse_report(std::string_view line, std::string_view tag) {
+  if (!line.starts_with(tag)) return {};
+  line.remove_prefix(tag.size());
+  std::vector<int> numbers;
+  while (!(line = trim(line)).empty()) {
+    const std::optional<int> number = parse_integer(take_word(line));
+    if (!number) return {};
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+std::optional<std::vector<std::string>> parse_command(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with('&')) text.remove_suffix(1);
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (const char next : text) {
+    if (quote == 0 && holds(kBlanks, next)) {
+      in_word = false;
+      continue;
+    }
+    if (holds(quote == 0 ? "|&;<>()$`\\*?" : quote == '"' ? "$`\\" : "", next)) return {};
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (quote == 0 ? holds("\"'", next) : next == quote) {
+      quote = quote == 0 ? next : '\0';
+    } else {
+      words.back() += next;
+    }
+  }
+  if (quote != 0 || words.empty()) return {};
+  return words;
+}
+
+std::vector<std::string> LineCutter::feed(std::string_view piece) {
+  std::vector<std::string> lines;
+  while (!piece.empty()) {
+    const std::size_t size = piece.size();
+    const std::string_view part = take_until(piece, '\n');
+    overlong_ = overlong_ || line_.size() + part.size() > kLongestLine;
+    if (!overlong_) line_ += part;
+    if (part.size() == size) break;
+    if (line_.ends_with('\r')) line_.pop_back();
+    if (!std::exchange(overlong_, false)) lines.push_back(line_);
+    line_.clear();
+  }
+  return lines;
+}
+
+}  // namespace sinew::hal::trik
