@@ -57,7 +57,7 @@ std::string read_attribute(const std::string& path) {
 
 std::int64_t read_number_attribute(const std::string& path) {
   const std::string text = read_attribute(path);
-  if (const auto number = to_number<std::int64_t>(text, INT64_MIN, INT64_MAX)) return *number;
+  if (const auto number = parse_in_range<std::int64_t>(text, INT64_MIN, INT64_MAX)) return *number;
   throw std::system_error(std::make_error_code(std::errc::bad_message),
                           path + ": " + in_quotes(text) + " is not a number");
 }

@@ -38,7 +38,7 @@ double read_property(const std::string& folder, const std::string& channel, cons
     if (access(path.c_str(), F_OK) != 0) continue;
     const std::string text = read_attribute(path);
     constexpr double kLargest = std::numeric_limits<double>::max();
-    if (const auto value = to_number(text, -kLargest, kLargest)) return *value;
+    if (const auto value = parse_in_range(text, -kLargest, kLargest)) return *value;
     refuse(path, text);
   }
   return fallback;
@@ -70,9 +70,9 @@ std::optional<IioFormat> IioFormat::parse(std::string_view type) {
   if ((!format.is_signed && !type.starts_with('u')) || slash > arrows || arrows > type.size()) {
     return {};
   }
-  const auto bits = to_number(type.substr(1, slash - 1), 1U, kWidest);
-  const auto storage = to_number(type.substr(slash + 1, arrows - slash - 1), 8U, kWidest);
-  const auto shift = to_number(type.substr(arrows + 2), 0U, kWidest);
+  const auto bits = parse_in_range(type.substr(1, slash - 1), 1U, kWidest);
+  const auto storage = parse_in_range(type.substr(slash + 1, arrows - slash - 1), 8U, kWidest);
+  const auto shift = parse_in_range(type.substr(arrows + 2), 0U, kWidest);
   if (!bits || !storage || !shift || *storage % 8 != 0) return {};
   format.bits = *bits;
   format.bytes = *storage / 8;

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = GamepadEvent::Kind;
 
-std::optional<int> to_percent(std::string_view text) { return to_number(text, -100, 100); }
+std::optional<int> to_percent(std::string_view text) { return parse_in_range(text, -100, 100); }
 
 }  // namespace
 
@@ -19,11 +19,12 @@ std::optional<GamepadEvent> parse_gamepad_line(std::string_view line) {
   if (command == "custom") return GamepadEvent{.kind = Kind::custom, .text = std::string(line)};
   if (command == "wheel" || command == "keepalive") {
     const bool wheel = command == "wheel";
-    const auto x = wheel ? to_percent(line) : to_number(line, 0, std::numeric_limits<int>::max());
+    const auto x =
+        wheel ? to_percent(line) : parse_in_range(line, 0, std::numeric_limits<int>::max());
     if (!x) return std::nullopt;
     return GamepadEvent{.kind = wheel ? Kind::wheel : Kind::keepalive, .x = *x};
   }
-  const std::optional<int> id = to_number(take_word(line), 0, Gamepad::kIds - 1);
+  const std::optional<int> id = parse_in_range(take_word(line), 0, Gamepad::kIds - 1);
   if (!id) return std::nullopt;
   const std::string rest = lower_case(line);
   if (command == "btn" && (rest.empty() || rest == "down" || rest == "up")) {

@@ -34,7 +34,7 @@ class InputReader {
       decoded_.refuse(file_, static_cast<std::size_t>(line.data() - decoded_.text.data()));
     }
     const std::string_view when = take_word(line);
-    const std::optional<double> seconds = to_number(when, 0.0, kLatestSecond);
+    const std::optional<double> seconds = parse_in_range(when, 0.0, kLatestSecond);
     if (!seconds) refuse(in_quotes(when) + " must be a time in seconds, such as 2.5");
     const auto time = std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));
 
@@ -77,7 +77,7 @@ class InputReader {
 
   void read_mail(Duration time, std::string_view rest) {
     const std::string_view sender = take_word(rest);
-    const std::optional<int> hull = to_number(sender, -1, std::numeric_limits<int>::max());
+    const std::optional<int> hull = parse_in_range(sender, -1, std::numeric_limits<int>::max());
     if (!hull) refuse(in_quotes(sender) + " must be the sender's hull number");
     input_.push_back({time, Mail{*hull, std::string(rest)}});
   }

@@ -92,7 +92,7 @@ int Settings::integer(const char* name, int lowest, int highest,
 
 double Settings::real(const char* name, int lowest, int highest, double fallback) const {
   if (find(name) == nullptr) return fallback;
-  if (const auto value = to_number<double>(text(name), lowest, highest)) return *value;
+  if (const auto value = parse_in_range<double>(text(name), lowest, highest)) return *value;
   refuse(name, "a number from " + std::to_string(lowest) + " to " + std::to_string(highest));
 }
 

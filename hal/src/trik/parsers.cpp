@@ -1,6 +1,5 @@
 #include "trik/parsers.hpp"
 
-#include <charconv>
 #include <utility>
 
 #include <sinew/hal/text.hpp>
@@ -12,26 +11,13 @@ bool holds(std::string_view characters, char one) {
   return characters.find(one) != std::string_view::npos;
 }
 
-/// Removes the text up to and including the first `end`, and gives it without that.
-std::string_view take_until(std::string_view& text, char end) {
-  const std::string_view taken = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
 }  // namespace
 
 std::optional<int> parse_integer(std::string_view text) noexcept {
   text = trim(text);
-  const bool hex = text.starts_with("0x") || text.starts_with("0X");
-  if (hex || text.starts_with('+')) {
-    text.remove_prefix(hex ? 2 : 1);
-    if (text.starts_with('-')) return {};
-  }
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
-  if (error != std::errc() || end != text.end()) return {};
-  return value;
+  const bool hex = take_prefix(text, "0x") || take_prefix(text, "0X");
+  if ((hex || take_prefix(text, "+")) && text.starts_with('-')) return {};
+  return parse_number<int>(text, hex ? 16 : 10);
 }
 
 std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view text) {

@@ -6,9 +6,9 @@
 
 #include "trik/conversions.hpp"
 #include "trik/outbox.hpp"
+#include "trik/parsers.hpp"
 #include "trik/plan.hpp"
 #include "trik/sampled.hpp"
-#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "serve/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
 namespace {
@@ -49,7 +49,7 @@ Access::Access(const std::vector<std::string>& ranges) {
     const Address start = unmapped({text.substr(0, slash), 0});
     const auto width = static_cast<unsigned>(octets(start).size() * 8);
     const std::optional<unsigned> prefix =
-        slash == std::string::npos ? width : whole_number<unsigned>(text.substr(slash + 1));
+        slash == std::string::npos ? width : hal::parse_number<unsigned>(text.substr(slash + 1));
     if (!prefix || *prefix > width) {
       throw std::invalid_argument("the prefix of \"" + text + "\" is not a number from 0 to " +
                                   std::to_string(width));

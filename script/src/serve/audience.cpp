@@ -1,6 +1,6 @@
 #include "serve/audience.hpp"
 
-#include "serve/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
 namespace {
@@ -74,7 +74,7 @@ void Audience::tell_remark(std::string_view line) {
 
 void Audience::tell_output(const Script& script, std::string_view text) {
   while (!text.empty()) {
-    const std::string_view piece = first_part(text, kLongestText);
+    const std::string_view piece = hal::utf8_prefix(text, kLongestText);
     to_those_who_hear(script, [&](Client& client) { offer(client, "print: ", piece); });
     text.remove_prefix(piece.size());
   }
@@ -82,7 +82,7 @@ void Audience::tell_output(const Script& script, std::string_view text) {
 
 void Audience::tell_end(const Script& script, const script::Outcome& outcome) {
   const std::string word(word_for(outcome.ending));
-  const std::string report(first_part(outcome.report(), kLongestText));
+  const std::string report(hal::utf8_prefix(outcome.report(), kLongestText));
   if (!report.empty()) log_(report.substr(0, report.find('\n')));
   if (script.number != 0) log_(script.name + ' ' + word);
   to_those_who_hear(script, [&](Client& client) {

@@ -3,8 +3,8 @@
 #include <set>
 #include <sinew/hal/robot.hpp>
 
+#include <sinew/hal/text.hpp>
 #include "serve/limits.hpp"
-#include "serve/text.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -34,7 +34,7 @@ void beep(hal::Robot& robot, Log& log) try {
 /// and interpreters that a program may have left on a real robot.
 bool is_studio_clean_up(std::string_view code) {
   const auto take_kill = [&code](const std::string& name) {
-    return take_prefix(code, "script.system(\"killall " + name + "\");");
+    return hal::take_prefix(code, "script.system(\"killall " + name + "\");");
   };
   while (take_kill("aplay") || take_kill("vlc") || take_kill("python") || take_kill("mono")) {
     code.remove_prefix(std::min(code.find_first_not_of(" \r\n"), code.size()));
@@ -106,14 +106,14 @@ void Control::obey(Client& client, std::string_view command) {
     client.link.send("configVersion: ", config_version_);
   } else if (command == "follow") {
     client.seat.become_follower();
-  } else if (take_prefix(command, "file:")) {
+  } else if (hal::take_prefix(command, "file:")) {
     upload(client, command);
-  } else if (take_prefix(command, "run:")) {
+  } else if (hal::take_prefix(command, "run:")) {
     run_file(client, command);
-  } else if (take_prefix(command, "direct:")) {
+  } else if (hal::take_prefix(command, "direct:")) {
     const script::Body body = direct_command(command);
     start(client, [&] { return runner_.run_direct(body); });
-  } else if (take_prefix(command, "directScript:")) {
+  } else if (hal::take_prefix(command, "directScript:")) {
     // Without a shell, no program can have left anything to clean up.
     if (!allows_shell_ && is_studio_clean_up(command)) return;
     const script::Body body = js::main_thread({kCommandName, command}, javascript_);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sinew/blocking.hpp>
 
-#include "serve/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
 namespace {
@@ -28,8 +28,8 @@ Log::~Log() {
 
 void Log::operator()(std::string_view line) {
   if (!sink_) return;
-  std::string text(first_part(line, kLongestLine));
-  std::ranges::replace_if(text, is_control_character, ' ');
+  std::string text(hal::utf8_prefix(line, kLongestLine));
+  std::ranges::replace_if(text, hal::is_control_character, ' ');
   lines_.try_send(std::move(text));
 }
 

@@ -7,11 +7,11 @@
 #include <sinew/serve/mail.hpp>
 #include <sinew/sleep.hpp>
 
+#include <sinew/hal/text.hpp>
 #include "serve/dial.hpp"
 #include "serve/limits.hpp"
 #include "serve/mail_memory.hpp"
 #include "serve/roll.hpp"
-#include "serve/text.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -89,7 +89,7 @@ class Network final : public script::MailNetwork {
 
   void connect(const std::string& host, std::optional<std::uint16_t> port) override {
     if (host.empty() || host.size() > kNameLimit || std::ranges::any_of(host, [](char byte) {
-          return byte == ' ' || is_control_character(byte);
+          return byte == ' ' || hal::is_control_character(byte);
         })) {
       throw std::invalid_argument('"' + host.substr(0, kNameLimit) + "\" is no host's name");
     }
@@ -203,7 +203,7 @@ class Network final : public script::MailNetwork {
     std::optional<std::string_view> frame = line.link.receive();
     if (!frame) return false;
     std::unique_lock lock(mutex_);
-    if (take_prefix(*frame, kData)) {
+    if (hal::take_prefix(*frame, kData)) {
       const int hull = roll_.hull_behind(line.link);
       lock.unlock();
       if (mailbox_.deliver({hull, std::string(*frame)})) return true;

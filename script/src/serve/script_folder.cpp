@@ -5,8 +5,8 @@
 #include <sinew/blocking.hpp>
 #include <sinew/file.hpp>
 
+#include <sinew/hal/text.hpp>
 #include "serve/limits.hpp"
-#include "serve/text.hpp"
 
 namespace sinew::serve {
 
@@ -14,8 +14,8 @@ namespace sinew::serve {
 void check_script_name(std::string_view name) {
   if (name.empty() || name.size() > kNameLimit || name.starts_with('.') ||
       name.find_first_of("/\\:") != std::string_view::npos ||
-      std::ranges::any_of(name, is_control_character)) {
-    throw hal::InputError('"' + std::string(first_part(name, kNameLimit)) +
+      std::ranges::any_of(name, hal::is_control_character)) {
+    throw hal::InputError('"' + std::string(hal::utf8_prefix(name, kNameLimit)) +
                           "\": a script's name has 1 to " + std::to_string(kNameLimit) +
                           " bytes, does not begin with a dot, and has no slash, backslash, colon "
                           "or control character");

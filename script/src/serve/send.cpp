@@ -2,10 +2,10 @@
 #include <sinew/serve/send.hpp>
 #include <sinew/socket.hpp>
 
+#include <sinew/hal/text.hpp>
 #include "serve/limits.hpp"
 #include "serve/link.hpp"
 #include "serve/script_folder.hpp"
-#include "serve/text.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -59,17 +59,17 @@ class Follower {
       }
     } else if (!answered_) {
       return std::nullopt;
-    } else if (take_prefix(frame, "print: ")) {
+    } else if (hal::take_prefix(frame, "print: ")) {
       output_ += frame;
-    } else if (take_prefix(frame, "info: ")) {
+    } else if (hal::take_prefix(frame, "info: ")) {
       remark(frame);
-    } else if (take_prefix(frame, "dropped: ")) {
+    } else if (hal::take_prefix(frame, "dropped: ")) {
       remark(frame);
       complete_ = false;
-    } else if (take_prefix(frame, "error: ")) {
+    } else if (hal::take_prefix(frame, "error: ")) {
       remark(frame);
       if (!followed_) return false;
-    } else if (take_prefix(frame, "ended: ")) {
+    } else if (hal::take_prefix(frame, "ended: ")) {
       if (frame == "stopped") remark("the program was stopped");
       return complete_ && (frame == "finished" || frame == "stopped");
     }

@@ -4,7 +4,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/scope.hpp>
 
-#include "serve/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
 namespace {
@@ -55,9 +55,9 @@ Value axis(const hal::Axes& axes, std::string_view letter) {
 Value read_gamepad(hal::Gamepad& gamepad, std::string_view name) {
   if (name == "WheelPort") return number(gamepad.wheel().value_or(kUntouched));
   if (name == "ConnectionIndicatorPort") return flag(gamepad.connected());
-  const bool is_button = take_prefix(name, "Button");
-  if (!is_button && !take_prefix(name, "Pad")) return std::nullopt;
-  const std::optional<int> id = whole_number<int>(name.substr(0, 1));
+  const bool is_button = hal::take_prefix(name, "Button");
+  if (!is_button && !hal::take_prefix(name, "Pad")) return std::nullopt;
+  const std::optional<int> id = hal::parse_number<int>(name.substr(0, 1));
   if (!id) return std::nullopt;
   name.remove_prefix(1);
   if (is_button) return name == "Port" ? Value(flag(gamepad.is_pressed(*id))) : std::nullopt;
@@ -71,12 +71,12 @@ Value read_gamepad(hal::Gamepad& gamepad, std::string_view name) {
 Value read(hal::Robot& robot, std::string_view name) {
   if (auto* const gauge = robot.find<hal::Gauge>(name)) return number(gauge->read());
   if (const auto key = hal::parse_key(name)) return flag(robot.keys().is_pressed(*key));
-  if (take_prefix(name, "Gamepad")) return read_gamepad(robot.gamepad(), name);
-  if (take_prefix(name, "AccelerometerPort")) {
+  if (hal::take_prefix(name, "Gamepad")) return read_gamepad(robot.gamepad(), name);
+  if (hal::take_prefix(name, "AccelerometerPort")) {
     const hal::Axes axes = robot.accelerometer().read().axes;
     return name.empty() ? tuple({axes.x, axes.y, axes.z}) : axis(axes, name);
   }
-  if (take_prefix(name, "GyroscopePort")) {
+  if (hal::take_prefix(name, "GyroscopePort")) {
     const auto [rates, angles, raw, stamp, full_turns] = robot.gyroscope().read();
     if (!name.empty()) return axis(rates, name);
     return tuple({rates.x, rates.y, rates.z, static_cast<int>(stamp / kStampUnit), angles.x,
@@ -145,8 +145,8 @@ std::string read_all(hal::Robot& robot, Duration patience) {
 std::string answer_telemetry(hal::Robot& robot, std::string_view request, Duration patience) {
   if (request == "data") return read_all(robot, patience);
   if (request == "ports") return list_ports(robot);
-  if (!take_prefix(request, "sensor:")) return {};
-  take_prefix(request, "button:");
+  if (!hal::take_prefix(request, "sensor:")) return {};
+  hal::take_prefix(request, "button:");
   const Value value = attempt(patience, [&] { return read(robot, request).value_or(""); });
   // Studio would plot an empty value as 0, so a device that has failed gets no answer at all.
   return value ? "sensor:" + std::string(request) + ':' + *value : std::string();

@@ -6,8 +6,8 @@
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
 
-#include "graphics/svg.hpp"
 #include <sinew/hal/text.hpp>
+#include "graphics/svg.hpp"
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
 #include "sim/world/world_xml.hpp"

@@ -43,7 +43,8 @@ std::vector<pugi::xml_node> WorldXml::items(const char* group) const {
 }
 
 double WorldXml::angle(pugi::xml_node node, const char* name) const {
-  const auto value = to_number(node.attribute(name).as_string("0"), -kLargestAngle, kLargestAngle);
+  const auto value =
+      parse_in_range(node.attribute(name).as_string("0"), -kLargestAngle, kLargestAngle);
   if (!value) refuse(node, name, "an angle such as -12.5");
   return *value;
 }
@@ -76,7 +77,7 @@ void WorldXml::read_lengths(pugi::xml_node node, const char* name, std::span<dou
     const std::string_view part =
         &length == &lengths.back() ? rest : rest.substr(0, rest.find(':'));
     rest.remove_prefix(std::min(part.size() + 1, rest.size()));
-    const std::optional<double> value = to_number(part, -kAny, kAny);
+    const std::optional<double> value = parse_in_range(part, -kAny, kAny);
     if (!value) refuse(node, name, expected);
     length = *value * unit_;
     if (length < -kLongest || length > kLongest) refuse(node, name, "within 1 km");
