@@ -1,15 +1,19 @@
+# Each folder uses only those before it: runtime, api, js, server, cli. Private headers are included
+# by their path from here.
+include_directories(.)
+
 sinew_library(script
-  src/runner/herald.cpp
-  src/runner/panel.cpp
-  src/runner/runner.cpp
-  src/signals/datum.cpp
-  src/signals/handlers.cpp
-  src/signals/thread_signals.cpp
-  src/signals/timer.cpp
-  src/threads/outcome.cpp
-  src/threads/program.cpp
-  src/threads/roster.cpp
-  src/threads/thread.cpp)
+  runtime/datum.cpp
+  runtime/front_panel.cpp
+  runtime/handlers.cpp
+  runtime/observer_dispatcher.cpp
+  runtime/outcome.cpp
+  runtime/program.cpp
+  runtime/runner.cpp
+  runtime/thread.cpp
+  runtime/thread_signals.cpp
+  runtime/thread_table.cpp
+  runtime/timer.cpp)
 target_link_libraries(sinew_script PUBLIC sinew::hal)
 sinew_compile_by_folder(sinew_script)
 
@@ -18,46 +22,55 @@ if(NOT QuickJS_FOUND)
 endif()
 
 sinew_library(js
-  src/api/binding.cpp
-  src/api/constants.cpp
-  src/api/files.cpp
-  src/api/globals.cpp
-  src/api/language.cpp
-  src/api/print.cpp
-  src/api/script.cpp
-  src/api/system.cpp
-  src/api/threading.cpp
-  src/engine/arena.cpp
-  src/engine/convert.cpp
-  src/engine/copy_reader.cpp
-  src/engine/copy_writer.cpp
-  src/engine/engine.cpp
-  src/engine/host.cpp
-  src/engine/merge.cpp
-  src/engine/preemption.cpp
-  src/engine/stack_meter.cpp
-  src/engine/value.cpp
-  src/session/call_text.cpp
-  src/session/connections.cpp
-  src/session/definition_pass.cpp
-  src/session/errors.cpp
-  src/session/javascript.cpp
-  src/session/pace.cpp
-  src/session/session.cpp
-  src/session/shared.cpp
-  src/session/top_level.cpp
-  src/source/dialect.cpp
-  src/source/editor.cpp
-  src/source/guesses.cpp
-  src/source/marks.cpp
-  src/source/scanner.cpp
-  src/source/source.cpp
-  src/source/thread_code.cpp
+  api/binding.cpp
+  api/constants.cpp
+  api/files.cpp
+  api/script.cpp
+  api/system.cpp
+  api/threading.cpp
+  api/time_slicer.cpp
+  api/brick/brick.cpp
+  api/brick/camera.cpp
+  api/brick/controls.cpp
+  api/brick/devices.cpp
+  api/brick/display.cpp
+  api/brick/event_device.cpp
+  api/brick/fifo.cpp
+  api/brick/i2c.cpp
+  api/brick/mailbox.cpp
+  api/brick/outputs.cpp
+  api/brick/sensors.cpp
+  js/builtins/globals.cpp
+  js/builtins/language.cpp
+  js/builtins/print.cpp
+  js/engine/arena.cpp
+  js/engine/convert.cpp
+  js/engine/copy_reader.cpp
+  js/engine/copy_writer.cpp
+  js/engine/engine.cpp
+  js/engine/host_objects.cpp
+  js/engine/merge.cpp
+  js/engine/preemption.cpp
+  js/engine/stack_meter.cpp
+  js/engine/value.cpp
+  js/source/candidate_edits.cpp
+  js/source/dialect.cpp
+  js/source/editor.cpp
+  js/source/instrumentation.cpp
+  js/source/scanner.cpp
+  js/source/source.cpp
+  js/source/thread_code.cpp
+  js/thread/call_text.cpp
+  js/thread/connections.cpp
+  js/thread/definition_pass.cpp
+  js/thread/entry_points.cpp
+  js/thread/interpreter.cpp
+  js/thread/loaded_program.cpp
+  js/thread/top_level.cpp
+  js/thread/trace.cpp
   src/source/utf8.cpp)
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
-include(engine_imports.cmake)
-
-add_subdirectory(src/brick)
+include(js/engine_imports.cmake)
 sinew_compile_by_folder(sinew_js)
 include(src/serve/CMakeLists.txt)
-add_subdirectory(src/cli)
+add_subdirectory(cli)

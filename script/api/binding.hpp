@@ -31,8 +31,8 @@
 #include <tuple>
 #include <type_traits>
 
-#include "engine/convert.hpp"
-#include "session/session.hpp"
+#include "js/engine/convert.hpp"
+#include "js/thread/interpreter.hpp"
 
 namespace sinew::js {
 

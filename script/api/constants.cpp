@@ -4,8 +4,8 @@
 // those that its file mentions. Any other is found through the global object's prototype.
 #include <algorithm>
 
-#include "api/api.hpp"
 #include "api/binding.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

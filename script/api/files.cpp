@@ -19,7 +19,7 @@
 #include <sinew/blocking.hpp>
 #include <sinew/descriptor.hpp>
 
-#include "session/session.hpp"
+#include "js/thread/interpreter.hpp"
 
 namespace sinew::js {
 namespace {

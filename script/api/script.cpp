@@ -1,8 +1,8 @@
 // `script`: time, timers and the program's end.
 #include <algorithm>
 
-#include "api/api.hpp"
 #include "api/binding.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

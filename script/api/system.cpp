@@ -7,9 +7,9 @@
 #include <sinew/process.hpp>
 #include <sinew/sleep.hpp>
 
-#include "api/api.hpp"
 #include "api/binding.hpp"
 #include "api/files.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

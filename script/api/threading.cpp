@@ -1,7 +1,7 @@
 // `Threading`.
-#include "api/api.hpp"
 #include "api/binding.hpp"
-#include "session/top_level.hpp"
+#include "js/builtins/builtins.hpp"
+#include "js/thread/top_level.hpp"
 
 namespace sinew::js {
 namespace {

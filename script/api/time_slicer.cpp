@@ -1,4 +1,4 @@
-#include "session/pace.hpp"
+#include "api/time_slicer.hpp"
 
 #include <algorithm>
 #include <sinew/cancel.hpp>

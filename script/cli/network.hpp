@@ -5,7 +5,7 @@
 #include <sinew/serve/server.hpp>
 
 #include "cli/console.hpp"
-#include "cli/stage.hpp"
+#include "cli/run_environment.hpp"
 
 namespace sinew::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/console.hpp"
-#include "cli/stage.hpp"
+#include "cli/run_environment.hpp"
 
 namespace sinew::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/stage.hpp"
+#include "cli/run_environment.hpp"
 
 #include <random>
 #include <sinew/js/board.hpp>

@@ -1,4 +1,4 @@
-# Checks what this QuickJS calls outside itself, on which src/engine/preemption.hpp rests.
+# Checks what this QuickJS calls outside itself, on which engine/preemption.hpp rests.
 
 # Takes no lock, and keeps no state that a jump out of it could spoil.
 set(lock_free

@@ -1,4 +1,4 @@
-#include "runner/panel.hpp"
+#include "runtime/front_panel.hpp"
 
 #include <sinew/cancel.hpp>
 

@@ -1,9 +1,9 @@
-#include "signals/handlers.hpp"
+#include "runtime/handlers.hpp"
 
 #include <algorithm>
 #include <sinew/cancel.hpp>
 
-#include "threads/roster.hpp"
+#include "runtime/thread_table.hpp"
 
 namespace sinew::script {
 namespace {

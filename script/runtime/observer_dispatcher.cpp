@@ -1,4 +1,4 @@
-#include "runner/herald.hpp"
+#include "runtime/observer_dispatcher.hpp"
 
 #include <cstdio>
 #include <sinew/blocking.hpp>

@@ -12,7 +12,7 @@
 #include <sinew/script/program.hpp>
 #include <sinew/task_local.hpp>
 
-#include "threads/roster.hpp"
+#include "runtime/thread_table.hpp"
 
 namespace sinew::script {
 namespace {

@@ -15,8 +15,8 @@
 #include <sinew/script/runner.hpp>
 #include <sinew/task_local.hpp>
 
-#include "runner/herald.hpp"
-#include "runner/panel.hpp"
+#include "runtime/front_panel.hpp"
+#include "runtime/observer_dispatcher.hpp"
 
 namespace sinew::script {
 

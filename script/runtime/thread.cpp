@@ -1,11 +1,11 @@
-// The thread calls. roster.hpp says why they need no lock.
+// The thread calls. thread_table.hpp says why they need no lock.
 #include <sinew/cancel.hpp>
 #include <sinew/script/program.hpp>
 #include <sinew/select.hpp>
 #include <sinew/sleep.hpp>
 
-#include "signals/handlers.hpp"
-#include "threads/roster.hpp"
+#include "runtime/handlers.hpp"
+#include "runtime/thread_table.hpp"
 
 namespace sinew::script {
 

@@ -2,7 +2,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/sleep.hpp>
 
-#include "signals/handlers.hpp"
+#include "runtime/handlers.hpp"
 
 namespace sinew::script {
 

@@ -1,4 +1,4 @@
-#include "threads/roster.hpp"
+#include "runtime/thread_table.hpp"
 
 #include <algorithm>
 

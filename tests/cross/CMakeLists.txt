@@ -18,11 +18,11 @@ find_path(HostQuickJS_INCLUDE_DIR quickjs.h NO_CMAKE_FIND_ROOT_PATH NO_DEFAULT_P
   PATHS $ENV{QuickJS_ROOT}/include ${PROJECT_SOURCE_DIR}/.deps/quickjs/include /usr/include
   PATH_SUFFIXES quickjs)
 if(SINEW_ROBOT AND NOT TARGET sinew_js AND HostQuickJS_INCLUDE_DIR)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/script/src/engine/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/script/js/engine/*.cpp)
   add_library(engine_compiles OBJECT ${sources})
   sinew_compile_by_folder(engine_compiles)
   target_compile_options(engine_compiles PRIVATE -O0)
-  target_include_directories(engine_compiles PRIVATE ${PROJECT_SOURCE_DIR}/script/src)
+  target_include_directories(engine_compiles PRIVATE ${PROJECT_SOURCE_DIR}/script)
   target_include_directories(engine_compiles SYSTEM PRIVATE ${HostQuickJS_INCLUDE_DIR})
   target_link_libraries(engine_compiles PRIVATE sinew::script)
 endif()

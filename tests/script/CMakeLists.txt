@@ -1,24 +1,26 @@
-sinew_unity_test(script_test SOURCES program_test.cpp runner_test.cpp signal_test.cpp
-                 LIBRARIES sinew::script)
+sinew_unity_test(script_test LIBRARIES sinew::script SOURCES
+  runtime/program_test.cpp
+  runtime/runner_test.cpp
+  runtime/signal_test.cpp)
 
 if(TARGET sinew_js)
   add_library(js_internals INTERFACE)
   target_link_libraries(js_internals INTERFACE sinew::js QuickJS::QuickJS)
-  target_include_directories(js_internals INTERFACE ${PROJECT_SOURCE_DIR}/script/src)
+  target_include_directories(js_internals INTERFACE ${PROJECT_SOURCE_DIR}/script)
   sinew_unity_test(js_test LIBRARIES js_internals SOURCES
-    js_api_test.cpp
-    js_dialect_test.cpp
-    js_habits_test.cpp
-    js_limits_test.cpp
-    js_memory_test.cpp
-    js_new_thread_test.cpp
-    js_report_test.cpp
-    js_runner_test.cpp
-    js_signals_test.cpp
-    js_source_test.cpp
-    js_system_test.cpp
-    js_text_test.cpp
-    js_threads_test.cpp)
+    api/system_test.cpp
+    js/dialect_test.cpp
+    js/globals_test.cpp
+    js/habits_test.cpp
+    js/limits_test.cpp
+    js/memory_test.cpp
+    js/new_thread_test.cpp
+    js/report_test.cpp
+    js/runner_test.cpp
+    js/signals_test.cpp
+    js/source_test.cpp
+    js/text_test.cpp
+    js/threads_test.cpp)
   add_subdirectory(cli)
   add_subdirectory(serve)
 endif()

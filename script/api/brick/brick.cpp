@@ -1,6 +1,6 @@
 // `brick`, and the other globals that stand for devices.
-#include "api/api.hpp"
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // Photos, and the sensors that work out their readings from the camera or the microphones.
 #include <algorithm>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

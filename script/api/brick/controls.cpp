@@ -1,6 +1,6 @@
 // The keys and the gamepad.
-#include "brick/devices.hpp"
-#include "brick/switchboard.hpp"
+#include "api/brick/devices.hpp"
+#include "api/brick/signal_router.hpp"
 
 namespace sinew::js {
 namespace {

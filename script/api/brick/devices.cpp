@@ -1,4 +1,4 @@
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 #include <sinew/hal/simulator.hpp>
 #include <sinew/js/board.hpp>

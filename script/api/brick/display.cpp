@@ -4,7 +4,7 @@
 
 #include <sinew/blocking.hpp>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

@@ -4,8 +4,8 @@
 #include <sinew/cancel.hpp>
 #include <sinew/hal/bus/evdev.hpp>
 
-#include "brick/devices.hpp"
-#include "brick/switchboard.hpp"
+#include "api/brick/devices.hpp"
+#include "api/brick/signal_router.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // `brick.fifo(port)`: what another program writes to a pipe.
 #include <sinew/hal/trik.hpp>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // `brick.i2c` and `brick.smBusI2c`: the registers of a device of the user's own.
 #include <sinew/hal/trik.hpp>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // `mailbox`: messages between robots.
 #include <sinew/script/mail_network.hpp>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

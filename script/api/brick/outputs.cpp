@@ -1,7 +1,7 @@
 // Motors, servos, the LED, the marker and sound.
 #include <algorithm>
 
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,5 +1,5 @@
 // The sensors that need no starting.
-#include "brick/devices.hpp"
+#include "api/brick/devices.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // Everything that programs see of the host. Each file of this folder and of brick/ installs a part.
 #pragma once
 
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 namespace sinew::js {
 

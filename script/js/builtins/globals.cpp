@@ -1,7 +1,7 @@
 // The global functions, ours and the embedder's, and the order in which all is installed.
-#include "api/api.hpp"
 #include "api/binding.hpp"
-#include "session/top_level.hpp"
+#include "js/builtins/builtins.hpp"
+#include "js/thread/top_level.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,8 +1,8 @@
 // Changes to the language's own objects.
 #include <charconv>
 
-#include "api/api.hpp"
 #include "api/binding.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "api/api.hpp"
+#include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {

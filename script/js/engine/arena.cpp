@@ -1,11 +1,11 @@
-#include "engine/arena.hpp"
+#include "js/engine/arena.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "engine/preemption.hpp"
+#include "js/engine/preemption.hpp"
 
 namespace sinew::js {
 namespace {

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "engine/allowance.hpp"
+#include "api/memory_quota.hpp"
 
 namespace sinew::js {
 

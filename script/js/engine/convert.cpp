@@ -1,4 +1,4 @@
-#include "engine/convert.hpp"
+#include "js/engine/convert.hpp"
 
 namespace sinew::js {
 namespace {

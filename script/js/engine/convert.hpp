@@ -3,7 +3,7 @@
 
 #include <sinew/script/datum.hpp>
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 

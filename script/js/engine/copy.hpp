@@ -1,7 +1,7 @@
 // Deep copies of JavaScript values, which belong to no engine.
 #pragma once
 
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 namespace sinew::js {
 

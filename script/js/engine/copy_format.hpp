@@ -23,7 +23,7 @@
 #include <array>
 #include <memory_resource>
 
-#include "engine/copy.hpp"
+#include "js/engine/copy.hpp"
 
 namespace sinew::js {
 

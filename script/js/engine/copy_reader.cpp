@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/copy_form.hpp"
+#include "js/engine/copy_format.hpp"
 
 namespace sinew::js {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "engine/copy_form.hpp"
+#include "js/engine/copy_format.hpp"
 
 namespace sinew::js {
 namespace {

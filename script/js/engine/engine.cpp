@@ -1,4 +1,4 @@
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 #include <algorithm>
 #include <memory>

@@ -24,9 +24,9 @@
 #include <utility>
 #include <vector>
 
-#include "engine/arena.hpp"
-#include "engine/preemption.hpp"
-#include "engine/stack_meter.hpp"
+#include "js/engine/arena.hpp"
+#include "js/engine/preemption.hpp"
+#include "js/engine/stack_meter.hpp"
 
 namespace sinew::js {
 

@@ -1,4 +1,4 @@
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 #include <new>
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 

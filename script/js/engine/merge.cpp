@@ -1,6 +1,6 @@
-#include "engine/merge.hpp"
+#include "js/engine/merge.hpp"
 
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 namespace sinew::js {
 namespace {

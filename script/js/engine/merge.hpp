@@ -1,7 +1,7 @@
 // Giving objects the data of their copies from another thread.
 #pragma once
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 

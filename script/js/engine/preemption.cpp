@@ -1,4 +1,4 @@
-#include "engine/preemption.hpp"
+#include "js/engine/preemption.hpp"
 
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 #ifdef __SANITIZE_THREAD__
 #define SINEW_DELAYS_SIGNALS

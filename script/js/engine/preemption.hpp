@@ -9,7 +9,7 @@
 // - An `Inside` marks the stretches in which the engine has control, and not a callback of ours.
 // - The engine's own code takes no lock, and shares nothing with other engines.
 // - Of the library functions that it calls, only localtime_r() takes one. The linker sends those
-//   calls through a wrapper, which counts as a callback. script/engine_imports.cmake checks the
+//   calls through a wrapper, which counts as a callback. js/engine_imports.cmake checks the
 //   list of functions, and turns preemption off for a QuickJS that calls any others.
 // - Another signal's handler may be running on top of the engine. Its signal mask shows that.
 //

@@ -1,4 +1,4 @@
-#include "engine/stack_meter.hpp"
+#include "js/engine/stack_meter.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

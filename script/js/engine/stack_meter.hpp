@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "engine/allowance.hpp"
+#include "api/memory_quota.hpp"
 
 namespace sinew::js {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,9 +1,9 @@
-#include "source/guesses.hpp"
+#include "js/source/candidate_edits.hpp"
 
 #include <algorithm>
 
-#include "source/cursor.hpp"
-#include "source/marks.hpp"
+#include "js/source/cursor.hpp"
+#include "js/source/instrumentation.hpp"
 
 namespace sinew::js {
 namespace {

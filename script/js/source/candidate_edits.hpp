@@ -1,8 +1,8 @@
-// Places in a program that look as if they need a mark of marks.hpp. `code` is what code_of() gives
-// for it. These know no grammar: compile_edited() drops the wrong guesses.
+// Places in a program that look as if they need a mark of instrumentation.hpp. `code` is what
+// code_of() gives for it. These know no grammar: compile_edited() drops the wrong guesses.
 #pragma once
 
-#include "source/editor.hpp"
+#include "js/source/editor.hpp"
 
 namespace sinew::js {
 

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "source/scanner.hpp"
+#include "js/source/scanner.hpp"
 
 namespace sinew::js {
 

@@ -1,7 +1,7 @@
 // Only what is surely newer syntax counts, since an old program must never lose its leniency.
-#include "source/dialect.hpp"
+#include "js/source/dialect.hpp"
 
-#include "source/cursor.hpp"
+#include "js/source/cursor.hpp"
 
 namespace sinew::js {
 namespace {

@@ -2,7 +2,7 @@
 // and `const`. A file that it could run keeps its leniency, and any other is standard JavaScript.
 #pragma once
 
-#include "source/editor.hpp"
+#include "js/source/editor.hpp"
 
 namespace sinew::js {
 

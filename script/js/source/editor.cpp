@@ -1,9 +1,9 @@
-#include "source/editor.hpp"
+#include "js/source/editor.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "source/scanner.hpp"
+#include "js/source/scanner.hpp"
 
 namespace sinew::js {
 namespace {

@@ -1,7 +1,7 @@
 // Changing a program's text, without making it invalid.
 #pragma once
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 

@@ -1,11 +1,11 @@
-#include "source/marks.hpp"
+#include "js/source/instrumentation.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-#include "source/cursor.hpp"
-#include "source/dialect.hpp"
-#include "source/guesses.hpp"
+#include "js/source/candidate_edits.hpp"
+#include "js/source/cursor.hpp"
+#include "js/source/dialect.hpp"
 
 namespace sinew::js {
 namespace {

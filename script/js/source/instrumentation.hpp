@@ -14,7 +14,7 @@
 #include <optional>
 #include <sinew/js/javascript.hpp>
 
-#include "source/editor.hpp"
+#include "js/source/editor.hpp"
 
 namespace sinew::js {
 

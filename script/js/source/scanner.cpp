@@ -6,7 +6,7 @@
 // - A name that ends its line may end a statement too, as in `var x, y` or `break out`, but it is
 //   likelier divided.
 // - A `++` or `--` passes on the doubt before it.
-#include "source/scanner.hpp"
+#include "js/source/scanner.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include <sinew/js/javascript.hpp>
 
-#include "source/scanner.hpp"
+#include "js/source/scanner.hpp"
 
 namespace sinew::js {
 

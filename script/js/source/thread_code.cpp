@@ -1,12 +1,12 @@
 // The tokens show where a statement may end, and the engine decides: it ends at the first such
 // place up to which it compiles.
-#include "source/thread_code.hpp"
+#include "js/source/thread_code.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "source/cursor.hpp"
-#include "source/guesses.hpp"
+#include "js/source/candidate_edits.hpp"
+#include "js/source/cursor.hpp"
 
 namespace sinew::js {
 namespace {

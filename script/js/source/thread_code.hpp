@@ -3,7 +3,7 @@
 // the host cannot set the others.
 #pragma once
 
-#include "source/marks.hpp"
+#include "js/source/instrumentation.hpp"
 
 namespace sinew::js {
 

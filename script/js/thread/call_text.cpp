@@ -1,4 +1,4 @@
-#include "session/call_text.hpp"
+#include "js/thread/call_text.hpp"
 
 #include "source/utf8.hpp"
 

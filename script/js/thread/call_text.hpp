@@ -1,7 +1,7 @@
 // Calls as errors show them. Nothing here runs the program's code, and the text is short.
 #pragma once
 
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 namespace sinew::js {
 

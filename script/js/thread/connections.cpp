@@ -1,4 +1,4 @@
-#include "session/connections.hpp"
+#include "js/thread/connections.hpp"
 
 namespace sinew::js {
 namespace {

@@ -9,7 +9,7 @@
 #include <map>
 #include <sinew/script/thread.hpp>
 
-#include "engine/host.hpp"
+#include "js/engine/host_objects.hpp"
 
 namespace sinew::js {
 

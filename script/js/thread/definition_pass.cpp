@@ -1,4 +1,4 @@
-#include "session/definition_pass.hpp"
+#include "js/thread/definition_pass.hpp"
 
 namespace sinew::js {
 namespace {

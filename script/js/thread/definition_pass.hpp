@@ -8,9 +8,9 @@
 // statement is left as it stands, and the rest of the thread runs on top of it.
 #pragma once
 
-#include "engine/copy.hpp"
-#include "engine/merge.hpp"
-#include "session/session.hpp"
+#include "js/engine/copy.hpp"
+#include "js/engine/merge.hpp"
+#include "js/thread/interpreter.hpp"
 
 namespace sinew::js {
 

@@ -1,7 +1,7 @@
 #include <sinew/js/javascript.hpp>
 
-#include "api/api.hpp"
-#include "session/top_level.hpp"
+#include "js/builtins/builtins.hpp"
+#include "js/thread/top_level.hpp"
 
 namespace sinew::js {
 

@@ -1,11 +1,11 @@
-#include "session/session.hpp"
+#include "js/thread/interpreter.hpp"
 
 #include <sinew/cancel.hpp>
 
-#include "api/api.hpp"
-#include "engine/convert.hpp"
-#include "session/call_text.hpp"
-#include "session/top_level.hpp"
+#include "js/builtins/builtins.hpp"
+#include "js/engine/convert.hpp"
+#include "js/thread/call_text.hpp"
+#include "js/thread/top_level.hpp"
 #include "source/utf8.hpp"
 
 namespace sinew::js {

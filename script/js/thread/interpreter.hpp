@@ -1,9 +1,9 @@
 // One JavaScript thread, as the bindings see it: its engine, its waits, its handlers and errors.
 #pragma once
 
-#include "session/connections.hpp"
-#include "session/pace.hpp"
-#include "session/shared.hpp"
+#include "api/time_slicer.hpp"
+#include "js/thread/connections.hpp"
+#include "js/thread/loaded_program.hpp"
 
 namespace sinew::js {
 

@@ -1,4 +1,4 @@
-#include "session/shared.hpp"
+#include "js/thread/loaded_program.hpp"
 
 namespace sinew::js {
 

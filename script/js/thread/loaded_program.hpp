@@ -8,10 +8,10 @@
 #include <sinew/js/javascript.hpp>
 #include <typeindex>
 
-#include "engine/allowance.hpp"
-#include "engine/preemption.hpp"
-#include "session/errors.hpp"
-#include "source/thread_code.hpp"
+#include "api/memory_quota.hpp"
+#include "js/engine/preemption.hpp"
+#include "js/source/thread_code.hpp"
+#include "js/thread/trace.hpp"
 
 namespace sinew::js {
 

@@ -1,8 +1,8 @@
-#include "session/top_level.hpp"
+#include "js/thread/top_level.hpp"
 
 #include <array>
 
-#include "session/call_text.hpp"
+#include "js/thread/call_text.hpp"
 
 namespace sinew::js {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <climits>
 
-#include "session/definition_pass.hpp"
+#include "js/thread/definition_pass.hpp"
 
 namespace sinew::js {
 
@@ -33,7 +33,7 @@ class TopLevel {
   void start_thread(const std::string& name, std::string function,
                     const std::vector<Value>& arguments);
 
-  /// The hooks of marks.hpp.
+  /// The hooks of instrumentation.hpp.
   void note_call(const Value& callee);
   void note_entry(int place);
 

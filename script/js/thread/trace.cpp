@@ -1,9 +1,9 @@
-#include "session/errors.hpp"
+#include "js/thread/trace.hpp"
 
 #include <charconv>
 #include <optional>
 
-#include "source/marks.hpp"
+#include "js/source/instrumentation.hpp"
 
 namespace sinew::js {
 namespace {

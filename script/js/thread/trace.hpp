@@ -4,7 +4,7 @@
 #include <map>
 #include <sinew/js/javascript.hpp>
 
-#include "engine/engine.hpp"
+#include "js/engine/engine.hpp"
 
 namespace sinew::js {
 

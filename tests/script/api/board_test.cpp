@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "command.hpp"
+#include "../cli/command.hpp"
 #include "mock/board.hpp"
 #include "support/eventually.hpp"
 

@@ -1,8 +1,8 @@
 // `brick`, `mailbox` and `gamepad` on the simulator.
 #include <sinew/scheduler.hpp>
 
+#include "../cli/command.hpp"
 #include "../memory.hpp"
-#include "command.hpp"
 #include "simulated.hpp"
 
 namespace sinew::test {

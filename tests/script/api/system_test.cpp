@@ -6,7 +6,7 @@
 #include <sinew/sinew.hpp>
 #include <sstream>
 
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/folder.hpp"
 #include "support/probes.hpp"
 

@@ -1,7 +1,7 @@
 // Which files keep the leniency of TRIK's engine.
-#include "js_rig.hpp"
-#include "source/dialect.hpp"
-#include "source/scanner.hpp"
+#include "js/source/dialect.hpp"
+#include "../js_rig.hpp"
+#include "js/source/scanner.hpp"
 #include "support/mutated.hpp"
 #include "support/probes.hpp"
 

@@ -1,5 +1,5 @@
 // What one JavaScript thread sees.
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

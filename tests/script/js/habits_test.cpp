@@ -1,5 +1,5 @@
 // What programs written for TRIK's engine rely on, and the shapes that TRIK Studio generates.
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <sinew/sinew.hpp>
 
-#include "engine/preemption.hpp"
-#include "js_rig.hpp"
-#include "memory.hpp"
-#include "session/pace.hpp"
+#include "../js_rig.hpp"
+#include "../memory.hpp"
+#include "api/time_slicer.hpp"
+#include "js/engine/preemption.hpp"
 #include "support/probes.hpp"
 
 namespace {

@@ -2,7 +2,7 @@
 // limit depends on the limit, so each program is tried at several.
 #include <random>
 
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

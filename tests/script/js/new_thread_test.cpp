@@ -1,5 +1,5 @@
 // What a new thread sees of its starter, and of the top level.
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

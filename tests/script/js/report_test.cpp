@@ -1,6 +1,6 @@
 // What the report of an error or a deadlock says about the program.
+#include "../js_rig.hpp"
 #include "api/binding.hpp"
-#include "js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

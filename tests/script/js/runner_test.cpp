@@ -4,9 +4,9 @@
 #include <sinew/sinew.hpp>
 #include <thread>
 
-#include "js_rig.hpp"
-#include "memory.hpp"
-#include "runner_rig.hpp"
+#include "../js_rig.hpp"
+#include "../memory.hpp"
+#include "../runner_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

@@ -1,8 +1,8 @@
 // Timers, signals, event mode and promises in JavaScript.
 #include <sinew/sinew.hpp>
 
+#include "../js_rig.hpp"
 #include "api/binding.hpp"
-#include "js_rig.hpp"
 
 namespace sinew::test {
 namespace {

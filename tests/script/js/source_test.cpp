@@ -1,8 +1,8 @@
 // Reading a program's text: what is code in it, and what the marks leave alone.
 #include <algorithm>
 
-#include "js_rig.hpp"
-#include "source/scanner.hpp"
+#include "../js_rig.hpp"
+#include "js/source/scanner.hpp"
 #include "support/mutated.hpp"
 #include "support/probes.hpp"
 

@@ -1,5 +1,5 @@
 // A program's file, as people save it.
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {

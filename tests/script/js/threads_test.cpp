@@ -2,7 +2,7 @@
 #include <array>
 #include <sinew/sinew.hpp>
 
-#include "js_rig.hpp"
+#include "../js_rig.hpp"
 
 namespace sinew::test {
 namespace {

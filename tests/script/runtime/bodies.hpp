@@ -1,7 +1,7 @@
 // Bodies in C++ that many tests use.
 #pragma once
 
-#include "rig.hpp"
+#include "../rig.hpp"
 
 namespace sinew::script {
 

@@ -2,8 +2,8 @@
 #include <latch>
 #include <sinew/sinew.hpp>
 
+#include "../runner_rig.hpp"
 #include "bodies.hpp"
-#include "runner_rig.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::script {
