@@ -10,7 +10,7 @@ if(SINEW_ROBOT)
 endif()
 if(TARGET sinew_program)
   install(TARGETS sinew_program COMPONENT runtime)
-  install(PROGRAMS script/src/serve/sinew-service DESTINATION ${data_folder} COMPONENT runtime)
+  install(PROGRAMS script/server/sinew-service DESTINATION ${data_folder} COMPONENT runtime)
 endif()
 
 # What find_package(sinew) reads.

@@ -15,7 +15,7 @@ set_source_files_properties(src/safety/guardian_image.S PROPERTIES
   COMPILE_DEFINITIONS SINEW_GUARDIAN_FILE="${guardian_file}"
   OBJECT_DEPENDS ${guardian_file})
 
-set(bus_sources
+hal_part(board
   src/bus/device_file.cpp
   src/bus/evdev.cpp
   src/bus/fifo.cpp
@@ -26,29 +26,30 @@ set(bus_sources
   src/bus/record_source.cpp
   src/bus/serial.cpp
   src/bus/spi.cpp
-  src/bus/worker.cpp)
-set(trik_sources
+  src/bus/worker.cpp
+  src/safety/guardian.cpp
+  src/safety/guardian_image.S
   src/trik/analysers.cpp
   src/trik/camera.cpp
+  src/trik/command_slot.cpp
   src/trik/configuration.cpp
   src/trik/conversions.cpp
   src/trik/coprocessor.cpp
   src/trik/daemon.cpp
+  src/trik/device_task.cpp
+  src/trik/factories.cpp
   src/trik/fifo_devices.cpp
   src/trik/framebuffer.cpp
   src/trik/imu.cpp
   src/trik/input_devices.cpp
   src/trik/lidar.cpp
   src/trik/lidar_frames.cpp
-  src/trik/outbox.cpp
-  src/trik/plan.cpp
+  src/trik/parsers.cpp
   src/trik/servo.cpp
-  src/trik/session.cpp
   src/trik/speaker.cpp
   src/trik/sysfs_devices.cpp
-  src/trik/parsers.cpp
   src/trik/trik.cpp)
-target_sources(sinew_hal PRIVATE
-  ${bus_sources} ${trik_sources} src/safety/guardian.cpp src/safety/guardian_image.S)
-target_link_libraries(sinew_hal PRIVATE ${SinewEvdev_LINK_LIBRARIES} ${SinewI2c_LIBRARY})
-target_include_directories(sinew_hal SYSTEM PRIVATE ${SinewEvdev_INCLUDE_DIRS})
+target_include_directories(sinew_hal_board SYSTEM PRIVATE ${SinewEvdev_INCLUDE_DIRS})
+set(SinewBoard_LIBRARIES ${SinewEvdev_LINK_LIBRARIES} ${SinewI2c_LIBRARY})
+target_link_libraries(sinew_hal_board PUBLIC ${SinewBoard_LIBRARIES})
+target_link_libraries(sinew_hal PRIVATE ${SinewBoard_LIBRARIES})

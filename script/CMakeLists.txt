@@ -17,7 +17,7 @@ sinew_library(script
 target_link_libraries(sinew_script PUBLIC sinew::hal)
 sinew_compile_by_folder(sinew_script)
 
-if(NOT QuickJS_FOUND)
+if(NOT QuickJS_FOUND OR NOT SINEW_BOARD OR NOT SINEW_SIMULATOR)
   return()
 endif()
 
@@ -72,5 +72,5 @@ sinew_library(js
 target_link_libraries(sinew_js PUBLIC sinew::script PRIVATE QuickJS::QuickJS rt)
 include(js/engine_imports.cmake)
 sinew_compile_by_folder(sinew_js)
-include(src/serve/CMakeLists.txt)
+include(server/CMakeLists.txt)
 add_subdirectory(cli)

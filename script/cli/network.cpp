@@ -6,8 +6,8 @@
 #include <sinew/signals.hpp>
 #include <sinew/sleep.hpp>
 
+#include <sinew/hal/net/background_task.hpp>
 #include "cli/terminal_keys.hpp"
-#include "serve/background.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -41,7 +41,7 @@ class Echo {
   }
 
   Channel<bool> printed_{1};
-  serve::Background flusher_;
+  hal::net::BackgroundTask flusher_;
 };
 
 serve::ServerOptions server_options(const ServeCommand& command, const Stage& stage, Echo& echo) {

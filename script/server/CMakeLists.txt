@@ -1,17 +1,8 @@
+# sinew::serve: TRIK Studio's control and telemetry protocols, and the client for `sinew send`. The
+# script layer includes this file, so its public headers are in script/include/sinew/serve.
 set(sources
-  access.cpp
-  audience.cpp
-  control.cpp
-  dial.cpp
-  frames.cpp
-  gamepad.cpp
-  link.cpp
-  log.cpp
-  mail.cpp
-  mail_memory.cpp
-  mail_protocol.cpp
-  port.cpp
-  roll.cpp
+  control_service.cpp
+  output_broadcaster.cpp
   script_folder.cpp
   send.cpp
   server.cpp

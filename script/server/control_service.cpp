@@ -1,10 +1,10 @@
-#include "serve/control.hpp"
+#include "server/control_service.hpp"
 
 #include <set>
 #include <sinew/hal/robot.hpp>
 
+#include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/text.hpp>
-#include "serve/limits.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -16,15 +16,15 @@ constexpr const char* kCommandName = "command";
 /// More files than any program has.
 constexpr std::size_t kMostFailedUploads = 256;
 
-script::RunnerOptions runner_options(const ServerOptions& options, Audience& audience) {
+script::RunnerOptions runner_options(const ServerOptions& options, OutputBroadcaster& broadcaster) {
   script::RunnerOptions runner = options.runner;
   runner.program.sandbox.script_folder = options.scripts_folder;
-  runner.observers.insert(runner.observers.begin(), audience.observer());
+  runner.observers.insert(runner.observers.begin(), broadcaster.observer());
   return runner;
 }
 
 /// TRIK's sign that a file has arrived, which is stored whether or not it can be heard.
-void beep(hal::Robot& robot, Log& log) try {
+void beep(hal::Robot& robot, hal::net::AsyncLog& log) try {
   if (auto* const speaker = robot.find<hal::Speaker>()) speaker->play_tone(2500, 150ms);
 } catch (const hal::DeviceError& error) {
   log(error.what());
@@ -37,7 +37,7 @@ bool is_studio_clean_up(std::string_view code) {
     return hal::take_prefix(code, "script.system(\"killall " + name + "\");");
   };
   while (take_kill("aplay") || take_kill("vlc") || take_kill("python") || take_kill("mono")) {
-    code.remove_prefix(std::min(code.find_first_not_of(" \r\n"), code.size()));
+    code = hal::trim_start(code, " \r\n");
     if (code.empty()) return true;
   }
   return false;
@@ -45,18 +45,18 @@ bool is_studio_clean_up(std::string_view code) {
 
 }  // namespace
 
-struct Control::Client {
-  Client(Control& owner, Socket socket)
+struct ControlService::Client {
+  Client(ControlService& owner, Socket socket)
       : control(owner),
-        link(owner.site_.link(std::move(socket), kControlFrameLimit)),
-        seat(owner.audience_, link) {}
+        connection(owner.context_.connection(std::move(socket), hal::net::kControlFrameLimit)),
+        subscription(owner.broadcaster_, connection) {}
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() { control.end_direct_program_of(*this); }
 
-  Control& control;
-  Link link;
-  Audience::Seat seat;
+  ControlService& control;
+  hal::net::FramedConnection connection;
+  OutputBroadcaster::Subscription subscription;
   /// Studio sends `run` without waiting to hear of the upload, and must not get the old program.
   std::set<std::string, std::less<>> failed_uploads;
   std::optional<script::Run> last_run;
@@ -64,48 +64,49 @@ struct Control::Client {
   std::uint64_t direct_program = 0;
 };
 
-Control::Control(Site& site, hal::Robot& robot, const ServerOptions& options)
-    : site_(site),
+ControlService::ControlService(hal::net::NetworkContext& context, hal::Robot& robot,
+                               const ServerOptions& options)
+    : context_(context),
       robot_(robot),
       folder_(options.scripts_folder, options.javascript.encoding),
       config_version_(options.config_version),
       javascript_(options.javascript),
       allows_shell_(options.runner.program.sandbox.allow_shell),
-      audience_(site.log),
-      runner_(site.scheduler, robot, runner_options(options, audience_)) {}
+      broadcaster_(context.log),
+      runner_(context.scheduler, robot, runner_options(options, broadcaster_)) {}
 
-void Control::autorun() try {
+void ControlService::autorun() try {
   const std::string name = "autorun.js";
   if (std::optional<js::Source> source = folder_.load(name, javascript_.source_limit)) {
     runner_.run(js::main_thread(std::move(*source), javascript_), name);
   }
 } catch (const std::runtime_error& error) {
-  site_.log(error.what());
+  context_.log(error.what());
 }
 
-void Control::talk(Socket socket) {
+void ControlService::serve_client(Socket socket) {
   Client client(*this, std::move(socket));
-  while (const std::optional<std::string_view> command = client.link.receive()) {
+  while (const std::optional<std::string_view> command = client.connection.receive()) {
     try {
-      obey(client, *command);
-    } catch (const ProtocolError&) {
+      execute(client, *command);
+    } catch (const hal::net::ProtocolError&) {
       throw;
     } catch (const std::exception& error) {
-      client.seat.refuse(error.what());
+      client.subscription.refuse(error.what());
     }
   }
   end_direct_program_of(client);  // at once, as the rest may wait for a peer that does not read
-  client.link.finish();
+  client.connection.finish();
 }
 
 // An unknown command is ignored, as TRIK's runtime does, and clients rely on.
-void Control::obey(Client& client, std::string_view command) {
+void ControlService::execute(Client& client, std::string_view command) {
   if (command == "stop") {
     stop();
   } else if (command == "configVersion") {
-    client.link.send("configVersion: ", config_version_);
+    client.connection.send("configVersion: ", config_version_);
   } else if (command == "follow") {
-    client.seat.become_follower();
+    client.subscription.become_follower();
   } else if (hal::take_prefix(command, "file:")) {
     upload(client, command);
   } else if (hal::take_prefix(command, "run:")) {
@@ -121,23 +122,24 @@ void Control::obey(Client& client, std::string_view command) {
   }
 }
 
-void Control::upload(Client& client, std::string_view name_and_contents) {
+void ControlService::upload(Client& client, std::string_view name_and_contents) {
   const std::size_t colon = name_and_contents.find(':');
-  if (colon == std::string_view::npos) throw ProtocolError("it sent a file without a name");
+  if (colon == std::string_view::npos)
+    throw hal::net::ProtocolError("it sent a file without a name");
   const std::string_view name = name_and_contents.substr(0, colon);
   try {
     folder_.store(name, name_and_contents.substr(colon + 1));
   } catch (const std::exception&) {
-    client.failed_uploads.emplace(name.substr(0, kNameLimit));
+    client.failed_uploads.emplace(name.substr(0, hal::net::kNameLimit));
     if (client.failed_uploads.size() > kMostFailedUploads)
-      throw ProtocolError("too many of its uploads failed");
+      throw hal::net::ProtocolError("too many of its uploads failed");
     throw;
   }
   client.failed_uploads.erase(std::string(name));
-  beep(robot_, site_.log);
+  beep(robot_, context_.log);
 }
 
-void Control::run_file(Client& client, std::string_view name) {
+void ControlService::run_file(Client& client, std::string_view name) {
   check_script_name(name);
   const std::string file(name);
   if (client.failed_uploads.contains(name)) {
@@ -149,20 +151,21 @@ void Control::run_file(Client& client, std::string_view name) {
   start(client, [&] { return runner_.run(body, file); });
 }
 
-script::Body Control::direct_command(std::string_view code) {
+script::Body ControlService::direct_command(std::string_view code) {
   const std::size_t size = code.size();
-  const auto give_back = [this, size](void* /*nothing*/) { waiting_code_ -= size; };
+  const auto release_charge = [this, size](void* /*nothing*/) { waiting_code_ -= size; };
   const std::size_t total = waiting_code_ += size;
-  const std::shared_ptr<void> charge(nullptr, give_back);
-  if (total > kControlFrameLimit) throw std::length_error("too much direct code is waiting to run");
+  const std::shared_ptr<void> charge(nullptr, release_charge);
+  if (total > hal::net::kControlFrameLimit)
+    throw std::length_error("too much direct code is waiting to run");
   return [charge, body = js::direct_command({kCommandName, code}, javascript_)](
              script::Thread& thread) { body(thread); };
 }
 
 // Waiting for the program that has been replaced keeps a flood of them from piling up.
-void Control::start(Client& client, const std::function<script::Run()>& begin) {
+void ControlService::start(Client& client, const std::function<script::Run()>& begin) {
   std::unique_lock lock(mutex_);
-  const script::Run run = client.seat.begin(begin);
+  const script::Run run = client.subscription.begin(begin);
   if (run.script().mode == script::Mode::direct) {
     client.direct_program = direct_program_;
   } else {
@@ -173,7 +176,7 @@ void Control::start(Client& client, const std::function<script::Run()>& begin) {
   if (replaced && &replaced->script() != &run.script()) replaced->wait();
 }
 
-void Control::stop() {
+void ControlService::stop() {
   {
     const std::lock_guard lock(mutex_);
     ++direct_program_;
@@ -182,7 +185,7 @@ void Control::stop() {
 }
 
 // A direct program never ends by itself, so the motors that it has started would run for ever.
-void Control::end_direct_program_of(const Client& client) {
+void ControlService::end_direct_program_of(const Client& client) {
   const std::lock_guard lock(mutex_);
   if (client.direct_program != direct_program_) return;
   ++direct_program_;

@@ -3,30 +3,31 @@
 
 #include <sinew/serve/server.hpp>
 
-#include "serve/audience.hpp"
-#include "serve/port.hpp"
-#include "serve/script_folder.hpp"
+#include <sinew/hal/net/tcp_server.hpp>
+#include "server/output_broadcaster.hpp"
+#include "server/script_folder.hpp"
 
 namespace sinew::serve {
 
-/// Owns the runner. Any number of clients' tasks may be in talk() at once.
-class Control {
+/// Owns the runner. Any number of clients' tasks may be in serve_client() at once.
+class ControlService {
  public:
-  Control(Site& site, hal::Robot& robot, const ServerOptions& options);
+  ControlService(hal::net::NetworkContext& context, hal::Robot& robot,
+                 const ServerOptions& options);
 
   /// Starts autorun.js, if there is one.
   void autorun();
   /// Obeys one client until it leaves, and then ends the direct program if it has had a part in it.
-  void talk(Socket socket);
+  void serve_client(Socket socket);
 
   /// Turns the motors off at once.
   void request_stop() { runner_.request_stop(); }
-  [[nodiscard]] Audience& audience() noexcept { return audience_; }
+  [[nodiscard]] OutputBroadcaster& broadcaster() noexcept { return broadcaster_; }
 
  private:
   struct Client;
 
-  void obey(Client& client, std::string_view command);
+  void execute(Client& client, std::string_view command);
   void upload(Client& client, std::string_view name_and_contents);
   void run_file(Client& client, std::string_view name);
   script::Body direct_command(std::string_view code);
@@ -34,7 +35,7 @@ class Control {
   void stop();
   void end_direct_program_of(const Client& client);
 
-  Site& site_;
+  hal::net::NetworkContext& context_;
   hal::Robot& robot_;
   const ScriptFolder folder_;
   const std::string config_version_;
@@ -45,7 +46,7 @@ class Control {
   std::mutex mutex_;
   /// Numbers the present or next direct program. Every stop and every other program adds one.
   std::uint64_t direct_program_ = 1;
-  Audience audience_;
+  OutputBroadcaster broadcaster_;
   script::Runner runner_;
 };
 

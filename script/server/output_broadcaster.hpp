@@ -8,29 +8,29 @@
 #include <list>
 #include <sinew/script/runner.hpp>
 
-#include "serve/link.hpp"
-#include "serve/log.hpp"
+#include <sinew/hal/net/async_log.hpp>
+#include <sinew/hal/net/framed_connection.hpp>
 
 namespace sinew::serve {
 
-class Audience {
+class OutputBroadcaster {
   struct Client {
-    Link* link;
+    hal::net::FramedConnection* connection;
     bool follows = false;
     std::uint64_t program = 0;  // the number of the one that it follows
     std::uint64_t dropped = 0;  // bytes, since it was last told of any
   };
 
  public:
-  explicit Audience(Log& log) noexcept : log_(log) {}
+  explicit OutputBroadcaster(hal::net::AsyncLog& log) noexcept : log_(log) {}
 
   /// Holds a client's place.
-  class Seat {
+  class Subscription {
    public:
-    Seat(Audience& audience, Link& link);
-    Seat(const Seat&) = delete;
-    Seat& operator=(const Seat&) = delete;
-    ~Seat();
+    Subscription(OutputBroadcaster& broadcaster, hal::net::FramedConnection& connection);
+    Subscription(const Subscription&) = delete;
+    Subscription& operator=(const Subscription&) = delete;
+    ~Subscription();
 
     void become_follower();
     /// Calls `start`, which must not wait, so that a follower misses nothing of the program.
@@ -39,27 +39,27 @@ class Audience {
     void refuse(std::string_view why);
 
    private:
-    Audience& audience_;
+    OutputBroadcaster& broadcaster_;
     std::list<Client>::iterator client_;
   };
 
   /// The audience must outlive the runner.
   [[nodiscard]] script::Observer observer();
   /// For Studio alone.
-  void tell_mail(const std::string& text);
+  void broadcast_mail(const std::string& text);
   /// For everyone.
-  void tell_remark(std::string_view line);
+  void broadcast_notice(std::string_view line);
 
  private:
-  void tell_output(const script::Script& script, std::string_view text);
-  void tell_end(const script::Script& script, const script::Outcome& outcome);
-  template <class Tell>
-  void to_those_who_hear(const script::Script& script, Tell tell);
+  void broadcast_output(const script::Script& script, std::string_view text);
+  void broadcast_end(const script::Script& script, const script::Outcome& outcome);
+  template <class Send>
+  void for_each_recipient(const script::Script& script, Send send);
   /// Drops the frame if the client is far behind.
-  static void offer(Client& client, std::string_view head, std::string_view body);
-  static void own_up(Client& client);
+  static void send_or_drop(Client& client, std::string_view head, std::string_view body);
+  static void report_dropped(Client& client);
 
-  Log& log_;
+  hal::net::AsyncLog& log_;
   std::mutex mutex_;
   std::list<Client> clients_;
 };

@@ -1,22 +1,22 @@
-#include "serve/script_folder.hpp"
+#include "server/script_folder.hpp"
 
 #include <algorithm>
 #include <filesystem>
 #include <sinew/blocking.hpp>
 #include <sinew/file.hpp>
 
+#include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/text.hpp>
-#include "serve/limits.hpp"
 
 namespace sinew::serve {
 
 // A colon would end the name in an upload's frame.
 void check_script_name(std::string_view name) {
-  if (name.empty() || name.size() > kNameLimit || name.starts_with('.') ||
+  if (name.empty() || name.size() > hal::net::kNameLimit || name.starts_with('.') ||
       name.find_first_of("/\\:") != std::string_view::npos ||
       std::ranges::any_of(name, hal::is_control_character)) {
-    throw hal::InputError('"' + std::string(hal::utf8_prefix(name, kNameLimit)) +
-                          "\": a script's name has 1 to " + std::to_string(kNameLimit) +
+    throw hal::InputError('"' + std::string(hal::utf8_prefix(name, hal::net::kNameLimit)) +
+                          "\": a script's name has 1 to " + std::to_string(hal::net::kNameLimit) +
                           " bytes, does not begin with a dot, and has no slash, backslash, colon "
                           "or control character");
   }

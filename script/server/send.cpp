@@ -2,10 +2,10 @@
 #include <sinew/serve/send.hpp>
 #include <sinew/socket.hpp>
 
+#include <sinew/hal/net/framed_connection.hpp>
+#include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/text.hpp>
-#include "serve/limits.hpp"
-#include "serve/link.hpp"
-#include "serve/script_folder.hpp"
+#include "server/script_folder.hpp"
 
 namespace sinew::serve {
 namespace {
@@ -13,13 +13,12 @@ namespace {
 using namespace std::chrono_literals;
 
 /// For a connection, a silence, and the confirmation of a stop. It is what the robot gives us.
-constexpr Duration kPatience = 5s;
+constexpr Duration kTimeout = 5s;
 /// Output is passed on when nothing more has arrived, or there is this much.
 constexpr std::size_t kBatch = 64 << 10;
 
 Socket connect(const SendOptions& options) {
-  auto socket =
-      with_timeout(kPatience, [&] { return Socket::connect(options.host, options.port); });
+  auto socket = with_timeout(kTimeout, [&] { return Socket::connect(options.host, options.port); });
   if (!socket) throw std::runtime_error("no answer from " + options.host);
   return std::move(*socket);
 }
@@ -28,49 +27,50 @@ Socket connect(const SendOptions& options) {
 /// TRIK's own runtime ignores "follow", and what any robot says before it answers is old news.
 class Follower {
  public:
-  Follower(Link& link, const SendOptions& options) noexcept : link_(link), options_(options) {}
+  Follower(hal::net::FramedConnection& connection, const SendOptions& options) noexcept
+      : connection_(connection), options_(options) {}
 
   /// Nothing if the connection ends first.
   std::optional<bool> listen() {
     std::optional<bool> success;
     try {
       while (!success) {
-        const std::optional<std::string_view> frame = link_.receive();
+        const std::optional<std::string_view> frame = connection_.receive();
         if (!frame) break;
-        success = hear(*frame);
-        if (link_.is_drained() || output_.size() >= kBatch) pass_output_on();
+        success = handle_frame(*frame);
+        if (connection_.is_drained() || output_.size() >= kBatch) flush_output();
       }
-    } catch (const ProtocolError& error) {
-      pass_output_on();
+    } catch (const hal::net::ProtocolError& error) {
+      flush_output();
       throw std::runtime_error("gave up on " + options_.host + ": " + error.what());
     }
-    pass_output_on();
+    flush_output();
     return success;
   }
 
  private:
-  std::optional<bool> hear(std::string_view frame) {
+  std::optional<bool> handle_frame(std::string_view frame) {
     if (frame == "following") {
       followed_ = answered_ = true;
     } else if (frame.starts_with("version: ")) {
       if (!options_.run) return true;
       if (!std::exchange(answered_, true)) {
-        remark("this robot does not say when a program ends; Ctrl-C stops it");
+        log_line("this robot does not say when a program ends; Ctrl-C stops it");
       }
     } else if (!answered_) {
       return std::nullopt;
     } else if (hal::take_prefix(frame, "print: ")) {
       output_ += frame;
     } else if (hal::take_prefix(frame, "info: ")) {
-      remark(frame);
+      log_line(frame);
     } else if (hal::take_prefix(frame, "dropped: ")) {
-      remark(frame);
+      log_line(frame);
       complete_ = false;
     } else if (hal::take_prefix(frame, "error: ")) {
-      remark(frame);
+      log_line(frame);
       if (!followed_) return false;
     } else if (hal::take_prefix(frame, "ended: ")) {
-      if (frame == "stopped") remark("the program was stopped");
+      if (frame == "stopped") log_line("the program was stopped");
       return complete_ && (frame == "finished" || frame == "stopped");
     }
     return std::nullopt;
@@ -78,17 +78,17 @@ class Follower {
 
   // The keep-alives go on while these two wait.
 
-  void pass_output_on() {
+  void flush_output() {
     if (!output_.empty() && options_.output) blocking([this] { options_.output(output_); });
     output_.clear();
   }
 
-  void remark(std::string_view line) {
-    pass_output_on();
+  void log_line(std::string_view line) {
+    flush_output();
     if (options_.log) blocking([&] { options_.log(line); });
   }
 
-  Link& link_;
+  hal::net::FramedConnection& connection_;
   const SendOptions& options_;
   std::string output_;
   bool answered_ = false;
@@ -99,38 +99,39 @@ class Follower {
 }  // namespace
 
 bool send(const SendOptions& options) {
-  std::string contents = hal::read_input_file(options.file, kFileLimit >> 20);
+  std::string contents = hal::read_input_file(options.file, hal::net::kFileLimit >> 20);
   if (is_javascript(options.file))
     contents = js::Source(options.file, contents, options.encoding).text();
   const std::string name = options.file.substr(options.file.rfind('/') + 1);
   check_script_name(name);
 
   Scheduler scheduler({.processors = 1});
-  LinkBudgets budgets;
-  Link link(scheduler, budgets, connect(options), kControlFrameLimit, kPatience);
-  link.send("follow");
-  link.send("file:" + name + ':', contents);
-  link.send("version");
-  if (options.run) link.send("run:", name);
+  hal::net::ConnectionBudgets budgets;
+  hal::net::FramedConnection connection(scheduler, budgets, connect(options),
+                                        hal::net::kControlFrameLimit, kTimeout);
+  connection.send("follow");
+  connection.send("file:" + name + ':', contents);
+  connection.send("version");
+  if (options.run) connection.send("run:", name);
 
   std::optional<bool> success;
   std::exception_ptr error;
-  const Background follower(scheduler, {.name = "follower"}, [&] {
+  const hal::net::BackgroundTask follower(scheduler, {.name = "follower"}, [&] {
     try {
-      success = Follower(link, options).listen();
+      success = Follower(connection, options).listen();
     } catch (const std::exception&) {
       error = std::current_exception();
     }
   });
   try {
-    follower.await_end();
+    follower.join();
   } catch (const Cancelled&) {
     if (!options.run) throw;
     // The robot closes its end only after it has obeyed.
-    link.send("stop");
-    link.end_output();
+    connection.send("stop");
+    connection.end_output();
     const Shield shield;
-    const bool confirmed = with_timeout(kPatience, [&] { follower.await_end(); }) && !error;
+    const bool confirmed = with_timeout(kTimeout, [&] { follower.join(); }) && !error;
     if (!confirmed && options.log) options.log("the robot did not confirm the stop");
     throw;
   }

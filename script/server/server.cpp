@@ -1,24 +1,26 @@
-#include <sinew/script/mail_network.hpp>
+#include <sinew/hal/mail_network.hpp>
 #include <sinew/serve/server.hpp>
 
-#include "serve/control.hpp"
-#include "serve/gamepad.hpp"
-#include "serve/limits.hpp"
-#include "serve/telemetry.hpp"
+#include <sinew/hal/net/gamepad_server.hpp>
+#include <sinew/hal/net/limits.hpp>
+#include "server/control_service.hpp"
+#include "server/telemetry.hpp"
 
 namespace sinew::serve {
 namespace {
 
 /// By default that gives a device half a second. Every working one answers sooner, and Studio's
 /// graphs should not stall on one that does not.
-constexpr int kReadsInASilence = 10;
+constexpr int kDeviceTimeoutDivisor = 10;
 
 /// Every port is taken before a program starts, so that a server that fails has moved nothing.
 struct Listeners {
-  Listeners(const Site& site, const hal::Robot& robot, const ServerOptions& options)
-      : control(site.listen(options.control_port)), telemetry(site.listen(options.telemetry_port)) {
+  Listeners(const hal::net::NetworkContext& context, const hal::Robot& robot,
+            const ServerOptions& options)
+      : control(context.listen(options.control_port)),
+        telemetry(context.listen(options.telemetry_port)) {
     if (options.gamepad_port && robot.find<hal::Gamepad>() != nullptr) {
-      gamepad = site.listen(*options.gamepad_port);
+      gamepad = context.listen(*options.gamepad_port);
     }
   }
 
@@ -33,10 +35,10 @@ struct Listeners {
 struct Server::Parts {
   Parts(Scheduler& scheduler, hal::Robot& served, const NetworkOptions& network,
         const ServerOptions& options)
-      : robot(served), site(scheduler, network), control(site, robot, options) {
-    Listeners listeners(site, robot, options);
-    if (!is_loopback(site.address) && site.access.admits_everyone()) {
-      site.log("warning: anyone who can reach this machine can run code on it; see --allow");
+      : robot(served), context(scheduler, network), control(context, robot, options) {
+    Listeners listeners(context, robot, options);
+    if (!hal::net::is_loopback(context.address) && context.allow_list.allows_everyone()) {
+      context.log("warning: anyone who can reach this machine can run code on it; see --allow");
     }
     relay_mail();
     control.autorun();
@@ -45,61 +47,61 @@ struct Server::Parts {
     // Level with the runner and above the program, so that no busy thread delays a stop.
     const int urgent = std::min(usual + 2, kMaxPriority);
     control_port = open(std::move(listeners.control), "control", urgent,
-                        [this](Socket socket) { control.talk(std::move(socket)); });
+                        [this](Socket socket) { control.serve_client(std::move(socket)); });
     telemetry_port = open(std::move(listeners.telemetry), "telemetry", usual,
                           [this](Socket socket) { report_telemetry(std::move(socket)); });
     if (!listeners.gamepad) return;
-    GamepadInput& input = gamepad.emplace(robot.gamepad());
-    gamepad_port = open(std::move(*listeners.gamepad), "gamepad", usual,
-                        [this, &input](const Socket& socket) { input.talk(socket, site.silence); });
+    gamepad.emplace(context, std::move(*listeners.gamepad), robot.gamepad(), usual);
   }
 
-  std::unique_ptr<Port> open(Listener listener, const char* name, int priority,
-                             std::function<void(Socket)> talk) {
-    return std::make_unique<Port>(site, std::move(listener),
-                                  Port::Service{name, kMostClients, priority, std::move(talk)});
+  std::unique_ptr<hal::net::TcpServer> open(Listener listener, const char* name, int priority,
+                                            std::function<void(Socket)> serve_client) {
+    return std::make_unique<hal::net::TcpServer>(
+        context, std::move(listener),
+        hal::net::TcpServer::Service{name, hal::net::kMostClients, priority,
+                                     std::move(serve_client)});
   }
 
   void report_telemetry(Socket socket) {
-    Link link = site.link(std::move(socket), kLineLimit);
-    const Duration patience = site.silence / kReadsInASilence;
-    while (const auto request = link.receive()) {
-      link.send(answer_telemetry(robot, *request, patience));
+    hal::net::FramedConnection connection =
+        context.connection(std::move(socket), hal::net::kLineLimit);
+    const Duration timeout = context.silence / kDeviceTimeoutDivisor;
+    while (const auto request = connection.receive()) {
+      connection.send(answer_telemetry(robot, *request, timeout));
     }
-    link.finish();
+    connection.finish();
   }
 
   /// Studio shows the mail that arrives, and what the network has to say.
   void relay_mail() {
     if (auto* const mailbox = robot.find<hal::Mailbox>()) {
       relay(mail_relay, mailbox->arrivals(), [this](const hal::Mail& mail) {
-        control.audience().tell_mail("sender: " + std::to_string(mail.hull) +
-                                     " contents: " + mail.text);
+        control.broadcaster().broadcast_mail("sender: " + std::to_string(mail.hull) +
+                                             " contents: " + mail.text);
       });
     }
-    if (auto* const network = robot.find<script::MailNetwork>()) {
+    if (auto* const network = robot.find<hal::MailNetwork>()) {
       relay(notice_relay, network->notices(),
-            [this](const std::string& line) { control.audience().tell_remark(line); });
+            [this](const std::string& line) { control.broadcaster().broadcast_notice(line); });
     }
   }
 
-  template <class Event, class Tell>
-  void relay(std::optional<Background>& task, hal::Feed<Event>& feed, Tell tell) {
-    task.emplace(site.scheduler, TaskOptions{.name = "mail relay"},
-                 [tell, events = feed.subscribe(hal::Interest::passive)]() mutable {
-                   while (true) tell(events.receive());
+  template <class Event, class Send>
+  void relay(std::optional<hal::net::BackgroundTask>& task, hal::Feed<Event>& feed, Send send) {
+    task.emplace(context.scheduler, TaskOptions{.name = "mail relay"},
+                 [send, events = feed.subscribe(hal::Interest::passive)]() mutable {
+                   while (true) send(events.receive());
                  });
   }
 
   hal::Robot& robot;
-  Site site;
-  Control control;
-  std::optional<GamepadInput> gamepad;
-  std::optional<Background> mail_relay;
-  std::optional<Background> notice_relay;
-  std::unique_ptr<Port> control_port;
-  std::unique_ptr<Port> telemetry_port;
-  std::unique_ptr<Port> gamepad_port;
+  hal::net::NetworkContext context;
+  ControlService control;
+  std::optional<hal::net::BackgroundTask> mail_relay;
+  std::optional<hal::net::BackgroundTask> notice_relay;
+  std::unique_ptr<hal::net::TcpServer> control_port;
+  std::unique_ptr<hal::net::TcpServer> telemetry_port;
+  std::optional<hal::net::GamepadServer> gamepad;
 };
 
 Server::Server(Scheduler& scheduler, hal::Robot& robot, const NetworkOptions& network,
@@ -113,8 +115,8 @@ const Address& Server::control_address() const { return parts_->control_port->ad
 const Address& Server::telemetry_address() const { return parts_->telemetry_port->address(); }
 
 std::optional<Address> Server::gamepad_address() const {
-  if (!parts_->gamepad_port) return std::nullopt;
-  return parts_->gamepad_port->address();
+  if (!parts_->gamepad) return std::nullopt;
+  return parts_->gamepad->address();
 }
 
 }  // namespace sinew::serve

@@ -1,4 +1,4 @@
-#include "serve/telemetry.hpp"
+#include "server/telemetry.hpp"
 
 #include <array>
 #include <sinew/cancel.hpp>
@@ -40,8 +40,8 @@ std::string tuple(std::initializer_list<int> values) {
   return text + ')';
 }
 
-Value attempt(Duration patience, const std::function<Value()>& read) try {
-  return with_timeout(patience, read).value_or(Value());
+Value attempt(Duration timeout, const std::function<Value()>& read) try {
+  return with_timeout(timeout, read).value_or(Value());
 } catch (const hal::DeviceError&) {
   return std::nullopt;
 }
@@ -69,7 +69,7 @@ Value read_gamepad(hal::Gamepad& gamepad, std::string_view name) {
 
 /// Nothing for a name that is no port's. Throws DeviceError.
 Value read(hal::Robot& robot, std::string_view name) {
-  if (auto* const gauge = robot.find<hal::Gauge>(name)) return number(gauge->read());
+  if (auto* const meter = robot.find<hal::ScalarMeter>(name)) return number(meter->read());
   if (const auto key = hal::parse_key(name)) return flag(robot.keys().is_pressed(*key));
   if (hal::take_prefix(name, "Gamepad")) return read_gamepad(robot.gamepad(), name);
   if (hal::take_prefix(name, "AccelerometerPort")) {
@@ -85,8 +85,8 @@ Value read(hal::Robot& robot, std::string_view name) {
   return std::nullopt;
 }
 
-std::vector<hal::Gauge*> sensors(const hal::Robot& robot, Wiring wiring) {
-  std::vector<hal::Gauge*> found;
+std::vector<hal::ScalarMeter*> sensors(const hal::Robot& robot, Wiring wiring) {
+  std::vector<hal::ScalarMeter*> found;
   for (hal::Sensor* const sensor : robot.all<hal::Sensor>()) {
     if (sensor->wiring() == wiring) found.push_back(sensor);
   }
@@ -94,38 +94,39 @@ std::vector<hal::Gauge*> sensors(const hal::Robot& robot, Wiring wiring) {
 }
 
 /// The analog sensors, the digital ones and the encoders.
-std::array<std::vector<hal::Gauge*>, 3> gauges(const hal::Robot& robot) {
+std::array<std::vector<hal::ScalarMeter*>, 3> meters(const hal::Robot& robot) {
   const std::vector<hal::Encoder*> encoders = robot.all<hal::Encoder>();
   return {sensors(robot, Wiring::analog), sensors(robot, Wiring::digital),
-          std::vector<hal::Gauge*>(encoders.begin(), encoders.end())};
+          std::vector<hal::ScalarMeter*>(encoders.begin(), encoders.end())};
 }
 
 std::string list_ports(const hal::Robot& robot) {
-  const auto list = [](const std::vector<hal::Gauge*>& group) {
+  const auto list = [](const std::vector<hal::ScalarMeter*>& group) {
     std::string text;
-    for (const hal::Gauge* const gauge : group) text += (text.empty() ? "" : ",") + gauge->port();
+    for (const hal::ScalarMeter* const meter : group)
+      text += (text.empty() ? "" : ",") + meter->port();
     return text;
   };
-  const auto [analog, digital, encoders] = gauges(robot);
+  const auto [analog, digital, encoders] = meters(robot);
   return "ports:analog:" + list(analog) + ";digital:" + list(digital) +
          ";special:;encoders:" + list(encoders);
 }
 
 // All at once, so that the answer takes as long as the slowest device and no longer.
-std::string read_all(hal::Robot& robot, Duration patience) {
+std::string read_all(hal::Robot& robot, Duration timeout) {
   Scope scope;
   std::vector<std::pair<std::string, Task<Value>>> items;
   const auto add = [&](const std::string& name, std::function<Value()> reader) {
-    items.emplace_back(name, scope.spawn(attempt, patience, std::move(reader)));
+    items.emplace_back(name, scope.spawn(attempt, timeout, std::move(reader)));
   };
   const auto add_named = [&](const char* name) {
     add(name, [&robot, name] { return read(robot, name); });
   };
-  for (const std::vector<hal::Gauge*>& group : gauges(robot)) {
-    for (hal::Gauge* const gauge : group) {
-      add(gauge->port(), [gauge] {
-        const int value = gauge->read();
-        return number(value) + ':' + number(gauge->latest_raw());
+  for (const std::vector<hal::ScalarMeter*>& group : meters(robot)) {
+    for (hal::ScalarMeter* const meter : group) {
+      add(meter->port(), [meter] {
+        const int value = meter->read();
+        return number(value) + ':' + number(meter->latest_raw());
       });
     }
   }
@@ -142,12 +143,12 @@ std::string read_all(hal::Robot& robot, Duration patience) {
 
 }  // namespace
 
-std::string answer_telemetry(hal::Robot& robot, std::string_view request, Duration patience) {
-  if (request == "data") return read_all(robot, patience);
+std::string answer_telemetry(hal::Robot& robot, std::string_view request, Duration timeout) {
+  if (request == "data") return read_all(robot, timeout);
   if (request == "ports") return list_ports(robot);
   if (!hal::take_prefix(request, "sensor:")) return {};
   hal::take_prefix(request, "button:");
-  const Value value = attempt(patience, [&] { return read(robot, request).value_or(""); });
+  const Value value = attempt(timeout, [&] { return read(robot, request).value_or(""); });
   // Studio would plot an empty value as 0, so a device that has failed gets no answer at all.
   return value ? "sensor:" + std::string(request) + ':' + *value : std::string();
 }

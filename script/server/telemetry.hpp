@@ -8,6 +8,6 @@ namespace sinew::serve {
 /// Waits so long for the devices. One that has failed or is slower gives no value, where TRIK's
 /// runtime gives its last.
 [[nodiscard]] std::string answer_telemetry(hal::Robot& robot, std::string_view request,
-                                           Duration patience);
+                                           Duration timeout);
 
 }  // namespace sinew::serve

@@ -1,12 +1,13 @@
 set(sources
-  device_test.cpp
-  display_test.cpp
-  input_test.cpp
-  meter_test.cpp
-  report_test.cpp
-  senses_test.cpp
-  simulator_test.cpp
-  world_test.cpp)
+  device/device_test.cpp
+  device/display_test.cpp
+  device/meter_test.cpp
+  sim/input_test.cpp
+  sim/readings_test.cpp
+  sim/report_test.cpp
+  sim/simulator_test.cpp
+  sim/world_test.cpp
+  text_test.cpp)
 find_package(nlohmann_json CONFIG REQUIRED)
 sinew_unity_test(hal_test SOURCES ${sources} LIBRARIES sinew::hal nlohmann_json::nlohmann_json)
 target_compile_definitions(hal_test_settings INTERFACE
@@ -21,3 +22,5 @@ if(SINEW_EXAMPLES)
 endif()
 
 add_subdirectory(board)
+add_subdirectory(net)
+add_subdirectory(parts)

@@ -22,5 +22,5 @@ if(TARGET sinew_js)
     js/text_test.cpp
     js/threads_test.cpp)
   add_subdirectory(cli)
-  add_subdirectory(serve)
+  add_subdirectory(server)
 endif()

@@ -41,7 +41,7 @@ std::string DeviceFile::read_text() const {
   const auto size = TEMP_FAILURE_RETRY(pread(descriptor_, bytes.data(), bytes.size(), 0));
   if (size < 0) fail("cannot read it", errno);
   const std::string_view text(bytes.data(), static_cast<std::size_t>(size));
-  return std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1));
+  return std::string(text.substr(0, text.find_last_not_of(kBlanks) + 1));
 }
 
 void DeviceFile::write_text(std::string_view text) const {
@@ -57,7 +57,7 @@ std::string read_attribute(const std::string& path) {
 
 std::int64_t read_number_attribute(const std::string& path) {
   const std::string text = read_attribute(path);
-  if (const auto number = parse_in_range<std::int64_t>(text, INT64_MIN, INT64_MAX)) return *number;
+  if (const auto number = parse_number<std::int64_t>(trim(text))) return *number;
   throw std::system_error(std::make_error_code(std::errc::bad_message),
                           path + ": " + in_quotes(text) + " is not a number");
 }

@@ -61,9 +61,8 @@ std::size_t round_up(std::size_t size, std::size_t unit) noexcept {
 
 std::optional<IioFormat> IioFormat::parse(std::string_view type) {
   IioFormat format;
-  format.big_endian = type.starts_with("be:");
-  if (!format.big_endian && !type.starts_with("le:")) return {};
-  type.remove_prefix(3);
+  format.big_endian = take_prefix(type, "be:");
+  if (!format.big_endian && !take_prefix(type, "le:")) return {};
   format.is_signed = type.starts_with('s');
   const std::size_t slash = type.find('/');
   const std::size_t arrows = type.find(">>");

@@ -5,7 +5,7 @@
 #include <sinew/hal/bus/device_file.hpp>
 #include <sinew/hal/bus/pwm.hpp>
 
-#include "bus/appearance.hpp"
+#include "bus/wait_for_file.hpp"
 
 namespace sinew::hal {
 

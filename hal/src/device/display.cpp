@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 #include <sinew/cancel.hpp>
+#include <sinew/hal/display.hpp>
 #include <sinew/task_listener.hpp>
 
 #include "graphics/screen.hpp"

@@ -29,7 +29,7 @@ bool MeterBase::Sampling::enlist() noexcept {
     const Duration poll = refused_one_ ? kPollPause : Duration::zero();
     const Duration pause = only_new_ ? meter_->period() : poll;
     const Duration requested = meter_->requested_.value_or(Duration::max());
-    const std::uint8_t urgency = waiter().priority.load(std::memory_order_relaxed);
+    const int urgency = sinew::priority();
     if (pause < requested || urgency > meter_->requested_priority_) {
       meter_->requested_ = std::min(pause, requested);
       meter_->requested_priority_ = std::max(urgency, meter_->requested_priority_);

@@ -85,10 +85,9 @@ void Canvas::draw_text(std::string_view text, double x, double y, double size) c
   cairo_font_extents_t font{};
   cairo_font_extents(*this, &font);
   for (double base = y + font.ascent; !text.empty(); base += font.height) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::string_view line = take_until(text, '\n');
     cairo_move_to(*this, x, base);
-    cairo_show_text(*this, valid_utf8(line.substr(0, line.find('\r'))).c_str());
+    cairo_show_text(*this, valid_utf8(take_until(line, '\r')).c_str());
   }
   cairo_new_path(*this);
 }

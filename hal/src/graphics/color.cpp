@@ -62,9 +62,9 @@ constexpr std::array<NamedColor, 147> kColors{{
 static_assert(std::ranges::is_sorted(kColors, {}, &NamedColor::name));
 
 std::optional<Color> parse_hex(std::string_view digits) {
-  std::uint32_t value = 0;
-  if (std::from_chars(digits.begin(), digits.end(), value, 16).ptr != digits.end())
-    return std::nullopt;
+  const auto number = parse_number<std::uint32_t>(digits, 16);
+  if (!number) return std::nullopt;
+  const std::uint32_t value = *number;
   if (digits.size() == 3) {
     return Color::from_rgb(((value & 0xF00) << 8 | (value & 0xF0) << 4 | (value & 0xF)) * 0x11);
   }

@@ -9,8 +9,6 @@
 namespace sinew::hal {
 namespace {
 
-constexpr int kWidth = Display::kWidth;
-constexpr int kHeight = Display::kHeight;
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 /// Cairo's coordinates overflow at 8 million, and its arcs grow slow well before that.
@@ -59,25 +57,26 @@ void draw_shapes(const Canvas& canvas, const std::vector<Shape>& shapes) {
 }  // namespace
 
 void Screen::flatten() {
-  Image flat = layer ? *layer : blank_image(kWidth, kHeight);
+  Image flat = layer ? *layer : blank_image(kScreenWidth, kScreenHeight);
   draw_shapes(Canvas(flat), shapes);
   layer = std::make_shared<const Image>(std::move(flat));
   shapes.clear();
 }
 
 Image Screen::render() const {
-  Image frame = blank_image(kWidth, kHeight);
+  Image frame = blank_image(kScreenWidth, kScreenHeight);
   const Canvas canvas(frame);
   canvas.fill_all(kWhite);
   canvas.fill_all(background);
   if (image && !image->pixels.empty()) {
-    const double scale = std::min(1.0 * kWidth / image->width, 1.0 * kHeight / image->height);
+    const double scale =
+        std::min(1.0 * kScreenWidth / image->width, 1.0 * kScreenHeight / image->height);
     const double width = std::round(image->width * scale);
     const double height = std::round(image->height * scale);
-    canvas.draw_image(*image, std::floor((kWidth - width) / 2), std::floor((kHeight - height) / 2),
-                      width, height);
+    canvas.draw_image(*image, std::floor((kScreenWidth - width) / 2),
+                      std::floor((kScreenHeight - height) / 2), width, height);
   }
-  if (layer) canvas.draw_image(*layer, 0, 0, kWidth, kHeight);
+  if (layer) canvas.draw_image(*layer, 0, 0, kScreenWidth, kScreenHeight);
   draw_shapes(canvas, shapes);
   for (const Label& label : labels) {
     canvas.set_color(label.color);
@@ -87,9 +86,9 @@ Image Screen::render() const {
 }
 
 Image draw_face(bool happy) {
-  Image face = blank_image(kWidth, kHeight);
+  Image face = blank_image(kScreenWidth, kScreenHeight);
   const Canvas canvas(face);
-  cairo_translate(canvas, kWidth / 2.0, kHeight / 2.0);
+  cairo_translate(canvas, kScreenWidth / 2.0, kScreenHeight / 2.0);
   canvas.set_color({255, 204, 51});
   canvas.add_ellipse(0, 0, 100, 100);
   cairo_fill(canvas);

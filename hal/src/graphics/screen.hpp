@@ -2,7 +2,8 @@
 #pragma once
 
 #include <array>
-#include <sinew/hal/display.hpp>
+#include <memory>
+#include <sinew/hal/image.hpp>
 
 namespace sinew::hal {
 

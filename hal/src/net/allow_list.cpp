@@ -1,4 +1,4 @@
-#include "serve/access.hpp"
+#include <sinew/hal/net/allow_list.hpp>
 
 #include <netinet/in.h>
 
@@ -7,7 +7,7 @@
 
 #include <sinew/hal/text.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 /// The host's part of an address, most significant first.
@@ -43,13 +43,13 @@ bool is_wildcard(const Address& address) {
   return std::ranges::all_of(octets(address), [](std::byte octet) { return octet == std::byte{}; });
 }
 
-Access::Access(const std::vector<std::string>& ranges) {
+AllowList::AllowList(const std::vector<std::string>& ranges) {
   for (const std::string& text : ranges) {
     const std::size_t slash = text.find('/');
     const Address start = unmapped({text.substr(0, slash), 0});
     const auto width = static_cast<unsigned>(octets(start).size() * 8);
     const std::optional<unsigned> prefix =
-        slash == std::string::npos ? width : hal::parse_number<unsigned>(text.substr(slash + 1));
+        slash == std::string::npos ? width : parse_number<unsigned>(text.substr(slash + 1));
     if (!prefix || *prefix > width) {
       throw std::invalid_argument("the prefix of \"" + text + "\" is not a number from 0 to " +
                                   std::to_string(width));
@@ -58,11 +58,11 @@ Access::Access(const std::vector<std::string>& ranges) {
   }
 }
 
-bool Access::admits(const Address& address) const {
+bool AllowList::allows(const Address& address) const {
   const Address peer = unmapped(address);
   return ranges_.empty() || std::ranges::any_of(ranges_, [&](const Range& range) {
            return share_prefix(peer, range.start, range.prefix);
          });
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -1,11 +1,11 @@
-#include "serve/log.hpp"
+#include <sinew/hal/net/async_log.hpp>
 
 #include <algorithm>
 #include <sinew/blocking.hpp>
 
 #include <sinew/hal/text.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 using namespace std::chrono_literals;
@@ -17,31 +17,31 @@ constexpr std::size_t kLongestLine = 1024;
 
 }  // namespace
 
-Log::Log(Scheduler& scheduler, std::function<void(std::string_view)> sink)
-    : sink_(std::move(sink)), writer_(scheduler, {.name = "log"}, [this] { pass_on(); }) {}
+AsyncLog::AsyncLog(Scheduler& scheduler, std::function<void(std::string_view)> sink)
+    : sink_(std::move(sink)), writer_(scheduler, {.name = "log"}, [this] { write_lines(); }) {}
 
-Log::~Log() {
+AsyncLog::~AsyncLog() {
   lines_.close();
   const Shield shield;
-  writer_.await_end();
+  writer_.join();
 }
 
-void Log::operator()(std::string_view line) {
+void AsyncLog::operator()(std::string_view line) {
   if (!sink_) return;
-  std::string text(hal::utf8_prefix(line, kLongestLine));
-  std::ranges::replace_if(text, hal::is_control_character, ' ');
+  std::string text(utf8_prefix(line, kLongestLine));
+  std::ranges::replace_if(text, is_control_character, ' ');
   lines_.try_send(std::move(text));
 }
 
-void Log::pass_on() {
+void AsyncLog::write_lines() {
   std::string last;
-  TimePoint told;
+  TimePoint written;
   while (std::optional<std::string> line = lines_.recv()) {
-    if (*line == last && now() - told < kRepeatAfter) continue;
+    if (*line == last && now() - written < kRepeatAfter) continue;
     last = std::move(*line);
-    told = now();
+    written = now();
     blocking([&] { sink_(last); });
   }
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -1,10 +1,10 @@
-#include "serve/link.hpp"
+#include <sinew/hal/net/framed_connection.hpp>
 
 #include <algorithm>
 #include <sinew/sleep.hpp>
 #include <system_error>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 using namespace std::chrono_literals;
@@ -13,29 +13,30 @@ using namespace std::chrono_literals;
 /// of one read do not hold up other tasks.
 constexpr std::size_t kReadSize = 16 << 10;
 /// More than any of Studio's exchanges has.
-constexpr unsigned kFramesPerBout = 64;
+constexpr unsigned kFramesPerPause = 64;
 /// For the last replies to a peer that has finished, and may no longer read.
-constexpr Duration kLastWords = 1s;
+constexpr Duration kFlushTimeout = 1s;
 
 }  // namespace
 
-Link::Link(Scheduler& scheduler, LinkBudgets& budgets, Socket socket, std::size_t frame_limit,
-           Duration silence)
+FramedConnection::FramedConnection(Scheduler& scheduler, ConnectionBudgets& budgets, Socket socket,
+                                   std::size_t frame_limit, Duration idle_timeout)
     : socket_(std::move(socket)),
-      silence_(silence),
+      idle_timeout_(idle_timeout),
       parser_(frame_limit),
       input_(budgets.input),
       buffer_(kReadSize, '\0'),
       backlog_(budgets.backlog),
       writer_(scheduler, {.name = "link writer"}, [this] { write_all(); }) {}
 
-std::optional<std::string_view> Link::receive() {
+std::optional<std::string_view> FramedConnection::receive() {
   while (true) {
-    if (++steps_ % kFramesPerBout == 0 && priority() > kDefaultPriority) sleep_for(kProgramsTurn);
+    if (++steps_ % kFramesPerPause == 0 && priority() > kDefaultPriority)
+      sleep_for(kPauseForProgram);
     const std::optional<std::string_view> payload = parser_.take(unread_);
     input_.resize(parser_.held());
     if (!payload) {
-      if (input_.is_burden()) throw ProtocolError("too many long frames are arriving at once");
+      if (input_.is_over_share()) throw ProtocolError("too many long frames are arriving at once");
       if (!read_more()) return std::nullopt;
     } else if (*payload == "version") {
       send(kVersionReply);
@@ -45,9 +46,9 @@ std::optional<std::string_view> Link::receive() {
   }
 }
 
-bool Link::read_more() try {
+bool FramedConnection::read_more() try {
   if (unread_.data() == buffer_.data() + buffer_.size()) yield();  // more is waiting already
-  const auto count = with_timeout(silence_, [this] { return socket_.read(buffer_); });
+  const auto count = with_timeout(idle_timeout_, [this] { return socket_.read(buffer_); });
   if (!count) throw ProtocolError("it has fallen silent");
   unread_ = {buffer_.data(), *count};
   return *count > 0;
@@ -56,7 +57,7 @@ bool Link::read_more() try {
   return false;
 }
 
-void Link::send(std::string_view head, std::string_view body) {
+void FramedConnection::send(std::string_view head, std::string_view body) {
   {
     const std::lock_guard lock(mutex_);
     if (ended_) return;
@@ -72,16 +73,16 @@ void Link::send(std::string_view head, std::string_view body) {
   queued_.try_send(true);
 }
 
-bool Link::has_room() const {
+bool FramedConnection::has_room() const {
   const std::lock_guard lock(mutex_);
   return !is_behind(1);
 }
 
-bool Link::is_behind(std::size_t times) const noexcept {
-  return backlog_.size() >= times * kBacklogLimit || backlog_.is_burden(times);
+bool FramedConnection::is_behind(std::size_t times) const noexcept {
+  return backlog_.size() >= times * kBacklogLimit || backlog_.is_over_share(times);
 }
 
-void Link::end_output() {
+void FramedConnection::end_output() {
   {
     const std::lock_guard lock(mutex_);
     ended_ = true;
@@ -89,13 +90,13 @@ void Link::end_output() {
   queued_.try_send(true);
 }
 
-void Link::finish() {
+void FramedConnection::finish() {
   end_output();
-  with_timeout(kLastWords, [this] { writer_.await_end(); });
+  with_timeout(kFlushTimeout, [this] { writer_.join(); });
 }
 
 // After a failure the socket stays open: what the peer sent before it went is still to be read.
-void Link::write_all() try {
+void FramedConnection::write_all() try {
   for (bool last = false; !last;) {
     if (!with_timeout(kKeepAlive, [this] { queued_.recv(); })) send("keepalive");
     std::string batch;
@@ -114,4 +115,4 @@ void Link::write_all() try {
   ended_ = true;
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -1,9 +1,9 @@
-#include "serve/frames.hpp"
+#include <sinew/hal/net/frames.hpp>
 
 #include <cstdint>
 #include <utility>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 /// As many as TRIK's own lengths can have. It ends an endless run of zeros.
@@ -54,4 +54,4 @@ bool FrameParser::take_length(std::string_view& input) {
   return false;
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

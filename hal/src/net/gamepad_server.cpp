@@ -1,4 +1,4 @@
-#include "serve/gamepad.hpp"
+#include <sinew/hal/net/gamepad_server.hpp>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <sinew/buffered_reader.hpp>
 
-#include "serve/frames.hpp"
-#include "serve/limits.hpp"
+#include <sinew/hal/text.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
-using EventKind = hal::GamepadEvent::Kind;
+using EventKind = GamepadEvent::Kind;
 
 /// The system's longest.
 constexpr std::chrono::seconds kLongestIdle(32767);
@@ -31,61 +30,89 @@ void probe_while_idle(const Socket& socket, Duration silence) {
 }
 
 /// A line that is blank, or only has a bad number, is no reason to drop a robot's driver.
-bool is_of_the_protocol(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
+bool starts_with_command(std::string_view line) {
+  line = trim_start(line);
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
   return word.empty() || word == "pad" || word == "btn" || word == "wheel" || word == "keepalive";
 }
 
+/// A GamepadServer as a device, so that the robot owns it and ends it before its gamepad.
+struct GamepadNetwork final : Device {
+  GamepadNetwork(Scheduler& scheduler, Gamepad& gamepad, const NetworkOptions& options,
+                 std::uint16_t tcp_port)
+      : Device("gamepad network"),
+        context(scheduler, options),
+        server(context, context.listen(tcp_port), gamepad, kDefaultPriority) {}
+
+  NetworkContext context;
+  GamepadServer server;
+};
+
 }  // namespace
 
-class GamepadInput::Player {
+class GamepadServer::Client {
  public:
-  explicit Player(GamepadInput& input) noexcept : input_(input) {}
-  Player(const Player&) = delete;
-  Player& operator=(const Player&) = delete;
+  explicit Client(GamepadServer& server) noexcept : server_(server) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
 
-  ~Player() {
+  ~Client() {
     if (!counted_) return;
-    const std::lock_guard lock(input_.mutex_);
-    hal::Gamepad& gamepad = input_.gamepad_;
-    for (int id = 0; id < hal::Gamepad::kIds; ++id) {
+    const std::lock_guard lock(server_.mutex_);
+    Gamepad& gamepad = server_.gamepad_;
+    for (int id = 0; id < Gamepad::kIds; ++id) {
       if (holder(id) != this) continue;
       holder(id) = nullptr;
       if (gamepad.pad(id)) gamepad.report({.kind = EventKind::pad_up, .id = id});
     }
-    if (--input_.players_ > 0 || !gamepad.connected()) return;
+    if (--server_.clients_ > 0 || !gamepad.connected()) return;
     gamepad.report(
         {.kind = EventKind::keepalive, .x = 0});  // or its period would end the next player
     gamepad.report({.kind = EventKind::disconnected});
   }
 
-  void report(hal::GamepadEvent event) {
-    const std::lock_guard lock(input_.mutex_);
-    if (!std::exchange(counted_, true)) ++input_.players_;
+  void report(GamepadEvent event) {
+    const std::lock_guard lock(server_.mutex_);
+    if (!std::exchange(counted_, true)) ++server_.clients_;
     if (event.kind == EventKind::pad) holder(event.id) = this;
-    input_.gamepad_.report(std::move(event));
+    server_.gamepad_.report(std::move(event));
   }
 
  private:
-  const Player*& holder(int id) { return input_.holders_[static_cast<std::size_t>(id)]; }
+  const Client*& holder(int id) { return server_.holders_[static_cast<std::size_t>(id)]; }
 
-  GamepadInput& input_;
+  GamepadServer& server_;
   bool counted_ = false;
 };
 
-void GamepadInput::talk(const Socket& socket, Duration silence) {
+GamepadServer::GamepadServer(NetworkContext& context, Listener listener, Gamepad& gamepad,
+                             int priority)
+    : gamepad_(gamepad),
+      tcp_(context, std::move(listener),
+           {"gamepad", kMostClients, priority,
+            [this, &context](const Socket& socket) { serve_client(socket, context.silence); }}) {}
+
+void GamepadServer::serve_client(const Socket& socket, Duration silence) {
   probe_while_idle(socket, silence);
-  Player player(*this);
+  Client client(*this);
   BufferedReader lines(socket, kLineLimit);
   while (const std::optional<std::string_view> line = lines.read_line()) {
-    if (std::optional<hal::GamepadEvent> event = hal::parse_gamepad_line(*line)) {
-      player.report(std::move(*event));
-    } else if (!is_of_the_protocol(*line)) {
+    if (std::optional<GamepadEvent> event = parse_gamepad_line(*line)) {
+      client.report(std::move(*event));
+    } else if (!starts_with_command(*line)) {
       throw ProtocolError("it does not speak the gamepad's protocol");
     }
     if (!lines.buffered().empty()) yield();  // the program's handlers keep up with a burst
   }
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net
+
+sinew::Address sinew::hal::attach_gamepad_network(Scheduler& scheduler, Robot& robot,
+                                                  const NetworkOptions& network,
+                                                  std::uint16_t port) {
+  auto device = std::make_unique<net::GamepadNetwork>(scheduler, robot.gamepad(), network, port);
+  const Address address = device->server.address();
+  robot.attach(std::move(device));
+  return address;
+}

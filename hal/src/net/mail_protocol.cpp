@@ -1,9 +1,9 @@
-#include "serve/mail_protocol.hpp"
+#include "net/mail_protocol.hpp"
 
+#include <sinew/hal/net/allow_list.hpp>
 #include <sinew/hal/text.hpp>
-#include "serve/access.hpp"
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 using Kind = Introduction::Kind;
@@ -19,14 +19,14 @@ std::string_view take_last_field(std::string_view& text) {
 }  // namespace
 
 std::optional<Introduction> parse_introduction(std::string_view frame, const Address& sender) try {
-  const auto hull = hal::parse_number<int>(take_last_field(frame));
+  const auto hull = parse_number<int>(take_last_field(frame));
   if (!hull) return std::nullopt;
   if (frame == "self") return {{Kind::callee, sender, *hull}};
-  const auto port = hal::parse_number<std::uint16_t>(take_last_field(frame));
+  const auto port = parse_number<std::uint16_t>(take_last_field(frame));
   if (!port || *port == 0) return std::nullopt;
   const Address senders_host(sender.host(), *port);
   if (frame == "register") return {{Kind::caller, senders_host, *hull}};
-  if (!hal::take_prefix(frame, "connection:")) return std::nullopt;
+  if (!take_prefix(frame, "connection:")) return std::nullopt;
   const Address named = unmapped({frame, *port});
   // Another machine's loopback is not this one's.
   const bool is_senders = is_wildcard(named) || (is_loopback(named) && !is_loopback(sender));
@@ -43,4 +43,4 @@ std::string to_frame(const Introduction& introduction) {
   return "connection:" + introduction.address.host() + rest;
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

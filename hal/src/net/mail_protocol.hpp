@@ -4,10 +4,10 @@
 #include <optional>
 #include <sinew/address.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// What a message's text follows.
-inline constexpr std::string_view kData = "data:";
+inline constexpr std::string_view kMailPrefix = "data:";
 
 /// A robot, and where its mailbox listens.
 struct Introduction {
@@ -27,4 +27,4 @@ struct Introduction {
                                                              const Address& sender);
 [[nodiscard]] std::string to_frame(const Introduction& introduction);
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

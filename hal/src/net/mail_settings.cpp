@@ -1,53 +1,53 @@
-#include "serve/mail_memory.hpp"
+#include "net/mail_settings.hpp"
 
 #include <sinew/file.hpp>
 #include <sinew/hal/text_file.hpp>
 #include <sstream>
 
-#include "serve/limits.hpp"
+#include <sinew/hal/net/limits.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
-MailMemory::MailMemory(Site& site, std::string path)
-    : log_(site.log),
+MailSettingsFile::MailSettingsFile(NetworkContext& context, std::string path)
+    : log_(context.log),
       path_(std::move(path)),
-      writer_(site.scheduler, {.name = "mail memory"}, [this] { save_changes(); }) {
+      writer_(context.scheduler, {.name = "mail memory"}, [this] { save_changes(); }) {
   if (!path_.empty()) load();
 }
 
-MailMemory::~MailMemory() {
+MailSettingsFile::~MailSettingsFile() {
   changed_.close();
   const Shield shield;
-  writer_.await_end();
+  writer_.join();
 }
 
-MailMemory::Facts MailMemory::recall() const {
+MailSettingsFile::Values MailSettingsFile::get() const {
   const std::lock_guard lock(mutex_);
-  return facts_;
+  return values_;
 }
 
-void MailMemory::remember(Facts facts) {
+void MailSettingsFile::set(Values values) {
   const std::lock_guard lock(mutex_);
-  if (facts == facts_) return;
-  facts_ = std::move(facts);
+  if (values == values_) return;
+  values_ = std::move(values);
   if (!path_.empty()) changed_.try_send(true);
 }
 
-void MailMemory::load() try {
-  std::istringstream words(hal::decode_text(read_file(path_, kLineLimit)).text);
+void MailSettingsFile::load() try {
+  std::istringstream words(decode_text(read_file(path_, kLineLimit)).text);
   int hull = 0;
-  Target joined;
+  JoinTarget joined;
   if (!(words >> hull) || (words >> joined.host && !(words >> joined.port))) {
     return log_(path_ + R"(: ignored, as it is not "HULL" or "HULL HOST PORT")");
   }
-  facts_ = {hull, joined};
+  values_ = {hull, joined};
 } catch (const std::system_error& error) {
   if (error.code() != std::errc::no_such_file_or_directory) log_(error.what());
 }
 
-void MailMemory::save_changes() {
+void MailSettingsFile::save_changes() {
   while (changed_.recv()) {
-    const auto [hull, joined] = recall();
+    const auto [hull, joined] = get();
     std::string line = std::to_string(hull.value_or(0));
     if (!joined.host.empty()) line += ' ' + joined.host + ' ' + std::to_string(joined.port);
     try {
@@ -58,4 +58,4 @@ void MailMemory::save_changes() {
   }
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

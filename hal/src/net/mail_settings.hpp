@@ -3,46 +3,46 @@
 
 #include <mutex>
 
-#include "serve/port.hpp"
+#include <sinew/hal/net/tcp_server.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// A robot to join, as a program has named it.
-struct Target {
+struct JoinTarget {
   std::string host;
   std::uint16_t port = 0;
 
   [[nodiscard]] std::string to_string() const { return host + " port " + std::to_string(port); }
-  auto operator<=>(const Target&) const = default;
+  auto operator<=>(const JoinTarget&) const = default;
 };
 
 /// Any thread may call it, and none waits for the disk. Failures are logged.
-class MailMemory {
+class MailSettingsFile {
  public:
-  struct Facts {
+  struct Values {
     std::optional<int> hull;
-    Target joined;
-    bool operator==(const Facts&) const = default;
+    JoinTarget joined;
+    bool operator==(const Values&) const = default;
   };
 
   /// Reads the file. With an empty `path`, nothing outlasts the process.
-  MailMemory(Site& site, std::string path);
+  MailSettingsFile(NetworkContext& context, std::string path);
   /// Writes the last change.
-  ~MailMemory();
+  ~MailSettingsFile();
 
-  [[nodiscard]] Facts recall() const;
-  void remember(Facts facts);
+  [[nodiscard]] Values get() const;
+  void set(Values values);
 
  private:
   void load();
   void save_changes();
 
-  Log& log_;
+  AsyncLog& log_;
   const std::string path_;
   mutable std::mutex mutex_;
-  Facts facts_;
+  Values values_;
   Channel<bool> changed_{1};
-  Background writer_;
+  BackgroundTask writer_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -1,13 +1,13 @@
-#include "serve/dial.hpp"
+#include "net/outgoing.hpp"
 
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sinew/errno.h>
 
-#include "serve/access.hpp"
+#include <sinew/hal/net/allow_list.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 namespace {
 
@@ -15,24 +15,24 @@ constexpr const char* kNotAllowed = "other machines need --allow-network";
 
 }  // namespace
 
-Address CallPolicy::resolve(const std::string& host, std::uint16_t port) const try {
+Address ConnectPolicy::resolve(const std::string& host, std::uint16_t port) const try {
   return unmapped({host == "localhost" ? "127.0.0.1" : host, port});
 } catch (const std::invalid_argument&) {
-  if (!allow_remote) throw Refusal(kNotAllowed);
+  if (!allow_remote) throw NotAllowed(kNotAllowed);
   return unmapped(look_up(host, port).front());
 }
 
-void CallPolicy::check(const Address& address) const {
-  if (!allow_remote && !is_loopback(address)) throw Refusal(kNotAllowed);
+void ConnectPolicy::check(const Address& address) const {
+  if (!allow_remote && !is_loopback(address)) throw NotAllowed(kNotAllowed);
 }
 
-Socket dial(const Address& from, const Address& to) {
+Socket connect_from(const Address& from, const Address& to) {
   const bool can_reach = from.family() == to.family() && is_loopback(from) == is_loopback(to);
   return can_reach ? Socket::connect(to, Address(from.host(), 0)) : Socket::connect(to);
 }
 
 // Only one of this machine's own addresses can be bound to.
-bool leads_to(const Address& target, const Address& own) try {
+bool is_own_listener(const Address& target, const Address& own) try {
   if (target.port() != own.port()) return false;
   if (!is_wildcard(own)) return target.host() == own.host();
   return DatagramSocket({target.host(), 0}).is_open();
@@ -55,4 +55,4 @@ std::string public_host(const Address& own) {
   return best.value_or(Address::loopback()).host();
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

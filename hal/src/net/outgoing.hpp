@@ -5,16 +5,16 @@
 #include <stdexcept>
 #include <vector>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// A call that the options forbid. Unlike a robot that is not yet there, it is told of at once.
-class Refusal : public std::runtime_error {
+class NotAllowed : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// Whom a robot may call. Its functions throw Refusal.
-struct CallPolicy {
+struct ConnectPolicy {
   /// Even a look-up tells the name to another machine, so a name needs `allow_remote`.
   [[nodiscard]] Address resolve(const std::string& host, std::uint16_t port) const;
   void check(const Address& address) const;
@@ -25,11 +25,11 @@ struct CallPolicy {
 
 /// Connects from the host of `from`, where that can reach `to`: a robot is known by the address
 /// that it calls from, so that must be the one that it listens on. Throws std::system_error.
-[[nodiscard]] Socket dial(const Address& from, const Address& to);
+[[nodiscard]] Socket connect_from(const Address& from, const Address& to);
 
 /// Whether a call to `target` would reach the listener on `own`.
-[[nodiscard]] bool leads_to(const Address& target, const Address& own);
+[[nodiscard]] bool is_own_listener(const Address& target, const Address& own);
 /// The digits by which others reach a listener: for a wildcard, those of a network interface.
 [[nodiscard]] std::string public_host(const Address& own);
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

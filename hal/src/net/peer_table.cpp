@@ -1,10 +1,10 @@
-#include "serve/roll.hpp"
+#include "net/peer_table.hpp"
 
 #include <algorithm>
 
-#include "serve/limits.hpp"
+#include <sinew/hal/net/limits.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 using Kind = Introduction::Kind;
@@ -14,181 +14,185 @@ constexpr int kEveryone = -1;
 bool is_for(int addressee, int hull) { return addressee == kEveryone || addressee == hull; }
 
 template <class Links>
-bool contains(const Links& links, const Link& link) {
-  return std::ranges::find(links, &link) != links.end();
+bool contains(const Links& connections, const FramedConnection& connection) {
+  return std::ranges::find(connections, &connection) != connections.end();
 }
 
 }  // namespace
 
-void Roll::post(const hal::Mail& mail) {
-  Letter letter{mail.hull, std::string(kData) + mail.text, now() + kPatience};
-  for (Robot& robot : robots_) {
-    if (!is_for(mail.hull, robot.hull)) continue;
-    route(robot, letter);
-    letter.routed = true;
+void PeerTable::post(const Mail& mail) {
+  QueuedFrame queued{mail.hull, std::string(kMailPrefix) + mail.text, now() + kMailTimeout};
+  for (Peer& peer : peers_) {
+    if (!is_for(mail.hull, peer.hull)) continue;
+    route(peer, queued);
+    queued.routed = true;
   }
-  if (!expected_.empty()) {
-    keep(held_, letter);
-  } else if (!letter.routed) {
-    tell_of_loss(letter, "no such robot is known");
+  if (!pending_joins_.empty()) {
+    enqueue(held_, queued);
+  } else if (!queued.routed) {
+    report_loss(queued, "no such robot is known");
   }
 }
 
-void Roll::meet(const Introduction& robot, Link& link) {
+void PeerTable::on_introduction(const Introduction& peer, FramedConnection& connection) {
   expire();
-  Robot* known = find(robot.address);
+  Peer* known = find(peer.address);
   // What a robot says of itself counts for more than what others remember.
-  if (robot.kind == Kind::other && known != nullptr && !known->links.empty() &&
-      !contains(known->links, link)) {
+  if (peer.kind == Kind::other && known != nullptr && !known->connections.empty() &&
+      !contains(known->connections, connection)) {
     return;
   }
-  if (robot.kind == Kind::caller) {
-    const bool is_news = known == nullptr || known->hull != robot.hull;
-    const std::string news = to_frame({Kind::other, robot.address, robot.hull});
-    for (Robot& other : robots_) {
+  if (peer.kind == Kind::caller) {
+    const bool is_new = known == nullptr || known->hull != peer.hull;
+    const std::string news = to_frame({Kind::other, peer.address, peer.hull});
+    for (Peer& other : peers_) {
       if (&other == known) continue;
-      if (is_news) route(other, {other.hull, news, now() + kPatience});
-      link.send(to_frame({Kind::other, other.address, other.hull}));
+      if (is_new) route(other, {other.hull, news, now() + kMailTimeout});
+      connection.send(to_frame({Kind::other, other.address, other.hull}));
     }
   }
-  if (known == nullptr && (known = enrol(robot)) == nullptr) return;
-  const bool has_new_hull = std::exchange(known->hull, robot.hull) != robot.hull;
-  if (robot.kind != Kind::other && !contains(known->links, link)) known->links.push_back(&link);
-  if (known->links.empty()) return;
+  if (known == nullptr && (known = add_peer(peer)) == nullptr) return;
+  const bool has_new_hull = std::exchange(known->hull, peer.hull) != peer.hull;
+  if (peer.kind != Kind::other && !contains(known->connections, connection))
+    known->connections.push_back(&connection);
+  if (known->connections.empty()) return;
   while (!known->waiting.empty()) {
-    const Letter letter = take_oldest(known->waiting);
-    if (has_new_hull && !is_for(letter.hull, robot.hull)) {
-      tell_of_loss(letter, "the robot has another number now");
+    const QueuedFrame queued = take_oldest(known->waiting);
+    if (has_new_hull && !is_for(queued.hull, peer.hull)) {
+      report_loss(queued, "the robot has another number now");
     } else {
-      route(*known, letter);
+      route(*known, queued);
     }
   }
 }
 
-void Roll::forget(const Link& link) {
-  for (Robot& robot : robots_) std::erase(robot.links, &link);
+void PeerTable::remove_connection(const FramedConnection& connection) {
+  for (Peer& peer : peers_) std::erase(peer.connections, &connection);
 }
 
 // A call begins with this robot's hull number, so any frame will do to bring one about.
-void Roll::announce(const std::function<void(Link&)>& tell) {
-  for (Robot& robot : robots_) {
-    if (robot.links.empty()) {
-      route(robot, {kEveryone, "keepalive", now() + kPatience});
+void PeerTable::announce(const std::function<void(FramedConnection&)>& send_to) {
+  for (Peer& peer : peers_) {
+    if (peer.connections.empty()) {
+      route(peer, {kEveryone, "keepalive", now() + kMailTimeout});
     } else {
-      tell(*robot.links.front());
+      send_to(*peer.connections.front());
     }
   }
 }
 
-void Roll::expect(const std::string& join) { expected_[join] = now() + kPatience; }
+void PeerTable::expect_join(const std::string& join) {
+  pending_joins_[join] = now() + kMailTimeout;
+}
 
-void Roll::settle(const std::string& join) {
-  expected_.erase(join);
+void PeerTable::resolve_join(const std::string& join) {
+  pending_joins_.erase(join);
   expire();
 }
 
-bool Roll::expects(const std::string& join) {
+bool PeerTable::expects_join(const std::string& join) {
   expire();
-  return expected_.contains(join);
+  return pending_joins_.contains(join);
 }
 
-bool Roll::keep_dialling(const Address& address) {
+bool PeerTable::keep_connecting(const Address& address) {
   expire();
-  Robot* const robot = find(address);
-  return robot != nullptr && (robot->dialling = !robot->waiting.empty());
+  Peer* const peer = find(address);
+  return peer != nullptr && (peer->connecting = !peer->waiting.empty());
 }
 
-int Roll::hull_behind(const Link& link) const {
-  const auto robot =
-      std::ranges::find_if(robots_, [&](const Robot& one) { return contains(one.links, link); });
-  return robot != robots_.end() ? robot->hull : -1;
+int PeerTable::hull_of(const FramedConnection& connection) const {
+  const auto peer = std::ranges::find_if(
+      peers_, [&](const Peer& one) { return contains(one.connections, connection); });
+  return peer != peers_.end() ? peer->hull : -1;
 }
 
-bool Roll::has_waiting_mail() const {
-  return !held_.empty() || std::ranges::any_of(robots_, [](const Robot& robot) {
-    return std::ranges::any_of(robot.waiting, &Letter::is_mail);
+bool PeerTable::has_waiting_mail() const {
+  return !held_.empty() || std::ranges::any_of(peers_, [](const Peer& peer) {
+    return std::ranges::any_of(peer.waiting, &QueuedFrame::is_mail);
   });
 }
 
-std::vector<Link*> Roll::links() const {
-  std::vector<Link*> all;
-  for (const Robot& robot : robots_) all.insert(all.end(), robot.links.begin(), robot.links.end());
+std::vector<FramedConnection*> PeerTable::connections() const {
+  std::vector<FramedConnection*> all;
+  for (const Peer& peer : peers_)
+    all.insert(all.end(), peer.connections.begin(), peer.connections.end());
   return all;
 }
 
-Roll::Robot* Roll::find(const Address& address) {
-  const auto robot = std::ranges::find(robots_, address, &Robot::address);
-  return robot != robots_.end() ? &*robot : nullptr;
+PeerTable::Peer* PeerTable::find(const Address& address) {
+  const auto peer = std::ranges::find(peers_, address, &Peer::address);
+  return peer != peers_.end() ? &*peer : nullptr;
 }
 
-Roll::Robot* Roll::enrol(const Introduction& introduction) {
-  if (robots_.size() == kMostRobots) {
+PeerTable::Peer* PeerTable::add_peer(const Introduction& introduction) {
+  if (peers_.size() == kMostRobots) {
     const auto idle = std::ranges::find_if(
-        robots_, [](const Robot& robot) { return robot.links.empty() && !robot.dialling; });
-    if (idle == robots_.end()) {
-      owner_.remark("a robot was ignored, as " + std::to_string(kMostRobots) + " are known");
+        peers_, [](const Peer& peer) { return peer.connections.empty() && !peer.connecting; });
+    if (idle == peers_.end()) {
+      callbacks_.warn("a robot was ignored, as " + std::to_string(kMostRobots) + " are known");
       return nullptr;
     }
-    robots_.erase(idle);
+    peers_.erase(idle);
   }
-  Robot& robot = robots_.emplace_back(Robot{introduction.address, introduction.hull});
-  for (Letter& letter : held_) {
-    if (!is_for(letter.hull, robot.hull)) continue;
-    route(robot, letter);
-    letter.routed = true;
+  Peer& peer = peers_.emplace_back(Peer{introduction.address, introduction.hull});
+  for (QueuedFrame& queued : held_) {
+    if (!is_for(queued.hull, peer.hull)) continue;
+    route(peer, queued);
+    queued.routed = true;
   }
-  return &robot;
+  return &peer;
 }
 
-void Roll::route(Robot& robot, const Letter& letter) {
-  if (robot.links.empty()) {
-    keep(robot.waiting, letter);
-    if (!std::exchange(robot.dialling, true)) owner_.dial(robot.address);
-  } else if (robot.links.front()->has_room()) {
-    robot.links.front()->send(letter.frame);
+void PeerTable::route(Peer& peer, const QueuedFrame& queued) {
+  if (peer.connections.empty()) {
+    enqueue(peer.waiting, queued);
+    if (!std::exchange(peer.connecting, true)) callbacks_.connect(peer.address);
+  } else if (peer.connections.front()->has_room()) {
+    peer.connections.front()->send(queued.frame);
   } else {
-    tell_of_loss(letter, "it was sent faster than the network takes it");
+    report_loss(queued, "it was sent faster than the network takes it");
   }
 }
 
-void Roll::keep(std::deque<Letter>& queue, const Letter& letter) {
+void PeerTable::enqueue(std::deque<QueuedFrame>& queue, const QueuedFrame& queued) {
   // Twice, since a held letter is copied to its robot.
-  if (kept_bytes_ >= (&queue == &held_ ? 1 : 2) * kBacklogLimit) {
-    return tell_of_loss(letter, "too much is waiting for a connection");
+  if (queued_bytes_ >= (&queue == &held_ ? 1 : 2) * kBacklogLimit) {
+    return report_loss(queued, "too much is waiting for a connection");
   }
-  queue.push_back(letter);
-  kept_bytes_ += letter.weight();
+  queue.push_back(queued);
+  queued_bytes_ += queued.weight();
 }
 
-Roll::Letter Roll::take_oldest(std::deque<Letter>& queue) {
-  kept_bytes_ -= queue.front().weight();
-  Letter letter = std::move(queue.front());
+PeerTable::QueuedFrame PeerTable::take_oldest(std::deque<QueuedFrame>& queue) {
+  queued_bytes_ -= queue.front().weight();
+  QueuedFrame queued = std::move(queue.front());
   queue.pop_front();
-  return letter;
+  return queued;
 }
 
-void Roll::expire() {
+void PeerTable::expire() {
   const TimePoint present = now();
-  const auto has_stale = [present](const std::deque<Letter>& queue) {
-    return !queue.empty() && queue.front().stale <= present;
+  const auto has_stale = [present](const std::deque<QueuedFrame>& queue) {
+    return !queue.empty() && queue.front().expiry <= present;
   };
-  std::erase_if(expected_, [present](const auto& join) { return join.second <= present; });
-  while (expected_.empty() ? !held_.empty() : has_stale(held_)) {
-    const Letter letter = take_oldest(held_);
-    if (!letter.routed) tell_of_loss(letter, "no such robot is known");
+  std::erase_if(pending_joins_, [present](const auto& join) { return join.second <= present; });
+  while (pending_joins_.empty() ? !held_.empty() : has_stale(held_)) {
+    const QueuedFrame queued = take_oldest(held_);
+    if (!queued.routed) report_loss(queued, "no such robot is known");
   }
-  for (Robot& robot : robots_) {
-    while (has_stale(robot.waiting)) {
-      tell_of_loss(take_oldest(robot.waiting), robot.address.to_string() + " cannot be reached");
+  for (Peer& peer : peers_) {
+    while (has_stale(peer.waiting)) {
+      report_loss(take_oldest(peer.waiting), peer.address.to_string() + " cannot be reached");
     }
   }
 }
 
-void Roll::tell_of_loss(const Letter& letter, std::string_view cause) const {
-  if (!letter.is_mail()) return;
+void PeerTable::report_loss(const QueuedFrame& queued, std::string_view cause) const {
+  if (!queued.is_mail()) return;
   const std::string whom =
-      letter.hull == kEveryone ? "any robot" : "robot " + std::to_string(letter.hull);
-  owner_.remark("mail for " + whom + " was dropped: " + std::string(cause));
+      queued.hull == kEveryone ? "any robot" : "robot " + std::to_string(queued.hull);
+  callbacks_.warn("mail for " + whom + " was dropped: " + std::string(cause));
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -13,76 +13,76 @@
 #include <map>
 #include <sinew/hal/mailbox.hpp>
 
-#include "serve/link.hpp"
-#include "serve/mail_protocol.hpp"
+#include <sinew/hal/net/framed_connection.hpp>
+#include "net/mail_protocol.hpp"
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
-class Roll {
+class PeerTable {
  public:
   /// How long mail waits for a connection. It outlasts a restart of the other robot's program,
   /// and an older command is more likely to harm than to help.
-  static constexpr Duration kPatience = std::chrono::seconds(5);
+  static constexpr Duration kMailTimeout = std::chrono::seconds(5);
 
-  struct Owner {
-    /// Must start to call that robot, and go on until keep_dialling() gives false.
-    std::function<void(const Address&)> dial;
-    std::function<void(const std::string&)> remark;
+  struct Callbacks {
+    /// Must start to call that robot, and go on until keep_connecting() gives false.
+    std::function<void(const Address&)> connect;
+    std::function<void(const std::string&)> warn;
   };
 
-  explicit Roll(Owner owner) noexcept : owner_(std::move(owner)) {}
+  explicit PeerTable(Callbacks callbacks) noexcept : callbacks_(std::move(callbacks)) {}
 
-  void post(const hal::Mail& mail);
+  void post(const Mail& mail);
 
-  /// Takes note of what has come over `link`. A caller is told of the others, and they of it.
-  void meet(const Introduction& robot, Link& link);
-  void forget(const Link& link);
-  /// Has `tell` speak to each robot that has a link, and dials the rest.
-  void announce(const std::function<void(Link&)>& tell);
+  /// Takes note of what has come over `connection`. A caller is told of the others, and they of it.
+  void on_introduction(const Introduction& peer, FramedConnection& connection);
+  void remove_connection(const FramedConnection& connection);
+  /// Has `send_to` speak to each robot that has a link, and dials the rest.
+  void announce(const std::function<void(FramedConnection&)>& send_to);
 
-  /// Holds mail until that join is settled, or for kPatience.
-  void expect(const std::string& join);
-  void settle(const std::string& join);
-  [[nodiscard]] bool expects(const std::string& join);
+  /// Holds mail until that join is settled, or for kMailTimeout.
+  void expect_join(const std::string& join);
+  void resolve_join(const std::string& join);
+  [[nodiscard]] bool expects_join(const std::string& join);
 
-  [[nodiscard]] bool keep_dialling(const Address& address);
+  [[nodiscard]] bool keep_connecting(const Address& address);
   /// -1 if the link's robot has not introduced itself.
-  [[nodiscard]] int hull_behind(const Link& link) const;
+  [[nodiscard]] int hull_of(const FramedConnection& connection) const;
   [[nodiscard]] bool has_waiting_mail() const;
-  [[nodiscard]] std::vector<Link*> links() const;
+  [[nodiscard]] std::vector<FramedConnection*> connections() const;
 
  private:
-  struct Letter {
+  struct QueuedFrame {
     int hull;
     std::string frame;
-    TimePoint stale;
+    TimePoint expiry;
     bool routed = false;  // a held one has had a recipient
 
-    [[nodiscard]] bool is_mail() const noexcept { return frame.starts_with(kData); }
-    [[nodiscard]] std::size_t weight() const noexcept { return sizeof(Letter) + frame.size(); }
+    [[nodiscard]] bool is_mail() const noexcept { return frame.starts_with(kMailPrefix); }
+    [[nodiscard]] std::size_t weight() const noexcept { return sizeof(QueuedFrame) + frame.size(); }
   };
 
-  struct Robot {
+  struct Peer {
     Address address;
     int hull;
-    std::vector<Link*> links{};
-    std::deque<Letter> waiting{};
-    bool dialling = false;
+    std::vector<FramedConnection*> connections{};
+    std::deque<QueuedFrame> waiting{};
+    bool connecting = false;
   };
 
-  Robot* find(const Address& address);
-  Robot* enrol(const Introduction& introduction);
-  void route(Robot& robot, const Letter& letter);
-  void keep(std::deque<Letter>& queue, const Letter& letter);
-  Letter take_oldest(std::deque<Letter>& queue);
+  Peer* find(const Address& address);
+  Peer* add_peer(const Introduction& introduction);
+  void route(Peer& peer, const QueuedFrame& queued);
+  void enqueue(std::deque<QueuedFrame>& queue, const QueuedFrame& queued);
+  QueuedFrame take_oldest(std::deque<QueuedFrame>& queue);
   void expire();
-  void tell_of_loss(const Letter& letter, std::string_view cause) const;
+  void report_loss(const QueuedFrame& queued, std::string_view cause) const;
 
-  const Owner owner_;
-  std::list<Robot> robots_;
-  std::map<std::string, TimePoint> expected_;
-  std::deque<Letter> held_;
-  std::size_t kept_bytes_ = 0;  // of the held and the waiting
+  const Callbacks callbacks_;
+  std::list<Peer> peers_;
+  std::map<std::string, TimePoint> pending_joins_;
+  std::deque<QueuedFrame> held_;
+  std::size_t queued_bytes_ = 0;  // of the held and the waiting
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

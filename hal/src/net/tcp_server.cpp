@@ -1,12 +1,12 @@
-#include "serve/port.hpp"
+#include <sinew/hal/net/tcp_server.hpp>
 
 #include <deque>
 #include <sinew/scope.hpp>
 #include <sinew/sleep.hpp>
 
-#include "serve/limits.hpp"
+#include <sinew/hal/net/limits.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 namespace {
 
 /// Nothing if the client has gone already.
@@ -18,51 +18,52 @@ std::optional<Address> peer_of(const Socket& socket) try {
 
 }  // namespace
 
-Port::Port(Site& site, Listener listener, Service service)
-    : site_(site),
+TcpServer::TcpServer(NetworkContext& context, Listener listener, Service service)
+    : context_(context),
       listener_(std::move(listener)),
       service_(std::move(service)),
-      acceptor_(site.scheduler, {.name = service_.name, .priority = service_.priority},
+      acceptor_(context.scheduler, {.name = service_.name, .priority = service_.priority},
                 [this] { accept_all(); }) {
-  site_.log(service_.name + " on " + address().to_string());
+  context_.log(service_.name + " on " + address().to_string());
 }
 
-void Port::accept_all() {
+void TcpServer::accept_all() {
   struct Client {
     Address peer;
     Task<> task;
   };
   Scope scope;
   std::deque<Client> clients;
-  for (;; sleep_for(kProgramsTurn)) {
+  for (;; sleep_for(kPauseForProgram)) {
     Socket socket = listener_.accept();
     const std::optional<Address> peer = peer_of(socket);
     if (!peer) continue;
-    if (!site_.access.admits(*peer)) {
-      remark(*peer, "that address is not allowed");
+    if (!context_.allow_list.allows(*peer)) {
+      log_closed(*peer, "that address is not allowed");
       continue;
     }
     std::erase_if(clients, [](const Client& client) { return client.task.done(); });
-    if (clients.size() == service_.most_clients) {
+    if (clients.size() == service_.max_clients) {
       const Client& oldest = clients.front();
-      remark(oldest.peer, "it was the oldest of " + std::to_string(clients.size()));
+      log_closed(oldest.peer, "it was the oldest of " + std::to_string(clients.size()));
       oldest.task.cancel();
       wait(oldest.task.ending());
       clients.pop_front();
     }
-    clients.push_back({*peer, scope.spawn({.name = service_.name, .daemon = true}, &Port::attend,
-                                          this, std::move(socket), *peer)});
+    clients.push_back({*peer, scope.spawn({.name = service_.name, .daemon = true},
+                                          &TcpServer::run_client, this, std::move(socket), *peer)});
   }
 }
 
-void Port::attend(Socket socket, const Address& peer) try {
-  service_.talk(std::move(socket));
+void TcpServer::run_client(Socket socket, const Address& peer) try {
+  service_.serve_client(std::move(socket));
 } catch (const std::exception& error) {
-  remark(peer, error.what());
+  log_closed(peer, error.what());
 }
 
-void Port::remark(const Address& peer, std::string_view what) {
-  site_.log(service_.name + ": closed a connection from " + peer.host() + ": " + std::string(what));
+void TcpServer::log_closed(const Address& peer, std::string_view what) {
+  context_.log(service_.name + ": closed a connection from " + peer.host() + ": " +
+               std::string(what));
 }
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -32,7 +32,7 @@
 #include <tuple>
 #include <vector>
 
-#include "safety/order.hpp"
+#include "safety/protocol.hpp"
 
 extern "C" const char sinew_guardian_image;
 extern "C" const std::uint32_t sinew_guardian_image_size;

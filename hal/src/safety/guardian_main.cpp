@@ -13,7 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "safety/duties.hpp"
+#include "safety/stop_writes.hpp"
 
 namespace sinew::hal::safety {
 namespace {

@@ -15,7 +15,7 @@ extern "C" {
 #include <cstdio>
 #include <span>
 
-#include "safety/order.hpp"
+#include "safety/protocol.hpp"
 
 namespace sinew::hal::safety {
 

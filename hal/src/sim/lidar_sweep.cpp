@@ -1,7 +1,7 @@
 // Each ray is a sector one degree wide, as in Studio. One search serves them all. It goes outwards,
 // each wall shortens the rays that it stands across, and whatever lies behind rays that are already
 // shorter is passed over. So the cost is that of the walls in sight.
-#include "sim/sweep.hpp"
+#include "sim/lidar_sweep.hpp"
 
 namespace sinew::hal::sim {
 namespace {

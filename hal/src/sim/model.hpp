@@ -9,9 +9,9 @@
 
 #include "sim/chassis.hpp"
 #include "sim/floor.hpp"
-#include "sim/journal.hpp"
 #include "sim/noise.hpp"
 #include "sim/photo_folder.hpp"
+#include "sim/run_history.hpp"
 #include "sim/velocity_history.hpp"
 
 namespace sinew::hal::sim {

@@ -4,7 +4,7 @@
 #include <sinew/hal/simulator.hpp>
 
 #include "sim/floor.hpp"
-#include "sim/journal.hpp"
+#include "sim/run_history.hpp"
 
 namespace sinew::hal::sim {
 

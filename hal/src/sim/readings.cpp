@@ -1,6 +1,6 @@
-#include "sim/senses.hpp"
+#include "sim/readings.hpp"
 
-#include "sim/sweep.hpp"
+#include "sim/lidar_sweep.hpp"
 
 namespace sinew::hal::sim {
 namespace {

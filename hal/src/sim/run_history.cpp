@@ -1,4 +1,4 @@
-#include "sim/journal.hpp"
+#include "sim/run_history.hpp"
 
 namespace sinew::hal::sim {
 

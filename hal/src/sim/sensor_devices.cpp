@@ -2,7 +2,7 @@
 #include <sinew/hal/simulator.hpp>
 
 #include "sim/devices.hpp"
-#include "sim/senses.hpp"
+#include "sim/readings.hpp"
 
 namespace sinew::hal::sim {
 namespace {
@@ -72,22 +72,22 @@ class Simulated : public Kind {
 
 /// As in Studio, a raw reading is the reading.
 template <class Kind>
-class SimulatedGauge : public Simulated<Kind> {
+class SimulatedScalarMeter : public Simulated<Kind> {
  public:
   using Simulated<Kind>::Simulated;
   int read_raw() final { return this->read(); }
 };
 
-class SimulatedSonar final : public SimulatedGauge<Sensor> {
+class SimulatedSonar final : public SimulatedScalarMeter<Sensor> {
  public:
-  using SimulatedGauge::SimulatedGauge;
+  using SimulatedScalarMeter::SimulatedScalarMeter;
   [[nodiscard]] Wiring wiring() const noexcept override { return Wiring::digital; }
 };
 
-class SimulatedEncoder final : public SimulatedGauge<Encoder> {
+class SimulatedEncoder final : public SimulatedScalarMeter<Encoder> {
  public:
   SimulatedEncoder(std::string_view port, Model& model, Shaft& shaft)
-      : SimulatedGauge(port, model, [&shaft] { return shaft.count(); }), shaft_(shaft) {}
+      : SimulatedScalarMeter(port, model, [&shaft] { return shaft.count(); }), shaft_(shaft) {}
 
   void reset() override {
     const auto lock = call_bus();
@@ -185,8 +185,8 @@ void attach_built_in_sensors(Robot& robot, Model& model) {
     robot.attach(std::make_unique<SimulatedEncoder>(kEncoderPorts[i], model, model.shafts[i]),
                  "encoder95");
   }
-  robot.attach(
-      std::make_unique<SimulatedGauge<Battery>>("battery", model, [] { return kMillivolts; }));
+  robot.attach(std::make_unique<SimulatedScalarMeter<Battery>>("battery", model,
+                                                               [] { return kMillivolts; }));
   robot.attach(std::make_unique<Simulated<Accelerometer>>(
       "boardAccelPort", model, [&model] { return acceleration(model); }));
   robot.attach(std::make_unique<SimulatedGyroscope>(model));
@@ -208,7 +208,7 @@ std::unique_ptr<Device> make_sensor(Model& model, const std::string& port, std::
   if (mount.type == SensorType::sonar) {
     return std::make_unique<SimulatedSonar>(port, model, make_sense(model, mount), kSonarPeriod);
   }
-  return std::make_unique<SimulatedGauge<Sensor>>(port, model, make_sense(model, mount));
+  return std::make_unique<SimulatedScalarMeter<Sensor>>(port, model, make_sense(model, mount));
 }
 
 std::string_view type_name(SensorType type) {

@@ -21,8 +21,7 @@ class InputReader {
 
   std::vector<TimedInput> read() {
     for (std::string_view text = decoded_.text; !text.empty(); ++line_number_) {
-      const std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(line.size() + 1, text.size()));
+      const std::string_view line = take_until(text, '\n');
       if (!trim(line).empty() && !trim(line).starts_with('#')) read_line(line);
     }
     return std::move(input_);

@@ -35,6 +35,14 @@ std::size_t find_bad_byte(std::string_view text) {
 
 }  // namespace
 
+std::vector<pugi::xml_node> elements_in(pugi::xml_node parent) {
+  std::vector<pugi::xml_node> elements;
+  for (const pugi::xml_node child : parent) {
+    if (child.type() == pugi::node_element) elements.push_back(child);
+  }
+  return elements;
+}
+
 XmlFile::XmlFile(std::string_view bytes, std::string_view name, const Encoding& encoding)
     : name_(name) {
   const std::optional<Encoding> declared = declared_encoding(bytes, name);

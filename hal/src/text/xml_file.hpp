@@ -5,8 +5,12 @@
 #include <sinew/hal/text_file.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sinew::hal {
+
+/// The children of `parent` that are elements, and not text or comments.
+[[nodiscard]] std::vector<pugi::xml_node> elements_in(pugi::xml_node parent);
 
 /// Every refusal is an InputError that reads "FILE:LINE: cause".
 class XmlFile {

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <sinew/hal/sensors.hpp>
 
-#include "trik/plan.hpp"
+#include "trik/factories.hpp"
 #include "trik/sampled.hpp"
 
 namespace sinew::hal::trik {

@@ -1,6 +1,6 @@
 // While `tried_` is behind `queued_`, the job is posted, about to be, or running with an older
 // value. It reads the value only when its turn comes.
-#include "trik/outbox.hpp"
+#include "trik/command_slot.hpp"
 
 #include <sinew/cancel.hpp>
 #include <sinew/task.hpp>

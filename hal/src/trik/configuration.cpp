@@ -20,14 +20,6 @@ constexpr std::size_t kMostPorts = 128;
 constexpr const char* kSystemFile = "/system-config.xml";
 constexpr const char* kModelFile = "/model-config.xml";
 
-std::vector<pugi::xml_node> elements_in(pugi::xml_node parent) {
-  std::vector<pugi::xml_node> elements;
-  for (const pugi::xml_node child : parent) {
-    if (child.type() == pugi::node_element) elements.push_back(child);
-  }
-  return elements;
-}
-
 std::string_view value_of(pugi::xml_node node, const char* attribute) {
   return trim(node.attribute(attribute).value());
 }
@@ -248,7 +240,7 @@ std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& fol
   constexpr const char* kClass = "servoMotor";
   const pugi::xml_node defaults = system.root().child("deviceClasses").child(kClass);
   std::map<std::string, Servo::Range> types;
-  for (const pugi::xml_node type : trik::elements_in(system.root().child("deviceTypes"))) {
+  for (const pugi::xml_node type : elements_in(system.root().child("deviceTypes"))) {
     if (trik::value_of(type, "class") != kClass) continue;
     types[type.name()] =
         trik::servo_range({"", type.name(), kClass, {{&system, type}, {&system, defaults}}});

@@ -3,9 +3,9 @@
 #include <sinew/hal/gauge.hpp>
 #include <sinew/hal/motor.hpp>
 
+#include "trik/command_slot.hpp"
+#include "trik/factories.hpp"
 #include "trik/filter.hpp"
-#include "trik/outbox.hpp"
-#include "trik/plan.hpp"
 #include "trik/sampled.hpp"
 
 namespace sinew::hal::trik {

@@ -7,9 +7,9 @@
 
 #include <sinew/scope.hpp>
 
-#include "bus/appearance.hpp"
-#include "trik/fifo_text.hpp"
-#include "trik/programs.hpp"
+#include "bus/wait_for_file.hpp"
+#include "trik/fifo_reader.hpp"
+#include "trik/subprocess.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -4,9 +4,9 @@
 #include <sinew/channel.hpp>
 #include <sinew/promise.hpp>
 
-#include "trik/plan.hpp"
-#include "trik/session.hpp"
-#include "trik/silence.hpp"
+#include "trik/device_task.hpp"
+#include "trik/factories.hpp"
+#include "trik/reading_timeout.hpp"
 
 namespace sinew::hal::trik {
 

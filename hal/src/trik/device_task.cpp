@@ -1,5 +1,5 @@
 // `mutex_` guards the handle of a session's latest task, which itself holds that of the one before.
-#include "trik/session.hpp"
+#include "trik/device_task.hpp"
 
 #include <sinew/sleep.hpp>
 

@@ -2,7 +2,7 @@
 #include <array>
 #include <sinew/hal/mailbox.hpp>
 
-#include "trik/plan.hpp"
+#include "trik/factories.hpp"
 
 namespace sinew::hal::trik {
 namespace {

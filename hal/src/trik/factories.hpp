@@ -1,8 +1,8 @@
 // From a configuration to the board's devices, in two steps: a plan, and then its making.
 #pragma once
 
+#include "trik/board_resources.hpp"
 #include "trik/configuration.hpp"
-#include "trik/parts.hpp"
 
 namespace sinew::hal::trik {
 

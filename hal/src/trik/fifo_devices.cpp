@@ -2,9 +2,9 @@
 #include <sinew/hal/gamepad.hpp>
 #include <sinew/hal/trik.hpp>
 
-#include "trik/fifo_text.hpp"
-#include "trik/plan.hpp"
-#include "trik/session.hpp"
+#include "trik/device_task.hpp"
+#include "trik/factories.hpp"
+#include "trik/fifo_reader.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <sinew/hal/display.hpp>
 
-#include "trik/plan.hpp"
+#include "trik/factories.hpp"
 
 namespace sinew::hal::trik {
 namespace {

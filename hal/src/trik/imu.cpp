@@ -2,9 +2,9 @@
 #include <sinew/hal/bus/iio.hpp>
 #include <sinew/hal/imu.hpp>
 
-#include "trik/plan.hpp"
-#include "trik/session.hpp"
-#include "trik/silence.hpp"
+#include "trik/device_task.hpp"
+#include "trik/factories.hpp"
+#include "trik/reading_timeout.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -5,11 +5,11 @@
 #include <sinew/hal/gauge.hpp>
 #include <sinew/hal/keys.hpp>
 
-#include "bus/appearance.hpp"
+#include "bus/wait_for_file.hpp"
+#include "trik/device_task.hpp"
+#include "trik/factories.hpp"
 #include "trik/filter.hpp"
-#include "trik/plan.hpp"
-#include "trik/programs.hpp"
-#include "trik/session.hpp"
+#include "trik/subprocess.hpp"
 
 namespace sinew::hal::trik {
 namespace {

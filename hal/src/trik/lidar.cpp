@@ -5,10 +5,10 @@
 #include <sinew/hal/sensors.hpp>
 
 #include <sinew/hal/text.hpp>
+#include "trik/device_task.hpp"
+#include "trik/factories.hpp"
 #include "trik/lidar_frames.hpp"
-#include "trik/plan.hpp"
-#include "trik/session.hpp"
-#include "trik/silence.hpp"
+#include "trik/reading_timeout.hpp"
 
 namespace sinew::hal::trik {
 namespace {

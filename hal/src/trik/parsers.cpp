@@ -23,8 +23,7 @@ std::optional<int> parse_integer(std::string_view text) noexcept {
 std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view text) {
   std::vector<std::pair<int, int>> pairs;
   while (!(text = trim(text)).empty()) {
-    if (!text.starts_with('(') || !text.ends_with(')')) return {};
-    text.remove_prefix(1);
+    if (!text.ends_with(')') || !take_prefix(text, "(")) return {};
     const std::optional<int> first = parse_integer(take_until(text, ';'));
     const std::optional<int> second = parse_integer(take_until(text, ')'));
     if (!first || !second) return {};
@@ -34,8 +33,7 @@ std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view tex
 }
 
 std::optional<std::vector<int>> parse_report(std::string_view line, std::string_view tag) {
-  if (!line.starts_with(tag)) return {};
-  line.remove_prefix(tag.size());
+  if (!take_prefix(line, tag)) return {};
   std::vector<int> numbers;
   while (!(line = trim(line)).empty()) {
     const std::optional<int> number = parse_integer(take_word(line));

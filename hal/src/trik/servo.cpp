@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <sinew/hal/motor.hpp>
 
+#include "trik/command_slot.hpp"
 #include "trik/conversions.hpp"
-#include "trik/outbox.hpp"
-#include "trik/plan.hpp"
+#include "trik/factories.hpp"
 
 namespace sinew::hal::trik {
 namespace {

@@ -8,9 +8,9 @@
 #include <sinew/hal/outputs.hpp>
 
 #include <sinew/hal/text.hpp>
+#include "trik/factories.hpp"
 #include "trik/parsers.hpp"
-#include "trik/plan.hpp"
-#include "trik/programs.hpp"
+#include "trik/subprocess.hpp"
 
 namespace sinew::hal::trik {
 namespace {

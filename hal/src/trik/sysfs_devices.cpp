@@ -4,10 +4,10 @@
 #include <sinew/hal/outputs.hpp>
 #include <sinew/hal/sensors.hpp>
 
+#include "trik/command_slot.hpp"
 #include "trik/conversions.hpp"
-#include "trik/outbox.hpp"
+#include "trik/factories.hpp"
 #include "trik/parsers.hpp"
-#include "trik/plan.hpp"
 #include "trik/sampled.hpp"
 
 namespace sinew::hal::trik {

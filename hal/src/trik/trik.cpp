@@ -1,7 +1,7 @@
 #include <sinew/hal/trik.hpp>
 
-#include "trik/plan.hpp"
-#include "trik/programs.hpp"
+#include "trik/factories.hpp"
+#include "trik/subprocess.hpp"
 
 namespace sinew::hal {
 namespace {

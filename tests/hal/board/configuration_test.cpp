@@ -8,7 +8,7 @@
 #include "helpers.hpp"
 #include "support/folder.hpp"
 #include "trik/configuration.hpp"
-#include "trik/plan.hpp"
+#include "trik/factories.hpp"
 
 namespace sinew::test {
 namespace {

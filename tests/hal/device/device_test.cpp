@@ -1,7 +1,7 @@
 #include <sinew/task_listener.hpp>
 #include <thread>
 
-#include "helpers.hpp"
+#include "../helpers.hpp"
 
 namespace sinew::hal {
 namespace {

@@ -1,4 +1,4 @@
-#include "helpers.hpp"
+#include "../helpers.hpp"
 #include "support/child.hpp"
 #include "support/folder.hpp"
 

@@ -1,9 +1,9 @@
-#include "helpers.hpp"
+#include "../helpers.hpp"
 
 namespace sinew::hal {
 namespace {
 
-VIRTUAL_TEST(Gauge, EachBusCallTakesHalfAMillisecond) {
+VIRTUAL_TEST(ScalarMeter, EachBusCallTakesHalfAMillisecond) {
   Simulator simulator;
   Robot& robot = simulator.robot();
   const TimePoint start = now();
@@ -14,7 +14,7 @@ VIRTUAL_TEST(Gauge, EachBusCallTakesHalfAMillisecond) {
   EXPECT_EQ(now() - start, 2ms);
 }
 
-SEEDED_TEST(Gauge, ServesSeveralWatchersAndAReaderAtOnce) {
+SEEDED_TEST(ScalarMeter, ServesSeveralWatchersAndAReaderAtOnce) {
   Simulator simulator(wall_ahead(60));
   Sensor& sensor = simulator.robot().sensor("A1");
   Scope scope;
@@ -28,7 +28,7 @@ SEEDED_TEST(Gauge, ServesSeveralWatchersAndAReaderAtOnce) {
   EXPECT_EQ(now() - start, Simulator::kBusCall);
 }
 
-TASK_TEST(Gauge, WatchersOnManyProcessorsAllSeeTheirReading) {
+TASK_TEST(ScalarMeter, WatchersOnManyProcessorsAllSeeTheirReading) {
   Simulator simulator;
   Encoder& encoder = simulator.robot().encoder("E1");
   simulator.robot().motor("M1").set_power(100);
@@ -39,7 +39,7 @@ TASK_TEST(Gauge, WatchersOnManyProcessorsAllSeeTheirReading) {
   }
 }
 
-VIRTUAL_TEST(Gauge, AWatchThatTimesOutLeavesNoStaleReading) {
+VIRTUAL_TEST(ScalarMeter, AWatchThatTimesOutLeavesNoStaleReading) {
   Simulator simulator(wall_ahead(60));
   Sensor& sensor = simulator.robot().sensor("A1");
   EXPECT_FALSE(with_timeout(1s, [&] { sensor.until([](int cm) { return cm < 10; }); }));
@@ -48,7 +48,7 @@ VIRTUAL_TEST(Gauge, AWatchThatTimesOutLeavesNoStaleReading) {
   EXPECT_EQ(wait(sensor.reading()), 34);
 }
 
-VIRTUAL_TEST(Gauge, AFailureIsAnErrorAndNeverANumber) {
+VIRTUAL_TEST(ScalarMeter, AFailureIsAnErrorAndNeverANumber) {
   struct Unplugged final : Sensor {
     Unplugged() : Sensor("D1") {}
     void request(Duration pause) noexcept override { timer.start(pause); }

@@ -1,9 +1,9 @@
 // Frames, and the connection that carries them.
-#include "serve/link.hpp"
+#include <sinew/hal/net/framed_connection.hpp>
 
-#include "serve/access.hpp"
-#include "serve/limits.hpp"
-#include "serve_rig.hpp"
+#include <sinew/hal/net/allow_list.hpp>
+#include <sinew/hal/net/limits.hpp>
+#include "peer.hpp"
 
 namespace sinew::test {
 namespace {
@@ -14,7 +14,7 @@ constexpr const char* kRefused = "(refused)";
 /// Feeds a parser pieces of the sizes that `next_size` gives.
 Frames parse_in_pieces(std::string_view bytes, const std::function<std::size_t()>& next_size) {
   Frames frames;
-  serve::FrameParser parser(kSmallLimit);
+  hal::net::FrameParser parser(kSmallLimit);
   try {
     while (!bytes.empty()) {
       const std::string copy(bytes.substr(0, next_size()));  // so that no piece outlasts its turn
@@ -22,7 +22,7 @@ Frames parse_in_pieces(std::string_view bytes, const std::function<std::size_t()
       std::string_view piece = copy;
       while (const auto frame = parser.take(piece)) frames.emplace_back(*frame);
     }
-  } catch (const serve::ProtocolError&) {
+  } catch (const hal::net::ProtocolError&) {
     frames.emplace_back(kRefused);
   }
   return frames;
@@ -77,19 +77,19 @@ PLAIN_TEST(Frames, DamagedStreamsGiveWhatTheRulesSay) {
   EXPECT_LT(refusals, rounds * 9 / 10);
 }
 
-std::string fault_in(serve::Link& link) try {
+std::string fault_in(hal::net::FramedConnection& link) try {
   return std::string(link.receive().value_or("the end"));
-} catch (const serve::ProtocolError& error) {
+} catch (const hal::net::ProtocolError& error) {
   return error.what();
 }
 
-PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
+PLAIN_TEST(FramedConnection, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
   Scheduler scheduler({.virtual_time = true});
   const auto converse = [&] {
     auto [near, far] = Socket::pair();
-    serve::LinkBudgets budgets;
-    serve::Link link(scheduler, budgets, std::move(near), kSmallLimit,
-                     serve::NetworkOptions().silence);
+    hal::net::ConnectionBudgets budgets;
+    hal::net::FramedConnection link(scheduler, budgets, std::move(near), kSmallLimit,
+                                    hal::NetworkOptions().silence);
     Peer peer(std::move(far));
     const TimePoint began = now();
     const auto seconds = [began] { return (now() - began) / 1s; };
@@ -110,52 +110,52 @@ PLAIN_TEST(Link, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
   scheduler.spawn(converse).join();
 }
 
-PLAIN_TEST(Link, CutsOffAPeerThatNeverReads) {
+PLAIN_TEST(FramedConnection, CutsOffAPeerThatNeverReads) {
   Scheduler scheduler({.processors = 1});
   auto [near, far] = Socket::pair();
-  serve::LinkBudgets budgets;
-  serve::Link link(scheduler, budgets, std::move(near), kSmallLimit, 1h);
+  hal::net::ConnectionBudgets budgets;
+  hal::net::FramedConnection link(scheduler, budgets, std::move(near), kSmallLimit, 1h);
   const std::string megabyte(1 << 20, 'x');
-  for (std::size_t sent = 0; sent < 3 * serve::kBacklogLimit; sent += megabyte.size()) {
+  for (std::size_t sent = 0; sent < 3 * hal::net::kBacklogLimit; sent += megabyte.size()) {
     link.send(megabyte);
   }
   EXPECT_EQ(fault_in(link), "it does not read what it is sent");
 }
 
-PLAIN_TEST(Link, PeersThatDoNotReadShareOneBudgetAndLeaveEachOtherPeerItsShare) {
+PLAIN_TEST(FramedConnection, PeersThatDoNotReadShareOneBudgetAndLeaveEachOtherPeerItsShare) {
   Scheduler scheduler({.processors = 1});
-  serve::LinkBudgets budgets;
+  hal::net::ConnectionBudgets budgets;
   const std::string piece(16 << 10, 'x');
   for (int round = 0; round < 2; ++round) {  // the second finds the budget given back
     std::deque<Socket> deaf;
-    std::deque<serve::Link> links;
+    std::deque<hal::net::FramedConnection> links;
     std::size_t sent = 0;
     while (links.size() < 8) {
       auto [near, far] = Socket::pair();
       deaf.push_back(std::move(far));
       links.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
     }
-    for (serve::Link& link : links) {
+    for (hal::net::FramedConnection& link : links) {
       const std::size_t before = sent;
       for (; link.has_room(); sent += piece.size()) link.send(piece);
-      EXPECT_GE(sent - before, serve::kSharedBacklogLimit / 2 / links.size());
+      EXPECT_GE(sent - before, hal::net::kSharedBacklogLimit / 2 / links.size());
     }
-    EXPECT_GT(sent, serve::kSharedBacklogLimit);
-    EXPECT_LT(sent, serve::kSharedBacklogLimit * 3 / 2 + (4 << 20));  // and the system's part
+    EXPECT_GT(sent, hal::net::kSharedBacklogLimit);
+    EXPECT_LT(sent, hal::net::kSharedBacklogLimit * 3 / 2 + (4 << 20));  // and the system's part
   }
 }
 
-PLAIN_TEST(Access, AdmitsExactlyItsRanges) {
-  const serve::Access access({"192.168.77.130/25", "10.0.0.7", "fd00::/9"});
+PLAIN_TEST(AllowList, AdmitsExactlyItsRanges) {
+  const hal::net::AllowList list({"192.168.77.130/25", "10.0.0.7", "fd00::/9"});
   for (const char* const host :
        {"192.168.77.128", "192.168.77.255", "10.0.0.7", "::ffff:10.0.0.7", "fd7f::1"}) {
-    EXPECT_TRUE(access.admits({host, 1})) << host;
+    EXPECT_TRUE(list.allows({host, 1})) << host;
   }
   for (const char* const host : {"192.168.77.127", "10.0.0.6", "127.0.0.1", "fd80::1", "a00:7::"}) {
-    EXPECT_FALSE(access.admits({host, 1})) << host;
+    EXPECT_FALSE(list.allows({host, 1})) << host;
   }
   for (const char* const bad : {"", "robot", "10.0.0.0/", "10.0.0.0/33", "10.0.0.0/-1", "::/129"}) {
-    EXPECT_TRUE(throws<std::invalid_argument>([&] { return serve::Access({bad}); })) << bad;
+    EXPECT_TRUE(throws<std::invalid_argument>([&] { return hal::net::AllowList({bad}); })) << bad;
   }
 }
 

@@ -1,26 +1,27 @@
 // The network of mailboxes. A Peer plays a robot with TRIK's own runtime, frame by frame.
 #include <set>
-#include <sinew/script/mail_network.hpp>
+#include <sinew/hal/mail_network.hpp>
 
-#include "serve/dial.hpp"
-#include "serve/limits.hpp"
-#include "serve/roll.hpp"
-#include "serve_rig.hpp"
+#include <sinew/hal/net/limits.hpp>
+#include "net/outgoing.hpp"
+#include "net/peer_table.hpp"
+#include "peer.hpp"
 
 namespace sinew::test {
 namespace {
 
 /// A robot that has nothing but mail.
 struct Correspondent {
-  explicit Correspondent(Scheduler& scheduler, const serve::MailOptions& options,
-                         const serve::NetworkOptions& reach = {}) {
+  explicit Correspondent(Scheduler& scheduler, const hal::MailOptions& options,
+                         const hal::NetworkOptions& connect_for_mail = {}) {
     robot.attach(std::make_unique<hal::Mailbox>());
-    address = serve::attach_mail_network(scheduler, robot, remarks.network(reach), options);
+    address =
+        hal::attach_mail_network(scheduler, robot, remarks.network(connect_for_mail), options);
   }
   Correspondent(Scheduler& scheduler, int hull)
       : Correspondent(scheduler, {.port = 0, .hull = hull}) {}
 
-  script::MailNetwork* operator->() const { return &robot.get<script::MailNetwork>(); }
+  hal::MailNetwork* operator->() const { return &robot.get<hal::MailNetwork>(); }
   void join(const Address& other) const { (*this)->connect(other.host(), other.port()); }
   /// As "HULL:TEXT".
   std::string receive() const {
@@ -122,7 +123,7 @@ PLAIN_TEST(Mail, LargeMessagesAreKeptUpToAWeightAndNoFurther) {
 PLAIN_TEST(Mail, TheLastMailOfARobotThatEndsAtOnceArrives) {
   Scheduler scheduler({.processors = 1});
   const Correspondent leader(scheduler, 1);
-  const std::string large(serve::kMailLimit, 'x');
+  const std::string large(hal::net::kMailLimit, 'x');
   {
     const Correspondent hasty(scheduler, 2);
     hasty.join(leader.address);
@@ -185,10 +186,10 @@ PLAIN_TEST(Mail, OtherMachinesAndNamesNeedPermission) {
   const auto pretend = [](std::string_view /*host*/, std::uint16_t port) {
     return std::vector{Address("127.0.0.7", port)};
   };
-  const serve::CallPolicy local{false, pretend};
-  const serve::CallPolicy open{true, pretend};
-  const auto refuses = [](const serve::CallPolicy& policy, const char* host) {
-    return throws<serve::Refusal>([&] { policy.check(policy.resolve(host, 1)); });
+  const hal::net::ConnectPolicy local{false, pretend};
+  const hal::net::ConnectPolicy open{true, pretend};
+  const auto refuses = [](const hal::net::ConnectPolicy& policy, const char* host) {
+    return throws<hal::net::NotAllowed>([&] { policy.check(policy.resolve(host, 1)); });
   };
   for (const char* const host :
        {"localhost", "127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"}) {
@@ -205,12 +206,12 @@ PLAIN_TEST(Mail, OtherMachinesAndNamesNeedPermission) {
 PLAIN_TEST(Mail, TakesOneOfTheNextPortsIfItsOwnIsInUseAndThatIsAllowed) {
   Scheduler scheduler({.processors = 1});
   // No other test uses this address, but one that listens everywhere may hold a port of it.
-  const serve::NetworkOptions reach{.listen = "127.0.0.88"};
+  const hal::NetworkOptions connect_for_mail{.listen = "127.0.0.88"};
   std::deque<Correspondent> robots;
-  const Listener taken({reach.listen, 0});
+  const Listener taken({connect_for_mail.listen, 0});
   const std::uint16_t port = taken.address().port();
   const auto start = [&](bool or_next_port) {
-    return robots.emplace_back(scheduler, serve::MailOptions{port, or_next_port}, reach)
+    return robots.emplace_back(scheduler, hal::MailOptions{port, or_next_port}, connect_for_mail)
         .address.port();
   };
   EXPECT_TRUE(throws<std::system_error>([&] { return start(false); }));
@@ -227,7 +228,7 @@ PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
   Scheduler scheduler({.processors = 1});
   const Folder folder;
   const Listener leaders(Address::loopback());
-  const serve::MailOptions remembering{.port = 0, .memory_file = folder / "memory"};
+  const hal::MailOptions remembering{.port = 0, .memory_file = folder / "memory"};
   {
     const Correspondent robot(scheduler, remembering);
     robot->set_hull(12);
@@ -240,50 +241,37 @@ PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
   while (Peer(leaders.accept()).hear() != greeting) continue;
 }
 
-PLAIN_TEST(Mail, StudioSeesItAndAStopEndsAReceive) {
-  ServedRobot rig;
-  const Correspondent other(rig.scheduler, 4);
-  Peer studio(rig.control);
-  EXPECT_EQ(studio.ask("directScript:mailbox.send(9, 'x'); for (;;) print(mailbox.receive());"),
-            "info: mail for robot 9 was dropped: no such robot is known");
-  other.join(rig.mail);
-  other->send({0, "привет"});
-  EXPECT_EQ((std::set{studio.hear(), studio.hear()}),
-            (std::set<std::string>{"mail: sender: 4 contents: привет", "print: привет\n"}));
-  studio.say({"stop"});
-  EXPECT_EQ(studio.ask("directScript:print('next');"), "print: next\n");
-}
-
-PLAIN_TEST(MailRoll, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
+PLAIN_TEST(PeerTable, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
   Scheduler scheduler({.virtual_time = true});
   const auto converse = [&] {
-    using Kind = serve::Introduction::Kind;
+    using Kind = hal::net::Introduction::Kind;
     Frames remarks;
-    serve::Roll roll({.dial = [](const Address&) {},
-                      .remark = [&](const std::string& line) { remarks.push_back(line); }});
+    hal::net::PeerTable table({.connect = [](const Address&) {},
+                               .warn = [&](const std::string& line) { remarks.push_back(line); }});
     auto [near, far] = Socket::pair();
-    serve::LinkBudgets budgets;
-    serve::Link link(scheduler, budgets, std::move(near), 99, 1h);
+    hal::net::ConnectionBudgets budgets;
+    hal::net::FramedConnection link(scheduler, budgets, std::move(near), 99, 1h);
     Peer peer(std::move(far));
-    const serve::Introduction leader{Kind::callee, Address::loopback(1), 1};  // it is never dialled
+    const hal::net::Introduction leader{Kind::callee, Address::loopback(1),
+                                        1};  // it is never dialled
 
-    roll.expect("leader");
-    roll.post({1, "held"});
-    roll.post({2, "for nobody"});
+    table.expect_join("leader");
+    table.post({1, "held"});
+    table.post({2, "for nobody"});
     sleep_for(4s);
-    roll.meet(leader, link);
-    roll.settle("leader");
+    table.on_introduction(leader, link);
+    table.resolve_join("leader");
     EXPECT_EQ(peer.hear(), "data:held");
 
-    roll.forget(link);
-    roll.post({1, "stale"});
+    table.remove_connection(link);
+    table.post({1, "stale"});
     sleep_for(2s);
-    roll.post({1, "fresh"});
+    table.post({1, "fresh"});
     sleep_for(4s);
-    EXPECT_TRUE(roll.keep_dialling(leader.address));
-    roll.meet(leader, link);
+    EXPECT_TRUE(table.keep_connecting(leader.address));
+    table.on_introduction(leader, link);
     EXPECT_EQ(peer.hear(), "data:fresh");
-    EXPECT_FALSE(roll.keep_dialling(leader.address));
+    EXPECT_FALSE(table.keep_connecting(leader.address));
     EXPECT_EQ(remarks, (Frames{"mail for robot 2 was dropped: no such robot is known",
                                "mail for robot 1 was dropped: 127.0.0.1:1 cannot be reached"}));
   };
@@ -299,10 +287,10 @@ PLAIN_TEST(MailProtocol, DamagedIntroductionsAreRefusedOrMeanOneThing) {
   const int rounds = scaled(20'000);
   for (int round = 0; round < rounds; ++round) {
     const std::string frame = mutated(sound[random() % sound.size()], random);
-    const auto robot = serve::parse_introduction(frame, sender);
+    const auto robot = hal::net::parse_introduction(frame, sender);
     if (!robot) continue;
     ++accepted;
-    const auto again = serve::parse_introduction(to_frame(*robot), sender);
+    const auto again = hal::net::parse_introduction(to_frame(*robot), sender);
     ASSERT_TRUE(again && again->address == robot->address && again->hull == robot->hull) << frame;
     ASSERT_NE(robot->address.port(), 0);
   }

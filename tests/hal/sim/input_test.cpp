@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "helpers.hpp"
+#include "../helpers.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::hal {

@@ -1,7 +1,7 @@
 // Expected values are worked out from the model in docs/simulator.md.
 #include <complex>
 
-#include "helpers.hpp"
+#include "../helpers.hpp"
 #include "support/folder.hpp"
 
 namespace sinew::hal {

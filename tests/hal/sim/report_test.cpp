@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "helpers.hpp"
+#include "../helpers.hpp"
 
 namespace sinew::hal {
 namespace {

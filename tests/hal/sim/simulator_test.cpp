@@ -1,5 +1,5 @@
 // Expected values are worked out from the model in docs/simulator.md.
-#include "helpers.hpp"
+#include "../helpers.hpp"
 
 namespace sinew::hal {
 namespace {

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "helpers.hpp"
+#include "../helpers.hpp"
 #include "support/folder.hpp"
 
 namespace sinew::hal {

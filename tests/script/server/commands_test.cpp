@@ -184,7 +184,7 @@ PLAIN_TEST(Commands, TheServiceServesTheBoard) {
       "gamepad.pad.connect((id, x) => brick.motor(M1).setPower(x));"
       "gamepad.padUp.connect(() => brick.motor(M1).setPower(1));"
       "mailbox.setHullNumber(3); script.wait(1); brick.motor(M1).setPower(10); script.run();");
-  Child service({kSource + "/script/src/serve/sinew-service", folder / "settings"});
+  Child service({kSource + "/script/server/sinew-service", folder / "settings"});
   const auto port_of_the = [&](const std::string& name) {
     std::string text;
     eventually([&] { return (text = read_file(log)).find("gamepad on") != std::string::npos; });

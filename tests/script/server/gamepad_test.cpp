@@ -1,7 +1,7 @@
 // The gamepad's port.
 #include <set>
 
-#include "serve/limits.hpp"
+#include <sinew/hal/net/limits.hpp>
 #include "serve_rig.hpp"
 
 namespace sinew::test {
@@ -45,7 +45,7 @@ PLAIN_TEST(GamepadPort, AConnectionReleasesOnlyItsOwnPads) {
   EXPECT_TRUE(gamepad.pad(2));
   EXPECT_TRUE(gamepad.connected());
 
-  fresh.socket.write(std::string(serve::kLineLimit + 3, 'x'));
+  fresh.socket.write(std::string(hal::net::kLineLimit + 3, 'x'));
   eventually([&] { return !gamepad.connected(); });
   EXPECT_FALSE(gamepad.pad(2));
 }

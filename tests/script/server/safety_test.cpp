@@ -1,8 +1,8 @@
 // What a careless, slow or unwelcome client can and cannot do to a robot.
 #include <sys/resource.h>
 
+#include <sinew/hal/net/limits.hpp>
 #include "../memory.hpp"
-#include "serve/limits.hpp"
 #include "serve_rig.hpp"
 
 namespace sinew::test {
@@ -47,10 +47,10 @@ PLAIN_TEST(Safety, AWebPagesRequestRunsNothing) {
 PLAIN_TEST(Safety, TooLongAFrameIsRefusedAtItsLength) {
   ServedRobot rig;
   Peer studio(rig.control);
-  studio.say({"file:a.js:" + std::string(serve::kFileLimit, ' ')});
+  studio.say({"file:a.js:" + std::string(hal::net::kFileLimit, ' ')});
   EXPECT_EQ(studio.catch_up(), Frames{});
-  EXPECT_EQ(fs::file_size(rig.scripts + "/a.js"), serve::kFileLimit);
-  studio.socket.write(std::to_string(serve::kControlFrameLimit + 1));
+  EXPECT_EQ(fs::file_size(rig.scripts + "/a.js"), hal::net::kFileLimit);
+  studio.socket.write(std::to_string(hal::net::kControlFrameLimit + 1));
   EXPECT_EQ(studio.hear(), Peer::kClosed);
   rig.remarks.await("it sent a frame of more than");
 }
@@ -159,7 +159,7 @@ PLAIN_TEST(Safety, ACrowdOfIdleClientsCannotKeepAStopOut) {
   ServedRobot rig;
   EXPECT_EQ(Peer(rig.control).ask("directScript:" + kEndless), "print: driving\n");
   std::deque<Peer> crowd;
-  while (crowd.size() < serve::kMostClients) {
+  while (crowd.size() < hal::net::kMostClients) {
     crowd.emplace_back(rig.control).catch_up();
     crowd.back().socket.write("9999:file:");
   }
@@ -173,7 +173,7 @@ PLAIN_TEST(Safety, ACrowdOfIdleClientsCannotKeepAStopOut) {
 
 PLAIN_TEST(Safety, UnfinishedUploadsShareOneBudgetThatKeepsNoUsualProgramOut) {
   ServedRobot rig;
-  const std::string upload = framed({"file:a.js:" + std::string(serve::kFileLimit, ' ')});
+  const std::string upload = framed({"file:a.js:" + std::string(hal::net::kFileLimit, ' ')});
   std::deque<Peer> crowd;
   while (crowd.size() < 3) {
     // Any of them may be the one that is closed.
@@ -215,7 +215,7 @@ PLAIN_TEST(Safety, AFloodOfCommandsLeavesTheProgramItsTurns) {
 PLAIN_TEST(Safety, DirectCodeCannotPileUp) {
   ServedRobot rig;
   Peer studio(rig.control);
-  const std::string large = "direct://" + std::string(serve::kFileLimit * 2 / 3, ' ');
+  const std::string large = "direct://" + std::string(hal::net::kFileLimit * 2 / 3, ' ');
   EXPECT_EQ(studio.ask("direct:" + kEndless), "print: driving\n");
   studio.say({large});
   EXPECT_EQ(studio.ask(large), "error: too much direct code is waiting to run");

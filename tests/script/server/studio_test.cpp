@@ -1,4 +1,6 @@
 // The exchanges that TRIK Studio has with a robot, as its source makes them.
+#include <set>
+
 #include "serve_rig.hpp"
 
 namespace sinew::test {
@@ -210,6 +212,23 @@ PLAIN_TEST(Telemetry, AFailedDeviceGivesNoNumber) {
   rig.robot().keys().fail("unplugged");
   EXPECT_EQ(studio.ask("sensor:button:Up"), "");
   EXPECT_TRUE(studio.ask("data").ends_with(";GamepadPad2PosPort:(-101,-101)"));
+}
+
+PLAIN_TEST(Mail, StudioSeesItAndAStopEndsAReceive) {
+  ServedRobot rig;
+  hal::Robot other;
+  other.attach(std::make_unique<hal::Mailbox>());
+  serve::attach_mail_network(rig.scheduler, other, rig.remarks.network(), {.port = 0, .hull = 4});
+  auto& network = other.get<script::MailNetwork>();
+  Peer studio(rig.control);
+  EXPECT_EQ(studio.ask("directScript:mailbox.send(9, 'x'); for (;;) print(mailbox.receive());"),
+            "info: mail for robot 9 was dropped: no such robot is known");
+  network.connect(rig.mail.host(), rig.mail.port());
+  network.send({0, "привет"});
+  EXPECT_EQ((std::set{studio.hear(), studio.hear()}),
+            (std::set<std::string>{"mail: sender: 4 contents: привет", "print: привет\n"}));
+  studio.say({"stop"});
+  EXPECT_EQ(studio.ask("directScript:print('next');"), "print: next\n");
 }
 
 }  // namespace

@@ -8,25 +8,14 @@
 
 namespace sinew::hal {
 
-struct Label {
-  std::string text{};
-  /// Its top left corner.
-  int x = 0;
-  int y = 0;
-  /// The height of the font, in pixels.
-  int size = 0;
-  Color color{};
-  bool operator==(const Label&) const = default;
-};
-
 /// Drawing only takes notes, and never waits; redraw() shows them, as does show_live(). From the
 /// bottom up, the screen holds the background, the image, the shapes and the labels. Its memory is
 /// bounded however much is drawn. x runs right and y down, in pixels.
 class Display : public Device {
  public:
   static constexpr std::string_view kKind = "display";
-  static constexpr int kWidth = 240;
-  static constexpr int kHeight = 320;
+  static constexpr int kWidth = kScreenWidth;
+  static constexpr int kHeight = kScreenHeight;
   static constexpr int kLabelSize = 20;
   /// More labels than this would cover the screen several times. A further one pushes out the
   /// oldest.

@@ -7,7 +7,7 @@
 namespace sinew::hal {
 
 /// Each reading is converted from a raw one, in the hardware's own unit.
-class Gauge : public Meter<int> {
+class ScalarMeter : public Meter<int> {
  public:
   /// Takes a reading as read() does, and gives it unconverted.
   virtual int read_raw() {
@@ -31,7 +31,7 @@ class Gauge : public Meter<int> {
 };
 
 /// Distances are in centimetres, light is from 0 (white) to 100 (black), and touch is 0 or 1.
-class Sensor : public Gauge {
+class Sensor : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "sensor";
 
@@ -40,11 +40,11 @@ class Sensor : public Gauge {
   [[nodiscard]] virtual Wiring wiring() const noexcept { return Wiring::analog; }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 /// Counts the degrees that a motor has turned. Positive power counts up.
-class Encoder : public Gauge {
+class Encoder : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "encoder";
 
@@ -62,18 +62,18 @@ class Encoder : public Gauge {
   }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 /// Reads millivolts.
-class Battery : public Gauge {
+class Battery : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "battery";
 
   double volts() { return read() / 1000.0; }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 }  // namespace sinew::hal

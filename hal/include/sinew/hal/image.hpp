@@ -33,6 +33,22 @@ inline constexpr Color kWhite{255, 255, 255};
 /// Reads an SVG colour name or "darkYellow" in any case, "#RGB", "#RRGGBB" or "#AARRGGBB".
 [[nodiscard]] std::optional<Color> parse_color(std::string_view text);
 
+/// The size of the controller's screen, in pixels.
+inline constexpr int kScreenWidth = 240;
+inline constexpr int kScreenHeight = 320;
+
+/// A line or more of text on the screen.
+struct Label {
+  std::string text{};
+  /// Its top left corner.
+  int x = 0;
+  int y = 0;
+  /// The height of the font, in pixels.
+  int size = 0;
+  Color color{};
+  bool operator==(const Label&) const = default;
+};
+
 struct Image {
   /// Cairo's limit.
   static constexpr int kLongestSide = 32'767;

@@ -1,16 +1,13 @@
 // What carries a robot's mail to other robots. sinew/serve/mail.hpp has TRIK's network.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <sinew/hal/mailbox.hpp>
-#include <string>
+#include <sinew/hal/network.hpp>
 
-namespace sinew::script {
+namespace sinew::hal {
 
-/// Stands beside the robot's hal::Mailbox, into which it delivers what arrives. A robot that is on
+/// Stands beside the robot's Mailbox, into which it delivers what arrives. A robot that is on
 /// no network has none. It outlasts programs, and none of its functions waits.
-class MailNetwork : public hal::Device {
+class MailNetwork : public Device {
  public:
   static constexpr std::string_view kKind = "mail network";
 
@@ -18,7 +15,7 @@ class MailNetwork : public hal::Device {
   /// to use the same port as this one.
   virtual void connect(const std::string& host, std::optional<std::uint16_t> port) = 0;
   /// Throws std::length_error if the text is too long. Nothing tells whether it has arrived.
-  virtual void send(const hal::Mail& mail) = 0;
+  virtual void send(const Mail& mail) = 0;
   /// Sets the mailbox's number, and tells the other robots.
   virtual void set_hull(int hull) = 0;
 
@@ -32,16 +29,40 @@ class MailNetwork : public hal::Device {
   [[nodiscard]] virtual std::string joined_host() = 0;
 
   /// Has an event whenever connected() changes.
-  [[nodiscard]] hal::Feed<bool>& connections() noexcept { return connections_; }
+  [[nodiscard]] Feed<bool>& connections() noexcept { return connections_; }
   /// Remarks for the program's author, such as that mail could not be delivered.
-  [[nodiscard]] hal::Feed<std::string>& notices() noexcept { return notices_; }
+  [[nodiscard]] Feed<std::string>& notices() noexcept { return notices_; }
 
  protected:
   MailNetwork() : Device("mail network") {}
 
  private:
-  hal::Feed<bool> connections_;
-  hal::Feed<std::string> notices_;
+  Feed<bool> connections_;
+  Feed<std::string> notices_;
 };
 
-}  // namespace sinew::script
+struct MailOptions {
+  /// The TCP port to listen on. 0 takes any that is free.
+  std::uint16_t port = 8889;
+  /// If the port is taken, tries the next four, as TRIK does.
+  bool or_next_port = true;
+  /// Whether the robot may connect to other machines. Who may connect to it is decided by the
+  /// NetworkOptions.
+  bool allow_remote = false;
+  /// This robot's hull number. By default the one in `memory_file`, or else the mailbox's.
+  std::optional<int> hull{};
+  /// The file that keeps the hull number and the robot last joined across restarts. By default
+  /// they are not kept.
+  std::string memory_file{};
+};
+
+/// Gives the robot a MailNetwork, whose tasks run on `scheduler` in real time, and returns the
+/// address that it listens on. Destroy the robot before the scheduler: the network then takes up to
+/// five seconds to deliver its last mail, or half a second during stack unwinding.
+///
+/// Throws std::invalid_argument for a bad address, std::system_error if it cannot listen, and
+/// DeviceError if the robot has no mailbox.
+Address attach_mail_network(Scheduler& scheduler, Robot& robot, const NetworkOptions& network,
+                            const MailOptions& options = {});
+
+}  // namespace sinew::hal

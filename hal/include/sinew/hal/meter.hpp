@@ -85,8 +85,8 @@ class MeterBase : public Device {
   const Delivery delivery_;
   Lock lock_;  // guards the rest, and the Meter's reading
   WaitQueue readers_;
-  std::optional<Duration> requested_;    // the pause of the request that is out
-  std::uint8_t requested_priority_ = 0;  // the highest of those who have asked for it
+  std::optional<Duration> requested_;  // the pause of the request that is out
+  int requested_priority_ = 0;         // the highest of those who have asked for it
   std::uint64_t answers_ = 0;
   bool has_answer_ = false;
   Failure error_;

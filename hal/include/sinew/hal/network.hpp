@@ -1,13 +1,11 @@
 // Who can reach a robot. TRIK's protocols have no authentication: whoever can connect can run code.
 #pragma once
 
-#include <functional>
-#include <sinew/clock.hpp>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <sinew/address.hpp>
+#include <sinew/hal/robot.hpp>
+#include <sinew/scheduler.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal {
 
 struct NetworkOptions {
   /// One of this machine's addresses, in digits. "0.0.0.0" is every IPv4 one, and "::" is all.
@@ -22,4 +20,13 @@ struct NetworkOptions {
   std::function<void(std::string_view)> log{};
 };
 
-}  // namespace sinew::serve
+/// Feeds the robot's Gamepad from TRIK's gamepad application for as long as the robot lasts, and
+/// returns the address that it listens on. A `port` of 0 takes any that is free. The tasks run on
+/// `scheduler`, which must keep real time and outlive the robot. A serve::Server does this itself.
+///
+/// Throws std::invalid_argument for a bad address, std::system_error if it cannot listen, and
+/// DeviceError if the robot has no gamepad.
+Address attach_gamepad_network(Scheduler& scheduler, Robot& robot, const NetworkOptions& network,
+                               std::uint16_t port = 4444);
+
+}  // namespace sinew::hal

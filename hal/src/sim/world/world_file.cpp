@@ -29,11 +29,6 @@ constexpr std::array kItemKinds{ItemKind{"balls", Item::Shape::circle, "diameter
                                 ItemKind{"skittles", Item::Shape::circle, "diameter", 20 * kPixel},
                                 ItemKind{"cubes", Item::Shape::square, "edgeSize", 4}};
 
-std::size_t count_elements(pugi::xml_node parent) {
-  return static_cast<std::size_t>(std::count_if(
-      parent.begin(), parent.end(), [](auto child) { return child.type() == pugi::node_element; }));
-}
-
 class WorldReader {
  public:
   WorldReader(std::string_view text, std::string_view file, const Encoding& encoding)
@@ -93,14 +88,14 @@ class WorldReader {
   void list_unmodelled() {
     // Studio names each group for its items, as in <balls><ball/></balls>.
     for (const pugi::xml_node group : xml_.scene()) {
-      const std::size_t count = count_elements(group);
+      const std::size_t count = elements_in(group).size();
       if (count == 0 || is_read(group.name())) continue;
       std::string_view name = group.name();
       if (count == 1 && name.ends_with('s')) name.remove_suffix(1);
       world_.unmodelled.push_back(std::to_string(count) + ' ' + std::string(name));
     }
     if (has_realistic_physics()) world_.unmodelled.emplace_back("the setting realisticPhysics");
-    if (count_elements(xml_.root().child("constraints")) > 0) {
+    if (!elements_in(xml_.root().child("constraints")).empty()) {
       world_.unmodelled.emplace_back("the grading constraints");
     }
   }

@@ -35,9 +35,7 @@ WorldXml::WorldXml(std::string_view text, std::string_view name, const Encoding&
 std::vector<pugi::xml_node> WorldXml::items(const char* group) const {
   std::vector<pugi::xml_node> found;
   for (const pugi::xml_node parent : scene().children(group)) {
-    for (const pugi::xml_node child : parent) {
-      if (child.type() == pugi::node_element) found.push_back(child);
-    }
+    for (const pugi::xml_node child : elements_in(parent)) found.push_back(child);
   }
   return found;
 }
@@ -74,9 +72,7 @@ void WorldXml::read_lengths(pugi::xml_node node, const char* name, std::span<dou
   constexpr double kAny = std::numeric_limits<double>::max();
   std::string_view rest = node.attribute(name).value();
   for (double& length : lengths) {
-    const std::string_view part =
-        &length == &lengths.back() ? rest : rest.substr(0, rest.find(':'));
-    rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+    const std::string_view part = &length == &lengths.back() ? rest : take_until(rest, ':');
     const std::optional<double> value = parse_in_range(part, -kAny, kAny);
     if (!value) refuse(node, name, expected);
     length = *value * unit_;

@@ -3,7 +3,7 @@
 
 #include <sinew/address.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// With IPv4 as itself, where a socket for both kinds has given it as ::ffff:a.b.c.d.
 [[nodiscard]] Address unmapped(const Address& address);
@@ -11,13 +11,13 @@ namespace sinew::serve {
 /// 0.0.0.0 or ::.
 [[nodiscard]] bool is_wildcard(const Address& address);
 
-class Access {
+class AllowList {
  public:
   /// As NetworkOptions::allow. Throws std::invalid_argument.
-  explicit Access(const std::vector<std::string>& ranges);
+  explicit AllowList(const std::vector<std::string>& ranges);
 
-  [[nodiscard]] bool admits(const Address& address) const;
-  [[nodiscard]] bool admits_everyone() const noexcept { return ranges_.empty(); }
+  [[nodiscard]] bool allows(const Address& address) const;
+  [[nodiscard]] bool allows_everyone() const noexcept { return ranges_.empty(); }
 
  private:
   struct Range {
@@ -28,4 +28,4 @@ class Access {
   std::vector<Range> ranges_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -2,28 +2,28 @@
 #pragma once
 
 #include <sinew/channel.hpp>
-#include <sinew/serve/network.hpp>
+#include <sinew/hal/network.hpp>
 
-#include "serve/background.hpp"
+#include <sinew/hal/net/background_task.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
-class Log {
+class AsyncLog {
  public:
-  Log(Scheduler& scheduler, std::function<void(std::string_view)> sink);
+  AsyncLog(Scheduler& scheduler, std::function<void(std::string_view)> sink);
   /// Passes on the rest.
-  ~Log();
+  ~AsyncLog();
 
   /// Any thread may call it. Control characters become spaces, so that a peer's words stay words.
   void operator()(std::string_view line);
 
  private:
-  void pass_on();
+  void write_lines();
 
   const std::function<void(std::string_view)> sink_;
   /// Room for any burst but a flood.
   Channel<std::string> lines_{256};
-  Background writer_;
+  BackgroundTask writer_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -6,49 +6,51 @@
 #include <cstddef>
 #include <utility>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// Any thread may use it.
-class Budget {
+class ByteBudget {
  public:
-  explicit Budget(std::size_t limit) noexcept : limit_(limit) {}
+  explicit ByteBudget(std::size_t limit) noexcept : limit_(limit) {}
 
   /// One connection's part, which goes back when this is destroyed. For one thread at a time.
-  class Part {
+  class Account {
    public:
-    explicit Part(Budget& budget) noexcept : budget_(budget) { ++budget_.parts_; }
-    Part(const Part&) = delete;
-    Part& operator=(const Part&) = delete;
-    ~Part() {
+    explicit Account(ByteBudget& budget) noexcept : budget_(budget) { ++budget_.accounts_; }
+    Account(const Account&) = delete;
+    Account& operator=(const Account&) = delete;
+    ~Account() {
       resize(0);
-      --budget_.parts_;
+      --budget_.accounts_;
     }
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     void resize(std::size_t size) noexcept {
-      if (size != size_) budget_.held_ += size - std::exchange(size_, size);
+      if (size != size_) budget_.total_ += size - std::exchange(size_, size);
     }
     /// Whether the parts come to `times` the limit, and this one to as many times its share.
-    [[nodiscard]] bool is_burden(std::size_t times = 1) const noexcept {
-      return size_ > times * budget_.share() && budget_.held_ > times * budget_.limit_;
+    [[nodiscard]] bool is_over_share(std::size_t times = 1) const noexcept {
+      return size_ > times * budget_.share() && budget_.total_ > times * budget_.limit_;
     }
 
    private:
-    Budget& budget_;
+    ByteBudget& budget_;
     std::size_t size_ = 0;
   };
 
  private:
   /// Room for a stop, its answer or a usual program, in any crowd.
-  static constexpr std::size_t kSmall = 64 << 10;
+  static constexpr std::size_t kMinimumShare = 64 << 10;
 
   /// What every connection may hold whatever the others do, so that those who have used up the
   /// limit starve nobody. The shares go on top of the limit, and so divide only half as much.
-  [[nodiscard]] std::size_t share() const noexcept { return std::max(kSmall, limit_ / 2 / parts_); }
+  [[nodiscard]] std::size_t share() const noexcept {
+    return std::max(kMinimumShare, limit_ / 2 / accounts_);
+  }
 
   const std::size_t limit_;
-  std::atomic<std::size_t> parts_{0};
-  std::atomic<std::size_t> held_{0};
+  std::atomic<std::size_t> accounts_{0};
+  std::atomic<std::size_t> total_{0};
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

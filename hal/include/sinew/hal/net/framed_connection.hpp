@@ -8,29 +8,29 @@
 #include <sinew/channel.hpp>
 #include <sinew/socket.hpp>
 
-#include "serve/background.hpp"
-#include "serve/budget.hpp"
-#include "serve/frames.hpp"
-#include "serve/limits.hpp"
+#include <sinew/hal/net/background_task.hpp>
+#include <sinew/hal/net/byte_budget.hpp>
+#include <sinew/hal/net/frames.hpp>
+#include <sinew/hal/net/limits.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// Studio complains of any other.
 inline constexpr std::string_view kVersionReply = "version: 3.1.4";
 
 /// It must outlive the links that share it.
-struct LinkBudgets {
-  Budget input{kSharedInputLimit};
-  Budget backlog{kSharedBacklogLimit};
+struct ConnectionBudgets {
+  ByteBudget input{kSharedInputLimit};
+  ByteBudget backlog{kSharedBacklogLimit};
 };
 
-class Link {
+class FramedConnection {
  public:
   /// TRIK's peers give up after five seconds without a byte.
   static constexpr Duration kKeepAlive = std::chrono::seconds(3);
 
-  Link(Scheduler& scheduler, LinkBudgets& budgets, Socket socket, std::size_t frame_limit,
-       Duration silence);
+  FramedConnection(Scheduler& scheduler, ConnectionBudgets& budgets, Socket socket,
+                   std::size_t frame_limit, Duration idle_timeout);
 
   /// Waits for a payload, which lasts until the next call. Gives nothing once the peer has closed
   /// or reset the connection. Throws ProtocolError for a bad frame, too long a silence, or a long
@@ -59,9 +59,9 @@ class Link {
   [[nodiscard]] bool is_behind(std::size_t times) const noexcept;
 
   const Socket socket_;
-  const Duration silence_;
+  const Duration idle_timeout_;
   FrameParser parser_;
-  Budget::Part input_;
+  ByteBudget::Account input_;
   std::string buffer_;
   std::string_view unread_;
   unsigned steps_ = 0;  // frames and reads
@@ -69,10 +69,10 @@ class Link {
   Channel<bool> queued_{1};
   mutable std::mutex mutex_;
   std::string queue_;
-  Budget::Part backlog_;  // the queue, and what is being written
+  ByteBudget::Account backlog_;  // the queue, and what is being written
   bool ended_ = false;
 
-  Background writer_;
+  BackgroundTask writer_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// The peer does not speak the protocol, and its connection must end.
 class ProtocolError : public std::runtime_error {
@@ -41,4 +41,4 @@ class FrameParser {
   std::string pieces_;  // of a payload that has not come all at once
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

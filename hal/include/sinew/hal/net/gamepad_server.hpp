@@ -1,28 +1,30 @@
 // The gamepad's port: lines of text, one way.
 #pragma once
 
-#include <array>
-#include <sinew/hal/gamepad.hpp>
-#include <sinew/socket.hpp>
+#include <sinew/hal/net/tcp_server.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// Feeds one gamepad from any number of connections at once. When one ends, the pads that it was
 /// the last to touch are released; when the last ends, the gamepad is disconnected.
-class GamepadInput {
+class GamepadServer {
  public:
-  explicit GamepadInput(hal::Gamepad& gamepad) noexcept : gamepad_(gamepad) {}
+  /// Serves `listener` until it is destroyed, with tasks of the given priority.
+  GamepadServer(NetworkContext& context, Listener listener, Gamepad& gamepad, int priority);
 
-  /// Throws ProtocolError for a line that begins with no word of the protocol.
-  void talk(const Socket& socket, Duration silence);
+  [[nodiscard]] const Address& address() const noexcept { return tcp_.address(); }
 
  private:
-  class Player;
+  class Client;
 
-  hal::Gamepad& gamepad_;
+  /// Throws ProtocolError for a line that starts with no command of the protocol.
+  void serve_client(const Socket& socket, Duration silence);
+
+  Gamepad& gamepad_;
   std::mutex mutex_;  // guards the rest, and orders the reports
-  std::array<const Player*, hal::Gamepad::kIds> holders_{};
-  int players_ = 0;  // that have reported anything
+  std::array<const Client*, Gamepad::kIds> holders_{};
+  int clients_ = 0;  // that have reported anything
+  TcpServer tcp_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// A 32-bit machine is taken to be a controller, which has 192 MB in all.
 inline constexpr std::size_t kScale = sizeof(void*) == 8 ? 4 : 1;
@@ -36,6 +36,6 @@ inline constexpr std::size_t kMostRobots = kScale * 32;
 
 /// A task above the program's priority sleeps this long between bouts of work for a peer, since a
 /// yield would give the program no turn.
-inline constexpr std::chrono::milliseconds kProgramsTurn(1);
+inline constexpr std::chrono::milliseconds kPauseForProgram(1);
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net

@@ -3,64 +3,64 @@
 
 #include <sinew/socket.hpp>
 
-#include "serve/access.hpp"
-#include "serve/link.hpp"
-#include "serve/log.hpp"
+#include <sinew/hal/net/allow_list.hpp>
+#include <sinew/hal/net/async_log.hpp>
+#include <sinew/hal/net/framed_connection.hpp>
 
-namespace sinew::serve {
+namespace sinew::hal::net {
 
 /// What the ports of one server have in common.
-struct Site {
+struct NetworkContext {
   /// Throws std::invalid_argument.
-  Site(Scheduler& home, const NetworkOptions& options)
-      : scheduler(home),
+  NetworkContext(Scheduler& its_scheduler, const NetworkOptions& options)
+      : scheduler(its_scheduler),
         address(unmapped({options.listen, 0})),
-        access(options.allow),
+        allow_list(options.allow),
         silence(options.silence),
-        log(home, options.log) {}
+        log(its_scheduler, options.log) {}
 
   /// Throws std::system_error.
   [[nodiscard]] Listener listen(std::uint16_t port) const {
     return Listener({address.host(), port});
   }
 
-  [[nodiscard]] Link link(Socket socket, std::size_t frame_limit) {
+  [[nodiscard]] FramedConnection connection(Socket socket, std::size_t frame_limit) {
     return {scheduler, budgets, std::move(socket), frame_limit, silence};
   }
 
   Scheduler& scheduler;
   const Address address;
-  const Access access;
+  const AllowList allow_list;
   const Duration silence;
-  LinkBudgets budgets;
-  Log log;
+  ConnectionBudgets budgets;
+  AsyncLog log;
 };
 
-class Port {
+class TcpServer {
  public:
   struct Service {
     /// For the log, and the tasks.
     std::string name;
     /// One more client replaces the oldest, so that no crowd of idle ones can keep a stop out.
-    std::size_t most_clients;
+    std::size_t max_clients;
     int priority;
     /// What it throws is logged.
-    std::function<void(Socket)> talk;
+    std::function<void(Socket)> serve_client;
   };
 
-  Port(Site& site, Listener listener, Service service);
+  TcpServer(NetworkContext& context, Listener listener, Service service);
 
   [[nodiscard]] const Address& address() const noexcept { return listener_.address(); }
 
  private:
   void accept_all();
-  void attend(Socket socket, const Address& peer);
-  void remark(const Address& peer, std::string_view what);
+  void run_client(Socket socket, const Address& peer);
+  void log_closed(const Address& peer, std::string_view what);
 
-  Site& site_;
+  NetworkContext& context_;
   const Listener listener_;
   const Service service_;
-  Background acceptor_;
+  BackgroundTask acceptor_;
 };
 
-}  // namespace sinew::serve
+}  // namespace sinew::hal::net
