@@ -1,3 +1,4 @@
+// The maze workloads: generates the world, and times `sinew run` in it.
 #include "maze.hpp"
 
 #include <sys/mman.h>

@@ -1,3 +1,4 @@
+// What the benchmarks of every engine share: building a script's text, and the clocks.
 #include "workloads.hpp"
 
 #include <sys/resource.h>

@@ -1,37 +1,37 @@
-// In a sandbox a name has up to three meanings:
+// Resolves a program's file names, and reads and writes the files. In a sandbox a name has up to
+// three meanings:
 //
 //   1. Where it leads from the script folder, if that is within an allowed folder.
 //   2. Its place in the output folder, which stands for the root of the file system.
 //   3. For reading alone, where it leads from the script folder, if that is within this folder.
 //
-// "Within" is decided after links have been followed. A program cannot make links, so none can
-// appear between that test and the use.
+// "Within" is decided after symbolic links have been followed. A program cannot create links, so
+// none can appear between that check and the use.
 #include "api/files.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <climits>
 #include <filesystem>
 #include <sinew/blocking.hpp>
 #include <sinew/descriptor.hpp>
 
-#include "js/thread/interpreter.hpp"
+#include "api/caller.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using Path = std::filesystem::path;
 using script::Sandbox;
 
-constexpr std::string_view kRobotsFolder = "/home/root/trik/scripts/";
-/// What an empty file or a folder takes on a disk.
+constexpr std::string_view kRobotScriptFolder = "/home/root/trik/scripts/";
+/// What an empty file or a folder takes on a disk. Each one that is created is charged this much.
 constexpr std::size_t kBlockSize = 4096;
 
-[[noreturn]] void refuse(int error, const std::string& what) {
+[[noreturn]] void throw_file_error(int error, const std::string& what) {
   throw std::system_error(error, std::generic_category(), what);
 }
 
@@ -40,11 +40,11 @@ auto on_disk(Work work) {
   return time_is_virtual() ? work() : blocking(work);
 }
 
-std::string_view without_robots_folder(std::string_view name) {
-  return name.starts_with(kRobotsFolder) ? name.substr(kRobotsFolder.size()) : name;
+std::string_view without_robot_script_folder(std::string_view name) {
+  return name.starts_with(kRobotScriptFolder) ? name.substr(kRobotScriptFolder.size()) : name;
 }
 
-/// With links followed, if it then lies in `folder`.
+/// Returns `path` with symbolic links resolved, if the result lies in `folder`.
 std::optional<Path> within(const Path& folder, const Path& path) {
   const auto resolve = [](const Path& given) {
     std::error_code error;
@@ -58,7 +58,7 @@ std::optional<Path> within(const Path& folder, const Path& path) {
 }
 
 std::optional<Path> in_allowed_folder(const Sandbox& sandbox, std::string_view name) {
-  const Path path = Path(sandbox.script_folder) / without_robots_folder(name);
+  const Path path = Path(sandbox.script_folder) / without_robot_script_folder(name);
   for (const std::string& folder : sandbox.allowed_folders) {
     if (std::optional<Path> found = within(folder, path)) return found;
   }
@@ -66,12 +66,13 @@ std::optional<Path> in_allowed_folder(const Sandbox& sandbox, std::string_view n
 }
 
 std::optional<Path> in_output_folder(const Sandbox& sandbox, std::string_view name) {
-  const Path rooted = (Path("/") / without_robots_folder(name)).lexically_normal();
+  const Path rooted = (Path("/") / without_robot_script_folder(name)).lexically_normal();
   return within(sandbox.output_folder, sandbox.output_folder / rooted.relative_path());
 }
 
 std::optional<Path> in_script_folder(const Sandbox& sandbox, std::string_view name) {
-  return within(sandbox.script_folder, Path(sandbox.script_folder) / without_robots_folder(name));
+  return within(sandbox.script_folder,
+                Path(sandbox.script_folder) / without_robot_script_folder(name));
 }
 
 bool is_name(const std::string& name) {
@@ -79,29 +80,30 @@ bool is_name(const std::string& name) {
 }
 
 Path place_to_write(const Sandbox& sandbox, const std::string& name, const std::string& what) {
-  if (!is_name(name)) refuse(ENOENT, what);
+  if (!is_name(name)) throw_file_error(ENOENT, what);
   if (sandbox.allow_all_files) return name;
   std::optional<Path> path = in_allowed_folder(sandbox, name);
   if (!path) path = in_output_folder(sandbox, name);
-  if (!path) refuse(EACCES, what);
+  if (!path) throw_file_error(EACCES, what);
   return *path;
 }
 
 /// An open file. Opening never waits, even for a pipe.
-class Opened {
+class OpenFile {
  public:
-  Opened(const Path& path, int flags, const std::string& what)
+  OpenFile(const Path& path, int flags, const std::string& what)
       : number_(open(path.c_str(), flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, 0666)) {
-    if (number_ < 0) refuse(errno, what);
+    if (number_ < 0) throw_file_error(errno, what);
   }
-  Opened(Opened&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Opened& operator=(Opened&&) = delete;
-  ~Opened() {
+  OpenFile(OpenFile&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  OpenFile& operator=(OpenFile&&) = delete;
+  ~OpenFile() {
     if (number_ >= 0) close(number_);
   }
 
   [[nodiscard]] int number() const noexcept { return number_; }
-  /// A pipe or a device, which may keep its user waiting for ever. So the task itself must use it.
+  /// Whether it is a pipe or a device, on which a read or write may wait for ever. The task itself
+  /// must do that I/O, so that a stop can cancel it.
   [[nodiscard]] bool is_stream() const noexcept {
     struct stat status{};
     return fstat(number_, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
@@ -117,20 +119,19 @@ void read_to_end(ReadSome read_some, std::string& bytes, std::size_t limit,
                  const std::string& what) {
   std::array<char, 4 * kBlockSize> block{};
   while (const auto count = static_cast<std::ptrdiff_t>(read_some(block))) {
-    if (count < 0) refuse(errno, what);
+    if (count < 0) throw_file_error(errno, what);
     if (bytes.append(block.data(), static_cast<std::size_t>(count)).size() > limit) {
-      refuse(EFBIG, what);
+      throw_file_error(EFBIG, what);
     }
   }
 }
 
 }  // namespace
 
-Files& Files::of(Session& session) {
-  session.charge_turn();
-  Shared& shared = session.shared();
-  return shared.state<Files>(session.thread().options().sandbox,
-                             shared.source ? shared.source->file() : std::string());
+Files& Files::of(Caller& caller) {
+  caller.charge_turn();
+  ProgramState& program = caller.program();
+  return program.state<Files>(caller.thread().options().sandbox, program.settings.file);
 }
 
 Files::Files(Sandbox sandbox, const std::string& file) : sandbox_(std::move(sandbox)) {
@@ -158,14 +159,14 @@ std::optional<std::string> Files::find(const std::string& name) const {
 
 std::optional<std::string> Files::find_library(const std::string& name) const {
   if (!sandbox_.allow_all_files || !is_name(name)) return find(name);
-  return find(Path(sandbox_.script_folder) / without_robots_folder(name));
+  return find(Path(sandbox_.script_folder) / without_robot_script_folder(name));
 }
 
 std::string Files::read(const std::string& path, std::size_t limit) {
   const std::string what = "cannot read " + path;
   std::string bytes;
-  std::optional<Opened> stream = on_disk([&]() -> std::optional<Opened> {
-    Opened file(path, O_RDONLY, what);
+  std::optional<OpenFile> stream = on_disk([&]() -> std::optional<OpenFile> {
+    OpenFile file(path, O_RDONLY, what);
     if (file.is_stream()) return file;
     read_to_end([&](auto& block) { return ::read(file.number(), block.data(), block.size()); },
                 bytes, limit, what);
@@ -183,21 +184,21 @@ void Files::append(const std::string& name, std::string_view bytes) {
   const bool confined = !sandbox_.allow_all_files;
   if (confined) charge(bytes.size(), what);
   std::size_t made = 0;
-  // Folders stay even if the file cannot be made.
+  // New folders stay even if the file cannot be created, so they are charged in any case.
   const auto pay = [this](const std::size_t* count) { written_ += *count * kBlockSize; };
   const std::unique_ptr<const std::size_t, decltype(pay)> paid_in_any_case(&made, pay);
-  std::optional<Opened> stream = on_disk([&]() -> std::optional<Opened> {
+  std::optional<OpenFile> stream = on_disk([&]() -> std::optional<OpenFile> {
     const Path path = place_to_write(sandbox_, name, what);
     if (std::error_code error; confined) {
       for (Path part = path; !exists(part, error) && !error; part = part.parent_path()) ++made;
       if (made > 1) create_directories(path.parent_path(), error);
     }
-    // A link that leads nowhere has not been followed yet.
-    Opened file(path, O_WRONLY | O_APPEND | O_CREAT | (confined ? O_NOFOLLOW : 0), what);
+    // within() cannot resolve a dangling link, so open() must refuse to follow one.
+    OpenFile file(path, O_WRONLY | O_APPEND | O_CREAT | (confined ? O_NOFOLLOW : 0), what);
     if (file.is_stream()) return file;
     while (!bytes.empty()) {
       const ssize_t count = write(file.number(), bytes.data(), bytes.size());
-      if (count <= 0) refuse(count < 0 ? errno : EIO, what);
+      if (count <= 0) throw_file_error(count < 0 ? errno : EIO, what);
       bytes.remove_prefix(static_cast<std::size_t>(count));
     }
     return std::nullopt;
@@ -209,7 +210,7 @@ void Files::remove(const std::string& name) const {
   const std::string what = "cannot remove " + name;
   on_disk([&] {
     if (unlink(place_to_write(sandbox_, name, what).c_str()) != 0 && errno != ENOENT) {
-      refuse(errno, what);
+      throw_file_error(errno, what);
     }
   });
 }
@@ -222,4 +223,4 @@ void Files::charge(std::size_t bytes, const std::string& what) {
   written_ += bytes;
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

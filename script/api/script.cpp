@@ -1,10 +1,10 @@
-// `script`: time, timers and the program's end.
+// The table of `script`, and its members for time, timers and the program's end.
 #include <algorithm>
 
-#include "api/binding.hpp"
-#include "js/builtins/builtins.hpp"
+#include "api/brick/devices.hpp"
+#include "api/objects.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using script::Timer;
@@ -22,9 +22,10 @@ void start_timer(Timer& timer, std::optional<int> interval) {
 int interval(const Timer& timer) { return in_milliseconds(timer.interval()); }
 bool is_active(const Timer& timer) { return timer.remaining().has_value(); }
 
-// A pass may set up a timer of its own, but must not restart one that it has inherited.
-void set_interval(Session& session, Timer& timer, int length) {
-  if (!session.defining() || !is_active(timer)) timer.set_interval(milliseconds(length));
+// A definition pass may set up a timer of its own, but must not restart a running one that it has
+// inherited from its starter.
+void set_interval(Caller& caller, Timer& timer, int length) {
+  if (!caller.in_definition_pass() || !is_active(timer)) timer.set_interval(milliseconds(length));
 }
 
 int remaining_time(const Timer& timer) {
@@ -32,18 +33,18 @@ int remaining_time(const Timer& timer) {
 }
 
 constexpr auto kTimer = table<Timer>(                                      //
-    bind<start_timer>("start", InPass::skipped),                           //
-    bind<&Timer::stop>("stop", InPass::skipped),                           //
+    bind<start_timer>("start", InDefinitionPass::skipped),                 //
+    bind<&Timer::stop>("stop", InDefinitionPass::skipped),                 //
     signal<&Timer::timeout>("timeout"),                                    //
     property<interval, set_interval>("interval"),                          //
     property<&Timer::single_shot, &Timer::set_single_shot>("singleShot"),  //
     property<is_active>("active"),                                         //
     property<remaining_time>("remainingTime"));
 
-Value make_timer(Session& session, int length) {
-  const std::shared_ptr<Timer> timer = session.thread().timer(milliseconds(length));
-  if (!session.defining()) timer->start();
-  return wrap(session, kTimer, timer);
+Object make_timer(Caller& caller, int length) {
+  const std::shared_ptr<Timer> timer = caller.thread().timer(milliseconds(length));
+  if (!caller.in_definition_pass()) timer->start();
+  return wrap(kTimer, timer);
 }
 
 /// The gyroscope's stamps count in units of 256 µs, and wrap.
@@ -52,42 +53,48 @@ int time_interval(int later_stamp, int earlier_stamp) {
       (static_cast<unsigned>(later_stamp) - static_cast<unsigned>(earlier_stamp)) * 256);
 }
 
-int random_between(Session& session, int first, int second) {
+int random_between(Caller& caller, int first, int second) {
   const auto [low, high] = std::minmax<std::int64_t>({first, second});
   const std::uint64_t offset =
-      session.shared().random() % static_cast<std::uint64_t>(high - low + 1);
+      caller.program().random() % static_cast<std::uint64_t>(high - low + 1);
   return static_cast<int>(low + static_cast<std::int64_t>(offset));
 }
 
-/// How old programs show text on the PC.
-void show_on_pc(Session& session, const std::string& text) { session.print(text + '\n'); }
+double clock_time(Caller& caller) { return caller.program().time(); }
 
-constexpr auto kScript = table(                      //
-    bind<wait_for>("wait", InPass::skipped),         //
-    bind<clock_time>("time"),                        //
-    bind<time_interval>("timeInterval"),             //
-    bind<make_timer>("timer"),                       //
-    bind<repeat>("repeat", InPass::skipped),         //
-    bind<random_between>("random"),                  //
-    bind<enter_event_mode>("run", InPass::skipped),  //
-    bind<quit>("quit", InPass::skipped),             //
-    bind<show_on_pc>("sendMessage", InPass::skipped));
+/// script.sendMessage() is how old programs show text on the PC.
+void show_on_pc(Caller& caller, const std::string& text) { caller.print(text + '\n'); }
+
+constexpr auto kScript = table(                                  //
+    bind<wait_for>("wait", InDefinitionPass::skipped),           //
+    bind<clock_time>("time"),                                    //
+    bind<time_interval>("timeInterval"),                         //
+    bind<make_timer>("timer"),                                   //
+    bind<repeat>("repeat", InDefinitionPass::skipped),           //
+    bind<random_between>("random"),                              //
+    bind<enter_event_mode>("run", InDefinitionPass::skipped),    //
+    bind<quit>("quit", InDefinitionPass::skipped),               //
+    bind<show_on_pc>("sendMessage", InDefinitionPass::skipped),  //
+    bind<read_all>("readAll"),                                   //
+    bind<write_text>("writeToFile", InDefinitionPass::skipped),  //
+    bind<write_data>("writeData", InDefinitionPass::skipped),    //
+    bind<remove_file>("removeFile", InDefinitionPass::skipped),  //
+    bind<run_shell>("system", InDefinitionPass::skipped),        //
+    bind<get_photo>("getPhoto"));
 
 }  // namespace
 
-void wait_for(Session& session, int length) { session.wait(milliseconds(std::max(length, 0))); }
+void wait_for(Caller& caller, int length) { caller.wait(milliseconds(std::max(length, 0))); }
 
-void repeat(Session& session, int length, const Value& function) {
-  if (!function.is_function()) session.engine().throw_type_error("repeat: this is no function");
-  const std::shared_ptr<Timer> timer = session.thread().timer(milliseconds(length));
+void repeat(Call& call, int length) {
+  const std::shared_ptr<Timer> timer = call.caller.thread().timer(milliseconds(length));
   timer->start();
-  session.connections().add(timer->timeout(), {session.engine().global(), function});
+  call.connect_function(timer->timeout());
 }
 
-double clock_time(Session& session) { return session.shared().time(); }
-void enter_event_mode(Session& session) { session.thread().enter_event_mode(); }
-void quit(Session& session) { session.thread().quit(); }
+void enter_event_mode(Caller& caller) { caller.thread().enter_event_mode(); }
+void quit(Caller& caller) { caller.thread().quit(); }
 
-void install_script(Session& session) { session.define("script", wrap(session, kScript)); }
+Members script_members() { return kScript.members; }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

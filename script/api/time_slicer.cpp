@@ -1,29 +1,30 @@
+// Decides how much virtual time a thread's turns take.
 #include "api/time_slicer.hpp"
 
 #include <algorithm>
 #include <sinew/cancel.hpp>
 #include <sinew/sleep.hpp>
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// At kTurn a turn, an endless loop would take most of an hour to use up an hour. So the charge
-/// grows with the length of a spin, which keeps a loop that watches the clock within 1 part in this
-/// of its aim.
+/// If every turn took kTurn, an endless loop would need most of a real hour to use up a virtual
+/// one. So a turn takes the thread's spin divided by this. A loop that watches the clock then
+/// overshoots by at most 1 part in this many.
 constexpr int kPrecision = 4000;
-/// It ends at the pace of a controller this many times slower than a desktop.
+/// The longest turn is this many times kTurn, as on a controller that much slower than a desktop.
 constexpr int kSlowdown = 100;
-/// When a stalled engine gives way depends on the machine, and would keep a run from repeating. So
-/// in virtual time it does so only after far longer than useful calls take.
+/// The moment at which a stalled engine is preempted depends on the machine, which would keep a run
+/// from repeating. So in virtual time it yields only after far longer than useful calls take.
 constexpr Duration kRepeatableStall = 5s;
 
 }  // namespace
 
-void Pace::take_turn(script::Thread* listener) {
+void TimeSlicer::take_turn(script::Thread* listener) {
   if (!virtual_time_) return yield();
-  debt_ = {};
+  unpaid_ = {};
   const TimePoint before = now();
   const Duration charge = std::clamp(spin / kPrecision, kTurn, kTurn * kSlowdown);
   if (listener != nullptr && charge > kTurn) {
@@ -36,10 +37,10 @@ void Pace::take_turn(script::Thread* listener) {
   spin += now() - before;
 }
 
-void Pace::take_turn_stalled(Duration length, Duration step) {
+void TimeSlicer::take_turn_stalled(Duration length, Duration step) {
   if (!virtual_time_) return yield();
   if (length > kRepeatableStall) sleep_for(step * kSlowdown);
   throw_if_cancelled();
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

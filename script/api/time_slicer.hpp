@@ -1,36 +1,41 @@
-// How a thread that computes gives way to the others, and what its computing costs in virtual time.
+// Time slicing for script threads. A thread that computes takes a *turn* now and then, which lets
+// the other threads run. In real time a turn is a yield. In virtual time it is a sleep, so that
+// computing makes the clock advance.
 #pragma once
 
 #include <sinew/script/thread.hpp>
 
-namespace sinew::js {
+namespace sinew::api {
 
-class Pace {
+class TimeSlicer {
  public:
-  /// The least that a turn takes: about what a desktop computes between the engine's interrupts.
+  /// The shortest turn in virtual time. It is about as long as a desktop computes between two of
+  /// the engine's interrupts.
   static constexpr Duration kTurn = std::chrono::microseconds(250);
 
-  explicit Pace(bool virtual_time) noexcept : virtual_time_(virtual_time) {}
+  explicit TimeSlicer(bool virtual_time) noexcept : virtual_time_(virtual_time) {}
 
-  /// At an interrupt of the engine. A long charge ends early for the handlers of `listener`, if
-  /// that is given.
+  /// Call it at an interrupt of the engine. If `listener` is given, a long turn ends early when one
+  /// of that thread's handlers becomes due.
   void take_turn(script::Thread* listener);
-  /// Inside a built-in function, once the engine has computed for `length` without an interrupt.
-  /// `step` of that is new.
+  /// Call it inside a long built-in function, once the engine has computed for `length` without an
+  /// interrupt. `step` is the part of `length` since the previous call.
   void take_turn_stalled(Duration length, Duration step);
 
-  /// Notes what a call of the host costs in virtual time. Small costs are paid together, as a turn.
-  void owe(Duration cost) noexcept { debt_ += cost; }
-  [[nodiscard]] bool owes_a_turn() const noexcept { return virtual_time_ && debt_ >= kTurn; }
-  /// The thread has waited for something, which pays for all that it did before.
-  void note_wait() noexcept { spin = debt_ = {}; }
+  /// Adds the cost of a call in virtual time. Small costs add up, and are paid together as one
+  /// turn.
+  void charge(Duration cost) noexcept { unpaid_ += cost; }
+  [[nodiscard]] bool is_turn_due() const noexcept { return virtual_time_ && unpaid_ >= kTurn; }
+  /// Records that the thread has waited for something, which clears its unpaid costs and its spin.
+  void note_wait() noexcept { spin = unpaid_ = {}; }
 
-  /// The virtual time that has been charged since the thread last waited for anything.
+  /// The *spin*: the virtual time that the thread's turns have taken since it last waited for
+  /// anything.
   Duration spin{0};
 
  private:
   const bool virtual_time_;
-  Duration debt_{0};
+  Duration unpaid_{0};
 };
 
-}  // namespace sinew::js
+}  // namespace sinew::api

@@ -1,7 +1,8 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_library(SinewEdit_LIBRARY edit REQUIRED)
 
-set(sources console.cpp line_editor.cpp network.cpp repl.cpp run.cpp run_environment.cpp terminal_keys.cpp)
+set(sources console.cpp line_editor.cpp network.cpp repl.cpp run.cpp
+            run_environment.cpp terminal_keys.cpp)
 add_executable(sinew_program main.cpp ${sources})
 set_target_properties(sinew_program PROPERTIES
   OUTPUT_NAME sinew
@@ -9,7 +10,6 @@ set_target_properties(sinew_program PROPERTIES
   UNITY_BUILD ${SINEW_UNITY}
   UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
-target_include_directories(sinew_program PRIVATE ../src)
 target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sinew_program
   PRIVATE sinew::serve CLI11::CLI11 ${SinewEdit_LIBRARY})

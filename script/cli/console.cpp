@@ -1,3 +1,4 @@
+// Writes to standard output and error, and keeps a full pipe from blocking the exit.
 #include "cli/console.hpp"
 
 #include <poll.h>
@@ -12,11 +13,11 @@
 namespace sinew::cli {
 namespace {
 
-/// After Ctrl-C, for output whose reader may be gone.
-constexpr Duration kLastOutput = std::chrono::seconds(1);
+/// How long after a signal a command waits for its output to be read. The reader may be gone.
+constexpr Duration kOutputTimeout = std::chrono::seconds(1);
 
-/// How notices begin that an option would have avoided.
-constexpr std::array<std::pair<std::string_view, const char*>, 2> kRemedies{
+/// The beginnings of notices that an option would have avoided, and the hint to add to each.
+constexpr std::array<std::pair<std::string_view, const char*>, 2> kOptionHints{
     {{"the shell is not allowed", " (see --allow-shell)"},
      {"the network is not allowed", " (see --allow-network)"}}};
 
@@ -32,18 +33,18 @@ void erase_status() {
   if (std::exchange(status_is_shown, false)) write_to(stderr, "\r\x1b[K");
 }
 
-void tell_notice(const script::Script& /*script*/, std::string_view line) {
+void print_notice(const script::Script& /*script*/, std::string_view line) {
   std::string message = "sinew: " + std::string(line);
-  for (const auto& [beginning, remedy] : kRemedies) {
-    if (line.starts_with(beginning)) message += remedy;
+  for (const auto& [beginning, hint] : kOptionHints) {
+    if (line.starts_with(beginning)) message += hint;
   }
-  tell(message);
+  print_message(message);
 }
 
 }  // namespace
 
-void tell(const std::string& message) {
-  // A message may quote a stranger's program, which must not command the terminal.
+void print_message(const std::string& message) {
+  // A message may quote a stranger's program, whose escape sequences must not reach the terminal.
   std::string line = message + '\n';
   const auto is_control = [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; };
   std::ranges::replace_if(line, is_control, '?');
@@ -53,7 +54,8 @@ void tell(const std::string& message) {
   write_to(stderr, line);
 }
 
-// Whoever holds the mutex may be waiting for a reader, and the caller must stay free for Ctrl-C.
+// The holder of the mutex may be blocked on a full pipe, and the caller must stay free to handle
+// Ctrl-C. So the status line is skipped if the mutex is taken.
 void show_status(const std::string& line) {
   const std::unique_lock lock(console_mutex, std::try_to_lock);
   if (!lock) return;
@@ -70,25 +72,26 @@ script::Observer console(bool at_once) {
                 write_to(stdout, text);
                 if (at_once) std::fflush(stdout);
               },
-          .notice = tell_notice};
+          .notice = print_notice};
 }
 
 void stop_and_flush(script::Runner& runner) {
   const Shield shield;
   runner.stop();
-  if (!with_timeout(kLastOutput, [&] { runner.flush(); })) std::_Exit(kInterrupted);
+  if (!with_timeout(kOutputTimeout, [&] { runner.flush(); })) std::_Exit(kInterrupted);
 }
 
-// A write that waits for a reader cannot be cancelled, and holds the stream's lock.
+// A write to a full pipe cannot be cancelled, and holds the stream's lock. So a separate thread
+// watches the descriptors, and exits without flushing.
 void exit_if_output_is_stuck() {
   std::thread([] {
     while (true) {
       for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
         pollfd writable{.fd = stream, .events = POLLOUT, .revents = 0};
-        const auto patience = static_cast<int>(kLastOutput / std::chrono::milliseconds(1));
-        if (poll(&writable, 1, patience) == 0) std::_Exit(kInterrupted);
+        const auto timeout = static_cast<int>(kOutputTimeout / std::chrono::milliseconds(1));
+        if (poll(&writable, 1, timeout) == 0) std::_Exit(kInterrupted);
       }
-      std::this_thread::sleep_for(kLastOutput / 10);
+      std::this_thread::sleep_for(kOutputTimeout / 10);
     }
   }).detach();
 }
@@ -97,16 +100,16 @@ ExitStatus status_of(const std::function<ExitStatus()>& command) {
   try {
     const ExitStatus status = command();
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-    tell("sinew: not all of the program's output could be written");
+    print_message("sinew: not all of the program's output could be written");
     return std::max(status, kScriptFailed);
   } catch (const hal::InputError& error) {
-    tell(error.what());
+    print_message(error.what());
     return kBadUsage;
   } catch (const Cancelled&) {
-    tell("sinew: interrupted");
+    print_message("sinew: interrupted");
     return kInterrupted;
   } catch (const std::exception& error) {
-    tell(std::string("sinew: ") + error.what());
+    print_message(std::string("sinew: ") + error.what());
     return kScriptFailed;
   }
 }

@@ -1,4 +1,5 @@
-// What the commands say, and how they end. Only what a program prints goes to standard output.
+// The commands' output, messages and exit statuses. Only what a program prints goes to standard
+// output.
 #pragma once
 
 #include <cstdint>
@@ -17,20 +18,22 @@ enum ExitStatus : std::uint8_t {
 
 // Any thread may call these three.
 
-/// A line on standard error. It follows what has been printed, even if both go to one file.
-void tell(const std::string& message);
-/// Shows a line on the terminal until the next one, or any other output. Empty: removes it.
+/// Prints a line on standard error. It comes after the program's output so far, even if both
+/// streams go to one file.
+void print_message(const std::string& message);
+/// Shows a status line on the terminal, until the next one or any other output. An empty line
+/// removes it.
 void show_status(const std::string& line);
-/// Passes on output and notices. `at_once` leaves nothing in a buffer.
+/// An observer that prints a program's output and notices. With `at_once`, output is not buffered.
 [[nodiscard]] script::Observer console(bool at_once);
 
 /// After Ctrl-C: stops the program, and ends the process if nobody reads the rest of its output.
 void stop_and_flush(script::Runner& runner);
-/// For a command that is leaving after a signal, and has stopped its motors or is about to: from
-/// now on the process ends if its standard output or error stays full for a second.
+/// Call it when a command is exiting after a signal, and has stopped its motors or is about to.
+/// From then on the process exits if its standard output or error stays full for a second.
 void exit_if_output_is_stuck();
 
-/// Gives the status of `command`, or tells what it has thrown and gives the status for that.
+/// Returns the status of `command`. If that throws, it prints the error and returns its status.
 [[nodiscard]] ExitStatus status_of(const std::function<ExitStatus()>& command);
 
 }  // namespace sinew::cli

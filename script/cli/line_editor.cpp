@@ -1,3 +1,4 @@
+// Line editing with libedit, in a way that Ctrl-C can interrupt.
 #include "cli/line_editor.hpp"
 
 #include <unistd.h>
@@ -10,7 +11,8 @@
 namespace sinew::cli {
 namespace {
 
-/// Lines. The file is written again after each, so that no way of ending loses one.
+/// The lines of history to keep. The file is rewritten after each line, so that none is lost
+/// however the command ends.
 constexpr int kHistoryLength = 1000;
 
 }  // namespace
@@ -66,7 +68,8 @@ LineEditor& LineEditor::of(EditLine* editor) noexcept {
   return *static_cast<LineEditor*>(self);
 }
 
-// The editor's own read() would sleep through Ctrl-C, with the motors running.
+// libedit's own read() would go on waiting after Ctrl-C, with the motors running. This one is
+// cancelled.
 int LineEditor::read_character(EditLine* editor, wchar_t* character) noexcept try {
   constexpr auto kInvalid = static_cast<std::size_t>(-1);
   constexpr auto kIncomplete = static_cast<std::size_t>(-2);
@@ -79,7 +82,7 @@ int LineEditor::read_character(EditLine* editor, wchar_t* character) noexcept tr
   }
   return 0;
 } catch (...) {
-  return -1;  // no exception may cross the editor, and a cancellation lasts
+  return -1;  // no exception may cross libedit's C frames; read() throws Cancelled again
 }
 
 }  // namespace sinew::cli

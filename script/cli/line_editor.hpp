@@ -1,4 +1,4 @@
-// Lines from standard input: on a terminal, with a prompt, editing and a history that lasts.
+// Reads lines from standard input. On a terminal it adds a prompt, editing, and a saved history.
 #pragma once
 
 #include <histedit.h>
@@ -10,17 +10,15 @@
 
 namespace sinew::cli {
 
-/// For one plain thread.
+/// Use it from one OS thread, outside any task.
 class LineEditor {
  public:
   explicit LineEditor(std::size_t longest_line);
-  LineEditor(const LineEditor&) = delete;
-  LineEditor& operator=(const LineEditor&) = delete;
-  ~LineEditor() = default;
 
   [[nodiscard]] bool interactive() const noexcept { return editor_ != nullptr; }
 
-  /// Without its end, and nothing after the last. Throws Cancelled as a wait does.
+  /// Returns the next line without its line end, or nothing at the end of the input. Throws
+  /// Cancelled as a wait does.
   std::optional<std::string> read(const char* prompt);
 
  private:

@@ -1,10 +1,8 @@
 // The command line of the program `sinew`. Only this file sees CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
-#include <charconv>
+#include <sinew/hal/text.hpp>
 
-#include "cli/network.hpp"
-#include "cli/repl.hpp"
-#include "cli/run.hpp"
+#include "cli/commands.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -39,25 +37,21 @@ constexpr const char* kSendFooter = R"(
 What the program prints goes to standard output. Ctrl-C stops it. The exit status is 1 if the
 program fails or the robot cannot be reached, and otherwise as for `sinew run`.)";
 
-// The groups of --help. The board takes no option of the first.
+// The option groups of --help. With `--robot trik` the simulator's options are refused.
 constexpr const char* kSimulatorGroup = "Simulator";
 constexpr const char* kSandboxGroup = "What a simulated program may do (on the board, anything)";
 constexpr const char* kNetworkGroup = "Network";
 constexpr const char* kLimitsGroup = "Limits";
 
-/// Calls `store` with a number from `lowest` to `highest`. CLI11 would take "-1" for a seed, "010"
-/// for 8 and "nan" for a time.
+/// Adds an option that calls `store` with a number from `lowest` to `highest`. CLI11's own parser
+/// would accept "-1" for a seed, "010" for 8, and "nan" for a time.
 template <class Number>
 CLI::Option* add_number(CLI::App& app, const std::string& name, const std::string& help,
                         std::function<void(std::type_identity_t<Number>)> store, Number lowest,
                         Number highest = std::numeric_limits<Number>::max()) {
   const auto parse = [=, store = std::move(store)](const std::string& text) {
-    Number value{};
-    const char* const last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
-    if (error == std::errc() && end == last && value >= lowest && value <= highest) {
-      return store(value);
-    }
+    const std::optional<Number> value = hal::parse_number<Number>(text);
+    if (value && *value >= lowest && *value <= highest) return store(*value);
     throw CLI::ValidationError(
         '"' + text + "\" is not " +
         (std::is_integral_v<Number>
@@ -67,7 +61,18 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, const std::strin
   return app.add_option(name, help)->type_name("N")->each(parse);
 }
 
-void add_limits(CLI::App& app, StageOptions& options) {
+/// An option for a length of time above zero, which may be "inf".
+void add_seconds(CLI::App& app, const char* name, const char* help,
+                 std::optional<Duration>& length) {
+  using Limits = std::numeric_limits<double>;
+  const auto store = [&length](double seconds) {
+    length = AnyDuration(std::chrono::duration<double>(seconds)).value();
+  };
+  add_number<double>(app, name, help, store, Limits::min(), Limits::infinity())
+      ->type_name("SECONDS");
+}
+
+void add_limits(CLI::App& app, EnvironmentOptions& options) {
   const auto add = [&app](const char* name, const std::string& help, std::size_t& limit,
                           int shift = 0) {
     add_number<std::size_t>(
@@ -114,7 +119,7 @@ CLI::Option* add_port(CLI::App& app, const std::string& name, const std::string&
       ->group(kNetworkGroup);
 }
 
-void add_network(CLI::App& app, StageOptions& options) {
+void add_network(CLI::App& app, EnvironmentOptions& options) {
   app.add_option("--listen", options.network.listen,
                  "Where to be reached; by default 127.0.0.1, and 0.0.0.0 is everywhere")
       ->type_name("ADDRESS")
@@ -148,7 +153,7 @@ void add_encoding(CLI::App& app, hal::Encoding& encoding) {
 }
 
 /// The options of every command that has a robot.
-void add_stage_options(CLI::App& app, StageOptions& options) {
+void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
   app.add_option("--robot", "The simulator, which is the default, or the TRIK board")
       ->type_name("sim|trik")
       ->check(CLI::IsMember({"sim", "trik"}).description(""))
@@ -214,25 +219,19 @@ void add_stage_options(CLI::App& app, StageOptions& options) {
 CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
   CLI::App& run = *app.add_subcommand("run", "Run a program, by default on the simulator");
   run.add_option("file", command.file, "The program")->type_name("FILE.js")->required();
-  constexpr double kEndless = std::numeric_limits<double>::infinity();
-  add_number<double>(
-      run, "--time-limit",
-      "Stop after this much of the robot's time; by default 3600, or in real time \"inf\"",
-      [&command](double seconds) { command.time_limit = seconds; },
-      std::numeric_limits<double>::min(), kEndless)
-      ->type_name("SECONDS");
-  add_number<double>(
+  add_seconds(run, "--time-limit",
+              "Stop after this much of the robot's time; by default 3600, or in real time \"inf\"",
+              command.time_limit);
+  add_seconds(
       run, "--cpu-limit",
       "Stop after this much processor time; by default 120 for each hour of the time limit and "
       "at least, or in real time \"inf\"",
-      [&command](double seconds) { command.cpu_limit = seconds; },
-      std::numeric_limits<double>::min(), kEndless)
-      ->type_name("SECONDS");
-  run.add_flag("--realtime", command.stage.realtime,
+      command.cpu_limit);
+  run.add_flag("--realtime", command.environment.realtime,
                "Keep to the real clock, and take the arrows, Enter, Esc and p (Power) as keys");
   run.add_option("--trace", command.trace, "Record a timeline of the threads, for Perfetto")
       ->type_name("FILE.json");
-  add_stage_options(run, command.stage);
+  add_environment_options(run, command.environment);
   run.add_option("--picture", command.picture, "Draw the world, the path and the display")
       ->type_name("FILE.png|svg")
       ->group(kSimulatorGroup);
@@ -243,10 +242,10 @@ CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
   return run;
 }
 
-CLI::App& add_repl_command(CLI::App& app, StageOptions& options) {
+CLI::App& add_repl_command(CLI::App& app, EnvironmentOptions& options) {
   CLI::App& repl = *app.add_subcommand("repl", "Type commands to a robot, one at a time");
   options.realtime = true;
-  add_stage_options(repl, options);
+  add_environment_options(repl, options);
   repl.footer(kReplFooter);
   return repl;
 }
@@ -263,8 +262,8 @@ CLI::App& add_serve_command(CLI::App& app, ServeCommand& command) {
       .add_option("--casing", command.casing,
                   "The model to tell Studio; by default the board's, or model-2015")
       ->type_name("NAME");
-  command.stage.networked = true;
-  add_stage_options(serve, command.stage);
+  command.environment.networked = true;
+  add_environment_options(serve, command.environment);
   serve::ServerOptions& server = command.server;
   add_port(serve, "--control-port", "By default 8888, as Studio needs", server.control_port);
   add_port(serve, "--telemetry-port", "By default 9000, as Studio needs", server.telemetry_port);
@@ -295,7 +294,7 @@ CLI::App& add_send_command(CLI::App& app, serve::SendOptions& options) {
   return send;
 }
 
-ExitStatus obey(int argc, char** argv) {
+ExitStatus run_command_line(int argc, char** argv) {
   CLI::App app("Runs JavaScript programs for the TRIK robot controller.", "sinew");
   app.set_version_flag("--version", "sinew " SINEW_VERSION);
   app.footer("\nTry `sinew run --help`.");
@@ -303,7 +302,7 @@ ExitStatus obey(int argc, char** argv) {
 
   RunCommand to_run;
   const CLI::App& run_command = add_run_command(app, to_run);
-  StageOptions to_prompt;
+  EnvironmentOptions to_prompt;
   const CLI::App& repl_command = add_repl_command(app, to_prompt);
   ServeCommand to_serve;
   const CLI::App& serve_command = add_serve_command(app, to_serve);
@@ -326,5 +325,5 @@ ExitStatus obey(int argc, char** argv) {
 }  // namespace sinew::cli
 
 int main(int argc, char** argv) {
-  return sinew::cli::status_of([&] { return sinew::cli::obey(argc, argv); });
+  return sinew::cli::status_of([&] { return sinew::cli::run_command_line(argc, argv); });
 }

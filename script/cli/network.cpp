@@ -1,4 +1,4 @@
-#include "cli/network.hpp"
+// `sinew serve` and `sinew send`.
 
 #include <cstdio>
 #include <sinew/blocking.hpp>
@@ -7,16 +7,18 @@
 #include <sinew/sleep.hpp>
 
 #include <sinew/hal/net/background_task.hpp>
+#include "cli/commands.hpp"
 #include "cli/terminal_keys.hpp"
 
 namespace sinew::cli {
 namespace {
 
-/// Shows what programs print. Clients get each line only after this has had it, so it saves them a
-/// system call for every one.
-class Echo {
+/// Prints programs' output through stdio's buffer, which a task flushes shortly afterwards. The
+/// server's clients get each line only after this observer has had it, so a system call for every
+/// line would slow them down.
+class BufferedConsole {
  public:
-  explicit Echo(Scheduler& scheduler)
+  explicit BufferedConsole(Scheduler& scheduler)
       : flusher_(scheduler, {.name = "echo"}, [this] { flush(); }) {}
 
   script::Observer observer() {
@@ -30,13 +32,13 @@ class Echo {
   }
 
  private:
-  /// Too short to be seen.
-  static constexpr Duration kGather = std::chrono::milliseconds(10);
+  /// Output is gathered for this long, which is too short for a person to notice.
+  static constexpr Duration kFlushInterval = std::chrono::milliseconds(10);
 
   void flush() {
     while (printed_.recv()) {
       blocking([] { std::fflush(stdout); });
-      sleep_for(kGather);
+      sleep_for(kFlushInterval);
     }
   }
 
@@ -44,13 +46,15 @@ class Echo {
   hal::net::BackgroundTask flusher_;
 };
 
-serve::ServerOptions server_options(const ServeCommand& command, const Stage& stage, Echo& echo) {
+serve::ServerOptions server_options(const ServeCommand& command, const RunEnvironment& environment,
+                                    BufferedConsole& output) {
   serve::ServerOptions options = command.server;
-  options.runner = {stage.program(), {echo.observer()}};
-  options.javascript = stage.javascript();
-  if (stage.board() != nullptr) {
-    options.scripts_folder = command.stage.config.value_or(hal::Trik::kStockFolder) + "/scripts";
-    const std::string version = stage.board()->config_version();
+  options.runner = {environment.program(), {output.observer()}};
+  options.javascript = environment.javascript();
+  if (environment.board() != nullptr) {
+    options.scripts_folder =
+        command.environment.config.value_or(hal::Trik::kStockFolder) + "/scripts";
+    const std::string version = environment.board()->config_version();
     if (!version.empty()) options.config_version = version;
   }
   options.scripts_folder = command.scripts.value_or(options.scripts_folder);
@@ -62,23 +66,23 @@ serve::ServerOptions server_options(const ServeCommand& command, const Stage& st
 
 void serve_until_interrupted(const ServeCommand& command) {
   const CancelOnSignal signals;
-  std::optional<Stage> stage;
-  std::optional<Echo> echo;
+  std::optional<RunEnvironment> environment;
+  std::optional<BufferedConsole> output;
   std::optional<serve::Server> server;
-  stage.emplace(command.stage, [&](Stage& made) {
-    set_up_network([&] {
-      server.emplace(made.scheduler(), made.robot(), command.stage.network,
-                     server_options(command, made, echo.emplace(made.scheduler())));
+  environment.emplace(command.environment, [&](RunEnvironment& made) {
+    as_usage_error([&] {
+      server.emplace(made.scheduler(), made.robot(), command.environment.network,
+                     server_options(command, made, output.emplace(made.scheduler())));
     });
   });
   std::optional<TerminalKeys> keys;
-  if (!command.stage.on_board && TerminalKeys::available()) {
-    keys.emplace(stage->scheduler(), stage->robot().keys());
+  if (!command.environment.on_board && TerminalKeys::available()) {
+    keys.emplace(environment->scheduler(), environment->robot().keys());
   }
   try {
     while (true) wait_any({});
   } catch (const Cancelled&) {
-    stage->robot().halt();
+    environment->robot().halt();
     exit_if_output_is_stuck();
     throw;
   }
@@ -86,9 +90,21 @@ void serve_until_interrupted(const ServeCommand& command) {
 
 ExitStatus send_file(serve::SendOptions options) {
   options.output = [print = console(true).output](std::string_view text) { print({}, text); };
-  options.log = [](std::string_view line) { tell(std::string(line)); };
+  options.log = [](std::string_view line) { print_message(std::string(line)); };
   const CancelOnSignal signals;
-  return serve::send(options) ? kSuccess : kScriptFailed;
+  // serve::send() waits for its own output even after it is cancelled. So it runs as a task, which
+  // leaves this thread free to act on a signal.
+  Scheduler scheduler({.processors = 1});
+  const Task<bool> sender = scheduler.spawn([&] { return serve::send(options); });
+  try {
+    return sender.join() ? kSuccess : kScriptFailed;
+  } catch (const Cancelled&) {
+    sender.cancel();
+    exit_if_output_is_stuck();
+    const Shield shield;
+    wait(sender.ending());
+    throw;
+  }
 }
 
 }  // namespace sinew::cli

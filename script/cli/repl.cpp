@@ -1,20 +1,22 @@
-#include "cli/repl.hpp"
+// `sinew repl`: a prompt that runs each line as a direct command.
 
 #include <algorithm>
 #include <sinew/signals.hpp>
 
+#include "cli/commands.hpp"
 #include "cli/line_editor.hpp"
 
 namespace sinew::cli {
 namespace {
 
-/// Nothing for a command that has not failed. It is no script::Error, since copies of an exception
-/// share their text by a count that ThreadSanitizer cannot see.
+/// A command's error, or nothing if it succeeded. It is not a script::Error, because copies of an
+/// exception share their text through a reference count that ThreadSanitizer cannot see.
 using Reply = std::optional<script::Outcome>;
 
 /// Runs a command in the direct program, whose globals outlast an error in it.
 Reply evaluate(script::Runner& runner, js::Source source, const js::Options& options) {
-  // The runner lets go of a command once that has run, or been stopped or dropped.
+  // The runner destroys a command once it has run, or been stopped or dropped. So the reply is
+  // delivered by its deleter, which covers all three cases.
   const auto replied = std::make_shared<Promise<Reply>>();
   const auto deliver = [replied](Reply* reply) {
     replied->set_value(*std::unique_ptr<Reply>(reply));
@@ -22,7 +24,7 @@ Reply evaluate(script::Runner& runner, js::Source source, const js::Options& opt
   runner.run_direct([reply = std::shared_ptr<Reply>(new Reply, deliver), source = std::move(source),
                      options](script::Thread& thread) {
     try {
-      // print() gives the line that it has printed, which nobody wants to see twice.
+      // print() returns the line that it has printed, which should not be shown twice.
       const bool prints = source.text().find("print") != std::string::npos;
       const auto show = [&](const std::string& value) {
         if (!prints || !value.ends_with(R"(\n")")) thread.print(value + '\n');
@@ -39,15 +41,16 @@ Reply evaluate(script::Runner& runner, js::Source source, const js::Options& opt
 
 class Prompt {
  public:
-  Prompt(Stage& stage, LineEditor& editor)
+  Prompt(RunEnvironment& environment, LineEditor& editor)
       : editor_(editor),
-        options_(stage.javascript()),
-        runner_(
-            stage.scheduler(), stage.robot(),
-            {stage.program(), {console(true), {.ended = std::bind_front(&Prompt::ended, this)}}}) {}
+        options_(environment.javascript()),
+        runner_(environment.scheduler(), environment.robot(),
+                {environment.program(),
+                 {console(true), {.ended = std::bind_front(&Prompt::ended, this)}}}) {}
 
-  ExitStatus converse() {
-    if (editor_.interactive()) tell("Type JavaScript. Ctrl-C stops the robot, and Ctrl-D leaves.");
+  ExitStatus run() {
+    if (editor_.interactive())
+      print_message("Type JavaScript. Ctrl-C stops the robot, and Ctrl-D leaves.");
     while (true) {
       const CancelOnSignal signals;
       try {
@@ -82,14 +85,15 @@ class Prompt {
       } catch (const hal::InputError& refusal) {
         error = {script::Ending::failed, refusal.what()};
       }
-      if (error) complain(*error);
+      if (error) print_error(*error);
       return true;
     }
-    if (error) complain(*error);
+    if (error) print_error(*error);
     return false;
   }
 
-  /// The parser has then run off the end of the text, and nothing has been done.
+  /// Whether the error only means that the command continues on the next line. The parser has then
+  /// reached the end of the text, and none of the command has run.
   static bool is_unfinished(const script::Outcome& error, const js::Source& source) {
     const std::string_view message = error.message;
     if (!message.starts_with("SyntaxError") || error.location.file != source.file()) return false;
@@ -99,16 +103,16 @@ class Prompt {
             std::ranges::count(source.text(), '`') % 2 == 1);
   }
 
-  void complain(const script::Outcome& error) {
+  void print_error(const script::Outcome& error) {
     failed_ = true;
     std::string text = error.message;
     for (const std::string& detail : error.details) text += "\n  " + detail;
-    tell(text);
+    print_message(text);
   }
 
   void ended(const script::Script& /*script*/, const script::Outcome& outcome) {
-    if (!outcome.message.empty()) complain(outcome);
-    if (!leaving_) tell("sinew: stopped; the robot is reset, and the variables are gone");
+    if (!outcome.message.empty()) print_error(outcome);
+    if (!leaving_) print_message("sinew: stopped; the robot is reset, and the variables are gone");
   }
 
   LineEditor& editor_;
@@ -122,10 +126,10 @@ class Prompt {
 
 }  // namespace
 
-ExitStatus repl(const StageOptions& options) {
+ExitStatus repl(const EnvironmentOptions& options) {
   LineEditor editor(options.javascript.source_limit);
-  Stage stage(options);
-  return Prompt(stage, editor).converse();
+  RunEnvironment environment(options);
+  return Prompt(environment, editor).run();
 }
 
 }  // namespace sinew::cli

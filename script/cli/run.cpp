@@ -1,7 +1,8 @@
-// The main thread waits, shows progress, watches the processor time and takes Ctrl-C. The time
-// limit belongs to a task, which has the run's clock. What that task does never depends on a
-// terminal, so runs repeat.
-#include "cli/run.hpp"
+// `sinew run`.
+//
+// The process's main thread waits, shows progress, watches the processor time and handles Ctrl-C. A
+// task enforces the time limit, because only tasks see the run's virtual clock. What that task does
+// never depends on a terminal, so runs repeat.
 
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <sinew/signals.hpp>
 #include <sinew/trace.hpp>
 
+#include "cli/commands.hpp"
 #include "cli/terminal_keys.hpp"
 
 namespace sinew::cli {
@@ -19,28 +21,28 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Of virtual time. Contest runs last minutes, and an endless loop that waits gets here at once.
+/// The time limit in virtual time. Contest runs last minutes, and an endless loop that waits
+/// reaches this almost at once.
 constexpr Duration kDefaultTimeLimit = 1h;
-/// A program that waits for what never comes gets here too, and the clock holds 292 years.
+/// The largest time limit. A program that waits for something that never comes reaches any limit,
+/// and the clock overflows after 292 years.
 constexpr Duration kLongestRun = std::chrono::years(100);
-/// The default limit on processor time, for each hour of the time limit and at least. An endless
-/// loop uses up an hour in less on a desktop, so that its run still repeats exactly.
+/// The default limit on processor time is this much for each hour of the time limit, and at least
+/// this much. On a desktop an endless loop uses up a virtual hour sooner, so its run ends at the
+/// time limit and still repeats exactly.
 constexpr Duration kCpuPerHour = 2min;
 /// A run that takes less real time than this shows no progress.
 constexpr Duration kQuietStart = 1s;
 constexpr Duration kProgressPeriod = 200ms;
 
 Duration time_limit(const RunCommand& command) {
-  if (!command.time_limit) return command.stage.realtime ? kLongestRun : kDefaultTimeLimit;
-  return std::min(AnyDuration(std::chrono::duration<double>(*command.time_limit)).value(),
-                  kLongestRun);
+  if (!command.time_limit) return command.environment.realtime ? kLongestRun : kDefaultTimeLimit;
+  return std::min(*command.time_limit, kLongestRun);
 }
 
 Duration cpu_limit(const RunCommand& command) {
-  if (command.cpu_limit) {
-    return AnyDuration(std::chrono::duration<double>(*command.cpu_limit)).value();
-  }
-  if (command.stage.realtime) return Duration::max();
+  if (command.cpu_limit) return *command.cpu_limit;
+  if (command.environment.realtime) return Duration::max();
   return std::max(kCpuPerHour, time_limit(command) / (1h / kCpuPerHour));
 }
 
@@ -59,12 +61,13 @@ std::string clock_text(Duration length) {
   return text.data();
 }
 
-/// Refuses a result's file now if it would fail after the run, or replace one of the run's own.
+/// Refuses a result file before the run, if writing it would fail afterwards or would overwrite one
+/// of the run's inputs.
 void check_result_file(const std::string& path, const RunCommand& command) {
   namespace fs = std::filesystem;
   std::error_code error;
-  for (const auto& input : {std::optional(command.file), command.stage.world, command.stage.input,
-                            command.stage.data}) {
+  for (const auto& input : {std::optional(command.file), command.environment.world,
+                            command.environment.input, command.environment.data}) {
     if (input && fs::is_regular_file(path, error) && fs::equivalent(path, *input, error)) {
       throw hal::InputError(path + ": the run reads this file, so it cannot also write it");
     }
@@ -91,45 +94,35 @@ void check_result_files(const RunCommand& command) {
   }
 }
 
-/// Makes a call of Trace's, whose failure is that of a file that the user has named.
-template <class Call>
-void use_trace(Call call) {
-  try {
-    call();
-  } catch (const std::system_error& error) {
-    throw hal::InputError(std::string("sinew: ") + error.what());
-  }
-}
-
 /// One run of a program.
-class Trial {
+class ProgramRun {
  public:
-  /// Starts it. For the task that has made the stage, which must outlive this.
-  Trial(const RunCommand& command, Stage& stage, js::Source source)
+  /// Starts the program. Call it on the task that has set up `environment`, which must outlive
+  /// this.
+  ProgramRun(const RunCommand& command, RunEnvironment& environment, js::Source source)
       : command_(command),
-        simulator_(stage.simulator()),
-        runner_(stage.robot(), runner_options(stage)),
-        run_(runner_.run(js::main_thread(std::move(source), stage.javascript()), command.file)),
-        // Above the threads, so that the time limit waits for no busy one.
-        timekeeper_(spawn({.name = "time limit", .priority = kMaxPriority},
-                          [this] { return keep_time(); })) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
-  ~Trial() { stop(); }
+        simulator_(environment.simulator()),
+        runner_(environment.robot(), runner_options(environment)),
+        run_(runner_.run(js::main_thread(std::move(source), environment.javascript()),
+                         command.file)),
+        // Its priority is above the threads', so that busy ones cannot delay it.
+        time_limit_task_(spawn({.name = "time limit", .priority = kMaxPriority},
+                               [this] { return enforce_time_limit(); })) {}
+  ~ProgramRun() { stop(); }
 
   /// Waits for its end and for its output. Throws Cancelled.
   void await_end() {
-    const bool shows_progress = !command_.stage.realtime && isatty(STDERR_FILENO) != 0;
+    const bool shows_progress = !command_.environment.realtime && isatty(STDERR_FILENO) != 0;
     const TimePoint began = now();
     const Duration limit = cpu_limit(command_);
     // An idle program in real time, which has no such limit by default, must wake nobody.
     while (limit != Duration::max() || shows_progress) {
-      if (with_timeout(kProgressPeriod, [&] { wait(timekeeper_.ending()); })) break;
+      if (with_timeout(kProgressPeriod, [&] { wait(time_limit_task_.ending()); })) break;
       if (shows_progress && now() - began >= kQuietStart) show_progress();
       out_of_cpu_ = cpu_time() > limit;
       if (out_of_cpu_) stop();
     }
-    wait(timekeeper_.ending());
+    wait(time_limit_task_.ending());
     runner_.flush();
   }
 
@@ -137,55 +130,57 @@ class Trial {
     stop();
     exit_if_output_is_stuck();
     stop_and_flush(runner_);
-    tell_remarks(true);
+    print_warnings(true);
   }
 
-  /// After await_end().
+  /// Prints how the program ended, and returns the exit status. Call it after await_end().
   ExitStatus conclude() {
-    const bool in_time = timekeeper_.join();
+    const bool in_time = time_limit_task_.join();
     const script::Outcome outcome = run_.wait();
     ExitStatus status = kSuccess;
     if (outcome.ending == script::Ending::failed || outcome.ending == script::Ending::deadlocked) {
-      tell((outcome.location.file.empty() ? command_.file + ": " : "") + outcome.report());
+      print_message((outcome.location.file.empty() ? command_.file + ": " : "") + outcome.report());
       status = kScriptFailed;
     } else if (outcome.ending == script::Ending::stopped && out_of_cpu_) {
-      tell("sinew: " + command_.file + " was stopped at the limit of processor time" +
-           (command_.cpu_limit ? "" : "; --cpu-limit sets another"));
+      print_message("sinew: " + command_.file + " was stopped at the limit of processor time" +
+                    (command_.cpu_limit ? "" : "; --cpu-limit sets another"));
       status = kTimeLimit;
     } else if (outcome.ending == script::Ending::stopped && in_time) {
-      tell("sinew: " + command_.file + " was stopped by the Power key");
+      print_message("sinew: " + command_.file + " was stopped by the Power key");
     } else if (outcome.ending == script::Ending::stopped) {
       const bool is_default = time_limit(command_) == kDefaultTimeLimit && !command_.time_limit;
-      tell("sinew: " + command_.file + " was stopped at the time limit" +
-           (is_default ? " of one hour; --time-limit sets another" : ""));
+      print_message("sinew: " + command_.file + " was stopped at the time limit" +
+                    (is_default ? " of one hour; --time-limit sets another" : ""));
       status = kTimeLimit;
     }
-    // A program that has had its input, and ended by itself, has only been listening for more.
-    const bool had_input = command_.stage.input || command_.stage.realtime;
-    tell_remarks(!had_input || status == kTimeLimit ||
-                 outcome.ending == script::Ending::deadlocked);
-    return unwritten_.empty() ? status : kBadUsage;
+    // Waiting for input is not worth a warning if the program was given some and then ended by
+    // itself: it was only listening for more.
+    const bool had_input = command_.environment.input || command_.environment.realtime;
+    print_warnings(!had_input || status == kTimeLimit ||
+                   outcome.ending == script::Ending::deadlocked);
+    return write_errors_.empty() ? status : kBadUsage;
   }
 
  private:
   void stop() {
     const Shield shield;
     runner_.stop();
-    wait(timekeeper_.ending());
+    wait(time_limit_task_.ending());
   }
 
-  script::RunnerOptions runner_options(const Stage& stage) {
-    script::RunnerOptions options{stage.program(), {console(command_.stage.realtime)}};
+  script::RunnerOptions runner_options(const RunEnvironment& environment) {
+    script::RunnerOptions options{environment.program(), {console(command_.environment.realtime)}};
     options.program.before_reset = [this](const script::Outcome& /*outcome*/) { take_results(); };
     return options;
   }
 
-  /// Gives false if it has had to stop the program.
-  bool keep_time() {
+  /// Waits for the program's end, and stops it at the time limit. Returns false in that case.
+  bool enforce_time_limit() {
     const TimePoint began = now();
     const Duration limit = time_limit(command_);
     for (Duration elapsed{0}; elapsed < limit && !run_.done(); elapsed_ = elapsed = now() - began) {
-      // Each step is short to catch up with, and few of them cover any limit.
+      // Asking for the pose makes the simulator catch up. The steps are short, so that catching up
+      // is quick, and they grow, so that few of them cover any limit.
       const Duration step = std::min(std::max<Duration>(1s, elapsed / 1000), limit - elapsed);
       with_timeout(step, [&] { run_.wait(); });
       if (simulator_ != nullptr) static_cast<void>(simulator_->pose());
@@ -202,13 +197,14 @@ class Trial {
     show_status("simulated " + clock_text(elapsed_) + of + "; Ctrl-C stops");
   }
 
+  /// Takes the simulator's report and writes the result files, once, before the robot is reset.
   void take_results() noexcept {
     if (simulator_ == nullptr || report_) return;
     const auto attempt = [this](const auto& write) {
       try {
         write();
       } catch (const std::exception& error) {
-        unwritten_.emplace_back(error.what());
+        write_errors_.emplace_back(error.what());
       }
     };
     const hal::Report& report = report_.emplace(simulator_->report());
@@ -218,51 +214,56 @@ class Trial {
     if (const auto& path = command_.picture) attempt([&] { simulator_->save_picture(*path); });
   }
 
-  /// What the program may never have noticed.
-  void tell_remarks(bool of_input) const {
+  /// Prints what the program may never have noticed, such as collisions.
+  void print_warnings(bool of_input) const {
     show_status({});
     if (!report_) return;
     if (const std::uint64_t count = report_->collisions.count; count > 0) {
-      tell("sinew: the robot ran into a wall" +
-           (count > 1 ? ' ' + std::to_string(count) + " times" : ""));
+      print_message("sinew: the robot ran into a wall" +
+                    (count > 1 ? ' ' + std::to_string(count) + " times" : ""));
     }
-    for (const std::string& warning : report_->warnings) tell("sinew: warning: " + warning);
+    for (const std::string& warning : report_->warnings)
+      print_message("sinew: warning: " + warning);
     std::string awaited;
     for (const std::string& input : report_->awaited_input) {
       awaited += (awaited.empty() ? "" : ", ") + input;
     }
     if (of_input && !awaited.empty()) {
-      tell("sinew: at its end the program was awaiting input (" + awaited + "); " +
-           (command_.stage.input ? "no more came from " + *command_.stage.input
-                                 : "--input FILE gives it some"));
+      print_message("sinew: at its end the program was awaiting input (" + awaited + "); " +
+                    (command_.environment.input ? "no more came from " + *command_.environment.input
+                                                : "--input FILE gives it some"));
     }
-    for (const std::string& error : unwritten_) tell(error);
+    for (const std::string& error : write_errors_) print_message(error);
   }
 
   const RunCommand& command_;
   const hal::Simulator* const simulator_;
-  // The main thread reads these two once the timekeeper has ended.
+  // The main thread reads these two once the time limit's task has ended.
   std::optional<hal::Report> report_;
-  std::vector<std::string> unwritten_;
+  std::vector<std::string> write_errors_;
+  /// The robot's time so far, for the progress line.
   std::atomic<Duration> elapsed_{};
   bool out_of_cpu_ = false;
 
   script::Runner runner_;
   const script::Run run_;
-  const Task<bool> timekeeper_;
+  const Task<bool> time_limit_task_;
 };
 
-ExitStatus stage_and_run(const RunCommand& command, js::Source source) {
+ExitStatus set_up_and_run(const RunCommand& command, js::Source source) {
   const CancelOnSignal signals;
-  std::optional<Stage> stage;
-  std::optional<Trial> trial;
-  stage.emplace(command.stage,
-                [&](Stage& made) { trial.emplace(command, made, std::move(source)); });
-  Trial& running = trial.value();  // NOLINT(bugprone-unchecked-optional-access): made just above
+  std::optional<RunEnvironment> environment;
+  std::optional<ProgramRun> program_run;
+  environment.emplace(command.environment, [&](RunEnvironment& made) {
+    program_run.emplace(command, made, std::move(source));
+  });
+  ProgramRun& running =
+      program_run.value();  // NOLINT(bugprone-unchecked-optional-access): made just above
   try {
     std::optional<TerminalKeys> keys;
-    if (command.stage.realtime && !command.stage.on_board && TerminalKeys::available()) {
-      keys.emplace(stage->scheduler(), stage->robot().keys());
+    if (command.environment.realtime && !command.environment.on_board &&
+        TerminalKeys::available()) {
+      keys.emplace(environment->scheduler(), environment->robot().keys());
     }
     running.await_end();
   } catch (const Cancelled&) {
@@ -275,16 +276,17 @@ ExitStatus stage_and_run(const RunCommand& command, js::Source source) {
 }  // namespace
 
 ExitStatus run(const RunCommand& command) {
-  const js::Options& options = command.stage.javascript;
+  const js::Options& options = command.environment.javascript;
   js::Source source = js::Source::load(command.file, options.source_limit >> 20, options.encoding);
   check_result_files(command);
   std::optional<Trace> trace;
-  use_trace([&] {
+  as_usage_error([&] {
     if (command.trace) trace.emplace(*command.trace);
   });
-  const ExitStatus status = stage_and_run(command, std::move(source));
-  use_trace([&] {
-    if (trace && !trace->finish()) tell("sinew: the trace reached its size limit, and ends early");
+  const ExitStatus status = set_up_and_run(command, std::move(source));
+  as_usage_error([&] {
+    if (trace && !trace->finish())
+      print_message("sinew: the trace reached its size limit, and ends early");
   });
   return status;
 }

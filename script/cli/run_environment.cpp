@@ -1,25 +1,25 @@
+// Sets up the simulator or the board from a command's options.
 #include "cli/run_environment.hpp"
 
 #include <random>
 #include <sinew/js/board.hpp>
 #include <sinew/serve/mail.hpp>
 
-#include "cli/console.hpp"
-
 namespace sinew::cli {
 namespace {
 
-Options scheduling(const StageOptions& options) {
+Options scheduling(const EnvironmentOptions& options) {
   if (options.realtime || options.on_board) return {.processors = 1, .seed = options.seed};
   return {.processors = 1, .virtual_time = true, .seed = options.seed.value_or(0)};
 }
 
-hal::World make_world(const StageOptions& options) {
+hal::World make_world(const EnvironmentOptions& options) {
   hal::World world =
       options.world ? hal::load_world(*options.world, options.javascript.encoding) : hal::World();
   std::string list;
   for (const std::string& item : world.unmodelled) list += (list.empty() ? "" : ", ") + item;
-  if (!list.empty()) tell(options.world.value_or("") + ": warning: not simulated: " + list);
+  if (!list.empty())
+    print_message(options.world.value_or("") + ": warning: not simulated: " + list);
   if (options.wheels) std::tie(world.left_wheel, world.right_wheel) = *options.wheels;
   return world;
 }
@@ -46,15 +46,16 @@ std::map<std::string, std::string> sensors_and_servos(const std::string& folder,
 
 }  // namespace
 
-void set_up_network(const std::function<void()>& listen) try {
-  listen();
+void as_usage_error(const std::function<void()>& step) try {
+  step();
 } catch (const std::invalid_argument& error) {
   throw hal::InputError(std::string("sinew: ") + error.what());
 } catch (const std::system_error& error) {
   throw hal::InputError(std::string("sinew: ") + error.what());
 }
 
-Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& begin)
+RunEnvironment::RunEnvironment(const EnvironmentOptions& options,
+                               const std::function<void(RunEnvironment&)>& begin)
     : program_(options.program), javascript_(options.javascript), scheduler_(scheduling(options)) {
   javascript_.seed = options.seed.value_or(0);
   hal::World world;
@@ -64,7 +65,7 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
                                          javascript_.encoding);
     program_.sandbox = script::Sandbox::open();
     javascript_.bindings.push_back(js::buses_of(*board_));
-    // A robot that throws the same dice at each start would be a surprise.
+    // On a real robot, users expect different random numbers at each start.
     if (!options.seed) javascript_.seed = static_cast<std::uint64_t>(std::random_device()());
   } else {
     world = make_world(options);
@@ -80,7 +81,8 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
     }
   }
 
-  // The simulator takes its clock from this task, whose priority keeps timed input waiting.
+  // The simulator takes its clock from the task that creates it. That task has the highest
+  // priority, so that timed input cannot arrive before `begin` has run.
   const auto set_up = [&] {
     try {
       if (!board_) {
@@ -97,7 +99,7 @@ Stage::Stage(const StageOptions& options, const std::function<void(Stage&)>& beg
   scheduler_.spawn({.priority = kMaxPriority}, set_up).join();
 }
 
-void Stage::attach_mail(const StageOptions& options) {
+void RunEnvironment::attach_mail(const EnvironmentOptions& options) {
   serve::MailOptions mail{.or_next_port = !options.mailbox_port,
                           .allow_remote = program_.sandbox.allow_network,
                           .hull = options.hull};
@@ -106,7 +108,7 @@ void Stage::attach_mail(const StageOptions& options) {
     mail.memory_file = options.config.value_or(hal::Trik::kStockFolder) + "/sinew-mailbox.txt";
   }
   mail.port = options.mailbox_port.value_or(mail.port);
-  set_up_network([&] { serve::attach_mail_network(scheduler_, robot(), options.network, mail); });
+  as_usage_error([&] { serve::attach_mail_network(scheduler_, robot(), options.network, mail); });
 }
 
 }  // namespace sinew::cli

@@ -1,4 +1,5 @@
-// The robot that a command runs programs on, and its scheduler.
+// The run environment: the robot that a command runs programs on, simulated or real, with its
+// scheduler and the options for its programs.
 #pragma once
 
 #include <sinew/hal/simulator.hpp>
@@ -11,46 +12,49 @@
 
 namespace sinew::cli {
 
-/// As the command line gives them.
-struct StageOptions {
+/// The options that `run`, `repl` and `serve` have in common.
+struct EnvironmentOptions {
   bool on_board = false;
   std::optional<std::string> config;
-  /// Also where something else has implied it.
+  /// Set by --realtime, and by any command or option that implies it.
   bool realtime = false;
   std::optional<std::uint64_t> seed;
   std::optional<int> hull;
 
-  /// Whether the mailbox is on a network. Also where something else has implied it.
+  /// Whether the mailbox is on a network. The board, `serve` and --allow-network each imply it.
   bool networked = false;
   serve::NetworkOptions network{
-      .log = [](std::string_view line) { tell("sinew: " + std::string(line)); }};
+      .log = [](std::string_view line) { print_message("sinew: " + std::string(line)); }};
   std::optional<std::uint16_t> mailbox_port;
 
-  // The simulator's alone.
+  // These apply to the simulator only.
   std::optional<std::string> world;
   std::optional<std::string> input;
   std::optional<std::string> data;
   std::optional<std::string> photos;
   hal::Units units = hal::Units::studio;
-  /// The ports of the left and the right one.
+  /// The motor ports of the left and the right wheel.
   std::optional<std::pair<std::string, std::string>> wheels;
 
-  /// With the limits and the simulator's sandbox.
+  /// These hold the limits and the simulator's sandbox.
   script::ProgramOptions program;
   js::Options javascript;
 };
 
-/// Calls `listen`, and throws hal::InputError for an address or a port that it cannot use.
-void set_up_network(const std::function<void()>& listen);
+/// Calls `step`, which uses an address, a port or a file that the user has named. If that cannot be
+/// used, it throws hal::InputError, which exits as bad usage.
+void as_usage_error(const std::function<void()>& step);
 
-/// For a plain thread. Runners and tasks that use the robot must end before it does.
-class Stage {
+/// Create it outside any task. Runners and tasks that use the robot must end before it is
+/// destroyed.
+class RunEnvironment {
  public:
   /// `begin` is called on the task that has made the robot, before any virtual time passes. Throws
   /// hal::InputError for a file or an option that makes no sense.
-  explicit Stage(const StageOptions& options, const std::function<void(Stage&)>& begin = {});
+  explicit RunEnvironment(const EnvironmentOptions& options,
+                          const std::function<void(RunEnvironment&)>& begin = {});
 
-  /// It has one processor.
+  /// The scheduler has one processor.
   [[nodiscard]] Scheduler& scheduler() noexcept { return scheduler_; }
   [[nodiscard]] hal::Robot& robot() noexcept {
     return board_ ? board_->robot() : simulator_->robot();
@@ -65,7 +69,7 @@ class Stage {
   [[nodiscard]] const js::Options& javascript() const noexcept { return javascript_; }
 
  private:
-  void attach_mail(const StageOptions& options);
+  void attach_mail(const EnvironmentOptions& options);
 
   script::ProgramOptions program_;
   js::Options javascript_;

@@ -1,3 +1,4 @@
+// Reads key presses from the terminal, and reports them to the simulated robot.
 #include "cli/terminal_keys.hpp"
 
 #include <unistd.h>
@@ -9,7 +10,8 @@ namespace {
 
 using hal::Key;
 
-/// A terminal tells of no release. This outlasts a poll of Studio's, and the gaps of a held key.
+/// A terminal reports no key releases, so a key counts as held for this long. That is longer than
+/// the polling period of Studio's programs, and than the gaps in a held key's auto-repeat.
 constexpr Duration kKeyHold = std::chrono::milliseconds(150);
 
 /// Takes one key's bytes. A terminal sends those of an escape sequence together.
@@ -58,13 +60,13 @@ bool TerminalKeys::available() noexcept {
 }
 
 TerminalKeys::TerminalKeys(Scheduler& scheduler, hal::Keys& keys)
-    : reader_(scheduler.spawn({.name = "terminal keys"}, [&keys] {
+    : reader_(scheduler, {.name = "terminal keys"}, [&keys] {
         try {
           relay_keys(keys);
         } catch (const std::system_error& error) {
           keys.fail(error.what());
         }
-      })) {
+      }) {
   tcgetattr(STDIN_FILENO, &before_);
   termios settings = before_;
   settings.c_lflag &= ~tcflag_t{ICANON | ECHO};
@@ -73,11 +75,6 @@ TerminalKeys::TerminalKeys(Scheduler& scheduler, hal::Keys& keys)
   tcsetattr(STDIN_FILENO, TCSANOW, &settings);
 }
 
-TerminalKeys::~TerminalKeys() {
-  const Shield shield;
-  reader_.cancel();
-  wait(reader_.ending());
-  tcsetattr(STDIN_FILENO, TCSANOW, &before_);
-}
+TerminalKeys::~TerminalKeys() { tcsetattr(STDIN_FILENO, TCSANOW, &before_); }
 
 }  // namespace sinew::cli

@@ -4,7 +4,7 @@
 #include <termios.h>
 
 #include <sinew/hal/keys.hpp>
-#include <sinew/scheduler.hpp>
+#include <sinew/hal/net/background_task.hpp>
 
 namespace sinew::cli {
 
@@ -16,13 +16,11 @@ class TerminalKeys {
   [[nodiscard]] static bool available() noexcept;
 
   TerminalKeys(Scheduler& scheduler, hal::Keys& keys);
-  TerminalKeys(const TerminalKeys&) = delete;
-  TerminalKeys& operator=(const TerminalKeys&) = delete;
   ~TerminalKeys();
 
  private:
   termios before_{};
-  Task<> reader_;
+  hal::net::BackgroundTask reader_;
 };
 
 }  // namespace sinew::cli

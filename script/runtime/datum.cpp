@@ -1,3 +1,4 @@
+// Datum's constructors, and its accessors, which check the type.
 #include <array>
 #include <sinew/script/datum.hpp>
 #include <stdexcept>

@@ -1,3 +1,4 @@
+// Watches the Power key, and draws errors on the controller's screen.
 #include "runtime/front_panel.hpp"
 
 #include <sinew/cancel.hpp>
@@ -5,16 +6,18 @@
 namespace sinew::script {
 namespace {
 
-/// A keypad that has failed says so at every wait, until it works again.
-constexpr Duration kAfterFailure = std::chrono::milliseconds(100);
+/// A keypad that has failed throws at every wait, until it works again. This delay keeps the
+/// watcher from spinning meanwhile.
+constexpr Duration kRetryDelay = std::chrono::milliseconds(100);
 
-/// The smallest that can be read on the controller, and what then fits on a line.
+/// The smallest text that can be read on the controller, and how many characters then fit on a
+/// line.
 constexpr int kTextSize = 14;
 constexpr int kColumns = 28;
 constexpr int kMargin = 4;
 constexpr hal::Color kRed{200, 0, 0};
 
-/// Takes a screen line's worth of UTF-8.
+/// Removes one screen line of UTF-8 from the front of `text`, and returns it.
 std::string_view take_line(std::string_view& text) {
   std::size_t end = 0;
   for (int columns = 0; end < text.size() && text[end] != '\n'; ++end) {
@@ -36,12 +39,12 @@ void await_power_key(hal::Feed<hal::KeyEvent>::Reader events,
       const hal::KeyEvent event = events.receive();
       if (event.pressed && event.key == hal::Key::power) pressed();
     } catch (const hal::DeviceError&) {
-      sleep_for(kAfterFailure);
+      sleep_for(kRetryDelay);
     }
   }
 }
 
-void Panel::prepare() noexcept {
+void FrontPanel::prepare() noexcept {
   if (auto* const keys = robot_.find<hal::Keys>()) keys->restore();
   if (hal::Display* const display = std::exchange(showing_, nullptr)) {
     display->stop();
@@ -49,7 +52,7 @@ void Panel::prepare() noexcept {
   }
 }
 
-void Panel::show(const Outcome& outcome) {
+void FrontPanel::show(const Outcome& outcome) {
   if (outcome.ending != Ending::failed && outcome.ending != Ending::deadlocked) return;
   showing_ = robot_.find<hal::Display>();
   if (showing_ == nullptr) return;

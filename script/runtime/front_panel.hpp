@@ -1,4 +1,5 @@
-// The controller's keys and screen, between programs.
+// What the runner does with the controller's keys and screen: it watches the Power key, and shows a
+// failed program's error until the next program starts.
 #pragma once
 
 #include <functional>
@@ -10,10 +11,10 @@ namespace sinew::script {
 /// Calls `pressed` at each press of the Power key, until the caller is cancelled.
 void await_power_key(hal::Feed<hal::KeyEvent>::Reader events, const std::function<void()>& pressed);
 
-/// For one task.
-class Panel {
+/// Only one task may use it.
+class FrontPanel {
  public:
-  explicit Panel(hal::Robot& robot) noexcept : robot_(robot) {}
+  explicit FrontPanel(hal::Robot& robot) noexcept : robot_(robot) {}
 
   /// Forgets the keys that were pressed since the last program, and takes its error off the screen.
   void prepare() noexcept;
@@ -22,6 +23,7 @@ class Panel {
 
  private:
   hal::Robot& robot_;
+  /// The display, while an error is on it.
   hal::Display* showing_ = nullptr;
 };
 

@@ -1,3 +1,4 @@
+// Emits signals, and queues and runs one thread's handlers.
 #include "runtime/handlers.hpp"
 
 #include <algorithm>
@@ -9,12 +10,12 @@ namespace sinew::script {
 namespace {
 
 /// Adds one to a count for as long as it exists.
-class Counted {
+class ScopedIncrement {
  public:
-  explicit Counted(std::size_t& count) noexcept : count_(++count) {}
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
+  explicit ScopedIncrement(std::size_t& count) noexcept : count_(++count) {}
+  ScopedIncrement(const ScopedIncrement&) = delete;
+  ScopedIncrement& operator=(const ScopedIncrement&) = delete;
+  ~ScopedIncrement() { --count_; }
 
  private:
   std::size_t& count_;
@@ -40,18 +41,18 @@ Handlers::~Handlers() {
 }
 
 std::uint64_t Handlers::connect(std::shared_ptr<Signal> signal, Handler handler) {
-  program_.roster_->add_connection();
+  program_.table_->add_connection();
   const auto connection = std::make_shared<Connection>();
   connection->owner = this;
   connection->signal = signal;
   connection->handler = std::move(handler);
-  const std::uint64_t id = ++connects_;
+  const std::uint64_t id = ++last_id_;
   connections_.emplace(id, connection);
   connection->place = signal->connections_.insert(signal->connections_.end(), connection.get());
   if (signal->source_ && !signal->source_task_) {
     Task<>& task = signal->source_task_;
-    task = program_.assist([signal = std::move(signal)] { signal->source_(*signal); });
-    yield();  // it has the higher priority, so from here on it misses nothing
+    task = program_.spawn_signal_task([signal = std::move(signal)] { signal->source_(*signal); });
+    yield();  // the source has the higher priority, so it reaches its first wait now
   }
   return id;
 }
@@ -65,7 +66,7 @@ bool Handlers::disconnect(std::uint64_t id) noexcept {
 }
 
 void Handlers::detach(Connection& connection) noexcept {
-  program_.roster_->remove_connection();
+  program_.table_->remove_connection();
   Signal& signal = *connection.signal;
   signal.connections_.erase(connection.place);
   if (signal.connections_.empty() && signal.source_task_) {
@@ -82,7 +83,7 @@ void Handlers::post(Connection& connection, const Data& arguments) {
                      " signals behind, so its oldest are dropped");
     }
   }
-  calls_.push_back({connection.shared_from_this(), arguments, ++posts_});
+  calls_.push_back({connection.shared_from_this(), arguments, ++last_call_number_});
   ++connection.queued;
 
   Wakeups wakeups;
@@ -103,11 +104,11 @@ Handlers::Call Handlers::take_first() noexcept {
 }
 
 void Handlers::run() {
-  for (const std::uint64_t last = posts_; due() && calls_.front().number <= last;) {
+  for (const std::uint64_t last = last_call_number_; due() && calls_.front().number <= last;) {
     throw_if_cancelled();
     const Call call = take_first();
-    const Counted nested(depth_);
-    const Counted running(call.connection->running);
+    const ScopedIncrement nested(depth_);
+    const ScopedIncrement running(call.connection->running);
     call.connection->handler(call.arguments);
   }
 }

@@ -1,9 +1,10 @@
-// Tells the observers what has happened, on an OS thread of its own.
+// Delivers the runner's events to its observers, on an OS thread of its own.
 //
-// An observer may block for ever, on a pipe that nobody reads. So no task of the runner calls one,
-// and only a thread that prints ever waits for them, in a wait that a stop ends. In virtual time
-// that wait holds the processor instead: time must not jump, nor the other threads overtake the
-// printer, by an accident of real time.
+// An observer may block for ever, for example on a pipe that nobody reads. So no task of the runner
+// calls an observer. Only a script thread that prints ever waits for them, and a stop ends that
+// wait. In virtual time the printing thread blocks its processor instead of parking. Otherwise a
+// slow observer would let the virtual clock jump, or let other threads overtake the printer, and
+// the run would not repeat.
 #pragma once
 
 #include <condition_variable>
@@ -14,54 +15,57 @@
 
 namespace sinew::script {
 
-class Herald {
+class ObserverDispatcher {
  public:
-  using Subject = std::shared_ptr<const Script>;
+  using SharedScript = std::shared_ptr<const Script>;
 
-  explicit Herald(std::vector<Observer> observers);
-  Herald(const Herald&) = delete;
-  Herald& operator=(const Herald&) = delete;
-  /// Delivers the rest.
-  ~Herald();
+  explicit ObserverDispatcher(std::vector<Observer> observers);
+  /// Delivers the events that are still queued.
+  ~ObserverDispatcher();
 
-  void started(const Subject& script) { post({Kind::started, script}); }
-  /// Waits while the observers are far behind.
-  void output(const Subject& script, std::string_view text);
-  void notice(const Subject& script, std::string_view line) {
+  void started(const SharedScript& script) { post({Kind::started, script}); }
+  /// Waits while the queue is full.
+  void output(const SharedScript& script, std::string_view text);
+  void notice(const SharedScript& script, std::string_view line) {
     post({Kind::notice, script, std::string(line)});
   }
-  void ended(const Subject& script, const Outcome& outcome) {
+  void ended(const SharedScript& script, const Outcome& outcome) {
     post({Kind::ended, script, {}, std::make_shared<Outcome>(outcome)});
   }
-  /// Has the observers hear of the output so far without the usual pause.
-  void hurry() { posted_.notify_one(); }
+  /// Delivers the queued output now, without the usual delay for batching.
+  void wake() { posted_.notify_one(); }
+  /// Waits until every event so far has been delivered.
   void flush();
 
  private:
   enum class Kind : std::uint8_t { started, output, notice, ended, flushed };
 
-  struct News {
+  struct Event {
     Kind kind;
-    Subject script{};
+    SharedScript script{};
     std::string text{};
     std::shared_ptr<const Outcome> outcome{};
-    std::shared_ptr<Promise<>> heard{};
+    /// For `flushed`: is set when the dispatcher reaches this event.
+    std::shared_ptr<Promise<>> delivered{};
   };
 
-  void post(News news);
+  void post(Event event);
   void await_room();
   void work();
-  bool take(std::vector<News>& batch);
-  static void tell(const Observer& observer, const News& news) noexcept;
+  /// Waits for events, and moves them all to `batch`. Returns false once closed and empty.
+  bool take(std::vector<Event>& batch);
+  static void deliver(const Observer& observer, const Event& event) noexcept;
 
   const std::vector<Observer> observers_;
+  /// Wakes a printer that waits for room in real time. In virtual time `taken_` does.
   Channel<bool> batch_taken_{1};
 
-  std::mutex mutex_;  // guards the rest
+  std::mutex mutex_;  // guards the fields below
   std::condition_variable posted_;
   std::condition_variable taken_;
-  std::vector<News> queue_;
+  std::vector<Event> queue_;
   std::size_t queued_bytes_ = 0;
+  /// Whether the dispatcher waits without a timeout, so that even output must wake it.
   bool asleep_ = false;
   bool closing_ = false;
   std::thread thread_;  // only if there are observers

@@ -1,3 +1,4 @@
+// Formats a program's outcome for its author.
 #include <sinew/script/outcome.hpp>
 
 namespace sinew::script {

@@ -1,11 +1,12 @@
-// A program's life: begin(), then the first end(), then conclude().
+// A program's life: begin(), then the first end(), then clean_up().
 //
-// end() is the only thing that others do to a program. Under `mutex_` it halts the robot, raises
-// `ending_`, from which every thread call does nothing, and cancels the threads, present and
-// future. conclude() runs once they are gone, so no halt can come after it resets the robot.
+// end() is the only step that other tasks and threads take. Under `mutex_` it halts the robot, sets
+// `ending_`, after which the calls of Thread do nothing, and cancels the threads, present and
+// future. clean_up() runs once the threads are gone, so no halt can come after it has reset the
+// robot.
 //
-// Assistants are the tasks behind timers and signals. They do not keep the program going, and are
-// cancelled with the threads.
+// *Signal tasks* are the tasks of timers and of signals' sources. They do not keep the program
+// running, and are cancelled with the threads.
 #include <sinew/cancel.hpp>
 #include <sinew/hal/robot.hpp>
 #include <sinew/scope.hpp>
@@ -17,12 +18,13 @@
 namespace sinew::script {
 namespace {
 
-/// The program of which the caller is a thread.
+/// The program that the calling task is a thread or a signal task of, or null.
 const Program*& own_program() {
   static const TaskLocal<const Program*> program;
   return *program;
 }
 
+/// An operation that never completes, and that is not reported as a deadlock.
 class UntilStopped final : public Operation {
  public:
   bool attempt() override { return false; }
@@ -58,31 +60,31 @@ Outcome outcome_of(const std::exception_ptr& thrown, const std::string& thread) 
 Program::Program(hal::Robot& robot, ProgramOptions options)
     : robot_(robot),
       options_(std::move(options)),
-      roster_(std::make_unique<Roster>(options_.limits)) {}
+      table_(std::make_unique<ThreadTable>(options_.limits)) {}
 
 Program::~Program() = default;
 
 Outcome Program::run(Body main) {
-  // host() catches what bodies throw. This is for a thread that could not get a stack.
+  // run_thread() catches what bodies throw. This handles a thread that could not get a stack.
   const ScopeOptions failing{.on_error = [this](const auto& error) { end(outcome_of(error, {})); }};
-  Scope assistants(failing);
+  Scope signal_tasks(failing);
   Scope threads(failing);
-  if (!begin(threads, assistants)) return {Ending::stopped};
+  if (!begin(threads, signal_tasks)) return {Ending::stopped};
   try {
-    // The roster belongs to the threads' processor, so a task there launches the first of them.
+    // Only the threads' processor may use the thread table, so a task there starts the main thread.
     threads.go({.pinned = true}, [&] {
       processor_ = current_processor();
-      launch((*roster_)["main"], std::move(main));
+      launch((*table_)["main"], std::move(main));
     });
     wait(threads.joining());
     end({});
-    let_sounds_end();
+    wait_for_sounds();
   } catch (...) {
     end({Ending::stopped});
-    conclude();
+    clean_up();
     throw;
   }
-  return conclude();
+  return clean_up();
 }
 
 void Program::stop() {
@@ -94,30 +96,30 @@ void Program::stop() {
 
 bool Program::is_inside() const { return own_program() == this; }
 
-bool Program::begin(Scope& threads, Scope& assistants) {
+bool Program::begin(Scope& threads, Scope& signal_tasks) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(begun_, true)) throw UsageError("a Program can run only once");
   if (ending_) return false;
   threads_ = &threads;
-  assistants_ = &assistants;
+  signal_tasks_ = &signal_tasks;
   running_.add();
   return true;
 }
 
-void Program::launch(Name& name, Body body) {
-  roster_->check_room_for_thread();
-  const TaskOptions options{.name = *name.text,
+void Program::launch(ThreadSlot& slot, Body body) {
+  table_->check_room_for_thread();
+  const TaskOptions options{.name = *slot.text,
                             .stack_size = options_.stack_size,
                             .priority = options_.priority,
                             .processor = processor_};
-  auto task = [this, &name, start = ++name.starts, body = std::move(body)] {
-    Thread thread(*this, name, start);
-    host(thread, body);
+  auto task = [this, &slot, generation = ++slot.generation, body = std::move(body)] {
+    Thread thread(*this, slot, generation);
+    run_thread(thread, body);
   };
-  roster_->mark_running(name, threads_->spawn(options, std::move(task)));
+  table_->mark_running(slot, threads_->spawn(options, std::move(task)));
 }
 
-void Program::host(Thread& thread, const Body& body) {
+void Program::run_thread(Thread& thread, const Body& body) {
   own_program() = this;
   try {
     if (thread.alive()) body(thread);
@@ -129,20 +131,20 @@ void Program::host(Thread& thread, const Body& body) {
   }
 }
 
-Task<> Program::assist(std::function<void()> job) {
-  roster_->add_assistant();
-  const auto leave = [](Roster* roster) { roster->remove_assistant(); };
+Task<> Program::spawn_signal_task(std::function<void()> job) {
+  table_->add_signal_task();
+  const auto leave = [](ThreadTable* table) { table->remove_signal_task(); };
   const TaskOptions options{.name = "script signal",
                             .priority = std::min(options_.priority + 1, kMaxPriority),
                             .processor = processor_};
-  return assistants_->spawn(options, [this, job = std::move(job), leave] {
-    const std::unique_ptr<Roster, decltype(leave)> place(roster_.get(), leave);
+  return signal_tasks_->spawn(options, [this, job = std::move(job), leave] {
+    const std::unique_ptr<ThreadTable, decltype(leave)> place(table_.get(), leave);
     own_program() = this;
     job();
   });
 }
 
-// A task among the threads that never ends keeps run() waiting.
+// run() waits for every task in `threads_`, so one that never ends keeps the program running.
 void Program::enter_event_mode() {
   if (event_mode_.exchange(true)) return;
   threads_->go({.name = "event mode", .processor = processor_}, [] { wait(UntilStopped()); });
@@ -158,35 +160,36 @@ void Program::end(Outcome outcome) noexcept {
   ending_ = true;
   if (threads_ == nullptr) return;
   threads_->cancel();
-  assistants_->cancel();
+  signal_tasks_->cancel();
 }
 
-// Programs often close with a `say`. A stop ends this wait too, since it silences the speaker.
-void Program::let_sounds_end() {
+// Programs often end with a call of `say`. A stop ends this wait too, since it silences the
+// speaker.
+void Program::wait_for_sounds() {
   if (const std::lock_guard lock(mutex_); outcome_.ending != Ending::finished) return;
   if (auto* const speaker = robot_.find<hal::Speaker>()) speaker->finish();
 }
 
 void Program::end_if_deadlocked() {
-  if (!roster_->deadlocked()) return;
+  if (!table_->deadlocked()) return;
   Outcome outcome{Ending::deadlocked};
   outcome.message = "deadlock: every thread waits for something that can no longer happen";
-  outcome.details = roster_->describe_waits();
+  outcome.details = table_->describe_waits();
   end(std::move(outcome));
 }
 
-Outcome Program::conclude() {
+Outcome Program::clean_up() {
   const Shield shield;
   threads_->join();
-  assistants_->join();
+  signal_tasks_->join();
   Outcome outcome;
   {
     const std::lock_guard lock(mutex_);
-    threads_ = assistants_ = nullptr;
+    threads_ = signal_tasks_ = nullptr;
     outcome = std::move(outcome_);
   }
-  roster_->add_testimonies(outcome);
-  roster_.reset();
+  table_->add_activities(outcome);
+  table_.reset();
   if (options_.before_reset) options_.before_reset(outcome);
   robot_.reset();
   running_.done();

@@ -1,4 +1,5 @@
-// The thread calls. thread_table.hpp says why they need no lock.
+// The calls of Thread: starting, killing and joining threads, messages, output, and signals.
+// thread_table.hpp says why they need no lock.
 #include <sinew/cancel.hpp>
 #include <sinew/script/program.hpp>
 #include <sinew/select.hpp>
@@ -9,28 +10,29 @@
 
 namespace sinew::script {
 
-Thread::Thread(Program& program, Name& name, std::uint64_t start) noexcept
-    : program_(program), name_(name), start_(start) {}
+Thread::Thread(Program& program, ThreadSlot& slot, std::uint64_t generation) noexcept
+    : program_(program), slot_(slot), generation_(generation) {}
 
 Thread::~Thread() = default;
 
-const std::string& Thread::name() const noexcept { return *name_.text; }
+const std::string& Thread::name() const noexcept { return *slot_.text; }
 hal::Robot& Thread::robot() const noexcept { return program_.robot_; }
 const ProgramOptions& Thread::options() const noexcept { return program_.options_; }
-Roster& Thread::roster() const noexcept { return *program_.roster_; }
+ThreadTable& Thread::table() const noexcept { return *program_.table_; }
 
 bool Thread::holds_name() const noexcept {
-  return name_.starts == start_ && name_.state == Name::State::running;
+  return slot_.generation == generation_ && slot_.state == ThreadSlot::State::running;
 }
 
 bool Thread::alive() const noexcept {
-  return (holds_name() || (lingers_ && name_.lingerers.contains(start_))) &&
+  return (holds_name() || (lingers_ && slot_.lingering.contains(generation_))) &&
          !program_.ending_.load(std::memory_order_acquire);
 }
 
 bool Thread::may_act() const {
   if (alive()) return true;
-  // A stop from another processor raises the flag before it cancels, and holds this in between.
+  // A stop from another processor sets `ending_` before it cancels the threads, and holds the mutex
+  // in between. Taking the mutex waits for that cancellation to arrive.
   {
     const std::lock_guard cancelled(program_.mutex_);
   }
@@ -40,12 +42,12 @@ bool Thread::may_act() const {
 
 void Thread::start(std::string_view name, Body body, const Location& call) {
   if (!may_act()) return;
-  Name& target = roster()[name];
-  if (target.state == Name::State::running) {
+  ThreadSlot& target = table()[name];
+  if (target.state == ThreadSlot::State::running) {
     fail(Error("cannot start thread \"" + *target.text + "\": a thread of that name is running",
                call));
-  } else if (target.state == Name::State::doomed) {
-    roster().mark_finished(target);
+  } else if (target.state == ThreadSlot::State::killed_before_start) {
+    table().mark_finished(target);
   } else {
     program_.launch(target, std::move(body));
   }
@@ -53,49 +55,50 @@ void Thread::start(std::string_view name, Body body, const Location& call) {
 
 void Thread::kill(std::string_view name) {
   if (!may_act()) return;
-  Name& target = roster()[name];
-  roster().kill_lingerers(target);
-  if (target.state == Name::State::unused) {
-    target.state = Name::State::doomed;
-  } else if (target.state == Name::State::running) {
+  ThreadSlot& target = table()[name];
+  table().kill_lingering(target);
+  if (target.state == ThreadSlot::State::unused) {
+    target.state = ThreadSlot::State::killed_before_start;
+  } else if (target.state == ThreadSlot::State::running) {
     target.task.cancel();
-    roster().mark_finished(target);
+    table().mark_finished(target);
   }
-  if (&target == &name_) {
+  if (&target == &slot_) {
     program_.end_if_deadlocked();
     throw_if_cancelled();
   }
 }
 
 void Thread::send(std::string_view name, Message message) {
-  if (may_act()) roster().deliver(roster()[name], std::move(message));
+  if (may_act()) table().deliver(table()[name], std::move(message));
 }
 
 template <class Op>
-auto Thread::wait_for_others(Op operation, const Name* target) {
-  struct Unstick {
+auto Thread::wait_for_others(Op operation, const ThreadSlot* target) {
+  struct Unblock {
     Thread& thread;
-    ~Unstick() {
-      if (thread.holds_name()) thread.roster().mark_unstuck(thread.name_);
+    ~Unblock() {
+      if (thread.holds_name()) thread.table().mark_unblocked(thread.slot_);
     }
   };
 
   throw_if_cancelled();
   if (operation.attempt()) return operation.result();
-  const Unstick unstick{*this};
+  const Unblock unblock{*this};
   if (may_act() && !lingers_ && !current_deadline()) {
-    roster().mark_stuck(name_, target);
+    table().mark_blocked(slot_, target);
     program_.end_if_deadlocked();
   }
   return sinew::wait(operation);
 }
 
-Thread::Joining::Joining(Thread& joiner, Name& target) noexcept
-    : QueuedOperation(joiner.roster().lock, target.joiners), joiner_(&joiner), target_(&target) {}
+Thread::Joining::Joining(Thread& joiner, ThreadSlot& target) noexcept
+    : QueuedOperation(joiner.table().lock, target.joiners), joiner_(&joiner), target_(&target) {}
 
-// A dead thread that cannot be told so, under a Shield, must not wait for those who outlive it.
+// Under a Shield a killed thread gets no Cancelled. Its join then completes at once, so that it
+// does not wait for threads that outlive it.
 bool Thread::Joining::attempt() {
-  return !joiner_->may_act() || target_->state == Name::State::finished;
+  return !joiner_->may_act() || target_->state == ThreadSlot::State::finished;
 }
 
 bool Thread::Joining::enlist() noexcept {
@@ -108,10 +111,10 @@ Awaited Thread::Joining::awaited() const noexcept {
 
 void Thread::Joining::result() const { static_cast<void>(joiner_->may_act()); }
 
-Thread::Joining Thread::joining(std::string_view name) { return {*this, roster()[name]}; }
+Thread::Joining Thread::joining(std::string_view name) { return {*this, table()[name]}; }
 
 void Thread::join(std::string_view name) {
-  Name& target = roster()[name];
+  ThreadSlot& target = table()[name];
   wait_for_others(Joining(*this, target), &target);
 }
 
@@ -122,12 +125,12 @@ bool Thread::join(std::string_view name, AnyDuration timeout) {
 }
 
 Thread::Receiving::Receiving(Thread& receiver) noexcept
-    : QueuedOperation(receiver.roster().lock, receiver.name_.receivers), receiver_(&receiver) {}
+    : QueuedOperation(receiver.table().lock, receiver.slot_.receivers), receiver_(&receiver) {}
 
 bool Thread::Receiving::attempt() {
   if (!receiver_->may_act()) return true;
-  if (receiver_->name_.mailbox.empty()) return false;
-  receiver_->roster().collect(receiver_->name_, message_);
+  if (receiver_->slot_.mailbox.empty()) return false;
+  receiver_->table().take_message(receiver_->slot_, message_);
   return true;
 }
 
@@ -158,7 +161,7 @@ void Thread::print(std::string_view text) {
 }
 
 void Thread::notice(const std::string& line) {
-  if (may_act() && options().notice && roster().add_notice(line)) options().notice(line);
+  if (may_act() && options().notice && table().add_notice(line)) options().notice(line);
 }
 
 void Thread::quit() {
@@ -172,17 +175,17 @@ void Thread::fail(const Error& error) {
   throw_if_cancelled();
 }
 
-bool Thread::should_testify() const {
+bool Thread::should_report_activity() const {
   const std::lock_guard lock(program_.mutex_);
   const Ending ending = program_.outcome_.ending;
-  return (ending == Ending::failed || ending == Ending::deadlocked) && !has_testified_ &&
-         (holds_name() || name_.lingerers.contains(start_));
+  return (ending == Ending::failed || ending == Ending::deadlocked) && !has_reported_activity_ &&
+         (holds_name() || slot_.lingering.contains(generation_));
 }
 
-void Thread::testify(std::string doing, std::vector<std::string> place) {
-  if (!should_testify()) return;
-  has_testified_ = true;
-  roster().testimonies.emplace(name(), Testimony{std::move(doing), std::move(place)});
+void Thread::report_activity(std::string doing, std::vector<std::string> place) {
+  if (!should_report_activity()) return;
+  has_reported_activity_ = true;
+  table().activities.emplace(name(), Activity{std::move(doing), std::move(place)});
 }
 
 void Thread::enter_event_mode() {
@@ -192,17 +195,61 @@ void Thread::enter_event_mode() {
 void Thread::linger() {
   if (!alive() || lingers_) return;
   if (program_.in_event_mode() && has_handlers()) {
-    roster().mark_lingering(name_);
+    table().mark_lingering(slot_);
     lingers_ = true;
     while (has_handlers()) {
       sinew::wait(signalled());
       run_handlers();
     }
-    roster().end_lingering(name_, start_);
+    table().end_lingering(slot_, generation_);
   } else {
-    roster().mark_finished(name_);
+    table().mark_finished(slot_);
   }
   program_.end_if_deadlocked();
+}
+
+Handlers& Thread::handlers() {
+  if (!handlers_) handlers_ = std::make_unique<Handlers>(program_);
+  return *handlers_;
+}
+
+std::uint64_t Thread::connect(std::shared_ptr<Signal> signal, Handler handler) {
+  return may_act() ? handlers().connect(std::move(signal), std::move(handler)) : 0;
+}
+
+bool Thread::disconnect(std::uint64_t connection) noexcept {
+  return handlers_ && handlers_->disconnect(connection);
+}
+
+bool Thread::has_handlers() const noexcept { return handlers_ && handlers_->connected(); }
+
+std::shared_ptr<Timer> Thread::timer(AnyDuration interval) {
+  return std::make_shared<Timer>(program_, interval.value());
+}
+
+Thread::Signalled::Signalled(Handlers& handlers) noexcept
+    : QueuedOperation(handlers.lock, handlers.waiters), handlers_(&handlers) {}
+
+bool Thread::Signalled::attempt() { return handlers_->due(); }
+
+bool Thread::Signalled::enlist() noexcept {
+  return enlist_unless([] { return false; });
+}
+
+Thread::Signalled Thread::signalled() { return Signalled(handlers()); }
+
+void Thread::run_handlers() {
+  if (handlers_ && handlers_->due() && may_act()) handlers_->run();
+}
+
+void Thread::wait(AnyDuration length) {
+  if (!has_handlers()) return sleep_for(length);
+  const TimePoint deadline = later(now(), length);
+  if (length.value() == Duration::zero()) yield();
+  do {
+    select(on(at(deadline), [] {}), on(signalled(), [] {}));
+    run_handlers();
+  } while (now() < deadline);
 }
 
 }  // namespace sinew::script

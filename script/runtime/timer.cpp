@@ -1,5 +1,6 @@
-// A running timer is a task that sleeps from tick to tick. Stopping the timer cancels the task,
-// which looks for that before it touches the timer again.
+// Timers. A running timer is a task that sleeps from tick to tick. Stopping the timer cancels the
+// task, which checks for cancellation before it touches the timer again, so a stopped timer may be
+// destroyed at once.
 #include <algorithm>
 #include <sinew/cancel.hpp>
 #include <sinew/sleep.hpp>
@@ -9,8 +10,9 @@
 namespace sinew::script {
 namespace {
 
-/// Shorter intervals count as this, or in virtual time nothing else would ever be due.
-constexpr Duration kLeastPeriod = std::chrono::milliseconds(1);
+/// Shorter intervals are rounded up to this. With a period of zero, virtual time would never
+/// advance.
+constexpr Duration kMinPeriod = std::chrono::milliseconds(1);
 
 }  // namespace
 
@@ -21,15 +23,15 @@ Timer::Timer(Program& program, Duration interval) noexcept
 
 void Timer::start() {
   stop();
-  Task<> ticker = program_.assist([this] {
+  Task<> ticker = program_.spawn_signal_task([this] {
     for (throw_if_cancelled(); due_; tick()) {
       sleep_until(*due_);
       throw_if_cancelled();
     }
   });
-  stop();  // assist() may have given way to a thread that started it
+  stop();  // spawn_signal_task() may have yielded to a thread that started this timer
   ticker_ = std::move(ticker);
-  due_ = later(now(), std::max(interval_, kLeastPeriod));
+  due_ = later(now(), std::max(interval_, kMinPeriod));
 }
 
 void Timer::stop() noexcept {
@@ -42,7 +44,7 @@ void Timer::stop() noexcept {
 }
 
 void Timer::tick() {
-  const Duration period = std::max(interval_, kLeastPeriod);
+  const Duration period = std::max(interval_, kMinPeriod);
   const TimePoint due = std::exchange(due_, std::nullopt).value_or(now());
   if (!single_shot_) due_ = later(due + (now() - due) / period * period, period);
   timeout_.emit();

@@ -22,5 +22,8 @@ if(TARGET sinew_js)
     js/text_test.cpp
     js/threads_test.cpp)
   add_subdirectory(cli)
+  sinew_unity_test(brick_test SOURCES api/board_test.cpp api/devices_test.cpp api/studio_test.cpp
+                   LIBRARIES command_paths sinew::js sinew_mock_board)
+  add_dependencies(brick_test sinew_program)
   add_subdirectory(server)
 endif()

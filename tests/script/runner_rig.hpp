@@ -1,4 +1,4 @@
-// A runner on a simulated robot, with a diary of what its observer hears.
+// A runner on a simulated robot, with a log of the events that its observer gets.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace sinew::test {
 
-class Diary {
+class EventLog {
  public:
   /// Writes "<NUMBER", the output, and then the ending and ">".
   script::Observer observer() {
@@ -51,17 +51,17 @@ struct RunnerRig {
   /// What has happened since the last call.
   std::string heard() {
     runner.flush();
-    return diary.take();
+    return event_log.take();
   }
 
   script::RunnerOptions prepared(script::RunnerOptions options) {
     options.program.stack_size = Rig::kSmallStack;
-    if (options.observers.empty()) options.observers.push_back(diary.observer());
+    if (options.observers.empty()) options.observers.push_back(event_log.observer());
     return options;
   }
 
   hal::Simulator simulator;
-  Diary diary;
+  EventLog event_log;
   script::Runner runner;
 };
 

@@ -1,9 +1,10 @@
-// Photos, and the sensors that work out their readings from the camera or the microphones.
+// Photos, and the *analysers*: the sensors that compute their readings from the camera or the
+// microphones, and must be started first.
 #include <algorithm>
 
 #include "api/brick/devices.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using hal::ColorSensor;
@@ -11,29 +12,29 @@ using hal::LineSensor;
 using hal::ObjectSensor;
 using hal::SoundSensor;
 
-/// A program's state: those that it has started and not stopped, in that order.
+/// The analysers that the program has started and not stopped, in the order of their starts.
 struct StartedAnalysers {
   std::vector<const void*> devices;
 };
 
-void announce_stopped(Session& session, const void* analyser) {
-  own_signal(session, analyser, "stopped")->emit();
-  own_signal(session, nullptr, "stopped")->emit();  // brick's
+void announce_stopped(Caller& caller, const void* analyser) {
+  caller.program().signal(analyser, "stopped")->emit();
+  caller.program().signal(nullptr, "stopped")->emit();  // brick's
 }
 
 template <class Kind>
-void start_analyser(Session& session, Kind& analyser, std::optional<bool> preview) {
+void start_analyser(Caller& caller, Kind& analyser, std::optional<bool> preview) {
   analyser.init(preview.value_or(false));
-  auto& started = session.shared().state<StartedAnalysers>().devices;
+  auto& started = caller.program().state<StartedAnalysers>().devices;
   std::erase(started, &analyser);
   started.push_back(&analyser);
 }
 
 template <class Kind>
-void stop_analyser(Session& session, Kind& analyser) {
+void stop_analyser(Caller& caller, Kind& analyser) {
   analyser.stop();
-  if (std::erase(session.shared().state<StartedAnalysers>().devices, &analyser) > 0) {
-    announce_stopped(session, &analyser);
+  if (std::erase(caller.program().state<StartedAnalysers>().devices, &analyser) > 0) {
+    announce_stopped(caller, &analyser);
   }
 }
 
@@ -51,58 +52,58 @@ std::array<int, 6> get_target(const Kind& tracker) {
 }
 
 template <class Kind>
-constexpr auto kTracker = table<Kind>(                    //
-    bind<start_analyser<Kind>>("init", InPass::skipped),  //
-    bind<&Kind::detect>("detect", InPass::skipped),       //
-    bind<read_three<Kind>>("read"),                       //
-    bind<get_target<Kind>>("getDetectParameters"),        //
-    bind<stop_analyser<Kind>>("stop", InPass::skipped),   //
-    program_signal("stopped"));
+constexpr auto kTracker = table<Kind>(                              //
+    bind<start_analyser<Kind>>("init", InDefinitionPass::skipped),  //
+    bind<&Kind::detect>("detect", InDefinitionPass::skipped),       //
+    bind<read_three<Kind>>("read"),                                 //
+    bind<get_target<Kind>>("getDetectParameters"),                  //
+    bind<stop_analyser<Kind>>("stop", InDefinitionPass::skipped),   //
+    signal("stopped"));
 
-std::array<int, 3> read_cell(Session& session, ColorSensor& sensor, int row, int column) {
+std::array<int, 3> read_cell(Caller& caller, ColorSensor& sensor, int row, int column) {
   const hal::ColorGrid grid = sensor.read();
   // Studio's model has one colour, and ignores the cell.
-  if (conventions_of(session).is_studio_model) row = column = 1;
+  if (conventions_of(caller).is_studio_model) row = column = 1;
   if (row < 1 || row > grid.rows || column < 1 || column > grid.columns) {
-    session.remark("the colour sensor's cells go from (1, 1) to (" + std::to_string(grid.rows) +
-                   ", " + std::to_string(grid.columns) + "); any other reads as [-1, -1, -1]");
+    caller.warn("the colour sensor's cells go from (1, 1) to (" + std::to_string(grid.rows) + ", " +
+                std::to_string(grid.columns) + "); any other reads as [-1, -1, -1]");
     return {-1, -1, -1};
   }
   const hal::Color color = grid.at(row - 1, column - 1);
   return {color.red, color.green, color.blue};
 }
 
-constexpr auto kColorSensor = table<ColorSensor>(                //
-    bind<start_analyser<ColorSensor>>("init", InPass::skipped),  //
-    bind<read_cell>("read"),                                     //
-    bind<stop_analyser<ColorSensor>>("stop", InPass::skipped),   //
-    program_signal("stopped"));
+constexpr auto kColorSensor = table<ColorSensor>(                          //
+    bind<start_analyser<ColorSensor>>("init", InDefinitionPass::skipped),  //
+    bind<read_cell>("read"),                                               //
+    bind<stop_analyser<ColorSensor>>("stop", InDefinitionPass::skipped),   //
+    signal("stopped"));
 
-constexpr auto kSoundSensor = table<SoundSensor>(                //
-    bind<start_analyser<SoundSensor>>("init", InPass::skipped),  //
-    bind<&SoundSensor::detect>("detect", InPass::skipped),       //
-    bind<&SoundSensor::set_volume>("volume", InPass::skipped),   //
-    bind<read_three<SoundSensor>>("read"),                       //
-    bind<stop_analyser<SoundSensor>>("stop", InPass::skipped),   //
-    program_signal("stopped"));
+constexpr auto kSoundSensor = table<SoundSensor>(                          //
+    bind<start_analyser<SoundSensor>>("init", InDefinitionPass::skipped),  //
+    bind<&SoundSensor::detect>("detect", InDefinitionPass::skipped),       //
+    bind<&SoundSensor::set_volume>("volume", InDefinitionPass::skipped),   //
+    bind<read_three<SoundSensor>>("read"),                                 //
+    bind<stop_analyser<SoundSensor>>("stop", InDefinitionPass::skipped),   //
+    signal("stopped"));
 
-/// A program's state.
+/// The last photo that any thread of the program took.
 struct LatestPhoto {
   hal::Photo photo;
 };
 
-/// Without a camera it is empty.
-hal::Photo take_photo(Session& session) {
-  const hal::Robot& robot = session.thread().robot();
-  hal::Photo& latest = session.shared().state<LatestPhoto>().photo;
-  // A new thread's top level must not use up the next of a folder of photos.
-  if (session.defining() && latest) return latest;
+/// Without a camera the photo is empty.
+hal::Photo take_photo(Caller& caller) {
+  const hal::Robot& robot = caller.thread().robot();
+  hal::Photo& latest = caller.program().state<LatestPhoto>().photo;
+  // A definition pass must not use up the next picture in a folder of photos.
+  if (caller.in_definition_pass() && latest) return latest;
   if (auto* const camera = robot.find<hal::Camera>()) return latest = camera->read();
-  session.remark(robot.explain_missing<hal::Camera>() + ", so photos are empty");
+  caller.warn(robot.explain_missing<hal::Camera>() + ", so photos are empty");
   return std::make_shared<hal::Image>();
 }
 
-/// In each channel, the mean of the middle two of four values.
+/// Reduces four pixels to one. In each channel it takes the mean of the middle two values.
 int median_color(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_t d) {
   const auto median = [&](std::uint32_t mask) {
     const std::uint32_t low = std::max(std::min(a & mask, b & mask), std::min(c & mask, d & mask));
@@ -114,29 +115,29 @@ int median_color(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_
 
 }  // namespace
 
-Value get_line_sensor(Session& session, const std::string& port) {
-  return find_device(session, kTracker<LineSensor>, port);
+Object get_line_sensor(Caller& caller, const std::string& port) {
+  return find_device(caller, kTracker<LineSensor>, port);
 }
 
-Value get_object_sensor(Session& session, const std::string& port) {
-  return find_device(session, kTracker<ObjectSensor>, port);
+Object get_object_sensor(Caller& caller, const std::string& port) {
+  return find_device(caller, kTracker<ObjectSensor>, port);
 }
 
-Value get_color_sensor(Session& session, const std::string& port) {
-  return find_device(session, kColorSensor, port);
+Object get_color_sensor(Caller& caller, const std::string& port) {
+  return find_device(caller, kColorSensor, port);
 }
 
-Value get_sound_sensor(Session& session, const std::string& port) {
-  return find_device(session, kSoundSensor, port);
+Object get_sound_sensor(Caller& caller, const std::string& port) {
+  return find_device(caller, kSoundSensor, port);
 }
 
-void announce_stopped_analysers(Session& session) {
-  auto& started = session.shared().state<StartedAnalysers>().devices;
-  for (const void* const analyser : std::exchange(started, {})) announce_stopped(session, analyser);
+void announce_stopped_analysers(Caller& caller) {
+  auto& started = caller.program().state<StartedAnalysers>().devices;
+  for (const void* const analyser : std::exchange(started, {})) announce_stopped(caller, analyser);
 }
 
-std::vector<int> get_photo(Session& session) {
-  const hal::Photo photo = take_photo(session);
+std::vector<int> get_photo(Caller& caller) {
+  const hal::Photo photo = take_photo(caller);
   const auto width = static_cast<std::size_t>(photo->width);
   std::vector<int> reduced(photo->pixels.size() / 4);
   int* next = reduced.data();
@@ -150,8 +151,8 @@ std::vector<int> get_photo(Session& session) {
   return reduced;
 }
 
-std::vector<int> get_still_image(Session& session) {
-  const hal::Photo photo = take_photo(session);
+std::vector<int> get_still_image(Caller& caller) {
+  const hal::Photo photo = take_photo(caller);
   std::vector<int> bytes(3 * photo->pixels.size());
   int* next = bytes.data();
   for (const std::uint32_t pixel : photo->pixels) {
@@ -160,4 +161,4 @@ std::vector<int> get_still_image(Session& session) {
   return bytes;
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

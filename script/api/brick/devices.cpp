@@ -1,48 +1,48 @@
+// Helpers that the bindings of several devices use.
 #include "api/brick/devices.hpp"
 
 #include <sinew/hal/simulator.hpp>
-#include <sinew/js/board.hpp>
+
 #include <sinew/task_local.hpp>
 
+#include <sinew/hal/text.hpp>
 #include "api/files.hpp"
-#include "source/utf8.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
-/// A program that asks for ever new ports must not grow without end, nor its error message.
-constexpr std::size_t kMostMissingDevices = 8;
-/// More than a top level makes outside a loop. It is prime, so that each of a loop's looks has its
-/// turn.
-constexpr int kLooksInALoop = 101;
-
-using OwnSignals =
-    std::map<std::pair<const void*, std::string_view>, std::shared_ptr<script::Signal>>;
+/// Only this many causes are kept, so that a program that keeps asking for new ports cannot grow
+/// its memory, or its error message, without end.
+constexpr std::size_t kMaxMissingDevices = 8;
+/// More polls than a top level makes outside a loop. It is prime, so that in a loop with several
+/// polls each of them gets to be the true one.
+constexpr int kPollsInALoop = 101;
 
 }  // namespace
 
-Value no_device(Session& session, std::string cause) {
-  // The latest are the likeliest to be the error's.
-  std::set<std::string>& missing = session.shared().missing_devices;
-  cause = shortened(cause, Session::kLongestRemark);
-  if (missing.size() == kMostMissingDevices && !missing.contains(cause)) {
+Object no_device(Caller& caller, std::string cause) {
+  // The new cause is always kept, since it is the likeliest to explain the next error.
+  std::set<std::string>& missing = caller.program().missing_devices;
+  cause = hal::shortened(cause, Caller::kMaxWarningSize);
+  if (missing.size() == kMaxMissingDevices && !missing.contains(cause)) {
     missing.erase(missing.begin());
   }
   missing.insert(std::move(cause));
-  return session.engine().null();
+  return {};
 }
 
-void spend_a_look(Session& session) {
-  if (session.shared().virtual_time && !session.defining()) sleep_for(hal::Simulator::kBusCall);
+void charge_poll(Caller& caller) {
+  if (caller.program().settings.virtual_time && !caller.in_definition_pass())
+    sleep_for(hal::Simulator::kBusCall);
 }
 
-bool pass_stops_polling(Session& session) {
-  static const TaskLocal<int> looks;
-  return session.defining() && ++*looks % kLooksInALoop == 0;
+bool ends_polling_loop(Caller& caller) {
+  static const TaskLocal<int> polls;
+  return caller.in_definition_pass() && ++*polls % kPollsInALoop == 0;
 }
 
-std::optional<std::string> find_media(Session& session, const std::string& name) {
-  const Files& files = Files::of(session);
+std::optional<std::string> find_media(Caller& caller, const std::string& name) {
+  const Files& files = Files::of(caller);
   for (const char* const folder : {"", "media/", "/home/root/trik/", "/home/root/trik/media/"}) {
     if (std::optional<std::string> path = files.find(folder + name)) return path;
   }
@@ -53,15 +53,4 @@ int pack_stamp(Duration time) noexcept {
   return static_cast<int>(time / std::chrono::microseconds(256));
 }
 
-const std::shared_ptr<script::Signal>& own_signal(Session& session, const void* object,
-                                                  std::string_view name) {
-  auto& signal = session.shared().state<OwnSignals>()[{object, name}];
-  if (!signal) signal = std::make_shared<script::Signal>();
-  return signal;
-}
-
-std::function<void(Session&)> buses_of(hal::Trik& board) {
-  return [&board](Session& session) { session.shared().state<Buses>().board = &board; };
-}
-
-}  // namespace sinew::js
+}  // namespace sinew::api

@@ -7,15 +7,15 @@
 #include "api/brick/devices.hpp"
 #include "api/brick/signal_router.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using InputFeed = hal::Feed<hal::InputEvent>;
 
-/// Nothing, a type, or a type and a code.
+/// The events that a signal is for: all of them (empty), one type, or one type and one code.
 using EventFilter = std::vector<int>;
 
-/// Handlers get what the filter leaves open.
+/// A handler's arguments are the event's fields, without those that the filter fixes.
 std::optional<script::Data> describe_input(const EventFilter& filter,
                                            const hal::InputEvent& event) {
   const std::array all{event.type, event.code, event.value,
@@ -24,21 +24,20 @@ std::optional<script::Data> describe_input(const EventFilter& filter,
   return script::Data(all.begin() + filter.size(), all.end());
 }
 
-using InputSignals = Switchboard<EventFilter, hal::InputEvent, describe_input>;
+using InputSignals = SignalRouter<EventFilter, hal::InputEvent, describe_input>;
 
+/// What a program holds: an open device's signals, and the filter that it has chosen so far.
 struct InputEvents {
-  [[nodiscard]] std::shared_ptr<script::Signal> signal() const { return signals->signal(filter); }
+  [[nodiscard]] SharedSignal signal() const { return signals->signal(filter); }
 
   std::shared_ptr<InputSignals> signals;
   EventFilter filter{};
 };
 
-/// Throws std::system_error if it cannot be opened.
+/// An open input device, and the task that reads it. The constructor throws std::system_error.
 class OpenInput {
  public:
   explicit OpenInput(const std::string& path) : device_(path) {}
-  OpenInput(const OpenInput&) = delete;
-  OpenInput& operator=(const OpenInput&) = delete;
   ~OpenInput() {
     const Shield shield;
     reader_.cancel();
@@ -63,19 +62,20 @@ class OpenInput {
   Task<> reader_ = spawn({.name = "event device", .daemon = true}, [this] { read(); });
 };
 
-/// A program's state. Closing one waits, so it is taken out of here first.
+/// The program's open devices, by path. Closing one waits, which lets other threads use this map,
+/// so a device is taken out of it first.
 using OpenInputs = std::map<std::string, OpenInput>;
 
 template <const auto& Members>
-Value narrow_events(Session& session, const InputEvents& events, int number) {
-  // Linux's highest code is below this. Each filter that is connected is kept.
+Object narrow_events(const InputEvents& events, int number) {
+  // Linux's highest code is below this. The limit also bounds the signals, which are never freed.
   constexpr int kLimit = 1024;
   if (number < 0 || number >= kLimit) {
     throw std::out_of_range(std::to_string(number) + " is no type or code of an input event");
   }
   const auto narrower = std::make_shared<InputEvents>(events);
   narrower->filter.push_back(number);
-  return wrap(session, Members, narrower);
+  return wrap(Members, narrower);
 }
 
 constexpr auto kEventsOfCode = table<InputEvents>(signal<&InputEvents::signal>("on"));
@@ -90,24 +90,24 @@ constexpr auto kEventDevice = table<InputEvents>(  //
 
 }  // namespace
 
-Value open_event_device(Session& session, const std::string& path) {
-  if (session.shared().state<Buses>().board == nullptr) {
-    return no_device(session, "only the real robot has event devices, such as " + path);
+Object open_event_device(Caller& caller, const std::string& path) {
+  if (caller.program().state<Buses>().board == nullptr) {
+    return no_device(caller, "only the real robot has event devices, such as " + path);
   }
   try {
-    const auto opened = session.shared().state<OpenInputs>().try_emplace(path, path).first;
-    return wrap(session, kEventDevice, opened->second.events());
+    const auto opened = caller.program().state<OpenInputs>().try_emplace(path, path).first;
+    return wrap(kEventDevice, opened->second.events());
   } catch (const std::system_error& error) {
-    return no_device(session, error.what());
+    return no_device(caller, error.what());
   }
 }
 
-void close_event_device(Session& session, const std::string& path) {
-  const auto closing = session.shared().state<OpenInputs>().extract(path);
+void close_event_device(Caller& caller, const std::string& path) {
+  const auto closing = caller.program().state<OpenInputs>().extract(path);
 }
 
-void close_event_devices(Session& session) {
-  const OpenInputs closing = std::exchange(session.shared().state<OpenInputs>(), {});
+void close_event_devices(Caller& caller) {
+  const OpenInputs closing = std::exchange(caller.program().state<OpenInputs>(), {});
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

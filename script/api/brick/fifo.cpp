@@ -3,17 +3,17 @@
 
 #include "api/brick/devices.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using hal::FifoSensor;
 
-/// What a program has yet to read of one FIFO, since it first asked for that.
+/// The data of one FIFO that the program has not read yet, from its first brick.fifo() call on.
 class Unread {
  public:
   explicit Unread(FifoSensor& fifo) : lines_(fifo.lines()), pieces_(fifo.data()) {}
 
-  /// The newest, as a sensor's older readings are of no use.
+  /// The newest line. A sensor's older readings are of no use, so they are dropped.
   std::optional<std::string>& line() {
     while (std::optional<std::string> newer = lines_.try_receive()) line_ = std::move(newer);
     return line_;
@@ -40,34 +40,35 @@ class Unread {
   std::optional<std::string> piece_;
 };
 
-Unread& unread_of(Session& session, FifoSensor& fifo) {
-  return session.shared()
+Unread& unread_of(Caller& caller, FifoSensor& fifo) {
+  return caller.program()
       .state<std::map<FifoSensor*, Unread>>()
       .try_emplace(&fifo, fifo)
       .first->second;
 }
 
-/// The same for a FIFO that works.
-Unread& look_at(Session& session, FifoSensor& fifo) {
+/// Like unread_of(), but throws if the FIFO has failed.
+Unread& checked_unread(Caller& caller, FifoSensor& fifo) {
   fifo.data().throw_if_failed();
-  return unread_of(session, fifo);
+  return unread_of(caller, fifo);
 }
 
-bool has_line(Session& session, FifoSensor& fifo) {
-  return look_at(session, fifo).line() || pass_stops_polling(session);
+bool has_line(Caller& caller, FifoSensor& fifo) {
+  return checked_unread(caller, fifo).line() || ends_polling_loop(caller);
 }
 
-bool has_data(Session& session, FifoSensor& fifo) {
-  return look_at(session, fifo).has_bytes() || pass_stops_polling(session);
+bool has_data(Caller& caller, FifoSensor& fifo) {
+  return checked_unread(caller, fifo).has_bytes() || ends_polling_loop(caller);
 }
 
-std::string read_line(Session& session, FifoSensor& fifo) {
-  if (session.defining()) return {};
-  return std::exchange(look_at(session, fifo).line(), {}).value_or("");
+std::string read_line(Caller& caller, FifoSensor& fifo) {
+  if (caller.in_definition_pass()) return {};
+  return std::exchange(checked_unread(caller, fifo).line(), {}).value_or("");
 }
 
-std::vector<int> read_bytes(Session& session, FifoSensor& fifo) {
-  return session.defining() ? std::vector<int>() : look_at(session, fifo).take_bytes();
+std::vector<int> read_bytes(Caller& caller, FifoSensor& fifo) {
+  return caller.in_definition_pass() ? std::vector<int>()
+                                     : checked_unread(caller, fifo).take_bytes();
 }
 
 script::Data describe_line(const std::string& line) { return {line}; }
@@ -90,9 +91,9 @@ constexpr auto kFifo = table<FifoSensor>(                  //
 
 }  // namespace
 
-Value get_fifo(Session& session, const std::string& port) {
-  if (auto* const fifo = session.thread().robot().find<FifoSensor>(port)) unread_of(session, *fifo);
-  return find_device(session, kFifo, port);
+Object get_fifo(Caller& caller, const std::string& port) {
+  if (auto* const fifo = caller.thread().robot().find<FifoSensor>(port)) unread_of(caller, *fifo);
+  return find_device(caller, kFifo, port);
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

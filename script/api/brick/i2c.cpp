@@ -3,7 +3,7 @@
 
 #include "api/brick/devices.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 /// TRIK's plain I2C writes a word with its high byte first, and reads one with its low byte first.
@@ -62,35 +62,34 @@ class Registers {
   Protocol protocol_;
 };
 
-constexpr auto kRegisters = table<Registers>(         //
-    bind<&Registers::send>("send", InPass::skipped),  //
-    bind<&Registers::read>("read"),                   //
+constexpr auto kRegisters = table<Registers>(                   //
+    bind<&Registers::send>("send", InDefinitionPass::skipped),  //
+    bind<&Registers::read>("read"),                             //
     bind<&Registers::read_many>("readX"));
 
-Value open_registers(Session& session, int bus, int address, Registers::Protocol protocol) {
-  hal::Trik* const board = session.shared().state<Buses>().board;
-  if (board == nullptr) return no_device(session, "only the real robot has I2C buses");
+Object open_registers(Caller& caller, int bus, int address, Registers::Protocol protocol) {
+  hal::Trik* const board = caller.program().state<Buses>().board;
+  if (board == nullptr) return no_device(caller, "only the real robot has I2C buses");
   std::shared_ptr<Registers> registers;
   try {
     registers = std::make_shared<Registers>(board->i2c_bus(bus), address, protocol);
   } catch (const std::exception& error) {
-    return no_device(session, error.what());
+    return no_device(caller, error.what());
   }
-  return wrap(session, kRegisters, registers);
+  return wrap(kRegisters, registers);
 }
 
 }  // namespace
 
-Value open_i2c(Session& session, int bus, int address, std::optional<int> register_size) {
+Object open_i2c(Caller& caller, int bus, int address, std::optional<int> register_size) {
   using enum Registers::Protocol;
   const int size = register_size.value_or(1);
-  if (size != 1 && size != 2)
-    return no_device(session, "an I2C register's number has 1 or 2 bytes");
-  return open_registers(session, bus, address, size == 1 ? short_address : long_address);
+  if (size != 1 && size != 2) return no_device(caller, "an I2C register's number has 1 or 2 bytes");
+  return open_registers(caller, bus, address, size == 1 ? short_address : long_address);
 }
 
-Value open_smbus(Session& session, int bus, int address) {
-  return open_registers(session, bus, address, Registers::Protocol::smbus);
+Object open_smbus(Caller& caller, int bus, int address) {
+  return open_registers(caller, bus, address, Registers::Protocol::smbus);
 }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

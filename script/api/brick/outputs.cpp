@@ -1,9 +1,9 @@
-// Motors, servos, the LED, the marker and sound.
+// The bindings of the robot's outputs: motors, servos, the LED, the marker and sound.
 #include <algorithm>
 
 #include "api/brick/devices.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using hal::Led;
@@ -30,19 +30,17 @@ void brake(Motor& motor, std::optional<int> length) {
   length ? motor.brake(std::chrono::milliseconds(std::max(*length, 0))) : motor.brake();
 }
 
-constexpr auto kMotor = table<Motor>(                       //
-    bind<set_power>("setPower", InPass::skipped),           //
-    bind<&Motor::power>("power"),                           //
-    bind<&Motor::power_off>("powerOff", InPass::skipped),   //
-    bind<brake>("brake", InPass::skipped),                  //
-    bind<set_period<Motor>>("setPeriod", InPass::skipped),  //
+constexpr auto kMotor = table<Motor>(                                 //
+    bind<set_power>("setPower", InDefinitionPass::skipped),           //
+    bind<&Motor::power>("power"),                                     //
+    bind<&Motor::power_off>("powerOff", InDefinitionPass::skipped),   //
+    bind<brake>("brake", InDefinitionPass::skipped),                  //
+    bind<set_period<Motor>>("setPeriod", InDefinitionPass::skipped),  //
     bind<&Motor::period>("period"));
 
 void set_position(Servo& servo, int position, std::optional<bool> constrained) {
   constrained.value_or(true) ? servo.set_position(position) : servo.set_raw_position(position);
 }
-
-void keep_position() {}
 
 int pulses_per_second(const Servo& servo) { return 1'000'000 / servo.period(); }
 
@@ -50,28 +48,28 @@ int duty_percent(const Servo& servo) {
   return static_cast<int>(100 * servo.pulse() / std::chrono::microseconds(servo.period()));
 }
 
-constexpr auto kServo = table<Servo>(                      //
-    bind<set_position>("setPower", InPass::skipped),       //
-    bind<&Servo::position>("power"),                       //
-    bind<&Servo::power_off>("powerOff", InPass::skipped),  //
-    bind<keep_position>("brake"),                          //
-    bind<pulses_per_second>("frequency"),                  //
-    bind<duty_percent>("duty"),                            //
-    bind<set_period<Servo>>("setPeriod", InPass::skipped));
+constexpr auto kServo = table<Servo>(                                //
+    bind<set_position>("setPower", InDefinitionPass::skipped),       //
+    bind<&Servo::position>("power"),                                 //
+    bind<&Servo::power_off>("powerOff", InDefinitionPass::skipped),  //
+    bind<do_nothing>("brake"),                                       //
+    bind<pulses_per_second>("frequency"),                            //
+    bind<duty_percent>("duty"),                                      //
+    bind<set_period<Servo>>("setPeriod", InDefinitionPass::skipped));
 
 template <Led::Light Light>
 void shine(Led& led) {
   led.set(Light);
 }
 
-constexpr auto kLed = table<Led>(                                //
-    bind<shine<Led::Light::red>>("red", InPass::skipped),        //
-    bind<shine<Led::Light::green>>("green", InPass::skipped),    //
-    bind<shine<Led::Light::orange>>("orange", InPass::skipped),  //
-    bind<shine<Led::Light::off>>("off", InPass::skipped));
+constexpr auto kLed = table<Led>(                                          //
+    bind<shine<Led::Light::red>>("red", InDefinitionPass::skipped),        //
+    bind<shine<Led::Light::green>>("green", InDefinitionPass::skipped),    //
+    bind<shine<Led::Light::orange>>("orange", InDefinitionPass::skipped),  //
+    bind<shine<Led::Light::off>>("off", InDefinitionPass::skipped));
 
-void lower_marker(Session& session, Marker& marker, const std::string& color) {
-  marker.down(color_named(session, color));
+void lower_marker(Caller& caller, Marker& marker, const std::string& color) {
+  marker.down(color_named(caller, color));
 }
 
 bool marker_is_down(const Marker& marker) { return marker.color().has_value(); }
@@ -80,37 +78,35 @@ void set_marker(Marker& marker, bool down) {
   down ? marker.down(marker.color().value_or(hal::kBlack)) : marker.up();
 }
 
-constexpr auto kMarker = table<Marker>(           //
-    bind<lower_marker>("down", InPass::skipped),  //
-    bind<&Marker::up>("up", InPass::skipped),     //
-    bind<marker_is_down>("isDown"),               //
-    bind<set_marker>("setDown", InPass::skipped));
+constexpr auto kMarker = table<Marker>(                     //
+    bind<lower_marker>("down", InDefinitionPass::skipped),  //
+    bind<&Marker::up>("up", InDefinitionPass::skipped),     //
+    bind<marker_is_down>("isDown"),                         //
+    bind<set_marker>("setDown", InDefinitionPass::skipped));
 
 }  // namespace
 
-Value get_motor(Session& session, const std::string& port) {
-  const hal::Robot& robot = session.thread().robot();
-  if (auto* const motor = robot.find<Motor>(port)) return wrap(session, kMotor, *motor);
-  if (auto* const servo = robot.find<Servo>(port)) return wrap(session, kServo, *servo);
-  return port.starts_with('S') ? no_device<Servo>(session, port) : no_device<Motor>(session, port);
+Object get_motor(Caller& caller, const std::string& port) {
+  const hal::Robot& robot = caller.thread().robot();
+  if (auto* const motor = robot.find<Motor>(port)) return wrap(kMotor, *motor);
+  if (auto* const servo = robot.find<Servo>(port)) return wrap(kServo, *servo);
+  return port.starts_with('S') ? no_device<Servo>(caller, port) : no_device<Motor>(caller, port);
 }
 
-Value get_led(Session& session) { return find_device(session, kLed); }
-Value get_marker(Session& session) { return find_device(session, kMarker); }
+Object get_led(Caller& caller) { return find_device(caller, kLed); }
+Object get_marker(Caller& caller) { return find_device(caller, kMarker); }
 
-void play_sound(Session& session, const std::string& name) {
-  const std::optional<std::string> path = find_media(session, name);
-  if (!path) return session.remark("playSound: there is no file \"" + name + '"');
-  session.thread().robot().speaker().play_file(*path);
+void play_sound(Caller& caller, const std::string& name) {
+  const std::optional<std::string> path = find_media(caller, name);
+  if (!path) return caller.warn("playSound: there is no file \"" + name + '"');
+  caller.thread().robot().speaker().play_file(*path);
 }
 
-void play_tone(Session& session, int hertz, int length) {
+void play_tone(Caller& caller, int hertz, int length) {
   if (hertz < 0 || length < 0) return;
-  session.thread().robot().speaker().play_tone(hertz, std::chrono::milliseconds(length));
+  caller.thread().robot().speaker().play_tone(hertz, std::chrono::milliseconds(length));
 }
 
-void say(Session& session, const std::string& text) {
-  session.thread().robot().speaker().say(text);
-}
+void say(Caller& caller, const std::string& text) { caller.thread().robot().speaker().say(text); }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

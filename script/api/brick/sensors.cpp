@@ -1,7 +1,7 @@
-// The sensors that need no starting.
+// The tables of the sensors that can be read without being started. The others are in camera.cpp.
 #include "api/brick/devices.hpp"
 
-namespace sinew::js {
+namespace sinew::api {
 namespace {
 
 using hal::Accelerometer;
@@ -22,38 +22,39 @@ constexpr auto kAnalogSensor = table<Sensor>(  //
     bind<&Sensor::read>("read"),               //
     bind<&Sensor::read_raw>("readRawData"));
 
-/// Any read starts its pings.
+/// A sonar starts to measure when it is first read.
 void start_sonar(Sensor& sonar) { sonar.read(); }
 
-void relay_distances(Sensor& sonar, script::Signal& signal) {
-  while (true) {
-    const int distance = sonar.next();
-    signal.emit({distance, sonar.latest_raw(),
-                 script::Record{{"mcsec", pack_stamp(now().time_since_epoch())}}});
-  }
+SharedSignal new_distances(Call& call, Sensor& sonar) {
+  return call.own_signal([&sonar](script::Signal& signal) {
+    while (true) {
+      const int distance = sonar.next();
+      signal.emit({distance, sonar.latest_raw(),
+                   script::Record{{"mcsec", pack_stamp(now().time_since_epoch())}}});
+    }
+  });
 }
 
-constexpr auto kDigitalSensor = table<Sensor>(     //
-    bind<&Sensor::read>("read"),                   //
-    bind<&Sensor::read_raw>("readRawData"),        //
-    bind<start_sonar>("init", InPass::skipped),    //
-    bind<&Sensor::stop>("stop", InPass::skipped),  //
-    signal<relay_distances>("newData"));
+constexpr auto kDigitalSensor = table<Sensor>(               //
+    bind<&Sensor::read>("read"),                             //
+    bind<&Sensor::read_raw>("readRawData"),                  //
+    bind<start_sonar>("init", InDefinitionPass::skipped),    //
+    bind<&Sensor::stop>("stop", InDefinitionPass::skipped),  //
+    signal<new_distances>("newData"));
 
 constexpr auto kEncoder = table<Encoder>(     //
     bind<&Encoder::read>("read"),             //
     bind<&Encoder::read_raw>("readRawData"),  //
-    bind<&Encoder::reset>("reset", InPass::skipped));
+    bind<&Encoder::reset>("reset", InDefinitionPass::skipped));
 
 constexpr auto kBattery = table<Battery>(  //
     bind<&Battery::volts>("readVoltage"),  //
     bind<&Battery::read_raw>("readRawDataVoltage"));
 
-bool has_studio_units(Session& session) {
-  return conventions_of(session).units == hal::Units::studio;
-}
+bool has_studio_units(Caller& caller) { return conventions_of(caller).units == hal::Units::studio; }
 
-/// The simulator's gyroscope turns Studio's way. The board's turns the other way already.
+/// The sign for the rate of turn. The simulated gyroscope has Studio's sign, so it is flipped when
+/// a program asks for the board's units. The real board's needs no flip.
 int rate_sign(hal::ScriptConventions conventions) {
   return conventions.is_studio_model && conventions.units == hal::Units::board ? -1 : 1;
 }
@@ -71,53 +72,45 @@ std::array<int, 7> numbers_of(const hal::Rotation& reading, hal::ScriptConventio
 }
 
 template <class Kind>
-auto read_axes(Session& session, Kind& device) {
-  return numbers_of(device.read(), conventions_of(session));
+auto read_axes(Caller& caller, Kind& device) {
+  return numbers_of(device.read(), conventions_of(caller));
 }
 
-/// A program's state: the signal `newData` of the robot's accelerometer or gyroscope.
+/// The signal `newData` of the accelerometer or the gyroscope.
 template <class Kind>
-struct NewData {
-  NewData(Kind* device, hal::ScriptConventions conventions)
-      : signal(std::make_shared<script::Signal>([device, conventions](script::Signal& self) {
-          while (true) {
-            const auto reading = device->next();
-            self.emit(stamped(numbers_of(reading, conventions), reading.stamp));
-          }
-        })) {}
-
-  static std::shared_ptr<script::Signal> find(const Call& call) {
-    return call.session.shared()
-        .state<NewData>(static_cast<Kind*>(call.host.object), conventions_of(call.session))
-        .signal;
-  }
-
-  std::shared_ptr<script::Signal> signal;
-};
+SharedSignal new_axes(Call& call, Kind& device) {
+  return call.own_signal(
+      [&device, conventions = conventions_of(call.caller)](script::Signal& signal) {
+        while (true) {
+          const auto reading = device.next();
+          signal.emit(stamped(numbers_of(reading, conventions), reading.stamp));
+        }
+      });
+}
 
 constexpr auto kAccelerometer = table<Accelerometer>(  //
     bind<read_axes<Accelerometer>>("read"),            //
-    program_signal<NewData<Accelerometer>::find>("newData"));
+    signal<new_axes<Accelerometer>>("newData"));
 
-std::vector<int> read_raw_rates(Session& session, Gyroscope& gyroscope) {
+std::vector<int> read_raw_rates(Caller& caller, Gyroscope& gyroscope) {
   const hal::Rotation reading = gyroscope.read();
   const int stamp = pack_stamp(reading.stamp);
-  if (has_studio_units(session)) {
+  if (has_studio_units(caller)) {
     const auto turned =
         std::int64_t{reading.full_turns} * hal::Rotation::kFullTurn + reading.angles.z;
     return {reading.rates.z, static_cast<int>(turned), stamp};
   }
-  return {reading.raw.x, reading.raw.y, rate_sign(conventions_of(session)) * reading.raw.z, stamp};
+  return {reading.raw.x, reading.raw.y, rate_sign(conventions_of(caller)) * reading.raw.z, stamp};
 }
 
 void calibrate(Gyroscope& gyroscope, int length) {
   gyroscope.start_calibration(std::chrono::milliseconds(std::max(length, 0)));
 }
 
-bool is_calibrated(Session& session, const Gyroscope& gyroscope) {
-  spend_a_look(session);
-  return conventions_of(session).is_studio_model || gyroscope.calibration() ||
-         pass_stops_polling(session);
+bool is_calibrated(Caller& caller, const Gyroscope& gyroscope) {
+  charge_poll(caller);
+  return conventions_of(caller).is_studio_model || gyroscope.calibration() ||
+         ends_polling_loop(caller);
 }
 
 std::array<int, 6> get_calibration(const Gyroscope& gyroscope) {
@@ -138,26 +131,26 @@ script::Data without_arguments(const hal::Calibration& /*calibration*/) { return
 constexpr auto kGyroscope = table<Gyroscope>(                                    //
     bind<read_axes<Gyroscope>>("read"),                                          //
     bind<read_raw_rates>("readRawData"),                                         //
-    bind<calibrate>("calibrate", InPass::skipped),                               //
+    bind<calibrate>("calibrate", InDefinitionPass::skipped),                     //
     bind<is_calibrated>("isCalibrated"),                                         //
     bind<get_calibration>("getCalibrationValues"),                               //
-    bind<set_calibration>("setCalibrationValues", InPass::skipped),              //
+    bind<set_calibration>("setCalibrationValues", InDefinitionPass::skipped),    //
     signal<&Gyroscope::calibrations, without_arguments>("calibrationFinished"),  //
-    program_signal<NewData<Gyroscope>::find>("newData"));
+    signal<new_axes<Gyroscope>>("newData"));
 
-hal::Scan read_scan(Session& session, Lidar& lidar) {
+hal::Scan read_scan(Caller& caller, Lidar& lidar) {
   hal::Scan scan = lidar.read();
-  if (has_studio_units(session)) {
+  if (has_studio_units(caller)) {
     for (int& length : scan) length /= 10;
   }
   return scan;
 }
 
 /// Studio repeats each degree's distance through all its slots.
-std::vector<int> read_raw_scan(Session& session, Lidar& lidar) {
-  if (!has_studio_units(session)) return lidar.read_raw();
+std::vector<int> read_raw_scan(Caller& caller, Lidar& lidar) {
+  if (!has_studio_units(caller)) return lidar.read_raw();
   std::vector<int> slots;
-  for (const int length : read_scan(session, lidar)) {
+  for (const int length : read_scan(caller, lidar)) {
     slots.insert(slots.end(), Lidar::kRawSlots / std::tuple_size_v<hal::Scan>, length);
   }
   return slots;
@@ -179,24 +172,24 @@ constexpr auto kPwmCapture = table<PwmCapture>(               //
 
 }  // namespace
 
-Value get_sensor(Session& session, const std::string& port) {
-  auto* const sensor = session.thread().robot().find<Sensor>(port);
-  if (sensor == nullptr) return no_device<Sensor>(session, port);
-  return sensor->wiring() == Sensor::Wiring::analog ? wrap(session, kAnalogSensor, *sensor)
-                                                    : wrap(session, kDigitalSensor, *sensor);
+Object get_sensor(Caller& caller, const std::string& port) {
+  auto* const sensor = caller.thread().robot().find<Sensor>(port);
+  if (sensor == nullptr) return no_device<Sensor>(caller, port);
+  return sensor->wiring() == Sensor::Wiring::analog ? wrap(kAnalogSensor, *sensor)
+                                                    : wrap(kDigitalSensor, *sensor);
 }
 
-Value get_encoder(Session& session, const std::string& port) {
-  return find_device(session, kEncoder, port);
+Object get_encoder(Caller& caller, const std::string& port) {
+  return find_device(caller, kEncoder, port);
 }
 
-Value get_pwm_capture(Session& session, const std::string& port) {
-  return find_device(session, kPwmCapture, port);
+Object get_pwm_capture(Caller& caller, const std::string& port) {
+  return find_device(caller, kPwmCapture, port);
 }
 
-Value get_accelerometer(Session& session) { return find_device(session, kAccelerometer); }
-Value get_battery(Session& session) { return find_device(session, kBattery); }
-Value get_gyroscope(Session& session) { return find_device(session, kGyroscope); }
-Value get_lidar(Session& session) { return find_device(session, kLidar); }
+Object get_accelerometer(Caller& caller) { return find_device(caller, kAccelerometer); }
+Object get_battery(Caller& caller) { return find_device(caller, kBattery); }
+Object get_gyroscope(Caller& caller) { return find_device(caller, kGyroscope); }
+Object get_lidar(Caller& caller) { return find_device(caller, kLidar); }
 
-}  // namespace sinew::js
+}  // namespace sinew::api

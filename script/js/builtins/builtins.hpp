@@ -1,31 +1,22 @@
-// Everything that programs see of the host. Each file of this folder and of brick/ installs a part.
+// What only JavaScript programs see: print(), include(), and the changes to the language's own
+// objects. Everything that another language would offer too is in api/.
 #pragma once
 
-#include "js/engine/host_objects.hpp"
+#include "api/binding.hpp"
+#include "js/thread/host_call.hpp"
 
 namespace sinew::js {
 
-/// Defines the global names in the session's engine, by the calls below.
-void install_api(Session& session);
+using api::bind;
+using api::table;
 
-void install_brick(Session& session);
-void install_constants(Session& session);
-/// What QtScript and TRIK add to the language's own objects, and the run's clock and seed.
-void install_language(Session& session);
-/// `script`, but for its files.
-void install_script(Session& session);
-/// After install_script(): its files and shell, and include().
-void install_system(Session& session);
-void install_threading(Session& session);
-
-/// The calls of `script` that old programs make on `brick`.
-void wait_for(Session& session, int milliseconds);
-void repeat(Session& session, int milliseconds, const Value& function);
-void enter_event_mode(Session& session);
-void quit(Session& session);
-
-/// Milliseconds by the run's clock.
-double clock_time(Session& session);
+/// Defines all the global names of a new interpreter: those of this folder and those of api/.
+void install_globals(Interpreter& interpreter);
+/// Makes the lazy globals of api/globals.hpp visible.
+void install_lazy_globals(Interpreter& interpreter);
+/// Adds what QtScript and TRIK add to the language's own objects, and gives Date and Math.random()
+/// the run's clock and seed.
+void install_language(Interpreter& interpreter);
 
 /// Appends what print() shows for a value.
 void append_printed(std::string& text, const Value& value);

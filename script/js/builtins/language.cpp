@@ -1,63 +1,68 @@
-// Changes to the language's own objects.
-#include <charconv>
+// Changes to the language's own objects: Function, Math, String, Date and the errors.
+#include <sinew/hal/text.hpp>
 
-#include "api/binding.hpp"
 #include "js/builtins/builtins.hpp"
 
 namespace sinew::js {
 namespace {
 
-// The standard distributions differ between libraries, and a seed must give one run everywhere.
-double random_fraction(Session& session) {
-  return static_cast<double>(session.shared().random() >> 11) * 0x1p-53;
+// This does not use a standard distribution, because those differ between C++ libraries, and a seed
+// must give the same run everywhere.
+double random_fraction(Interpreter& interpreter) {
+  return static_cast<double>(interpreter.program().random() >> 11) * 0x1p-53;
 }
 
-/// Replaces each `{N}` for which there is an argument.
-std::string format(const This& self, const Rest& values) {
-  const std::string pattern = self.to_string();
-  const char* const last = pattern.data() + pattern.size();
-  Share share(self.engine().allowance());
+/// String.prototype.format(), which replaces each `{N}` for which there is an argument.
+std::string format(HostCall& call) {
+  Engine& engine = call.engine();
+  const std::string pattern = engine.borrow(call.self).to_string();
+
   std::string text;
-  for (const char* next = pattern.data(); next != last; ++next) {
-    std::size_t index = values.size();
-    const char* const end = *next == '{' ? std::from_chars(next + 1, last, index).ptr : next;
-    if (*end == '}' && index < values.size() && !JS_IsUndefined(values[index].raw())) {
-      text += values[index].to_string();
-      if (!share.has_room(text.size())) self.engine().throw_range_error("string too long");
-      next = end;
+  for (std::string_view rest = pattern; !rest.empty();) {
+    std::string_view after = rest.substr(1);
+    const auto index = rest[0] == '{' ? hal::take_number<std::size_t>(after) : std::nullopt;
+    if (index && *index < call.arguments.size() && hal::take_prefix(after, "}") &&
+        !JS_IsUndefined(call.arguments[*index])) {
+      text += engine.borrow(call.arguments[*index]).to_string();
+      if (text.size() > engine.quota()->room())
+        engine.throw_error(JS_ThrowRangeError, "string too long");
+      rest = after;
     } else {
-      text += *next;
+      text += rest[0];
+      rest.remove_prefix(1);
     }
   }
   return text;
 }
 
-std::string function_text(Session& session, const This& self) {
-  return unedited(session.edited_text_of(self).to_string());
+std::string function_text(HostCall& call) {
+  const Value function = call.engine().borrow(call.self);
+  return unedited(call.interpreter().function_to_string.call(function, {}).to_string());
 }
 
+double date_now(Interpreter& interpreter) { return interpreter.program().time(); }
+
 constexpr auto kFunction = table(bind<function_text>("toString"));
-constexpr auto kDate = table(bind<clock_time>("now"));
+constexpr auto kDate = table(bind<date_now>("now"));
 constexpr auto kMath = table(bind<random_fraction>("random"));
 constexpr auto kString = table(bind<format>("format"));
 
 /// Puts a table's methods, which take no arguments, in place of standard ones.
-template <std::size_t Size>
-void replace_methods(Session& session, const Value& object, const Table<NoObject, Size>& with) {
-  extend(session, object, with);
-  Engine& engine = session.engine();
-  for (const Member& member : with.members) {
+void replace_methods(Interpreter& interpreter, const Value& object, api::Members with) {
+  interpreter.hosts.add_members(object, {with});
+  Engine& engine = interpreter.engine;
+  for (const api::Member& member : with) {
     const Value method = object.get(member.name);
     method.define("length", engine.make(0), JS_PROP_CONFIGURABLE);
     method.define("name", engine.make(std::string_view(member.name)), JS_PROP_CONFIGURABLE);
   }
 }
 
-/// Stands in for Date. `data` holds the original and the new Date.now.
+/// Replaces the Date constructor. `data` holds the original one, and the new Date.now.
 JSValue construct_date(JSContext* context, JSValue target, int count, JSValue* arguments,
                        int /*magic*/, JSValue* data) {
   Engine& engine = Engine::of(context);
-  return engine.serve([&] {
+  return engine.callback([&] {
     const Value original = engine.borrow(data[0]);
     const Value present = engine.borrow(data[1]).call();
     if (!engine.borrow(target).is_function()) {
@@ -72,12 +77,12 @@ JSValue construct_date(JSContext* context, JSValue target, int count, JSValue* a
 }
 
 // The engine reads the system's clock for `new Date()`, and has no hook for another.
-void install_date(Session& session, const Value& global) {
-  Engine& engine = session.engine();
+void install_date(Interpreter& interpreter, const Value& global) {
+  Engine& engine = interpreter.engine;
   const Value original = global.get("Date");
-  replace_methods(session, original, kDate);
-  const Value date_now = original.get("now");
-  std::array data{original.raw(), date_now.raw()};
+  replace_methods(interpreter, original, kDate.members);
+  const Value new_now = original.get("now");
+  std::array data{original.raw(), new_now.raw()};
   Value date(engine, JS_NewCFunctionData(engine.context(), construct_date, 0, 0,
                                          static_cast<int>(data.size()), data.data()));
   JS_SetConstructorBit(engine.context(), date.raw(), 1);
@@ -88,10 +93,11 @@ void install_date(Session& session, const Value& global) {
   for (const char* const name : {"now", "parse", "UTC"}) {
     date.define(name, original.get(name), Value::kHidden);
   }
-  session.define("Date", std::move(date));
+  interpreter.define("Date", std::move(date));
 }
 
-// The engine has an error of its own for running out of stack or memory.
+// The engine throws its own InternalError when the stack or memory runs out. This makes it a
+// RangeError, as programs expect.
 void make_overflows_range_errors(const Value& global) {
   const Value range = global.get("RangeError").get("prototype");
   const Value internal = global.get("InternalError").get("prototype");
@@ -101,16 +107,18 @@ void make_overflows_range_errors(const Value& global) {
 
 }  // namespace
 
-void install_language(Session& session) {
-  const Value global = session.engine().global();
-  replace_methods(session, session.hosts().function_prototype(), kFunction);
-  replace_methods(session, global.get("Math"), kMath);
-  extend(session, global.get("String").get("prototype"), kString);
-  install_date(session, global);
+void install_language(Interpreter& interpreter) {
+  const Value global = interpreter.engine.global();
+  replace_methods(interpreter, interpreter.hosts.function_prototype(), kFunction.members);
+  replace_methods(interpreter, global.get("Math"), kMath.members);
+  interpreter.hosts.add_members(global.get("String").get("prototype"), {kString.members});
+  install_date(interpreter, global);
   make_overflows_range_errors(global);
-  // Threads share no memory, and it is the one part of the engine that takes a lock.
+  // Threads share no memory, and Atomics is the one part of the engine that takes a lock, which
+  // preemption forbids.
   global.remove("Atomics");
-  // A handler could use it to free the code of the very match that it has interrupted.
+  // A handler that interrupts a match could use compile() to free the code that the match is
+  // running.
   global.get("RegExp").get("prototype").remove("compile");
 }
 

@@ -10,12 +10,15 @@
 namespace sinew::js {
 namespace {
 
-/// Deeper arrays are not meant to be read, and must not use up the stack that is left to the host.
-constexpr std::size_t kDeepest = 64;
-/// Room for a photo many times over. An array can claim a length of four billion.
-constexpr std::size_t kLongestText = std::size_t{16} << 20;
+/// The deepest nesting that is printed. Nobody could read more, and the recursion must fit in the
+/// stack that JavaScript leaves to the host.
+constexpr std::size_t kMaxDepth = 64;
+/// Room for a photo many times over. A limit is needed because a sparse array can have a length of
+/// four billion.
+constexpr std::size_t kMaxTextSize = std::size_t{16} << 20;
 
-// The shorter of the fixed and the exponent form, except for 32-bit integers and down to 0.0001.
+// Uses the shorter of the fixed and the exponent form. 32-bit integers, and fractions down to
+// 0.0001, are always in the fixed form.
 void append_number(std::string& text, double number) {
   if (std::isnan(number)) number = std::abs(number);
   if (number == 0) number = 0;  // not "-0"
@@ -47,7 +50,8 @@ void append_date(std::string& text, const Value& date) {
 
 /// `enclosing` holds the arrays that are being printed. One that contains itself shows nothing.
 void append(std::string& text, const Value& value, std::vector<Value>& enclosing) {
-  if (text.size() > kLongestText) value.engine().throw_range_error("too much to print at once");
+  if (text.size() > kMaxTextSize)
+    value.engine().throw_error(JS_ThrowRangeError, "too much to print at once");
   const JSValue raw = value.raw();
   if (JS_IsNumber(raw)) return append_number(text, value.to_number());
   if (JS_IsNull(raw) || JS_IsUndefined(raw) || JS_IsSymbol(raw)) return;
@@ -59,7 +63,8 @@ void append(std::string& text, const Value& value, std::vector<Value>& enclosing
   const auto is_this = [&](const Value& outer) { return outer.same_as(value); };
   if (!value.is_array() || std::ranges::any_of(enclosing, is_this)) return;
 
-  if (enclosing.size() == kDeepest) value.engine().throw_range_error("too deep an array to print");
+  if (enclosing.size() == kMaxDepth)
+    value.engine().throw_error(JS_ThrowRangeError, "too deep an array to print");
   enclosing.push_back(value);
   text += '[';
   for (std::uint32_t i = 0, length = value.length(); i < length; ++i) {
@@ -83,7 +88,7 @@ std::string inspect(const Value& value) {
   const bool is_error = JS_IsError(engine.context(), value.raw()) != 0;
   const bool is_data = JS_IsString(value.raw()) || (JS_IsObject(value.raw()) && !is_error);
   // A device shows its members. JSON refuses cycles and big integers.
-  const char* const show = Hosts::unwrap(value) != nullptr
+  const char* const show = HostObjects::unwrap(value) != nullptr
                                ? "(v => `{${Object.keys(v).join(', ')}}`)"
                            : is_data ? "(v => { try { return v instanceof RegExp ? `${v}` : "
                                        "JSON.stringify(v) } catch { return `${v}` } })"

@@ -1,3 +1,4 @@
+// The allocation functions that QuickJS calls, and their accounting against the memory quota.
 #include "js/engine/arena.hpp"
 
 #include <algorithm>
@@ -10,19 +11,21 @@
 namespace sinew::js {
 namespace {
 
-constexpr std::size_t kGrain = sizeof(std::uint64_t);
+constexpr std::size_t kAlignment = sizeof(std::uint64_t);
 
-/// A freed block serves only its own size and engine. At the limit, one part in this of what the
-/// engines hold may be such blocks.
-constexpr std::size_t kMostWaste = 5;
-/// The ceiling is half as much again as the allowance, since arrays grow by halves, and this more.
-/// It lets nearly every program reach its next call or interrupt, where its line is known.
-constexpr std::size_t kLeastOverdraft = std::size_t{1} << 20;
+/// A freed block can be reused only for its own size, in its own engine. At the quota, one part in
+/// this many of what the engines hold may be such blocks.
+constexpr std::size_t kMaxWasteDivisor = 5;
+/// The hard limit is 1.5 times the quota, since arrays grow by half their size, plus this. That
+/// lets nearly every program reach its next call or interrupt, where the error's line is known.
+constexpr std::size_t kMinOverdraft = std::size_t{1} << 20;
 
-std::size_t rounded(std::size_t size) { return std::max(kGrain, (size + kGrain - 1) & -kGrain); }
+std::size_t rounded(std::size_t size) {
+  return std::max(kAlignment, (size + kAlignment - 1) & -kAlignment);
+}
 
 /// Writes a header, and returns the block behind it.
-void* label(void* memory, std::size_t size) {
+void* write_header(void* memory, std::size_t size) {
   auto* const header = static_cast<std::uint64_t*>(memory);
   *header = size;
   return header + 1;
@@ -33,48 +36,51 @@ void* label(void* memory, std::size_t size) {
 const JSMallocFunctions Arena::kFunctions{allocate, release, resize, size_of};
 
 Arena::~Arena() {
-  for (Piece* piece = pieces_.next; piece != &pieces_;) {
-    allowance()->held -= piece->size;
-    std::free(std::exchange(piece, piece->next));
+  for (Region* region = regions_.next; region != &regions_;) {
+    quota()->held -= region->size;
+    std::free(std::exchange(region, region->next));
   }
 }
 
 bool Arena::can_grow_by(std::size_t size) const noexcept {
-  return share_.has_room(size) && can_hold(size);
+  return charged_.has_room(size) && can_hold(size);
 }
 
 bool Arena::can_hold(std::size_t more) const noexcept {
-  const std::size_t held = allowance()->held + more;
-  return held - held / kMostWaste <= allowance()->limit;
+  const std::size_t held = quota()->held + more;
+  return held - held / kMaxWasteDivisor <= quota()->limit;
 }
 
-std::size_t Arena::ceiling() const noexcept {
-  const std::size_t limit = std::min(allowance()->limit, SIZE_MAX / 2);
-  return limit + limit / 2 + kLeastOverdraft;
+std::size_t Arena::hard_limit() const noexcept {
+  const std::size_t limit = std::min(quota()->limit, SIZE_MAX / 2);
+  return limit + limit / 2 + kMinOverdraft;
 }
 
-void Arena::raise_alarm(std::size_t more) const noexcept {
-  const std::size_t taken = std::min(std::max(allowance()->used, allowance()->held), ceiling());
-  alarm_(more > ceiling() - taken ? Excess::over_ceiling : Excess::over_allowance);
+void Arena::report_excess(std::size_t more) const noexcept {
+  const std::size_t taken = std::min(std::max(quota()->used, quota()->held), hard_limit());
+  on_excess_(more > hard_limit() - taken ? Excess::over_hard_limit : Excess::over_quota);
 }
 
-// The engine's own tables grow in steps, so only a program can ask for more than the ceiling at
-// once, as the size of a buffer or a string. It gets an error that it can catch.
+// The engine's own tables grow in steps, so only the program can ask for more than the hard limit
+// at once, as the size of a buffer or a string. That allocation fails, and the program gets an
+// error that it can catch.
 void* Arena::allocate(JSMallocState* state, std::size_t size) noexcept {
-  if (size > kLargestSmall && size > static_cast<Arena*>(state->opaque)->ceiling()) return nullptr;
-  return supply(*state, size, [&](Arena& arena) { return arena.take(*state, rounded(size)); });
+  if (size > kLargestSmall && size > static_cast<Arena*>(state->opaque)->hard_limit())
+    return nullptr;
+  return charge_and_take(*state, size,
+                         [&](Arena& arena) { return arena.take(*state, rounded(size)); });
 }
 
 void Arena::release(JSMallocState* state, void* block) noexcept {
   if (block == nullptr) return;
-  const Inside ours(nullptr);
+  const RunningEngine in_host(nullptr);
   Arena& arena = *static_cast<Arena*>(state->opaque);
   const std::size_t size = size_of(block);
   --state->malloc_count;
-  state->malloc_size -= kGrain + size;
-  arena.share_.shrink(kGrain + size);
-  if (size > kLargestSmall) return arena.free_piece(static_cast<Header*>(block) - 1);
-  *static_cast<void**>(block) = std::exchange(arena.free_[size / kGrain], block);
+  state->malloc_size -= kAlignment + size;
+  arena.charged_.shrink(kAlignment + size);
+  if (size > kLargestSmall) return arena.free_region(static_cast<Header*>(block) - 1);
+  *static_cast<void**>(block) = std::exchange(arena.free_[size / kAlignment], block);
 }
 
 void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcept {
@@ -83,25 +89,27 @@ void* Arena::resize(JSMallocState* state, void* block, std::size_t size) noexcep
     return nullptr;
   }
   const std::size_t more = size - std::min(size, size_of(block));
-  return supply(*state, more, [&](Arena& arena) {
-    return size <= arena.ceiling() ? arena.retake(*state, block, rounded(size)) : nullptr;
+  return charge_and_take(*state, more, [&](Arena& arena) {
+    return size <= arena.hard_limit() ? arena.reallocate(*state, block, rounded(size)) : nullptr;
   });
 }
 
-// The alarm is raised while the engine still counts as having control, so that it may jump out.
+// The excess is reported while RunningEngine still names the engine, because only then may the
+// handler jump out.
 template <class Take>
-void* Arena::supply(const JSMallocState& state, std::size_t more, Take take) noexcept {
+void* Arena::charge_and_take(const JSMallocState& state, std::size_t more, Take take) noexcept {
   Arena& arena = *static_cast<Arena*>(state.opaque);
-  const bool may_need_malloc = more > kLargestSmall || arena.unused_size_ < kGrain + kLargestSmall;
-  if (!arena.share_.has_room(more) || (may_need_malloc && !arena.can_hold(more))) {
-    arena.raise_alarm(more);
+  const bool may_need_malloc =
+      more > kLargestSmall || arena.unused_size_ < kAlignment + kLargestSmall;
+  if (!arena.charged_.has_room(more) || (may_need_malloc && !arena.can_hold(more))) {
+    arena.report_excess(more);
   }
   void* block = nullptr;
   {
-    const Inside ours(nullptr);
+    const RunningEngine in_host(nullptr);
     block = take(arena);
   }
-  if (block == nullptr) arena.raise_alarm(SIZE_MAX);  // the system itself has no more
+  if (block == nullptr) arena.report_excess(SIZE_MAX);  // the system itself has no more
   return block;
 }
 
@@ -110,26 +118,26 @@ inline void* Arena::take(JSMallocState& state, std::size_t size) noexcept {
   void* block = nullptr;
   if (size <= kLargestSmall) {
     block = take_small(size);
-  } else if (void* const memory = resize_piece(nullptr, kGrain + size)) {
-    block = label(memory, size);
+  } else if (void* const memory = resize_region(nullptr, kAlignment + size)) {
+    block = write_header(memory, size);
   }
   if (block == nullptr) return nullptr;
   ++state.malloc_count;
-  state.malloc_size += kGrain + size;
-  share_.grow(kGrain + size);
+  state.malloc_size += kAlignment + size;
+  charged_.grow(kAlignment + size);
   return block;
 }
 
-void* Arena::retake(JSMallocState& state, void* block, std::size_t size) noexcept {
+void* Arena::reallocate(JSMallocState& state, void* block, std::size_t size) noexcept {
   const std::size_t old_size = size_of(block);
   if (size == old_size) return block;
   if (std::min(size, old_size) > kLargestSmall) {
-    void* const memory = resize_piece(static_cast<Header*>(block) - 1, kGrain + size);
+    void* const memory = resize_region(static_cast<Header*>(block) - 1, kAlignment + size);
     if (memory == nullptr) return nullptr;
     state.malloc_size += size - old_size;
-    share_.shrink(old_size);
-    share_.grow(size);
-    return label(memory, size);
+    charged_.shrink(old_size);
+    charged_.grow(size);
+    return write_header(memory, size);
   }
   void* const moved = take(state, size);
   if (moved != nullptr && block != nullptr) {
@@ -144,35 +152,35 @@ std::size_t Arena::size_of(const void* block) noexcept {
 }
 
 void* Arena::take_small(std::size_t size) noexcept {
-  void*& first = free_[size / kGrain];
+  void*& first = free_[size / kAlignment];
   if (first != nullptr) return std::exchange(first, *static_cast<void**>(first));
-  if (unused_size_ < kGrain + size) {
-    void* const chunk = resize_piece(nullptr, kChunkSize);
+  if (unused_size_ < kAlignment + size) {
+    void* const chunk = resize_region(nullptr, kChunkSize);
     if (chunk == nullptr) return nullptr;
     unused_ = static_cast<std::byte*>(chunk);
     unused_size_ = kChunkSize;
   }
-  unused_size_ -= kGrain + size;
-  return label(std::exchange(unused_, unused_ + kGrain + size), size);
+  unused_size_ -= kAlignment + size;
+  return write_header(std::exchange(unused_, unused_ + kAlignment + size), size);
 }
 
-void* Arena::resize_piece(void* memory, std::size_t size) noexcept {
-  Piece* const old = memory != nullptr ? static_cast<Piece*>(memory) - 1 : nullptr;
-  const Piece links = old != nullptr ? *old : Piece{&pieces_, pieces_.next};
-  auto* const piece = static_cast<Piece*>(std::realloc(old, sizeof(Piece) + size));
-  if (piece == nullptr) return nullptr;
-  allowance()->held += size - links.size;
-  *piece = {links.previous, links.next, size};
-  links.previous->next = links.next->previous = piece;
-  return piece + 1;
+void* Arena::resize_region(void* memory, std::size_t size) noexcept {
+  Region* const old = memory != nullptr ? static_cast<Region*>(memory) - 1 : nullptr;
+  const Region links = old != nullptr ? *old : Region{&regions_, regions_.next};
+  auto* const region = static_cast<Region*>(std::realloc(old, sizeof(Region) + size));
+  if (region == nullptr) return nullptr;
+  quota()->held += size - links.size;
+  *region = {links.previous, links.next, size};
+  links.previous->next = links.next->previous = region;
+  return region + 1;
 }
 
-void Arena::free_piece(void* memory) noexcept {
-  Piece* const piece = static_cast<Piece*>(memory) - 1;
-  piece->previous->next = piece->next;
-  piece->next->previous = piece->previous;
-  allowance()->held -= piece->size;
-  std::free(piece);
+void Arena::free_region(void* memory) noexcept {
+  Region* const region = static_cast<Region*>(memory) - 1;
+  region->previous->next = region->next;
+  region->next->previous = region->previous;
+  quota()->held -= region->size;
+  std::free(region);
 }
 
 }  // namespace sinew::js

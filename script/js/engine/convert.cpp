@@ -1,3 +1,4 @@
+// The two recursive conversions between JavaScript values and script::Datum.
 #include "js/engine/convert.hpp"
 
 namespace sinew::js {
@@ -7,8 +8,9 @@ using script::Data;
 using script::Datum;
 using script::Record;
 
-/// Both a Datum and its users recurse, on the stack that JavaScript leaves to the host.
-constexpr int kDeepest = 64;
+/// The deepest nesting. A Datum's own functions and its users recurse, on the small part of the
+/// stack that JavaScript leaves to the host.
+constexpr int kMaxDepth = 64;
 
 struct ToValue {
   Engine& engine;
@@ -31,7 +33,7 @@ struct ToValue {
 
 class ToDatum {
  public:
-  explicit ToDatum(Engine& engine) : engine_(engine), share_(engine.allowance()) {}
+  explicit ToDatum(Engine& engine) : engine_(engine), charged_(engine.quota()) {}
 
   Datum convert(const Value& value, int depth) {
     const JSValue raw = value.raw();
@@ -40,7 +42,8 @@ class ToDatum {
     if (JS_IsBool(raw)) return JS_VALUE_GET_BOOL(raw) != 0;
     if (JS_IsString(raw)) return text_of(value);
     if (!JS_IsObject(raw) || value.is_function()) return {};
-    if (depth == kDeepest) engine_.throw_range_error("too deep a value to pass to the host");
+    if (depth == kMaxDepth)
+      engine_.throw_error(JS_ThrowRangeError, "too deep a value to pass to the host");
     if (value.is_array()) {
       Data list;
       for (std::uint32_t i = 0, length = value.length(); i < length; ++i) {
@@ -49,7 +52,7 @@ class ToDatum {
       return list;
     }
     Record record;
-    const Keys keys(value, JS_GPN_ENUM_ONLY);
+    const PropertyKeys keys(value, JS_GPN_ENUM_ONLY);
     for (const JSPropertyEnum& key : keys.all()) {
       record.push_back({text_of(keys.name(key.atom)), convert(value.get(key.atom), depth + 1)});
     }
@@ -64,13 +67,13 @@ class ToDatum {
   }
 
   void charge(std::size_t size) {
-    if (!share_.has_room(size + kRoomForAnError))
-      engine_.throw_range_error("too large a value to pass to the host");
-    share_.grow(size);
+    if (!charged_.has_room(size + api::kRoomForAnError))
+      engine_.throw_error(JS_ThrowRangeError, "too large a value to pass to the host");
+    charged_.grow(size);
   }
 
   Engine& engine_;
-  Share share_;
+  api::MemoryCharge charged_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Between JavaScript values and the host's plain data.
+// Converts between JavaScript values and script::Datum, for signals and the embedder's functions.
 #pragma once
 
 #include <sinew/script/datum.hpp>
@@ -9,8 +9,9 @@ namespace sinew::js {
 
 [[nodiscard]] Value to_value(Engine& engine, const script::Datum& datum);
 
-/// Null, functions and symbols give nothing, and an object its enumerable properties. Throws a
-/// RangeError for a cycle, or for more than the program's memory would hold.
+/// Null, functions and symbols become an empty Datum, and an object becomes a record of its
+/// enumerable properties. Throws a RangeError for a cycle, or for more data than the program's
+/// memory quota has room for.
 [[nodiscard]] script::Data to_data(Engine& engine, std::span<const JSValue> values);
 
 }  // namespace sinew::js

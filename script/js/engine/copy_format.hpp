@@ -1,12 +1,13 @@
-// The form of a Copy, for its writer and its reader.
+// The byte format of a Copy, for its writer and its reader.
 //
-// It is one string of bytes: the value's *item*, and then the *body* of each object, in the order
-// in which items first name them. So neither side recurses, and depth costs no stack.
+// A copy is one string of bytes. An *item* is a tag and its data: a whole primitive value, or the
+// announcement of an object. The value's item comes first, and then the *body* of each object, in
+// the order in which items announce them. So neither side recurses, and depth costs no stack.
 //
 // | An item's Tag         | is followed by            | and has the body                         |
 // |-----------------------|---------------------------|------------------------------------------|
 // | integer, number, text | the value                 |                                          |
-// | again                 | an earlier object's index |                                          |
+// | back_reference        | an earlier object's index |                                          |
 // | object                |                           | properties                               |
 // | array                 |                           | length, count, so many items, properties |
 // | map, set              | its class                 | count, so many pairs of items or items   |
@@ -16,8 +17,9 @@
 // | serialized            | the engine's own bytes    |                                          |
 // | host                  | an index into `hosts`     |                                          |
 //
-// Properties are pairs of an item and a key's index, up to Tag::end. A new key's text follows that.
-// A view, or typed array, ends with its buffer's item, and gets its index after the buffer.
+// Properties are pairs of an item and a key's index, ended by Tag::end. When a key is used for the
+// first time, its text follows the index. A view, which is a typed array, ends with its buffer's
+// item, and gets its own index after the buffer has.
 #pragma once
 
 #include <array>
@@ -28,24 +30,24 @@
 namespace sinew::js {
 
 struct Copy::Contents {
-  explicit Contents(std::shared_ptr<Allowance> allowance) noexcept : share(std::move(allowance)) {}
+  explicit Contents(std::shared_ptr<api::MemoryQuota> quota) noexcept : charged(std::move(quota)) {}
 
-  Share share;
+  api::MemoryCharge charged;
   std::string bytes;
-  std::vector<Host> hosts;
+  std::vector<HostReference> hosts;
 };
 
-namespace copy_form {
+namespace copy_format {
 
 enum class Tag : std::uint8_t {
   undefined,
   null,
-  no,
-  yes,
+  false_value,
+  true_value,
   integer,
   number,
   text,
-  again,
+  back_reference,
   object,
   array,
   map,
@@ -60,13 +62,13 @@ enum class Tag : std::uint8_t {
 
 using Index = std::uint32_t;
 
-/// One that an item has named.
+/// An object that an item has announced.
 struct Object {
   Value value;
   Tag tag;
 };
 
-/// Memory for the lists of one reading or writing.
+/// Memory for the temporary lists of one reader or writer.
 class Scratch : public std::pmr::monotonic_buffer_resource {
  public:
   Scratch() noexcept : monotonic_buffer_resource(&first_, sizeof first_) {}
@@ -75,5 +77,5 @@ class Scratch : public std::pmr::monotonic_buffer_resource {
   std::array<std::byte, 2048> first_;  // enough for a usual message
 };
 
-}  // namespace copy_form
+}  // namespace copy_format
 }  // namespace sinew::js

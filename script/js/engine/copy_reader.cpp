@@ -1,21 +1,16 @@
+// Rebuilds JavaScript values from a Copy. copy_format.hpp describes the bytes.
 #include <algorithm>
 #include <cstring>
 
 #include "js/engine/copy_format.hpp"
 
 namespace sinew::js {
-namespace {
 
-using copy_form::Index;
-using copy_form::Object;
-using copy_form::Scratch;
-using copy_form::Tag;
-
-}  // namespace
+using namespace copy_format;
 
 class Copy::Reader {
  public:
-  Reader(const Contents& copy, Hosts& hosts)
+  Reader(const Contents& copy, HostObjects& hosts)
       : copy_(copy), next_(copy.bytes.data()), hosts_(hosts), engine_(hosts.engine()) {}
 
   Value read() {
@@ -24,7 +19,7 @@ class Copy::Reader {
     return value;
   }
 
-  /// `object` stands in for the outermost one.
+  /// Reads a copy of an object into the existing `object`, instead of creating a new one.
   void read_into(Value object) {
     objects_.push_back({std::move(object), take<Tag>()});
     take_bodies();
@@ -51,16 +46,16 @@ class Copy::Reader {
         return engine_.undefined();
       case Tag::null:
         return engine_.null();
-      case Tag::no:
-      case Tag::yes:
-        return engine_.make(tag == Tag::yes);
+      case Tag::false_value:
+      case Tag::true_value:
+        return engine_.make(tag == Tag::true_value);
       case Tag::integer:
         return engine_.make(take<int>());
       case Tag::number:
         return engine_.make(take<double>());
       case Tag::text:
         return engine_.make(take_text());
-      case Tag::again:
+      case Tag::back_reference:
         return objects_[take<Index>()].value;
       default:
         objects_.push_back({take_object(tag), tag});
@@ -95,8 +90,10 @@ class Copy::Reader {
       }
       case Tag::serialized:
         return engine_.deserialize(take_text());
-      default:
-        return hosts_.wrap(copy_.hosts[take<std::size_t>()]);
+      default: {
+        const HostReference& host = copy_.hosts[take<std::size_t>()];
+        return hosts_.wrap(host, host.part);
+      }
     }
   }
 
@@ -123,10 +120,11 @@ class Copy::Reader {
     if (length > count) {
       array.define("length", engine_.make(static_cast<double>(length)), JS_PROP_WRITABLE);
     }
-    for (Index done = 0; done < count; done += Value::kRun) {
-      run_.clear();
-      while (run_.size() < std::min(Value::kRun, count - done)) run_.push_back(take_item());
-      array.set_elements(done, run_);
+    for (Index done = 0; done < count; done += Value::kBatchSize) {
+      batch_.clear();
+      while (batch_.size() < std::min(Value::kBatchSize, count - done))
+        batch_.push_back(take_item());
+      array.set_elements(done, batch_);
     }
   }
 
@@ -142,17 +140,18 @@ class Copy::Reader {
 
   const Contents& copy_;
   const char* next_;
-  Hosts& hosts_;
+  HostObjects& hosts_;
   Engine& engine_;
   Scratch scratch_;
+  /// The objects and the property keys read so far, by their index in the copy.
   std::pmr::vector<Object> objects_{&scratch_};
   std::pmr::vector<Atom> keys_{&scratch_};
-  std::pmr::vector<Value> run_{&scratch_};
+  std::pmr::vector<Value> batch_{&scratch_};
 };
 
-Value Copy::restore(Hosts& hosts) const { return Reader(*contents_, hosts).read(); }
+Value Copy::restore(HostObjects& hosts) const { return Reader(*contents_, hosts).read(); }
 
-void Copy::restore_globals(Hosts& hosts) const {
+void Copy::restore_globals(HostObjects& hosts) const {
   Reader(*contents_, hosts).read_into(hosts.engine().global());
 }
 

@@ -1,3 +1,4 @@
+// Writes JavaScript values into a Copy. copy_format.hpp describes the bytes.
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
@@ -5,20 +6,18 @@
 #include "js/engine/copy_format.hpp"
 
 namespace sinew::js {
-namespace {
 
-using copy_form::Index;
-using copy_form::Object;
-using copy_form::Scratch;
-using copy_form::Tag;
+using namespace copy_format;
+
+namespace {
 
 /// The language's own global objects, which every engine already has.
 constexpr std::array<std::string_view, 4> kNamespaces{"Math", "JSON", "Reflect", "globalThis"};
-/// Enough for a usual message.
+/// The first size of a copy's buffer, which is enough for a usual message.
 constexpr std::size_t kFirstBytes = 96;
 
 bool is_original_global(const Value& name, const Value& value) {
-  if (Hosts::unwrap(value) != nullptr) return false;
+  if (HostObjects::unwrap(value) != nullptr) return false;
   if (value.is_function() || (JS_IsString(value.raw()) && value.same_as(name))) return true;
   return JS_IsObject(value.raw()) &&
          std::ranges::find(kNamespaces, name.to_string()) != kNamespaces.end();
@@ -38,9 +37,9 @@ std::string constructor_name(const Value& value) {
 
 class Copy::Writer {
  public:
-  /// A lenient one leaves out what cannot be copied.
+  /// A lenient writer leaves out what cannot be copied, instead of throwing.
   Writer(Engine& engine, bool lenient)
-      : engine_(engine), lenient_(lenient), copy_(std::make_shared<Contents>(engine.allowance())) {
+      : engine_(engine), lenient_(lenient), copy_(std::make_shared<Contents>(engine.quota())) {
     charge(sizeof(Contents));
   }
 
@@ -49,11 +48,12 @@ class Copy::Writer {
     return finish(0, depth);
   }
 
-  // What an engine starts with is not enumerable, but a program may have reused those names.
+  // The built-in globals are not enumerable. But a program may have stored its own values under
+  // those names, so non-enumerable globals are copied too unless they look original.
   Copy write_globals(std::span<const std::pair<std::string, Value>> more) {
     const Value global = engine_.global();
     begin(global, Tag::object);
-    const Keys keys(global, JS_GPN_SET_ENUM);
+    const PropertyKeys keys(global, JS_GPN_SET_ENUM);
     for (const JSPropertyEnum& key : keys.all()) {
       const Value value = global.get(key.atom);
       if (key.is_enumerable == 0 && is_original_global(keys.name(key.atom), value)) continue;
@@ -65,23 +65,26 @@ class Copy::Writer {
   }
 
  private:
-  /// Puts the bodies from `next` on, a level at a time. Each level names the objects of the next.
+  /// Writes the bodies of the objects from index `next` on, breadth first. The bodies of one level
+  /// announce the objects of the next.
   Copy finish(std::size_t next, std::size_t depth) {
     for (std::size_t level = 0; next < objects_.size(); ++level) {
       if (level == depth) {
-        engine_.throw_range_error("too deep a message; the limit is " + std::to_string(depth));
+        engine_.throw_error(JS_ThrowRangeError,
+                            "too deep a message; the limit is " + std::to_string(depth));
       }
       for (const std::size_t end = objects_.size(); next < end; ++next) put_body(objects_[next]);
     }
     return Copy(std::move(copy_));
   }
 
-  /// Counted as the copy grows, since a string that the original shares is copied each time.
+  /// The quota is charged as the copy grows, because a copy can be far larger than its original: a
+  /// string that the original shares is written each time that it occurs.
   void charge(std::size_t size) const {
-    if (!copy_->share.has_room(size + kRoomForAnError)) {
+    if (!copy_->charged.has_room(size + api::kRoomForAnError)) {
       throw std::length_error("out of memory: too much is being copied between threads");
     }
-    copy_->share.grow(size);
+    copy_->charged.grow(size);
   }
 
   char* extend(std::size_t more) {
@@ -105,7 +108,7 @@ class Copy::Writer {
     text.copy(extend(text.size()), text.size());
   }
 
-  /// False, with nothing put, if it is to be left out.
+  /// Returns false, and writes nothing, if the value is to be left out.
   bool put_item(const Value& value) {
     const JSValue raw = value.raw();
     if (JS_VALUE_GET_TAG(raw) == JS_TAG_INT) {
@@ -116,7 +119,7 @@ class Copy::Writer {
       put(Tag::text);
       put_text(value.to_string());
     } else if (JS_IsBool(raw)) {
-      put(JS_VALUE_GET_BOOL(raw) != 0 ? Tag::yes : Tag::no);
+      put(JS_VALUE_GET_BOOL(raw) != 0 ? Tag::true_value : Tag::false_value);
     } else if (JS_IsNull(raw) || JS_IsUndefined(raw)) {
       put(JS_IsNull(raw) ? Tag::null : Tag::undefined);
     } else if (!put_object(value)) {
@@ -128,7 +131,7 @@ class Copy::Writer {
   bool refuse(const Value& value) const {
     if (lenient_) return false;
     const std::string kind = value.is_function() ? "function" : constructor_name(value);
-    engine_.throw_type_error("a " + kind + " cannot be copied to another thread");
+    engine_.throw_error(JS_ThrowTypeError, "a " + kind + " cannot be copied to another thread");
   }
 
   /// Big integers count as objects here.
@@ -136,13 +139,13 @@ class Copy::Writer {
     const auto seen =
         JS_IsObject(value.raw()) ? seen_.find(JS_VALUE_GET_PTR(value.raw())) : seen_.end();
     if (seen != seen_.end()) {
-      put(Tag::again, seen->second);
+      put(Tag::back_reference, seen->second);
     } else if (is_plain(value)) {
       begin(value, Tag::object);
     } else if (value.is_array()) {
       begin(value, Tag::array);
-    } else if (const Host* const host = Hosts::unwrap(value)) {
-      charge(sizeof(Host));
+    } else if (const HostReference* const host = HostObjects::unwrap(value)) {
+      charge(sizeof(HostReference));
       begin(value, Tag::host);
       put(copy_->hosts.size());
       copy_->hosts.push_back(*host);
@@ -152,7 +155,8 @@ class Copy::Writer {
     return true;
   }
 
-  // The class decides, since a program may derive its own from Map, or reuse that name.
+  // The engine's class id decides, not the constructor's name: a program may derive its own class
+  // from Map, or reuse that name.
   bool put_built_in(const Value& value) {
     const JSClassID kind = JS_GetClassID(value.raw());
     const std::string name = constructor_name(engine_.prototype(kind));
@@ -180,7 +184,8 @@ class Copy::Writer {
     return true;
   }
 
-  /// The engine's own bytes would hold the whole buffer once for each view of it.
+  /// Writes a typed array. The engine's own serialiser would repeat the whole buffer for each view
+  /// of it.
   bool put_view(const Value& view, JSClassID kind) {
     std::size_t offset = 0;
     std::size_t size = 0;
@@ -207,7 +212,7 @@ class Copy::Writer {
     number(value, tag);
   }
 
-  /// Gives it the next index.
+  /// Gives an object the next index.
   void number(const Value& value, Tag tag) {
     if (JS_IsObject(value.raw())) {
       seen_.emplace(JS_VALUE_GET_PTR(value.raw()), static_cast<Index>(objects_.size()));
@@ -220,20 +225,22 @@ class Copy::Writer {
     const auto& [value, tag] = object;
     if (tag == Tag::map || tag == Tag::set) return put_entries(value, tag == Tag::map);
     if (tag != Tag::object && tag != Tag::array && tag != Tag::error) return;
-    const Keys keys(value, JS_GPN_ENUM_ONLY);
+    const PropertyKeys keys(value, JS_GPN_ENUM_ONLY);
     const Index done = tag == Tag::array ? put_elements(value, keys.all()) : 0;
     for (const JSPropertyEnum& key : keys.all().subspan(done)) {
-      // Nobody has asked for the globals, so their getters must not act, fail or go on for ever.
+      // The program did not ask for its globals to be copied, so their getters are not called: they
+      // could have effects, throw, or never return.
       const std::optional<Value> part = lenient_ ? value.get_data(key.atom) : value.get(key.atom);
       if (part) put_property(key.atom, *part);
     }
     put(Tag::end);
   }
 
-  /// Gives how many it has put. The elements of an array with holes are left to be properties.
+  /// Returns how many elements it has written. For an array with holes that is none, and the
+  /// elements are written as properties instead.
   Index put_elements(const Value& array, std::span<const JSPropertyEnum> keys) {
     const Index length = array.length();
-    // Keys ascend, so an array has no holes if its last index is in its own place.
+    // PropertyKeys ascend, so an array has no holes if its last index is in its own place.
     const bool is_whole = length > 0 && length <= keys.size() &&
                           keys[length - 1].atom == Atom::of_index(engine_, length - 1).get();
     const Index count = is_whole ? length : 0;
@@ -270,7 +277,8 @@ class Copy::Writer {
   std::shared_ptr<Contents> copy_;
   std::size_t size_ = 0;  // of the part of its bytes that is in use
   Scratch scratch_;
-  // The lists keep the objects and keys alive, so that the maps cannot take new ones for them.
+  // The lists keep the objects and keys alive. Otherwise a new one could get the same address or
+  // atom, and the maps would mistake it for the old one.
   std::pmr::vector<Object> objects_{&scratch_};
   std::pmr::unordered_map<void*, Index> seen_{&scratch_};
   std::pmr::vector<Atom> keys_{&scratch_};

@@ -1,25 +1,27 @@
+// Creates an engine, passes control and exceptions in and out of it, and compiles and runs code.
 #include "js/engine/engine.hpp"
 
-#include <algorithm>
 #include <memory>
 
 namespace sinew::js {
 namespace {
 
-/// The stack that is kept from JavaScript, for the host calls that its deepest frame makes and for
-/// unwinding from them.
+/// The stack that JavaScript may not use. It is for the bindings that the deepest JavaScript frame
+/// calls, and for unwinding from them.
 constexpr std::size_t kHostStack = std::size_t{128} << 10;
-/// Several times what a fresh engine holds.
+/// The free quota that a new engine needs, which is several times what it holds at first.
 constexpr std::size_t kRoomToStart = std::size_t{512} << 10;
 constexpr const char* kNoRoomToStart = "out of memory: there is no room for another thread";
-/// Interrupts come many times in this, unless one step of the program is a long one.
-constexpr Duration kLeastStall = std::chrono::milliseconds(3);
+/// Computing for this long without an interrupt counts as a stall. Normally a dozen interrupts come
+/// in this time.
+constexpr Duration kMinStall = std::chrono::milliseconds(3);
 
 void require_room_for_context(const Arena& arena) {
   if (!arena.can_grow_by(kRoomToStart)) throw script::Error(kNoRoomToStart);
 }
 
-/// At most half the memory, so that runaway recursion is an error that the program can catch.
+/// The stack is at most half the quota, so that runaway recursion overflows the stack, which the
+/// program can catch, before it runs out of memory.
 std::size_t stack_for_calls(const Engine::Limits& limits) {
   return std::min(limits.stack - std::min(kHostStack, limits.stack / 4 * 3),
                   limits.memory->limit / 2);
@@ -41,7 +43,7 @@ Engine::Engine(const Limits& limits, Callbacks callbacks)
 
   const auto interrupt = [](JSRuntime*, void* self) {
     Engine& engine = *static_cast<Engine*>(self);
-    const JSValue result = engine.serve([&] {
+    const JSValue result = engine.callback([&] {
       engine.note_progress();
       engine.callbacks_.interrupt();
       return engine.undefined();
@@ -52,7 +54,7 @@ Engine::Engine(const Limits& limits, Callbacks callbacks)
 
   const auto rejection = [](JSContext* context, JSValue promise, JSValue, int handled, void*) {
     Engine& engine = of(context);
-    engine.serve([&] {
+    engine.callback([&] {
       engine.track_rejection(promise, handled != 0);
       return engine.undefined();
     });
@@ -64,9 +66,9 @@ void Engine::enter(void (*call)(void*), void* closure) {
   if (!abandoned()) {
     sigjmp_buf entry;
     sigjmp_buf* const outer = std::exchange(innermost_entry_, &entry);
-    const Inside ours(nullptr);
+    const RunningEngine in_host(nullptr);
     if (sigsetjmp(entry, 0) == 0) {
-      const Inside theirs(this);
+      const RunningEngine in_engine(this);
       call(closure);
     }
     innermost_entry_ = outer;
@@ -75,15 +77,17 @@ void Engine::enter(void (*call)(void*), void* closure) {
   if (abandoned()) std::rethrow_exception(abandoned_for_);
 }
 
-// The engine is in the middle of a step. What the host allocates outside enter() always goes ahead:
-// its size has been checked, and there are C++ frames that must not be jumped over.
+// The arena calls this in the middle of an allocation. It jumps out only if the engine's own code
+// is running. An allocation by our code, outside enter(), always goes ahead: its size has been
+// checked, and its C++ frames must not be jumped over.
 void Engine::note_excess(Arena::Excess excess) noexcept {
   if (memory_ == Memory::enough && context_ != nullptr) {
     memory_ = Memory::exceeded;
-    // The next interrupt may be thousands of allocations away, so the next call is made to fail.
+    // The next interrupt may be thousands of allocations away. With a stack limit of one byte, the
+    // next function call fails instead.
     JS_SetMaxStackSize(JS_GetRuntime(context_), 1);
   }
-  if (excess == Arena::Excess::over_ceiling && Inside::current() == this) {
+  if (excess == Arena::Excess::over_hard_limit && RunningEngine::current() == this) {
     memory_ = Memory::exceeded;
     abandoned_ = true;
     leave();
@@ -105,14 +109,14 @@ void Engine::report_out_of_memory() {
 void Engine::tick(Duration step) {
   const bool was_stalled = stalled_for_ > Duration::zero();
   stalled_for_ += step;
-  if (!was_stalled || stalled_for_ < kLeastStall) return;
-  serve([&] {
+  if (!was_stalled || stalled_for_ < kMinStall) return;
+  callback([&] {
     callbacks_.stall(stalled_for_, step);
     return undefined();
   });
 }
 
-void Engine::absorb_exception() noexcept {
+void Engine::translate_exception() noexcept {
   if (abandoned()) return;
   try {
     throw;
@@ -132,8 +136,8 @@ void Engine::absorb_exception() noexcept {
   abandoned_ = abandoned_for_ != nullptr;
 }
 
-// The engine has no call that makes a whole array, but that is how it gathers a function's
-// arguments: four times as fast as appending them.
+// The engine has no function that makes a whole array at once, except for a rest parameter. Calling
+// `(...items) => items` is four times as fast as appending the elements.
 Value Engine::make(std::span<const int> numbers) {
   if (!gather_) gather_ = evaluate("(...items) => items");
   const JSValue gather = gather_->raw();
@@ -152,18 +156,8 @@ Value Engine::make(std::span<const std::string> texts) {
   return array;
 }
 
-void Engine::throw_type_error(const std::string& message) {
-  JS_ThrowTypeError(context_, "%s", message.c_str());
-  throw Thrown{};
-}
-
-void Engine::throw_range_error(const std::string& message) {
-  JS_ThrowRangeError(context_, "%s", message.c_str());
-  throw Thrown{};
-}
-
-void Engine::throw_syntax_error(const std::string& message) {
-  JS_ThrowSyntaxError(context_, "%s", message.c_str());
+void Engine::throw_error(decltype(JS_ThrowTypeError) kind, const std::string& message) {
+  kind(context_, "%s", message.c_str());
   throw Thrown{};
 }
 
@@ -192,7 +186,8 @@ std::optional<Value> Engine::try_evaluate(const std::string& text) try {
   return std::nullopt;
 }
 
-// Declarations take effect before the first statement, here in a global object made for this.
+// Declarations take effect before the first statement runs. So the text is run after a `throw`, in
+// a scratch context, whose global object then shows the declared names.
 std::vector<std::string> Engine::names_declared_by(const std::string& text) {
   require_room_for_context(arena_);
   JSContext* const scratch = JS_NewContext(JS_GetRuntime(context_));
@@ -200,14 +195,14 @@ std::vector<std::string> Engine::names_declared_by(const std::string& text) {
   const Value global(*this, JS_GetGlobalObject(scratch));
   const auto list = [&] {
     std::vector<std::string> names;
-    const Keys keys(global, 0);
+    const PropertyKeys keys(global, 0);
     for (const JSPropertyEnum& key : keys.all()) names.push_back(keys.name(key.atom).to_string());
     return names;
   };
   for (const std::string& name : list()) global.remove(name);
   const std::vector<std::string> permanent = list();  // such as NaN
   const std::string cut_short = "throw 0;" + text;
-  enter([&] { return JS_Eval(scratch, cut_short.c_str(), cut_short.size(), kOwnFile, 0); });
+  enter([&] { return JS_Eval(scratch, cut_short.c_str(), cut_short.size(), kInternalFile, 0); });
   take_exception();
   std::vector<std::string> names = list();
   JS_FreeContext(scratch);
@@ -219,7 +214,7 @@ std::vector<std::string> Engine::names_declared_by(const std::string& text) {
 // Only a declaration makes a property of the global object that cannot be removed.
 std::vector<std::string> Engine::variables_with_functions() {
   const Value object = global();
-  const Keys keys(object, JS_GPN_ENUM_ONLY);
+  const PropertyKeys keys(object, JS_GPN_ENUM_ONLY);
   std::vector<std::string> names;
   for (const JSPropertyEnum& key : keys.all()) {
     const std::optional<Value> value = object.get_data(key.atom, JS_PROP_CONFIGURABLE);

@@ -1,11 +1,12 @@
-// One QuickJS engine, and the two doors between it and C++.
+// One QuickJS engine, and the two ways in which control passes between it and C++.
 //
-// JavaScript can swallow the engine's own interrupt, so a thread is ended by *abandoning* its
-// engine: it is never entered again, and its arena is freed whole. No exception may cross the
+// JavaScript can catch the engine's own interrupt, so a thread is ended by *abandoning* its engine:
+// the engine is never entered again, and its arena is freed at once. No C++ exception may cross the
 // engine's C frames, so they are jumped over instead. Every call that can run JavaScript goes in
-// through enter(), and every callback comes out through serve(). An exception that reaches serve()
-// jumps to the innermost enter() and is thrown again there. C++ frames therefore unwind as usual,
-// and the C frames in between own nothing outside the arena.
+// through enter(), and every call from the engine to C++ goes through callback(). An exception that
+// must abandon the engine is caught in callback(), which jumps to the innermost enter(), and is
+// thrown again there. C++ frames therefore unwind as usual, and the C frames in between own nothing
+// outside the arena.
 #pragma once
 
 #include <quickjs.h>
@@ -33,16 +34,16 @@ namespace sinew::js {
 class Atom;
 class Engine;
 
-/// A JavaScript exception is pending in the engine.
+/// The C++ exception that says that a JavaScript exception is pending in the engine.
 struct Thrown {};
 
-/// For the engine's functions that give a negative status with an exception.
+/// Throws Thrown for a negative status, by which the engine's functions report an exception.
 inline int checked(int status) {
   if (status < 0) throw Thrown{};
   return status;
 }
 
-/// Names a class of objects in every engine.
+/// Allocates an id for a class of objects, which is valid in every engine.
 [[nodiscard]] inline JSClassID new_class_id() noexcept {
   JSClassID id = 0;
   return JS_NewClassID(&id);
@@ -91,14 +92,16 @@ class Value {
   [[nodiscard]] Value at(std::uint32_t index) const;
   [[nodiscard]] std::uint32_t length() const;
 
-  /// A call into the engine costs more than an element does, so elements pass in runs this long.
-  static constexpr std::uint32_t kRun = 128;
+  /// A call into the engine costs more than one element does, so elements are moved in batches of
+  /// this size.
+  static constexpr std::uint32_t kBatchSize = 128;
   /// Calls `visit` with each of the first `count` elements.
   template <class Visit>
   void for_each(std::uint32_t count, Visit visit) const {
-    std::array<JSValue, kRun> run;
+    std::array<JSValue, kBatchSize> run;
     for (std::uint32_t done = 0; done < count;) {
-      const std::uint32_t size = get_run(done, std::span(run).first(std::min(kRun, count - done)));
+      const std::uint32_t size =
+          get_batch(done, std::span(run).first(std::min(kBatchSize, count - done)));
       const Value last(*engine_, run[size - 1]);
       for (std::uint32_t i = 0; i + 1 < size; ++i) visit(Value(*engine_, run[i]));
       visit(last);
@@ -108,7 +111,7 @@ class Value {
   /// Moves `values` to the elements from `first` on.
   void set_elements(std::uint32_t first, std::span<Value> values) const;
 
-  /// As the language's own methods are.
+  /// The flags of a property that is not enumerable, like the language's own methods.
   static constexpr int kHidden = JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE;
   /// Makes an own property, without calling setters.
   void define(std::string_view name, Value value, int flags = JS_PROP_C_W_E) const;
@@ -123,8 +126,9 @@ class Value {
   Value construct(std::span<const Value> arguments = {}) const;
 
  private:
-  /// Gives how many it has got, of which only the last can own anything or be an exception.
-  std::uint32_t get_run(std::uint32_t first, std::span<JSValue> run) const;
+  /// Fetches elements from `first` on, and returns how many. It stops after one that is reference
+  /// counted or is an exception, so only the last element can need freeing.
+  std::uint32_t get_batch(std::uint32_t first, std::span<JSValue> run) const;
 
   Engine* engine_;
   JSValue raw_;
@@ -153,12 +157,12 @@ class Atom {
 };
 
 /// An object's own string keys, with indices first.
-class Keys {
+class PropertyKeys {
  public:
-  Keys(const Value& object, int flags);
-  Keys(const Keys&) = delete;
-  Keys& operator=(const Keys&) = delete;
-  ~Keys();
+  PropertyKeys(const Value& object, int flags);
+  PropertyKeys(const PropertyKeys&) = delete;
+  PropertyKeys& operator=(const PropertyKeys&) = delete;
+  ~PropertyKeys();
 
   [[nodiscard]] std::span<const JSPropertyEnum> all() const noexcept { return {keys_, count_}; }
   [[nodiscard]] Value name(JSAtom key) const;
@@ -169,55 +173,54 @@ class Keys {
   std::uint32_t count_ = 0;
 };
 
-/// For the task that makes it, on whose stack it runs.
+/// Only the task that creates an engine may use it, since it runs on that task's stack.
 class Engine {
  public:
   struct Limits {
-    std::size_t stack;  // the whole of the task's
-    std::shared_ptr<Allowance> memory;
+    std::size_t stack;  // the size of the task's whole stack
+    std::shared_ptr<api::MemoryQuota> memory;
   };
 
-  /// They may wait, and throw to abandon the engine.
+  /// The owner's callbacks. They may wait, and may throw to abandon the engine.
   struct Callbacks {
     /// Is called about every 0.25 ms of computing, and may run JavaScript.
     std::function<void()> interrupt;
-    /// Is called every few milliseconds while no interrupt comes, with the computing since the last
-    /// and how much of that is new. The engine is then in the middle of a step: it must not be
+    /// Is called every few milliseconds during a *stall*: one long step, such as a sort, in which
+    /// no interrupt comes. `length` is the computing time since the last interrupt, and `step` is
+    /// the part since the previous call. The engine is in the middle of its work, and must not be
     /// used.
     std::function<void(Duration length, Duration step)> stall;
-    /// Is called once the engine has passed its allowance, and must throw. Unless the engine has
-    /// been abandoned, it may be asked for the place.
+    /// Is called once the engine has exceeded its quota, and must throw. Unless the engine has been
+    /// abandoned, the callback may use it to find the error's line.
     std::function<void()> out_of_memory;
   };
 
-  /// The name of code that is no part of the program, and is left out of its errors.
-  static constexpr const char* kOwnFile = "<sinew>";
+  /// The file name for Sinew's own JavaScript code, whose frames are left out of errors.
+  static constexpr const char* kInternalFile = "<sinew>";
 
   Engine(const Limits& limits, Callbacks callbacks);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine() = default;
 
   [[nodiscard]] static Engine& of(JSContext* context) noexcept {
     return *static_cast<Engine*>(JS_GetContextOpaque(context));
   }
   [[nodiscard]] JSContext* context() const noexcept { return context_; }
   [[nodiscard]] bool abandoned() const noexcept { return abandoned_; }
-  /// For its owner's end: from here on, values are dropped without being freed one by one.
+  /// Call it before destroying the engine. From then on values are dropped without being freed one
+  /// by one, since the arena frees them all.
   void abandon() noexcept { abandoned_ = true; }
-  [[nodiscard]] const std::shared_ptr<Allowance>& allowance() const noexcept {
-    return arena_.allowance();
+  [[nodiscard]] const std::shared_ptr<api::MemoryQuota>& quota() const noexcept {
+    return arena_.quota();
   }
 
-  /// Counts the stack against the allowance, and throws if that has been passed. Call it before the
-  /// program acts or the task gives way.
+  /// Counts the used stack against the quota, and throws if the quota has been exceeded. Call it
+  /// before the program acts on the world or the task yields.
   void check_memory() {
     if (memory_ == Memory::exceeded) report_out_of_memory();
     stack_.check();
   }
-  /// Says that the thread has waited, so what it computed before was no stall.
+  /// Records that the thread has waited or yielded, which restarts the measurement of a stall.
   void note_progress() noexcept { stalled_for_ = {}; }
-  /// For the handler of preemption.hpp.
+  /// Is called by the signal handler of preemption.hpp, after `step` more of computing time.
   void tick(Duration step);
 
   /// Makes a call into the engine. `call` must hold nothing that has a destructor.
@@ -229,23 +232,24 @@ class Engine {
     return result;
   }
 
-  /// Answers a call from the engine with the Value that `answer` gives. A std::exception becomes an
-  /// Error that the program can catch; script::Error and all else abandon the engine. The caller
-  /// must hold nothing that has a destructor.
+  /// Serves a call from the engine, and returns the Value that `answer` gives. A std::exception
+  /// becomes an Error that the program can catch; script::Error and any other exception abandon the
+  /// engine. The caller's frame may be jumped over, so it must hold nothing that has a destructor.
   template <class Answer>
-  JSValue serve(Answer answer) {
-    const Inside ours(nullptr);
+  JSValue callback(Answer answer) {
+    const RunningEngine in_host(nullptr);
     try {
       return answer().release();
     } catch (...) {
-      absorb_exception();
+      translate_exception();
     }
     if (abandoned()) leave();
     return JS_EXCEPTION;
   }
 
   [[nodiscard]] Value global() { return {*this, JS_GetGlobalObject(context_)}; }
-  /// That of a built-in class, whatever the program has done with its name. Null if it has none.
+  /// The prototype of a built-in class, whatever the program has done with the class's name.
+  /// JavaScript's null if the class has none.
   [[nodiscard]] Value prototype(JSClassID kind) {
     return {*this, JS_GetClassProto(context_, kind)};
   }
@@ -264,18 +268,17 @@ class Engine {
   [[nodiscard]] Value make_object() { return {*this, JS_NewObject(context_)}; }
   [[nodiscard]] Value null() { return {*this, JS_NULL}; }
 
-  [[noreturn]] void throw_type_error(const std::string& message);
-  [[noreturn]] void throw_range_error(const std::string& message);
-  [[noreturn]] void throw_syntax_error(const std::string& message);
+  /// Throws Thrown, with a new error pending. `kind` is a function such as JS_ThrowTypeError.
+  [[noreturn]] void throw_error(decltype(JS_ThrowTypeError) kind, const std::string& message);
   /// Takes the pending exception.
   Value take_exception() { return {*this, JS_GetException(context_)}; }
 
-  /// Gives code for run().
+  /// Returns compiled code for run().
   [[nodiscard]] Value compile(const std::string& text, const std::string& file);
   Value run(Value code);
-  /// In the global scope.
-  Value evaluate(const std::string& text) { return run(compile(text, kOwnFile)); }
-  /// These give nothing in place of an exception.
+  /// Compiles and runs `text` in the global scope.
+  Value evaluate(const std::string& text) { return run(compile(text, kInternalFile)); }
+  /// These return nothing instead of throwing Thrown.
   [[nodiscard]] std::optional<Value> try_compile(const std::string& text, const std::string& file);
   [[nodiscard]] std::optional<Value> try_evaluate(const std::string& text);
   /// The names that a program's `var` and function declarations would make global, in order.
@@ -288,9 +291,9 @@ class Engine {
   [[nodiscard]] bool has_jobs() const noexcept {
     return JS_IsJobPending(JS_GetRuntime(context_)) != 0 || !rejected_.empty();
   }
-  /// False if there was none.
+  /// Runs one promise job. Returns false if none was pending.
   bool run_job();
-  /// Throws the first, if there is any.
+  /// Throws Thrown for the oldest unhandled rejection, if there is one.
   void throw_unhandled_rejection();
 
   /// Compiled code, dates, buffers and big integers can pass between engines as bytes.
@@ -298,25 +301,31 @@ class Engine {
   [[nodiscard]] Value deserialize(std::string_view bytes);
 
  private:
+  /// `exceeded` means that the quota has been passed and Callbacks::out_of_memory is still to be
+  /// called.
   enum class Memory : std::uint8_t { enough, exceeded, reported };
 
   void enter(void (*call)(void*), void* closure);
-  /// Jumps to the innermost enter(), which undoes any `Inside` on the way.
+  /// Jumps to the innermost enter(), which restores RunningEngine.
   [[noreturn]] void leave() noexcept { siglongjmp(*innermost_entry_, 1); }
   void note_excess(Arena::Excess excess) noexcept;
   void report_out_of_memory();
-  void absorb_exception() noexcept;
+  /// Turns the current C++ exception into a JavaScript one, or else abandons the engine.
+  void translate_exception() noexcept;
   void track_rejection(JSValue promise, bool handled);
 
   Arena arena_;
+  /// The bytes of stack that JavaScript calls may use.
   const std::size_t stack_for_calls_;
   Memory memory_ = Memory::enough;
   StackMeter stack_;
   JSContext* context_ = nullptr;
   Callbacks callbacks_;
+  /// The computing time since the last interrupt or wait.
   Duration stalled_for_{0};
   sigjmp_buf* innermost_entry_ = nullptr;
   bool abandoned_ = false;
+  /// The exception that enter() throws once the engine has been abandoned.
   std::exception_ptr abandoned_for_;
   std::optional<Value> gather_;  // makes an array of its arguments
   /// The promises without a handler, by address. Each has its number in the order of rejection.

@@ -1,9 +1,12 @@
+// Creates the host objects of one engine, and passes their calls on.
 #include "js/engine/host_objects.hpp"
 
 #include <new>
 
 namespace sinew::js {
 namespace {
+
+using api::Member;
 
 struct Classes {
   JSClassID object = new_class_id();
@@ -15,20 +18,14 @@ const Classes& classes() {
   return ids;
 }
 
-bool same(const Host& a, const Host& b) {
-  return a.object == b.object && a.member == b.member && a.part == b.part &&
-         a.interface.data() == b.interface.data();
-}
-
-Host part_of(Host signal, Host::Part part) {
-  signal.part = part;
-  return signal;
+bool same(const api::Object& a, const api::Object& b) {
+  return a.object == b.object && a.member == b.member && a.members.data() == b.members.data();
 }
 
 }  // namespace
 
-Hosts::Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&))
-    : session_(session),
+HostObjects::HostObjects(api::Caller& caller, Engine& engine, Dispatch dispatch)
+    : caller_(caller),
       engine_(engine),
       dispatch_(dispatch),
       object_prototype_(engine.global().get("Object").get("prototype")),
@@ -47,24 +44,25 @@ Hosts::Hosts(Session& session, Engine& engine, Value (*dispatch)(const Call&))
   }
 }
 
-Value Hosts::wrap(const Host& host) {
-  if (host.owner) return make(host);
+Value HostObjects::wrap(const api::Object& host, HostReference::Part part) {
+  if (host.owner) return make({host, part});
+  if (host.members.empty() && host.member == nullptr) return engine_.null();
   for (const auto& [known, value] : known_) {
-    if (same(*known, host)) return value;
+    if (same(*known, host) && known->part == part) return value;
   }
-  const Value value = make(host);
+  const Value value = make({host, part});
   return known_.emplace_back(unwrap(value), value).second;
 }
 
-const Host* Hosts::unwrap(const Value& value) noexcept {
+const HostReference* HostObjects::unwrap(const Value& value) noexcept {
   const JSClassID kind = JS_GetClassID(value.raw());
   if (kind != classes().object && kind != classes().function) return nullptr;
   return static_cast<const Entry*>(JS_GetOpaque(value.raw(), kind));
 }
 
-void Hosts::add_members(const Value& object, const Host& host, int flags) {
-  Host bound = host;
-  for (const Member& member : host.interface) {
+void HostObjects::add_members(const Value& object, const api::Object& host, int flags) {
+  HostReference bound{host};
+  for (const Member& member : host.members) {
     bound.member = &member;
     if (member.kind == Member::Kind::constant) {
       object.define(member.name, engine_.make(member.value), flags);
@@ -77,7 +75,7 @@ void Hosts::add_members(const Value& object, const Host& host, int flags) {
   }
 }
 
-Hosts::Counts Hosts::count_references() const {
+HostObjects::Counts HostObjects::count_references() const {
   Counts counts;
   for (const Entry& entry : entries_) {
     if (entry.owner) ++counts[entry.owner];
@@ -85,22 +83,22 @@ Hosts::Counts Hosts::count_references() const {
   return counts;
 }
 
-Hosts::Loans Hosts::collect_garbage_with(Loans loans) {
-  if (loans.empty()) return loans;
+HostObjects::Dependents HostObjects::collect_garbage_with(Dependents dependents) {
+  if (dependents.empty()) return dependents;
   for (Entry& entry : entries_) {
-    const auto found = loans.find(entry.owner);
-    if (found != loans.end()) entry.loan = Value(found->second).release();
+    const auto found = dependents.find(entry.owner);
+    if (found != dependents.end()) entry.dependent = Value(found->second).release();
   }
-  loans.clear();
+  dependents.clear();
   JS_RunGC(JS_GetRuntime(engine_.context()));
   for (Entry& entry : entries_) {
-    Value loan(engine_, std::exchange(entry.loan, JS_UNDEFINED));
-    if (JS_IsObject(loan.raw())) loans.try_emplace(entry.owner, std::move(loan));
+    Value dependent(engine_, std::exchange(entry.dependent, JS_UNDEFINED));
+    if (JS_IsObject(dependent.raw())) dependents.try_emplace(entry.owner, std::move(dependent));
   }
-  return loans;
+  return dependents;
 }
 
-Value Hosts::make(const Host& host) {
+Value HostObjects::make(const HostReference& host) {
   const bool is_object = host.member == nullptr;
   Value value(engine_,
               JS_NewObjectProtoClass(engine_.context(),
@@ -111,36 +109,37 @@ Value Hosts::make(const Host& host) {
   JS_SetOpaque(value.raw(), &entries_.front());
   if (is_object) {
     add_members(value, host, JS_PROP_C_W_E);
-  } else if (host.member->kind == Member::Kind::signal && host.part == Host::Part::itself) {
-    value.define("connect", make(part_of(host, Host::Part::connect)), Value::kHidden);
-    value.define("disconnect", make(part_of(host, Host::Part::disconnect)), Value::kHidden);
+  } else if (host.member->kind == Member::Kind::signal &&
+             host.part == HostReference::Part::itself) {
+    value.define("connect", make({host, HostReference::Part::connect}), Value::kHidden);
+    value.define("disconnect", make({host, HostReference::Part::disconnect}), Value::kHidden);
   }
   return value;
 }
 
-JSValue Hosts::call(JSContext* /*context*/, JSValue function, JSValue self, int count,
-                    JSValue* arguments, int /*flags*/) {
+JSValue HostObjects::call(JSContext* /*context*/, JSValue function, JSValue self, int count,
+                          JSValue* arguments, int /*flags*/) {
   JSClassID kind = 0;
   const auto& entry = *static_cast<const Entry*>(JS_GetAnyOpaque(function, &kind));
-  const Hosts& hosts = *entry.hosts;
-  return hosts.engine_.serve([&] {
-    return hosts.dispatch_(
-        {hosts.session_, hosts.engine_, entry, self, {arguments, static_cast<std::size_t>(count)}});
+  const HostObjects& hosts = *entry.hosts;
+  return hosts.engine_.callback([&] {
+    return hosts.dispatch_(hosts.caller_, entry, self,
+                           {arguments, static_cast<std::size_t>(count)});
   });
 }
 
-void Hosts::mark(JSRuntime* runtime, JSValue value, JS_MarkFunc* marker) noexcept {
+void HostObjects::mark(JSRuntime* runtime, JSValue value, JS_MarkFunc* marker) noexcept {
   JSClassID kind = 0;
   if (const auto* const entry = static_cast<const Entry*>(JS_GetAnyOpaque(value, &kind))) {
-    JS_MarkValue(runtime, entry->loan, marker);
+    JS_MarkValue(runtime, entry->dependent, marker);
   }
 }
 
-void Hosts::forget(JSRuntime* runtime, JSValue value) noexcept {
-  const Inside ours(nullptr);
+void HostObjects::forget(JSRuntime* runtime, JSValue value) noexcept {
+  const RunningEngine in_host(nullptr);
   JSClassID kind = 0;
   if (const auto* const entry = static_cast<const Entry*>(JS_GetAnyOpaque(value, &kind))) {
-    JS_FreeValueRT(runtime, entry->loan);
+    JS_FreeValueRT(runtime, entry->dependent);
     entry->hosts->entries_.erase(entry->position);
   }
 }

@@ -1,3 +1,4 @@
+// The merge, which is written in JavaScript because it only walks JavaScript objects.
 #include "js/engine/merge.hpp"
 
 #include "js/engine/host_objects.hpp"
@@ -5,8 +6,9 @@
 namespace sinew::js {
 namespace {
 
-// merge() gives what is to stand in the place of `own`. Where a copy lacks something or has
-// undefined, the original may have held what cannot be copied.
+// merge(own, given) returns the value that replaces `own`. Where the copy lacks a property or has
+// undefined, the original may have held something that cannot be copied, so the thread's own value
+// stays.
 constexpr const char* kMerge = R"(((Object, Map, isHost, target, copy) => {
   const kindOf = x => typeof x != 'object' || x === null || isHost(x)
       ? '' : Object.prototype.toString.call(x).slice(8, -1);
@@ -66,8 +68,8 @@ constexpr const char* kMerge = R"(((Object, Map, isHost, target, copy) => {
 
 JSValue is_host(JSContext* context, JSValue /*self*/, int /*count*/, JSValue* arguments) {
   Engine& engine = Engine::of(context);
-  return engine.serve(
-      [&] { return engine.make(Hosts::unwrap(engine.borrow(arguments[0])) != nullptr); });
+  return engine.callback(
+      [&] { return engine.make(HostObjects::unwrap(engine.borrow(arguments[0])) != nullptr); });
 }
 
 }  // namespace

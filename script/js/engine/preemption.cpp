@@ -1,3 +1,4 @@
+// The CPU-time timer and the signal handler that preempt engines.
 #include "js/engine/preemption.hpp"
 
 #include <sys/syscall.h>
@@ -23,7 +24,7 @@ void* sinew_real_localtime(const void* time, void* fields) asm("__real_" SINEW_L
 void* sinew_wrap_localtime(const void* time, void* fields) asm("__wrap_" SINEW_LOCALTIME);
 
 [[gnu::used]] void* sinew_wrap_localtime(const void* time, void* fields) {
-  const sinew::js::Inside ours(nullptr);
+  const sinew::js::RunningEngine in_host(nullptr);
   return sinew_real_localtime(time, fields);
 }
 #endif
@@ -31,15 +32,16 @@ void* sinew_wrap_localtime(const void* time, void* fields) asm("__wrap_" SINEW_L
 namespace sinew::js {
 namespace {
 
-/// Debuggers pass this one on in silence.
+/// Debuggers pass this signal on without stopping.
 constexpr int kSignal = SIGVTALRM;
-/// The kernel rounds it up to its own tick, of 1 to 10 ms.
+/// The timer's period. The kernel rounds it up to its own tick, of 1 to 10 ms.
 constexpr Duration kTick = std::chrono::milliseconds(2);
 
 /// The signals that the OS thread blocks while it is in no signal handler.
 constinit thread_local sigset_t usual_mask{};
 
-/// The kernel blocks a signal while its handler runs.
+/// Whether the interrupted code was another signal's handler. The kernel blocks a signal while its
+/// handler runs, so the mask then has more signals than usual.
 bool is_in_handler(const ucontext_t& interrupted) {
   for (int number = 1; number < NSIG; ++number) {
     if (sigismember(&interrupted.uc_sigmask, number) > sigismember(&usual_mask, number))
@@ -49,9 +51,9 @@ bool is_in_handler(const ucontext_t& interrupted) {
 }
 
 void on_tick(int /*signal*/, siginfo_t* info, void* context) {
-  Engine* const engine = Inside::current();
+  Engine* const engine = RunningEngine::current();
   if (engine == nullptr || info->si_code != SI_TIMER) return;
-  const Inside ours(nullptr);
+  const RunningEngine in_host(nullptr);
   if (is_in_handler(*static_cast<ucontext_t*>(context))) return;
   const int error_number = errno;
   engine->tick(kTick * (1 + info->si_overrun));

@@ -1,39 +1,39 @@
-// Taking the processor back from a built-in function.
+// Preempts an engine inside a long built-in function.
 //
 // The engine polls for interrupts only between the steps of a program, and one step, such as a sort
-// or a search of a sparse array, can take hours. So a timer on the OS thread's computing time
-// raises a signal, and its handler may leave the engine just as an interrupt would: by a switch to
-// another task, or by abandoning it.
+// or a search of a sparse array, can take hours. So a timer on the OS thread's CPU time raises a
+// signal, and the signal handler may leave the engine just as an interrupt would: by switching to
+// another task, or by abandoning the engine.
 //
-// That is sound only where no lock is held, and every such place is known:
-// - An `Inside` marks the stretches in which the engine has control, and not a callback of ours.
+// That is safe only where no lock is held, and every such place is known:
+// - RunningEngine marks the stretches in which the engine's own code runs, and not our callbacks.
 // - The engine's own code takes no lock, and shares nothing with other engines.
-// - Of the library functions that it calls, only localtime_r() takes one. The linker sends those
-//   calls through a wrapper, which counts as a callback. js/engine_imports.cmake checks the
-//   list of functions, and turns preemption off for a QuickJS that calls any others.
-// - Another signal's handler may be running on top of the engine. Its signal mask shows that.
+// - Of the library functions that it calls, only localtime_r() takes a lock. The linker sends those
+//   calls through a wrapper, which counts as a callback. js/engine_imports.cmake checks the list of
+//   functions, and turns preemption off for a QuickJS that calls any others.
+// - Another signal's handler may be running on top of the engine. The signal mask shows that.
 //
-// ThreadSanitizer delays signals, so under it nothing is preempted. Nor is it if the host has its
-// own use for SIGVTALRM.
+// Preemption is off under ThreadSanitizer, which delays signals, and if the application has its own
+// handler for SIGVTALRM.
 #pragma once
 
 #include <atomic>
 #include <ctime>
 #include <optional>
 #include <sinew/clock.hpp>
-#include <utility>
 
 namespace sinew::js {
 
 class Engine;
 
-/// Says which engine's code the OS thread runs, if any, until this is destroyed.
-class Inside {
+/// Records which engine's own code the OS thread is running, until this object is destroyed. Null
+/// means that our code is running, which must not be preempted.
+class RunningEngine {
  public:
-  explicit Inside(Engine* engine) noexcept : outer_(current()) { set(engine); }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-  ~Inside() { set(outer_); }
+  explicit RunningEngine(Engine* engine) noexcept : outer_(current()) { set(engine); }
+  RunningEngine(const RunningEngine&) = delete;
+  RunningEngine& operator=(const RunningEngine&) = delete;
+  ~RunningEngine() { set(outer_); }
 
   [[nodiscard]] static Engine* current() noexcept {
     return engine_.load(std::memory_order_relaxed);
@@ -46,7 +46,8 @@ class Inside {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
 
-  // Null at every switch between tasks, since only callbacks switch.
+  // It is null at every switch between tasks, since only callbacks switch. So it can be
+  // thread-local.
   static constinit inline thread_local std::atomic<Engine*> engine_{nullptr};
   Engine* outer_;
 };

@@ -1,3 +1,4 @@
+// Places and checks the canaries that measure an engine's stack.
 #include "js/engine/stack_meter.hpp"
 
 #include <sys/mman.h>
@@ -8,15 +9,17 @@
 namespace sinew::js {
 namespace {
 
-/// Ordinary programs stay within this. It is a whole number of pages everywhere.
+/// The depth that is counted from the start. Ordinary programs stay within it, and it is a whole
+/// number of pages on every platform.
 constexpr std::size_t kFirstDepth = std::size_t{64} << 10;
 /// Room for the calls that check() itself makes.
 constexpr std::size_t kMargin = std::size_t{8} << 10;
-/// A frame writes only some of its words. But each of the interpreter's, which are under 2 KB apart
-/// from the variables that they set, saves at least seven registers side by side.
-constexpr std::size_t kPostSpacing = 7;
-constexpr std::size_t kPosts = 2048 / (kPostSpacing * sizeof(std::uintptr_t)) + 1;
-constexpr std::uintptr_t kPost = 0x5A17'C0DE;
+/// A frame writes only some of its words, so one canary is not enough. But each frame of the
+/// interpreter saves at least seven registers side by side, and is under 2 KB apart from the
+/// variables that it sets. So a canary every seven words, over 2 KB, cannot be missed.
+constexpr std::size_t kCanarySpacing = 7;
+constexpr std::size_t kCanaryCount = 2048 / (kCanarySpacing * sizeof(std::uintptr_t)) + 1;
+constexpr std::uintptr_t kCanary = 0x5A17'C0DE;
 
 std::uintptr_t here() { return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)); }
 
@@ -31,45 +34,48 @@ std::uintptr_t* words_at(std::uintptr_t address) {
 
 }  // namespace
 
-StackMeter::StackMeter(std::size_t length, std::shared_ptr<Allowance> allowance) noexcept
-    : share_(std::move(allowance)),
+StackMeter::StackMeter(std::size_t length, std::shared_ptr<api::MemoryQuota> quota) noexcept
+    : charged_(std::move(quota)),
       top_(page_below(here())),
       length_(page_below(length - std::min(length, here() - top_))) {
-  pay_for(kFirstDepth);
+  count_to(kFirstDepth);
 }
 
 StackMeter::~StackMeter() {
-  if (paid_ > kFirstDepth || is_exceeded()) give_back_beyond(kFirstDepth);
+  if (counted_ > kFirstDepth || is_exceeded()) release_beyond(kFirstDepth);
 }
 
-// The fence is in no frame, as far as a sanitizer knows.
+// The canaries are in no frame, so AddressSanitizer would report reading them.
 [[gnu::no_sanitize_address]] bool StackMeter::is_exceeded() const noexcept {
-  if (paid_ >= length_) return false;
-  const std::uintptr_t* const fence = words_at(top_ - paid_);
-  std::uintptr_t damage = 0;
-  for (std::size_t i = 0; i < kPosts; ++i) damage |= fence[i * kPostSpacing] ^ kPost;
-  return damage != 0 || here() < top_ - paid_ + kMargin;
+  if (counted_ >= length_) return false;
+  const std::uintptr_t* const canaries = words_at(top_ - counted_);
+  // Every call of a binding runs this loop, and unrolling it saves half of its instructions.
+#pragma GCC unroll 128
+  for (std::size_t i = 0; i < kCanaryCount; ++i) {
+    if (canaries[i * kCanarySpacing] != kCanary) return true;
+  }
+  return here() < top_ - counted_ + kMargin;
 }
 
 void StackMeter::grow() {
-  std::size_t depth = 2 * paid_;
+  std::size_t depth = 2 * counted_;
   while (depth < length_ && here() < top_ - depth + 2 * kMargin) depth *= 2;
-  if (!share_.has_room(std::min(depth, length_) - paid_)) {
+  if (!charged_.has_room(std::min(depth, length_) - counted_)) {
     throw script::Error("out of memory: there is no room for calls this deep");
   }
-  give_back_beyond(depth);
-  pay_for(depth);
+  release_beyond(depth);
+  count_to(depth);
 }
 
-[[gnu::no_sanitize_address]] void StackMeter::pay_for(std::size_t depth) noexcept {
+[[gnu::no_sanitize_address]] void StackMeter::count_to(std::size_t depth) noexcept {
   depth = std::min(depth, length_);
-  share_.grow(depth - std::exchange(paid_, depth));
-  if (paid_ == length_) return;
-  std::uintptr_t* const fence = words_at(top_ - paid_);
-  for (std::size_t i = 0; i < kPosts; ++i) fence[i * kPostSpacing] = kPost;
+  charged_.grow(depth - std::exchange(counted_, depth));
+  if (counted_ == length_) return;
+  std::uintptr_t* const canaries = words_at(top_ - counted_);
+  for (std::size_t i = 0; i < kCanaryCount; ++i) canaries[i * kCanarySpacing] = kCanary;
 }
 
-void StackMeter::give_back_beyond(std::size_t depth) const noexcept {
+void StackMeter::release_beyond(std::size_t depth) const noexcept {
   if (depth < length_) madvise(words_at(top_ - length_), length_ - depth, MADV_DONTNEED);
 }
 

@@ -1,3 +1,5 @@
+// Value, Atom and PropertyKeys: wrappers that own the engine's references, and enter the engine
+// safely.
 #include <algorithm>
 #include <memory>
 
@@ -45,7 +47,9 @@ std::string Value::to_string() const {
   std::size_t size = 0;
   const auto convert = [&] { return JS_ToCStringLen(context, &size, raw_); };
   const auto free = [context](const char* text) { JS_FreeCString(context, text); };
-  // A string that is still in pieces may be far longer than the memory that it takes.
+  // The engine keeps a concatenation as a rope, which may need far more memory once it is
+  // flattened. So only a flat string is converted without enter(), which handles running out of
+  // memory.
   const bool is_simple = JS_VALUE_GET_TAG(raw_) == JS_TAG_STRING;
   const std::unique_ptr<const char, decltype(free)> text(
       is_simple ? convert() : engine_->enter(convert), free);
@@ -56,8 +60,8 @@ std::string Value::to_string() const {
 std::vector<int> Value::to_ints() const {
   const std::uint32_t count = JS_IsObject(raw_) ? length() : 0;
   // An array can claim a length of four billion.
-  if (count > engine_->allowance()->limit / sizeof(JSValue)) {
-    engine_->throw_range_error("too long an array to pass to the host");
+  if (count > engine_->quota()->limit / sizeof(JSValue)) {
+    engine_->throw_error(JS_ThrowRangeError, "too long an array to pass to the host");
   }
   std::vector<int> numbers(count);
   checked(engine_->enter([&] {
@@ -99,7 +103,7 @@ Value Value::at(std::uint32_t index) const {
 
 std::uint32_t Value::length() const { return static_cast<std::uint32_t>(get("length").to_int()); }
 
-std::uint32_t Value::get_run(std::uint32_t first, std::span<JSValue> run) const {
+std::uint32_t Value::get_batch(std::uint32_t first, std::span<JSValue> run) const {
   return engine_->enter([&] {
     std::uint32_t count = 0;
     for (JSValue& element : run) {
@@ -196,19 +200,21 @@ Atom::~Atom() {
 
 Value Atom::name() const { return {engine_, JS_AtomToString(engine_.context(), raw_)}; }
 
-Keys::Keys(const Value& object, int flags) : engine_(object.engine()) {
+PropertyKeys::PropertyKeys(const Value& object, int flags) : engine_(object.engine()) {
   checked(engine_.enter([&] {
     return JS_GetOwnPropertyNames(engine_.context(), &keys_, &count_, object.raw(),
                                   JS_GPN_STRING_MASK | flags);
   }));
 }
 
-Keys::~Keys() {
+PropertyKeys::~PropertyKeys() {
   if (engine_.abandoned()) return;
   for (const JSPropertyEnum& key : all()) JS_FreeAtom(engine_.context(), key.atom);
   js_free(engine_.context(), keys_);
 }
 
-Value Keys::name(JSAtom key) const { return {engine_, JS_AtomToString(engine_.context(), key)}; }
+Value PropertyKeys::name(JSAtom key) const {
+  return {engine_, JS_AtomToString(engine_.context(), key)};
+}
 
 }  // namespace sinew::js

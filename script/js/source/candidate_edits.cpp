@@ -1,3 +1,4 @@
+// Searches a program's code for `main`, `throw`, `let` and `const`, and proposes edits there.
 #include "js/source/candidate_edits.hpp"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 constexpr std::string_view kMain = "main";
 
-/// Whether `end` is what comes before `place`, but for space.
+/// Whether the code before `place` ends with `end`, apart from white space.
 bool follows(std::string_view end, std::string_view code, std::size_t place) {
   const std::string_view before = code.substr(0, place);
   return before.substr(0, before.find_last_not_of(Cursor::kSpace) + 1).ends_with(end);
@@ -31,8 +32,9 @@ char next_on_line(const std::string& code, std::size_t place) {
   return code[std::min(code.find_first_not_of(' ', place), code.size())];
 }
 
-/// Whether parameters are next, and a body on their line, as after a method's name. Such a guess
-/// could be left to compile_edited(), but would cost dozens of parses of a long file.
+/// Whether a parameter list is next, with a body on the same line, as after a method's name.
+/// compile_edited() would drop such a candidate anyway, but at the cost of dozens of parses of a
+/// long file.
 bool names_a_method(const std::string& code, Cursor rest) {
   if (!Cursor(rest).take("(")) return false;
   rest.take_parameters();
@@ -43,8 +45,9 @@ std::string hook_call(const char* hook, const std::string& argument) {
   return std::string(kHookOwner) + hook + '(' + argument + ')';
 }
 
-/// `rest` is at the function's parameters. False if it is at none.
-bool mark_body(Cursor rest, std::vector<Edit>& edits) {
+/// Instruments the body of the function whose parameters `rest` is at. Returns false if no function
+/// is there.
+bool instrument_body(Cursor rest, std::vector<Edit>& edits) {
   const bool has_parameters = Cursor(rest).take("(");
   rest.take_parameters();
   const bool arrow = rest.take("=>");
@@ -59,34 +62,35 @@ bool mark_body(Cursor rest, std::vector<Edit>& edits) {
 }
 
 struct Definitions {
-  std::vector<Edit> marks;
-  /// The other names that are assigned to the name.
+  std::vector<Edit> edits;
+  /// The other names whose values are assigned to this name, as `f` is in `main = f`.
   std::vector<std::string_view> aliases;
-  bool are_all_marked = true;
+  bool are_all_instrumented = true;
 };
 
-/// Marks the functions that are declared as `name` or assigned to it.
-Definitions mark_definitions(std::string_view name, const std::string& code) {
+/// Instruments the functions that are declared as `name` or assigned to it.
+Definitions instrument_definitions(std::string_view name, const std::string& code) {
   Definitions found;
   for (const std::size_t place : places_of(name, code)) {
     Cursor rest(code, place + name.size());
-    if (follows("function", code, place)) mark_body(rest, found.marks);
+    if (follows("function", code, place)) instrument_body(rest, found.edits);
     if (!rest.take("=") || rest.take("=")) continue;
     std::string_view word = rest.take_word();
     if (word == "async") word = rest.take_word();
     if (word == "function") rest.take_word();
     if (word == "function" || word.empty() || Cursor(rest).take("=>")) {
-      found.are_all_marked &= mark_body(rest, found.marks);
+      found.are_all_instrumented &= instrument_body(rest, found.edits);
     } else {
-      found.are_all_marked = false;
+      found.are_all_instrumented = false;
       if (!rest.take("(") && !rest.take(".")) found.aliases.push_back(word);
     }
   }
   return found;
 }
 
-// An argument that spreads to nothing leaves the call as it was, `this` included.
-void mark_calls(const std::string& code, std::vector<Edit>& edits) {
+// The hook is added as an argument that spreads to nothing, which leaves the call as it was, `this`
+// included.
+void instrument_calls(const std::string& code, std::vector<Edit>& edits) {
   for (const std::size_t place : places_of(kMain, code)) {
     Cursor rest(code, place + kMain.size());
     if (names_a_method(code, rest) || follows("function", code, place)) continue;
@@ -105,26 +109,27 @@ bool makes_standard_error(Cursor rest) {
 
 }  // namespace
 
-std::vector<Edit> main_marks(const std::string& code) {
-  Definitions main = mark_definitions(kMain, code);
-  if (main.are_all_marked && !main.marks.empty()) return std::move(main.marks);
+std::vector<Edit> main_edits(const std::string& code) {
+  Definitions main = instrument_definitions(kMain, code);
+  if (main.are_all_instrumented && !main.edits.empty()) return std::move(main.edits);
   if (!main.aliases.empty() && main.aliases.back() != kMain) {
-    const std::vector<Edit> more = mark_definitions(main.aliases.back(), code).marks;
-    main.marks.insert(main.marks.end(), more.begin(), more.end());
+    const std::vector<Edit> more = instrument_definitions(main.aliases.back(), code).edits;
+    main.edits.insert(main.edits.end(), more.begin(), more.end());
   }
-  mark_calls(code, main.marks);
-  return std::move(main.marks);
+  instrument_calls(code, main.edits);
+  return std::move(main.edits);
 }
 
-std::vector<Edit> throws(const std::string& code) {
+std::vector<Edit> throw_edits(const std::string& code) {
   constexpr std::string_view kThrow = "throw";
-  const std::string mark = hook_call(kThrowHook, "") + '.' + kThrownProperty + " =";
+  const std::string hook = hook_call(kThrowHook, "") + '.' + kThrownProperty + " =";
   std::vector<Edit> edits;
   for (const std::size_t place : places_of(kThrow, code)) {
     const Cursor rest(code, place + kThrow.size());
     if (names_a_method(code, rest) || makes_standard_error(rest)) continue;
-    // One is a property's name, and the other a syntax error that the mark would hide.
-    if (rest.peek() != ":" && !rest.at_line_end()) edits.push_back({rest.place(), 0, mark});
+    // Before a colon `throw` is a property's name. At a line's end it is a syntax error, which the
+    // edit would hide.
+    if (rest.peek() != ":" && !rest.at_line_end()) edits.push_back({rest.place(), 0, hook});
   }
   return edits;
 }
@@ -139,6 +144,13 @@ std::optional<std::size_t> computed_main(const std::string& code) {
     if (rest.take("(") || rest.take(".") || rest.take("[")) return place;
   }
   return std::nullopt;
+}
+
+bool uses_main(const std::string& code) {
+  return std::ranges::any_of(places_of(kMain, code), [&](std::size_t place) {
+    const Cursor rest(code, place + kMain.size());
+    return !follows("function", code, place) && !is_one_of(rest.peek(), {"=", ":"});
+  });
 }
 
 std::vector<Edit> as_var(std::string_view keyword, const std::string& code) {

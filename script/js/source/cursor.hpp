@@ -1,4 +1,5 @@
-// Reading what code_of() gives, a token at a time.
+// Reads the *code* of a program, which is its text with comments and literals blanked out (see
+// code_of()), a token at a time.
 #pragma once
 
 #include <algorithm>
@@ -18,8 +19,8 @@ namespace sinew::js {
   return std::ranges::find(choices, token) != choices.end();
 }
 
-/// Reads forwards, past space. A token is a word, or any other single character. So a string is
-/// two tokens, its quotes.
+/// Reads forwards, and skips white space. A token is a word, or any other single character. A
+/// string's contents are blank, so a string is two tokens: its quotes.
 class Cursor {
  public:
   static constexpr std::string_view kSpace = " \n";
@@ -63,7 +64,7 @@ class Cursor {
 
   void take_parameters() {
     if (!take("(")) return;
-    for (int depth = 1; depth > 0 && depth <= kDeepest && place_ < code_.size(); ++place_) {
+    for (int depth = 1; depth > 0 && depth <= kMaxDepth && place_ < code_.size(); ++place_) {
       if (code_[place_] == '(') ++depth;
       if (code_[place_] == ')') --depth;
     }
@@ -82,8 +83,9 @@ class Cursor {
   }
 
  private:
-  /// More than parameters have. It bounds how often a text that never closes them is read.
-  static constexpr int kDeepest = 32;
+  /// Deeper nesting than any parameter list has. The limit keeps a text that never closes its
+  /// parentheses from being read again to its end at every call.
+  static constexpr int kMaxDepth = 32;
 
   std::string_view code_;
   std::size_t place_;

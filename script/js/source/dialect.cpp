@@ -1,4 +1,5 @@
-// Only what is surely newer syntax counts, since an old program must never lose its leniency.
+// Looks for syntax that TRIK's engine lacks. Only what is certainly newer syntax counts, since an
+// old program must never lose its leniency.
 #include "js/source/dialect.hpp"
 
 #include "js/source/cursor.hpp"
@@ -14,7 +15,7 @@ bool is_use_strict_at(const Scanned& program, std::size_t place) {
          program.code[place] == text.front();
 }
 
-/// Binary, octal, with separators, or a big integer.
+/// Whether a word is a binary or octal number, a number with separators, or a big integer.
 bool is_newer_number(std::string_view word) {
   return is_digit(word.front()) &&
          (word.ends_with('n') || word.find('_') != std::string_view::npos ||
@@ -31,9 +32,9 @@ bool is_old_member(Cursor rest) {
   return (!key.empty() && is_digit(key.front())) || key == "." || rest.take(":");
 }
 
-class SyntaxSurvey {
+class SyntaxDetector {
  public:
-  explicit SyntaxSurvey(std::string_view code) noexcept : code_(code), rest_(code, 0) {}
+  explicit SyntaxDetector(std::string_view code) noexcept : code_(code), rest_(code, 0) {}
 
   bool finds_newer_syntax() {
     for (const char* const sign : {"`", "#", "=>", "...", "**", "??", "||=", "&&="}) {
@@ -108,15 +109,17 @@ class SyntaxSurvey {
 
   std::string_view code_;
   Cursor rest_;
+  /// The brackets that are open, innermost last.
   std::vector<Bracket> open_;
   std::string_view last_;
   std::string_view before_last_;
-  bool began_line_ = false;  // the token after the last word
+  /// Whether the token after the last word is the first of its line.
+  bool began_line_ = false;
 };
 
 }  // namespace
 
-bool uses_newer_syntax(std::string_view code) { return SyntaxSurvey(code).finds_newer_syntax(); }
+bool uses_newer_syntax(std::string_view code) { return SyntaxDetector(code).finds_newer_syntax(); }
 
 // After an empty statement a string is no directive.
 std::vector<Edit> without_strict_mode(const Scanned& program) {

@@ -1,5 +1,6 @@
-// Which of the two dialects a file is in. TRIK's engine knows ECMAScript 3, with getters, setters
-// and `const`. A file that it could run keeps its leniency, and any other is standard JavaScript.
+// Tells which of the two dialects a file is in. TRIK's engine knows ECMAScript 3, with getters,
+// setters and `const`. A file that it could run keeps that engine's leniency, and any other file is
+// standard JavaScript.
 #pragma once
 
 #include "js/source/editor.hpp"
@@ -9,7 +10,7 @@ namespace sinew::js {
 /// Whether the file uses syntax that TRIK's engine lacks. `code` is what code_of() gives for it.
 [[nodiscard]] bool uses_newer_syntax(std::string_view code);
 
-/// Turn each "use strict" directive into a statement without effect.
+/// The edits that turn each "use strict" directive into a statement without effect.
 [[nodiscard]] std::vector<Edit> without_strict_mode(const Scanned& program);
 
 /// Whether the file opens with that directive.

@@ -1,7 +1,7 @@
+// Compiles a program's files, with their instrumentation and, in the old dialect, TRIK's leniency.
 #include "js/source/instrumentation.hpp"
 
-#include <algorithm>
-#include <charconv>
+#include <sinew/hal/text.hpp>
 
 #include "js/source/candidate_edits.hpp"
 #include "js/source/cursor.hpp"
@@ -14,8 +14,8 @@ void add(std::vector<Edit>& edits, const std::vector<Edit>& more) {
   edits.insert(edits.end(), more.begin(), more.end());
 }
 
-/// TRIK's engine drops U+FEFF even from the middle of a name, where the standard has it for a
-/// space.
+/// Removes U+FEFF from inside names. TRIK's engine ignores it even there, where the standard treats
+/// it as a space.
 std::string with_names_rejoined(const Scanned& program) {
   constexpr std::string_view kMark = "\uFEFF";
   const auto& [text, code] = program;
@@ -29,10 +29,10 @@ std::string with_names_rejoined(const Scanned& program) {
   return joined.append(text, copied);
 }
 
-MarkedFile scan(Engine& engine, const Source& source, const Remark& remark) {
+InstrumentedFile scan(Engine& engine, const Source& source, api::Caller& caller) {
   std::string text = source.text();
   if (text.starts_with("#!")) text.replace(0, 2, "//");  // so that code can go before it
-  MarkedFile file{source.file(), Scanned::of(engine, std::move(text)), {}};
+  InstrumentedFile file{source.file(), Scanned::of(engine, std::move(text)), {}};
   Scanned& program = file.program;
   if (std::string joined = with_names_rejoined(program);
       joined != program.text && !engine.try_compile(program.text, file.name)) {
@@ -43,17 +43,18 @@ MarkedFile scan(Engine& engine, const Source& source, const Remark& remark) {
     file.is_strict = opens_with_use_strict(program);
   } else {
     file.edits = directives;
-    remark(file.name + ": \"use strict\" is ignored, as on TRIK, in a file without newer syntax " +
-           "such as `let`");
+    caller.warn(file.name +
+                ": \"use strict\" is ignored, as on TRIK, in a file without newer syntax " +
+                "such as `let`");
   }
-  add(file.edits, throws(program.code));
+  add(file.edits, throw_edits(program.code));
   return file;
 }
 
-/// Like compile_edited(). But to TRIK's engine "use strict" means nothing, and a `const` may be
-/// declared twice or lack a value. So in an old program that needs it, each `const` becomes a
-/// `var`.
-Value compile_leniently(Engine& engine, MarkedFile& file) {
+/// Like compile_edited(), with the leniency of TRIK's engine, to which "use strict" means nothing,
+/// and in which a `const` may be declared twice or lack a value. So in an old program that compiles
+/// no other way, each `const` becomes a `var`.
+Value compile_leniently(Engine& engine, InstrumentedFile& file) {
   const auto& [text, code] = file.program;
   if (std::optional<Value> done = engine.try_compile(edited(text, file.edits), file.name)) {
     return *done;
@@ -83,33 +84,35 @@ std::vector<Edit> var_at(std::size_t place, const std::string& code) {
 
 }  // namespace
 
-Value compile_main(Engine& engine, const Source& source, const Remark& remark, MarkedFile& marked) {
-  marked = scan(engine, source, remark);
-  const std::string& code = marked.program.code;
+Value compile_main(Engine& engine, const Source& source, api::Caller& caller,
+                   InstrumentedFile& instrumented) {
+  instrumented = scan(engine, source, caller);
+  const std::string& code = instrumented.program.code;
   if (const std::optional<std::size_t> place = computed_main(code)) {
-    marked.computes_main = true;  // only a property of the global object can be watched
-    add(marked.edits, var_at(*place, code));
+    instrumented.computes_main = true;  // only a property of the global object can be watched
+    add(instrumented.edits, var_at(*place, code));
   }
-  add(marked.edits, main_marks(code));
-  return compile_leniently(engine, marked);
+  instrumented.uses_main = uses_main(code);
+  add(instrumented.edits, main_edits(code));
+  return compile_leniently(engine, instrumented);
 }
 
-Value compile_part(Engine& engine, const Source& source, const Remark& remark, Scoping scoping) {
-  MarkedFile file = scan(engine, source, remark);
-  // By itself first, so that a stray brace is its own error.
+Value compile_part(Engine& engine, const Source& source, api::Caller& caller, Scoping scoping) {
+  InstrumentedFile file = scan(engine, source, caller);
+  // The file is first compiled unwrapped, so that a stray brace is an error and cannot close the
+  // wrapper.
   Value whole = compile_leniently(engine, file);
   if (scoping == Scoping::global) return whole;
   const std::string head = std::string("(function ") + kIncludedFile + "() { ";
   return engine.compile(head + edited(file.program.text, file.edits) + "\n})", file.name);
 }
 
-std::optional<int> entry_mark_of(std::string_view text) {
+std::optional<int> entry_place_of(std::string_view text) {
   const std::string lead = kEntryHook + std::string("(");
   const std::size_t found = text.find(lead);
   if (found == std::string_view::npos) return std::nullopt;
-  int place = 0;
-  std::from_chars(text.data() + found + lead.size(), text.data() + text.size(), place);
-  return place;
+  text.remove_prefix(found + lead.size());
+  return hal::take_number<int>(text);
 }
 
 }  // namespace sinew::js

@@ -1,11 +1,12 @@
-// The one hard part is a slash, which begins a regular expression where an operand is due and
-// otherwise divides. The token before it nearly always tells which. The others leave a *doubt*,
-// which the caller settles, or else the likelier reading does:
-// - A `}` likelier ends a block than an object literal or a function.
-// - `of`, `yield` and `await` are likelier an old program's variables than keywords.
+// The scanner behind code_of(). Its one hard part is a slash, which begins a regular expression
+// where an operand is expected, and otherwise divides. The token before it nearly always tells
+// which. After the tokens below it is *ambiguous*. The caller's SlashResolver then decides, or else
+// the likelier reading is taken:
+// - A `}` more likely ends a block than an object literal or a function.
+// - `of`, `yield` and `await` are more likely an old program's variables than keywords.
 // - A name that ends its line may end a statement too, as in `var x, y` or `break out`, but it is
-//   likelier divided.
-// - A `++` or `--` passes on the doubt before it.
+//   more likely divided.
+// - After `++` or `--` a slash is ambiguous if it would have been before them.
 #include "js/source/scanner.hpp"
 
 #include <algorithm>
@@ -39,7 +40,7 @@ class Scanner {
  public:
   enum class Literals : std::uint8_t { blanked, kept };
 
-  Scanner(std::string_view text, const SlashJudge& divides, Literals literals)
+  Scanner(std::string_view text, const SlashResolver& divides, Literals literals)
       : text_(text), divides_(divides), literals_(literals), code_(text) {}
 
   std::string scan() && {
@@ -119,13 +120,13 @@ class Scanner {
     const char first = text_[begin];
     const std::string_view word_before = std::exchange(word_, {});
     const bool is_property = std::exchange(after_dot_, first == '.');
-    const bool was_in_doubt = std::exchange(in_doubt_, first == '}');
+    const bool was_ambiguous = std::exchange(is_ambiguous_, first == '}');
     if (is_in_word(first)) {
       while (word_goes_on()) ++at_;
       if (!is_property) word_ = text_.substr(begin, at_ - begin);
       if (word_before == "for" && word_ == "await") word_ = word_before;
       operand_is_due_ = is_among(kBeforeOperand, word_);
-      in_doubt_ = is_among(kKeywordsOrNames, word_);
+      is_ambiguous_ = is_among(kKeywordsOrNames, word_);
       may_be_last_name_ =
           is_among(kBeforeLastName, word_before) || text_.substr(0, last_end_).ends_with(',');
       take_point();
@@ -140,23 +141,25 @@ class Scanner {
     } else if (first == ')') {
       operand_is_due_ = close() == Bracket::condition;
     } else if (first == '`' || (first == '}' && close() == Bracket::substitution)) {
-      in_doubt_ = false;
+      is_ambiguous_ = false;
       take_template();
     } else if (first == '"' || first == '\'') {
       blank_until(first == '"' ? "\"\n" : "'\n");
       end_literal();
     } else if (first == '/') {
-      take_slash(was_in_doubt || (!word_before.empty() && may_be_last_name_ && begins_line(begin)));
+      take_slash(was_ambiguous ||
+                 (!word_before.empty() && may_be_last_name_ && begins_line(begin)));
     } else if ((first == '+' || first == '-' || first == '<') && is_next({&first, 1})) {
       ++at_;  // an operand is due after `++` if one was due before it, and `<<!--` is no comment
       operand_is_due_ |= first == '<' || begins_line(begin);
-      in_doubt_ = was_in_doubt;
+      is_ambiguous_ = was_ambiguous;
     } else {
       operand_is_due_ = first != ']' && first != '.';
     }
   }
 
-  /// After a word: the point that may close a whole number, and takes no property.
+  /// After a word: takes the decimal point that may end a whole number, as in `1.`, so that it is
+  /// not mistaken for a property access.
   void take_point() {
     const bool is_whole_number =
         !word_.empty() && word_.find_first_not_of("0123456789") == word_.npos;
@@ -181,9 +184,9 @@ class Scanner {
     operand_is_due_ = true;
   }
 
-  void take_slash(bool in_doubt) {
+  void take_slash(bool is_ambiguous) {
     bool divides = !operand_is_due_;
-    if (in_doubt) {
+    if (is_ambiguous) {
       const std::size_t next = text_.find_first_of("/\n", at_);
       if (next == std::string_view::npos || text_[next] == '\n') {
         divides = true;  // nothing could close a regular expression
@@ -203,17 +206,21 @@ class Scanner {
   }
 
   const std::string_view text_;
-  const SlashJudge& divides_;
+  const SlashResolver& divides_;
   const Literals literals_;
   std::string code_;
   std::size_t at_ = 0;
   std::vector<Bracket> open_;
   // What the last token says of the next.
-  std::string_view word_;          // empty unless it was one, and no property
-  bool may_be_last_name_ = false;  // of a statement; only for such a word
+  /// The last token, if it was a word other than a property's name.
+  std::string_view word_;
+  /// Whether `word_` could be the last name of a statement, as in `var x`.
+  bool may_be_last_name_ = false;
   bool after_dot_ = false;
   bool operand_is_due_ = true;
-  bool in_doubt_ = false;  // of that
+  /// Whether `operand_is_due_` is only the likelier reading.
+  bool is_ambiguous_ = false;
+  /// The offset just after the last token.
   std::size_t last_end_ = 0;
 };
 
@@ -226,7 +233,7 @@ bool is_in_word(char byte) noexcept {
          code == '\\' || code >= 0x80;
 }
 
-std::string code_of(std::string_view text, const SlashJudge& divides) {
+std::string code_of(std::string_view text, const SlashResolver& divides) {
   return Scanner(text, divides, Scanner::Literals::blanked).scan();
 }
 

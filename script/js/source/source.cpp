@@ -1,3 +1,5 @@
+// Decodes a program's file. Invalid bytes are accepted only inside comments.
+#include <sinew/hal/text.hpp>
 #include <sinew/js/javascript.hpp>
 
 #include "js/source/scanner.hpp"
@@ -26,12 +28,8 @@ Source Source::load(const std::string& path, std::size_t limit_in_mib,
 
 std::string_view Source::line(int number) const noexcept {
   std::string_view rest = text_;
-  for (; number > 1; --number) {
-    const std::size_t end = rest.find('\n');
-    if (end == std::string_view::npos) return {};
-    rest.remove_prefix(end + 1);
-  }
-  return number == 1 ? rest.substr(0, rest.find('\n')) : std::string_view();
+  for (; number > 1 && !rest.empty(); --number) hal::take_until(rest, '\n');
+  return number == 1 ? hal::take_until(rest, '\n') : std::string_view();
 }
 
 }  // namespace sinew::js

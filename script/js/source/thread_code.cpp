@@ -1,5 +1,5 @@
-// The tokens show where a statement may end, and the engine decides: it ends at the first such
-// place up to which it compiles.
+// Splits a file's top level into statements. The tokens show where a statement may end, and the
+// engine decides: a statement ends at the first such place up to which it compiles.
 #include "js/source/thread_code.hpp"
 
 #include <algorithm>
@@ -62,7 +62,7 @@ void take_function(Cursor& rest) {
 
 /// Whether this is a whole declaration that reads no variable and makes no call, such as
 /// `var a = [1], f = function () {};`. It cannot go differently in another thread.
-bool is_inert(std::string_view statement) {
+bool is_constant_declaration(std::string_view statement) {
   Cursor rest(statement, 0);
   if (!statement.ends_with(';') || !is_one_of(rest.take_word(), {"var", "let", "const"})) {
     return false;
@@ -87,7 +87,7 @@ bool is_inert(std::string_view statement) {
 
 class Splitter {
  public:
-  Splitter(Engine& engine, const MarkedFile& file)
+  Splitter(Engine& engine, const InstrumentedFile& file)
       : engine_(engine),
         file_(file),
         code_(file.program.code),
@@ -108,23 +108,23 @@ class Splitter {
     while (!rest_.at_end() && !is_closing_main(rest_)) {
       declares_function(rest_) ? take_function_declaration() : take_statement();
     }
-    // The other variables come with the starter's values.
+    // The other variables need no declaration: they are copied from the starting thread.
     for (const std::string& name : engine_.variables_with_functions()) {
       declarations_ += "var " + name + ';';
     }
-    made_.declarations = engine_.serialize(engine_.compile(declarations_, file_.name));
-    if (!lets_.empty()) made_.variables = engine_.names_declared_by(lets_);
-    if (!consts_.empty()) made_.constants = engine_.names_declared_by(consts_);
-    for (ThreadCode::Statement& statement : made_.statements) {
+    result_.declarations = engine_.serialize(engine_.compile(declarations_, file_.name));
+    if (!lets_.empty()) result_.variables = engine_.names_declared_by(lets_);
+    if (!consts_.empty()) result_.constants = engine_.names_declared_by(consts_);
+    for (ThreadCode::Statement& statement : result_.statements) {
       std::erase_if(statement.constants, [this](const std::string& name) {
-        return !std::ranges::binary_search(made_.constants, name);
+        return !std::ranges::binary_search(result_.constants, name);
       });
     }
-    return std::move(made_);
+    return std::move(result_);
   }
 
  private:
-  /// From `begin` to what has been taken.
+  /// The code from `begin` to the cursor. text_from() gives the same part of the edited text.
   [[nodiscard]] std::string_view code_from(std::size_t begin) const {
     return code_.substr(begin, rest_.place() - begin);
   }
@@ -137,7 +137,8 @@ class Splitter {
     return edited(std::string_view(file_.program.text).substr(begin, rest_.place() - begin), edits);
   }
 
-  /// For places in ascending order.
+  /// The line of a place. It counts on from the previous call, so places must come in ascending
+  /// order.
   int line_at(std::size_t place) {
     const std::size_t from = std::exchange(counted_to_, place);
     return line_ += static_cast<int>(std::ranges::count(code_.substr(from, place - from), '\n'));
@@ -151,15 +152,16 @@ class Splitter {
     declarations_line_ = line_at(rest_.place());
   }
 
-  // Each script costs every thread time, so inert statements go in that of the next one.
+  // Each separately compiled script costs every new thread some time. So constant declarations,
+  // which cannot fail, are compiled together with the statement after them.
   void take_statement() {
     ThreadCode::Statement statement{};
     const std::size_t begin = rest_.next();
     const auto lines_before = static_cast<std::size_t>(line_at(begin) - 1);
     std::size_t last = begin;  // where the last statement of the script begins
     take_to_possible_end(rest_, false);
-    while (is_inert(code_from(last)) && !rest_.at_end() && !declares_function(rest_) &&
-           !is_closing_main(rest_)) {
+    while (is_constant_declaration(code_from(last)) && !rest_.at_end() &&
+           !declares_function(rest_) && !is_closing_main(rest_)) {
       note_lexical(last, statement);
       last = rest_.next();
       take_to_possible_end(rest_, false);
@@ -168,15 +170,15 @@ class Splitter {
     statement.bytecode = engine_.serialize(compile_to_an_end(begin, lines_before));
     statement.last_line = line_at(rest_.place());
     note_lexical(last, statement);
-    made_.statements.push_back(std::move(statement));
+    result_.statements.push_back(std::move(statement));
   }
 
-  // Past the bound on parsing, the rest of the file counts as one statement.
+  // Once kMaxBytesToParse is spent, the rest of the file counts as one statement.
   Value compile_to_an_end(std::size_t begin, std::size_t lines_before) {
     for (;; take_to_possible_end(rest_, false)) {
-      if (bytes_parsed_ > kMostBytesToParse) rest_ = Cursor(code_, code_.size());
+      if (bytes_parsed_ > kMaxBytesToParse) rest_ = Cursor(code_, code_.size());
       const std::string text = text_from(begin);
-      // Only the lines of functions are ever reported, and line ends take time to parse.
+
       const bool may_hold_function = text.find_first_of("{>") != std::string::npos;
       const std::string script =
           head_ + std::string(may_hold_function ? lines_before : 0, '\n') + text;
@@ -186,6 +188,7 @@ class Splitter {
     }
   }
 
+  /// Records the statement at `begin` if it is a top-level `let` or `const`.
   void note_lexical(std::size_t begin, ThreadCode::Statement& statement) {
     if (!lexical_.contains(begin)) return;
     Cursor words(code_from(begin), 0);
@@ -200,26 +203,29 @@ class Splitter {
   }
 
   Engine& engine_;
-  const MarkedFile& file_;
+  const InstrumentedFile& file_;
   const std::string_view code_;
   Cursor rest_;
-  const std::string head_;  // of each script
+  /// What each script begins with, to make it strict or to keep it from being so.
+  const std::string head_;
   std::multimap<std::size_t, Edit> edits_;
-  std::set<std::size_t> lexical_;  // the places of those that make a `var`
+  /// The places of the edits that turn a `let` or a `const` into a `var`.
+  std::set<std::size_t> lexical_;
   std::size_t bytes_parsed_ = 0;
+  /// The place up to which line_at() has counted, and the line there.
   std::size_t counted_to_ = 0;
-  int line_ = 1;  // there
+  int line_ = 1;
   std::string declarations_;
-  int declarations_line_ = 1;  // at their end
-  // The text of the statements that were such declarations.
+  int declarations_line_ = 1;  // the line at the end of `declarations_`
+  // The text of the top level's `let` statements, and of its `const` statements.
   std::string lets_;
   std::string consts_;
-  ThreadCode made_;
+  ThreadCode result_;
 };
 
 }  // namespace
 
-ThreadCode ThreadCode::of(Engine& engine, const MarkedFile& file) {
+ThreadCode ThreadCode::of(Engine& engine, const InstrumentedFile& file) {
   return Splitter(engine, file).split();
 }
 

@@ -1,11 +1,12 @@
+// Connects JavaScript functions to signals, and frees the handlers of unreachable timers.
 #include "js/thread/connections.hpp"
 
 namespace sinew::js {
 namespace {
 
-/// A sweep takes time in proportion to the memory in use. So one comes only when there are this
-/// many new signals, and one more for each kBytesPerSignal, which is several times a timer's size.
-constexpr std::size_t kLeastBetweenSweeps = 64;
+/// A sweep takes time in proportion to the memory in use. So one runs only after this many new
+/// signals, plus one for each kBytesPerSignal in use, which is several times a timer's size.
+constexpr std::size_t kMinBetweenSweeps = 64;
 constexpr std::size_t kBytesPerSignal = 8192;
 
 std::pair<const void*, const void*> addresses_of(const Receiver& receiver) noexcept {
@@ -15,8 +16,7 @@ std::pair<const void*, const void*> addresses_of(const Receiver& receiver) noexc
 }  // namespace
 
 void Connections::add(const std::shared_ptr<script::Signal>& signal, Receiver receiver) {
-  const std::size_t allowed =
-      kLeastBetweenSweeps + hosts_.engine().allowance()->used / kBytesPerSignal;
+  const std::size_t allowed = kMinBetweenSweeps + hosts_.engine().quota()->used / kBytesPerSignal;
   if (signals_.size() > left_by_sweep_ + allowed) sweep();
   auto stored = std::make_shared<Receiver>(std::move(receiver));
   const std::uint64_t id = thread_.connect(
@@ -37,10 +37,11 @@ bool Connections::remove(const std::shared_ptr<script::Signal>& signal, const Re
   return false;
 }
 
-// What no other thread or message refers to, only this engine's own code can start again.
+// The stopped timers that no other thread and no message refers to. Only this engine's code could
+// start them again.
 std::vector<std::weak_ptr<script::Signal>> Connections::idle_signals() const {
   std::vector<std::weak_ptr<script::Signal>> idle;
-  const Hosts::Counts references = hosts_.count_references();
+  const HostObjects::Counts references = hosts_.count_references();
   for (const auto& [signal, receivers] : signals_) {
     const auto own = references.find(signal);
     const std::size_t known = receivers.size() + (own != references.end() ? own->second : 0);
@@ -53,10 +54,10 @@ std::vector<std::weak_ptr<script::Signal>> Connections::idle_signals() const {
 
 void Connections::sweep() {
   Engine& engine = hosts_.engine();
-  const std::vector<std::weak_ptr<script::Signal>> lent = idle_signals();
-  Hosts::Loans loans;
-  for (const auto& signal : lent) {
-    const Value list = loans.emplace(signal, engine.make_array()).first->second;
+  const std::vector<std::weak_ptr<script::Signal>> idle = idle_signals();
+  HostObjects::Dependents dependents;
+  for (const auto& signal : idle) {
+    const Value list = dependents.emplace(signal, engine.make_array()).first->second;
     std::uint32_t length = 0;
     for (const auto& [addresses, entry] : signals_[signal]) {
       list.define(length++, entry.receiver->self);
@@ -64,25 +65,26 @@ void Connections::sweep() {
     }
   }
 
-  // Nothing from here on allocates in the engine, so no handler can be left half lent.
-  for (const auto& signal : lent) {
+  // Nothing from here on allocates in the engine, so no error can come while a handler is out of
+  // its Receiver.
+  for (const auto& signal : idle) {
     for (const auto& [addresses, entry] : signals_[signal]) {
       *entry.receiver = {engine.undefined(), engine.undefined()};
     }
   }
-  loans = hosts_.collect_garbage_with(std::move(loans));
-  for (const auto& signal : lent) {
-    const auto kept = loans.find(signal);
+  dependents = hosts_.collect_garbage_with(std::move(dependents));
+  for (const auto& signal : idle) {
+    const auto kept = dependents.find(signal);
     std::uint32_t next = 0;
     for (const auto& [addresses, entry] : signals_[signal]) {
-      if (kept == loans.end()) {
+      if (kept == dependents.end()) {
         thread_.disconnect(entry.id);
       } else {
         *entry.receiver = {kept->second.at(next), kept->second.at(next + 1)};
         next += 2;
       }
     }
-    if (kept == loans.end()) signals_.erase(signal);
+    if (kept == dependents.end()) signals_.erase(signal);
   }
   left_by_sweep_ = signals_.size();
 }

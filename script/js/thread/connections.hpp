@@ -1,9 +1,10 @@
 // The JavaScript functions that one thread has connected to signals.
 //
-// A delay is written as a timer whose handler stops it, and nobody disconnects that. The handler
-// usually refers to the timer, so neither the engine nor the host could free the two alone. A
-// *sweep* therefore hands the handlers of stopped timers to the timers' own objects, has the engine
-// collect its garbage, and takes back those that are left.
+// Programs write a delay as a timer whose handler stops it, and never disconnect that handler. The
+// handler usually refers to the timer, which makes a cycle through C++ that neither the engine's
+// collector nor reference counts can free. So a *sweep* makes the handlers of stopped timers depend
+// on the timers' host objects alone, runs the collector, and disconnects the handlers that it has
+// freed.
 #pragma once
 
 #include <map>
@@ -13,6 +14,7 @@
 
 namespace sinew::js {
 
+/// A handler, and the `this` to call it with.
 struct Receiver {
   Value self;
   Value function;
@@ -21,7 +23,7 @@ struct Receiver {
 class Connections {
  public:
   /// `handle` makes each call.
-  Connections(script::Thread& thread, Hosts& hosts,
+  Connections(script::Thread& thread, HostObjects& hosts,
               std::function<void(const Receiver&, const script::Data&)> handle) noexcept
       : thread_(thread), hosts_(hosts), handle_(std::move(handle)) {}
 
@@ -42,9 +44,10 @@ class Connections {
   void sweep();
 
   script::Thread& thread_;
-  Hosts& hosts_;
+  HostObjects& hosts_;
   const std::function<void(const Receiver&, const script::Data&)> handle_;
   std::map<std::weak_ptr<script::Signal>, Receivers, std::owner_less<>> signals_;
+  /// How many signals were still connected after the last sweep.
   std::size_t left_by_sweep_ = 0;
 };
 

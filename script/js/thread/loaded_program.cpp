@@ -1,29 +1,21 @@
+// Sets up a run of a JavaScript program from its options.
 #include "js/thread/loaded_program.hpp"
 
 namespace sinew::js {
 
-Shared::Shared(std::shared_ptr<const Source> file, Options settings)
-    : source(std::move(file)),
-      options(std::move(settings)),
-      virtual_time(options.virtual_time || time_is_virtual()),
-      memory(std::make_shared<Allowance>(Allowance{options.memory_limit})),
-      random(options.seed),
-      calendar_at_start_(virtual_time || options.clock_starts_at_zero
-                             ? Duration::zero()
-                             : std::chrono::system_clock::now().time_since_epoch()) {
+LoadedProgram::LoadedProgram(std::shared_ptr<const Source> file, const Options& given)
+    : ProgramState({file ? file->file() : std::string(), given.virtual_time || time_is_virtual(),
+                    given.clock_starts_at_zero, given.seed, given.memory_limit, given.print_limit,
+                    given.encoding, given.data}),
+      source(std::move(file)),
+      options(given) {
   if (source) sources.emplace(source->file(), source);
 }
 
-// Compiling gives way to other threads, but only the main one exists before this has returned.
-const ThreadCode& Shared::thread_code(Engine& engine) {
-  return thread_code_ ? *thread_code_ : thread_code_.emplace(ThreadCode::of(engine, marked));
-}
-
-double Shared::time() const noexcept {
-  using std::chrono::floor;
-  using std::chrono::milliseconds;
-  return static_cast<double>(
-      (floor<milliseconds>(calendar_at_start_) + floor<milliseconds>(now() - began_)).count());
+// Compiling may yield to other threads, but only the main thread exists until the first call has
+// returned, so the code is never compiled twice.
+const ThreadCode& LoadedProgram::thread_code(Engine& engine) {
+  return thread_code_ ? *thread_code_ : thread_code_.emplace(ThreadCode::of(engine, instrumented));
 }
 
 }  // namespace sinew::js

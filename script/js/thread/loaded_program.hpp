@@ -1,66 +1,39 @@
-// What the threads of one run of a JavaScript program have in common.
+// What the threads of one run of a JavaScript program have in common: the state that any language
+// has, and the program's text and compiled code.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <random>
-#include <set>
-#include <sinew/js/javascript.hpp>
-#include <typeindex>
-
-#include "api/memory_quota.hpp"
-#include "js/engine/preemption.hpp"
+#include "api/program_state.hpp"
 #include "js/source/thread_code.hpp"
 #include "js/thread/trace.hpp"
 
 namespace sinew::js {
 
-/// A measure of how long code has run that does not depend on the machine.
+/// A measure of how long code has run that does not depend on the machine's speed.
 struct Steps {
-  std::uint64_t calls = 0;  // of the host
-  std::uint64_t interrupts = 0;
+  std::uint64_t calls = 0;       // of bindings
+  std::uint64_t interrupts = 0;  // of the engine, which come after a fixed amount of work
 };
 
-/// The threads share a processor too, so this needs no lock. The main thread makes it.
-class Shared {
+class LoadedProgram : public api::ProgramState, public std::enable_shared_from_this<LoadedProgram> {
  public:
   /// `file` is null for direct commands.
-  Shared(std::shared_ptr<const Source> file, Options settings);
+  LoadedProgram(std::shared_ptr<const Source> file, const Options& given);
 
-  /// Milliseconds by the run's clock.
-  [[nodiscard]] double time() const noexcept;
-
-  /// Is made from `marked` when first asked for.
+  /// The code that new threads run. It is compiled from `instrumented` on first use.
   [[nodiscard]] const ThreadCode& thread_code(Engine& engine);
-
-  /// For what a binding keeps for the length of the program: the one T, made when first asked for.
-  template <class T, class... Arguments>
-  T& state(Arguments&&... arguments) {
-    std::shared_ptr<void>& slot = states_[typeid(T)];
-    if (!slot) slot = std::make_shared<T>(std::forward<Arguments>(arguments)...);
-    return *static_cast<T*>(slot.get());
-  }
 
   const std::shared_ptr<const Source> source;
   const Options options;
-  const bool virtual_time;
-  const std::shared_ptr<Allowance> memory;
-  std::mt19937_64 random;
-  std::uint64_t printed = 0;  // bytes
-  /// The file and those that it has included, to quote in errors.
+  /// The program's file and the files that it has included, to quote in errors.
   Sources sources;
-  MarkedFile marked;
-  /// What the main thread has taken for the top level so far.
+  InstrumentedFile instrumented;
+  /// The steps that the top level has taken in the main thread so far. They bound a definition
+  /// pass.
   Steps top_level_steps;
-  /// Why getters have given null. The error that follows from one cannot know.
-  std::set<std::string> missing_devices;
 
  private:
-  const Duration calendar_at_start_;
-  const TimePoint began_ = now();  // read second, so that time() is never ahead of the calendar
   const Preemption preemption_;
   std::optional<ThreadCode> thread_code_;
-  std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
 }  // namespace sinew::js

@@ -1,4 +1,5 @@
-// From the engine's exceptions to errors that a program's author can read.
+// Stack traces, and the text of error reports: from the engine's exceptions to lines that a
+// program's author can read.
 #pragma once
 
 #include <map>
@@ -16,7 +17,7 @@ struct Frame {
 
 /// Innermost first.
 using Trace = std::vector<Frame>;
-/// By the names that they have in errors.
+/// A program's files, by the names that they have in errors.
 using Sources = std::map<std::string, std::shared_ptr<const Source>>;
 
 inline script::Location location_of(const Trace& trace) {
@@ -26,6 +27,9 @@ inline int line_of(const Trace& trace) { return location_of(trace).line; }
 
 /// Where an Error was made. Empty for other values, of which the engine keeps no record.
 [[nodiscard]] Trace trace_of(const Value& thrown);
+/// A short text for a call, such as `work(1.5, "left", […])`. It runs none of the program's code.
+[[nodiscard]] std::string call_text(Engine& engine, std::string_view function,
+                                    std::span<const JSValue> arguments);
 /// Such as "TypeError: not a function".
 [[nodiscard]] std::string describe(const Value& thrown);
 
@@ -33,7 +37,7 @@ inline int line_of(const Trace& trace) { return location_of(trace).line; }
 /// left out unless `always`.
 [[nodiscard]] std::vector<std::string> describe_calls(const Trace& trace, const Sources& sources,
                                                       const std::string& home, bool always);
-/// Has the innermost line's text and the calls as its details.
+/// An error whose details are the innermost line's text and the calls.
 [[nodiscard]] script::Error make_error(const std::string& message, const Trace& trace,
                                        const Sources& sources);
 

@@ -293,7 +293,7 @@ VIRTUAL_TEST(Include, ErrorsNameTheIncludedFileAndItsLine) {
   EXPECT_CONTAINS(site.run("include('long.js')", {.source_limit = 1000}), "File too large");
 }
 
-VIRTUAL_TEST(NewThread, ItsPassWritesNothingAndRunsNoCommand) {
+VIRTUAL_TEST(NewThread, ItsDefinitionPassWritesNothingAndRunsNoCommand) {
   const Site site;
   EXPECT_EQ(site.run(R"(
     var again;

@@ -6,8 +6,4 @@ target_compile_definitions(command_paths INTERFACE
 sinew_unity_test(command_test
   SOURCES command_test.cpp examples_test.cpp options_test.cpp terminal_test.cpp
   LIBRARIES command_paths)
-sinew_unity_test(brick_test
-  SOURCES ../api/board_test.cpp ../api/devices_test.cpp ../api/studio_test.cpp
-  LIBRARIES command_paths sinew::js sinew_mock_board)
 add_dependencies(command_test sinew_program)
-add_dependencies(brick_test sinew_program)

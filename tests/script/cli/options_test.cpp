@@ -1,4 +1,4 @@
-// The options of `sinew run`, and its remarks.
+// The options of `sinew run`, and its warnings.
 #include <csignal>
 
 #include "command.hpp"

@@ -148,7 +148,7 @@ VIRTUAL_TEST(Main, IsKnownByItsBodyWhateverItsShape) {
             "1\n2\n");
 }
 
-VIRTUAL_TEST(Marks, LeaveTextAndPropertiesAlone) {
+VIRTUAL_TEST(Instrumentation, LeavesTextAndPropertiesAlone) {
   const std::string text = "main(); function main() { throw 1 } let x; startThread; const y = 1;";
   EXPECT_EQ(run_js("print('" + text + "');\nprint(`" + text + "`);\nprint(/" + text +
                    "/.source); // " + text + "\n/* " + text +

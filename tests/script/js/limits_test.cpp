@@ -20,7 +20,7 @@ std::atomic<bool> localtime_was_preemptible{false};
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the library's are reserved
 extern "C" std::tm* localtime_r(const std::time_t* time, std::tm* fields) noexcept {
   ++localtime_calls;
-  if (sinew::js::Inside::current() != nullptr) localtime_was_preemptible = true;
+  if (sinew::js::RunningEngine::current() != nullptr) localtime_was_preemptible = true;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   const std::tm* const result = std::localtime(time);  // NOLINT(concurrency-mt-unsafe): locked
@@ -79,7 +79,7 @@ VIRTUAL_TEST(Stalls, TheEngineDoesNotCountAsInControlWhileTheCLibraryHoldsALock)
   EXPECT_FALSE(localtime_was_preemptible);
 }
 
-VIRTUAL_TEST(Pace, EveryCallOfTheHostCostsTime) {
+VIRTUAL_TEST(TimeSlicer, EveryCallOfTheHostCostsTime) {
   for (const auto& [call, most] : {std::pair{"script.readAll('absent')", 40},
                                    {"script.system('true')", 40},
                                    {"gc()", 40},
@@ -101,14 +101,14 @@ VIRTUAL_TEST(JsLimits, WhatAProgramPrintsHasALimit) {
 }
 
 // Without an engine, whose interrupts would take seconds to come this often.
-VIRTUAL_TEST(Pace, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
+VIRTUAL_TEST(TimeSlicer, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
   Rig().program.run([](script::Thread& self) {
-    js::Pace pace(true);
+    api::TimeSlicer slicer(true);
     const TimePoint began = now();
     int turns = 0;
-    for (; now() - began < 8s; ++turns) pace.take_turn(nullptr);
+    for (; now() - began < 8s; ++turns) slicer.take_turn(nullptr);
     EXPECT_LE(now() - began, 8002ms);
-    for (; now() - began < 1h; ++turns) pace.take_turn(nullptr);
+    for (; now() - began < 1h; ++turns) slicer.take_turn(nullptr);
     EXPECT_LT(turns, 170'000);
 
     int ticks = 0;
@@ -117,7 +117,7 @@ VIRTUAL_TEST(Pace, AnEndlessSpinUsesUpAnHourSoonButKeepsItsAimAndMissesNoTick) {
     timer->start();
     const TimePoint started = now();
     while (ticks < 100) {
-      pace.take_turn(&self);
+      slicer.take_turn(&self);
       self.run_handlers();
     }
     EXPECT_EQ(now() - started, 100ms);

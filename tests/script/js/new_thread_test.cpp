@@ -62,7 +62,7 @@ VIRTUAL_TEST(NewThread, GetsTopLevelLetAndConstAsItDoesVar) {
             "[1, 0, early, , , [0, 1, TypeError]]\n[3, 0, early, late, 2, [0, 1, TypeError]]\n");
 }
 
-VIRTUAL_TEST(NewThread, ItsDefiningPassHasNoEffects) {
+VIRTUAL_TEST(NewThread, ItsDefinitionPassHasNoEffects) {
   EXPECT_EQ(run_js(R"(
     print('top');
     script.wait(1000);
@@ -94,13 +94,13 @@ VIRTUAL_TEST(NewThread, ItsDefiningPassHasNoEffects) {
             "top\nmain\n[true, 50, true, , once, ]\njoined\n");
 }
 
-VIRTUAL_TEST(NewThread, ItsPassSkipsAClosingMain) {
+VIRTUAL_TEST(NewThread, ItsDefinitionPassSkipsAClosingMain) {
   EXPECT_EQ(run_js("var calls = 0; function work() { print(calls) }\n"
                    "function main() { calls++; Threading.startThread('t', work) }\nmain()"),
             "0\n");
 }
 
-VIRTUAL_TEST(NewThread, ItsPassEndsAtAStartThread) {
+VIRTUAL_TEST(NewThread, ItsDefinitionPassEndsAtAStartThread) {
   EXPECT_EQ(run_js(R"(
     var stage = 'before';
     function work(n) { print(n, stage); if (n < 2) Threading.startThread('t' + n, work, n + 1) }

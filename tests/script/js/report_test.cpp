@@ -12,15 +12,13 @@ class BrokenMotor final : public hal::Device {
   void set_power(int /*power*/) const { throw error("the bus does not answer"); }
 };
 
-constexpr auto kBrokenMotor = js::table<BrokenMotor>(js::bind<&BrokenMotor::set_power>("setPower"));
-
-js::Value broken_motor(js::Session& session) {
-  return js::wrap(session, kBrokenMotor, session.shared().state<BrokenMotor>());
-}
+constexpr auto kBrokenMotor =
+    api::table<BrokenMotor>(api::bind<&BrokenMotor::set_power>("setPower"));
 
 js::Options with_broken_motor() {
-  return {
-      .bindings = {[](js::Session& session) { session.define("motor", broken_motor(session)); }}};
+  return {.bindings = {[](api::Caller& caller) {
+            caller.define("motor", wrap(kBrokenMotor, caller.program().state<BrokenMotor>()));
+          }}};
 }
 
 VIRTUAL_TEST(Reports, GiveTheFailingDeviceCallAndHowItsThreadWasStarted) {

@@ -94,7 +94,7 @@ VIRTUAL_TEST(HostFunctions, AThreadThatIsKilledInACallThatThenFailsGoesNoFurther
   EXPECT_EQ(rig.runner.run(main).wait().ending, script::Ending::finished);
 }
 
-VIRTUAL_TEST(HostFunctions, ThoseWithEffectsAreLeftOutOfAPass) {
+VIRTUAL_TEST(HostFunctions, ThoseWithEffectsAreLeftOutOfADefinitionPass) {
   RunnerRig rig;
   int calls = 0;
   rig.runner.define("act", {[&](Thread&, const Data&) { return ++calls; }});

@@ -122,12 +122,12 @@ void press(hal::Keys& keys, int code) {
   for (const bool down : {true, false}) keys.report(static_cast<hal::Key>(code), down);
 }
 
-constexpr auto kTestKeys = js::table<hal::Keys>(
-    js::bind<press>("press"), js::signal<&hal::Keys::events, describe_press>("pressed"));
+constexpr auto kTestKeys = api::table<hal::Keys>(
+    api::bind<press>("press"), api::signal<&hal::Keys::events, describe_press>("pressed"));
 
 js::Options with_keys() {
-  return {.bindings = {[](js::Session& session) {
-            session.define("keys", js::wrap(session, kTestKeys, session.thread().robot().keys()));
+  return {.bindings = {[](api::Caller& caller) {
+            caller.define("keys", wrap(kTestKeys, caller.thread().robot().keys()));
           }}};
 }
 
@@ -210,6 +210,29 @@ VIRTUAL_TEST(JsPromises, AnAsyncThreadLastsUntilItsPromiseHasSettled) {
       print(Date.now() % 1000);
     })"),
             "other\n20\n");
+}
+
+VIRTUAL_TEST(JsPromises, APendingPromiseAtTheEndOfTheTopLevelDoesNotHoldUpMain) {
+  const std::string sleep = "const sleep = ms => new Promise(done => script.repeat(ms, done));";
+  for (const std::string main : {"function main()", "var main = () =>", "async function main()"}) {
+    EXPECT_EQ(run_js(sleep + main + "{ print('main', script.time()) };" +
+                     "sleep(50).then(() => print('later', script.time()))"),
+              "main0\nlater50\n");
+  }
+  EXPECT_EQ(run_js("function main() { print('main'); script.quit() }"
+                   "script.repeat(5, () => { if (script.time() > 99) script.quit() });"
+                   "new Promise(() => {})"),
+            "main\n");
+}
+
+VIRTUAL_TEST(JsPromises, ATopLevelThatCallsMainLaterRunsItOnce) {
+  for (const std::string call :
+       {"sleep(50).then(main)", "(async () => { await sleep(50); main() })()"}) {
+    EXPECT_EQ(run_js("const sleep = ms => new Promise(done => script.repeat(ms, done));"
+                     "function main() { print(script.time()) }" +
+                     call),
+              "50\n");
+  }
 }
 
 VIRTUAL_TEST(JsPromises, JobsRunInWaitsAndCannotKeepOneFromEnding) {

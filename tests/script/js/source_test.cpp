@@ -1,4 +1,4 @@
-// Reading a program's text: what is code in it, and what the marks leave alone.
+// Reading a program's text: what is code in it, and what instrumentation leaves alone.
 #include <algorithm>
 
 #include "../js_rig.hpp"
@@ -78,7 +78,7 @@ PLAIN_TEST(Scanner, AsksNothingAboutUsualArithmetic) {
   EXPECT_EQ(questions, 0);
 }
 
-VIRTUAL_TEST(Marks, SpareLiteralsAndMissNoCodeAfterASlashThatOnlyTheGrammarDecides) {
+VIRTUAL_TEST(Instrumentation, SparesLiteralsAndMissesNoCodeAfterASlashThatOnlyTheGrammarDecides) {
   for (const std::string code : {
            "(function* () { yield /`'/ });",
            "(async () => await /`'/);",
@@ -100,11 +100,11 @@ VIRTUAL_TEST(Marks, SpareLiteralsAndMissNoCodeAfterASlashThatOnlyTheGrammarDecid
   }
 }
 
-VIRTUAL_TEST(Marks, SpareAMethodWhoseDotIsApart) {
+VIRTUAL_TEST(Instrumentation, SparesAMethodWhoseDotIsApart) {
   EXPECT_EQ(run_js("var robot = {main() { print('method') }};\nrobot.\n  main()"), "method\n");
 }
 
-VIRTUAL_TEST(Marks, TakeEveryKindOfSpaceForOne) {
+VIRTUAL_TEST(Instrumentation, TakesEveryKindOfSpaceForOne) {
   for (const std::string space : {"\u00A0", "\u2003", "\u2028", "\u3000", "\f"}) {
     std::string text;
     for (const char byte :
@@ -116,12 +116,12 @@ VIRTUAL_TEST(Marks, TakeEveryKindOfSpaceForOne) {
   }
 }
 
-VIRTUAL_TEST(Marks, SpareAUseStrictInsideALiteral) {
+VIRTUAL_TEST(Instrumentation, SparesAUseStrictInsideALiteral) {
   EXPECT_EQ(run_js("'use strict'; x = /;'use strict'/; print(x.source, \";'use strict'\")"),
             ";'use strict';'use strict'\n");
 }
 
-VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {
+VIRTUAL_TEST(Instrumentation, HoldsInALongFileThatIsFullOfLookalikes) {
   std::string text = "var steps = [];\n";
   for (int i = 0; i < 1000; ++i) {
     text +=
@@ -136,14 +136,14 @@ VIRTUAL_TEST(Marks, HoldInALongFileThatIsFullOfLookalikes) {
             "p.js:2003: in thread \"t\": uncaught exception: late,0,1000");
 }
 
-VIRTUAL_TEST(Marks, DoNotShowInAFunctionsText) {
+VIRTUAL_TEST(Instrumentation, DoesNotShowInAFunctionsText) {
   const std::string function = "function main() { 'use strict'; const a; if (a) throw a; }";
   EXPECT_EQ(run_js(function + "function show() { print('' + main) }"
                               "show(); Threading.startThread('t', show)"),
             function + '\n' + function + '\n');
 }
 
-VIRTUAL_TEST(Marks, ChangeNoMeaningInsideAWith) {
+VIRTUAL_TEST(Instrumentation, ChangesNoMeaningInsideAWith) {
   EXPECT_EQ(run_js(R"(
     var robot = {speed: 7, main: function () { return this.speed + arguments.length }};
     with (robot) print(main());
@@ -151,7 +151,9 @@ VIRTUAL_TEST(Marks, ChangeNoMeaningInsideAWith) {
             "7\n3\n");
 }
 
-VIRTUAL_TEST(Marks, HideNoSyntaxError) { EXPECT_CONTAINS(run_js("throw\n1"), "SyntaxError"); }
+VIRTUAL_TEST(Instrumentation, HidesNoSyntaxError) {
+  EXPECT_CONTAINS(run_js("throw\n1"), "SyntaxError");
+}
 
 }  // namespace
 }  // namespace sinew::test

@@ -120,7 +120,7 @@ VIRTUAL_TEST(JsThreads, AThreadKilledInABusCallGoesNoFurther) {
             "killed\n");
 }
 
-VIRTUAL_TEST(JsLimits, ThreadsAndMessagesShareOneAllowanceOfMemory) {
+VIRTUAL_TEST(JsLimits, ThreadsAndMessagesShareOneMemoryQuota) {
   const js::Options small{.virtual_time = true, .memory_limit = 4 << 20};
   for (const std::string loop :
        {"for (;;) Threading.sendMessage('a', text)",

@@ -224,14 +224,14 @@ VIRTUAL_TEST(Runner, LastWordsAreHeardOutUnlessTheProgramFailsOrIsStopped) {
   EXPECT_EQ(minutes_of(runner.run(speak_and_fail)), 0);
 }
 
-RULE_TEST(Panel, ThePowerKeyStopsAProgram) {
+RULE_TEST(FrontPanel, ThePowerKeyStopsAProgram) {
   RunnerRig rig;
   const Run run = start_driving(rig);
   rig.simulator.robot().keys().report(hal::Key::power, true);
   EXPECT_EQ(run.wait().ending, Ending::stopped);
 }
 
-VIRTUAL_TEST(Panel, AnErrorStaysOnTheDisplayUntilThePowerKeyOrTheNextProgram) {
+VIRTUAL_TEST(FrontPanel, AnErrorStaysOnTheDisplayUntilThePowerKeyOrTheNextProgram) {
   std::string before_reset;
   hal::Display* display = nullptr;
   const auto shown = [&] {

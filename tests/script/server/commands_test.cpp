@@ -90,6 +90,18 @@ PLAIN_TEST(Commands, SigtermEndsAServerWhoseOutputNobodyReads) {
   EXPECT_EQ(server.process.wait().code, 130);
 }
 
+PLAIN_TEST(Commands, SigtermEndsASendWhoseOutputNobodyReadsAndStopsItsProgram) {
+  ServedRobot rig;
+  const Editor editor{std::to_string(rig.control.port())};
+  Listening sender(
+      editor.send("brick.motor(M1).setPower(50); for (;;) print('x'.repeat(1 << 17))"));
+  // One print is more than the pipe holds, so its first byte shows that the sender is stuck.
+  ASSERT_TRUE(sender.output.read_exactly(1));
+  sender.process.send(SIGTERM);
+  EXPECT_EQ(sender.process.wait().code, 130);
+  eventually([&] { return rig.power() == 0; });
+}
+
 PLAIN_TEST(Commands, SendConvertsAProgramToUtf8AndLeavesOtherFilesAlone) {
   ServedRobot rig;
   for (const auto& [name, stored] : {std::pair{"a.js", "'да'"}, {"a.png", "'\xE4\xE0'"}}) {

@@ -8,6 +8,6 @@ namespace sinew::js {
 
 /// For Options::bindings. Without it `brick.i2c`, `brick.smBusI2c` and `brick.eventDevice` give
 /// null. The board must outlive the programs.
-[[nodiscard]] std::function<void(Session&)> buses_of(hal::Trik& board);
+[[nodiscard]] std::function<void(api::Caller&)> buses_of(hal::Trik& board);
 
 }  // namespace sinew::js

@@ -1,4 +1,5 @@
-// Plain data that passes between a host and a program, whatever the program's language.
+// Plain data that passes between a program, whatever its language, and the *host*: the C++
+// application that runs it.
 #pragma once
 
 #include <concepts>
@@ -15,7 +16,7 @@ struct Field;
 using Data = std::vector<Datum>;
 using Record = std::vector<Field>;
 
-/// What JSON can hold. By default it is nothing, which JavaScript sees as `undefined`.
+/// Any value that JSON can hold. By default it holds nothing, which JavaScript sees as `undefined`.
 struct Datum {
   // NOLINTBEGIN(google-explicit-constructor): so that `Data{1, "two"}` works
   Datum() noexcept;
@@ -28,15 +29,15 @@ struct Datum {
   Datum(Data list) noexcept;
   Datum(Record record) noexcept;
   // NOLINTEND(google-explicit-constructor)
-  // None of these can be defined before Field is.
+  // These are defined out of line, because Field is still incomplete here.
   Datum(const Datum& other);
   Datum(Datum&& other) noexcept;
   Datum& operator=(const Datum& other);
   Datum& operator=(Datum&& other) noexcept;
   ~Datum();
 
-  /// These throw std::invalid_argument if it holds something else. A host function can let that
-  /// pass, as the program's error.
+  /// These throw std::invalid_argument if the datum holds another type. A host function need not
+  /// catch that: it becomes the program's error.
   [[nodiscard]] bool flag() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] const std::string& text() const;

@@ -14,7 +14,8 @@ struct Location {
   int line = 0;
 };
 
-/// A thread's body throws this to fail with a place and a trace. Any other exception fails it too.
+/// A thread's body throws this to fail the program with a location and lines of detail. Any other
+/// exception fails the program too.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message, Location where = {},
@@ -41,7 +42,7 @@ struct Outcome {
   /// Lines that give the calls that led to the error, and what the threads were doing.
   std::vector<std::string> details{};
 
-  /// The above as text for the program's author: `FILE:LINE: in thread "NAME": MESSAGE`, and then
+  /// The outcome as text for the program's author: `FILE:LINE: in thread "NAME": MESSAGE`, and then
   /// the details, indented. There is no final newline.
   [[nodiscard]] std::string report() const;
 };

@@ -14,8 +14,8 @@ class Scope;
 
 namespace sinew::script {
 
-/// The threads share one processor, and take turns at their waits and yields. So once a kill has
-/// returned, its victim has given its last command.
+/// The threads share one processor, and switch only where they wait or yield. So once a kill has
+/// returned, the killed thread gives the robot no further command.
 ///
 /// A Program runs once, and so no mailbox, finished name or pending kill reaches the next.
 class Program {
@@ -27,20 +27,20 @@ class Program {
   ~Program();
 
   /// Runs `main` as the thread named "main", on the caller's scheduler, and waits for the program's
-  /// end. However that comes, the motors stop first; then the threads unwind; then the robot is
-  /// reset for the next program. One that has finished first lets its speech and sound files play
-  /// to their end, or to a stop.
+  /// end. However it ends, the motors stop first; then the threads unwind; then the robot is reset
+  /// for the next program. A program that has finished normally first lets its speech and sound
+  /// files play to their end, or until a stop.
   ///
   /// Cancelling the caller stops the program, after which this throws Cancelled. A second call
   /// throws UsageError.
   Outcome run(Body main);
 
   /// Ends the program, and returns once its threads are gone and the robot is reset. Any task or
-  /// thread may call it, at any time and any number of times. Before run() it makes that return at
-  /// once. One of the program's own threads does not wait.
+  /// thread may call it, at any time and any number of times. If it is called before run(), then
+  /// run() returns at once. Called from one of the program's own threads, it does not wait.
   void stop();
-  /// Like stop(), but returns as soon as the motors are off, even if a thread never gives way. A
-  /// task that one of the threads waits for must use this.
+  /// Like stop(), but returns as soon as the motors are off, even if a thread never yields. A task
+  /// that one of the threads waits for must use this instead of stop().
   void request_stop() noexcept { end({Ending::stopped}); }
 
   /// Any task or thread may ask these.
@@ -54,26 +54,29 @@ class Program {
   friend Thread;
   friend Timer;
 
-  bool begin(Scope& threads, Scope& assistants);
-  void launch(Name& name, Body body);
-  void host(Thread& thread, const Body& body);
-  /// Starts a task that serves the threads, on their processor and ahead of them.
-  Task<> assist(std::function<void()> job);
+  bool begin(Scope& threads, Scope& signal_tasks);
+  void launch(ThreadSlot& slot, Body body);
+  void run_thread(Thread& thread, const Body& body);
+  /// Starts the task of a timer or of a signal's source. It runs on the threads' processor, at a
+  /// higher priority than they do.
+  Task<> spawn_signal_task(std::function<void()> job);
   void enter_event_mode();
   void end(Outcome outcome) noexcept;
-  void let_sounds_end();
+  void wait_for_sounds();
   void end_if_deadlocked();
-  Outcome conclude();
+  Outcome clean_up();
 
   hal::Robot& robot_;
   const ProgramOptions options_;
-  std::unique_ptr<Roster> roster_;
+  std::unique_ptr<ThreadTable> table_;
   std::optional<std::size_t> processor_;  // that of the main thread
+  /// Counts 1 from the start of run() until the robot is reset. stop() waits for it.
   WaitGroup running_;
 
-  std::mutex mutex_;  // guards changes to the rest
+  std::mutex mutex_;  // guards changes to the fields below
+  /// The scopes of the threads and of the signal tasks. Null unless the program is running.
   Scope* threads_ = nullptr;
-  Scope* assistants_ = nullptr;
+  Scope* signal_tasks_ = nullptr;
   bool begun_ = false;
   std::atomic<bool> event_mode_{false};
   std::atomic<bool> ending_{false};

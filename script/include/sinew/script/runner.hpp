@@ -1,4 +1,5 @@
-// The facade that a robot's shell embeds: it runs one program at a time, and always stops.
+// The runner, which a robot's shell embeds. It runs one program at a time, can always stop it, and
+// tells observers what happens.
 #pragma once
 
 #include <memory>
@@ -9,6 +10,7 @@
 namespace sinew::script {
 
 enum class State : std::uint8_t {
+  /// No program is running.
   ready,
   starting,  // a program has been accepted, and its first thread has not yet run
   running,
@@ -17,14 +19,14 @@ enum class State : std::uint8_t {
 
 enum class Mode : std::uint8_t {
   normal,        // ends when all its threads have
-  command,       // the same, without a number
+  command,       // like `normal`, but it gets no Script::number
   event_driven,  // either of those after Thread::enter_event_mode(): ends by a quit or a stop
   direct,        // commands, one after another, on a thread that lasts
 };
 
-/// Which program it is.
+/// Identifies a program to the observers.
 struct Script {
-  /// As it was started, and so never `event_driven`.
+  /// The mode in which it was started, which is never `event_driven`.
   Mode mode = Mode::normal;
   /// Normal programs count from 1. Others have 0.
   std::uint64_t number = 0;
@@ -32,11 +34,12 @@ struct Script {
 };
 
 /// Any of these may be empty. They are called one at a time, in the order of the events, on an OS
-/// thread that does nothing else. So they may block, and may call the runner. Programs never
-/// overlap here: each that was accepted starts and ends, even one that was stopped before it ran.
+/// thread that does nothing else. So they may block, and may call the runner. The events of two
+/// programs never overlap. Every accepted program gets `started` and `ended`, even one that was
+/// stopped before it ran.
 struct Observer {
   std::function<void(const Script&)> started{};
-  /// While this is slow, the threads that print wait for it. A stop does not.
+  /// While this call is slow, the threads that print wait for it. A stop does not wait for it.
   std::function<void(const Script&, std::string_view text)> output{};
   /// As ProgramOptions::notice.
   std::function<void(const Script&, std::string_view line)> notice{};
@@ -54,9 +57,10 @@ struct RunnerOptions {
 class Run {
  public:
   [[nodiscard]] const Script& script() const noexcept { return record_->script; }
-  /// Waits until it has ended and the robot is reset. Observers may not yet have heard.
+  /// Waits until the program has ended and the robot is reset. Observers may not have been told
+  /// yet.
   Outcome wait() const { return record_->outcome.get(); }
-  /// The same for select(). The handle must outlive the operation.
+  /// The same wait, as an operation for select(). The handle must outlive the operation.
   Promise<Outcome>::Getting ending() const noexcept { return record_->outcome.getting(); }
   [[nodiscard]] bool done() const { return record_->outcome.ready(); }
 
@@ -83,13 +87,13 @@ class Runner {
   explicit Runner(hal::Robot& robot, RunnerOptions options = {});
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  /// Stops, and waits for the observers to have heard everything. Not for the runner's own threads
-  /// and observers.
+  /// Stops the program, and waits until the observers have been told everything. The runner's own
+  /// threads and observers must not destroy it.
   ~Runner();
 
   /// Replaces the present program by one whose main thread is `main`.
   Run run(Body main, std::string name = {});
-  /// The same without a number.
+  /// Like run(), but the program gets no number.
   Run run_command(Body main);
   /// Adds a command to the direct program, which replaces the present one if that is of another
   /// kind. An error or a quit ends it, and the commands that remain then begin a new one. Throws
@@ -101,19 +105,20 @@ class Runner {
   void stop();
   /// Like stop(), but returns as soon as the motors are off.
   void request_stop();
-  /// Waits until the observers have heard all that has happened. An observer does not wait.
+  /// Waits until the observers have been told all that has happened. Called from an observer, it
+  /// does not wait.
   void flush();
 
   /// Adds to ProgramOptions::functions, for the programs that are accepted from now on.
   void define(std::string name, HostFunction function);
 
   [[nodiscard]] State state() const;
-  /// Of the program that is starting or running.
+  /// The mode of the program that is starting or running, if there is one.
   [[nodiscard]] std::optional<Mode> mode() const;
 
  private:
-  class Conductor;
-  std::unique_ptr<Conductor> conductor_;
+  class JobQueue;
+  std::unique_ptr<JobQueue> queue_;
 };
 
 }  // namespace sinew::script

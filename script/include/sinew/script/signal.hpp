@@ -1,6 +1,6 @@
 // Signals and timers, whose handlers run on the thread that connected them.
 //
-// Everything here is for the threads of one running program, and for their signals' sources.
+// Only the threads of one running program, and the sources of their signals, may use these.
 #pragma once
 
 #include <cstdint>
@@ -22,12 +22,13 @@ struct Connection;
 
 using Handler = std::function<void(const Data&)>;
 
-/// Something that happens. Thread::connect() gives it handlers.
+/// An event that handlers can be connected to, with Thread::connect().
 class Signal {
  public:
-  /// Waits for what the signal stands for and emits it, in a loop. It runs as a task beside the
-  /// program's threads, from the first connection until the last is gone, and has reached its first
-  /// wait when that connect() returns. An error that escapes it fails the program.
+  /// A *source* is a loop that waits for the event and emits the signal. It runs as a task beside
+  /// the program's threads, from the first connection until the last one is gone. It has reached
+  /// its first wait by the time that the first connect() returns. An error that escapes it fails
+  /// the program.
   using Source = std::function<void(Signal&)>;
 
   explicit Signal(Source source = {}) noexcept : source_(std::move(source)) {}
@@ -47,7 +48,8 @@ class Signal {
   const Source source_;
   Task<> source_task_;
   std::list<Connection*> connections_;
-  /// Whose timeout it is, if it is one. Each handler then has at most one call queued or under way.
+  /// The timer that this is the timeout of, or null. Each handler of a timer has at most one call
+  /// queued or running.
   const Timer* timer_ = nullptr;
 };
 
@@ -65,7 +67,7 @@ class Timer : public std::enable_shared_from_this<Timer> {
 
   /// Begins a whole interval, whether or not it was running. Throws std::length_error at the limit.
   void start();
-  /// Also takes back a tick none of whose handlers has begun.
+  /// Also drops the latest tick if none of its handlers has begun.
   void stop() noexcept;
 
   [[nodiscard]] Duration interval() const noexcept { return interval_; }
@@ -83,6 +85,7 @@ class Timer : public std::enable_shared_from_this<Timer> {
   Signal timeout_;
   Duration interval_;
   bool single_shot_ = false;
+  /// The time of the next tick, while the timer runs.
   std::optional<TimePoint> due_;
   Task<> ticker_;
 };

@@ -18,17 +18,18 @@ class Robot;
 
 namespace sinew::script {
 
-class Roster;
-struct Name;
+class ThreadTable;
+struct ThreadSlot;
 
+/// The function that a thread runs.
 using Body = std::function<void(Thread&)>;
 /// Any value that can be copied. The receiver gets its own.
 using Message = std::any;
 
-/// Given to a body, for use on that body's task.
-///
+/// One named thread of a program. It is passed to the thread's body, and only that body's task may
+/// use it.
 /// A thread that has been killed, or whose program is ending, is a cancelled task. Its calls here
-/// do nothing, and throw Cancelled wherever a wait would. A call that would pass one of the
+/// do nothing, and throw Cancelled wherever a wait would. A call that would exceed one of the
 /// program's Limits throws std::length_error.
 class Thread {
  public:
@@ -40,12 +41,12 @@ class Thread {
   [[nodiscard]] hal::Robot& robot() const noexcept;
   [[nodiscard]] const ProgramOptions& options() const noexcept;
   [[nodiscard]] std::size_t stack_size() const noexcept { return options().stack_size; }
-  /// For what must last from one direct command to the next, or serve handlers after the body has
-  /// returned. It is destroyed on the thread's task, after the handlers.
+  /// Storage for what must last from one direct command to the next, or must serve handlers after
+  /// the body has returned. It is destroyed on the thread's task, after the handlers.
   [[nodiscard]] std::any& attachment() noexcept { return attachment_; }
 
-  /// Starts a thread, and keeps running. If one of that name is running the program fails, with
-  /// `call` as the place.
+  /// Starts a thread; the caller keeps running. If a thread of that name is already running, the
+  /// program fails, with `call` as the error's location.
   void start(std::string_view name, Body body, const Location& call = {});
   /// Cancels a thread, which may be this one, and frees its name at once. If the name has never
   /// been started, its next start is dropped.
@@ -62,12 +63,12 @@ class Thread {
     void result() const;
 
    private:
-    friend Roster;
+    friend ThreadTable;
     friend Thread;
-    Joining(Thread& joiner, Name& target) noexcept;
+    Joining(Thread& joiner, ThreadSlot& target) noexcept;
 
     Thread* joiner_;
-    Name* target_;
+    ThreadSlot* target_;
   };
 
   class [[nodiscard]] Receiving final : public QueuedOperation {
@@ -86,9 +87,8 @@ class Thread {
   };
 
   /// Waits until a thread of that name has started and ended.
-  ///
-  /// If every thread is in this or in receive(), the program ends as deadlocked. A wait that has a
-  /// timeout, or is part of a select, does not count.
+  /// If every thread waits in join() or receive(), the program ends as deadlocked. A wait that has
+  /// a timeout, or is part of a select, does not count.
   void join(std::string_view name);
   /// False if the time ran out.
   [[nodiscard]] bool join(std::string_view name, AnyDuration timeout);
@@ -100,10 +100,11 @@ class Thread {
   [[nodiscard]] std::optional<Message> try_receive();
   Receiving receiving() noexcept { return Receiving(*this); }
 
-  /// Has this thread call `handler` for each emission from now on, within wait(), serve_until() and
-  /// run_handlers(). Gives a number for disconnect(). The thread's end disconnects it too.
+  /// Makes this thread call `handler` for each emission from now on. The calls are made within
+  /// wait(), serve_until() and run_handlers(). Returns a number for disconnect(). The connection
+  /// also ends with the thread.
   std::uint64_t connect(std::shared_ptr<Signal> signal, Handler handler);
-  /// Its queued calls are dropped. False if there is no such connection.
+  /// Drops the connection's queued calls too. Returns false if there is no such connection.
   bool disconnect(std::uint64_t connection) noexcept;
   [[nodiscard]] bool has_handlers() const noexcept;
   /// A timer that has not been started.
@@ -127,13 +128,14 @@ class Thread {
   };
 
   Signalled signalled();
-  /// Calls the handlers that are due, and passes on what they throw. Others run inside one that
-  /// waits, but a timer's is not entered twice.
+  /// Calls the handlers that are due, and passes on what they throw. While one handler waits,
+  /// others may run inside it, but a timer's handler is never entered twice.
   void run_handlers();
-  /// Sleeps, and runs handlers meanwhile. With no length it yields, and runs those that are due.
+  /// Sleeps, and runs handlers meanwhile. With a length of zero it yields, and runs the handlers
+  /// that are due.
   void wait(AnyDuration length);
-  /// Waits for the operation that `make()` gives, and returns its result. Whenever handlers are due
-  /// first, it runs them and makes another.
+  /// Waits for the operation that `make()` returns, and returns its result. Whenever handlers
+  /// become due first, it runs them, and then waits for a new operation from `make()`.
   template <class Make>
   auto serve_until(Make make) {
     while (true) {
@@ -147,43 +149,50 @@ class Thread {
 
   /// From now on the program lasts until a quit or a stop, and a thread whose body returns lingers.
   void enter_event_mode();
-  /// What follows the return of a body. The thread counts as finished; but in event mode it goes on
-  /// to run its handlers, for as long as it has any and nobody kills its name.
+  /// Is called when the body has returned. From then on the thread counts as finished, and its name
+  /// is free. In event mode it then *lingers*: it goes on running its handlers, for as long as it
+  /// has any and its name is not killed.
   void linger();
 
-  /// Passes `text` to the program's output, which may have it wait.
+  /// Passes `text` to ProgramOptions::output, which may make the thread wait.
   void print(std::string_view text);
-  /// Passes a remark to ProgramOptions::notice, unless it has been made before.
+  /// Passes a warning to ProgramOptions::notice, unless the same one has been given before.
   void notice(const std::string& line);
   /// Ends the whole program, as a success.
   void quit();
-  /// Ends it as if the body had thrown `error`.
+  /// Ends the whole program as if the body had thrown `error`.
   void fail(const Error& error);
 
-  /// Whether this thread is being cancelled by an error or a deadlock, whose report has room to say
-  /// what it was doing.
-  [[nodiscard]] bool should_testify() const;
-  /// Says that, once: `doing` follows "was", as "in wait(10)" does, and `place` is lines of detail.
-  void testify(std::string doing, std::vector<std::string> place);
+  /// Whether this thread is being cancelled because of an error or a deadlock, and has not yet told
+  /// the report what it was doing.
+  [[nodiscard]] bool should_report_activity() const;
+  /// Adds that to the report. `doing` follows the word "was", as "in wait(10)" does, and `place` is
+  /// lines of detail. Further calls do nothing.
+  void report_activity(std::string doing, std::vector<std::string> place);
 
  private:
   friend Program;
-  friend Roster;
-  Thread(Program& program, Name& name, std::uint64_t start) noexcept;
+  friend ThreadTable;
+  Thread(Program& program, ThreadSlot& slot, std::uint64_t generation) noexcept;
 
-  [[nodiscard]] Roster& roster() const noexcept;
+  [[nodiscard]] ThreadTable& table() const noexcept;
   [[nodiscard]] Handlers& handlers();
+  /// Whether this is still the running thread of its name: it has not finished or been killed.
   [[nodiscard]] bool holds_name() const noexcept;
+  /// Whether it holds its name or lingers, in a program that is not ending.
   [[nodiscard]] bool alive() const noexcept;
+  /// Like alive(), but throws Cancelled instead of returning false, unless a Shield prevents that.
   [[nodiscard]] bool may_act() const;
+  /// Waits for a join of `target`, or for a message if that is null, and detects deadlock.
   template <class Op>
-  auto wait_for_others(Op operation, const Name* target);
+  auto wait_for_others(Op operation, const ThreadSlot* target);
 
   Program& program_;
-  Name& name_;
-  std::uint64_t start_;  // which of its name's threads it is
+  ThreadSlot& slot_;
+  /// Tells this thread from earlier and later threads of the same name.
+  std::uint64_t generation_;
   bool lingers_ = false;
-  bool has_testified_ = false;
+  bool has_reported_activity_ = false;
   std::any attachment_;
   std::unique_ptr<Handlers> handlers_;  // made when first needed
 };
