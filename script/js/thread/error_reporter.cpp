@@ -17,7 +17,7 @@ void ErrorReporter::report_activity(const std::function<std::string()>& doing) {
   Engine& engine = interpreter_.engine;
   const LoadedProgram& program = interpreter_.program();
   const Shield shield;  // the engine may be interrupted, and so yield, while it makes the trace
-  const auto held = interpreter_.events.hold_handlers();
+  [[maybe_unused]] const auto held = interpreter_.events.hold_handlers();
   try {
     std::vector<std::string> place;
     if (!engine.abandoned()) {
@@ -33,7 +33,7 @@ void ErrorReporter::report_activity(const std::function<std::string()>& doing) {
 
 void ErrorReporter::fail_for_memory() {
   Engine& engine = interpreter_.engine;
-  const auto held = interpreter_.events.hold_handlers();
+  [[maybe_unused]] const auto held = interpreter_.events.hold_handlers();
   Trace trace;
   if (!engine.abandoned()) trace = own_part(trace_of(engine.take_exception()));
   if (!engine.abandoned() && trace.empty()) trace = trace_here();
