@@ -1,9 +1,8 @@
 #include "server/control_service.hpp"
 
 #include <set>
-#include <sinew/hal/robot.hpp>
-
 #include <sinew/hal/net/limits.hpp>
+#include <sinew/hal/robot.hpp>
 #include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
@@ -11,9 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The name of code that has no file, in its errors.
+/// The file name that errors show for code which has no file.
 constexpr const char* kCommandName = "command";
-/// More files than any program has.
+/// Bounds the names that a client's `failed_uploads` holds. No program has this many files.
 constexpr std::size_t kMostFailedUploads = 256;
 
 script::RunnerOptions runner_options(const ServerOptions& options, OutputBroadcaster& broadcaster) {
@@ -23,15 +22,15 @@ script::RunnerOptions runner_options(const ServerOptions& options, OutputBroadca
   return runner;
 }
 
-/// TRIK's sign that a file has arrived, which is stored whether or not it can be heard.
-void beep(hal::Robot& robot, hal::net::AsyncLog& log) try {
+/// TRIK beeps when a file has arrived. A speaker that fails does not fail the upload.
+void beep(hal::Robot& robot, net::AsyncLog& log) try {
   if (auto* const speaker = robot.find<hal::Speaker>()) speaker->play_tone(2500, 150ms);
 } catch (const hal::DeviceError& error) {
   log(error.what());
 }
 
-/// Whether this is the script that Studio's Stop button sends after `stop`, which ends the players
-/// and interpreters that a program may have left on a real robot.
+/// Whether this is the script that Studio's Stop button sends after `stop`. It kills the sound
+/// players and interpreters that a program may have left running on a real robot.
 bool is_studio_clean_up(std::string_view code) {
   const auto take_kill = [&code](const std::string& name) {
     return hal::take_prefix(code, "script.system(\"killall " + name + "\");");
@@ -48,23 +47,22 @@ bool is_studio_clean_up(std::string_view code) {
 struct ControlService::Client {
   Client(ControlService& owner, Socket socket)
       : control(owner),
-        connection(owner.context_.connection(std::move(socket), hal::net::kControlFrameLimit)),
+        connection(owner.context_.connection(std::move(socket), net::kControlFrameLimit)),
         subscription(owner.broadcaster_, connection) {}
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
   ~Client() { control.end_direct_program_of(*this); }
 
   ControlService& control;
-  hal::net::FramedConnection connection;
+  net::FramedConnection connection;
   OutputBroadcaster::Subscription subscription;
-  /// Studio sends `run` without waiting to hear of the upload, and must not get the old program.
+  /// Studio sends `run` without waiting for the upload's result. If the upload failed, the old file
+  /// of that name must not run in its place.
   std::set<std::string, std::less<>> failed_uploads;
   std::optional<script::Run> last_run;
-  /// The number of the last direct program that it has sent a command to, or 0.
+  /// The `direct_program_` that this client last sent a command to, or 0.
   std::uint64_t direct_program = 0;
 };
 
-ControlService::ControlService(hal::net::NetworkContext& context, hal::Robot& robot,
+ControlService::ControlService(net::NetworkContext& context, hal::Robot& robot,
                                const ServerOptions& options)
     : context_(context),
       robot_(robot),
@@ -89,17 +87,17 @@ void ControlService::serve_client(Socket socket) {
   while (const std::optional<std::string_view> command = client.connection.receive()) {
     try {
       execute(client, *command);
-    } catch (const hal::net::ProtocolError&) {
+    } catch (const net::ProtocolError&) {
       throw;
     } catch (const std::exception& error) {
       client.subscription.refuse(error.what());
     }
   }
-  end_direct_program_of(client);  // at once, as the rest may wait for a peer that does not read
+  end_direct_program_of(client);  // first, since finish() may wait for the peer
   client.connection.finish();
 }
 
-// An unknown command is ignored, as TRIK's runtime does, and clients rely on.
+// An unknown command is ignored. TRIK's runtime does so, and clients rely on it.
 void ControlService::execute(Client& client, std::string_view command) {
   if (command == "stop") {
     stop();
@@ -124,15 +122,14 @@ void ControlService::execute(Client& client, std::string_view command) {
 
 void ControlService::upload(Client& client, std::string_view name_and_contents) {
   const std::size_t colon = name_and_contents.find(':');
-  if (colon == std::string_view::npos)
-    throw hal::net::ProtocolError("it sent a file without a name");
+  if (colon == std::string_view::npos) throw net::ProtocolError("it sent a file without a name");
   const std::string_view name = name_and_contents.substr(0, colon);
   try {
     folder_.store(name, name_and_contents.substr(colon + 1));
   } catch (const std::exception&) {
-    client.failed_uploads.emplace(name.substr(0, hal::net::kNameLimit));
+    client.failed_uploads.emplace(name.substr(0, net::kNameLimit));
     if (client.failed_uploads.size() > kMostFailedUploads)
-      throw hal::net::ProtocolError("too many of its uploads failed");
+      throw net::ProtocolError("too many of its uploads failed");
     throw;
   }
   client.failed_uploads.erase(std::string(name));
@@ -156,13 +153,14 @@ script::Body ControlService::direct_command(std::string_view code) {
   const auto release_charge = [this, size](void* /*nothing*/) { waiting_code_ -= size; };
   const std::size_t total = waiting_code_ += size;
   const std::shared_ptr<void> charge(nullptr, release_charge);
-  if (total > hal::net::kControlFrameLimit)
+  if (total > net::kControlFrameLimit)
     throw std::length_error("too much direct code is waiting to run");
   return [charge, body = js::direct_command({kCommandName, code}, javascript_)](
              script::Thread& thread) { body(thread); };
 }
 
-// Waiting for the program that has been replaced keeps a flood of them from piling up.
+// This waits for the program that was replaced to end, so that a flood of run commands cannot pile
+// up programs.
 void ControlService::start(Client& client, const std::function<script::Run()>& begin) {
   std::unique_lock lock(mutex_);
   const script::Run run = client.subscription.begin(begin);
@@ -184,7 +182,8 @@ void ControlService::stop() {
   runner_.stop();
 }
 
-// A direct program never ends by itself, so the motors that it has started would run for ever.
+// A direct program never ends by itself, so without this its motors would run on after its client
+// has gone.
 void ControlService::end_direct_program_of(const Client& client) {
   const std::lock_guard lock(mutex_);
   if (client.direct_program != direct_program_) return;

@@ -1,9 +1,12 @@
 // Studio's control port: uploads, runs, stops and direct commands.
+//
+// A direct command is a piece of code that Studio sends while it interprets a diagram itself.
+// Successive ones run in one direct program, which lasts until it is stopped or replaced.
 #pragma once
 
+#include <sinew/hal/net/tcp_server.hpp>
 #include <sinew/serve/server.hpp>
 
-#include <sinew/hal/net/tcp_server.hpp>
 #include "server/output_broadcaster.hpp"
 #include "server/script_folder.hpp"
 
@@ -12,12 +15,12 @@ namespace sinew::serve {
 /// Owns the runner. Any number of clients' tasks may be in serve_client() at once.
 class ControlService {
  public:
-  ControlService(hal::net::NetworkContext& context, hal::Robot& robot,
-                 const ServerOptions& options);
+  ControlService(net::NetworkContext& context, hal::Robot& robot, const ServerOptions& options);
 
   /// Starts autorun.js, if there is one.
   void autorun();
-  /// Obeys one client until it leaves, and then ends the direct program if it has had a part in it.
+  /// Executes one client's commands until it disconnects. If the client has sent commands to the
+  /// present direct program, that is then stopped.
   void serve_client(Socket socket);
 
   /// Turns the motors off at once.
@@ -35,16 +38,19 @@ class ControlService {
   void stop();
   void end_direct_program_of(const Client& client);
 
-  hal::net::NetworkContext& context_;
+  net::NetworkContext& context_;
   hal::Robot& robot_;
   const ScriptFolder folder_;
   const std::string config_version_;
   const js::Options javascript_;
-  std::atomic<std::size_t> waiting_code_{0};  // the bytes of the direct commands that are queued
+  /// The total size of the direct commands that are queued.
+  std::atomic<std::size_t> waiting_code_{0};
   const bool allows_shell_;
-  /// Guards `direct_program_`, and is held while a program is started. Nothing waits under it.
+  /// Guards `direct_program_`, and is held while a program is started. Nothing waits while holding
+  /// it.
   std::mutex mutex_;
-  /// Numbers the present or next direct program. Every stop and every other program adds one.
+  /// Identifies the present direct program, or the next if none runs. Each stop, and each start of
+  /// another kind of program, increments it.
   std::uint64_t direct_program_ = 1;
   OutputBroadcaster broadcaster_;
   script::Runner runner_;

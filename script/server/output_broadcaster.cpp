@@ -8,8 +8,8 @@ namespace {
 using script::Ending;
 using script::Script;
 
-/// A longer print is sent in pieces, so that it cannot take a queue far past its limit. A longer
-/// error is cut.
+/// Longer output is sent in pieces, so that one frame cannot take a backlog far past its limit. A
+/// longer error is cut.
 constexpr std::size_t kLongestText = 64 << 10;
 
 std::string_view word_for(Ending ending) {
@@ -20,7 +20,7 @@ std::string_view word_for(Ending ending) {
 }  // namespace
 
 OutputBroadcaster::Subscription::Subscription(OutputBroadcaster& broadcaster,
-                                              hal::net::FramedConnection& connection)
+                                              net::FramedConnection& connection)
     : broadcaster_(broadcaster) {
   const std::lock_guard lock(broadcaster_.mutex_);
   client_ = broadcaster_.clients_.insert(broadcaster_.clients_.end(), {&connection});

@@ -1,39 +1,41 @@
-// Tells the control port's clients what programs print, and how they fail.
+// Sends what programs print, and how they end, to the control port's clients.
 //
-// A client is one of two kinds. Studio hears of every program. A follower, which `sinew send` is,
-// hears only of the one that it has started, and also of that one's end. `mutex_` guards the seats,
-// and nothing waits under it.
+// There are two kinds of client. Studio gets the output of every program. A follower, such as
+// `sinew send`, gets only that of the program which it has started, and is also told how that
+// ended. `mutex_` guards the clients, and nothing waits while holding it.
 #pragma once
 
 #include <list>
-#include <sinew/script/runner.hpp>
-
 #include <sinew/hal/net/async_log.hpp>
 #include <sinew/hal/net/framed_connection.hpp>
+#include <sinew/script/runner.hpp>
 
 namespace sinew::serve {
 
+namespace net = hal::net;
+
 class OutputBroadcaster {
   struct Client {
-    hal::net::FramedConnection* connection;
+    net::FramedConnection* connection;
     bool follows = false;
-    std::uint64_t program = 0;  // the number of the one that it follows
-    std::uint64_t dropped = 0;  // bytes, since it was last told of any
+    std::uint64_t program = 0;  // for a follower, the number of its program
+    std::uint64_t dropped = 0;  // bytes of output lost, and not yet reported to it
   };
 
  public:
-  explicit OutputBroadcaster(hal::net::AsyncLog& log) noexcept : log_(log) {}
+  explicit OutputBroadcaster(net::AsyncLog& log) noexcept : log_(log) {}
 
-  /// Holds a client's place.
+  /// Keeps a client subscribed for as long as it exists.
   class Subscription {
    public:
-    Subscription(OutputBroadcaster& broadcaster, hal::net::FramedConnection& connection);
+    Subscription(OutputBroadcaster& broadcaster, net::FramedConnection& connection);
     Subscription(const Subscription&) = delete;
     Subscription& operator=(const Subscription&) = delete;
     ~Subscription();
 
     void become_follower();
-    /// Calls `start`, which must not wait, so that a follower misses nothing of the program.
+    /// Calls `start`, which must not wait, with the mutex held. So a follower is tied to its
+    /// program before that can print anything.
     script::Run begin(const std::function<script::Run()>& start);
     /// Reports that one of this client's own commands has failed.
     void refuse(std::string_view why);
@@ -43,11 +45,11 @@ class OutputBroadcaster {
     std::list<Client>::iterator client_;
   };
 
-  /// The audience must outlive the runner.
+  /// For the runner, which this broadcaster must outlive.
   [[nodiscard]] script::Observer observer();
-  /// For Studio alone.
+  /// Shows incoming mail to Studio. Followers do not get it.
   void broadcast_mail(const std::string& text);
-  /// For everyone.
+  /// Sends a notice to every client.
   void broadcast_notice(std::string_view line);
 
  private:
@@ -55,11 +57,12 @@ class OutputBroadcaster {
   void broadcast_end(const script::Script& script, const script::Outcome& outcome);
   template <class Send>
   void for_each_recipient(const script::Script& script, Send send);
-  /// Drops the frame if the client is far behind.
+  /// Sends a frame, or counts it as dropped if the client's backlog is full.
   static void send_or_drop(Client& client, std::string_view head, std::string_view body);
+  /// Tells the client how much output it has lost, if any.
   static void report_dropped(Client& client);
 
-  hal::net::AsyncLog& log_;
+  net::AsyncLog& log_;
   std::mutex mutex_;
   std::list<Client> clients_;
 };

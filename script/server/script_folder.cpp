@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <sinew/blocking.hpp>
 #include <sinew/file.hpp>
-
 #include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/text.hpp>
 

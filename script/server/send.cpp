@@ -1,10 +1,10 @@
+// `sinew send`: a client of the control port that uploads a program, runs it and relays its output.
 #include <sinew/blocking.hpp>
+#include <sinew/hal/net/framed_connection.hpp>
+#include <sinew/hal/text.hpp>
 #include <sinew/serve/send.hpp>
 #include <sinew/socket.hpp>
 
-#include <sinew/hal/net/framed_connection.hpp>
-#include <sinew/hal/net/limits.hpp>
-#include <sinew/hal/text.hpp>
 #include "server/script_folder.hpp"
 
 namespace sinew::serve {
@@ -12,9 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For a connection, a silence, and the confirmation of a stop. It is what the robot gives us.
+/// The timeout for connecting, for an idle connection, and for the confirmation of a stop. A robot
+/// allows its clients the same.
 constexpr Duration kTimeout = 5s;
-/// Output is passed on when nothing more has arrived, or there is this much.
+/// Output is flushed when nothing more has arrived, or when there is this much.
 constexpr std::size_t kBatch = 64 << 10;
 
 Socket connect(const SendOptions& options) {
@@ -23,14 +24,15 @@ Socket connect(const SendOptions& options) {
   return std::move(*socket);
 }
 
-/// Hears a robot out. It has been sent "follow", the file and "version", and perhaps "run".
-/// TRIK's own runtime ignores "follow", and what any robot says before it answers is old news.
+/// Reads a robot's replies to "follow", the file, "version" and perhaps "run". TRIK's own runtime
+/// ignores "follow". Whatever a robot sends before its first reply comes from an earlier program,
+/// and is skipped.
 class Follower {
  public:
   Follower(hal::net::FramedConnection& connection, const SendOptions& options) noexcept
       : connection_(connection), options_(options) {}
 
-  /// Nothing if the connection ends first.
+  /// Returns whether the program succeeded, or nothing if the connection ends first.
   std::optional<bool> listen() {
     std::optional<bool> success;
     try {
@@ -49,6 +51,7 @@ class Follower {
   }
 
  private:
+  /// Returns the result once a frame has decided it.
   std::optional<bool> handle_frame(std::string_view frame) {
     if (frame == "following") {
       followed_ = answered_ = true;
@@ -76,7 +79,8 @@ class Follower {
     return std::nullopt;
   }
 
-  // The keep-alives go on while these two wait.
+  // The next two call the user's functions on the blocking pool, so keep-alives go on if those
+  // block.
 
   void flush_output() {
     if (!output_.empty() && options_.output) blocking([this] { options_.output(output_); });
@@ -91,8 +95,11 @@ class Follower {
   hal::net::FramedConnection& connection_;
   const SendOptions& options_;
   std::string output_;
+  /// The robot has replied, so what follows concerns this program.
   bool answered_ = false;
+  /// The robot knows "follow", and so will report the program's end.
   bool followed_ = false;
+  /// No output was dropped.
   bool complete_ = true;
 };
 
@@ -127,7 +134,7 @@ bool send(const SendOptions& options) {
     follower.join();
   } catch (const Cancelled&) {
     if (!options.run) throw;
-    // The robot closes its end only after it has obeyed.
+    // The robot closes its end only after it has executed the stop, which is the confirmation.
     connection.send("stop");
     connection.end_output();
     const Shield shield;

@@ -1,70 +1,60 @@
+// Puts a Server together from its three TCP ports: control, telemetry and the gamepad's.
 #include <sinew/hal/mail_network.hpp>
-#include <sinew/serve/server.hpp>
-
 #include <sinew/hal/net/gamepad_server.hpp>
 #include <sinew/hal/net/limits.hpp>
+#include <sinew/serve/server.hpp>
+
 #include "server/control_service.hpp"
 #include "server/telemetry.hpp"
 
 namespace sinew::serve {
 namespace {
 
-/// By default that gives a device half a second. Every working one answers sooner, and Studio's
-/// graphs should not stall on one that does not.
+using net::TcpServer;
+
+/// Telemetry waits for a device for the idle timeout divided by this, by default half a second.
+/// Every working device answers sooner, and Studio's graphs should not stall on one that does not.
 constexpr int kDeviceTimeoutDivisor = 10;
-
-/// Every port is taken before a program starts, so that a server that fails has moved nothing.
-struct Listeners {
-  Listeners(const hal::net::NetworkContext& context, const hal::Robot& robot,
-            const ServerOptions& options)
-      : control(context.listen(options.control_port)),
-        telemetry(context.listen(options.telemetry_port)) {
-    if (options.gamepad_port && robot.find<hal::Gamepad>() != nullptr) {
-      gamepad = context.listen(*options.gamepad_port);
-    }
-  }
-
-  Listener control;
-  Listener telemetry;
-  std::optional<Listener> gamepad;
-};
 
 }  // namespace
 
-// Members end in reverse: first the ports with their clients, then the program, and last the log.
+// Members are destroyed in reverse order: first the ports with their clients, then the program, and
+// last the log.
 struct Server::Parts {
   Parts(Scheduler& scheduler, hal::Robot& served, const NetworkOptions& network,
         const ServerOptions& options)
       : robot(served), context(scheduler, network), control(context, robot, options) {
-    Listeners listeners(context, robot, options);
-    if (!hal::net::is_loopback(context.address) && context.allow_list.allows_everyone()) {
+    // All the ports are opened before any program starts, so a server that fails to start has
+    // moved nothing.
+    Listener control_listener = context.listen(options.control_port);
+    Listener telemetry_listener = context.listen(options.telemetry_port);
+    std::optional<Listener> gamepad_listener;
+    if (options.gamepad_port && robot.find<hal::Gamepad>() != nullptr) {
+      gamepad_listener = context.listen(*options.gamepad_port);
+    }
+    if (!net::is_loopback(context.address) && context.allow_list.allows_everyone()) {
       context.log("warning: anyone who can reach this machine can run code on it; see --allow");
     }
     relay_mail();
     control.autorun();
 
     const int usual = options.runner.program.priority;
-    // Level with the runner and above the program, so that no busy thread delays a stop.
+    // The runner's priority, above the program's, so that no busy script thread delays a stop.
     const int urgent = std::min(usual + 2, kMaxPriority);
-    control_port = open(std::move(listeners.control), "control", urgent,
-                        [this](Socket socket) { control.serve_client(std::move(socket)); });
-    telemetry_port = open(std::move(listeners.telemetry), "telemetry", usual,
-                          [this](Socket socket) { report_telemetry(std::move(socket)); });
-    if (!listeners.gamepad) return;
-    gamepad.emplace(context, std::move(*listeners.gamepad), robot.gamepad(), usual);
-  }
-
-  std::unique_ptr<hal::net::TcpServer> open(Listener listener, const char* name, int priority,
-                                            std::function<void(Socket)> serve_client) {
-    return std::make_unique<hal::net::TcpServer>(
-        context, std::move(listener),
-        hal::net::TcpServer::Service{name, hal::net::kMostClients, priority,
-                                     std::move(serve_client)});
+    control_port = std::make_unique<TcpServer>(
+        context, std::move(control_listener),
+        TcpServer::Service{"control", net::kMostClients, urgent,
+                           std::bind_front(&ControlService::serve_client, &control)});
+    telemetry_port = std::make_unique<TcpServer>(
+        context, std::move(telemetry_listener),
+        TcpServer::Service{"telemetry", net::kMostClients, usual,
+                           std::bind_front(&Parts::report_telemetry, this)});
+    if (!gamepad_listener) return;
+    gamepad.emplace(context, std::move(*gamepad_listener), robot.gamepad(), usual);
   }
 
   void report_telemetry(Socket socket) {
-    hal::net::FramedConnection connection =
-        context.connection(std::move(socket), hal::net::kLineLimit);
+    net::FramedConnection connection = context.connection(std::move(socket), net::kLineLimit);
     const Duration timeout = context.silence / kDeviceTimeoutDivisor;
     while (const auto request = connection.receive()) {
       connection.send(answer_telemetry(robot, *request, timeout));
@@ -72,7 +62,7 @@ struct Server::Parts {
     connection.finish();
   }
 
-  /// Studio shows the mail that arrives, and what the network has to say.
+  /// Forwards incoming mail, and the mail network's warnings, to the control port's clients.
   void relay_mail() {
     if (auto* const mailbox = robot.find<hal::Mailbox>()) {
       relay(mail_relay, mailbox->arrivals(), [this](const hal::Mail& mail) {
@@ -87,7 +77,7 @@ struct Server::Parts {
   }
 
   template <class Event, class Send>
-  void relay(std::optional<hal::net::BackgroundTask>& task, hal::Feed<Event>& feed, Send send) {
+  void relay(std::optional<net::BackgroundTask>& task, hal::Feed<Event>& feed, Send send) {
     task.emplace(context.scheduler, TaskOptions{.name = "mail relay"},
                  [send, events = feed.subscribe(hal::Interest::passive)]() mutable {
                    while (true) send(events.receive());
@@ -95,13 +85,13 @@ struct Server::Parts {
   }
 
   hal::Robot& robot;
-  hal::net::NetworkContext context;
+  net::NetworkContext context;
   ControlService control;
-  std::optional<hal::net::BackgroundTask> mail_relay;
-  std::optional<hal::net::BackgroundTask> notice_relay;
-  std::unique_ptr<hal::net::TcpServer> control_port;
-  std::unique_ptr<hal::net::TcpServer> telemetry_port;
-  std::optional<hal::net::GamepadServer> gamepad;
+  std::optional<net::BackgroundTask> mail_relay;
+  std::optional<net::BackgroundTask> notice_relay;
+  std::unique_ptr<TcpServer> control_port;
+  std::unique_ptr<TcpServer> telemetry_port;
+  std::optional<net::GamepadServer> gamepad;
 };
 
 Server::Server(Scheduler& scheduler, hal::Robot& robot, const NetworkOptions& network,

@@ -2,20 +2,19 @@
 
 #include <array>
 #include <sinew/cancel.hpp>
-#include <sinew/scope.hpp>
-
 #include <sinew/hal/text.hpp>
+#include <sinew/scope.hpp>
 
 namespace sinew::serve {
 namespace {
 
 using namespace std::chrono_literals;
 using Value = std::optional<std::string>;
-using Wiring = hal::Sensor::Wiring;
+using Meters = std::vector<hal::ScalarMeter*>;
 
-/// What TRIK gives for a pad that is not touched, or a wheel that has not been heard of.
+/// What TRIK reports for a pad that is not touched, or a wheel that has sent nothing.
 constexpr int kUntouched = -101;
-/// The unit of the gyroscope's time.
+/// The unit in which TRIK reports the gyroscope's timestamp.
 constexpr Duration kStampUnit = 256us;
 
 constexpr std::array kKeys{"Left", "Up", "Down", "Enter", "Right", "Power", "Esc"};
@@ -40,6 +39,7 @@ std::string tuple(std::initializer_list<int> values) {
   return text + ')';
 }
 
+/// Calls `read`. Returns nothing if it times out or the device has failed.
 Value attempt(Duration timeout, const std::function<Value()>& read) try {
   return with_timeout(timeout, read).value_or(Value());
 } catch (const hal::DeviceError&) {
@@ -67,7 +67,7 @@ Value read_gamepad(hal::Gamepad& gamepad, std::string_view name) {
   return touch ? tuple({touch->x, touch->y}) : tuple({kUntouched, kUntouched});
 }
 
-/// Nothing for a name that is no port's. Throws DeviceError.
+/// Reads what Studio calls `name`. Returns nothing for an unknown name. Throws DeviceError.
 Value read(hal::Robot& robot, std::string_view name) {
   if (auto* const meter = robot.find<hal::ScalarMeter>(name)) return number(meter->read());
   if (const auto key = hal::parse_key(name)) return flag(robot.keys().is_pressed(*key));
@@ -85,23 +85,19 @@ Value read(hal::Robot& robot, std::string_view name) {
   return std::nullopt;
 }
 
-std::vector<hal::ScalarMeter*> sensors(const hal::Robot& robot, Wiring wiring) {
-  std::vector<hal::ScalarMeter*> found;
-  for (hal::Sensor* const sensor : robot.all<hal::Sensor>()) {
-    if (sensor->wiring() == wiring) found.push_back(sensor);
-  }
-  return found;
-}
-
 /// The analog sensors, the digital ones and the encoders.
-std::array<std::vector<hal::ScalarMeter*>, 3> meters(const hal::Robot& robot) {
+std::array<Meters, 3> meters(const hal::Robot& robot) {
+  Meters analog;
+  Meters digital;
+  for (hal::Sensor* const sensor : robot.all<hal::Sensor>()) {
+    (sensor->wiring() == hal::Sensor::Wiring::analog ? analog : digital).push_back(sensor);
+  }
   const std::vector<hal::Encoder*> encoders = robot.all<hal::Encoder>();
-  return {sensors(robot, Wiring::analog), sensors(robot, Wiring::digital),
-          std::vector<hal::ScalarMeter*>(encoders.begin(), encoders.end())};
+  return {analog, digital, Meters(encoders.begin(), encoders.end())};
 }
 
 std::string list_ports(const hal::Robot& robot) {
-  const auto list = [](const std::vector<hal::ScalarMeter*>& group) {
+  const auto list = [](const Meters& group) {
     std::string text;
     for (const hal::ScalarMeter* const meter : group)
       text += (text.empty() ? "" : ",") + meter->port();
@@ -112,7 +108,7 @@ std::string list_ports(const hal::Robot& robot) {
          ";special:;encoders:" + list(encoders);
 }
 
-// All at once, so that the answer takes as long as the slowest device and no longer.
+// The devices are read concurrently, so the reply takes only as long as the slowest of them.
 std::string read_all(hal::Robot& robot, Duration timeout) {
   Scope scope;
   std::vector<std::pair<std::string, Task<Value>>> items;
@@ -122,7 +118,7 @@ std::string read_all(hal::Robot& robot, Duration timeout) {
   const auto add_named = [&](const char* name) {
     add(name, [&robot, name] { return read(robot, name); });
   };
-  for (const std::vector<hal::ScalarMeter*>& group : meters(robot)) {
+  for (const Meters& group : meters(robot)) {
     for (hal::ScalarMeter* const meter : group) {
       add(meter->port(), [meter] {
         const int value = meter->read();

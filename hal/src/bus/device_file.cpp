@@ -5,9 +5,8 @@
 
 #include <array>
 #include <sinew/hal/bus/device_file.hpp>
-#include <system_error>
-
 #include <sinew/hal/text.hpp>
+#include <system_error>
 
 namespace sinew::hal {
 namespace {

@@ -9,16 +9,15 @@
 #include <memory>
 #include <sinew/errors.hpp>
 #include <sinew/hal/bus/iio.hpp>
-#include <system_error>
-
 #include <sinew/hal/text.hpp>
+#include <system_error>
 
 namespace sinew::hal {
 namespace {
 
 constexpr unsigned kWidest = 64;
 
-bool makes_sense(const IioFormat& format) noexcept {
+bool is_valid(const IioFormat& format) noexcept {
   return std::has_single_bit(format.bytes) && format.bytes <= kWidest / 8 && format.bits >= 1 &&
          format.bits <= kWidest && format.shift <= kWidest &&
          format.bits + format.shift <= format.bytes * 8;
@@ -63,20 +62,16 @@ std::optional<IioFormat> IioFormat::parse(std::string_view type) {
   IioFormat format;
   format.big_endian = take_prefix(type, "be:");
   if (!format.big_endian && !take_prefix(type, "le:")) return {};
-  format.is_signed = type.starts_with('s');
-  const std::size_t slash = type.find('/');
-  const std::size_t arrows = type.find(">>");
-  if ((!format.is_signed && !type.starts_with('u')) || slash > arrows || arrows > type.size()) {
-    return {};
-  }
-  const auto bits = parse_in_range(type.substr(1, slash - 1), 1U, kWidest);
-  const auto storage = parse_in_range(type.substr(slash + 1, arrows - slash - 1), 8U, kWidest);
-  const auto shift = parse_in_range(type.substr(arrows + 2), 0U, kWidest);
+  format.is_signed = take_prefix(type, "s");
+  if (!format.is_signed && !take_prefix(type, "u")) return {};
+  const auto bits = parse_in_range(take_until(type, '/'), 1U, kWidest);
+  const auto storage = parse_in_range(take_until(type, '>'), 8U, kWidest);
+  const auto shift = take_prefix(type, ">") ? parse_in_range(type, 0U, kWidest) : std::nullopt;
   if (!bits || !storage || !shift || *storage % 8 != 0) return {};
   format.bits = *bits;
   format.bytes = *storage / 8;
   format.shift = *shift;
-  return makes_sense(format) ? std::optional(format) : std::nullopt;
+  return is_valid(format) ? std::optional(format) : std::nullopt;
 }
 
 std::int64_t IioFormat::decode(std::span<const std::uint8_t> field) const noexcept {
@@ -129,7 +124,7 @@ IioBuffer::IioBuffer(std::string path, std::vector<IioChannel> channels)
   // Each field is aligned to its own size, and the record to that of its largest.
   std::size_t largest = 1;
   for (const auto& [name, format] : channels_) {
-    if (!makes_sense(format)) throw UsageError("the format of " + name + " makes no sense");
+    if (!is_valid(format)) throw UsageError("the format of " + name + " makes no sense");
     offsets_.push_back(round_up(record_size_, format.bytes));
     record_size_ = offsets_.back() + format.bytes;
     largest = std::max<std::size_t>(largest, format.bytes);

@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <sinew/cancel.hpp>
-#include <sinew/hal/bus/device_file.hpp>
 #include <sinew/hal/bus/pwm.hpp>
 
 #include "bus/wait_for_file.hpp"
@@ -16,7 +15,7 @@ DeviceFile PwmOutput::open_channel(const std::string& chip, unsigned channel) {
   if (access(folder_.c_str(), F_OK) != 0) {
     worker_.call([&] { write_attribute(chip + "/export", channel); });
   }
-  await_appearance(enable_file(), W_OK);
+  wait_for_file(enable_file(), W_OK);
   return {enable_file(), O_RDWR};
 }
 

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <linux/spi/spidev.h>
-#include <sinew/errno.h>
 
 #include <sinew/errors.hpp>
 #include <sinew/hal/bus/spi.hpp>

@@ -1,8 +1,12 @@
-// `mutex_` guards both queues and the entries' places in them, and is never held during a call.
+// `mutex_` guards both queues and each entry's position in them, and is never held during a call.
 //
 // An operation is completed under the mutex, before its call begins, but its waiter is woken only
 // afterwards, when the Wakeups is destroyed. In between nothing else can end that wait, so the
-// call's memory stays valid. An operation whose wait has ended otherwise is dropped uncalled.
+// call's memory stays valid. An operation whose wait has already ended is dropped without being
+// called.
+//
+// The ready queue is not a WaitQueue, because it also holds jobs, which have no waiter and can
+// outrank every task.
 #include <pthread.h>
 
 #include <algorithm>
@@ -13,11 +17,11 @@
 namespace sinew::hal {
 namespace {
 
-/// A bus keeps real time, whatever its callers' scheduler does.
+/// A bus runs in real time, even if its callers' scheduler uses virtual time.
 TimePoint real_time() noexcept { return std::chrono::steady_clock::now(); }
 
 /// 0 for a thread that is not under SCHED_FIFO.
-int rank_of(pthread_t thread) noexcept {
+int fifo_priority_of(pthread_t thread) noexcept {
   int policy = SCHED_OTHER;
   sched_param parameters{};
   pthread_getschedparam(thread, &policy, &parameters);
@@ -41,7 +45,10 @@ bool BusWorker::Call::enlist() noexcept {
   return true;
 }
 
-void BusWorker::Call::withdraw() noexcept { worker_->withdraw(*this); }
+void BusWorker::Call::withdraw() noexcept {
+  const std::lock_guard lock(worker_->mutex_);
+  remove(*this);
+}
 
 BusWorker::Job::~Job() {
   if (!worker_->retire(*this)) return;
@@ -50,7 +57,7 @@ BusWorker::Job::~Job() {
 }
 
 void BusWorker::Job::post(int priority, Duration delay) noexcept {
-  if (priority >= kUrgent) worker_->outrank_caller();
+  if (priority >= kUrgent) worker_->raise_above_caller();
   worker_->post(*this, priority, delay);
 }
 
@@ -77,22 +84,24 @@ void BusWorker::post(Entry& entry, int priority, Duration delay) noexcept {
       insert(entry, ready_, -entry.priority_);
     } else {
       const std::int64_t due = later(real_time(), delay).time_since_epoch().count();
-      insert(entry, delayed_, entry.queue_ == nullptr ? due : std::min(due, entry.place_->first));
+      insert(entry, delayed_,
+             entry.queue_ == nullptr ? due : std::min(due, entry.position_->first));
     }
   }
   changed_.notify_one();
 }
 
-// A real-time thread that spins gives its core up only to a higher one. Where no higher priority
-// is allowed the caller's own will do, as a watchdog is already above the program that it watches.
-void BusWorker::outrank_caller() noexcept {
-  const int caller = rank_of(pthread_self());
+// Raises the worker above a SCHED_FIFO caller, because a real-time thread that spins gives up its
+// core only to a higher priority. If no higher one is allowed, the caller's own is enough: the
+// caller is then a watchdog, which is already above the program that it watches.
+void BusWorker::raise_above_caller() noexcept {
+  const int caller = fifo_priority_of(pthread_self());
   if (caller == 0 || std::this_thread::get_id() == thread_.get_id()) return;
-  const std::lock_guard lock(rank_mutex_);
+  const std::lock_guard lock(priority_mutex_);
   sched_param parameters{};
-  for (const int rank : {caller + 1, caller}) {
-    if (rank <= rank_of(thread_.native_handle())) return;
-    parameters.sched_priority = rank;
+  for (const int level : {caller + 1, caller}) {
+    if (level <= fifo_priority_of(thread_.native_handle())) return;
+    parameters.sched_priority = level;
     if (pthread_setschedparam(thread_.native_handle(), SCHED_FIFO, &parameters) == 0) return;
   }
 }
@@ -104,22 +113,17 @@ bool BusWorker::retire(Entry& entry) noexcept {
   return running_ == &entry;
 }
 
-void BusWorker::withdraw(Entry& entry) noexcept {
-  const std::lock_guard lock(mutex_);
-  remove(entry);
-}
-
 void BusWorker::insert(Entry& entry, Queue& queue, std::int64_t key) noexcept {
   remove(entry);
   entry.node_.key() = key;
   entry.node_.mapped() = &entry;
-  entry.place_ = queue.insert(std::move(entry.node_));
+  entry.position_ = queue.insert(std::move(entry.node_));
   entry.queue_ = &queue;
 }
 
 void BusWorker::remove(Entry& entry) noexcept {
   if (Queue* const queue = std::exchange(entry.queue_, nullptr)) {
-    entry.node_ = queue->extract(entry.place_);
+    entry.node_ = queue->extract(entry.position_);
   }
 }
 

@@ -1,4 +1,4 @@
-// Which clock the caller keeps.
+// Tells real time from a scheduler's virtual time.
 #pragma once
 
 #include <sinew/clock.hpp>

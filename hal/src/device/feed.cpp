@@ -1,6 +1,7 @@
-// `changes_` goes up after each event or failure is in place, and before the listeners are woken.
-// A listener reads it before it looks, and enlists only if it is unchanged, so none sleeps through
-// an event. Woken listeners attempt again, and so run their predicates on their own tasks.
+// `changes_` is incremented after each event or failure is stored, and before the listeners are
+// woken. A listener reads it before checking for events, and enlists only if it is unchanged, so
+// none sleeps through an event. Woken listeners attempt again, and so run their predicates on their
+// own tasks.
 #include <sinew/hal/feed.hpp>
 
 #include "device/retry.hpp"
@@ -18,7 +19,7 @@ void FeedBase::fail(const std::exception_ptr& error) {
     const std::lock_guard lock(mutex_);
     error_ = std::move(failure);
   }
-  announce();
+  wake_listeners();
 }
 
 void FeedBase::throw_if_failed() const {
@@ -27,10 +28,10 @@ void FeedBase::throw_if_failed() const {
 }
 
 bool FeedBase::wanted_since(TimePoint time) const noexcept {
-  return active_ > 0 || wanted_.load(std::memory_order_relaxed) >= time;
+  return active_ > 0 || last_wanted_.load(std::memory_order_relaxed) >= time;
 }
 
-void FeedBase::announce() noexcept {
+void FeedBase::wake_listeners() noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
   ++changes_;

@@ -2,7 +2,6 @@
 // order of the changes.
 #include <limits>
 #include <sinew/hal/gamepad.hpp>
-
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
@@ -74,7 +73,7 @@ void Gamepad::report(GamepadEvent event) {
 void Gamepad::accept(GamepadEvent event) {
   const bool connected = event.kind != Kind::disconnected;
   if (std::exchange(connected_, connected) != connected) {
-    if (!connected) let_go();
+    if (!connected) release_controls();
     events_.publish({.kind = connected ? Kind::connected : Kind::disconnected});
   }
   if (apply(event)) events_.publish(std::move(event));
@@ -116,20 +115,20 @@ bool Gamepad::apply(const GamepadEvent& event) {
 }
 
 void Gamepad::expect_keepalive(Duration within) {
-  if (!silence_) {
-    silence_.emplace([this] {
+  if (!keepalive_timer_) {
+    keepalive_timer_.emplace([this] {
       const std::lock_guard lock(mutex_);
       // A keepalive may have come since the timer rang.
       if (now() >= alive_until_) accept({.kind = Kind::disconnected});
     });
   }
-  silence_->cancel();
+  keepalive_timer_->cancel();
   alive_until_ = within > Duration::zero() ? later(now(), within) : TimePoint::max();
-  if (within > Duration::zero()) silence_->start_at(alive_until_);
+  if (within > Duration::zero()) keepalive_timer_->start_at(alive_until_);
 }
 
 // A program that drives while a pad is touched must not drive on for ever.
-void Gamepad::let_go() {
+void Gamepad::release_controls() {
   for (int id = 0; id < kIds; ++id) {
     Control& control = *find(id);
     control.held_until = TimePoint::min();

@@ -14,8 +14,8 @@ using Quaternion = std::array<double, 4>;
 constexpr double kMillidegreesPerRadian = 180'000 / std::numbers::pi;
 /// TRIK counts the controller as flat while its unit gravity vector is this near to z.
 constexpr double kFlat = 0.2;
-/// Samples come a hundred times as often. After a longer gap the sensor has been away, or the clock
-/// has been set, and one rate says nothing of that time.
+/// Samples normally come a hundred times as often. After a longer gap the sensor was absent or the
+/// clock was set, so one sample's rate is not integrated over that time.
 constexpr Duration kLongestGap = std::chrono::seconds(1);
 
 Quaternion operator*(const Quaternion& a, const Quaternion& b) {
@@ -57,7 +57,8 @@ Feed<Calibration>::Next Gyroscope::calibrating(AnyDuration length) {
 }
 
 void Gyroscope::start_calibration(AnyDuration length) {
-  // The old timer goes once the mutex is free, as it waits for a call that may need that.
+  // The old timer is destroyed after the mutex is released, because its destructor waits for a
+  // callback that may need the mutex.
   auto timer = std::make_unique<Timer>([this] { finish_calibration(); }, kMaxPriority);
   const std::lock_guard lock(mutex_);
   timer_.swap(timer);
@@ -103,10 +104,9 @@ void IntegratingGyroscope::Mean::add(Axes axes) noexcept {
 }
 
 Axes IntegratingGyroscope::Mean::value() const noexcept {
-  const auto mean = [this](std::int64_t total) {
-    return count == 0 ? 0
-                      : static_cast<int>(
-                            std::lround(static_cast<double>(total) / static_cast<double>(count)));
+  if (count == 0) return {};
+  const auto mean = [samples = static_cast<double>(count)](std::int64_t total) {
+    return static_cast<int>(std::lround(static_cast<double>(total) / samples));
   };
   return {mean(sum[0]), mean(sum[1]), mean(sum[2])};
 }

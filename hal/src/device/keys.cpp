@@ -2,16 +2,12 @@
 // the order of the changes.
 #include <array>
 #include <sinew/hal/keys.hpp>
-
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {
 
-struct NamedKey {
-  std::string_view name;
-  Key key;
-};
+using NamedKey = std::pair<std::string_view, Key>;
 
 constexpr std::array kKeys{
     NamedKey{"esc", Key::escape},  NamedKey{"enter", Key::enter}, NamedKey{"up", Key::up},
@@ -24,8 +20,8 @@ std::size_t bit(Key key) { return static_cast<std::size_t>(key); }
 }  // namespace
 
 std::optional<Key> parse_key(std::string_view name) {
-  const auto* const found = std::ranges::find(kKeys, lower_case(name), &NamedKey::name);
-  return found != kKeys.end() ? std::optional(found->key) : std::nullopt;
+  const auto* const found = std::ranges::find(kKeys, lower_case(name), &NamedKey::first);
+  return found != kKeys.end() ? std::optional(found->second) : std::nullopt;
 }
 
 bool Keys::is_pressed(Key key) {

@@ -1,9 +1,8 @@
-// While anyone is in `readers_`, a request is out. Its answer wakes them all to attempt again, so
-// predicates run on their own tasks and never under the lock. Readers share readings, so one that
-// loses or is cancelled takes nothing from the others.
+// While `readers_` is not empty, a request to the device is outstanding. Its answer wakes every
+// reader to attempt again, so predicates run on their own tasks and never under the lock. Readers
+// share readings, so one that loses or is cancelled takes nothing from the others.
 #include <algorithm>
 #include <sinew/hal/meter.hpp>
-#include <sinew/task.hpp>
 
 #include "device/retry.hpp"
 
@@ -12,27 +11,27 @@ namespace sinew::hal {
 bool MeterBase::Sampling::attempt() {
   {
     const Locked locked(meter_->lock_);
-    const bool is_news =
+    const bool is_new =
         seen_ ? *seen_ != meter_->answers_ : meter_->delivery_ == Delivery::streamed && !only_new_;
     seen_ = meter_->answers_;
-    if (!is_news || !meter_->has_answer_) return false;
+    if (!is_new || !meter_->has_answer_) return false;
     copy();
     error_ = meter_->error_;
   }
-  refused_one_ = !error_ && !accepts();
-  return !refused_one_;
+  rejected_reading_ = !error_ && !accepts();
+  return !rejected_reading_;
 }
 
 bool MeterBase::Sampling::enlist() noexcept {
   return enlist_unless([this] {
     if (seen_ != meter_->answers_) return true;
-    const Duration poll = refused_one_ ? kPollPause : Duration::zero();
+    const Duration poll = rejected_reading_ ? kPollPause : Duration::zero();
     const Duration pause = only_new_ ? meter_->period() : poll;
     const Duration requested = meter_->requested_.value_or(Duration::max());
-    const int urgency = sinew::priority();
-    if (pause < requested || urgency > meter_->requested_priority_) {
+    const int caller_priority = sinew::priority();
+    if (pause < requested || caller_priority > meter_->requested_priority_) {
       meter_->requested_ = std::min(pause, requested);
-      meter_->requested_priority_ = std::max(urgency, meter_->requested_priority_);
+      meter_->requested_priority_ = std::max(caller_priority, meter_->requested_priority_);
       meter_->request(std::min(pause, requested));
     }
     return false;
@@ -46,17 +45,10 @@ void MeterBase::fail(std::string_view cause) {
   answer(wakeups, failure);
 }
 
-void MeterBase::forget() noexcept {
+void MeterBase::forget_answer(bool keep_failure) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  has_answer_ = false;
-  wake_readers(wakeups);
-}
-
-void MeterBase::forget_reading() noexcept {
-  Wakeups wakeups;
-  const Locked locked(lock_);
-  if (error_) return;
+  if (error_ && keep_failure) return;
   has_answer_ = false;
   wake_readers(wakeups);
 }
@@ -72,10 +64,6 @@ void MeterBase::wake_readers(Wakeups& wakeups) noexcept {
   requested_priority_ = 0;
   ++answers_;
   retry_all(readers_, wakeups);
-}
-
-void MeterBase::let_the_stream_flow() const {
-  if (delivery_ == Delivery::streamed) yield();
 }
 
 }  // namespace sinew::hal

@@ -89,7 +89,8 @@ void Motor::brake(AnyDuration length) {
   const Activity activity("brake", port());
   throw_if_cancelled();
   {
-    // The old timer goes once the mutex is free, as it waits for a call that may need that.
+    // The old timer is destroyed after the mutex is released, because its destructor waits for a
+    // callback that may need the mutex.
     auto timer = std::make_unique<Timer>([this] { end_brake(); }, kMaxPriority);
     const std::lock_guard lock(mutex_);
     brake_timer_.swap(timer);
@@ -102,7 +103,8 @@ void Motor::brake(AnyDuration length) {
 
 void Motor::end_brake() noexcept {
   const std::lock_guard lock(mutex_);
-  // The time shows up a call that was under way when a later brake replaced the timer.
+  // Checking the time rejects a callback that was already running when a later brake replaced the
+  // timer.
   if (brake_command_ == commands_ && !halted_ && now() >= brake_end_) apply({});
 }
 
@@ -156,15 +158,9 @@ void Motor::Running::result() {
 }
 
 void Motor::execute(Order order) noexcept {
-  switch (order.kind) {
-    case Order::off:
-    case Order::set:
-      return write(order.value);
-    case Order::set_raw:
-      return write_raw(order.value);
-    case Order::brake:
-      return write_brake();
-  }
+  if (order.kind == Order::brake) return write_brake();
+  if (order.kind == Order::set_raw) return write_raw(order.value);
+  write(order.value);
 }
 
 void Servo::set_position(int position) {

@@ -5,7 +5,8 @@
 
 namespace sinew::hal {
 
-/// Empties the queue, and has each that was in it attempt again. The queue's lock is held.
+/// Empties the queue, and has each operation in it attempt again. The caller holds the queue's
+/// lock.
 inline void retry_all(WaitQueue& queue, Wakeups& wakeups) noexcept {
   while (QueuedOperation* const operation = queue.first()) {
     queue.remove(*operation);

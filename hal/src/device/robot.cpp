@@ -13,39 +13,39 @@ Robot::~Robot() {
 
 void Robot::stop() noexcept {
   const std::lock_guard lock(mutex_);
-  tell_all(&Device::stop);
+  call_on_all(&Device::stop);
 }
 
 void Robot::halt() noexcept {
   const std::lock_guard lock(mutex_);
   halted_ = true;
-  tell_all(&Device::halt);
+  call_on_all(&Device::halt);
 }
 
 void Robot::wind_down() noexcept {
   const std::lock_guard lock(mutex_);
   halted_ = true;
-  tell_all(&Device::wind_down);
+  call_on_all(&Device::wind_down);
 }
 
 void Robot::release() noexcept {
   const std::lock_guard lock(mutex_);
   halted_ = false;
-  tell_all(&Device::release);
+  call_on_all(&Device::release);
 }
 
 void Robot::reset() noexcept {
   const std::lock_guard lock(mutex_);
-  tell_all(&Device::halt);
-  tell_all(&Device::stop);
+  call_on_all(&Device::halt);
+  call_on_all(&Device::stop);
   for (auto& [port, entry] : ports_) entry.active = entry.original;
-  firsts_.clear();
-  tell_all(&Device::restore);
+  first_of_kind_.clear();
+  call_on_all(&Device::restore);
   halted_ = false;
-  tell_all(&Device::release);
+  call_on_all(&Device::release);
 }
 
-void Robot::tell_all(void (Device::*call)() noexcept) noexcept {
+void Robot::call_on_all(void (Device::*call)() noexcept) noexcept {
   for (const bool moving : {true, false}) {
     for (const auto& [port, entry] : ports_) {
       if (entry.active && entry.moves == moving) (entry.device->*call)();
@@ -80,9 +80,9 @@ bool Robot::switch_to(const std::string& port, const std::string& type) noexcept
     at->second.device->stop();
   }
   wanted->second.active = true;
-  firsts_.clear();
+  first_of_kind_.clear();
   Device& device = *wanted->second.device;
-  device.restore();  // reset() passed it over if it was not in use
+  device.restore();  // reset() skips devices that are not active
   halted_ ? device.halt() : device.release();
   return true;
 }
@@ -114,34 +114,35 @@ void Robot::add(std::unique_ptr<Device> device, std::string type, bool original)
   Device& added = *devices_.emplace_back(std::move(device));
   ports_.emplace(added.port(),
                  Entry{&added, std::move(type), is<Actuator>(added), original, original});
-  firsts_.clear();
+  first_of_kind_.clear();
   if (halted_) added.halt();
 }
 
-Device* Robot::find(Test test, std::optional<std::string_view> port) const {
+Device* Robot::find(KindTest test, std::optional<std::string_view> port) const {
   const std::lock_guard lock(mutex_);
   if (port) {
     if (Device* const device = find_on(test, *port)) return device;
     const auto alias = aliases_.find(*port);
     return alias != aliases_.end() ? find_on(test, alias->second) : nullptr;
   }
-  for (const auto& [kind, device] : firsts_) {
+  for (const auto& [kind, device] : first_of_kind_) {
     if (kind == test) return device;
   }
   for (const auto& [name, entry] : ports_) {
-    if (entry.active && test(*entry.device)) return firsts_.emplace_back(test, entry.device).second;
+    if (entry.active && test(*entry.device))
+      return first_of_kind_.emplace_back(test, entry.device).second;
   }
   return nullptr;
 }
 
-Device* Robot::find_on(Test test, std::string_view port) const {
+Device* Robot::find_on(KindTest test, std::string_view port) const {
   for (auto at = ports_.lower_bound(port); at != ports_.end() && at->first == port; ++at) {
     if (at->second.active && test(*at->second.device)) return at->second.device;
   }
   return nullptr;
 }
 
-std::vector<Device*> Robot::all(Test test) const {
+std::vector<Device*> Robot::all(KindTest test) const {
   const std::lock_guard lock(mutex_);
   std::vector<Device*> found;
   for (const auto& [port, entry] : ports_) {
@@ -150,7 +151,7 @@ std::vector<Device*> Robot::all(Test test) const {
   return found;
 }
 
-std::string Robot::explain_missing(Test test, std::string_view kind,
+std::string Robot::explain_missing(KindTest test, std::string_view kind,
                                    std::optional<std::string_view> port) const {
   std::string text = "no " + std::string(kind) + " is configured";
   if (port) {

@@ -1,6 +1,6 @@
 // `mutex_` guards the deadline, and is held while the robot is halted: once feed() or tripped() has
-// seen a trip, the halt is complete. Feeding only moves the deadline. The watcher wakes at the old
-// one, and sleeps on.
+// seen a trip, the halt is complete. Feeding only moves the deadline and wakes nobody. The watcher
+// wakes at the old deadline, sees the new one, and sleeps again.
 #include <pthread.h>
 
 #include <condition_variable>
@@ -18,10 +18,10 @@ class Watchdog::Watch {
     if (period == Duration::zero()) throw DeviceError("a watchdog's period must be positive");
     if (runs_in_real_time()) {
       thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-      outrank_caller();
+      raise_above_caller();
     } else {
       // Virtual time stands still while a task hangs, and so do the motors.
-      timer_.emplace([this] { ring(); }, kMaxPriority).start_at(deadline_);
+      timer_.emplace([this] { on_timer(); }, kMaxPriority).start_at(deadline_);
     }
   }
 
@@ -43,8 +43,9 @@ class Watchdog::Watch {
   }
 
  private:
-  // A real-time thread never gives its core up to an equal, which the watcher is born as.
-  void outrank_caller() {
+  // The watcher inherits its creator's priority, and a SCHED_FIFO thread never yields its core to
+  // an equal.
+  void raise_above_caller() {
     int policy = SCHED_OTHER;
     sched_param parameters{};
     pthread_getschedparam(pthread_self(), &policy, &parameters);
@@ -71,11 +72,11 @@ class Watchdog::Watch {
     while (!stop.stop_requested()) {
       check(now());
       const TimePoint deadline = deadline_;
-      alarm_.wait_until(lock, stop, deadline, [] { return false; });
+      stop_requested_.wait_until(lock, stop, deadline, [] { return false; });
     }
   }
 
-  void ring() {
+  void on_timer() {
     const std::lock_guard lock(mutex_);
     check(now());
     if (timer_) timer_->start_at(deadline_);
@@ -84,7 +85,7 @@ class Watchdog::Watch {
   Robot& robot_;
   const Duration period_;
   std::mutex mutex_;
-  std::condition_variable_any alarm_;
+  std::condition_variable_any stop_requested_;
   TimePoint fed_ = now();
   TimePoint deadline_ = later(fed_, period_);
   bool tripped_ = false;

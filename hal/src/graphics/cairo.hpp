@@ -1,4 +1,4 @@
-// Those of Cairo's functions that we call.
+// The Cairo functions that Sinew calls, each of which loads the library at its first use.
 #pragma once
 
 #include <cairo-svg.h>

@@ -1,7 +1,6 @@
 #include "graphics/canvas.hpp"
 
 #include <numbers>
-
 #include <sinew/hal/text.hpp>
 
 // Null unless the program has the leak checker.
@@ -13,7 +12,8 @@ extern "C" [[gnu::weak]] void __lsan_enable();
 namespace sinew::hal {
 namespace {
 
-/// Fontconfig holds its lasting data by offsets, which the leak checker takes for leaks.
+/// Turns the leak checker off for a scope. Fontconfig refers to its caches by offsets, which look
+/// like leaks.
 struct UncheckedForLeaks {
   UncheckedForLeaks() {
     if (__lsan_disable != nullptr) __lsan_disable();

@@ -1,4 +1,5 @@
-// Cairo, with ownership and the few steps that all our drawing shares.
+// Owning wrappers for Cairo's objects, and the drawing steps that the display and the simulator
+// share.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@ struct CairoRelease {
 };
 using Surface = std::unique_ptr<cairo_surface_t, CairoRelease>;
 
-/// Transparent.
+/// A fully transparent image.
 Image blank_image(int width, int height);
 
 /// Converts to the cairo_t* that Cairo's own functions take. Making one throws InputError if Cairo
@@ -28,7 +29,7 @@ class Canvas {
   // NOLINTNEXTLINE(google-explicit-constructor)
   operator cairo_t*() const noexcept { return context_.get(); }
 
-  /// Undoes, when it goes, every change of the pen, the clip and the transform.
+  /// Saves the pen, the clip and the transform. They are restored when the result is destroyed.
   [[nodiscard]] auto saved() const {
     cairo_save(*this);
     const auto restore = [](cairo_t* context) { cairo_restore(context); };

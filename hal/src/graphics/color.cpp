@@ -1,6 +1,6 @@
+// Parses the names and hexadecimal forms of colours that Qt accepts.
 #include <array>
 #include <sinew/hal/image.hpp>
-
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal {

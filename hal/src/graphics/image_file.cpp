@@ -1,3 +1,4 @@
+// Decodes PNG and JPEG pictures, with libpng and TurboJPEG.
 #include <png.h>
 #include <turbojpeg.h>
 

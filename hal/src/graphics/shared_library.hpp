@@ -1,5 +1,5 @@
-// Libraries that are loaded at their first use. Linking those that draw would add a score of others
-// to every program, with their memory and their time to start, though most programs draw nothing.
+// Loads a shared library at its first use. Linking the drawing libraries would add some twenty
+// others to every program, with their memory and start-up time, though most programs draw nothing.
 #pragma once
 
 #include <atomic>
@@ -40,8 +40,8 @@ class Imported<Result(Parameters...)> {
 
 }  // namespace sinew::hal
 
-/// Hides a C function, within the present namespace, behind an Imported with its name and with the
-/// type that its header declares. A function that is called without this fails to link.
+/// Declares, in the present namespace, an Imported that shadows the C function `name`, with the
+/// type from that function's header. A function that is called without this fails to link.
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a name
 #define SINEW_IMPORT(library, name) \
   inline constinit const Imported<decltype(::name)> name { library, #name }

@@ -40,7 +40,7 @@ Image render(std::string_view text, int width, int height, const std::string& fi
 }  // namespace
 
 Image render_svg(std::string_view text, int width, int height, const std::string& file) {
-  // It recurses deeper than a task's stack allows.
+  // librsvg recurses deeper than a task's stack allows, so it runs on the blocking pool.
   return blocking([&] { return render(text, width, height, file); });
 }
 

@@ -1,4 +1,4 @@
-// SVG pictures.
+// Rasterises SVG pictures, with librsvg.
 #pragma once
 
 #include <sinew/hal/image.hpp>

@@ -1,16 +1,14 @@
-#include <sinew/hal/net/allow_list.hpp>
-
 #include <netinet/in.h>
 
 #include <algorithm>
-#include <span>
-
+#include <sinew/hal/net/allow_list.hpp>
 #include <sinew/hal/text.hpp>
+#include <span>
 
 namespace sinew::hal::net {
 namespace {
 
-/// The host's part of an address, most significant first.
+/// The bytes of an address without its port, most significant first.
 std::span<const std::byte> octets(const Address& address) {
   const auto* const start = reinterpret_cast<const std::byte*>(address.data());
   if (address.family() == AF_INET) return {start + offsetof(sockaddr_in, sin_addr), 4};

@@ -1,18 +1,15 @@
-#include <sinew/hal/net/async_log.hpp>
-
 #include <algorithm>
 #include <sinew/blocking.hpp>
-
+#include <sinew/hal/net/async_log.hpp>
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal::net {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// A peer that keeps failing in one way must not fill a disk.
-constexpr Duration kRepeatAfter = 10s;
-/// Holds a path and its error.
+/// A line equal to the last is dropped for this long, so that a peer which keeps failing in the
+/// same way cannot fill a disk.
+constexpr Duration kRepeatAfter = std::chrono::seconds(10);
+/// Longer lines are cut. This is enough for a path and its error.
 constexpr std::size_t kLongestLine = 1024;
 
 }  // namespace

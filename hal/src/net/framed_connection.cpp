@@ -1,21 +1,18 @@
 #include <sinew/hal/net/framed_connection.hpp>
-
-#include <algorithm>
 #include <sinew/sleep.hpp>
 #include <system_error>
 
 namespace sinew::hal::net {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// Large enough that system calls are a small part of an upload, and small enough that the frames
 /// of one read do not hold up other tasks.
 constexpr std::size_t kReadSize = 16 << 10;
-/// More than any of Studio's exchanges has.
+/// A reader above the program's priority pauses after this many frames, so that a flood cannot
+/// starve the program. None of Studio's exchanges is that long.
 constexpr unsigned kFramesPerPause = 64;
-/// For the last replies to a peer that has finished, and may no longer read.
-constexpr Duration kFlushTimeout = 1s;
+/// How long finish() waits to write the last replies to a peer that may no longer be reading.
+constexpr Duration kFlushTimeout = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -47,7 +44,7 @@ std::optional<std::string_view> FramedConnection::receive() {
 }
 
 bool FramedConnection::read_more() try {
-  if (unread_.data() == buffer_.data() + buffer_.size()) yield();  // more is waiting already
+  if (unread_.data() == buffer_.data() + buffer_.size()) yield();  // the last read was full
   const auto count = with_timeout(idle_timeout_, [this] { return socket_.read(buffer_); });
   if (!count) throw ProtocolError("it has fallen silent");
   unread_ = {buffer_.data(), *count};
@@ -95,7 +92,8 @@ void FramedConnection::finish() {
   with_timeout(kFlushTimeout, [this] { writer_.join(); });
 }
 
-// After a failure the socket stays open: what the peer sent before it went is still to be read.
+// After a failed write the socket stays open, because what the peer sent before it left is still to
+// be read.
 void FramedConnection::write_all() try {
   for (bool last = false; !last;) {
     if (!with_timeout(kKeepAlive, [this] { queued_.recv(); })) send("keepalive");

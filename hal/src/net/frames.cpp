@@ -1,12 +1,10 @@
-#include <sinew/hal/net/frames.hpp>
-
 #include <cstdint>
-#include <utility>
+#include <sinew/hal/net/frames.hpp>
 
 namespace sinew::hal::net {
 namespace {
 
-/// As many as TRIK's own lengths can have. It ends an endless run of zeros.
+/// TRIK's own lengths have at most this many digits. The limit also ends an endless run of zeros.
 constexpr int kMostDigits = 10;
 
 }  // namespace

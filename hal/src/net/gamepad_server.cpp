@@ -1,11 +1,9 @@
-#include <sinew/hal/net/gamepad_server.hpp>
-
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
 #include <algorithm>
 #include <sinew/buffered_reader.hpp>
-
+#include <sinew/hal/net/gamepad_server.hpp>
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal::net {
@@ -13,11 +11,12 @@ namespace {
 
 using EventKind = GamepadEvent::Kind;
 
-/// The system's longest.
+/// The largest TCP_KEEPIDLE that Linux accepts.
 constexpr std::chrono::seconds kLongestIdle(32767);
 
-/// A gamepad need not send keep-alives, and then only the system can tell that it is out of range:
-/// it asks once a second, and gives up after about `silence`.
+/// Turns on TCP keep-alive. A gamepad need not send keep-alives of its own, and then only the
+/// kernel can tell that it is out of range. It probes once a second, and gives up after about
+/// `silence`.
 void probe_while_idle(const Socket& socket, Duration silence) {
   constexpr int kProbes = 3;
   using std::chrono::seconds;
@@ -29,7 +28,8 @@ void probe_while_idle(const Socket& socket, Duration silence) {
   socket.set_option(IPPROTO_TCP, TCP_KEEPCNT, kProbes);
 }
 
-/// A line that is blank, or only has a bad number, is no reason to drop a robot's driver.
+/// Whether a line that did not parse still belongs to the protocol. A blank line or a bad number is
+/// no reason to disconnect someone who is driving a robot.
 bool starts_with_command(std::string_view line) {
   line = trim_start(line);
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
@@ -50,6 +50,7 @@ struct GamepadNetwork final : Device {
 
 }  // namespace
 
+/// One connection's effect on the gamepad, which its destructor undoes.
 class GamepadServer::Client {
  public:
   explicit Client(GamepadServer& server) noexcept : server_(server) {}
@@ -66,8 +67,8 @@ class GamepadServer::Client {
       if (gamepad.pad(id)) gamepad.report({.kind = EventKind::pad_up, .id = id});
     }
     if (--server_.clients_ > 0 || !gamepad.connected()) return;
-    gamepad.report(
-        {.kind = EventKind::keepalive, .x = 0});  // or its period would end the next player
+    // Cancel the keep-alive period, or its expiry would disconnect the next client.
+    gamepad.report({.kind = EventKind::keepalive, .x = 0});
     gamepad.report({.kind = EventKind::disconnected});
   }
 
@@ -102,7 +103,7 @@ void GamepadServer::serve_client(const Socket& socket, Duration silence) {
     } else if (!starts_with_command(*line)) {
       throw ProtocolError("it does not speak the gamepad's protocol");
     }
-    if (!lines.buffered().empty()) yield();  // the program's handlers keep up with a burst
+    if (!lines.buffered().empty()) yield();  // lets the program's handlers keep up
   }
 }
 

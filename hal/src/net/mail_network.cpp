@@ -1,14 +1,18 @@
-// Each connection is a task that reads it: the port's for a call that comes in, and for one that
-// goes out the task that dialled. `mutex_` guards the roll and the joins, and nothing waits under
-// it. A link leaves the roll before it is destroyed.
+// The MailNetwork over TCP. It listens for other robots, connects to those that the program joins
+// or has mail for, and passes their frames to the peer table and the Mailbox.
+//
+// Each connection has a task that reads it: the TcpServer's for an incoming one, and for an
+// outgoing one the task that connected. `mutex_` guards the peer table and the fields after it, and
+// nothing waits while holding it. A connection is removed from the peer table before it is
+// destroyed.
 #include <algorithm>
 #include <set>
 #include <sinew/hal/mail_network.hpp>
+#include <sinew/hal/net/limits.hpp>
+#include <sinew/hal/text.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/sleep.hpp>
 
-#include <sinew/hal/net/limits.hpp>
-#include <sinew/hal/text.hpp>
 #include "net/mail_settings.hpp"
 #include "net/outgoing.hpp"
 #include "net/peer_table.hpp"
@@ -19,17 +23,21 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = Introduction::Kind;
 
+/// The configured port and the four after it, as in TRIK's runtime.
 constexpr int kPortsToTry = 5;
-/// Lets one lost packet be sent again.
+/// Long enough for TCP to retransmit one lost SYN.
 constexpr Duration kConnectTimeout = 2s;
-/// Robots that are started together find each other at once, and one that is off costs little.
+/// The pause between attempts to connect doubles from the first to the longest. Robots that are
+/// started together then find each other at once, and one that is switched off costs little.
 constexpr Duration kFirstPause = 10ms;
 constexpr Duration kLongestPause = 1s;
-/// For the last mail after Ctrl-C, which is enough where there is a connection.
+/// How long the destructor waits to deliver mail during unwinding, as after Ctrl-C. It is enough
+/// where there already is a connection.
 constexpr Duration kUnwindFlushTimeout = 500ms;
-/// Far less than a Feed keeps, so that the readers of a burst's arrivals miss none.
+/// A reader yields after this many frames. That is far fewer than a Feed keeps, so subscribers to
+/// the mailbox's arrivals miss nothing of a burst.
 constexpr unsigned kFramesPerTurn = 64;
-/// Each is made once to a program. More would only bury the first.
+/// Each distinct warning is given once to a program. More than this would only bury the first.
 constexpr std::size_t kMostWarnings = 32;
 
 Listener listen(const NetworkContext& context, const MailOptions& options) {
@@ -67,8 +75,8 @@ class TcpMailNetwork final : public MailNetwork {
     if (!values.joined.host.empty()) connect(values.joined.host, values.joined.port);
   }
 
-  // To close a socket that has unread bytes would discard those that are not yet sent. So each
-  // robot is given the end of the stream, and closes first.
+  // Closing a socket that has unread input would discard its unsent output. So this only ends each
+  // stream, and waits for the peers to close first.
   ~TcpMailNetwork() override {
     try {
       with_timeout(std::uncaught_exceptions() > 0 ? kUnwindFlushTimeout : PeerTable::kMailTimeout,
@@ -81,7 +89,7 @@ class TcpMailNetwork final : public MailNetwork {
                        return !connected_;
                      });
                    });
-    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): it lasts, and nothing more waits
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the caller stays cancelled
     }
     const std::lock_guard lock(mutex_);
     if (peers_.has_waiting_mail()) warn("the last mail was dropped: no connection came in time");
@@ -139,7 +147,7 @@ class TcpMailNetwork final : public MailNetwork {
   }
 
  private:
-  /// A link, with its place in the network's books.
+  /// A connection to another robot. Its destructor removes it from the network's tables.
   struct PeerConnection {
     PeerConnection(TcpMailNetwork& owner, Socket socket, const Address& far_end)
         : network(owner),
@@ -147,8 +155,6 @@ class TcpMailNetwork final : public MailNetwork {
           seen_as(unmapped(socket.local_address()).host(), owner.own_.port()),
           connection(
               owner.context_.connection(std::move(socket), kMailPrefix.size() + kMailLimit)) {}
-    PeerConnection(const PeerConnection&) = delete;
-    PeerConnection& operator=(const PeerConnection&) = delete;
     ~PeerConnection() {
       const std::lock_guard lock(network.mutex_);
       network.peers_.remove_connection(connection);
@@ -158,9 +164,11 @@ class TcpMailNetwork final : public MailNetwork {
 
     TcpMailNetwork& network;
     const Address address;
+    /// This mailbox's address, as that peer sees it.
     const Address seen_as;
     FramedConnection connection;
     unsigned frames = 0;
+    /// Whether the peer has replied to this robot's "register".
     bool answered = false;
   };
 
@@ -170,8 +178,8 @@ class TcpMailNetwork final : public MailNetwork {
     read_until_closed(peer);
   }
 
-  /// Lasts as long as the connection. Only a robot that answers as one is sent more than a
-  /// greeting.
+  /// Connects to a robot, and returns when the connection ends. The peer is sent nothing but
+  /// "register" until it has answered as a mailbox. `answered` is then called, under the mutex.
   void serve_outgoing(const Address& address, const std::function<void()>& answered) {
     policy_.check(address);
     std::optional<Socket> socket =
@@ -203,7 +211,7 @@ class TcpMailNetwork final : public MailNetwork {
     peer.connection.finish();
   }
 
-  /// Gives false at the connection's end.
+  /// Reads and handles one frame. Returns false at the end of the connection.
   bool read_frame(PeerConnection& peer) {
     if (++peer.frames % kFramesPerTurn == 0) yield();
     std::optional<std::string_view> frame = peer.connection.receive();
@@ -221,7 +229,8 @@ class TcpMailNetwork final : public MailNetwork {
     return true;
   }
 
-  /// Tries until the robot is there, and again whenever it is lost, while this is the latest join.
+  /// Connects to `target` until it answers. It reconnects after each loss, for as long as this is
+  /// the robot that was joined last.
   void stay_joined(const JoinTarget& target) {
     const auto is_wanted = [&] {
       if (joins_[target]) peers_.resolve_join(target.to_string());
@@ -243,11 +252,12 @@ class TcpMailNetwork final : public MailNetwork {
         joined();
         note_change();
       }
-      sleep_until(TimePoint::max());  // a robot that joins itself leads the others
+      sleep_until(TimePoint::max());  // it has joined itself, and others will join it
     });
   }
 
-  /// Calls a robot that has mail waiting. Any peer can name one, so the rules for callers apply.
+  /// Connects to a peer that has mail queued. Any peer can introduce any address, so the allow list
+  /// applies here as it does to incoming connections.
   void connect_for_mail(const Address& address) {
     retry([&] { return peers_.keep_connecting(address); }, address.to_string(),
           [&](const std::function<void()>& answered) {
@@ -257,7 +267,8 @@ class TcpMailNetwork final : public MailNetwork {
           });
   }
 
-  /// `is_wanted` is called under the mutex, as is the function that `attempt` is given.
+  /// Repeats `attempt`, with exponential backoff, while `is_wanted`. That is called under the
+  /// mutex, and `attempt` must hold the mutex when it calls `answered`, which resets the backoff.
   void retry(const std::function<bool()>& is_wanted, const std::string& whom,
              const std::function<void(const std::function<void()>& answered)>& attempt) {
     for (Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
@@ -279,7 +290,7 @@ class TcpMailNetwork final : public MailNetwork {
     }
   }
 
-  /// `condition` is called under the mutex.
+  /// Waits until `condition`, which is called under the mutex, is true.
   void await(const std::function<bool()>& condition) {
     for (std::unique_lock lock(mutex_); !condition(); lock.lock()) {
       lock.unlock();
@@ -287,7 +298,7 @@ class TcpMailNetwork final : public MailNetwork {
     }
   }
 
-  // These three need the mutex.
+  // The callers of the next three functions hold the mutex.
 
   void on_introduction(const Introduction& robot, PeerConnection& peer) {
     if (is_own_listener(robot.address, own_)) return;
@@ -315,9 +326,13 @@ class TcpMailNetwork final : public MailNetwork {
   const ConnectPolicy policy_;
   NetworkContext context_;
   MailSettingsFile settings_;
+  /// Where this mailbox listens.
   Address own_;
+  /// The configured port, which is also the default for connect(). `own_` may have a later one.
   std::uint16_t usual_port_ = 0;
+  /// `connectors_` starts a task for each of these.
   Channel<std::function<void()>> connect_jobs_{kUnbounded};
+  /// Wakes await().
   Channel<bool> changed_{1};
 
   std::mutex mutex_;
@@ -326,9 +341,12 @@ class TcpMailNetwork final : public MailNetwork {
                           connect_jobs_.try_send([this, to] { connect_for_mail(to); });
                         },
                     .warn = [this](const std::string& line) { warn(line); }}};
+  /// This mailbox's address, as the peer on each connection sees it.
   std::map<const FramedConnection*, Address>
-      seen_as_;                       // this mailbox's address, as each peer knows it
-  std::map<JoinTarget, bool> joins_;  // each has a task; true while it is connected
+      seen_as_;  // this mailbox's address, as each peer knows it
+  /// The joins that have a task, and whether each is connected now.
+  std::map<JoinTarget, bool> joins_;
+  /// The warnings that the present program has had.
   std::set<std::string> warnings_;
   bool connected_ = false;
   bool closing_ = false;

@@ -8,7 +8,8 @@ namespace {
 
 using Kind = Introduction::Kind;
 
-/// From the right, since an IPv6 address has colons of its own.
+/// Removes and returns the text after the last colon. Frames are split from the right because an
+/// IPv6 address has colons of its own.
 std::string_view take_last_field(std::string_view& text) {
   const std::size_t colon = text.rfind(':');
   const std::string_view field = text.substr(colon + 1);
@@ -28,7 +29,7 @@ std::optional<Introduction> parse_introduction(std::string_view frame, const Add
   if (frame == "register") return {{Kind::caller, senders_host, *hull}};
   if (!take_prefix(frame, "connection:")) return std::nullopt;
   const Address named = unmapped({frame, *port});
-  // Another machine's loopback is not this one's.
+  // A wildcard, or a loopback address sent from another machine, means the sender's own host.
   const bool is_senders = is_wildcard(named) || (is_loopback(named) && !is_loopback(sender));
   return {{Kind::other, is_senders ? senders_host : named, *hull}};
 } catch (const std::invalid_argument&) {

@@ -1,10 +1,9 @@
 #include "net/mail_settings.hpp"
 
 #include <sinew/file.hpp>
+#include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/text_file.hpp>
 #include <sstream>
-
-#include <sinew/hal/net/limits.hpp>
 
 namespace sinew::hal::net {
 

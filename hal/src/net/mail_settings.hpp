@@ -1,13 +1,13 @@
-// What a mailbox keeps across restarts, as a line of text: "HULL", or "HULL HOST PORT".
+// The file in which a mailbox keeps its hull number and the robot that it last joined, across
+// restarts. It is one line of text: "HULL", or "HULL HOST PORT".
 #pragma once
 
 #include <mutex>
-
 #include <sinew/hal/net/tcp_server.hpp>
 
 namespace sinew::hal::net {
 
-/// A robot to join, as a program has named it.
+/// A robot to join, by the host name or address that the program gave.
 struct JoinTarget {
   std::string host;
   std::uint16_t port = 0;
@@ -16,7 +16,8 @@ struct JoinTarget {
   auto operator<=>(const JoinTarget&) const = default;
 };
 
-/// Any thread may call it, and none waits for the disk. Failures are logged.
+/// Holds the values in memory, and has a task write each change. So any thread may call it, and
+/// none waits for the disk. Failures are logged.
 class MailSettingsFile {
  public:
   struct Values {
@@ -25,9 +26,9 @@ class MailSettingsFile {
     bool operator==(const Values&) const = default;
   };
 
-  /// Reads the file. With an empty `path`, nothing outlasts the process.
+  /// Reads the file. With an empty `path` there is no file, and the values end with the process.
   MailSettingsFile(NetworkContext& context, std::string path);
-  /// Writes the last change.
+  /// Waits until the last change has been written.
   ~MailSettingsFile();
 
   [[nodiscard]] Values get() const;
@@ -41,6 +42,7 @@ class MailSettingsFile {
   const std::string path_;
   mutable std::mutex mutex_;
   Values values_;
+  /// Wakes the writer task.
   Channel<bool> changed_{1};
   BackgroundTask writer_;
 };

@@ -9,11 +9,7 @@
 
 namespace sinew::hal::net {
 
-namespace {
-
 constexpr const char* kNotAllowed = "other machines need --allow-network";
-
-}  // namespace
 
 Address ConnectPolicy::resolve(const std::string& host, std::uint16_t port) const try {
   return unmapped({host == "localhost" ? "127.0.0.1" : host, port});
@@ -31,7 +27,7 @@ Socket connect_from(const Address& from, const Address& to) {
   return can_reach ? Socket::connect(to, Address(from.host(), 0)) : Socket::connect(to);
 }
 
-// Only one of this machine's own addresses can be bound to.
+// Binding a socket tests whether an address is local, since only local addresses can be bound.
 bool is_own_listener(const Address& target, const Address& own) try {
   if (target.port() != own.port()) return false;
   if (!is_wildcard(own)) return target.host() == own.host();

@@ -1,7 +1,6 @@
 #include "net/peer_table.hpp"
 
 #include <algorithm>
-
 #include <sinew/hal/net/limits.hpp>
 
 namespace sinew::hal::net {
@@ -13,8 +12,8 @@ constexpr int kEveryone = -1;
 
 bool is_for(int addressee, int hull) { return addressee == kEveryone || addressee == hull; }
 
-template <class Links>
-bool contains(const Links& connections, const FramedConnection& connection) {
+bool contains(const std::vector<FramedConnection*>& connections,
+              const FramedConnection& connection) {
   return std::ranges::find(connections, &connection) != connections.end();
 }
 
@@ -37,7 +36,7 @@ void PeerTable::post(const Mail& mail) {
 void PeerTable::on_introduction(const Introduction& peer, FramedConnection& connection) {
   expire();
   Peer* known = find(peer.address);
-  // What a robot says of itself counts for more than what others remember.
+  // What a connected peer has said of itself outranks what a third robot remembers of it.
   if (peer.kind == Kind::other && known != nullptr && !known->connections.empty() &&
       !contains(known->connections, connection)) {
     return;
@@ -70,7 +69,8 @@ void PeerTable::remove_connection(const FramedConnection& connection) {
   for (Peer& peer : peers_) std::erase(peer.connections, &connection);
 }
 
-// A call begins with this robot's hull number, so any frame will do to bring one about.
+// A new connection starts with this robot's hull number, so queuing any frame is enough to announce
+// it.
 void PeerTable::announce(const std::function<void(FramedConnection&)>& send_to) {
   for (Peer& peer : peers_) {
     if (peer.connections.empty()) {
@@ -156,7 +156,7 @@ void PeerTable::route(Peer& peer, const QueuedFrame& queued) {
 }
 
 void PeerTable::enqueue(std::deque<QueuedFrame>& queue, const QueuedFrame& queued) {
-  // Twice, since a held letter is copied to its robot.
+  // The peers' queues may go to twice the limit, since held mail is also copied to its recipient.
   if (queued_bytes_ >= (&queue == &held_ ? 1 : 2) * kBacklogLimit) {
     return report_loss(queued, "too much is waiting for a connection");
   }

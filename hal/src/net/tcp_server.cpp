@@ -1,15 +1,13 @@
-#include <sinew/hal/net/tcp_server.hpp>
-
 #include <deque>
+#include <sinew/hal/net/limits.hpp>
+#include <sinew/hal/net/tcp_server.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/sleep.hpp>
-
-#include <sinew/hal/net/limits.hpp>
 
 namespace sinew::hal::net {
 namespace {
 
-/// Nothing if the client has gone already.
+/// The client's address, or nothing if it has already disconnected.
 std::optional<Address> peer_of(const Socket& socket) try {
   return unmapped(socket.peer_address());
 } catch (const std::system_error&) {

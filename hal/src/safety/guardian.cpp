@@ -1,7 +1,10 @@
-// `mutex_` guards the socket, the process id and the orders, and is held across each exchange with
-// the process. The keeper's thread alone starts the process and changes the socket, and replaces
-// both until `closing_`. It is also the thread by which the process sees a suspension: it does
-// nothing but wait, so a tracer of system calls never holds it.
+// The guarded program's side of the Guardian. A supervisor thread starts the guardian's process,
+// and restarts it whenever it dies, until `closing_`.
+//
+// `mutex_` guards the socket, the process id and the requests, and is held across each exchange
+// with the process. Only the supervisor thread changes the socket and the id. That thread is also
+// the one which the process watches to detect a suspension: it does nothing but wait, so a
+// system-call tracer never stops it and causes a false alarm.
 #include <fcntl.h>
 #include <poll.h>
 #include <sinew/errno.h>
@@ -41,9 +44,10 @@ namespace sinew::hal {
 namespace {
 
 using safety::kGuardianName;
-using safety::Order;
+using safety::StopWrite;
 
-/// Soon, yet no load on a system that is out of memory or of processes.
+/// The pause between failed attempts to restart the process. It is short, yet no load on a system
+/// that is out of memory or of processes.
 constexpr std::chrono::milliseconds kRestartPause{100};
 
 void warn(const char* consequence, const std::exception& cause) noexcept {
@@ -73,7 +77,8 @@ std::string folder_of_this_thread() {
   return path.data();
 }
 
-/// The process that this starts leaves a child behind as the guardian, and ends.
+/// Starts the executable, which forks the guardian and exits. So the guardian is not a child of
+/// this process.
 void launch(int socket) {
   const DeviceFile image = unpack();
   const std::string path = "/proc/self/fd/" + std::to_string(image.get());
@@ -100,31 +105,32 @@ void launch(int socket) {
   TEMP_FAILURE_RETRY(waitpid(id, nullptr, 0));
 }
 
-Order order_for(const std::string& path, std::int64_t value, int address, int command) {
-  Order order{.value = value, .address = address, .command = command};
-  if (path.size() >= order.path.size()) fail(ENAMETOOLONG, "cannot open " + path);
-  std::ranges::copy(path, order.path.begin());
-  return order;
+StopWrite make_request(const std::string& path, std::int64_t value, int address, int command) {
+  StopWrite request{.value = value, .address = address, .command = command};
+  if (path.size() >= request.path.size()) fail(ENAMETOOLONG, "cannot open " + path);
+  std::ranges::copy(path, request.path.begin());
+  return request;
 }
 
 }  // namespace
 
-class Guardian::Keeper {
+class Guardian::Supervisor {
  public:
-  Keeper() : thread_([this] { keep(); }) {}
+  Supervisor() : thread_([this] { supervise(); }) {}
 
-  ~Keeper() {
+  ~Supervisor() {
     {
       const std::lock_guard lock(mutex_);
       closing_ = true;
       if (socket_) shutdown(socket_->get(), SHUT_WR);
     }
     const Shield shield;
-    keeping_.wait();
+    supervising_.wait();
     thread_.join();
   }
 
-  /// Until then the keeper's thread takes no lock, so the destructor could not make it stop.
+  /// Call this before anything else. The supervisor thread takes no lock during its first start, so
+  /// the destructor could not safely stop it.
   void await_start() {
     const Shield shield;
     started_.get();
@@ -132,11 +138,11 @@ class Guardian::Keeper {
 
   [[nodiscard]] bool is_from_parent_process() const noexcept { return guarded_ != getpid(); }
 
-  void add(const Order& order) {
+  void add(const StopWrite& request) {
     const std::lock_guard lock(mutex_);
-    if (std::ranges::find(orders_, order) != orders_.end()) return;
-    pass_on(order);
-    orders_.push_back(order);
+    if (std::ranges::find(requests_, request) != requests_.end()) return;
+    send_request(request);
+    requests_.push_back(request);
   }
 
   pid_t id() const {
@@ -153,41 +159,43 @@ class Guardian::Keeper {
     socket_.emplace(ends[0], kGuardianName);
     launch(DeviceFile(ends[1], kGuardianName).get());
     id_ = expect_answer("did not start");
-    for (const Order& order : orders_) {
+    for (const StopWrite& request : requests_) {
       try {
-        pass_on(order);
+        send_request(request);
       } catch (const std::system_error& error) {
         warn("a motor will not stop after a crash", error);
       }
     }
   }
 
-  void pass_on(const Order& order) {
-    const std::string otherwise = std::string("cannot use ") + order.path.data();
-    if (socket_ && send(socket_->get(), &order, sizeof order, MSG_NOSIGNAL) < 0) {
-      fail(errno, otherwise);
+  void send_request(const StopWrite& request) {
+    const std::string failure_text = std::string("cannot use ") + request.path.data();
+    if (socket_ && send(socket_->get(), &request, sizeof request, MSG_NOSIGNAL) < 0) {
+      fail(errno, failure_text);
     }
-    expect_answer(otherwise);
+    expect_answer(failure_text);
   }
 
-  /// Gives the process's id.
-  pid_t expect_answer(const std::string& otherwise) {
+  /// Waits for the process's reply, and returns its id. Throws with `failure_text` if the reply is
+  /// an error.
+  pid_t expect_answer(const std::string& failure_text) {
     int answer = -EPIPE;
-    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs it with its order
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs it with its
+    // request
     if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &answer, sizeof answer, 0));
-    if (answer < 0) fail(-answer, otherwise);
+    if (answer < 0) fail(-answer, failure_text);
     return answer;
   }
 
-  void keep() noexcept {
+  void supervise() noexcept {
     try {
-      start();  // nobody else has the keeper yet
+      start();  // no other thread uses this object yet
       started_.set_value();
       replace_until_closing();
     } catch (const std::exception&) {
       started_.set_error(std::current_exception());
     }
-    keeping_.done();
+    supervising_.done();
   }
 
   void replace_until_closing() noexcept {
@@ -212,46 +220,47 @@ class Guardian::Keeper {
     }
   }
 
-  static void raise_alarm(void* keeper) noexcept {
-    const Keeper& self = *static_cast<const Keeper*>(keeper);
+  static void signal_dying(void* supervisor) noexcept {
+    const Supervisor& self = *static_cast<const Supervisor*>(supervisor);
     const pid_t guardian = self.id_;
-    if (guardian > 0 && !self.is_from_parent_process()) kill(guardian, safety::kAlarm);
+    if (guardian > 0 && !self.is_from_parent_process()) kill(guardian, safety::kDyingSignal);
   }
 
   mutable std::mutex mutex_;
   std::optional<DeviceFile> socket_;
   const pid_t guarded_ = getpid();
   std::atomic<pid_t> id_{0};
-  std::vector<Order> orders_;
+  std::vector<StopWrite> requests_;
   bool closing_ = false;
   Promise<> started_;
-  WaitGroup keeping_{1};
-  LastResort last_resort_{raise_alarm, this};  // a dump or a core file can take seconds
+  WaitGroup supervising_{1};
+  LastResort last_resort_{signal_dying, this};  // a dump or a core file can take seconds
   std::thread thread_;
 };
 
 Guardian::Guardian() {
   blocking([this] {
-    keeper_ = std::make_unique<Keeper>();
-    keeper_->await_start();
+    supervisor_ = std::make_unique<Supervisor>();
+    supervisor_->await_start();
   });
 }
 
 Guardian::~Guardian() {
-  // In the child of a fork the keeper's thread is gone, and its socket is still the parent's.
-  if (keeper_->is_from_parent_process()) std::ignore = keeper_.release();
+  // In the child of a fork the supervisor thread is gone, and the socket is still the parent's. So
+  // the object is leaked.
+  if (supervisor_->is_from_parent_process()) std::ignore = supervisor_.release();
 }
 
 void Guardian::write_smbus_byte(const std::string& bus, int address, std::uint8_t command,
                                 std::uint8_t value) {
-  if (address == Order::kAttribute) fail(EINVAL, "cannot use " + bus);
-  blocking([&] { keeper_->add(order_for(bus, value, address, command)); });
+  if (address == StopWrite::kAttribute) fail(EINVAL, "cannot use " + bus);
+  blocking([&] { supervisor_->add(make_request(bus, value, address, command)); });
 }
 
 void Guardian::write_attribute(const std::string& path, std::int64_t number) {
-  blocking([&] { keeper_->add(order_for(path, number, Order::kAttribute, 0)); });
+  blocking([&] { supervisor_->add(make_request(path, number, StopWrite::kAttribute, 0)); });
 }
 
-int Guardian::process_id() const { return keeper_->id(); }
+int Guardian::process_id() const { return supervisor_->id(); }
 
 }  // namespace sinew::hal

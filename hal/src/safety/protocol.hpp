@@ -1,6 +1,6 @@
-// What a Guardian and its process say to each other, over a SOCK_SEQPACKET socket that is the
-// process's standard input. The process answers its start and each order with an int: its own id,
-// or the negated errno of a failure.
+// The protocol between a Guardian and its process, over a SOCK_SEQPACKET socket that is the
+// process's standard input. The Guardian sends StopWrite records. The process answers its own
+// start, and each record, with an int: its process id, or the negated errno of a failure.
 #pragma once
 
 #include <array>
@@ -9,14 +9,16 @@
 
 namespace sinew::hal::safety {
 
-/// Nothing that `pkill sinew` matches.
+/// The process's name, chosen so that `pkill sinew` does not match it.
 inline constexpr const char* kGuardianName = "motor-guardian";
-inline constexpr std::size_t kMostOrders = 256;
-/// Tells the process that the guarded one is dying, though it is not yet gone.
-inline constexpr int kAlarm = SIGUSR1;
+/// The process keeps its writes in static memory. The board needs about ten.
+inline constexpr std::size_t kMostWrites = 256;
+/// Tells the guardian that the guarded process is crashing, though it has not yet exited.
+inline constexpr int kDyingSignal = SIGUSR1;
 
-/// A write that stops something. Both sides are built together, so it travels as it lies in memory.
-struct Order {
+/// A write that stops a motor: an SMBus byte, or a number to a sysfs attribute. Both sides are
+/// built together, so the struct is sent as raw bytes.
+struct StopWrite {
   static constexpr int kAttribute = -1;
 
   std::int64_t value = 0;
@@ -24,7 +26,7 @@ struct Order {
   int command = 0;
   std::array<char, 512> path{};
 
-  bool operator==(const Order&) const = default;
+  bool operator==(const StopWrite&) const = default;
 };
 
 }  // namespace sinew::hal::safety

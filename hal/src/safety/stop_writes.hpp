@@ -1,5 +1,6 @@
-// The writes of the guardian's process. It opens and allocates all that they need beforehand, since
-// the program that it guards may well end for lack of memory.
+// The writes with which the guardian's process stops the motors. Their files are opened and their
+// memory is allocated in advance, since the guarded program may well die because the system is out
+// of memory.
 #pragma once
 
 #include <fcntl.h>
@@ -19,30 +20,31 @@ extern "C" {
 
 namespace sinew::hal::safety {
 
-class Duties {
+class StopWrites {
  public:
-  /// Returns 0 or an errno.
-  int add(const Order& order) {
-    if (count_ == room_.size()) return ENOSPC;
-    const bool is_attribute = order.address == Order::kAttribute;
-    const int file = open(order.path.data(), is_attribute ? O_WRONLY : O_RDWR);
+  /// Opens the write's file, and keeps it for perform(). Returns 0 or an errno.
+  int add(const StopWrite& request) {
+    if (count_ == entries_.size()) return ENOSPC;
+    const bool is_attribute = request.address == StopWrite::kAttribute;
+    const int file = open(request.path.data(), is_attribute ? O_WRONLY : O_RDWR);
     if (file < 0) return errno;
-    if (!is_attribute && ioctl(file, I2C_SLAVE, static_cast<unsigned long>(order.address)) != 0) {
+    if (!is_attribute && ioctl(file, I2C_SLAVE, static_cast<unsigned long>(request.address)) != 0) {
       const int error = errno;
       close(file);
       return error;
     }
-    room_[count_++] = {order, file};
+    entries_[count_++] = {request, file};
     return 0;
   }
 
-  /// Makes every write, and repeats those that fail for a while. Gives whether all were made.
+  /// Makes every write, and retries those that fail for up to a second. Returns whether all
+  /// succeeded.
   bool perform() {
     for (int round = 0; round < kRounds; ++round) {
       bool done = true;
-      for (Duty& duty : all()) {
-        if (round == 0 || duty.error != 0) duty.error = duty.write();
-        done = done && duty.error == 0;
+      for (OpenWrite& entry : all()) {
+        if (round == 0 || entry.error != 0) entry.error = entry.write();
+        done = done && entry.error == 0;
       }
       if (done) return true;
       usleep(kPauseInMicroseconds);
@@ -51,39 +53,41 @@ class Duties {
   }
 
   void report_failures() {
-    for (const Duty& duty : all()) {
-      errno = duty.error;
+    for (const OpenWrite& entry : all()) {
+      errno = entry.error;
       if (errno == 0) continue;
-      std::fprintf(stderr, "sinew: a motor may still be running: %s: %m\n", duty.order.path.data());
+      std::fprintf(stderr, "sinew: a motor may still be running: %s: %m\n",
+                   entry.request.path.data());
     }
   }
 
  private:
-  /// A second in all: enough for a bus to recover from a glitch, and short of holding up a restart.
+  /// The retries take a second in all: enough for a bus to recover from a glitch, and too short to
+  /// hold up a restart.
   static constexpr int kRounds = 100;
   static constexpr useconds_t kPauseInMicroseconds = 10'000;
 
-  struct Duty {
-    Order order;
+  struct OpenWrite {
+    StopWrite request;
     int file = 0;
     int error = 0;  // of the latest try
 
     /// Returns 0 or an errno.
     [[nodiscard]] int write() const {
-      if (order.address != Order::kAttribute) {
-        return -i2c_smbus_write_byte_data(file, static_cast<std::uint8_t>(order.command),
-                                          static_cast<std::uint8_t>(order.value));
+      if (request.address != StopWrite::kAttribute) {
+        return -i2c_smbus_write_byte_data(file, static_cast<std::uint8_t>(request.command),
+                                          static_cast<std::uint8_t>(request.value));
       }
       std::array<char, 24> text{};
       const int size =
-          std::snprintf(text.data(), text.size(), "%lld", static_cast<long long>(order.value));
+          std::snprintf(text.data(), text.size(), "%lld", static_cast<long long>(request.value));
       return pwrite(file, text.data(), static_cast<std::size_t>(size), 0) < 0 ? errno : 0;
     }
   };
 
-  std::span<Duty> all() { return std::span(room_).first(count_); }
+  std::span<OpenWrite> all() { return std::span(entries_).first(count_); }
 
-  std::array<Duty, kMostOrders> room_{};
+  std::array<OpenWrite, kMostWrites> entries_{};
   std::size_t count_ = 0;
 };
 

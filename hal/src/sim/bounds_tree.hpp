@@ -1,4 +1,4 @@
-// Finding, among many things, the few that are near a place.
+// A bounding volume hierarchy, which finds the few walls, shapes or regions that are near a point.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace sinew::hal::sim {
 
-/// A balanced tree of rectangles around things, which are known by their index.
+/// A balanced binary tree of axis-aligned bounding boxes. Items are identified by their index.
 class BoundsTree {
  public:
   /// `bound` gives the Bounds of each of `things`.
@@ -24,26 +24,26 @@ class BoundsTree {
     if (!leaves.empty()) build(leaves);
   }
 
-  /// Visits each thing unless `matters(centre - from, half sides)` is false of a rectangle around
-  /// it. Those near `from` tend to come first.
-  template <class Matters, class Visit>
-  void search(Point from, Matters matters, Visit visit) const {
+  /// Calls `visit(index)` for each item, skipping every subtree for whose bounding box
+  /// `may_match(centre - from, half sides)` is false. Items near `from` tend to come first.
+  template <class Filter, class Visit>
+  void search(Point from, Filter may_match, Visit visit) const {
     if (nodes_.empty()) return;
-    std::array<std::size_t, kDeepest> later;  // NOLINT(*-member-init): filled as it is used
-    std::size_t waiting = 0;
+    std::array<std::size_t, kDeepest> stack;  // NOLINT(*-member-init): filled as it is used
+    std::size_t depth = 0;
     for (std::size_t at = 0;;) {
       const Node& node = nodes_[at];
-      if (matters(node.centre - from, node.half)) {
+      if (may_match(node.centre - from, node.half)) {
         if (node.split != Split::leaf) {
           const bool first = (node.split == Split::x ? from.x : from.y) < node.middle;
-          later[waiting++] = first ? node.index : at + 1;
+          stack[depth++] = first ? node.index : at + 1;
           at = first ? at + 1 : node.index;
           continue;
         }
         visit(node.index);
       }
-      if (waiting == 0) return;
-      at = later[--waiting];
+      if (depth == 0) return;
+      at = stack[--depth];
     }
   }
 
@@ -51,12 +51,13 @@ class BoundsTree {
   void find(const Bounds& area, std::vector<std::size_t>& found) const;
 
  private:
-  /// Each level halves the things.
+  /// Each level halves the items, so no tree is deeper than this.
   static constexpr std::size_t kDeepest = 64;
 
   enum class Split : std::uint8_t { leaf, x, y };
 
-  /// A branch's first child follows it.
+  /// Nodes are stored depth first, so a branch's first child is the next node. `middle` is the
+  /// coordinate at which a branch divides its items.
   struct Node {
     Point centre;
     Point half;
@@ -70,12 +71,13 @@ class BoundsTree {
   std::vector<Node> nodes_;
 };
 
-/// The things within some distance of a point that moves in small steps. Most calls cost one test.
+/// A cache of the items within some distance of a point that moves in small steps. Most calls cost
+/// one comparison.
 class Neighbourhood {
  public:
   Neighbourhood(const BoundsTree& tree, double reach) : tree_(tree), reach_(reach) {}
 
-  /// Some of them may be further away.
+  /// The items within reach of `point`, and perhaps some that are further away.
   const std::vector<std::size_t>& around(Point point) {
     if (squared(point - anchor_) > kSlack * kSlack) {
       anchor_ = point;
@@ -85,12 +87,13 @@ class Neighbourhood {
   }
 
  private:
-  /// About twenty steps at full speed.
+  /// How far the point may move before the tree is searched again: about twenty steps at full
+  /// speed.
   static constexpr double kSlack = 5;
 
   const BoundsTree& tree_;
   double reach_;
-  Point anchor_{kNowhere, kNowhere};
+  Point anchor_{kInfinity, kInfinity};
   std::vector<std::size_t> found_;
 };
 

@@ -1,4 +1,5 @@
-// The robot's body among the walls. It knows no clock, no ports and no threads.
+// The robot's body: its differential-drive motion, and its collisions with walls. It knows nothing
+// of clocks, ports or threads.
 #pragma once
 
 #include "sim/walls.hpp"
@@ -14,7 +15,7 @@ class Chassis {
   /// and stays, if a wall is in the way. A body that starts in a wall may drive out of it.
   bool step(double left, double right, double seconds);
 
-  /// From the centre, along the heading.
+  /// The position of the body's centre, and the direction of its heading.
   [[nodiscard]] Ray place() const { return place_; }
   /// In degrees, which count on past a full turn.
   [[nodiscard]] double heading() const { return degrees(heading_); }

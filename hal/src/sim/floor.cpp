@@ -16,23 +16,10 @@ Bounds area_of(const Paint& paint) { return box_of(paint).grown(pen_width(paint)
 
 /// Qt's patterns, in widths of the pen. Its square ends add one to each dash.
 std::vector<double> dashes_of(const Paint& paint) {
-  std::vector<double> dashes;
-  switch (paint.pen) {
-    case Paint::Pen::dot:
-      dashes = {1, 2};
-      break;
-    case Paint::Pen::dash:
-      dashes = {4, 2};
-      break;
-    case Paint::Pen::dash_dot:
-      dashes = {4, 2, 1, 2};
-      break;
-    case Paint::Pen::dash_dot_dot:
-      dashes = {4, 2, 1, 2, 1, 2};
-      break;
-    default:
-      break;
-  }
+  // In the order of Paint::Pen.
+  static const std::array<std::vector<double>, 6> patterns{
+      {{}, {}, {1, 2}, {4, 2}, {4, 2, 1, 2}, {4, 2, 1, 2, 1, 2}}};
+  std::vector<double> dashes = patterns.at(static_cast<std::size_t>(paint.pen));
   for (double& length : dashes) length *= pen_width(paint);
   return dashes;
 }
@@ -156,16 +143,17 @@ View Floor::view(const Ray& camera) {
 }
 
 const Floor::Tile* Floor::locate(Point& place) {
-  if (!bounds_.meets(Bounds::around(place * kPixel, kRim * kPixel))) return nullptr;
+  if (!bounds_.meets(Bounds::around(place * kPixel, kMargin * kPixel))) return nullptr;
   const auto serves = [place](const Tile& tile) {
     const Point offset = place - tile.origin;
-    return std::min(offset.x, offset.y) >= kRim && std::max(offset.x, offset.y) <= kRim + kCore;
+    return std::min(offset.x, offset.y) >= kMargin &&
+           std::max(offset.x, offset.y) <= kMargin + kInterior;
   };
   const auto found = std::ranges::find_if(tiles_, serves);
   if (found == tiles_.end()) {
     if (tiles_.size() == kMostTiles) tiles_.pop_back();
-    const Point core{std::floor(place.x / kCore), std::floor(place.y / kCore)};
-    tiles_.push_front(render(core * kCore - Point{kRim, kRim}));
+    const Point core{std::floor(place.x / kInterior), std::floor(place.y / kInterior)};
+    tiles_.push_front(render(core * kInterior - Point{kMargin, kMargin}));
   } else if (found != tiles_.begin()) {
     tiles_.splice(tiles_.begin(), tiles_, found);
   }

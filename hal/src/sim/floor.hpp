@@ -1,4 +1,5 @@
-// The floor as sensors see it: Studio's pixels, made in tiles where the robot looks.
+// The floor as sensors see it. It is rasterised at Studio's pixel size, in cached tiles, and only
+// where the robot looks.
 #pragma once
 
 #include <list>
@@ -18,7 +19,7 @@ class Floor {
   /// The world must outlive it.
   explicit Floor(const World& world);
 
-  /// Of all its paint and pictures.
+  /// The bounding box of all its paint and pictures.
   [[nodiscard]] const Bounds& bounds() const { return bounds_; }
   /// Whether to draw the backdrop, which people see and sensors do not.
   enum class Backdrop : std::uint8_t { hidden, shown };
@@ -30,24 +31,24 @@ class Floor {
   [[nodiscard]] View view(const Ray& camera);
 
  private:
-  /// A tile serves the sensors that are over its core. Its rim holds whatever they see from there,
-  /// at any angle.
-  static constexpr int kCore = 128;
-  static constexpr int kRim = 28;
-  static constexpr int kSide = kCore + 2 * kRim;
+  /// In pixels. A tile serves the sensors that are over its interior. Its margin is wide enough for
+  /// whatever they see from there, at any angle.
+  static constexpr int kInterior = 128;
+  static constexpr int kMargin = 28;
+  static constexpr int kSide = kInterior + 2 * kMargin;
   /// 200 KB each. These cover 3.5 by 3.5 m, which is more than a competition's field.
   static constexpr std::size_t kMostTiles = 64;
 
   struct Tile {
     Point origin;  // of its top left pixel, in pixels
     Image image;
-    /// For each corner between pixels, the luma of all that is above and left of it. The sums wrap,
-    /// which does no harm: that of a light sensor's square fits.
+    /// A summed-area table: for each corner between pixels, the total luma above and left of it.
+    /// The sums may wrap around, since the sum over a light sensor's square always fits.
     std::vector<std::uint16_t> sums;
   };
 
-  /// The tile for a place in pixels, which becomes a place in that tile. Null if all that can be
-  /// seen from there is bare floor.
+  /// Finds or renders the tile for `place`, in pixels, and makes `place` relative to that tile.
+  /// Null if only bare floor can be seen from there.
   const Tile* locate(Point& place);
   [[nodiscard]] Tile render(Point origin) const;
 

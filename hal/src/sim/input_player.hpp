@@ -1,4 +1,5 @@
-// Gives a robot its timed input.
+// Delivers timed input (key presses, gamepad events and mail) to a simulated robot, each at its
+// time.
 #pragma once
 
 #include <atomic>
@@ -25,7 +26,8 @@ class InputPlayer {
     if (!events_.empty()) timer_.start_at(events_.begin()->first);
   }
 
-  // One event to a call, so that the tasks which it wakes keep up with any number at one time.
+  // Each callback delivers one event, so that the tasks which it wakes keep up even if many events
+  // have the same time.
   void play_next() {
     std::visit([this](auto& event) { deliver(std::move(event)); }, events_.begin()->second);
     events_.erase(events_.begin());

@@ -1,6 +1,7 @@
-// Each ray is a sector one degree wide, as in Studio. One search serves them all. It goes outwards,
-// each wall shortens the rays that it stands across, and whatever lies behind rays that are already
-// shorter is passed over. So the cost is that of the walls in sight.
+// Each ray is a sector one degree wide, as in Studio. One search of the tree of walls serves all
+// the rays. It goes outwards from the lidar, each wall shortens the rays that it crosses, and
+// whatever lies behind rays that are already shorter is skipped. So the cost depends only on the
+// walls that are visible.
 #include "sim/lidar_sweep.hpp"
 
 namespace sinew::hal::sim {
@@ -35,7 +36,7 @@ struct Directions {
   Edges y{};
 };
 
-/// In degrees. More than rough_bearing() is ever out by.
+/// An upper bound on the error of rough_bearing(), in degrees.
 constexpr double kBearingError = 0.25;
 
 /// From -180 to 180 degrees, at a fraction of the cost of std::atan2().
@@ -98,7 +99,7 @@ class Sweep {
       for (std::size_t edge = first; edge <= end; ++edge) {
         const Point pace = turned({directions.x[edge], directions.y[edge]}, ahead);
         double enters = 0;
-        double leaves = kNowhere;
+        double leaves = kInfinity;
         // An edge along a side gives infinities, or a NaN that std::max() and std::min() drop.
         const auto cross = [&](double middle, double reach, double speed) {
           const double time = 1 / speed;
@@ -107,7 +108,7 @@ class Sweep {
         };
         cross(centre.x, half.x, pace.x);
         cross(centre.y, half.y, pace.y);
-        hits[edge] = enters <= leaves ? enters : kNowhere;
+        hits[edge] = enters <= leaves ? enters : kInfinity;
       }
       for (std::size_t ray = first; ray < end; ++ray) {
         const double hit = hits[ray] < hits[ray + 1] ? hits[ray] : hits[ray + 1];

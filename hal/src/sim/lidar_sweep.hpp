@@ -1,11 +1,11 @@
-// What a lidar sees in one turn.
+// Computes what a lidar sees in one turn.
 #pragma once
 
 #include "sim/walls.hpp"
 
 namespace sinew::hal::sim {
 
-/// For each degree clockwise from a direction.
+/// A distance for each degree, clockwise from a given direction.
 using Distances = std::array<double, 360>;
 
 /// The distance to the nearest wall within half a degree of each direction, or else `range`.

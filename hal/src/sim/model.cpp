@@ -1,5 +1,6 @@
 #include "sim/model.hpp"
 
+#include <sinew/hal/text.hpp>
 #include <sinew/task.hpp>
 
 #include "device/clock.hpp"
@@ -7,7 +8,7 @@
 namespace sinew::hal::sim {
 namespace {
 
-/// Studio's, of a motor's relative speed in each step.
+/// Studio's variance of a motor's relative speed in each step.
 constexpr double kSpeedVariance = 0.0125;
 
 std::string port_or_none(const std::string& port) { return port.empty() ? "none" : port; }
@@ -22,7 +23,7 @@ Model::Model(World its_world, std::uint64_t seed)
   visits_.move_to(world.start.position, {});
 }
 
-std::unique_lock<std::mutex> Model::present() {
+std::unique_lock<std::mutex> Model::lock_and_advance() {
   std::unique_lock lock(mutex_);
   // A plain thread cannot read a virtual clock, so it acts at the model's own time.
   if (real_time_ || current_processor()) advance(now() - start_);
@@ -31,9 +32,8 @@ std::unique_lock<std::mutex> Model::present() {
 
 const Shaft& Model::shaft_at(std::string_view port) const {
   static constexpr Shaft kUndriven;
-  const auto* const found = std::ranges::find(kMotorPorts, port);
-  return found != kMotorPorts.end() ? shafts[static_cast<std::size_t>(found - kMotorPorts.begin())]
-                                    : kUndriven;
+  const auto index = find_name<std::size_t>(kMotorPorts, port);
+  return index ? shafts[*index] : kUndriven;
 }
 
 void Model::advance(Duration until) {
@@ -41,7 +41,8 @@ void Model::advance(Duration until) {
     const bool noisy = world.noisy_motors && std::ranges::any_of(shafts, &Shaft::power);
     Duration length = std::min(until - elapsed_, noisy ? vary_gains() : kStep);
     const bool has_moved = move_body(length);
-    // If the body stays now, it does at each further step too.
+    // Without noise, a body that did not move in this step will not in the next either, so skip to
+    // the end.
     if (!has_moved && !noisy) length = until - elapsed_;
     if (!has_moved) velocities.extend(elapsed_ + length, {});
     for (Shaft& shaft : shafts) {

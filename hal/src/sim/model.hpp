@@ -1,8 +1,8 @@
 // The state of a simulated robot and its world.
 //
-// The model moves only when it is looked at: whoever takes its mutex first brings it up to the
-// present, so powers change at exactly the time of their commands. Nothing waits under that mutex.
-// It is taken after a device's own mutex, and before a meter's lock.
+// The model advances lazily: whoever locks its mutex first brings it up to the present, so a
+// motor's power changes at exactly the time of its command. Nothing waits while holding that mutex.
+// It is locked after a device's own mutex, and before a meter's lock.
 #pragma once
 
 #include <mutex>
@@ -22,10 +22,12 @@ struct Shaft {
   bool was_powered = false;
   /// The noise of this step, as a factor on the power.
   double gain = 1;
-  /// Power times nanoseconds. These add up exactly, so a count does not depend on when it was read.
+  /// The integral of power over time, in percent times nanoseconds. Whole numbers add up exactly,
+  /// so an encoder's count does not depend on when it was read.
   double effort = 0;
 
-  /// With its noise, which in Studio gives a whole percent, and never more than full power.
+  /// The power with its noise. As in Studio, that is a whole percent, and never more than full
+  /// power.
   [[nodiscard]] double actual_power() const {
     return gain == 1 ? power : std::clamp(std::round(power * gain), -100.0, 100.0);
   }
@@ -41,18 +43,18 @@ class Model {
   Model(World its_world, std::uint64_t seed);
 
   /// Locks the model and brings it up to the present. Everything but `world` needs that.
-  [[nodiscard]] std::unique_lock<std::mutex> present();
+  [[nodiscard]] std::unique_lock<std::mutex> lock_and_advance();
 
   [[nodiscard]] TimePoint time() const { return start_ + elapsed_; }
   [[nodiscard]] Duration elapsed() const { return elapsed_; }
   /// In degrees a second, clockwise.
   [[nodiscard]] double turn_rate() const;
-  /// Noise for a sensor's reading: zero unless the world has such.
+  /// A sample of noise for a sensor's reading. It is zero unless the world has noisy sensors.
   double jitter(double variance) {
     return world.noisy_sensors ? sensor_noise_.gaussian(variance) : 0;
   }
 
-  /// Fills in what the model knows.
+  /// Fills in the parts of a report that come from the model.
   void describe(Report& report) const;
 
   const World world;
@@ -71,19 +73,19 @@ class Model {
   /// The heading at which the gyroscope reads zero. In Studio that is at first the x axis.
   double zero_heading = 0;
 
-  Journal<Pose> collisions;
-  Journal<Label> labels;
-  Journal<Sound> sounds;
-  Journal<Mail> sent_mail;
+  HistoryRecorder<Pose> collisions;
+  HistoryRecorder<Label> labels;
+  HistoryRecorder<Sound> sounds;
+  HistoryRecorder<Mail> sent_mail;
 
  private:
-  /// A robot that pushes against a wall creeps up on it in ever shorter steps. That is all one
+  /// A robot that pushes against a wall creeps up on it in ever shorter steps. Those count as one
   /// collision, until it has driven freely for this long.
   static constexpr Duration kClearOfWall = 10 * kStep;
 
   [[nodiscard]] const Shaft& shaft_at(std::string_view port) const;
   void advance(Duration until);
-  /// Gives the time for which the shafts' gains now hold.
+  /// Draws new noise for the motors if it is due. Returns how long the present gains still hold.
   Duration vary_gains();
   /// Returns false if the body has stayed where it was.
   bool move_body(Duration length);
@@ -97,9 +99,10 @@ class Model {
   const TimePoint start_ = now();
   Duration elapsed_{};
   Duration gains_until_{};
-  Duration clear_run_ = kClearOfWall;  // since a wall was last in the way
+  /// How long the robot has driven since a wall last blocked it.
+  Duration clear_run_ = kClearOfWall;
   double distance_ = 0;
-  Visits visits_{world.regions};
+  RegionTracker visits_{world.regions};
   Noise motor_noise_;
   Noise sensor_noise_;
 };

@@ -1,4 +1,4 @@
-// The devices that act on the model, or whose doings it records.
+// The simulated motors and other outputs, which act on the model or are recorded for the report.
 #include <sinew/hal/simulator.hpp>
 
 #include "sim/devices.hpp"
@@ -16,7 +16,7 @@ class SimulatedMotor final : public Motor {
 
  private:
   void write(int power) noexcept override {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     shaft_.power = power;
     shaft_.was_powered = shaft_.was_powered || power != 0;
   }
@@ -44,7 +44,7 @@ class SimulatedDisplay final : public Display {
  private:
   void present() override { sleep_for(Simulator::kBusCall); }
   void label_added(const Label& label) override {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     model_.labels.add(model_.elapsed(), label);
   }
 
@@ -55,13 +55,13 @@ class SimulatedLed final : public Led {
   void write(Light /*light*/) override {}
 };
 
-/// Only a tone lasts, as the length of anything else is not known.
+/// Only a tone takes time to play, since the length of a file or of speech is not known.
 class SimulatedSpeaker final : public Speaker {
  public:
   explicit SimulatedSpeaker(Model& model) : model_(model) {}
 
   void play_tone(int hertz, AnyDuration length) override {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     record({.kind = Sound::Kind::tone, .hertz = hertz, .length = length.value()});
     if (!tone_ends_) playing_.add();
     tone_ends_ = later(model_.time(), length);
@@ -78,12 +78,12 @@ class SimulatedSpeaker final : public Speaker {
  private:
   void record(Sound sound) { model_.sounds.add(model_.elapsed(), std::move(sound)); }
   void record(Sound::Kind kind, const std::string& text) {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     record({.kind = kind, .text = text.substr(0, kLongestText)});
   }
 
   void end_tone(bool only_if_over) noexcept {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     if (!tone_ends_ || (only_if_over && model_.time() < *tone_ends_)) return;
     tone_ends_.reset();
     playing_.done();
@@ -101,13 +101,13 @@ class SimulatedMarker final : public Marker {
   void down(Color color) override { set(color); }
   void up() noexcept override { set(std::nullopt); }
   [[nodiscard]] std::optional<Color> color() const override {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     return model_.trail.ink();
   }
 
  private:
   void set(std::optional<Color> ink) {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     model_.trail.set_ink(model_.chassis.place().origin, ink);
   }
 
@@ -120,7 +120,7 @@ class SimulatedMailbox final : public Mailbox {
 
   void send(Mail mail) override {
     {
-      const auto lock = model_.present();
+      const auto lock = model_.lock_and_advance();
       model_.sent_mail.add(model_.elapsed(), {mail.hull, mail.text.substr(0, kLongestText)});
     }
     Mailbox::send(std::move(mail));

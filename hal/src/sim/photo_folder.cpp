@@ -1,7 +1,6 @@
 #include "sim/photo_folder.hpp"
 
 #include <filesystem>
-
 #include <sinew/hal/text.hpp>
 
 namespace sinew::hal::sim {

@@ -39,7 +39,8 @@ Bounds extent_of(const World& world, const Floor& floor, const Snapshot& snapsho
     if (region.visible) extent.add(bounds_of(region));
   }
   const double body = std::max(world.body_size.x, world.body_size.y);
-  for (const Trail::Knot& knot : snapshot.trail) extent.add(Bounds::around(knot.point, body));
+  for (const Trail::Waypoint& waypoint : snapshot.trail)
+    extent.add(Bounds::around(waypoint.point, body));
   extent.add(Bounds::around(snapshot.report.pose.position, body));
   return extent.grown(0.05 * std::max(extent.size().x, extent.size().y));
 }
@@ -133,15 +134,16 @@ class Painter {
     constexpr std::size_t kPiece = 128;
     const auto state = canvas.saved();
     cairo_set_line_cap(canvas, CAIRO_LINE_CAP_ROUND);
-    const std::vector<Trail::Knot>& knots = snapshot_.trail;
+    const std::vector<Trail::Waypoint>& waypoints = snapshot_.trail;
     for (const bool inked : {false, true}) {
-      for (std::size_t begin = 0, end = 0; begin < knots.size(); begin = end) {
-        const std::optional<Color> ink = knots[begin].ink;
-        while (end < knots.size() && end < begin + kPiece && knots[end].ink == ink) ++end;
+      for (std::size_t begin = 0, end = 0; begin < waypoints.size(); begin = end) {
+        const std::optional<Color> ink = waypoints[begin].ink;
+        while (end < waypoints.size() && end < begin + kPiece && waypoints[end].ink == ink) ++end;
         if (ink.has_value() != inked) continue;
         for (std::size_t i = begin; i <= end; ++i) {
-          const Point point = i < knots.size() ? knots[i].point : snapshot_.report.pose.position;
-          const bool jumps = i < knots.size() && knots[i].follows_gap;
+          const Point point =
+              i < waypoints.size() ? waypoints[i].point : snapshot_.report.pose.position;
+          const bool jumps = i < waypoints.size() && waypoints[i].follows_gap;
           (jumps ? cairo_move_to : cairo_line_to)(canvas, point.x, point.y);
         }
         stroke(canvas, ink.value_or(kPathColor), inked ? 4 : 2);

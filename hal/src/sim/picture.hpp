@@ -1,4 +1,4 @@
-// Drawing a run.
+// Draws the picture of a run: the world, the robot's path, its display and a few figures.
 #pragma once
 
 #include <sinew/hal/simulator.hpp>
@@ -8,13 +8,14 @@
 
 namespace sinew::hal::sim {
 
+/// The state of a run, copied so that drawing needs no lock.
 struct Snapshot {
   Report report;
   Image screen;
-  std::vector<Trail::Knot> trail{};
+  std::vector<Trail::Waypoint> trail{};
 };
 
-/// The bytes of the file.
+/// Returns the contents of an SVG or PNG file.
 std::string draw_picture(PictureFormat format, const World& world, const Floor& floor,
                          const Snapshot& snapshot);
 

@@ -5,7 +5,7 @@
 namespace sinew::hal::sim {
 namespace {
 
-// Studio's noise.
+// The parameters of Studio's sensor noise.
 constexpr double kRangeVariance = 1.5;
 constexpr double kLongestNoisyRange = 255;
 constexpr double kColorVariance = 2;
@@ -20,14 +20,15 @@ int rounded(double value) {
   return static_cast<int>(value < 0 ? value - 0.5 : value + 0.5);  // NOLINT(*-incorrect-roundings)
 }
 
-/// Keeps a distance that is whole, but for the rounding of its arithmetic, from changing by one.
+/// Keeps floating-point error from changing a whole number of centimetres by one.
 constexpr double kSlack = 1e-6;
 
 int noisy_range(Model& model, double centimetres) {
   return rounded(std::clamp(centimetres + model.jitter(kRangeVariance), 0.0, kLongestNoisyRange));
 }
 
-struct Range {
+/// Reads an infrared sensor or a sonar. `hint` is the wall that it saw last.
+struct RangeReader {
   Model& model;
   Ray mount;
   Beam beam;
@@ -45,7 +46,8 @@ struct Range {
   }
 };
 
-/// The mean of a light sensor's pixels once they are speckled, drawn in one go.
+/// The mean of a light sensor's pixels after salt-and-pepper noise, sampled as one Gaussian and not
+/// pixel by pixel.
 double speckled(Model& model, double luma) {
   const double mean = (1 - 2 * kSpeckles) * luma + kSpeckles * 255;
   const double mean_square = (1 - 2 * kSpeckles) * luma * luma + kSpeckles * 255 * 255;
@@ -122,7 +124,7 @@ Color mean_color(Model& model, std::size_t side, double shift = 0) {
 
 }  // namespace
 
-std::function<int()> make_sense(Model& model, const SensorMount& mount) {
+std::function<int()> make_reader(Model& model, const SensorMount& mount) {
   const Ray ray = Ray::along(mount.pose);
   switch (mount.type) {
     case SensorType::light:
@@ -130,7 +132,7 @@ std::function<int()> make_sense(Model& model, const SensorMount& mount) {
     case SensorType::touch:
       return [&model, ray] { return touch(model, ray); };
     default:
-      return Range{model, ray, mount.type == SensorType::sonar ? kSonarBeam : kInfraredBeam};
+      return RangeReader{model, ray, mount.type == SensorType::sonar ? kSonarBeam : kInfraredBeam};
   }
 }
 
@@ -168,7 +170,7 @@ Acceleration acceleration(const Model& model) {
           .stamp = model.elapsed()};
 }
 
-LineSighting see_line(Model& model) {
+LineSighting read_line_sensor(Model& model) {
   // Studio counts six rows and divides by seven, so a full crossing reads 86.
   constexpr std::size_t kFirstMiddleRow = 15;
   constexpr std::size_t kMiddleRows = 6;
@@ -190,7 +192,7 @@ LineSighting see_line(Model& model) {
           .size = matches / static_cast<int>(kSearchedSide)};
 }
 
-ObjectSighting see_object(Model& model) {
+ObjectSighting read_object_sensor(Model& model) {
   double matches = 0;
   Point sum;
   double y = 0;
@@ -205,13 +207,13 @@ ObjectSighting see_object(Model& model) {
 }
 
 // Studio has one colour for the whole grid.
-ColorGrid see_colors(Model& model) {
+ColorGrid read_color_sensor(Model& model) {
   ColorGrid grid;
   grid.cells.fill(mean_color(model, kColorView, model.jitter(kColorVariance)));
   return grid;
 }
 
-Color see_middle(Model& model) { return mean_color(model, kDetectView); }
+Color center_color(Model& model) { return mean_color(model, kDetectView); }
 
 // The photo is as tall as the other modes' square.
 Photo take_photo(Model& model) {

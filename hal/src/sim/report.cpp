@@ -1,3 +1,4 @@
+// Writes a Report as JSON.
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <sinew/hal/report.hpp>

@@ -8,9 +8,9 @@
 
 namespace sinew::hal::sim {
 
-/// Collects a History.
+/// Builds a History, keeping only the first and the last entries of a long one.
 template <class T>
-class Journal {
+class HistoryRecorder {
  public:
   void add(Duration time, T what) {
     constexpr std::size_t kKept = History<T>::kKeptAtEachEnd;
@@ -31,46 +31,47 @@ class Journal {
   std::deque<typename History<T>::Entry> last_;
 };
 
-/// The path of the robot's centre. As it grows it gets coarser, and at last loses its middle.
+/// The path of the robot's centre. As it grows its points are thinned out, and finally its middle
+/// is dropped.
 class Trail {
  public:
-  struct Knot {
+  struct Waypoint {
     Point point;
-    /// The marker's, from here on.
+    /// The marker's colour from this point on, or nothing if the marker is up.
     std::optional<Color> ink;
     bool follows_gap = false;
   };
 
-  explicit Trail(Point start) : knots_{{start, {}}} {}
+  explicit Trail(Point start) : waypoints_{{start, {}}} {}
 
   void move_to(Point point) {
-    if (squared(point - knots_.back().point) >= spacing_ * spacing_) add({point, ink()});
+    if (squared(point - waypoints_.back().point) >= spacing_ * spacing_) add({point, ink()});
   }
   void set_ink(Point point, std::optional<Color> color) {
     if (color != ink()) add({point, color});
   }
-  [[nodiscard]] std::optional<Color> ink() const { return knots_.back().ink; }
-  [[nodiscard]] const std::vector<Knot>& knots() const { return knots_; }
+  [[nodiscard]] std::optional<Color> ink() const { return waypoints_.back().ink; }
+  [[nodiscard]] const std::vector<Waypoint>& waypoints() const { return waypoints_; }
 
  private:
   /// 80 m of path at the first spacing, in less than half a megabyte.
-  static constexpr std::size_t kMostKnots = 16'384;
+  static constexpr std::size_t kMostWaypoints = 16'384;
   /// Any coarser, and a path would seem to cut corners that the robot did not.
   static constexpr double kWidestSpacing = 4;
 
-  void add(Knot knot);
+  void add(Waypoint waypoint);
   void coarsen();
   void drop_middle();
 
   double spacing_ = 0.5;
-  std::vector<Knot> knots_;
+  std::vector<Waypoint> waypoints_;
 };
 
 /// Which regions the robot's centre has been in.
-class Visits {
+class RegionTracker {
  public:
   /// The regions must outlive it.
-  explicit Visits(const std::vector<Region>& regions);
+  explicit RegionTracker(const std::vector<Region>& regions);
 
   /// To be called after each step.
   void move_to(Point point, Duration time);

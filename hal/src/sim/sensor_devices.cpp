@@ -1,5 +1,6 @@
-// The devices that read the model. None has state of its own.
+// The simulated sensors. Each takes its readings from the model, and has no state of its own.
 #include <sinew/hal/simulator.hpp>
+#include <sinew/hal/text.hpp>
 
 #include "sim/devices.hpp"
 #include "sim/readings.hpp"
@@ -21,32 +22,34 @@ constexpr int kMillivolts = 12'000;
 constexpr std::array<std::string_view, 5> kTypeNames{"", "sharpGP2Sensor", "sonarSensor",
                                                      "lightSensor", "touchSensor"};
 
-/// A device whose readings come from `sense`, which is called with the model locked. It
+/// A device whose readings come from `take_reading`, which is called with the model locked. It
 /// throws InputError for want of a drawing library, a camera or a photo.
 template <class Kind>
 class Simulated : public Kind {
  public:
   using Reading = typename Kind::Reading;
 
-  Simulated(std::string_view port, Model& model, std::function<Reading()> sense,
+  Simulated(std::string_view port, Model& model, std::function<Reading()> take_reading,
             Duration period = kStep)
-      : Kind(std::string(port)), model_(model), sense_(std::move(sense)), period_(period) {}
+      : Kind(std::string(port)),
+        model_(model),
+        take_reading_(std::move(take_reading)),
+        period_(period) {}
 
   // Needs no timer, so it also works in clean-up code after the scheduler has begun to stop.
   Reading read() final {
     const Activity activity("read", this->port());
-    const auto lock = call_bus();
-    try {
-      return sense_();
-    } catch (const InputError& cause) {
-      throw this->error(cause.what());
-    }
+    return call_bus(std::ref(take_reading_));
   }
 
  protected:
-  [[nodiscard]] std::unique_lock<std::mutex> call_bus() {
+  /// Waits as long as a bus call takes, and then runs `call` with the model locked.
+  auto call_bus(auto call) try {
     sleep_for(Simulator::kBusCall);
-    return model_.present();
+    const auto lock = model_.lock_and_advance();
+    return call();
+  } catch (const InputError& cause) {
+    throw this->error(cause.what());
   }
 
   Model& model_;
@@ -56,17 +59,17 @@ class Simulated : public Kind {
   [[nodiscard]] Duration period() const noexcept final { return period_ - Simulator::kBusCall; }
 
   void answer_request() {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     try {
-      this->publish(sense_());
+      this->publish(take_reading_());
     } catch (const InputError& cause) {
       this->fail(cause.what());
     }
   }
 
-  std::function<Reading()> sense_;
+  std::function<Reading()> take_reading_;
   Duration period_;
-  // Hardware does not wait its turn behind tasks.
+  // At the highest priority, since real hardware does not wait behind tasks.
   Timer timer_{[this] { answer_request(); }, kMaxPriority};
 };
 
@@ -90,8 +93,7 @@ class SimulatedEncoder final : public SimulatedScalarMeter<Encoder> {
       : SimulatedScalarMeter(port, model, [&shaft] { return shaft.count(); }), shaft_(shaft) {}
 
   void reset() override {
-    const auto lock = call_bus();
-    shaft_.effort = 0;
+    call_bus([this] { shaft_.effort = 0; });
   }
 
  private:
@@ -118,7 +120,7 @@ class SimulatedGyroscope final : public Simulated<Gyroscope> {
   }
 
   void zero_heading() {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     model_.zero_heading = model_.chassis.heading();
   }
 
@@ -140,19 +142,14 @@ class SimulatedTracker final : public SimulatedAnalyser<Kind> {
   using SimulatedAnalyser<Kind>::SimulatedAnalyser;
 
   void detect() override {
-    const auto lock = this->call_bus();
-    try {
-      this->model_.camera_target = see_middle(this->model_);
-    } catch (const InputError& cause) {
-      throw this->error(cause.what());
-    }
+    this->call_bus([&model = this->model_] { model.camera_target = center_color(model); });
   }
   [[nodiscard]] ColorRange target() const override {
-    const auto lock = this->model_.present();
+    const auto lock = this->model_.lock_and_advance();
     return range_around(this->model_.camera_target);
   }
   void restore() noexcept override {
-    const auto lock = this->model_.present();
+    const auto lock = this->model_.lock_and_advance();
     this->model_.camera_target = kBlack;
   }
 };
@@ -163,18 +160,21 @@ class SimulatedCamera final : public Simulated<Camera> {
       : Simulated(port, model, [&model] { return take_photo(model); }, kFramePeriod) {}
 
   void restore() noexcept override {
-    const auto lock = model_.present();
+    const auto lock = model_.lock_and_advance();
     if (model_.photos) model_.photos->rewind();
   }
 };
 
 // A program for the board may count on any mode of either port, so every one is there at once.
 void attach_camera(Robot& robot, Model& model, std::string_view port) {
-  robot.attach(std::make_unique<SimulatedTracker<LineSensor>>(port, model, see_line), "lineSensor");
-  robot.attach_beside(std::make_unique<SimulatedTracker<ObjectSensor>>(port, model, see_object),
-                      "objectSensor");
-  robot.attach_beside(std::make_unique<SimulatedAnalyser<ColorSensor>>(port, model, see_colors),
-                      "colorSensor");
+  robot.attach(std::make_unique<SimulatedTracker<LineSensor>>(port, model, read_line_sensor),
+               "lineSensor");
+  robot.attach_beside(
+      std::make_unique<SimulatedTracker<ObjectSensor>>(port, model, read_object_sensor),
+      "objectSensor");
+  robot.attach_beside(
+      std::make_unique<SimulatedAnalyser<ColorSensor>>(port, model, read_color_sensor),
+      "colorSensor");
   robot.attach_beside(std::make_unique<SimulatedCamera>(port, model), "photo");
 }
 
@@ -198,17 +198,16 @@ void attach_built_in_sensors(Robot& robot, Model& model) {
 }
 
 std::unique_ptr<Device> make_sensor(Model& model, const std::string& port, std::string_view type) {
-  const auto* const name = std::ranges::find(kTypeNames, type);
-  if (type.empty() || name == kTypeNames.end()) return nullptr;
+  const auto kind = find_name<SensorType>(kTypeNames, type).value_or(SensorType::none);
+  if (kind == SensorType::none) return nullptr;
   const auto placed = model.world.sensors.find(port);
-  const SensorMount mount{static_cast<SensorType>(name - kTypeNames.begin()),
-                          placed != model.world.sensors.end()
-                              ? placed->second.pose
-                              : Pose{{model.world.body_size.x / 2, 0}}};
+  const SensorMount mount{kind, placed != model.world.sensors.end()
+                                    ? placed->second.pose
+                                    : Pose{{model.world.body_size.x / 2, 0}}};
   if (mount.type == SensorType::sonar) {
-    return std::make_unique<SimulatedSonar>(port, model, make_sense(model, mount), kSonarPeriod);
+    return std::make_unique<SimulatedSonar>(port, model, make_reader(model, mount), kSonarPeriod);
   }
-  return std::make_unique<SimulatedScalarMeter<Sensor>>(port, model, make_sense(model, mount));
+  return std::make_unique<SimulatedScalarMeter<Sensor>>(port, model, make_reader(model, mount));
 }
 
 std::string_view type_name(SensorType type) {

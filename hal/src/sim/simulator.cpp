@@ -1,6 +1,7 @@
+// Assembles a simulated robot from a world and the options, and answers questions about its run.
 #include <sinew/hal/simulator.hpp>
-
 #include <sinew/hal/text.hpp>
+
 #include "sim/devices.hpp"
 #include "sim/input_player.hpp"
 #include "sim/picture.hpp"
@@ -126,12 +127,12 @@ Simulator::Simulator(World world, SimulatorOptions options)
 Simulator::~Simulator() = default;
 
 Pose Simulator::pose() const {
-  const auto lock = model_->present();
+  const auto lock = model_->lock_and_advance();
   return model_->chassis.pose();
 }
 
 int Simulator::collisions() const {
-  const auto lock = model_->present();
+  const auto lock = model_->lock_and_advance();
   return static_cast<int>(model_->collisions.count());
 }
 
@@ -140,7 +141,7 @@ bool Simulator::input_pending() const noexcept { return player_->pending(); }
 Report Simulator::report() const {
   Report report{.display = robot_.display().labels(), .led = robot_.led().light()};
   const std::vector<Label> pending = robot_.display().pending_labels();
-  auto lock = model_->present();
+  auto lock = model_->lock_and_advance();
   model_->describe(report);
   const TimePoint recently = model_->time() - kRecently;
   lock.unlock();
@@ -158,8 +159,8 @@ Report Simulator::report() const {
 std::string Simulator::picture(PictureFormat format) const {
   sim::Snapshot snapshot{.report = report(), .screen = robot_.display().frame()};
   {
-    const auto lock = model_->present();
-    snapshot.trail = model_->trail.knots();
+    const auto lock = model_->lock_and_advance();
+    snapshot.trail = model_->trail.waypoints();
   }
   return sim::draw_picture(format, model_->world, model_->floor, snapshot);
 }

@@ -1,8 +1,8 @@
+// Parses timed-input files, in which each line is a time in seconds and an event.
 #include <limits>
 #include <map>
-#include <sinew/hal/timed_input.hpp>
-
 #include <sinew/hal/text.hpp>
+#include <sinew/hal/timed_input.hpp>
 
 namespace sinew::hal {
 namespace {
@@ -14,9 +14,9 @@ constexpr double kLatestSecond = 1e9;
 /// Studio's do, sees it.
 constexpr Duration kKeyPress = std::chrono::milliseconds(150);
 
-class InputReader {
+class TimedInputParser {
  public:
-  InputReader(DecodedText decoded, std::string_view file)
+  TimedInputParser(DecodedText decoded, std::string_view file)
       : decoded_(std::move(decoded)), file_(file) {}
 
   std::vector<TimedInput> read() {
@@ -65,7 +65,8 @@ class InputReader {
     input_.push_back({time + kKeyPress, KeyEvent{*key, false}});
   }
 
-  /// Has the key come up in time for a press that follows closely on another.
+  /// If the key's automatic release would come after this new press, moves it to halfway between
+  /// the presses.
   void end_press(Key key, Duration time) {
     const auto release = releases_.find(key);
     if (release == releases_.end()) return;
@@ -89,14 +90,15 @@ class InputReader {
   std::string_view file_;
   std::size_t line_number_ = 1;
   std::vector<TimedInput> input_;
-  std::map<Key, std::size_t> releases_;  // the last that each key was given unasked
+  /// For each key, the index in `input_` of the last release that was added automatically.
+  std::map<Key, std::size_t> releases_;
 };
 
 }  // namespace
 
 std::vector<TimedInput> parse_input(std::string_view text, std::string_view file,
                                     const Encoding& encoding) {
-  return InputReader(decode_text(text, encoding), file).read();
+  return TimedInputParser(decode_text(text, encoding), file).read();
 }
 
 std::vector<TimedInput> load_input(const std::string& path, const Encoding& encoding) {

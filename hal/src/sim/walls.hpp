@@ -1,4 +1,5 @@
-// What the body and the sensors can ask of the walls, which here include the world's items.
+// Distance and contact queries on a world's walls, which here include its balls, skittles and
+// cubes.
 #pragma once
 
 #include "sim/bounds_tree.hpp"

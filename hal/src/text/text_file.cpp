@@ -32,7 +32,8 @@ class Converter {
   Converter& operator=(const Converter&) = delete;
   ~Converter() { iconv_close(handle_); }
 
-  /// Moves `bytes` to `result`, up to the first that cannot be converted.
+  /// Converts `bytes` and appends them to `result`. It stops at the first that cannot be converted,
+  /// and leaves the rest in `bytes`.
   void convert(std::string_view& bytes, std::string& result) {
     for (bool is_full = true; is_full;) {
       // iconv works in batches, and repeats one that does not fit.
@@ -93,9 +94,8 @@ void DecodedText::refuse(std::string_view file, std::size_t place) const {
 DecodedText decode_text(std::string_view bytes, const Encoding& encoding) {
   DecodedText decoded{{}, encoding};
   for (const ByteOrderMark& mark : kByteOrderMarks) {
-    if (!bytes.starts_with(mark.bytes)) continue;
+    if (!take_prefix(bytes, mark.bytes)) continue;
     decoded.encoding = Encoding(mark.encoding);
-    bytes.remove_prefix(mark.bytes.size());
     break;
   }
   // A bad unit of UTF-16 is skipped whole, or all that follows would be out of step.

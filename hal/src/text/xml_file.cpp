@@ -37,9 +37,8 @@ std::size_t find_bad_byte(std::string_view text) {
 
 std::vector<pugi::xml_node> elements_in(pugi::xml_node parent) {
   std::vector<pugi::xml_node> elements;
-  for (const pugi::xml_node child : parent) {
-    if (child.type() == pugi::node_element) elements.push_back(child);
-  }
+  std::copy_if(parent.begin(), parent.end(), std::back_inserter(elements),
+               [](pugi::xml_node child) { return child.type() == pugi::node_element; });
   return elements;
 }
 

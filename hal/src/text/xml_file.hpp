@@ -12,7 +12,7 @@ namespace sinew::hal {
 /// The children of `parent` that are elements, and not text or comments.
 [[nodiscard]] std::vector<pugi::xml_node> elements_in(pugi::xml_node parent);
 
-/// Every refusal is an InputError that reads "FILE:LINE: cause".
+/// A parsed file. Every error is an InputError that reads "FILE:LINE: cause".
 class XmlFile {
  public:
   /// Refuses what is not XML, and bad bytes outside comments. `encoding` is for a file that has
@@ -24,7 +24,7 @@ class XmlFile {
   /// "FILE:LINE".
   [[nodiscard]] std::string place(pugi::xml_node node) const { return place(node.offset_debug()); }
 
-  /// "<element> cause".
+  /// Throws "FILE:LINE: <element> cause".
   [[noreturn]] void refuse(pugi::xml_node node, const std::string& cause) const;
   /// Says that an attribute is absent or wrong, and that it must be `expected`.
   [[noreturn]] void refuse(pugi::xml_node node, const char* attribute,

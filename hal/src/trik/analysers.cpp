@@ -1,4 +1,5 @@
-// The line, object, colour and sound sensors: what their daemons' lines mean.
+// The line, object, colour and sound sensors. Each is a daemon (see daemon.hpp), and a protocol
+// that turns the daemon's lines into readings.
 #include <sinew/hal/sensors.hpp>
 
 #include "trik/daemon.hpp"
@@ -8,26 +9,25 @@ namespace sinew::hal::trik {
 namespace {
 
 constexpr int kLargestToleranceFactor = 100;
-/// Hues are degrees, and the rest are smaller.
+/// Hues are in degrees, and saturation and value have smaller ranges.
 constexpr int kLargestTolerance = 360;
 
-/// The numbers of a report, if it has `count` of them.
+/// The numbers of a line that starts with `tag`, if there are at least `count` of them.
 std::optional<std::vector<int>> report_of(std::string_view line, std::string_view tag,
                                           std::size_t count) {
   std::optional<std::vector<int>> numbers = parse_report(line, tag);
   return numbers && numbers->size() >= count ? numbers : std::nullopt;
 }
 
-/// An analyser of the given kind, whose `Protocol` turns lines into readings. That may use the
-/// daemon, and is made before it and destroyed after it.
+/// An analyser of the given kind, whose `Protocol` turns lines into readings. The daemon's task
+/// calls the protocol, so the protocol is constructed first and destroyed last.
 template <class Kind, class Protocol>
-class Analysing : public Kind {
+class DaemonSensor : public Kind {
  public:
-  template <class... Arguments>
-  Analysing(const DaemonPlan& plan, Parts& parts, Arguments... arguments)
-      : Kind(plan.port, Delivery::streamed),
+  DaemonSensor(const DaemonConfig& config, BoardResources& board, auto... arguments)
+      : Kind(config.port, Delivery::streamed),
         protocol_{arguments...},
-        daemon_(*this, plan, parts,
+        daemon_(*this, config, board,
                 {.received = [this](std::string_view line) { return receive(line); },
                  .failed = [this](std::string_view cause) { this->fail(cause); },
                  .started = [this] { this->forget(); }}) {}
@@ -49,15 +49,17 @@ class Analysing : public Kind {
   }
 };
 
+/// For the line and object sensors. "loc:" is a reading, and "hsv:" is the answer to "detect".
 template <class Sighting>
-struct Tracking {
+struct TrackerProtocol {
   std::optional<Sighting> read(std::string_view line, Daemon& daemon) {
     if (const auto at = report_of(line, "loc:", 3)) return Sighting{(*at)[0], (*at)[1], (*at)[2]};
     if (const auto colour = report_of(line, "hsv:", 6)) learn(*colour, daemon);
     return std::nullopt;
   }
 
-  /// `seen` is each of hue, saturation and value, followed by its tolerance.
+  /// Tells the daemon to track the colour that it has detected. `seen` is each of hue, saturation
+  /// and value, followed by its tolerance.
   void learn(const std::vector<int>& seen, Daemon& daemon) {
     std::string command = "hsv";
     for (std::size_t i = 0; i < 6; i += 2) {
@@ -75,9 +77,9 @@ struct Tracking {
 };
 
 template <class Kind>
-class BoardTracker final : public Analysing<Kind, Tracking<typename Kind::Reading>> {
+class BoardTracker final : public DaemonSensor<Kind, TrackerProtocol<typename Kind::Reading>> {
  public:
-  using Analysing<Kind, Tracking<typename Kind::Reading>>::Analysing;
+  using DaemonSensor<Kind, TrackerProtocol<typename Kind::Reading>>::DaemonSensor;
 
   void detect() override { this->daemon_.send("detect"); }
   [[nodiscard]] ColorRange target() const override {
@@ -86,7 +88,7 @@ class BoardTracker final : public Analysing<Kind, Tracking<typename Kind::Readin
   }
 };
 
-struct Colours {
+struct ColorGridProtocol {
   std::optional<ColorGrid> read(std::string_view line, Daemon& /*daemon*/) const {
     const auto cells = static_cast<std::size_t>(rows) * static_cast<std::size_t>(columns);
     const auto colours = report_of(line, "color:", cells);
@@ -102,7 +104,7 @@ struct Colours {
   int columns;
 };
 
-struct Bearings {
+struct SoundProtocol {
   static std::optional<SoundBearing> read(std::string_view line, Daemon& /*daemon*/) {
     const auto sound = report_of(line, "sound:", 3);
     return sound ? std::optional(SoundBearing{(*sound)[0], (*sound)[1], (*sound)[2]})
@@ -110,18 +112,18 @@ struct Bearings {
   }
 };
 
-class BoardSoundSensor final : public Analysing<SoundSensor, Bearings> {
+class BoardSoundSensor final : public DaemonSensor<SoundSensor, SoundProtocol> {
  public:
-  using Analysing::Analysing;
+  using DaemonSensor::DaemonSensor;
 
   void detect() override { daemon_.send("detect"); }
   void set_volume(int factor) override { daemon_.send("volcoeff " + std::to_string(factor)); }
 };
 
-template <class Sensor, class... Arguments>
-Maker plan_analyser(const Settings& settings, Arguments... arguments) {
-  return [plan = DaemonPlan(settings), arguments...](Parts& parts) {
-    return std::make_unique<Sensor>(plan, parts, arguments...);
+template <class Sensor>
+DeviceFactory analyser_factory(const Settings& settings, auto... arguments) {
+  return [config = DaemonConfig(settings), arguments...](BoardResources& board) {
+    return std::make_unique<Sensor>(config, board, arguments...);
   };
 }
 
@@ -131,23 +133,23 @@ double tolerance_factor(const Settings& settings) {
 
 }  // namespace
 
-Maker plan_line_sensor(const Settings& settings) {
-  return plan_analyser<BoardTracker<LineSensor>>(settings, tolerance_factor(settings));
+DeviceFactory line_sensor_factory(const Settings& settings) {
+  return analyser_factory<BoardTracker<LineSensor>>(settings, tolerance_factor(settings));
 }
 
-Maker plan_object_sensor(const Settings& settings) {
-  return plan_analyser<BoardTracker<ObjectSensor>>(settings, tolerance_factor(settings));
+DeviceFactory object_sensor_factory(const Settings& settings) {
+  return analyser_factory<BoardTracker<ObjectSensor>>(settings, tolerance_factor(settings));
 }
 
-Maker plan_color_sensor(const Settings& settings) {
+DeviceFactory color_sensor_factory(const Settings& settings) {
   constexpr int kMostCells = ColorGrid::kMostCells;
   const int rows = settings.integer("m", 1, kMostCells);
   const int columns = settings.integer("n", 1, kMostCells / rows);
-  return plan_analyser<Analysing<ColorSensor, Colours>>(settings, rows, columns);
+  return analyser_factory<DaemonSensor<ColorSensor, ColorGridProtocol>>(settings, rows, columns);
 }
 
-Maker plan_sound_sensor(const Settings& settings) {
-  return plan_analyser<BoardSoundSensor>(settings);
+DeviceFactory sound_sensor_factory(const Settings& settings) {
+  return analyser_factory<BoardSoundSensor>(settings);
 }
 
 }  // namespace sinew::hal::trik

@@ -1,4 +1,4 @@
-// What the board's devices share.
+// The buses, threads and other resources that the board's devices share.
 #pragma once
 
 #include <functional>
@@ -18,27 +18,29 @@ class Daemon;
 struct Coprocessor {
   std::string bus;
   int address;
-  /// The period last sent for each motor command. It belongs to the bus's worker.
+  /// The PWM period last sent for each motor, by its I2C command. Only the bus's worker uses it.
   std::map<std::uint8_t, int> periods{};
 };
 
-/// Takes the accelerometer's readings to the gyroscope, whose calibration needs them.
-struct GravityLink {
+/// Passes the accelerometer's readings to the gyroscope, whose calibration needs them.
+struct GravityRelay {
   std::mutex mutex;
   std::function<void(Axes)> listener;
 };
 
 /// The signal processor, which runs one camera daemon at a time.
 struct Dsp {
+  /// Held from a daemon's start until its stop script has ended.
   Mutex in_use;      // from a daemon's start to the end of its stop
-  std::mutex mutex;  // guards `claimant`
-  Daemon* claimant = nullptr;
+  std::mutex mutex;  // guards `owner`
+  /// The daemon that was started last, which the next one stops.
+  Daemon* owner = nullptr;
 };
 
-/// Outlives every device.
-class Parts {
+/// It outlives every device of the board.
+class BoardResources {
  public:
-  explicit Parts(Coprocessor wiring) : coprocessor(std::move(wiring)) {}
+  explicit BoardResources(Coprocessor wiring) : coprocessor(std::move(wiring)) {}
 
   /// Opens each bus once. Throws std::system_error.
   I2cBus& i2c_bus(const std::string& path);
@@ -46,9 +48,10 @@ class Parts {
 
   Guardian guardian;
   Coprocessor coprocessor;
-  GravityLink gravity;
+  GravityRelay gravity;
   Dsp dsp;
-  /// For sysfs, so that a slow I2C bus does not hold up the servos.
+  /// Reads and writes sysfs. It is apart from the I2C worker so that a slow bus does not delay
+  /// servos.
   BusWorker attributes;
   /// Runs the tasks that read streams. It is the board's own, so that keys and the heading stay
   /// current while a program computes, and while its scheduler shuts down.

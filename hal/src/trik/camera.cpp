@@ -19,12 +19,12 @@ namespace {
 
 constexpr std::size_t kPhotoWidth = Camera::kWidth;
 constexpr std::size_t kPhotoHeight = Camera::kHeight;
-/// Sensors take up to a second over their first frame.
-constexpr int kPatienceInMilliseconds = 5000;
+/// Image sensors take up to a second to deliver their first frame.
+constexpr int kFrameTimeoutInMilliseconds = 5000;
 /// Some drivers do not start with fewer.
 constexpr std::uint32_t kBuffers = 3;
 
-/// From channels in 256ths.
+/// Packs a pixel from channels that are in fixed point, with 8 fractional bits.
 std::uint32_t pack_pixel(int red, int green, int blue) noexcept {
   const auto channel = [](int value) {
     return static_cast<std::uint32_t>(std::clamp((value + 128) >> 8, 0, 255));
@@ -32,8 +32,9 @@ std::uint32_t pack_pixel(int red, int green, int blue) noexcept {
   return 0xFF000000 | channel(red) << 16 | channel(green) << 8 | channel(blue);
 }
 
-// Programs have thresholds that were found on TRIK's runtime, so both formats are read as it reads
-// them. `u` and `v` are a pair's first and second chroma, about zero.
+// Programs have thresholds that were tuned on TRIK's runtime, so both formats are converted exactly
+// as it converts them. `u` and `v` are a pixel pair's first and second chroma sample, centred on
+// zero.
 
 /// The board's own cameras: ITU-R BT.601 with its limited range, but with red and blue exchanged.
 std::uint32_t nv16_pixel(int luma, int u, int v) noexcept {
@@ -47,7 +48,8 @@ std::uint32_t yuyv_pixel(int luma, int u, int v) noexcept {
   return pack_pixel(base + 359 * v, base - 88 * u - 183 * v, base + 454 * u);
 }
 
-/// Where the samples lie. In both formats two neighbouring pixels share their chroma.
+/// Where the samples are in a frame, in bytes. In both formats two neighbouring pixels share
+/// chroma.
 struct Layout {
   std::size_t row;
   std::size_t step;  // between lumas, and between a pair's two chromas
@@ -116,11 +118,11 @@ void start_streaming(const DeviceFile& camera) {
   camera.control(VIDIOC_STREAMON, &request.type, "cannot start it");
 }
 
-/// Passes over damaged frames, with which many cameras begin.
+/// Skips damaged frames, which many cameras send first.
 v4l2_buffer await_frame(const DeviceFile& camera, std::size_t size) {
   for (std::uint32_t tries = 0; tries < kBuffers; ++tries) {
     pollfd ready{camera.get(), POLLIN, 0};
-    if (TEMP_FAILURE_RETRY(poll(&ready, 1, kPatienceInMilliseconds)) <= 0) {
+    if (TEMP_FAILURE_RETRY(poll(&ready, 1, kFrameTimeoutInMilliseconds)) <= 0) {
       camera.fail("no picture came", ETIMEDOUT);
     }
     v4l2_buffer buffer = buffer_numbered(0);
@@ -148,7 +150,7 @@ struct OwnWorker {
   BusWorker worker;
 };
 
-/// The worker is a base so that it outlives the Sampled's job.
+/// The worker is in a base class so that it outlives the job in Sampled.
 class BoardCamera final : private OwnWorker, public Sampled<Camera> {
  public:
   BoardCamera(std::string port, const std::string& path)
@@ -157,9 +159,9 @@ class BoardCamera final : private OwnWorker, public Sampled<Camera> {
 
 }  // namespace
 
-Maker plan_camera(const Settings& settings) {
+DeviceFactory camera_factory(const Settings& settings) {
   return [port = settings.port(), type = settings.text("type", "v4l2"),
-          path = settings.text("src")](Parts& /*parts*/) {
+          path = settings.text("src")](BoardResources& /*board*/) {
     if (type != "v4l2") throw std::runtime_error("cameras of type " + type + " are not supported");
     return std::make_unique<BoardCamera>(port, path);
   };

@@ -1,5 +1,5 @@
-// While `tried_` is behind `queued_`, the job is posted, about to be, or running with an older
-// value. It reads the value only when its turn comes.
+// While `tried_` is behind `queued_`, the worker's job is posted, about to be posted, or running
+// with an older value. The job reads the value only when it runs, so it always sends the latest.
 #include "trik/command_slot.hpp"
 
 #include <sinew/cancel.hpp>
@@ -10,22 +10,25 @@
 namespace sinew::hal::trik {
 namespace {
 
-/// Soon, yet leaving a bus that has a dead device on it usable for the others.
+/// The pause before a failed stop is retried. It is short, yet leaves a bus that has a dead device
+/// on it usable for the others.
 constexpr Duration kRetryPause = std::chrono::milliseconds(20);
 
 }  // namespace
 
-class Outbox::Settling final : public QueuedOperation {
+/// Completes once the command that was the latest at its construction, or a later one, has been
+/// tried.
+class CommandSlot::Flushing final : public QueuedOperation {
  public:
-  explicit Settling(Outbox& box) : QueuedOperation(box.lock_, box.flushers_), box_(&box) {
-    const Locked locked(box.lock_);
-    awaited_ = box.queued_;
+  explicit Flushing(CommandSlot& slot) : QueuedOperation(slot.lock_, slot.flushers_), slot_(&slot) {
+    const Locked locked(slot.lock_);
+    awaited_ = slot.queued_;
   }
 
   bool attempt() override {
-    const Locked locked(box_->lock_);
+    const Locked locked(slot_->lock_);
     if (!is_ready()) return false;
-    cause_ = box_->cause_;
+    cause_ = slot_->cause_;
     return true;
   }
   bool enlist() noexcept override {
@@ -34,37 +37,37 @@ class Outbox::Settling final : public QueuedOperation {
   Failure result() const noexcept { return cause_; }
 
  private:
-  bool is_ready() const noexcept { return box_->tried_ >= awaited_; }
+  bool is_ready() const noexcept { return slot_->tried_ >= awaited_; }
 
-  Outbox* box_;
+  CommandSlot* slot_;
   std::uint64_t awaited_ = 0;
   Failure cause_;
 };
 
-Outbox::Outbox(const Device& device, BusWorker& worker, Send send, Failed failed)
+CommandSlot::CommandSlot(const Device& device, BusWorker& worker, Send send, Failed failed)
     : device_(device),
       send_(std::move(send)),
       failed_(std::move(failed)),
       job_(worker, [this] { deliver(); }) {}
 
-Outbox::~Outbox() { settle(); }
+CommandSlot::~CommandSlot() { await_attempt(); }
 
-void Outbox::settle() {
+void CommandSlot::await_attempt() {
   const Shield shield;
-  wait(Settling(*this));
+  wait(Flushing(*this));
 }
 
-void Outbox::put(std::int64_t value) noexcept { queue(Command{value, false}); }
+void CommandSlot::put(std::int64_t value) noexcept { queue(Command{value, false}); }
 
-void Outbox::put_stop(std::int64_t value) noexcept { queue(Command{value, true}); }
+void CommandSlot::put_stop(std::int64_t value) noexcept { queue(Command{value, true}); }
 
-void Outbox::repeat() noexcept { queue({}); }
+void CommandSlot::repeat() noexcept { queue({}); }
 
-void Outbox::flush() {
-  if (const auto cause = wait(Settling(*this))) throw device_.error(*cause);
+void CommandSlot::flush() {
+  if (const auto cause = wait(Flushing(*this))) throw device_.error(*cause);
 }
 
-void Outbox::queue(std::optional<Command> command) noexcept {
+void CommandSlot::queue(std::optional<Command> command) noexcept {
   {
     const Locked locked(lock_);
     command = latest_ = command.value_or(latest_);
@@ -73,12 +76,12 @@ void Outbox::queue(std::optional<Command> command) noexcept {
   job_.post(command->stops ? BusWorker::kUrgent : priority());
 }
 
-std::pair<Outbox::Command, std::uint64_t> Outbox::latest() noexcept {
+std::pair<CommandSlot::Command, std::uint64_t> CommandSlot::latest() noexcept {
   const Locked locked(lock_);
   return {latest_, queued_};
 }
 
-void Outbox::deliver() noexcept {
+void CommandSlot::deliver() noexcept {
   const auto [command, number] = latest();
   Failure cause;
   try {

@@ -1,7 +1,6 @@
-// Commands on their way to a device on a blocking bus.
+// A one-element queue between a motor or servo and the worker of its blocking bus.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <sinew/hal/bus/worker.hpp>
 #include <sinew/hal/device.hpp>
@@ -9,33 +8,34 @@
 
 namespace sinew::hal::trik {
 
-/// Holds one value, so a command that is still queued is replaced by the next and can never land
-/// after it. Any task or thread may call any function.
-class Outbox {
+/// Holds only the latest command, so one that is still queued is replaced by the next and can never
+/// reach the device after it. Any task or thread may call any function.
+class CommandSlot {
  public:
   using Send = std::function<void(std::int64_t value)>;
   using Failed = std::function<void(std::string_view cause)>;
 
-  /// Both run on the worker. `send` throws if it fails, and `failed` hears of that unless the value
-  /// has been replaced meanwhile.
-  Outbox(const Device& device, BusWorker& worker, Send send, Failed failed = {});
-  /// Waits until the latest value has had a try.
-  ~Outbox();
+  /// Both functions run on the worker. `send` throws if it fails. `failed` is then called, unless
+  /// the value has been replaced meanwhile.
+  CommandSlot(const Device& device, BusWorker& worker, Send send, Failed failed = {});
+  /// Calls await_attempt(), so that a final stop is not lost.
+  ~CommandSlot();
 
-  /// Queues it at the caller's priority.
+  /// Queues a value at the caller's priority.
   void put(std::int64_t value) noexcept;
-  /// Queues it ahead of every task's calls, and tries until it succeeds or is replaced.
+  /// Queues a value that stops the device, ahead of every task's calls. It is retried until it
+  /// succeeds or is replaced.
   void put_stop(std::int64_t value) noexcept;
   /// Sends the latest value once more.
   void repeat() noexcept;
 
-  /// Waits until the latest value has had a try. Throws DeviceError if that failed.
+  /// Waits until the worker has tried to send the latest value. Throws DeviceError if that failed.
   void flush();
-  /// The same, whether it failed or not. A cancellation does not cut it short.
-  void settle();
+  /// Like flush(), but it ignores a failure, and a cancellation does not cut it short.
+  void await_attempt();
 
  private:
-  class Settling;
+  class Flushing;
   struct Command {
     std::int64_t value = 0;
     bool stops = true;
@@ -52,9 +52,11 @@ class Outbox {
   Lock lock_;  // guards the rest
   WaitQueue flushers_;
   Command latest_;
+  /// The sequence numbers of the latest command, and of the latest that the worker has tried.
   std::uint64_t queued_ = 0;
   std::uint64_t tried_ = 0;
-  Failure cause_;  // why the latest try failed
+  /// Why the latest attempt failed, or null.
+  Failure cause_;
   BusWorker::Job job_;
 };
 

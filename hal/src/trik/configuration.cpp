@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <sinew/hal/device.hpp>
+#include <sinew/hal/text.hpp>
 #include <sinew/hal/trik.hpp>
 
-#include <sinew/hal/text.hpp>
 #include "trik/conversions.hpp"
 #include "trik/parsers.hpp"
 
@@ -24,7 +24,7 @@ std::string_view value_of(pugi::xml_node node, const char* attribute) {
   return trim(node.attribute(attribute).value());
 }
 
-/// Null if there is none.
+/// The root's child of that name, or null. Throws if there are two.
 pugi::xml_node only_child(const XmlFile& file, const char* name) {
   const pugi::xml_node first = file.root().child(name);
   if (const pugi::xml_node second = first.next_sibling(name)) {
@@ -42,7 +42,7 @@ void require_config(const XmlFile& file) {
   file.refuse(file.root(), "is not <config>, so this is not a TRIK configuration");
 }
 
-/// The element of each device. Its parent is its port's.
+/// The element of each device in the model. Its parent is the element of its port.
 std::vector<pugi::xml_node> plugged_in(const XmlFile& model) {
   std::vector<pugi::xml_node> plugged;
   for (const pugi::xml_node port : elements_in(model.root())) {

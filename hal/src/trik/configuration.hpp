@@ -1,5 +1,7 @@
-// system-config.xml and model-config.xml. Whatever makes no sense throws InputError, with its file
-// and line.
+// Reads TRIK's two configuration files. system-config.xml describes the controller: its device
+// classes, the ports that each class can use, and named types, which are classes with some
+// attributes set. model-config.xml says which type is plugged into each port. Anything invalid
+// throws InputError, with its file and line.
 #pragma once
 
 #include <optional>
@@ -20,7 +22,8 @@ class Settings {
     pugi::xml_node node;
   };
 
-  /// The first element that has an attribute wins. Any of them may be null.
+  /// `elements` are in order of precedence: the first that has an attribute gives its value. Any
+  /// may be null.
   Settings(std::string port, std::string type, std::string device_class,
            std::vector<Element> elements);
 
@@ -48,6 +51,7 @@ class Settings {
     }
   }
 
+  /// Throws InputError, saying that the attribute must be `expected`.
   [[noreturn]] void refuse(const char* name, const std::string& expected) const;
 
  private:
@@ -59,33 +63,33 @@ class Settings {
   std::vector<Element> elements_;
 };
 
-/// From -90 to 90 where the settings give none, as those of older firmware do not.
+/// The range of a servo. It is -90 to 90 if the settings give none, as in older firmware.
 Servo::Range servo_range(const Settings& settings);
 
-/// Must outlive the Settings that it gives.
+/// Both files, parsed. It must outlive the Settings that it returns.
 class Configuration {
  public:
   explicit Configuration(const std::string& folder, const Encoding& encoding = {});
 
   [[nodiscard]] std::string version() const { return system_.root().attribute("version").value(); }
-  /// The system's and then the model's, where they are not blank.
+  /// The system's init script and then the model's, leaving out a blank one.
   [[nodiscard]] std::vector<std::string> init_scripts() const;
-  /// What the model plugs in.
+  /// The settings of each device that the model plugs into a port.
   [[nodiscard]] std::vector<Settings> ports() const;
-  /// What it would mean to plug `type` into `port`. Throws DeviceError if that cannot be done.
+  /// The settings that `type` would have on `port`. Throws DeviceError if it cannot go there.
   [[nodiscard]] Settings plug(const std::string& port, const std::string& type) const;
   /// A device or setting that has no port. Nothing if it is unknown, disabled, or optional and not
   /// named in the model.
   [[nodiscard]] std::optional<Settings> named(const char* name) const;
-  /// The same for what every board has, which neither file need mention.
+  /// Like named(), for a device that every board has, and that neither file need mention.
   [[nodiscard]] std::optional<Settings> built_in(const char* name) const;
-  /// Refuses a system that lacks it.
+  /// Like named(), but throws if system-config.xml lacks the element.
   [[nodiscard]] Settings required(const char* name) const;
 
  private:
   [[nodiscard]] pugi::xml_node section(const char* name) const;
   [[nodiscard]] Settings gather(const char* name) const;
-  /// Throws std::invalid_argument.
+  /// Collects the elements that describe `type` on `port`. Throws std::invalid_argument.
   [[nodiscard]] Settings resolve(const std::string& port, const std::string& type,
                                  pugi::xml_node overrides) const;
 

@@ -1,5 +1,5 @@
-// What is truncated is worked out in whole numbers, so a value that should be exactly 100 is never
-// 99. The board has no floating-point unit either.
+// These use integer arithmetic, so a result that should be exactly 100 is never truncated to 99.
+// The board also has no floating-point unit.
 #include "trik/conversions.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// From the board's numbers to a program's, and back. The curves' constructors throw
-// std::invalid_argument, whose text says what their points must be.
+// Converts between the board's raw numbers and the units that programs use. The curves'
+// constructors throw std::invalid_argument, whose text says what their points must be.
 #pragma once
 
 #include <array>
@@ -66,7 +66,7 @@ struct ServoScale {
   [[nodiscard]] std::int64_t pulse(int position) const noexcept;
 };
 
-/// The median of the last three values. It starts as if it had seen two.
+/// A filter that gives the median of the last three values. It starts with two given values.
 class MedianOfThree {
  public:
   MedianOfThree(int first, int second) noexcept : older_(first), newer_(second) {}

@@ -1,4 +1,5 @@
-// The devices behind the MSP430: power motors, encoders, analog inputs and the battery.
+// The devices that the MSP430 coprocessor runs, over I2C: power motors, encoders, analog inputs and
+// the battery.
 #include <algorithm>
 #include <sinew/hal/gauge.hpp>
 #include <sinew/hal/motor.hpp>
@@ -11,8 +12,9 @@
 namespace sinew::hal::trik {
 namespace {
 
+/// The value of a power command that makes the coprocessor brake.
 constexpr int kBrake = 127;
-/// How far a motor's period command lies below its power command.
+/// A motor's I2C command for the period is its command for the power, less this.
 constexpr int kPeriodCommandOffset = 4;
 constexpr std::uint8_t kBatteryCommand = 0x26;
 constexpr int kLargestAnalogReading = 1023;
@@ -33,7 +35,7 @@ int read_analog(const I2cLink& link, std::uint8_t command) {
   return raw;
 }
 
-struct MotorPlan {
+struct MotorConfig {
   std::string port;
   std::uint8_t command;
   int sign;
@@ -43,56 +45,57 @@ struct MotorPlan {
 
 class BoardMotor final : public Motor {
  public:
-  BoardMotor(const MotorPlan& plan, Parts& parts)
-      : Motor(plan.port, plan.period),
-        plan_(plan),
-        link_(parts.coprocessor_link()),
-        coprocessor_(parts.coprocessor),
-        wanted_period_(plan.period),
-        outbox_(
+  BoardMotor(const MotorConfig& config, BoardResources& board)
+      : Motor(config.port, config.period),
+        config_(config),
+        link_(board.coprocessor_link()),
+        coprocessor_(board.coprocessor),
+        wanted_period_(config.period),
+        command_slot_(
             *this, link_.worker(), [this](std::int64_t power) { transmit(power); },
             [this](std::string_view cause) { fail(cause); }) {
-    // An earlier program may have left it running, so a stop that fails is no reason to give it up.
-    outbox_.put_stop(0);
-    outbox_.settle();
-    parts.guardian.write_smbus_byte(coprocessor_.bus, coprocessor_.address, plan.command, 0);
+    // An earlier program may have left the motor running. So the motor is kept, and the stop
+    // retried, even if this first stop fails.
+    command_slot_.put_stop(0);
+    command_slot_.await_attempt();
+    board.guardian.write_smbus_byte(coprocessor_.bus, coprocessor_.address, config.command, 0);
   }
   ~BoardMotor() override { halt(); }
 
  private:
-  void write(int power) noexcept override { write_raw(plan_.curve(power)); }
+  void write(int power) noexcept override { write_raw(config_.curve(power)); }
   void write_raw(int power) noexcept override {
-    if (power == 0) return outbox_.put_stop(0);
-    outbox_.put(plan_.sign * std::clamp(power, -kFullPower, kFullPower));
+    if (power == 0) return command_slot_.put_stop(0);
+    command_slot_.put(config_.sign * std::clamp(power, -kFullPower, kFullPower));
   }
-  void write_brake() noexcept override { outbox_.put_stop(plan_.sign * kBrake); }
+  void write_brake() noexcept override { command_slot_.put_stop(config_.sign * kBrake); }
   void write_period(int period) override {
     if (period > UINT16_MAX) throw error("a motor's period is 65535 at most");
     wanted_period_ = period;
     period_is_new_ = true;
-    outbox_.repeat();
+    command_slot_.repeat();
   }
-  void flush() override { outbox_.flush(); }
+  void flush() override { command_slot_.flush(); }
 
-  // The power goes first, so that nothing stands in the way of a stop. The period is checked for
-  // every move because configure() lets several motors take turns on a port.
+  // Runs on the worker. The power is written first, so that nothing delays a stop. The period is
+  // checked on every move, because configure() lets several motor objects take turns on one port.
   void transmit(std::int64_t power) {
-    link_.write_byte(plan_.command, static_cast<std::uint8_t>(power));
+    link_.write_byte(config_.command, static_cast<std::uint8_t>(power));
     if (!period_is_new_.exchange(false) && power == 0) return;
     const int period = wanted_period_;
-    int& sent = coprocessor_.periods[plan_.command];
+    int& sent = coprocessor_.periods[config_.command];
     if (sent == period) return;
-    link_.write_word(static_cast<std::uint8_t>(plan_.command - kPeriodCommandOffset),
+    link_.write_word(static_cast<std::uint8_t>(config_.command - kPeriodCommandOffset),
                      static_cast<std::uint16_t>(period));
     sent = period;
   }
 
-  const MotorPlan plan_;
+  const MotorConfig config_;
   const I2cLink link_;
   Coprocessor& coprocessor_;
   std::atomic<int> wanted_period_;
   std::atomic<bool> period_is_new_ = true;
-  Outbox outbox_;
+  CommandSlot command_slot_;
 };
 
 class BoardEncoder final : public Sampled<Encoder> {
@@ -141,28 +144,29 @@ std::function<int(int)> analog_scale(const Settings& settings) {
 
 }  // namespace
 
-Maker plan_motor(const Settings& settings) {
-  const MotorPlan plan{.port = settings.port(),
-                       .command = command_of(settings, kPeriodCommandOffset),
-                       .sign = sign_of(settings),
-                       .period = settings.integer("period", 1, UINT16_MAX),
-                       .curve = settings.make<PowerCurve>("measures", settings.pairs("measures"))};
-  return [plan](Parts& parts) { return std::make_unique<BoardMotor>(plan, parts); };
+DeviceFactory motor_factory(const Settings& settings) {
+  const MotorConfig config{
+      .port = settings.port(),
+      .command = command_of(settings, kPeriodCommandOffset),
+      .sign = sign_of(settings),
+      .period = settings.integer("period", 1, UINT16_MAX),
+      .curve = settings.make<PowerCurve>("measures", settings.pairs("measures"))};
+  return factory_of<BoardMotor>(config);
 }
 
-Maker plan_encoder(const Settings& settings) {
+DeviceFactory encoder_factory(const Settings& settings) {
   const int ticks = settings.integer("ticks", 1, LinearScale::kLargest);
   const int degrees = settings.integer("degrees", 1, LinearScale::kLargest);
   const LinearScale scale({0, 0}, {ticks, sign_of(settings) * degrees});
-  return [scale, port = settings.port(), command = command_of(settings)](Parts& parts) {
-    return std::make_unique<BoardEncoder>(port, parts.coprocessor_link(), command, scale);
+  return [scale, port = settings.port(), command = command_of(settings)](BoardResources& board) {
+    return std::make_unique<BoardEncoder>(port, board.coprocessor_link(), command, scale);
   };
 }
 
-Maker plan_analog_sensor(const Settings& settings) {
+DeviceFactory analog_sensor_factory(const Settings& settings) {
   return [port = settings.port(), command = command_of(settings), scale = analog_scale(settings),
-          fresh_filter = Filter(settings)](Parts& parts) {
-    const I2cLink link = parts.coprocessor_link();
+          fresh_filter = Filter(settings)](BoardResources& board) {
+    const I2cLink link = board.coprocessor_link();
     auto sample = [link, command, scale, filter = fresh_filter]() mutable {
       const int raw = read_analog(link, command);
       return std::pair(filter(scale(raw)), raw);
@@ -171,9 +175,9 @@ Maker plan_analog_sensor(const Settings& settings) {
   };
 }
 
-Maker plan_battery(const Settings& settings) {
-  return [port = settings.port()](Parts& parts) {
-    const I2cLink link = parts.coprocessor_link();
+DeviceFactory battery_factory(const Settings& settings) {
+  return [port = settings.port()](BoardResources& board) {
+    const I2cLink link = board.coprocessor_link();
     return std::make_unique<Sampled<Battery>>(port, link.worker(), [link] {
       const int raw = read_analog(link, kBatteryCommand);
       return std::pair(battery_millivolts(raw), raw);

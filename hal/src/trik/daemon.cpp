@@ -1,6 +1,6 @@
-// `mutex_` guards `run_`, which is set exactly while the session has a task that is meant to go on.
-// It is taken after the Dsp's. A task holds the Dsp's `in_use` until its daemon has gone, so the
-// next daemon starts only then.
+// `mutex_` guards `run_`, which is set exactly while `task_` has a run that has not been told to
+// stop. It is locked after the Dsp's mutex. A run holds the Dsp's `in_use` until its daemon has
+// gone, so the next daemon starts only then.
 #include "trik/daemon.hpp"
 
 #include <unistd.h>
@@ -14,8 +14,8 @@
 namespace sinew::hal::trik {
 namespace {
 
-/// A daemon reports on every frame, but its first can take a while.
-constexpr std::chrono::milliseconds kDaemonSilence{5000};
+/// A daemon reports on every frame, but its first report can take seconds.
+constexpr std::chrono::milliseconds kDaemonTimeout{5000};
 /// The stock scripts take up to 20 seconds.
 constexpr std::chrono::seconds kScriptLimit{60};
 constexpr const char* kNotRunning = "it is not running; call init() first";
@@ -29,25 +29,25 @@ void run_script(const std::string& script, const char* action) {
 
 }  // namespace
 
-DaemonPlan::DaemonPlan(const Settings& settings)
+DaemonConfig::DaemonConfig(const Settings& settings)
     : port(settings.port()),
       script(settings.text("script")),
       commands(settings.text("inputFile")),
       reports(settings.text("outputFile")),
-      silence(settings, kDaemonSilence) {}
+      timeout(settings, kDaemonTimeout) {}
 
-Daemon::Daemon(Device& owner, DaemonPlan plan, Parts& parts, Calls calls)
-    : owner_(owner),
-      plan_(std::move(plan)),
-      dsp_(parts.dsp),
-      calls_(std::move(calls)),
-      session_(parts.readers) {
-  calls_.failed(kNotRunning);
+Daemon::Daemon(Device& device, DaemonConfig config, BoardResources& board, Callbacks callbacks)
+    : device_(device),
+      config_(std::move(config)),
+      dsp_(board.dsp),
+      callbacks_(std::move(callbacks)),
+      task_(board.readers) {
+  callbacks_.failed(kNotRunning);
 }
 
 Daemon::~Daemon() {
   const std::lock_guard lock(dsp_.mutex);
-  if (dsp_.claimant == this) dsp_.claimant = nullptr;
+  if (dsp_.owner == this) dsp_.owner = nullptr;
 }
 
 void Daemon::start(bool preview) {
@@ -55,13 +55,12 @@ void Daemon::start(bool preview) {
   std::shared_ptr<Run> run;
   {
     const std::lock_guard claim(dsp_.mutex);
-    if (Daemon* const other = std::exchange(dsp_.claimant, this);
-        other != this && other != nullptr) {
+    if (Daemon* const other = std::exchange(dsp_.owner, this); other != this && other != nullptr) {
       other->stop();
     }
     const std::lock_guard lock(mutex_);
     run = run_ ? run_ : std::make_shared<Run>();
-    if (!run_) session_.start([this, run] { serve(*run); });
+    if (!run_) task_.start([this, run] { serve(*run); });
     run_ = run;
     run->commands.try_send(preview ? "video_out 1\n" : "video_out 0\n");
   }
@@ -71,14 +70,14 @@ void Daemon::start(bool preview) {
 void Daemon::stop() noexcept {
   const std::lock_guard lock(mutex_);
   run_.reset();
-  session_.stop();
+  task_.stop();
 }
 
 void Daemon::send(std::string command) {
   const std::lock_guard lock(mutex_);
-  if (!run_) throw owner_.error(kNotRunning);
+  if (!run_) throw device_.error(kNotRunning);
   if (!run_->commands.try_send(std::move(command += '\n')))
-    throw owner_.error("its daemon has hung");
+    throw device_.error("its daemon has hung");
 }
 
 void Daemon::serve(Run& run) {
@@ -88,7 +87,7 @@ void Daemon::serve(Run& run) {
     throw_if_cancelled();
     is_launched = true;
     launch();
-    converse(run);
+    exchange_lines(run);
   } catch (const Cancelled&) {
     end(run, kNotRunning);
   } catch (const std::exception& failure) {
@@ -96,43 +95,44 @@ void Daemon::serve(Run& run) {
   }
   try {
     const Shield shield;
-    if (is_launched) run_script(plan_.script, "stop");
+    if (is_launched) run_script(config_.script, "stop");
   } catch (const std::exception& failure) {
-    warn(owner_.error(failure.what()));
+    warn(device_.error(failure.what()));
   }
 }
 
 void Daemon::launch() const {
-  if (access(plan_.commands.c_str(), F_OK) == 0 && access(plan_.reports.c_str(), F_OK) == 0) return;
-  run_script(plan_.script, "start");
-  await_appearance(plan_.reports, F_OK);
-  await_appearance(plan_.commands, F_OK);
+  if (access(config_.commands.c_str(), F_OK) == 0 && access(config_.reports.c_str(), F_OK) == 0)
+    return;
+  run_script(config_.script, "start");
+  wait_for_file(config_.reports, F_OK);
+  wait_for_file(config_.commands, F_OK);
 }
 
-void Daemon::converse(Run& run) {
-  FifoText reports(plan_.reports);
-  Fifo commands(plan_.commands);
+void Daemon::exchange_lines(Run& run) {
+  FifoReader reports(config_.reports);
+  Fifo commands(config_.commands);
   Scope scope;
   scope.go([&] {
     for (const std::string& command : run.commands) commands.write(command);
   });
-  calls_.started();
+  callbacks_.started();
   run.ready.set_value();
   const auto take_reading = [&] {
     bool has_reading = false;
-    for (const std::string& line : reports.read_lines()) has_reading |= calls_.received(line);
+    for (const std::string& line : reports.read_lines()) has_reading |= callbacks_.received(line);
     return has_reading;
   };
-  plan_.silence.follow(take_reading, calls_.failed);
+  config_.timeout.read_forever(take_reading, callbacks_.failed);
 }
 
 void Daemon::end(Run& run, std::string_view cause) {
   if (const std::lock_guard lock(mutex_); run_.get() == &run) {
     run_.reset();
-    session_.stop();
+    task_.stop();
   }
-  calls_.failed(cause);
-  if (!run.ready.ready()) run.ready.set_error(std::make_exception_ptr(owner_.error(cause)));
+  callbacks_.failed(cause);
+  if (!run.ready.ready()) run.ready.set_error(std::make_exception_ptr(device_.error(cause)));
 }
 
 }  // namespace sinew::hal::trik

@@ -1,4 +1,6 @@
-// A daemon that analyses the camera's or the microphones' signal, and talks through two FIFOs.
+// Controls one of the firmware's daemons, which analyse the camera's or the microphones' signal on
+// the signal processor (DSP). A shell script starts and stops a daemon. It takes commands through
+// one FIFO, and sends reports through another, as lines of text.
 #pragma once
 
 #include <sinew/channel.hpp>
@@ -10,40 +12,41 @@
 
 namespace sinew::hal::trik {
 
-struct DaemonPlan {
-  explicit DaemonPlan(const Settings& settings);
+struct DaemonConfig {
+  explicit DaemonConfig(const Settings& settings);
 
   std::string port;
+  /// The paths of the script and of the two FIFOs.
   std::string script;
   std::string commands;
   std::string reports;
-  SilenceLimit silence;
+  ReadingTimeout timeout;
 };
 
 /// Any task or thread may call any function.
 class Daemon {
  public:
-  /// All are called on the daemon's task, but `failed` also by the constructor.
-  struct Calls {
-    /// Gives whether the line was a reading.
+  /// All are called on the task that serves the daemon. The constructor also calls `failed`.
+  struct Callbacks {
+    /// Returns whether the line was a reading.
     std::function<bool(std::string_view line)> received;
     std::function<void(std::string_view cause)> failed;
-    /// It is running, and has sent nothing yet.
+    /// Called when the daemon is running, before its first line.
     std::function<void()> started;
   };
 
-  Daemon(Device& owner, DaemonPlan plan, Parts& parts, Calls calls);
+  Daemon(Device& device, DaemonConfig config, BoardResources& board, Callbacks callbacks);
   ~Daemon();
 
   /// Stops any other daemon, and waits until this one runs. Throws DeviceError.
   void start(bool preview);
   /// Never waits.
   void stop() noexcept;
-  /// Never waits. Throws DeviceError unless it runs.
+  /// Queues a command, without waiting. Throws DeviceError unless the daemon is running.
   void send(std::string command);
 
  private:
-  /// From a start to the stop or failure that follows.
+  /// The state of one run of the daemon, from a start to the stop or failure that follows.
   struct Run {
     /// A daemon reads its commands at once, so more than a few mean that it has hung.
     Channel<std::string> commands{64};
@@ -52,16 +55,16 @@ class Daemon {
 
   void serve(Run& run);
   void launch() const;
-  void converse(Run& run);
+  void exchange_lines(Run& run);
   void end(Run& run, std::string_view cause);
 
-  Device& owner_;
-  const DaemonPlan plan_;
+  Device& device_;
+  const DaemonConfig config_;
   Dsp& dsp_;
-  const Calls calls_;
+  const Callbacks callbacks_;
   std::mutex mutex_;
   std::shared_ptr<Run> run_;
-  Session session_;
+  SerialTask task_;
 };
 
 }  // namespace sinew::hal::trik

@@ -1,4 +1,5 @@
-// `mutex_` guards the handle of a session's latest task, which itself holds that of the one before.
+// A SerialTask's `mutex_` guards the handle of its latest run. Each run holds the handle of the one
+// before, and waits for that to end.
 #include "trik/device_task.hpp"
 
 #include <sinew/sleep.hpp>
@@ -6,7 +7,8 @@
 namespace sinew::hal::trik {
 namespace {
 
-/// Quick for someone who plugs a cable back in, and next to no load for a device that is absent.
+/// The pause before a failed device is opened again. It is quick for someone who plugs a cable back
+/// in, and almost no load for a device that is absent.
 constexpr Duration kReopenPause = std::chrono::milliseconds(500);
 
 void await_end(const Task<>& task) {
@@ -16,50 +18,50 @@ void await_end(const Task<>& task) {
 
 }  // namespace
 
-Session::~Session() {
+SerialTask::~SerialTask() {
   stop();
   await_end(task_);
 }
 
-void Session::start(std::function<void()> body) {
+void SerialTask::start(std::function<void()> body) {
   const std::lock_guard lock(mutex_);
   if (!stopped_ && !task_.done()) return;
-  task_ = scheduler_.spawn({.name = "board device"}, [before = task_, body = std::move(body)] {
-    await_end(before);
+  task_ = scheduler_.spawn({.name = "board device"}, [previous = task_, body = std::move(body)] {
+    await_end(previous);
     body();
   });
   stopped_ = false;
 }
 
-void Session::stop() noexcept {
+void SerialTask::stop() noexcept {
   const std::lock_guard lock(mutex_);
   if (!std::exchange(stopped_, true)) task_.cancel();
 }
 
-Pump::Pump(Scheduler& scheduler, Calls calls)
-    : calls_(std::move(calls)),
-      session_(scheduler),
-      starting_(scheduler, [this] { session_.start([this] { flow(); }); }) {}
+StreamReader::StreamReader(Scheduler& scheduler, Callbacks callbacks)
+    : callbacks_(std::move(callbacks)),
+      task_(scheduler),
+      starting_(scheduler, [this] { task_.start([this] { run(); }); }) {}
 
-void Pump::stop() noexcept {
+void StreamReader::stop() noexcept {
   const bool was_asked_for = starting_.cancel();
-  session_.stop();
-  if (was_asked_for) calls_.stopped();
+  task_.stop();
+  if (was_asked_for) callbacks_.stopped();
 }
 
-void Pump::flow() {
+void StreamReader::run() {
   try {
     for (;;) {
       try {
         throw_if_cancelled();
-        calls_.read();
+        callbacks_.read();
       } catch (const std::exception& failure) {
-        calls_.failed(failure.what());
+        callbacks_.failed(failure.what());
       }
       sleep_for(kReopenPause);
     }
   } catch (const Cancelled&) {
-    calls_.stopped();
+    callbacks_.stopped();
   }
 }
 

@@ -1,4 +1,4 @@
-// The tasks that keep a device's stream flowing.
+// The background tasks that read the devices which send data by themselves, such as keys and lidar.
 #pragma once
 
 #include <functional>
@@ -9,17 +9,18 @@
 
 namespace sinew::hal::trik {
 
-/// One task at a time: each begins only when the one before has ended. Any task or thread may call
-/// any function.
-class Session {
+/// A task that can be stopped and started again. Each run begins only when the one before has
+/// ended, so two never have the device open at once. Any task or thread may call any function.
+class SerialTask {
  public:
-  explicit Session(Scheduler& scheduler) noexcept : scheduler_(scheduler) {}
+  explicit SerialTask(Scheduler& scheduler) noexcept : scheduler_(scheduler) {}
   /// Stops it, and waits for its end.
-  ~Session();
+  ~SerialTask();
 
-  /// Does nothing if one runs that has not been stopped. `body` throws nothing but Cancelled.
+  /// Starts a run, unless one is under way that has not been stopped. `body` may throw only
+  /// Cancelled.
   void start(std::function<void()> body);
-  /// Cancels it. Never waits.
+  /// Cancels the present run, without waiting for it.
   void stop() noexcept;
 
  private:
@@ -29,28 +30,29 @@ class Session {
   bool stopped_ = true;
 };
 
-/// Keeps a device open and read, and opens it again after a failure: it may be plugged back in.
-class Pump {
+/// Keeps a device open and reads it. After a failure it opens the device again, since it may have
+/// been plugged back in.
+class StreamReader {
  public:
-  struct Calls {
+  struct Callbacks {
     /// Opens the device and reads it, until it throws.
     std::function<void()> read;
     std::function<void(std::string_view cause)> failed;
-    /// After stop(), once the device is closed.
+    /// Called after stop(), once the device is closed.
     std::function<void()> stopped = [] {};
   };
 
-  Pump(Scheduler& scheduler, Calls calls);
+  StreamReader(Scheduler& scheduler, Callbacks callbacks);
 
-  /// Neither waits, and start() may be called under a Lock.
+  /// Neither of these waits. start() only posts an event, so it may be called under a Lock.
   void start() noexcept { starting_.post(); }
   void stop() noexcept;
 
  private:
-  void flow();
+  void run();
 
-  const Calls calls_;
-  Session session_;
+  const Callbacks callbacks_;
+  SerialTask task_;
   Event starting_;
 };
 

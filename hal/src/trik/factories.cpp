@@ -1,75 +1,76 @@
 // Which device each class and name in a configuration stands for.
+#include "trik/factories.hpp"
+
 #include <array>
 #include <sinew/hal/mailbox.hpp>
-
-#include "trik/factories.hpp"
 
 namespace sinew::hal::trik {
 namespace {
 
 struct Kind {
   const char* name;
-  Maker (*plan)(const Settings&);
+  DeviceFactory (*make)(const Settings&);
 };
 
 constexpr std::array kPortClasses{
-    Kind{"analogSensor", plan_analog_sensor},
-    Kind{"camera", plan_camera},
-    Kind{"colorSensor", plan_color_sensor},
-    Kind{"digitalSensor", plan_digital_sensor},
-    Kind{"encoder", plan_encoder},
-    Kind{"fifo", plan_fifo},
-    Kind{"iioDevice", plan_imu},
-    Kind{"lidar", plan_lidar},
-    Kind{"lineSensor", plan_line_sensor},
-    Kind{"objectSensor", plan_object_sensor},
-    Kind{"powerMotor", plan_motor},
-    Kind{"pwmCapture", plan_pwm_capture},
-    Kind{"rangeSensor", plan_sonar},
-    Kind{"servoMotor", plan_servo},
-    Kind{"soundSensor", plan_sound_sensor},
+    Kind{"analogSensor", analog_sensor_factory},
+    Kind{"camera", camera_factory},
+    Kind{"colorSensor", color_sensor_factory},
+    Kind{"digitalSensor", digital_sensor_factory},
+    Kind{"encoder", encoder_factory},
+    Kind{"fifo", fifo_factory},
+    Kind{"iioDevice", imu_factory},
+    Kind{"lidar", lidar_factory},
+    Kind{"lineSensor", line_sensor_factory},
+    Kind{"objectSensor", object_sensor_factory},
+    Kind{"powerMotor", motor_factory},
+    Kind{"pwmCapture", pwm_capture_factory},
+    Kind{"rangeSensor", sonar_factory},
+    Kind{"servoMotor", servo_factory},
+    Kind{"soundSensor", sound_sensor_factory},
 };
 
-constexpr std::array kNamedDevices{Kind{"gamepad", plan_gamepad}, Kind{"keys", plan_keys},
-                                   Kind{"led", plan_led}};
-constexpr std::array kBuiltInDevices{Kind{"battery", plan_battery}, Kind{"display", plan_display}};
+constexpr std::array kNamedDevices{Kind{"gamepad", gamepad_factory}, Kind{"keys", keys_factory},
+                                   Kind{"led", led_factory}};
+constexpr std::array kBuiltInDevices{Kind{"battery", battery_factory},
+                                     Kind{"display", display_factory}};
 
 constexpr int kLastI2cAddress = 0x7F;
 
 }  // namespace
 
-Maker plan_port(const Settings& settings) {
+DeviceFactory port_factory(const Settings& settings) {
   for (const Kind& kind : kPortClasses) {
-    if (settings.device_class() == kind.name) return kind.plan(settings);
+    if (settings.device_class() == kind.name) return kind.make(settings);
   }
-  return [name = settings.device_class()](Parts& /*parts*/) -> std::unique_ptr<Device> {
+  return [name = settings.device_class()](BoardResources& /*board*/) -> std::unique_ptr<Device> {
     throw std::runtime_error("devices of class " + name + " are not supported");
   };
 }
 
-BoardPlan plan_board(const Configuration& configuration) {
+BoardSetup check_board(const Configuration& configuration) {
   const Settings i2c = configuration.required("i2c");
-  BoardPlan plan{.scripts = configuration.init_scripts(),
-                 .coprocessor = {i2c.text("path"), i2c.integer("deviceId", 0, kLastI2cAddress)}};
-  const auto add = [&plan](const std::optional<Settings>& settings, const auto& planner) {
-    if (settings) plan.devices.push_back({settings->port(), settings->type(), planner(*settings)});
+  BoardSetup setup{.scripts = configuration.init_scripts(),
+                   .coprocessor = {i2c.text("path"), i2c.integer("deviceId", 0, kLastI2cAddress)}};
+  const auto add = [&setup](const std::optional<Settings>& settings, const auto& make) {
+    if (settings) setup.devices.push_back({settings->port(), settings->type(), make(*settings)});
   };
-  for (const Settings& settings : configuration.ports()) add(settings, plan_port);
-  for (const Kind& kind : kNamedDevices) add(configuration.named(kind.name), kind.plan);
-  for (const Kind& kind : kBuiltInDevices) add(configuration.built_in(kind.name), kind.plan);
+  for (const Settings& settings : configuration.ports()) add(settings, port_factory);
+  for (const Kind& kind : kNamedDevices) add(configuration.named(kind.name), kind.make);
+  for (const Kind& kind : kBuiltInDevices) add(configuration.built_in(kind.name), kind.make);
   add(configuration.built_in("speaker"),
-      [&](const Settings& /*settings*/) { return plan_speaker(configuration); });
-  add(configuration.named("mailbox"), [&plan](const Settings& settings) -> Maker {
-    plan.mailbox_port = settings.integer("port", 0, UINT16_MAX);
-    return [](Parts& /*parts*/) { return std::make_unique<Mailbox>(); };
+      [&](const Settings& /*settings*/) { return speaker_factory(configuration); });
+  add(configuration.named("mailbox"), [&setup](const Settings& settings) -> DeviceFactory {
+    setup.mailbox_port = settings.integer("port", 0, UINT16_MAX);
+    return [](BoardResources& /*board*/) { return std::make_unique<Mailbox>(); };
   });
 
   for (const int number : {1, 2}) {
     const std::string name = "i2cBus" + std::to_string(number);
     if (const auto bus = configuration.named(name.c_str()))
-      plan.i2c_buses[number] = bus->text("path");
+      setup.i2c_buses[number] = bus->text("path");
   }
-  return plan;
+  return setup;
 }
 
 }  // namespace sinew::hal::trik

@@ -1,4 +1,6 @@
-// From a configuration to the board's devices, in two steps: a plan, and then its making.
+// From a configuration to the board's devices, in two steps. First each device's settings are
+// checked and turned into a factory, which touches no hardware, so a bad configuration changes
+// nothing. Then the factories are called, and open the devices.
 #pragma once
 
 #include "trik/board_resources.hpp"
@@ -7,53 +9,62 @@
 namespace sinew::hal::trik {
 
 /// Opens a device. It may wait, and throws if the hardware is not there.
-using Maker = std::function<std::unique_ptr<Device>(Parts&)>;
+using DeviceFactory = std::function<std::unique_ptr<Device>(BoardResources&)>;
 
-// Each checks a device's settings and touches no hardware, so a bad configuration changes nothing.
+/// A factory that constructs a `Kind` from `arguments`, followed by the board's resources.
+template <class Kind>
+DeviceFactory factory_of(auto... arguments) {
+  return [=](BoardResources& board) { return std::make_unique<Kind>(arguments..., board); };
+}
 
-Maker plan_motor(const Settings& settings);
-Maker plan_encoder(const Settings& settings);
-Maker plan_analog_sensor(const Settings& settings);
-Maker plan_battery(const Settings& settings);
+// Each of these checks one kind of device's settings, and throws InputError if they are bad.
 
-Maker plan_servo(const Settings& settings);
-Maker plan_pwm_capture(const Settings& settings);
-Maker plan_digital_sensor(const Settings& settings);
-Maker plan_led(const Settings& settings);
+DeviceFactory motor_factory(const Settings& settings);
+DeviceFactory encoder_factory(const Settings& settings);
+DeviceFactory analog_sensor_factory(const Settings& settings);
+DeviceFactory battery_factory(const Settings& settings);
 
-Maker plan_sonar(const Settings& settings);
-Maker plan_keys(const Settings& settings);
-Maker plan_imu(const Settings& settings);
-Maker plan_lidar(const Settings& settings);
-Maker plan_fifo(const Settings& settings);
-Maker plan_gamepad(const Settings& settings);
+DeviceFactory servo_factory(const Settings& settings);
+DeviceFactory pwm_capture_factory(const Settings& settings);
+DeviceFactory digital_sensor_factory(const Settings& settings);
+DeviceFactory led_factory(const Settings& settings);
 
-Maker plan_line_sensor(const Settings& settings);
-Maker plan_object_sensor(const Settings& settings);
-Maker plan_color_sensor(const Settings& settings);
-Maker plan_sound_sensor(const Settings& settings);
-Maker plan_camera(const Settings& settings);
+DeviceFactory sonar_factory(const Settings& settings);
+DeviceFactory keys_factory(const Settings& settings);
+DeviceFactory imu_factory(const Settings& settings);
+DeviceFactory lidar_factory(const Settings& settings);
+DeviceFactory fifo_factory(const Settings& settings);
+DeviceFactory gamepad_factory(const Settings& settings);
 
-Maker plan_display(const Settings& settings);
-Maker plan_speaker(const Configuration& configuration);
+DeviceFactory line_sensor_factory(const Settings& settings);
+DeviceFactory object_sensor_factory(const Settings& settings);
+DeviceFactory color_sensor_factory(const Settings& settings);
+DeviceFactory sound_sensor_factory(const Settings& settings);
+DeviceFactory camera_factory(const Settings& settings);
 
-/// Whichever of those suits a port's class.
-Maker plan_port(const Settings& settings);
+DeviceFactory display_factory(const Settings& settings);
+DeviceFactory speaker_factory(const Configuration& configuration);
 
-struct BoardPlan {
+/// Chooses among those by the device class of a port.
+DeviceFactory port_factory(const Settings& settings);
+
+/// Everything that the configuration asks for, checked and ready to be opened.
+struct BoardSetup {
   struct Entry {
     std::string port;
     std::string type;
-    Maker make;
+    DeviceFactory make;
   };
 
+  /// Shell scripts to run before any device is opened.
   std::vector<std::string> scripts;
   Coprocessor coprocessor;
   std::vector<Entry> devices{};
+  /// The device files of the buses that are offered to programs, by number.
   std::map<int, std::string> i2c_buses{};
   std::optional<int> mailbox_port{};
 };
 
-BoardPlan plan_board(const Configuration& configuration);
+BoardSetup check_board(const Configuration& configuration);
 
 }  // namespace sinew::hal::trik

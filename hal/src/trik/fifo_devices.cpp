@@ -11,16 +11,16 @@ namespace {
 
 class BoardFifo final : public FifoSensor {
  public:
-  BoardFifo(std::string port, const std::string& path, Scheduler& readers)
+  BoardFifo(std::string port, const std::string& path, BoardResources& board)
       : FifoSensor(std::move(port)),
-        pump_(readers, {.read = [this, path] { follow(path); },
-                        .failed = [this](std::string_view cause) { fail(cause); }}) {
-    pump_.start();
+        reader_(board.readers, {.read = [this, path] { read_forever(path); },
+                                .failed = [this](std::string_view cause) { fail(cause); }}) {
+    reader_.start();
   }
 
  private:
-  void follow(const std::string& path) {
-    FifoText text(path);
+  void read_forever(const std::string& path) {
+    FifoReader text(path);
     data().recover();
     lines().recover();
     for (;;) {
@@ -35,24 +35,25 @@ class BoardFifo final : public FifoSensor {
     lines().fail(std::make_exception_ptr(error(cause)));
   }
 
-  Pump pump_;
+  StreamReader reader_;
 };
 
-/// While its service does not run there is no FIFO, which is no fault: no gamepad is connected.
+/// The FIFO exists only while TRIK's gamepad service runs. Its absence is not a failure: it means
+/// that no gamepad is connected.
 class BoardGamepad final : public Gamepad {
  public:
-  BoardGamepad(const std::string& path, Scheduler& readers)
-      : pump_(readers, {.read = [this, path] { follow(path); },
-                        .failed =
-                            [this](std::string_view /*cause*/) {
-                              report({.kind = GamepadEvent::Kind::disconnected});
-                            }}) {
-    pump_.start();
+  BoardGamepad(const std::string& path, BoardResources& board)
+      : reader_(board.readers, {.read = [this, path] { read_forever(path); },
+                                .failed =
+                                    [this](std::string_view /*cause*/) {
+                                      report({.kind = GamepadEvent::Kind::disconnected});
+                                    }}) {
+    reader_.start();
   }
 
  private:
-  void follow(const std::string& path) {
-    FifoText text(path);
+  void read_forever(const std::string& path) {
+    FifoReader text(path);
     for (;;) {
       for (const std::string& line : text.read_lines()) {
         if (std::optional<GamepadEvent> event = parse_gamepad_line(line)) report(std::move(*event));
@@ -60,21 +61,17 @@ class BoardGamepad final : public Gamepad {
     }
   }
 
-  Pump pump_;
+  StreamReader reader_;
 };
 
 }  // namespace
 
-Maker plan_fifo(const Settings& settings) {
-  return [port = settings.port(), path = settings.text("file")](Parts& parts) {
-    return std::make_unique<BoardFifo>(port, path, parts.readers);
-  };
+DeviceFactory fifo_factory(const Settings& settings) {
+  return factory_of<BoardFifo>(settings.port(), settings.text("file"));
 }
 
-Maker plan_gamepad(const Settings& settings) {
-  return [path = settings.text("file")](Parts& parts) {
-    return std::make_unique<BoardGamepad>(path, parts.readers);
-  };
+DeviceFactory gamepad_factory(const Settings& settings) {
+  return factory_of<BoardGamepad>(settings.text("file"));
 }
 
 }  // namespace sinew::hal::trik

@@ -1,4 +1,4 @@
-// The `filter` attribute of analog sensors and sonars.
+// The optional median filter that the `filter` attribute puts on analog sensors and sonars.
 #pragma once
 
 #include <climits>

@@ -1,5 +1,5 @@
-// The display, as a Linux framebuffer. All drawing and writing happens on a worker of its own,
-// which alone touches `covered_`: a frame takes long enough to hold up a servo.
+// The display, as a Linux framebuffer. A frame takes long enough to delay a servo, so all drawing
+// and writing happens on a worker of its own. Only that worker touches `saved_screen_`.
 #include <fcntl.h>
 #include <linux/fb.h>
 #include <sinew/errno.h>
@@ -13,11 +13,11 @@
 namespace sinew::hal::trik {
 namespace {
 
-/// Gathers a burst of drawing calls into one frame, and leaves most of the board's one core to the
-/// program: at most ten frames a second come unasked.
+/// The delay from a drawing call to the repaint of a live display. It gathers a burst of calls into
+/// one frame, and at ten frames a second leaves most of the board's one core to the program.
 constexpr Duration kRepaintDelay = std::chrono::milliseconds(100);
 
-std::uint32_t place(std::uint8_t channel, const fb_bitfield& field) noexcept {
+std::uint32_t to_field(std::uint8_t channel, const fb_bitfield& field) noexcept {
   return std::uint32_t{channel} >> (8 - field.length) << field.offset;
 }
 
@@ -25,8 +25,8 @@ class BoardDisplay final : public Display {
  public:
   explicit BoardDisplay(std::string path)
       : file_(std::move(path), O_RDWR),
-        concealing_(worker_, [this] { uncover(); }),
-        repainting_(worker_, [this] { repaint(); }) {
+        restore_job_(worker_, [this] { restore_screen(); }),
+        repaint_job_(worker_, [this] { repaint(); }) {
     fb_fix_screeninfo memory{};
     file_.control(FBIOGET_VSCREENINFO, &screen_, "cannot ask for its format");
     file_.control(FBIOGET_FSCREENINFO, &memory, "cannot ask for its layout");
@@ -44,31 +44,31 @@ class BoardDisplay final : public Display {
   ~BoardDisplay() override {
     stop();  // so that a repaint that is still to come draws nothing
     const Shield shield;
-    worker_.call([this] { uncover(); });
+    worker_.call([this] { restore_screen(); });
   }
 
  private:
   void present() override {
     try {
-      worker_.call([this] { cover(); });
+      worker_.call([this] { draw_frame(); });
     } catch (const std::runtime_error& failure) {
       throw error(failure.what());
     }
   }
-  void present_soon() noexcept override { repainting_.post(0, kRepaintDelay); }
-  void conceal() noexcept override { concealing_.post(BusWorker::kUrgent); }
+  void present_soon() noexcept override { repaint_job_.post(0, kRepaintDelay); }
+  void conceal() noexcept override { restore_job_.post(BusWorker::kUrgent); }
 
-  void cover() {
+  void draw_frame() {
     if (!visible()) return;  // it was stopped while this was queued
     const std::uint32_t rows = std::min<std::uint32_t>(kHeight, screen_.yres);
     const std::uint32_t columns = std::min<std::uint32_t>(kWidth, screen_.xres);
-    if (covered_.empty()) {
+    if (saved_screen_.empty()) {
       std::vector<std::uint8_t> before(rows * row_size_);
       check(pread(file_.get(), before.data(), before.size(), origin()), before.size());
-      covered_ = std::move(before);
+      saved_screen_ = std::move(before);
     }
     const Image image = frame();
-    std::vector<std::uint8_t> bytes = covered_;
+    std::vector<std::uint8_t> bytes = saved_screen_;
     for (std::size_t y = 0; y < rows; ++y) {
       std::uint8_t* out = &bytes[y * row_size_ + screen_.xoffset * pixel_size_];
       for (std::size_t x = 0; x < columns; ++x) {
@@ -81,25 +81,28 @@ class BoardDisplay final : public Display {
     check(pwrite(file_.get(), bytes.data(), bytes.size(), origin()), bytes.size());
   }
 
-  /// Nobody waits to hear of a failure. The next redraw reports it.
+  /// No caller waits for this, so a failure is dropped. The next redraw() reports it.
   void repaint() noexcept {
     try {
-      cover();
+      draw_frame();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     }
   }
 
-  /// Brings back what was on the screen before. Nobody waits to hear of a failure.
-  void uncover() noexcept {
-    if (covered_.empty() || pwrite(file_.get(), covered_.data(), covered_.size(), origin()) >= 0) {
-      covered_.clear();
+  /// Restores what was on the screen before the program drew. No caller waits, so a failure is
+  /// dropped.
+  void restore_screen() noexcept {
+    if (saved_screen_.empty() ||
+        pwrite(file_.get(), saved_screen_.data(), saved_screen_.size(), origin()) >= 0) {
+      saved_screen_.clear();
     }
   }
 
   [[nodiscard]] std::uint32_t encode(Color color) const noexcept {
     const bool has_alpha = screen_.transp.length == 8 && screen_.transp.offset <= 24;
-    return place(color.red, screen_.red) | place(color.green, screen_.green) |
-           place(color.blue, screen_.blue) | (has_alpha ? place(color.alpha, screen_.transp) : 0);
+    return to_field(color.red, screen_.red) | to_field(color.green, screen_.green) |
+           to_field(color.blue, screen_.blue) |
+           (has_alpha ? to_field(color.alpha, screen_.transp) : 0);
   }
 
   [[nodiscard]] off_t origin() const noexcept {
@@ -114,16 +117,17 @@ class BoardDisplay final : public Display {
   fb_var_screeninfo screen_{};
   std::size_t row_size_ = 0;
   std::size_t pixel_size_ = 0;
-  std::vector<std::uint8_t> covered_;  // what the drawing hides
+  /// What the framebuffer held before the first frame. Empty while nothing is drawn over it.
+  std::vector<std::uint8_t> saved_screen_;
   BusWorker worker_;
-  BusWorker::Job concealing_;
-  BusWorker::Job repainting_;
+  BusWorker::Job restore_job_;
+  BusWorker::Job repaint_job_;
 };
 
 }  // namespace
 
-Maker plan_display(const Settings& settings) {
-  return [path = settings.text("deviceFile", "/dev/fb0")](Parts& /*parts*/) {
+DeviceFactory display_factory(const Settings& settings) {
+  return [path = settings.text("deviceFile", "/dev/fb0")](BoardResources& /*board*/) {
     return std::make_unique<BoardDisplay>(path);
   };
 }

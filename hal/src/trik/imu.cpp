@@ -10,62 +10,64 @@ namespace sinew::hal::trik {
 namespace {
 
 /// Either sensor sends tens of readings a second at its slowest.
-constexpr std::chrono::milliseconds kImuSilence{1000};
+constexpr std::chrono::milliseconds kImuTimeout{1000};
 constexpr unsigned kWidestCount = 16;
 
-struct ImuPlan {
+struct ImuConfig {
   std::string port;
   std::string path;
   IioFormat format;
-  SilenceLimit silence;
+  ReadingTimeout timeout;
 };
 
 template <class Use, class Fail>
-void follow_imu(const ImuPlan& plan, Use use, Fail fail) {
-  IioBuffer buffer(plan.path,
-                   {{"x", plan.format}, {"y", plan.format}, {"z", plan.format}, {"timestamp", {}}});
+void read_imu_forever(const ImuConfig& config, Use use, Fail fail) {
+  IioBuffer buffer(
+      config.path,
+      {{"x", config.format}, {"y", config.format}, {"z", config.format}, {"timestamp", {}}});
   const auto take_reading = [&] {
     const std::vector<std::int64_t> record = buffer.read();
     use(Axes{static_cast<int>(record[0]), static_cast<int>(record[1]), static_cast<int>(record[2])},
         Duration(record[3]));
     return true;
   };
-  plan.silence.follow(take_reading, fail);
+  config.timeout.read_forever(take_reading, fail);
 }
 
 class BoardAccelerometer final : public Accelerometer {
  public:
-  BoardAccelerometer(const ImuPlan& plan, Parts& parts)
-      : Accelerometer(plan.port, Delivery::streamed),
-        gravity_(parts.gravity),
-        pump_(parts.readers, {.read = [this, plan] { read_from(plan); },
-                              .failed = [this](std::string_view cause) { fail(cause); }}) {
-    pump_.start();
+  BoardAccelerometer(const ImuConfig& config, BoardResources& board)
+      : Accelerometer(config.port, Delivery::streamed),
+        gravity_(board.gravity),
+        reader_(board.readers, {.read = [this, config] { read_from(config); },
+                                .failed = [this](std::string_view cause) { fail(cause); }}) {
+    reader_.start();
   }
 
  private:
   void request(Duration /*pause*/) noexcept override {}
 
-  void read_from(const ImuPlan& plan) {
+  void read_from(const ImuConfig& config) {
     const auto use = [this](Axes counts, Duration stamp) {
       if (const std::lock_guard lock(gravity_.mutex); gravity_.listener) gravity_.listener(counts);
       publish({counts, stamp});
     };
-    follow_imu(plan, use, [this](std::string_view cause) { fail(cause); });
+    read_imu_forever(config, use, [this](std::string_view cause) { fail(cause); });
   }
 
-  GravityLink& gravity_;
-  Pump pump_;
+  GravityRelay& gravity_;
+  StreamReader reader_;
 };
 
 class BoardGyroscope final : public IntegratingGyroscope {
  public:
-  BoardGyroscope(const ImuPlan& plan, const std::string& model_file, Parts& parts)
-      : IntegratingGyroscope(plan.port),
-        gravity_(parts.gravity),
-        pump_(parts.readers, {.read = [this, plan, model_file] { read_from(plan, model_file); },
-                              .failed = [this](std::string_view cause) { fail(cause); }}) {
-    pump_.start();
+  BoardGyroscope(const ImuConfig& config, const std::string& model_file, BoardResources& board)
+      : IntegratingGyroscope(config.port),
+        gravity_(board.gravity),
+        reader_(board.readers,
+                {.read = [this, config, model_file] { read_from(config, model_file); },
+                 .failed = [this](std::string_view cause) { fail(cause); }}) {
+    reader_.start();
     const std::lock_guard lock(gravity_.mutex);
     gravity_.listener = [this](Axes counts) { add_gravity(counts); };
   }
@@ -78,36 +80,34 @@ class BoardGyroscope final : public IntegratingGyroscope {
  private:
   void request(Duration /*pause*/) noexcept override {}
 
-  void read_from(const ImuPlan& plan, const std::string& model_file) {
-    // The two chips that boards have are mounted a quarter turn apart.
+  void read_from(const ImuConfig& config, const std::string& model_file) {
+    // Boards have one of two gyroscope chips, which are mounted a quarter turn apart.
     const bool is_newer = !model_file.empty() && read_attribute(model_file) == "l3gd20h";
     const auto use = [this, is_newer](Axes chip, Duration stamp) {
       add_rates(is_newer ? Axes{chip.x, -chip.y, chip.z} : Axes{-chip.y, -chip.x, chip.z}, stamp);
     };
-    follow_imu(plan, use, [this](std::string_view cause) { fail(cause); });
+    read_imu_forever(config, use, [this](std::string_view cause) { fail(cause); });
   }
 
-  GravityLink& gravity_;
-  Pump pump_;
+  GravityRelay& gravity_;
+  StreamReader reader_;
 };
 
 }  // namespace
 
-Maker plan_imu(const Settings& settings) {
+DeviceFactory imu_factory(const Settings& settings) {
   const std::optional<IioFormat> format = IioFormat::parse(settings.text("scanType"));
   if (!format || format->bits > kWidestCount) {
     settings.refuse("scanType", "an IIO type of up to 16 bits, such as le:s16/16>>0");
   }
-  const ImuPlan plan{.port = settings.port(),
-                     .path = settings.text("deviceFile"),
-                     .format = *format,
-                     .silence = SilenceLimit(settings, kImuSilence)};
+  const ImuConfig config{.port = settings.port(),
+                         .path = settings.text("deviceFile"),
+                         .format = *format,
+                         .timeout = ReadingTimeout(settings, kImuTimeout)};
   if (settings.type() != "gyroscope" && settings.port() != "boardGyroPort") {
-    return [plan](Parts& parts) { return std::make_unique<BoardAccelerometer>(plan, parts); };
+    return factory_of<BoardAccelerometer>(config);
   }
-  return [plan, model_file = settings.text("modelNameFile", "")](Parts& parts) {
-    return std::make_unique<BoardGyroscope>(plan, model_file, parts);
-  };
+  return factory_of<BoardGyroscope>(config, settings.text("modelNameFile", ""));
 }
 
 }  // namespace sinew::hal::trik

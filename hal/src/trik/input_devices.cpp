@@ -19,15 +19,15 @@ constexpr std::array kKeys{Key::escape, Key::enter, Key::up,   Key::left,
 
 class BoardKeys final : public Keys {
  public:
-  BoardKeys(const std::string& path, Scheduler& readers)
-      : pump_(readers, {.read = [this, path] { follow(path); },
-                        .failed = [this](std::string_view cause) { fail(cause); }}) {
-    pump_.start();
+  BoardKeys(const std::string& path, BoardResources& board)
+      : reader_(board.readers, {.read = [this, path] { read_forever(path); },
+                                .failed = [this](std::string_view cause) { fail(cause); }}) {
+    reader_.start();
   }
 
  private:
-  void follow(const std::string& path) {
-    await_appearance(path, R_OK);
+  void read_forever(const std::string& path) {
+    wait_for_file(path, R_OK);
     InputDevice device(path);
     events().recover();
     for (const Key key : kKeys) report(key, device.value(EV_KEY, static_cast<int>(key)) != 0);
@@ -38,10 +38,10 @@ class BoardKeys final : public Keys {
     }
   }
 
-  Pump pump_;
+  StreamReader reader_;
 };
 
-struct SonarPlan {
+struct SonarConfig {
   std::string port;
   std::string path;
   std::string module;
@@ -51,32 +51,34 @@ struct SonarPlan {
 /// The driver pings only while its node is open.
 class Sonar final : public Sensor {
  public:
-  Sonar(const SonarPlan& plan, Scheduler& readers)
-      : Sensor(plan.port, Delivery::streamed),
-        plan_(plan),
-        pump_(readers, {.read = [this] { follow(); },
-                        .failed = [this](std::string_view cause) { fail(cause); },
-                        .stopped = [this] { forget(); }}) {
-    pump_.start();
+  Sonar(const SonarConfig& config, BoardResources& board)
+      : Sensor(config.port, Delivery::streamed),
+        config_(config),
+        reader_(board.readers, {.read = [this] { read_forever(); },
+                                .failed = [this](std::string_view cause) { fail(cause); },
+                                .stopped = [this] { forget(); }}) {
+    reader_.start();
   }
 
   [[nodiscard]] Wiring wiring() const noexcept override { return Wiring::digital; }
-  void stop() noexcept override { pump_.stop(); }
-  void restore() noexcept override { pump_.start(); }
+  void stop() noexcept override { reader_.stop(); }
+  void restore() noexcept override { reader_.start(); }
 
  private:
   /// Longer than the driver's pause of 100 ms and its wait of 50 ms for an echo.
   static constexpr Duration kLongestPing = std::chrono::milliseconds(200);
   static constexpr int kNoEcho = -1;
 
-  void request(Duration /*pause*/) noexcept override { pump_.start(); }
+  void request(Duration /*pause*/) noexcept override { reader_.start(); }
 
-  void follow() {
-    if (!std::exchange(has_looked_, true) && access(plan_.path.c_str(), F_OK) != 0) load_driver();
-    InputDevice device(plan_.path);
-    Filter filter = plan_.filter;
-    // The kernel drops a value that equals the last, so a quiet ping is a reading too. What the
-    // node holds at first may be from long ago, and counts only after one.
+  void read_forever() {
+    if (!std::exchange(has_checked_driver_, true) && access(config_.path.c_str(), F_OK) != 0)
+      load_driver();
+    InputDevice device(config_.path);
+    Filter filter = config_.filter;
+    // The kernel drops an event whose value equals the last, so a ping that brings no event is a
+    // reading too. The value that the node holds at first may be old, so it counts only after one
+    // ping's time.
     for (;;) {
       with_timeout(kLongestPing, [&] {
         while (device.read().type != EV_SYN) {
@@ -93,32 +95,31 @@ class Sonar final : public Sensor {
 
   void load_driver() const {
     try {
-      if (!plan_.module.empty()) run_program({"modprobe", "--", plan_.module}, "modprobe");
+      if (!config_.module.empty()) run_program({"modprobe", "--", config_.module}, "modprobe");
     } catch (const std::runtime_error& failure) {
       warn(error(failure.what()));
     }
-    await_appearance(plan_.path, R_OK);
+    wait_for_file(config_.path, R_OK);
   }
 
-  const SonarPlan plan_;
-  bool has_looked_ = false;  // the pump's
-  Pump pump_;
+  const SonarConfig config_;
+  bool has_checked_driver_ = false;  // used only by the reader's task
+  StreamReader reader_;
 };
 
 }  // namespace
 
-Maker plan_keys(const Settings& settings) {
-  return [path = settings.text("deviceFile")](Parts& parts) {
-    return std::make_unique<BoardKeys>(path, parts.readers);
-  };
+DeviceFactory keys_factory(const Settings& settings) {
+  return factory_of<BoardKeys>(settings.text("deviceFile"));
 }
 
-Maker plan_sonar(const Settings& settings) {
-  const SonarPlan plan{.port = settings.port(),
-                       .path = settings.text("eventFile"),
-                       .module = settings.text("module", settings.text("commonModule", "").c_str()),
-                       .filter = Filter(settings)};
-  return [plan](Parts& parts) { return std::make_unique<Sonar>(plan, parts.readers); };
+DeviceFactory sonar_factory(const Settings& settings) {
+  const SonarConfig config{
+      .port = settings.port(),
+      .path = settings.text("eventFile"),
+      .module = settings.text("module", settings.text("commonModule", "").c_str()),
+      .filter = Filter(settings)};
+  return factory_of<Sonar>(config);
 }
 
 }  // namespace sinew::hal::trik

@@ -18,7 +18,8 @@ constexpr std::size_t kSamplesAt = 13;
 constexpr std::size_t kSampleSize = 3;
 constexpr std::size_t kChecksumSize = 2;
 constexpr std::size_t kSlotsPerSector = LidarFrames::kSlots / LidarFrames::kSectors;
-/// Three turns, so that a noisy line may lose a sector's frame twice running.
+/// How long a sector's data stays current: three turns, so that a noisy line may lose its frame
+/// twice running.
 constexpr int kSectorLifeInFrames = 3 * LidarFrames::kSectors;
 /// A sector has some 20 to 80 samples. The limit bounds how long a false header can hold up the
 /// frames behind it, and the work that a stream of false headers can cause.

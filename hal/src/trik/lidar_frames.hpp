@@ -1,4 +1,5 @@
-// The byte stream of a Delta-2A lidar.
+// Parses the byte stream of a Delta-2A lidar. Each frame has the distances of one sector, a
+// sixteenth of a turn. A slot is a hundredth of a degree.
 #pragma once
 
 #include <array>
@@ -16,7 +17,7 @@ class LidarFrames {
   static constexpr std::size_t kSlots = kDegrees * kSlotsPerDegree;
   static constexpr std::size_t kSectors = 16;
 
-  /// Takes any piece of the stream, and skips whatever is not a sound frame. Returns how many
+  /// Takes any piece of the stream, and skips whatever is not a valid frame. Returns how many
   /// frames it used.
   std::size_t feed(std::span<const std::uint8_t> bytes);
 
@@ -35,7 +36,8 @@ class LidarFrames {
   std::vector<std::uint8_t> pending_;
   std::vector<std::uint16_t> slots_ = std::vector<std::uint16_t>(kSlots);
   std::array<int, kDegrees> degrees_{};
-  std::array<int, kSectors> frames_left_{};  // until each sector is out of date
+  /// For each sector, how many more frames may pass before its data is out of date.
+  std::array<int, kSectors> frames_left_{};
 };
 
 }  // namespace sinew::hal::trik

@@ -1,8 +1,7 @@
 #include "trik/parsers.hpp"
 
-#include <utility>
-
 #include <sinew/hal/text.hpp>
+#include <utility>
 
 namespace sinew::hal::trik {
 namespace {
@@ -35,7 +34,7 @@ std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view tex
 std::optional<std::vector<int>> parse_report(std::string_view line, std::string_view tag) {
   if (!take_prefix(line, tag)) return {};
   std::vector<int> numbers;
-  while (!(line = trim(line)).empty()) {
+  while (!trim(line).empty()) {
     const std::optional<int> number = parse_integer(take_word(line));
     if (!number) return {};
     numbers.push_back(*number);
@@ -66,7 +65,7 @@ std::optional<std::vector<std::string>> parse_command(std::string_view text) {
   return words;
 }
 
-std::vector<std::string> LineCutter::feed(std::string_view piece) {
+std::vector<std::string> LineSplitter::feed(std::string_view piece) {
   std::vector<std::string> lines;
   while (!piece.empty()) {
     const std::size_t size = piece.size();

@@ -1,4 +1,4 @@
-// The small pieces of text that configurations and daemons use.
+// Parsers for the small formats in the board's configuration and in its daemons' output.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace sinew::hal::trik {
 /// Decimal, or hexadecimal after 0x. White space around it is allowed.
 [[nodiscard]] std::optional<int> parse_integer(std::string_view text) noexcept;
 
-/// "(a;b)(c;d)".
+/// Parses a list of integer pairs, written "(a;b)(c;d)".
 [[nodiscard]] std::optional<std::vector<std::pair<int, int>>> parse_pairs(std::string_view text);
 
 /// The numbers of a line such as "loc: 1 -2 3", if it begins with `tag` and holds nothing else.
@@ -22,8 +22,8 @@ namespace sinew::hal::trik {
 /// for one that is empty or would need a shell.
 [[nodiscard]] std::optional<std::vector<std::string>> parse_command(std::string_view text);
 
-/// Cuts a stream into lines, without their LF or CRLF.
-class LineCutter {
+/// Splits a stream that arrives in pieces into lines, without their LF or CRLF.
+class LineSplitter {
  public:
   /// Far longer than any message. A longer line is dropped whole.
   static constexpr std::size_t kLongestLine = 64 << 10;

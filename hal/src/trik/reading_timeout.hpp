@@ -1,4 +1,4 @@
-// Noticing that a device which should send all the time has stopped.
+// Detects that a device which should send readings all the time has stopped.
 #pragma once
 
 #include <climits>
@@ -8,16 +8,18 @@
 
 namespace sinew::hal::trik {
 
-/// Without this limit, the last reading of a dead device would hold for ever.
-class SilenceLimit {
+/// Without this timeout, the last reading of a dead device would count as current for ever. The
+/// attribute `silenceMs` overrides the usual length.
+class ReadingTimeout {
  public:
-  SilenceLimit(const Settings& settings, std::chrono::milliseconds usual)
+  ReadingTimeout(const Settings& settings, std::chrono::milliseconds usual)
       : length_(settings.integer("silenceMs", 1, INT_MAX, static_cast<int>(usual.count()))) {}
 
-  /// Calls `take_reading` for ever, and `fail(cause)` after each limit's length in which it has
-  /// given nothing but false. The device stays open, so its next reading ends the failure.
+  /// Calls `take_reading`, which returns whether it got a reading, for ever. Calls `fail(cause)`
+  /// each time that the timeout passes without one. The device stays open, so its next reading ends
+  /// the failure.
   template <class Take, class Fail>
-  [[noreturn]] void follow(const Take& take_reading, const Fail& fail) const {
+  [[noreturn]] void read_forever(const Take& take_reading, const Fail& fail) const {
     const auto take_one = [&] {
       while (!take_reading()) {
       }

@@ -1,4 +1,4 @@
-// Devices that are asked for each reading, over a bus that blocks.
+// The base of the sensors that are polled: each reading is a call on a blocking bus's worker.
 #pragma once
 
 #include <sinew/hal/bus/worker.hpp>

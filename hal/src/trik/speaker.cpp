@@ -6,8 +6,8 @@
 #include <deque>
 #include <numbers>
 #include <sinew/hal/outputs.hpp>
-
 #include <sinew/hal/text.hpp>
+
 #include "trik/factories.hpp"
 #include "trik/parsers.hpp"
 #include "trik/subprocess.hpp"
@@ -31,12 +31,12 @@ struct Players {
   Command tone;
 };
 
-/// `text` stays inside the one argument that holds the %1.
+/// Replaces %1 with `text`, which stays inside that one argument whatever it contains.
 Command filled_in(Command command, const std::string& text) {
-  constexpr std::string_view kBlank = "%1";
+  constexpr std::string_view kPlaceholder = "%1";
   for (std::string& word : command) {
-    if (const std::size_t at = word.find(kBlank); at != std::string::npos) {
-      word.replace(at, kBlank.size(), text);
+    if (const std::size_t at = word.find(kPlaceholder); at != std::string::npos) {
+      word.replace(at, kPlaceholder.size(), text);
     }
   }
   return command;
@@ -44,7 +44,8 @@ Command filled_in(Command command, const std::string& text) {
 
 /// Signed 16-bit samples, a little at a time, so that a long tone takes no memory.
 void write_tone(const Descriptor& player, int hertz, Duration length) {
-  // Steps of a phase that wraps at the sample rate, through a table: there is no FPU.
+  // The board has no floating-point unit, so samples come from a table of one period, indexed by a
+  // phase that advances by `hertz` and wraps at the sample rate.
   static const std::vector<std::int16_t> sine = [] {
     std::vector<std::int16_t> table(kSampleRate);
     for (std::size_t i = 0; i < table.size(); ++i) {
@@ -70,8 +71,8 @@ void write_tone(const Descriptor& player, int hertz, Duration length) {
 
 class BoardSpeaker final : public Speaker {
  public:
-  BoardSpeaker(Players players, Scheduler& readers)
-      : players_(std::move(players)), readers_(readers) {}
+  BoardSpeaker(Players players, BoardResources& board)
+      : players_(std::move(players)), readers_(board.readers) {}
 
   ~BoardSpeaker() override {
     stop();
@@ -96,7 +97,7 @@ class BoardSpeaker final : public Speaker {
     } catch (const std::system_error& failure) {
       throw error(failure.what());
     }
-    // A player must take it for neither an option nor an address.
+    // With "./" in front, the player cannot mistake the path for an option or a URL.
     play(filled_in(is_wav ? players_.wav : players_.mp3,
                    path.starts_with('/') ? path : "./" + path));
   }
@@ -119,11 +120,12 @@ class BoardSpeaker final : public Speaker {
  private:
   using Feeder = std::function<void(const Descriptor&)>;
 
-  /// The process is made here, so that the caller hears if it cannot be.
+  /// The process is started here and not on its task, so that the caller gets the error if that
+  /// fails.
   Task<> play(const Command& command, Feeder feed = {}) try {
     throw_if_cancelled();
     if (command.empty()) throw error("the configuration disables this kind of sound");
-    Process process(command, helper_options(feed ? Stream::pipe : Stream::null));
+    Process process(command, subprocess_options(feed ? Stream::pipe : Stream::null));
     const std::lock_guard lock(mutex_);
     std::erase_if(sounds_, [](const Task<>& sound) { return sound.done(); });
     if (sounds_.size() == kMostSounds) {
@@ -132,7 +134,7 @@ class BoardSpeaker final : public Speaker {
     }
     playing_.add(1);
     Counted counted(&playing_);
-    return sounds_.emplace_back(readers_.spawn({.name = "sound"}, &BoardSpeaker::attend, this,
+    return sounds_.emplace_back(readers_.spawn({.name = "sound"}, &BoardSpeaker::await_player, this,
                                                std::move(counted), std::move(process),
                                                std::move(feed), command.front()));
   } catch (const std::system_error& failure) {
@@ -142,9 +144,11 @@ class BoardSpeaker final : public Speaker {
   struct Done {
     void operator()(WaitGroup* group) const noexcept { group->done(); }
   };
+  /// One count of `playing_`, given back on destruction, even if the sound's task never starts.
   using Counted = std::unique_ptr<WaitGroup, Done>;
 
-  void attend(Counted&& counted, Process&& child, const Feeder& feed, const std::string& name) {
+  void await_player(Counted&& counted, Process&& child, const Feeder& feed,
+                    const std::string& name) {
     const Counted until_it_has_gone = std::move(counted);
     try {
       const Process process = std::move(child);
@@ -175,13 +179,13 @@ Command player_of(const Configuration& configuration, const char* name, const ch
 
 }  // namespace
 
-Maker plan_speaker(const Configuration& configuration) {
+DeviceFactory speaker_factory(const Configuration& configuration) {
   const Players players{
       .wav = player_of(configuration, "playWavFile", "aplay --quiet %1"),
       .mp3 = player_of(configuration, "playMp3File", "cvlc --quiet %1"),
       .speech = player_of(configuration, "say", "/etc/trik/say %1"),
       .tone = player_of(configuration, "playTone", "aplay --quiet -t raw -f S16_LE -r 16000 -c 1")};
-  return [players](Parts& parts) { return std::make_unique<BoardSpeaker>(players, parts.readers); };
+  return factory_of<BoardSpeaker>(players);
 }
 
 }  // namespace sinew::hal::trik

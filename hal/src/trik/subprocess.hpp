@@ -1,4 +1,4 @@
-// The firmware's programs, which the board runs to set devices up.
+// Runs the firmware's own programs: init scripts, daemons' scripts, modprobe and sound players.
 #pragma once
 
 #include <cstdio>
@@ -7,13 +7,13 @@
 
 namespace sinew::hal::trik {
 
-/// Standard input and output belong to the robot's own program. A group lets a stop reach whatever
-/// a script has started.
-inline ProcessOptions helper_options(Stream input = Stream::null) {
+/// The child gets neither standard input nor output, which belong to the robot's program. It has
+/// its own process group, so that a stop also kills whatever a script has started.
+inline ProcessOptions subprocess_options(Stream input = Stream::null) {
   return {.input = input, .output = Stream::null, .own_group = true};
 }
 
-/// For the failure of one that the board can do without, or that nobody waits for.
+/// Prints the failure of a child that the board can do without, or that nobody waits for.
 inline void warn(const std::exception& failure) {
   std::fprintf(stderr, "sinew: %s\n", failure.what());
 }
@@ -24,10 +24,10 @@ inline void require_success(const Process& process, const std::string& name) {
   throw std::runtime_error(name + " ended with status " + std::to_string(status.code));
 }
 
-/// Waits for its end, and kills it if the caller is cancelled. Throws std::runtime_error, which
-/// calls it `name`, unless it succeeds.
+/// Runs a command to its end, and kills it if the caller is cancelled. Unless it succeeds, throws a
+/// std::runtime_error that calls it `name`.
 inline void run_program(const std::vector<std::string>& command, const std::string& name) {
-  require_success(Process(command, helper_options()), name);
+  require_success(Process(command, subprocess_options()), name);
 }
 
 }  // namespace sinew::hal::trik

@@ -45,7 +45,7 @@ class ClampedScale {
   LinearScale scale_;
 };
 
-struct CapturePlan {
+struct CaptureConfig {
   std::string port;
   std::string mode_file;
   std::string frequency_file;
@@ -57,16 +57,17 @@ struct CapturePlan {
 /// the port back to a servo.
 class BoardCapture final : public PwmCapture {
  public:
-  BoardCapture(const CapturePlan& plan, BusWorker& worker)
-      : PwmCapture(plan.port),
-        plan_(plan),
-        outbox_(*this, worker, [this](std::int64_t /*off*/) { set_capturing(false); }),
-        job_(worker, [this] { sample(); }) {}
+  BoardCapture(const CaptureConfig& config, BoardResources& board)
+      : PwmCapture(config.port),
+        config_(config),
+        command_slot_(*this, board.attributes,
+                      [this](std::int64_t /*off*/) { set_capturing(false); }),
+        job_(board.attributes, [this] { sample(); }) {}
   ~BoardCapture() override { halt(); }
 
   void halt() noexcept override {
     is_wanted_ = false;
-    outbox_.put_stop(0);
+    command_slot_.put_stop(0);
   }
 
  private:
@@ -79,22 +80,22 @@ class BoardCapture final : public PwmCapture {
     if (!is_wanted_) return forget();  // the request is from before halt()
     try {
       set_capturing(true);
-      const int duty = read_numbers<1>(plan_.duty_file).front();
-      publish({read_numbers<3>(plan_.frequency_file), plan_.scale(duty), duty});
+      const int duty = read_numbers<1>(config_.duty_file).front();
+      publish({read_numbers<3>(config_.frequency_file), config_.scale(duty), duty});
     } catch (const std::exception& failure) {
       fail(failure.what());
     }
   }
 
   void set_capturing(bool capturing) {
-    if (capturing != capturing_) write_attribute(plan_.mode_file, capturing ? 1 : 0);
+    if (capturing != capturing_) write_attribute(config_.mode_file, capturing ? 1 : 0);
     capturing_ = capturing;
   }
 
-  const CapturePlan plan_;
+  const CaptureConfig config_;
   std::atomic<bool> is_wanted_ = false;
-  bool capturing_ = false;  // the worker's
-  Outbox outbox_;
+  bool capturing_ = false;  // used only by the worker
+  CommandSlot command_slot_;
   BusWorker::Job job_;
 };
 
@@ -128,30 +129,30 @@ class BoardLed final : public Led {
 
 }  // namespace
 
-Maker plan_pwm_capture(const Settings& settings) {
+DeviceFactory pwm_capture_factory(const Settings& settings) {
   constexpr int kLargest = LinearScale::kLargest;
   const Pair scaled{settings.integer("minValueScaled", -kLargest, kLargest, 0),
                     settings.integer("maxValueScaled", -kLargest, kLargest, 100)};
-  const CapturePlan plan{.port = settings.port(),
-                         .mode_file = settings.text("captureFile"),
-                         .frequency_file = settings.text("frequencyFile"),
-                         .duty_file = settings.text("dutyFile"),
-                         .scale = ClampedScale(settings, "minValue", "maxValue", scaled)};
-  return [plan](Parts& parts) { return std::make_unique<BoardCapture>(plan, parts.attributes); };
+  const CaptureConfig config{.port = settings.port(),
+                             .mode_file = settings.text("captureFile"),
+                             .frequency_file = settings.text("frequencyFile"),
+                             .duty_file = settings.text("dutyFile"),
+                             .scale = ClampedScale(settings, "minValue", "maxValue", scaled)};
+  return factory_of<BoardCapture>(config);
 }
 
-Maker plan_digital_sensor(const Settings& settings) {
+DeviceFactory digital_sensor_factory(const Settings& settings) {
   return [port = settings.port(), file = settings.text("deviceFile"),
-          scale = ClampedScale(settings, "min", "max", {0, 100})](Parts& parts) {
-    return std::make_unique<DigitalSensor>(port, parts.attributes, [=] {
+          scale = ClampedScale(settings, "min", "max", {0, 100})](BoardResources& board) {
+    return std::make_unique<DigitalSensor>(port, board.attributes, [=] {
       const int raw = read_numbers<1>(file).front();
       return std::pair(scale(raw), raw);
     });
   };
 }
 
-Maker plan_led(const Settings& settings) {
-  return [red = settings.text("red"), green = settings.text("green")](Parts& /*parts*/) {
+DeviceFactory led_factory(const Settings& settings) {
+  return [red = settings.text("red"), green = settings.text("green")](BoardResources& /*board*/) {
     return std::make_unique<BoardLed>(red, green);
   };
 }

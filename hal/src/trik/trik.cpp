@@ -1,3 +1,5 @@
+// Opens the board: runs the configuration's init scripts, and attaches each device to the Robot.
+#include <sinew/hal/text.hpp>
 #include <sinew/hal/trik.hpp>
 
 #include "trik/factories.hpp"
@@ -6,7 +8,8 @@
 namespace sinew::hal {
 namespace {
 
-/// The stock script fails whenever it has run before, since what it exports is still exported.
+/// A failure is only a warning. The stock script fails on every run but the first, because the PWM
+/// channels and pins that it exports are already exported.
 void run_init_script(const std::string& script) {
   try {
     trik::run_program({"/bin/sh", "-c", "exec >&2; " + script}, "an initScript");
@@ -15,42 +18,44 @@ void run_init_script(const std::string& script) {
   }
 }
 
-/// A device's error already names its port.
+/// The text of `failure` without the "port NAME: " that a device's error starts with.
 std::string cause_of(const std::exception& failure, const std::string& port) {
-  const std::string text = failure.what();
-  const std::string prefix = "port " + port + ": ";
-  return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
+  std::string_view text = failure.what();
+  take_prefix(text, "port " + port + ": ");
+  return std::string(text);
 }
 
 }  // namespace
 
-I2cBus& trik::Parts::i2c_bus(const std::string& path) {
+I2cBus& trik::BoardResources::i2c_bus(const std::string& path) {
   const std::lock_guard lock(buses_mutex_);
   return buses_.try_emplace(path, path).first->second;
 }
 
 struct Trik::Board {
   Board(const std::string& folder, const Encoding& encoding)
-      : configuration(folder, encoding), plan(plan_board(configuration)), parts(plan.coprocessor) {}
+      : configuration(folder, encoding),
+        setup(check_board(configuration)),
+        resources(setup.coprocessor) {}
 
   const trik::Configuration configuration;
-  const trik::BoardPlan plan;
-  trik::Parts parts;
+  const trik::BoardSetup setup;
+  trik::BoardResources resources;
 };
 
 Trik::Trik(const std::string& folder, const Encoding& encoding)
     : board_(std::make_unique<Board>(folder, encoding)) {
-  for (const std::string& script : board_->plan.scripts) run_init_script(script);
-  for (const auto& [port, type, make] : board_->plan.devices) {
+  for (const std::string& script : board_->setup.scripts) run_init_script(script);
+  for (const auto& [port, type, make] : board_->setup.devices) {
     try {
-      robot_.attach(make(board_->parts), type);
+      robot_.attach(make(board_->resources), type);
     } catch (const std::runtime_error& failure) {
       robot_.attach_fault(port, cause_of(failure, port));
     }
   }
   robot_.set_factory([this](const std::string& port, const std::string& type) {
     try {
-      return plan_port(board_->configuration.plug(port, type))(board_->parts);
+      return port_factory(board_->configuration.plug(port, type))(board_->resources);
     } catch (const std::runtime_error& failure) {
       throw DeviceError("port " + port + ": " + cause_of(failure, port));
     }
@@ -61,10 +66,10 @@ Trik::~Trik() = default;
 
 I2cBus& Trik::i2c_bus(int number) {
   const std::string name = "I2C bus " + std::to_string(number);
-  const auto path = board_->plan.i2c_buses.find(number);
-  if (path == board_->plan.i2c_buses.end()) throw DeviceError(name + " is not configured");
+  const auto path = board_->setup.i2c_buses.find(number);
+  if (path == board_->setup.i2c_buses.end()) throw DeviceError(name + " is not configured");
   try {
-    return board_->parts.i2c_bus(path->second);
+    return board_->resources.i2c_bus(path->second);
   } catch (const std::system_error& failure) {
     throw DeviceError(name + ": " + failure.what());
   }
@@ -72,6 +77,6 @@ I2cBus& Trik::i2c_bus(int number) {
 
 std::string Trik::config_version() const { return board_->configuration.version(); }
 
-std::optional<int> Trik::mailbox_port() const noexcept { return board_->plan.mailbox_port; }
+std::optional<int> Trik::mailbox_port() const noexcept { return board_->setup.mailbox_port; }
 
 }  // namespace sinew::hal

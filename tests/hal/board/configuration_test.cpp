@@ -155,7 +155,7 @@ PLAIN_TEST(Configuration, ADamagedFileIsAcceptedOrRefusedWithItsName) {
     const std::string sound = mock.bed.read(path);
     mock.bed.write(path, mutated(sound, random));
     try {
-      static_cast<void>(hal::trik::plan_board(hal::trik::Configuration(mock.folder())));
+      static_cast<void>(hal::trik::check_board(hal::trik::Configuration(mock.folder())));
     } catch (const hal::InputError& error) {
       ++refused;
       EXPECT_CONTAINS(error.what(), "-config.xml");

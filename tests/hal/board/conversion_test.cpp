@@ -157,10 +157,10 @@ PLAIN_TEST(BoardText, CommandsAreSplitUnlessTheyNeedAShell) {
 }
 
 PLAIN_TEST(BoardText, AnOverlongLineIsDroppedWhole) {
-  LineCutter cutter;
-  EXPECT_EQ(cutter.feed("a\r\n\nb"), (Words{"a", ""}));
-  EXPECT_EQ(cutter.feed(std::string(LineCutter::kLongestLine, 'x')), Words{});
-  EXPECT_EQ(cutter.feed("tail\nc\n"), Words{"c"});
+  LineSplitter splitter;
+  EXPECT_EQ(splitter.feed("a\r\n\nb"), (Words{"a", ""}));
+  EXPECT_EQ(splitter.feed(std::string(LineSplitter::kLongestLine, 'x')), Words{});
+  EXPECT_EQ(splitter.feed("tail\nc\n"), Words{"c"});
 }
 
 PLAIN_TEST(BoardText, DamagedTextIsRefusedOrGivesSaneValues) {
@@ -177,8 +177,8 @@ PLAIN_TEST(BoardText, DamagedTextIsRefusedOrGivesSaneValues) {
     }
 
     const std::string text = mutated("loc: 1 -2 3\r\nsay \"%1\" 'a b' &\n", random);
-    LineCutter whole;
-    LineCutter split;
+    LineSplitter whole;
+    LineSplitter split;
     Words lines = split.feed(text.substr(0, text.size() / 2));
     for (const std::string& line : split.feed(text.substr(text.size() / 2))) lines.push_back(line);
     ASSERT_EQ(lines, whole.feed(text));

@@ -77,13 +77,13 @@ PLAIN_TEST(BusWorker, ServesByPriorityThenArrivalWithStopsFirst) {
 
 TASK_TEST(BusWorker, ACallThatLosesOrTimesOutIsNeverMade) {
   BusWorker worker;
-  int calls = 0;
+  int callbacks = 0;
   Gate gate(worker);
-  EXPECT_FALSE(with_timeout(1ms, [&] { worker.call([&] { ++calls; }); }));
-  EXPECT_TRUE(select(on(worker.calling([&] { ++calls; }), [] { return false; }),
+  EXPECT_FALSE(with_timeout(1ms, [&] { worker.call([&] { ++callbacks; }); }));
+  EXPECT_TRUE(select(on(worker.calling([&] { ++callbacks; }), [] { return false; }),
                      on(after(1ms), [] { return true; })));
   gate.open();
-  EXPECT_EQ(worker.call([&] { return calls; }), 0);
+  EXPECT_EQ(worker.call([&] { return callbacks; }), 0);
 }
 
 TASK_TEST(BusWorker, ACallThatHasBegunGivesItsResultDespiteCancellation) {
@@ -124,19 +124,19 @@ TASK_TEST(BusWorker, EveryCallThatIsMadeWinsItsSelect) {
 
 PLAIN_TEST(BusWorker, AJobRunsOnceForSeveralPostsAtTheEarliestOfTheirTimes) {
   BusWorker worker;
-  int calls = 0;
-  BusWorker::Job job(worker, [&] { ++calls; });
+  int callbacks = 0;
+  BusWorker::Job job(worker, [&] { ++callbacks; });
   job.post(255, 1h);
-  EXPECT_EQ(worker.call([&] { return calls; }), 0);
+  EXPECT_EQ(worker.call([&] { return callbacks; }), 0);
   Gate gate(worker);
   job.post(0);
   job.post(0, 1h);
   gate.open();
-  EXPECT_EQ(worker.call([&] { return calls; }), 1);
+  EXPECT_EQ(worker.call([&] { return callbacks; }), 1);
 
   const TimePoint start = now();
   job.post(0, 5ms);
-  eventually([&] { return worker.call([&] { return calls; }) == 2; });
+  eventually([&] { return worker.call([&] { return callbacks; }) == 2; });
   EXPECT_GE(now() - start, 5ms);
 }
 

@@ -77,8 +77,8 @@ PLAIN_TEST(Frames, DamagedStreamsGiveWhatTheRulesSay) {
   EXPECT_LT(refusals, rounds * 9 / 10);
 }
 
-std::string fault_in(hal::net::FramedConnection& link) try {
-  return std::string(link.receive().value_or("the end"));
+std::string fault_in(hal::net::FramedConnection& connection) try {
+  return std::string(connection.receive().value_or("the end"));
 } catch (const hal::net::ProtocolError& error) {
   return error.what();
 }
@@ -88,19 +88,19 @@ PLAIN_TEST(FramedConnection, SpeaksAfterThreeSecondsAndGivesUpAfterFive) {
   const auto converse = [&] {
     auto [near, far] = Socket::pair();
     hal::net::ConnectionBudgets budgets;
-    hal::net::FramedConnection link(scheduler, budgets, std::move(near), kSmallLimit,
-                                    hal::NetworkOptions().silence);
+    hal::net::FramedConnection connection(scheduler, budgets, std::move(near), kSmallLimit,
+                                          hal::NetworkOptions().silence);
     Peer peer(std::move(far));
     const TimePoint began = now();
     const auto seconds = [began] { return (now() - began) / 1s; };
     Scope scope;
-    const auto reader = scope.spawn([&] { return fault_in(link); });
+    const auto reader = scope.spawn([&] { return fault_in(connection); });
 
     EXPECT_EQ(peer.hear_any(), "keepalive");
     EXPECT_EQ(seconds(), 3);
     peer.socket.write("9:keep");  // a slow upload is no silence
     sleep_for(1s);
-    link.send("print: ", "x");
+    connection.send("print: ", "x");
     EXPECT_EQ(peer.hear_any(), "print: x");
     EXPECT_EQ(peer.hear_any(), "keepalive");
     EXPECT_EQ(seconds(), 7);
@@ -114,12 +114,12 @@ PLAIN_TEST(FramedConnection, CutsOffAPeerThatNeverReads) {
   Scheduler scheduler({.processors = 1});
   auto [near, far] = Socket::pair();
   hal::net::ConnectionBudgets budgets;
-  hal::net::FramedConnection link(scheduler, budgets, std::move(near), kSmallLimit, 1h);
+  hal::net::FramedConnection connection(scheduler, budgets, std::move(near), kSmallLimit, 1h);
   const std::string megabyte(1 << 20, 'x');
   for (std::size_t sent = 0; sent < 3 * hal::net::kBacklogLimit; sent += megabyte.size()) {
-    link.send(megabyte);
+    connection.send(megabyte);
   }
-  EXPECT_EQ(fault_in(link), "it does not read what it is sent");
+  EXPECT_EQ(fault_in(connection), "it does not read what it is sent");
 }
 
 PLAIN_TEST(FramedConnection, PeersThatDoNotReadShareOneBudgetAndLeaveEachOtherPeerItsShare) {
@@ -128,17 +128,17 @@ PLAIN_TEST(FramedConnection, PeersThatDoNotReadShareOneBudgetAndLeaveEachOtherPe
   const std::string piece(16 << 10, 'x');
   for (int round = 0; round < 2; ++round) {  // the second finds the budget given back
     std::deque<Socket> deaf;
-    std::deque<hal::net::FramedConnection> links;
+    std::deque<hal::net::FramedConnection> connections;
     std::size_t sent = 0;
-    while (links.size() < 8) {
+    while (connections.size() < 8) {
       auto [near, far] = Socket::pair();
       deaf.push_back(std::move(far));
-      links.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
+      connections.emplace_back(scheduler, budgets, std::move(near), kSmallLimit, 1h);
     }
-    for (hal::net::FramedConnection& link : links) {
+    for (hal::net::FramedConnection& connection : connections) {
       const std::size_t before = sent;
-      for (; link.has_room(); sent += piece.size()) link.send(piece);
-      EXPECT_GE(sent - before, hal::net::kSharedBacklogLimit / 2 / links.size());
+      for (; connection.has_room(); sent += piece.size()) connection.send(piece);
+      EXPECT_GE(sent - before, hal::net::kSharedBacklogLimit / 2 / connections.size());
     }
     EXPECT_GT(sent, hal::net::kSharedBacklogLimit);
     EXPECT_LT(sent, hal::net::kSharedBacklogLimit * 3 / 2 + (4 << 20));  // and the system's part

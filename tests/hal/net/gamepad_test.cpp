@@ -7,10 +7,10 @@ namespace {
 
 PLAIN_TEST(GamepadNetwork, FeedsTheGamepadUntilTheRobotEnds) {
   Scheduler scheduler({.processors = 1});
-  Remarks remarks;
+  OperatorLog operator_log;
   auto robot = std::make_unique<hal::Robot>();
   const auto attach = [&] {
-    return hal::attach_gamepad_network(scheduler, *robot, remarks.network(), 0);
+    return hal::attach_gamepad_network(scheduler, *robot, operator_log.network(), 0);
   };
   EXPECT_TRUE(throws<hal::DeviceError>(attach));
 

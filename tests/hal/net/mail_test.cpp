@@ -11,15 +11,14 @@ namespace sinew::test {
 namespace {
 
 /// A robot that has nothing but mail.
-struct Correspondent {
-  explicit Correspondent(Scheduler& scheduler, const hal::MailOptions& options,
-                         const hal::NetworkOptions& connect_for_mail = {}) {
+struct MailRobot {
+  explicit MailRobot(Scheduler& scheduler, const hal::MailOptions& options,
+                     const hal::NetworkOptions& connect_for_mail = {}) {
     robot.attach(std::make_unique<hal::Mailbox>());
     address =
-        hal::attach_mail_network(scheduler, robot, remarks.network(connect_for_mail), options);
+        hal::attach_mail_network(scheduler, robot, operator_log.network(connect_for_mail), options);
   }
-  Correspondent(Scheduler& scheduler, int hull)
-      : Correspondent(scheduler, {.port = 0, .hull = hull}) {}
+  MailRobot(Scheduler& scheduler, int hull) : MailRobot(scheduler, {.port = 0, .hull = hull}) {}
 
   hal::MailNetwork* operator->() const { return &robot.get<hal::MailNetwork>(); }
   void join(const Address& other) const { (*this)->connect(other.host(), other.port()); }
@@ -29,7 +28,7 @@ struct Correspondent {
     return std::to_string(mail.hull) + ':' + mail.text;
   }
 
-  Remarks remarks;
+  OperatorLog operator_log;
   hal::Robot robot;
   Address address;
 };
@@ -40,7 +39,7 @@ PLAIN_TEST(Mail, JoinsATrikRobotAndCallsTheOthersThatItNames) {
   Scheduler scheduler({.processors = 1});
   const Listener leaders(Address::loopback());
   const Listener others(Address::loopback());
-  const Correspondent robot(scheduler, 7);
+  const MailRobot robot(scheduler, 7);
   const std::string greeting = "register:" + port_of(robot.address) + ":7";
   robot.join(leaders.address());
 
@@ -68,7 +67,7 @@ PLAIN_TEST(Mail, IntroducesTrikRobotsThatJoinItToEachOther) {
   Scheduler scheduler({.processors = 1});
   const Listener firsts(Address::loopback());
   const Listener seconds({"127.0.0.2", 0});
-  const Correspondent robot(scheduler, 1);
+  const MailRobot robot(scheduler, 1);
   Peer first(robot.address);
   first.say({"data:early", "register:x:y"});
   EXPECT_EQ(robot.receive(), "-1:early");
@@ -92,8 +91,8 @@ PLAIN_TEST(Mail, ABurstArrivesWholeAndInOrderThoughBothSidesDial) {
   const int count = scaled(20'000);
   for (const std::size_t processors : {1U, 4U}) {
     Scheduler scheduler({.processors = processors});
-    const Correspondent one(scheduler, 1);
-    const Correspondent two(scheduler, 2);
+    const MailRobot one(scheduler, 1);
+    const MailRobot two(scheduler, 2);
     one.join(two.address);
     two.join(one.address);
     eventually([&] { return one->connected() && two->connected(); });
@@ -122,10 +121,10 @@ PLAIN_TEST(Mail, LargeMessagesAreKeptUpToAWeightAndNoFurther) {
 
 PLAIN_TEST(Mail, TheLastMailOfARobotThatEndsAtOnceArrives) {
   Scheduler scheduler({.processors = 1});
-  const Correspondent leader(scheduler, 1);
+  const MailRobot leader(scheduler, 1);
   const std::string large(hal::net::kMailLimit, 'x');
   {
-    const Correspondent hasty(scheduler, 2);
+    const MailRobot hasty(scheduler, 2);
     hasty.join(leader.address);
     hasty->send({1, large});
     hasty->send({1, "bye"});
@@ -138,7 +137,7 @@ PLAIN_TEST(Mail, TheLastMailOfARobotThatEndsAtOnceArrives) {
 PLAIN_TEST(Mail, RejoinsARobotThatHasRestarted) {
   Scheduler scheduler({.processors = 1});
   const Listener leaders(Address::loopback());
-  const Correspondent robot(scheduler, 2);
+  const MailRobot robot(scheduler, 2);
   auto changes = robot->connections().subscribe();
   robot.join(leaders.address());
   for (const std::string life : {"first", "second", "third"}) {
@@ -154,10 +153,10 @@ PLAIN_TEST(Mail, RejoinsARobotThatHasRestarted) {
 
 PLAIN_TEST(Mail, RobotsThatAllJoinOneLeaderReachEachOther) {
   Scheduler scheduler({.processors = 2});
-  const Correspondent leader(scheduler, 1);
-  const Correspondent second(scheduler, {.port = 0, .hull = 2}, {.listen = "127.0.0.2"});
-  const Correspondent third(scheduler, {.port = 0, .hull = 3}, {.listen = "127.0.0.3"});
-  for (const Correspondent* const robot : {&leader, &second, &third}) {
+  const MailRobot leader(scheduler, 1);
+  const MailRobot second(scheduler, {.port = 0, .hull = 2}, {.listen = "127.0.0.2"});
+  const MailRobot third(scheduler, {.port = 0, .hull = 3}, {.listen = "127.0.0.3"});
+  for (const MailRobot* const robot : {&leader, &second, &third}) {
     robot->join(leader.address);
     eventually([&] { return robot == &leader || (*robot)->connected(); });
   }
@@ -172,12 +171,12 @@ PLAIN_TEST(Mail, RobotsThatAllJoinOneLeaderReachEachOther) {
 PLAIN_TEST(Mail, CallsNoAddressThatIsNotAllowed) {
   Scheduler scheduler({.processors = 1});
   const Listener bystander({"127.0.0.9", 0});
-  Correspondent robot(scheduler, {.port = 0}, {.allow = {"127.0.0.1"}});
+  MailRobot robot(scheduler, {.port = 0}, {.allow = {"127.0.0.1"}});
   Peer peer(robot.address);
   peer.say({"connection:" + bystander.address().to_string() + ":9"});
   peer.catch_up();
   robot->set_hull(5);  // which it would tell that robot
-  robot.remarks.await("that address is not allowed");
+  robot.operator_log.await("that address is not allowed");
   EXPECT_FALSE(try_select(on(bystander.accepting(), [] {})));
 }
 
@@ -207,7 +206,7 @@ PLAIN_TEST(Mail, TakesOneOfTheNextPortsIfItsOwnIsInUseAndThatIsAllowed) {
   Scheduler scheduler({.processors = 1});
   // No other test uses this address, but one that listens everywhere may hold a port of it.
   const hal::NetworkOptions connect_for_mail{.listen = "127.0.0.88"};
-  std::deque<Correspondent> robots;
+  std::deque<MailRobot> robots;
   const Listener taken({connect_for_mail.listen, 0});
   const std::uint16_t port = taken.address().port();
   const auto start = [&](bool or_next_port) {
@@ -221,7 +220,7 @@ PLAIN_TEST(Mail, TakesOneOfTheNextPortsIfItsOwnIsInUseAndThatIsAllowed) {
     EXPECT_FALSE(robots.back()->has_usual_port());
   }
   EXPECT_GT(robots.size(), 1U);
-  EXPECT_TRUE(Correspondent(scheduler, 1)->has_usual_port());
+  EXPECT_TRUE(MailRobot(scheduler, 1)->has_usual_port());
 }
 
 PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
@@ -230,12 +229,12 @@ PLAIN_TEST(Mail, RemembersItsHullAndItsLeader) {
   const Listener leaders(Address::loopback());
   const hal::MailOptions remembering{.port = 0, .memory_file = folder / "memory"};
   {
-    const Correspondent robot(scheduler, remembering);
+    const MailRobot robot(scheduler, remembering);
     robot->set_hull(12);
     robot.join(leaders.address());
     const Socket first_call = leaders.accept();
   }
-  const Correspondent robot(scheduler, remembering);
+  const MailRobot robot(scheduler, remembering);
   EXPECT_EQ(robot.robot.mailbox().hull(), 12);
   const std::string greeting = "register:" + port_of(robot.address) + ":12";
   while (Peer(leaders.accept()).hear() != greeting) continue;
@@ -245,12 +244,12 @@ PLAIN_TEST(PeerTable, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
   Scheduler scheduler({.virtual_time = true});
   const auto converse = [&] {
     using Kind = hal::net::Introduction::Kind;
-    Frames remarks;
+    Frames warnings;
     hal::net::PeerTable table({.connect = [](const Address&) {},
-                               .warn = [&](const std::string& line) { remarks.push_back(line); }});
+                               .warn = [&](const std::string& line) { warnings.push_back(line); }});
     auto [near, far] = Socket::pair();
     hal::net::ConnectionBudgets budgets;
-    hal::net::FramedConnection link(scheduler, budgets, std::move(near), 99, 1h);
+    hal::net::FramedConnection connection(scheduler, budgets, std::move(near), 99, 1h);
     Peer peer(std::move(far));
     const hal::net::Introduction leader{Kind::callee, Address::loopback(1),
                                         1};  // it is never dialled
@@ -259,21 +258,21 @@ PLAIN_TEST(PeerTable, MailWaitsFiveSecondsForAConnectionAndNoLonger) {
     table.post({1, "held"});
     table.post({2, "for nobody"});
     sleep_for(4s);
-    table.on_introduction(leader, link);
+    table.on_introduction(leader, connection);
     table.resolve_join("leader");
     EXPECT_EQ(peer.hear(), "data:held");
 
-    table.remove_connection(link);
+    table.remove_connection(connection);
     table.post({1, "stale"});
     sleep_for(2s);
     table.post({1, "fresh"});
     sleep_for(4s);
     EXPECT_TRUE(table.keep_connecting(leader.address));
-    table.on_introduction(leader, link);
+    table.on_introduction(leader, connection);
     EXPECT_EQ(peer.hear(), "data:fresh");
     EXPECT_FALSE(table.keep_connecting(leader.address));
-    EXPECT_EQ(remarks, (Frames{"mail for robot 2 was dropped: no such robot is known",
-                               "mail for robot 1 was dropped: 127.0.0.1:1 cannot be reached"}));
+    EXPECT_EQ(warnings, (Frames{"mail for robot 2 was dropped: no such robot is known",
+                                "mail for robot 1 was dropped: 127.0.0.1:1 cannot be reached"}));
   };
   scheduler.spawn(converse).join();
 }

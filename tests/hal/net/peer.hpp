@@ -113,7 +113,7 @@ class Peer {
 };
 
 /// What an operator reads.
-class Remarks {
+class OperatorLog {
  public:
   /// No silence is too long, so that time decides no test.
   hal::NetworkOptions network(hal::NetworkOptions options = {}) {

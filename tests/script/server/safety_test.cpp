@@ -26,7 +26,8 @@ PLAIN_TEST(Safety, OnlyAllowedAddressesAreHeard) {
     }
   }
   EXPECT_EQ(Peer(rig.gamepad, "127.0.0.6").hear_any(), Peer::kClosed);
-  rig.remarks.await("gamepad: closed a connection from 127.0.0.6: that address is not allowed");
+  rig.operator_log.await(
+      "gamepad: closed a connection from 127.0.0.6: that address is not allowed");
 }
 
 PLAIN_TEST(Safety, AWebPagesRequestRunsNothing) {
@@ -52,7 +53,7 @@ PLAIN_TEST(Safety, TooLongAFrameIsRefusedAtItsLength) {
   EXPECT_EQ(fs::file_size(rig.scripts + "/a.js"), hal::net::kFileLimit);
   studio.socket.write(std::to_string(hal::net::kControlFrameLimit + 1));
   EXPECT_EQ(studio.hear(), Peer::kClosed);
-  rig.remarks.await("it sent a frame of more than");
+  rig.operator_log.await("it sent a frame of more than");
 }
 
 PLAIN_TEST(Safety, AnUploadStaysInTheScriptsFolder) {
@@ -180,7 +181,7 @@ PLAIN_TEST(Safety, UnfinishedUploadsShareOneBudgetThatKeepsNoUsualProgramOut) {
     throws<std::system_error>(
         [&] { crowd.emplace_back(rig.control).socket.write(upload.substr(0, upload.size() - 1)); });
   }
-  rig.remarks.await("too many long frames are arriving at once");
+  rig.operator_log.await("too many long frames are arriving at once");
   Peer studio(rig.control);
   studio.say({"file:b.js:print(1)" + std::string(50'000, ' ')});
   EXPECT_EQ(studio.ask("run:b.js"), "print: 1\n");
@@ -258,7 +259,7 @@ PLAIN_TEST(Safety, AThousandCyclesWithClientsDroppingLeaveMemoryAndDescriptorsFl
   const auto cycle = [&](int count) {
     for (int round = 0; round < count; ++round) {
       upload_run_and_stop(rig, random);
-      rig.remarks.clear();
+      rig.operator_log.clear();
     }
     eventually([&] { return descriptors() <= at_rest; });
     Peer last(rig.control);

@@ -19,7 +19,8 @@ inline std::unique_ptr<hal::Simulator> make_simulator(Scheduler& scheduler) {
 struct ServedRobot {
   explicit ServedRobot(const serve::NetworkOptions& network = {}, std::size_t processors = 1)
       : scheduler({.processors = processors}) {
-    mail = serve::attach_mail_network(scheduler, robot(), remarks.network(network), {.port = 0});
+    mail =
+        serve::attach_mail_network(scheduler, robot(), operator_log.network(network), {.port = 0});
     restart(network);
   }
 
@@ -30,7 +31,7 @@ struct ServedRobot {
     options.javascript.encoding = encoding;
     server_.reset();
     server_ =
-        std::make_unique<serve::Server>(scheduler, robot(), remarks.network(network), options);
+        std::make_unique<serve::Server>(scheduler, robot(), operator_log.network(network), options);
     control = server_->control_address();
     telemetry = server_->telemetry_address();
     gamepad = server_->gamepad_address().value_or(Address());
@@ -41,7 +42,7 @@ struct ServedRobot {
 
   Folder folder;
   const std::string scripts = folder / "scripts";
-  Remarks remarks;
+  OperatorLog operator_log;
   Scheduler scheduler;
   const std::unique_ptr<hal::Simulator> simulator = make_simulator(scheduler);
   Address control;

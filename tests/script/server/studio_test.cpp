@@ -158,7 +158,7 @@ PLAIN_TEST(Studio, AutorunStartsWithTheServerAndThePowerKeyStopsIt) {
   rig.restart();
   eventually([&] { return rig.power() == 50; });
   rig.robot().keys().report(hal::Key::power, true);
-  rig.remarks.await("autorun.js stopped");
+  rig.operator_log.await("autorun.js stopped");
   EXPECT_EQ(rig.power(), 0);
 }
 
@@ -218,7 +218,8 @@ PLAIN_TEST(Mail, StudioSeesItAndAStopEndsAReceive) {
   ServedRobot rig;
   hal::Robot other;
   other.attach(std::make_unique<hal::Mailbox>());
-  serve::attach_mail_network(rig.scheduler, other, rig.remarks.network(), {.port = 0, .hull = 4});
+  serve::attach_mail_network(rig.scheduler, other, rig.operator_log.network(),
+                             {.port = 0, .hull = 4});
   auto& network = other.get<script::MailNetwork>();
   Peer studio(rig.control);
   EXPECT_EQ(studio.ask("directScript:mailbox.send(9, 'x'); for (;;) print(mailbox.receive());"),

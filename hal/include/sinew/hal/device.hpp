@@ -1,4 +1,5 @@
-// What everything on a robot's ports has in common.
+// The base class of everything on a robot's ports, and its errors. A port is the name by which a
+// program asks for a device, such as "M1".
 #pragma once
 
 #include <memory>
@@ -15,9 +16,14 @@ class DeviceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The message of a failure that many may wait on, or null. Each throws a DeviceError of its own,
-/// as ThreadSanitizer cannot follow an exception that threads share.
+/// The message of a failure, shared by all who wait on the device, or null. Each waiter throws a
+/// DeviceError of its own, because ThreadSanitizer cannot follow an exception that threads share.
 using Failure = std::shared_ptr<const std::string>;
+
+/// The predicate of a wait that takes any reading or event.
+struct AcceptAny {
+  bool operator()(const auto& /*value*/) const noexcept { return true; }
+};
 
 /// Any task or thread may use a device. It must outlive its operations.
 class Device {
@@ -30,15 +36,15 @@ class Device {
 
   // A Robot calls these on all its devices. None of them waits.
 
-  /// Ends whatever it is doing, until it is next used.
+  /// Ends whatever the device is doing. The next command starts it again.
   virtual void stop() noexcept {}
   /// Stops whatever it moves, and ignores commands to move until release().
   virtual void halt() noexcept {}
-  /// The same, but lets what moves nothing and ends by itself, such as speech, go on to its end.
+  /// Like halt(), but lets what moves nothing and ends by itself, such as speech, finish.
   virtual void wind_down() noexcept { halt(); }
-  /// Undoes both.
+  /// Undoes halt() and wind_down().
   virtual void release() noexcept {}
-  /// Forgets what a program has left in it. It has been stopped before.
+  /// Clears the state that a program has left in the device. It is called after stop().
   virtual void restore() noexcept {}
 
   /// The error that says "port NAME: cause".

@@ -8,9 +8,9 @@
 
 namespace sinew::hal {
 
-/// Drawing only takes notes, and never waits; redraw() shows them, as does show_live(). From the
-/// bottom up, the screen holds the background, the image, the shapes and the labels. Its memory is
-/// bounded however much is drawn. x runs right and y down, in pixels.
+/// Drawing calls are only recorded, and never wait. redraw() or show_live() puts them on the
+/// screen. From the bottom up, the screen holds the background, the image, the shapes and the
+/// labels. Its memory is bounded however much is drawn. x runs right and y down, in pixels.
 class Display : public Device {
  public:
   static constexpr std::string_view kKind = "display";
@@ -75,12 +75,12 @@ class Display : public Device {
  protected:
   /// Puts frame() on a screen, and may wait. Several tasks may be in here at once.
   virtual void present() {}
-  /// Has frame() put on a screen soon, without waiting. It must not call the display.
+  /// Schedules the same, without waiting. It must not call the display.
   virtual void present_soon() noexcept {}
-  /// Takes it off the screen, without waiting.
+  /// Takes the drawing off the screen, without waiting.
   virtual void conceal() noexcept {}
-  /// Told of each label as it is added, unless it is already in its place, or was at the last
-  /// redraw and has only been cleared since. It must not wait, or call the display.
+  /// Called for each label as it is added, unless the same label is already there, or was there at
+  /// the last redraw and has only been cleared since. It must not wait, or call the display.
   virtual void label_added(const Label& /*label*/) {}
 
  private:

@@ -1,4 +1,4 @@
-// Things that happen, told to everyone who listens.
+// A Feed broadcasts a device's events, such as key presses, to any number of readers.
 #pragma once
 
 #include <atomic>
@@ -14,31 +14,32 @@
 
 namespace sinew::hal {
 
-/// Whether a wait shows that the program needs input. A host's wait for the Power key does not.
+/// Whether a wait counts as the program needing input, which the simulator's report mentions. A
+/// host's own wait for the Power key is passive.
 enum class Interest : std::uint8_t { active, passive };
 
 /// The part of a Feed that does not depend on the type of its events.
 class FeedBase {
  public:
-  FeedBase(const FeedBase&) = delete;
-  FeedBase& operator=(const FeedBase&) = delete;
-
-  /// Has waits throw a DeviceError with the message of `error`, once they have had the events
-  /// before it, until the next event or recover().
+  /// Makes waits throw a DeviceError with the message of `error`, after they have received the
+  /// earlier events. The failure lasts until the next event or recover().
   void fail(const std::exception_ptr& error);
   void recover() { fail(nullptr); }
   void throw_if_failed() const;
 
-  /// Passes on what a look at the device has found, and remembers a look that found nothing.
+  /// Returns `found`, the result of polling the device. If it is empty or false, records the time
+  /// for wanted_since().
   template <class Found>
   std::decay_t<Found> polled(Found&& found) {
-    if (!found) wanted_.store(now(), std::memory_order_relaxed);
+    if (!found) last_wanted_.store(now(), std::memory_order_relaxed);
     return std::forward<Found>(found);
   }
-  /// Whether anyone waits for an event now, or has waited or looked in vain since `time`.
+  /// Whether an active wait is under way, or one has been given up or a poll has found nothing
+  /// since `time`.
   [[nodiscard]] bool wanted_since(TimePoint time) const noexcept;
 
-  /// An operation that attempts again after each event. Its attempt() begins with catch_up().
+  /// The base of operations that attempt again after each event. attempt() must begin with
+  /// catch_up().
   class Listening : public QueuedOperation {
    public:
     bool enlist() noexcept final;
@@ -72,25 +73,24 @@ class FeedBase {
   template <class T>
   friend class Feed;
 
-  void announce() noexcept;
+  void wake_listeners() noexcept;
 
   mutable std::mutex mutex_;  // guards `error_` and the Feed's events
   Failure error_;
+  /// Counts events and failures, so that a listener can tell whether it has missed one.
   std::atomic<std::uint64_t> changes_{0};
   Lock lock_;
   WaitQueue listeners_;
+  /// How many of the listeners have an active interest.
   std::atomic<int> active_{0};
-  std::atomic<TimePoint> wanted_{TimePoint::min()};
+  /// When a poll last found nothing, or an active wait was last given up.
+  std::atomic<TimePoint> last_wanted_{TimePoint::min()};
 };
 
 /// Keeps its latest events, which any number of readers take in order, each at its own pace. Any
 /// thread may call any function. Publishing never waits.
 template <class T>
 class Feed : public FeedBase {
-  struct Any {
-    bool operator()(const T& /*event*/) const noexcept { return true; }
-  };
-
  public:
   /// A reader that falls further behind loses its oldest events. This is seconds' worth of the
   /// busiest source, a gamepad.
@@ -99,14 +99,15 @@ class Feed : public FeedBase {
   /// has 192 MB in all.
   static constexpr std::size_t kBacklogBytes = std::size_t{sizeof(void*) == 8 ? 16 : 4} << 20;
 
-  /// Completes with the first event from a place on that its predicate takes.
+  /// Completes with the first event, from its starting position on, that satisfies its predicate.
   template <class Predicate>
   class [[nodiscard]] Matching final : public Listening {
    public:
     bool attempt() override {
       Feed& feed = *static_cast<Feed*>(feed_);
       catch_up();
-      while ((event_ = feed.take(shared_ != nullptr ? *shared_ : own_, error_))) {
+      while ((event_ = feed.take(reader_position_ != nullptr ? *reader_position_ : own_position_,
+                                 error_))) {
         if (predicate_(std::as_const(*event_))) return true;
       }
       return error_ != nullptr;
@@ -118,37 +119,39 @@ class Feed : public FeedBase {
 
    private:
     friend Feed;
-    Matching(Feed& feed, std::uint64_t* place, Predicate predicate, Interest interest)
+    Matching(Feed& feed, std::uint64_t* position, Predicate predicate, Interest interest)
         : Listening(feed, interest),
-          shared_(place),
-          own_(feed.end()),
+          reader_position_(position),
+          own_position_(feed.end()),
           predicate_(std::move(predicate)) {}
 
-    std::uint64_t* shared_;  // a Reader's place
-    std::uint64_t own_;
+    /// The position of the Reader that made this, or null if it uses `own_position_`.
+    std::uint64_t* reader_position_;
+    std::uint64_t own_position_;
     Predicate predicate_;
     std::optional<T> event_;
     Failure error_;
   };
 
-  using Next = Matching<Any>;
+  using Next = Matching<AcceptAny>;
 
-  /// Sees every event published after its making. For one task at a time.
+  /// A subscription: it receives every event published after its construction. For one task at a
+  /// time.
   class Reader {
    public:
     explicit Reader(Feed& feed, Interest interest = Interest::active)
-        : feed_(&feed), place_(feed.end()), interest_(interest) {}
+        : feed_(&feed), position_(feed.end()), interest_(interest) {}
 
     T receive() { return wait(receiving()); }
-    Next receiving() { return {*feed_, &place_, {}, interest_}; }
+    Next receiving() { return {*feed_, &position_, {}, interest_}; }
     std::optional<T> try_receive() {
       Failure ignored;
-      return feed_->take(place_, ignored);
+      return feed_->take(position_, ignored);
     }
 
    private:
     Feed* feed_;
-    std::uint64_t place_;
+    std::uint64_t position_;
     Interest interest_;
   };
 
@@ -157,7 +160,7 @@ class Feed : public FeedBase {
   }
 
   /// The first event from this call on that satisfies `predicate`, which must not wait.
-  template <std::predicate<const T&> Predicate = Any>
+  template <std::predicate<const T&> Predicate = AcceptAny>
   Matching<Predicate> matching(Predicate predicate = {}, Interest interest = Interest::active) {
     return {*this, nullptr, std::move(predicate), interest};
   }
@@ -178,7 +181,7 @@ class Feed : public FeedBase {
       ++count_;
       error_ = nullptr;
     }
-    announce();
+    wake_listeners();
   }
 
  private:
@@ -192,18 +195,20 @@ class Feed : public FeedBase {
     return count_;
   }
 
-  std::optional<T> take(std::uint64_t& place, Failure& error) const {
+  std::optional<T> take(std::uint64_t& position, Failure& error) const {
     const std::lock_guard lock(mutex_);
-    if (place == count_) {
+    if (position == count_) {
       error = error_;
       return std::nullopt;
     }
-    if (place < first_) place = first_;
-    return ring_[static_cast<std::size_t>(place++ % kBacklog)];
+    if (position < first_) position = first_;
+    return ring_[static_cast<std::size_t>(position++ % kBacklog)];
   }
 
+  /// Event number n is at n % kBacklog. Those from `first_` up to `count_` are kept, and weigh
+  /// `weight_`.
   std::vector<T> ring_;
-  std::uint64_t first_ = 0;  // the oldest that is kept
+  std::uint64_t first_ = 0;
   std::uint64_t count_ = 0;
   std::size_t weight_ = 0;
 };

@@ -49,7 +49,7 @@ class Gamepad : public Device {
 
   explicit Gamepad(std::string port = "gamepad") noexcept : Device(std::move(port)) {}
 
-  /// All but keepalives.
+  /// Every event but keepalives.
   [[nodiscard]] Feed<GamepadEvent>& events() noexcept { return events_; }
 
   /// Nothing while the pad is not touched.
@@ -61,12 +61,14 @@ class Gamepad : public Device {
   [[nodiscard]] std::optional<int> wheel();
   [[nodiscard]] bool connected();
 
-  /// For whatever stands behind the gamepad. A disconnection lets go of every pad and button.
+  /// Called by the source of the events: a network port, a FIFO or the simulator. A disconnection
+  /// releases every pad and button.
   void report(GamepadEvent event);
 
   void restore() noexcept override;
 
  private:
+  /// The state of the pad and of the button that share one id. `latched` is for was_pressed().
   struct Control {
     std::optional<Touch> touch;
     TimePoint held_until = TimePoint::min();
@@ -76,10 +78,10 @@ class Gamepad : public Device {
   // These need `mutex_`.
   Control* find(int id) noexcept;
   void accept(GamepadEvent event);
-  /// Gives whether the event is one to pass on.
+  /// Updates the state. Returns whether the event should be published.
   bool apply(const GamepadEvent& event);
   void expect_keepalive(Duration within);
-  void let_go();
+  void release_controls();
 
   Feed<GamepadEvent> events_;
   std::mutex mutex_;
@@ -87,7 +89,7 @@ class Gamepad : public Device {
   std::optional<int> wheel_;
   bool connected_ = false;
   TimePoint alive_until_;
-  std::optional<Timer> silence_;
+  std::optional<Timer> keepalive_timer_;
 };
 
 }  // namespace sinew::hal

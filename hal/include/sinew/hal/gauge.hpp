@@ -6,7 +6,7 @@
 
 namespace sinew::hal {
 
-/// Each reading is converted from a raw one, in the hardware's own unit.
+/// A Meter whose reading is one integer, converted from a raw value in the hardware's own unit.
 class ScalarMeter : public Meter<int> {
  public:
   /// Takes a reading as read() does, and gives it unconverted.
@@ -14,7 +14,7 @@ class ScalarMeter : public Meter<int> {
     read();
     return latest_raw();
   }
-  /// What lay behind the latest reading that was published.
+  /// The raw value of the latest reading that was published.
   [[nodiscard]] int latest_raw() const noexcept { return raw_.load(std::memory_order_relaxed); }
 
  protected:

@@ -66,9 +66,9 @@ class Gyroscope : public Meter<Rotation> {
     const Activity activity("calibrate", port());
     return wait(calibrating(length));
   }
-  /// The calibration goes on if this loses.
+  /// The operation form of calibrate(). The calibration goes on even if this loses its wait.
   Feed<Calibration>::Next calibrating(AnyDuration length);
-  /// The same without waiting. It replaces one that is under way.
+  /// Starts a calibration without waiting. It replaces one that is under way.
   void start_calibration(AnyDuration length);
   /// Has an event as each calibration ends.
   [[nodiscard]] Feed<Calibration>& calibrations() noexcept { return calibrations_; }
@@ -84,7 +84,8 @@ class Gyroscope : public Meter<Rotation> {
  protected:
   using Meter::Meter;
 
-  /// These three never wait, and calls never overlap.
+  /// A calibration calls these three in order. adopt() is also called by set_calibration(). They
+  /// must not wait, and calls never overlap.
   virtual void begin_averaging() = 0;
   /// Nothing if there were no readings.
   virtual std::optional<Calibration> end_averaging() = 0;
@@ -133,6 +134,7 @@ class IntegratingGyroscope : public Gyroscope {
   Mean rates_;
   Mean gravity_;
   Axes bias_;
+  /// Whether the controller lay flat at the last calibration. If not, x and z are exchanged.
   bool flat_ = false;
   std::array<double, 4> attitude_{1, 0, 0, 0};  // a quaternion: w, x, y, z
   std::optional<Duration> last_stamp_;

@@ -55,9 +55,10 @@ class Keys : public Device {
   /// Of the keys that are down, the one with the lowest code.
   [[nodiscard]] std::optional<Key> held();
 
-  /// For whatever stands behind the keys. A repeated press counts for was_pressed() alone.
+  /// Called by the driver, or the simulator, when a key changes. A repeated press counts only for
+  /// was_pressed().
   void report(Key key, bool pressed);
-  /// Lasts until the next report().
+  /// Marks the device as failed, until the next report().
   void fail(std::string_view cause);
 
   void restore() noexcept override;
@@ -68,6 +69,7 @@ class Keys : public Device {
   Feed<KeyEvent> events_;
   std::mutex mutex_;
   KeySet down_;
+  /// The keys that have been pressed since was_pressed() last asked about them.
   KeySet latched_;
 };
 

@@ -1,36 +1,39 @@
-// What carries a robot's mail to other robots. sinew/serve/mail.hpp has TRIK's network.
+// TRIK's mailbox protocol, which carries a robot's mail to other robots over TCP. Robots address
+// each other by hull number. To join a network is to connect to one of its robots, which then
+// introduces the others. docs/serve.md describes the protocol.
 #pragma once
 
 #include <sinew/hal/network.hpp>
 
 namespace sinew::hal {
 
-/// Stands beside the robot's Mailbox, into which it delivers what arrives. A robot that is on
-/// no network has none. It outlasts programs, and none of its functions waits.
+/// A device that connects the robot's Mailbox to other robots, and delivers incoming mail into it.
+/// A robot that is on no network has none. It outlasts programs, and none of its functions waits.
 class MailNetwork : public Device {
  public:
   static constexpr std::string_view kKind = "mail network";
 
-  /// Joins the network of the robot at `host`, in the background. By default that robot is taken
-  /// to use the same port as this one.
+  /// Joins the network of the robot at `host`, in the background. `port` is that robot's mailbox
+  /// port, by default the same as this robot's setting.
   virtual void connect(const std::string& host, std::optional<std::uint16_t> port) = 0;
-  /// Throws std::length_error if the text is too long. Nothing tells whether it has arrived.
+  /// Queues a message. Throws std::length_error if its text is too long. The protocol has no
+  /// acknowledgement, so the sender never learns whether it arrived.
   virtual void send(const Mail& mail) = 0;
-  /// Sets the mailbox's number, and tells the other robots.
+  /// Sets the mailbox's hull number, and tells the other robots.
   virtual void set_hull(int hull) = 0;
 
   /// Whether there is a connection to any robot.
   [[nodiscard]] virtual bool connected() = 0;
   /// False if another program held the mailbox's port, so that this robot listens on a later one.
   [[nodiscard]] virtual bool has_usual_port() { return true; }
-  /// This robot's address, in digits.
+  /// This robot's own address, in numeric form.
   [[nodiscard]] virtual std::string own_host() = 0;
-  /// As last given to connect(). Empty before that.
+  /// The host that was last given to connect(). Empty before the first call.
   [[nodiscard]] virtual std::string joined_host() = 0;
 
   /// Has an event whenever connected() changes.
   [[nodiscard]] Feed<bool>& connections() noexcept { return connections_; }
-  /// Remarks for the program's author, such as that mail could not be delivered.
+  /// Warnings for the program's author, such as that mail could not be delivered.
   [[nodiscard]] Feed<std::string>& notices() noexcept { return notices_; }
 
  protected:

@@ -10,7 +10,8 @@
 namespace sinew::hal {
 
 struct Mail {
-  /// Of the other robot. As a recipient, -1 is everyone; as a sender, someone unknown.
+  /// The other robot's hull number. For a recipient, -1 means everyone. For a sender, it means
+  /// unknown.
   int hull = -1;
   std::string text{};
 
@@ -18,8 +19,8 @@ struct Mail {
   [[nodiscard]] std::size_t weight() const noexcept { return sizeof(Mail) + text.size(); }
 };
 
-/// The robot's end of its mail. A network or the simulator is the other: it calls deliver(), and
-/// subscribes to sent().
+/// The program's side of the robot's mail. The transport, a network or the simulator, calls
+/// deliver() for incoming mail, and can subscribe to sent().
 class Mailbox : public Device {
  public:
   static constexpr std::string_view kKind = "mailbox";
@@ -52,7 +53,8 @@ class Mailbox : public Device {
   virtual void send(Mail mail) { sent_.publish(std::move(mail)); }
   [[nodiscard]] Feed<Mail>& sent() noexcept { return sent_; }
 
-  /// Gives false if the mailbox is full: arrivals() then tells of it, but it is not kept.
+  /// Returns false if the mailbox is full. The message then appears in arrivals(), but is not kept
+  /// for receive().
   bool deliver(Mail mail);
 
   /// This robot's own number.

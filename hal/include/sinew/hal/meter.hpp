@@ -1,4 +1,5 @@
-// Devices that are read. Every kind of sensor gets its waits from here.
+// A Meter is a device that gives readings. Every kind of sensor derives from it, and gets its waits
+// from here: read(), next() and until().
 #pragma once
 
 #include <concepts>
@@ -6,12 +7,13 @@
 #include <optional>
 #include <sinew/clock.hpp>
 #include <sinew/hal/device.hpp>
+#include <sinew/task.hpp>
 #include <sinew/task_listener.hpp>
 #include <sinew/wait_queue.hpp>
 
 namespace sinew::hal {
 
-/// How a device's readings come about.
+/// Whether a device is polled, or sends readings by itself.
 enum class Delivery : std::uint8_t {
   /// It is asked for each one, so a wait sees only readings taken after it began.
   on_request,
@@ -30,25 +32,28 @@ class MeterBase : public Device {
   explicit MeterBase(std::string port, Delivery delivery) noexcept
       : Device(std::move(port)), delivery_(delivery) {}
 
-  /// Must lead to a publish() or fail(), after `pause` and one bus call. It replaces a request that
-  /// is still pausing. It is called under a Lock, so it only passes the request on. To a streamed
-  /// device it only says that somebody waits, which is the time to start a stream that is stopped.
+  /// Asks the device for a reading. It must lead to publish() or fail(), after `pause` and one bus
+  /// call, and it replaces an earlier request whose pause has not passed. It is called under a
+  /// Lock, so it may only hand the request on. For a streamed device it just means that somebody is
+  /// waiting, which is the time to start a stopped stream.
   virtual void request(Duration pause) noexcept = 0;
   /// The pause that next() asks for.
   [[nodiscard]] virtual Duration period() const noexcept { return kPollPause; }
 
-  /// Has all who wait for a reading throw DeviceError. Any thread may call it.
+  /// Makes every present wait for a reading throw DeviceError. Any thread may call it.
   void fail(std::string_view cause);
   /// Drops the latest reading or failure of a stream that has stopped, so that the next wait calls
-  /// request(). Those who wait already request again.
-  void forget() noexcept;
-  /// The same, but a failure stays.
-  void forget_reading() noexcept;
+  /// request(). Waits that are under way call it again too.
+  void forget() noexcept { forget_answer(false); }
+  /// Like forget(), but keeps a failure.
+  void forget_reading() noexcept { forget_answer(true); }
 
  private:
   template <class T>
   friend class Meter;
 
+  /// The part of Watching that does not depend on the reading's type. An answer is a reading or a
+  /// failure.
   class Sampling : public QueuedOperation {
    public:
     bool attempt() final;
@@ -73,20 +78,25 @@ class MeterBase : public Device {
     virtual bool accepts() = 0;
 
     std::optional<std::uint64_t> seen_;  // how many answers there had been at the last attempt
+    /// Ignores a streamed device's latest reading, and waits for the next.
     bool only_new_;
-    bool refused_one_ = false;
+    /// The predicate was false for the last reading, so the next request comes after a pause.
+    bool rejected_reading_ = false;
   };
 
-  /// With `lock_` held. Leaves the previous error in `error`, to be freed outside the lock.
+  /// Records an answer and wakes the readers. The caller holds `lock_`. The previous error is left
+  /// in `error`, so that it is freed outside the lock.
   void answer(Wakeups& wakeups, Failure& error) noexcept;
+  void forget_answer(bool keep_failure) noexcept;
   void wake_readers(Wakeups& wakeups) noexcept;
-  void let_the_stream_flow() const;
 
   const Delivery delivery_;
   Lock lock_;  // guards the rest, and the Meter's reading
   WaitQueue readers_;
-  std::optional<Duration> requested_;  // the pause of the request that is out
-  int requested_priority_ = 0;         // the highest of those who have asked for it
+  /// The pause of the outstanding request, if there is one.
+  std::optional<Duration> requested_;
+  /// The highest priority among the tasks that wait for that request.
+  int requested_priority_ = 0;  // the highest of those who have asked for it
   std::uint64_t answers_ = 0;
   bool has_answer_ = false;
   Failure error_;
@@ -101,7 +111,7 @@ class Meter : public MeterBase {
  public:
   using Reading = T;
 
-  /// Completes with the first reading that its predicate takes.
+  /// Completes with the first reading that satisfies its predicate.
   template <class Predicate>
   class [[nodiscard]] Watching final : public Sampling {
    public:
@@ -136,10 +146,10 @@ class Meter : public MeterBase {
   /// The present reading. Other tasks always get a turn, so a loop of reads starves nobody.
   virtual T read() {
     const Activity activity("read", port());
-    let_the_stream_flow();
+    if (delivery_ == Delivery::streamed) yield();  // its latest reading needs no wait
     return wait(reading());
   }
-  auto reading() { return Watching<Any>(*this, {}); }
+  auto reading() { return Watching<AcceptAny>(*this, {}); }
 
   /// Waits for the device's next reading, at the device's own pace. A caller that falls behind
   /// skips readings.
@@ -147,7 +157,7 @@ class Meter : public MeterBase {
     const Activity activity("next", port());
     return wait(updating());
   }
-  auto updating() { return Watching<Any>(*this, {}, true); }
+  auto updating() { return Watching<AcceptAny>(*this, {}, true); }
 
  protected:
   explicit Meter(std::string port, Delivery delivery = Delivery::on_request) noexcept
@@ -163,10 +173,6 @@ class Meter : public MeterBase {
   }
 
  private:
-  struct Any {
-    bool operator()(const T& /*reading*/) const noexcept { return true; }
-  };
-
   T value_{};
 };
 

@@ -12,8 +12,8 @@
 
 namespace sinew::hal {
 
-/// The latest command wins. A command waits for one bus call; a caller that has been cancelled gets
-/// Cancelled and changes nothing.
+/// The base of Motor and Servo. The latest command wins. A command waits for one bus call; a caller
+/// that has been cancelled gets Cancelled and changes nothing.
 class Actuator : public Device {
  public:
   /// Takes the power away.
@@ -37,13 +37,14 @@ class Actuator : public Device {
 
   /// Waits until what was written has reached the device. Throws DeviceError if it could not.
   virtual void flush() = 0;
-  /// Sends a period on its way, as the other writes do. Throws DeviceError if it is out of range.
+  /// Starts sending a new period, without waiting. Throws DeviceError if it is out of range.
   virtual void write_period(int /*period*/) {}
 
  private:
   friend class Motor;
   friend class Servo;
 
+  /// One command to the hardware.
   struct Order {
     enum Kind : std::uint8_t { off, set, set_raw, brake } kind = off;
     int value = 0;
@@ -52,8 +53,9 @@ class Actuator : public Device {
   virtual void execute(Order order) noexcept = 0;
 
   void send(std::string_view verb, Order order);
+  /// Calls flush(), shielded from cancellation.
   void settle();
-  /// Returns the command's number.
+  /// Applies an order without waiting, and returns its sequence number.
   std::uint64_t command(Order order) noexcept;
   /// Takes the power away, unless there has been a command since this one.
   void expire(std::uint64_t command) noexcept;

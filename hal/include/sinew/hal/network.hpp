@@ -1,4 +1,8 @@
-// Who can reach a robot. TRIK's protocols have no authentication: whoever can connect can run code.
+// Puts a robot on the network: where it listens, who may connect, and the gamepad's port. Mail is
+// in mail_network.hpp.
+//
+// TRIK's protocols have no authentication. Whoever can connect can drive the robot, and through
+// Studio's server run code on it.
 #pragma once
 
 #include <sinew/address.hpp>
@@ -8,15 +12,16 @@
 namespace sinew::hal {
 
 struct NetworkOptions {
-  /// One of this machine's addresses, in digits. "0.0.0.0" is every IPv4 one, and "::" is all.
+  /// The local address to listen on, in numeric form. "0.0.0.0" is every IPv4 address of this
+  /// machine, and "::" is every address.
   std::string listen = "127.0.0.1";
-  /// Each is "ADDRESS/PREFIX", or one address. If there are any, no one else may connect.
+  /// The hosts that may connect, each as "ADDRESS/PREFIX" or one address. If empty, all may.
   std::vector<std::string> allow{};
-  /// A connection is closed after so long without a byte. TRIK's peers speak every 3 s.
-  /// Telemetry waits a tenth of this for a device.
+  /// The idle timeout: a connection that brings no byte for this long is closed. TRIK's peers send
+  /// a keep-alive every 3 s. Telemetry waits a tenth of this for a device's reading.
   Duration silence = std::chrono::seconds(5);
-  /// Gets remarks for the operator, a line at a time, on a helper thread. While it is slow, or for
-  /// a line that repeats, some are left out.
+  /// Receives messages for the operator, a line at a time, on a thread of the blocking pool. Lines
+  /// are dropped while it is too slow to keep up, and a line that repeats is not passed every time.
   std::function<void(std::string_view)> log{};
 };
 

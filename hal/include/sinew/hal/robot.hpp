@@ -105,14 +105,14 @@ class Robot {
   void stop() noexcept;
   /// Stops motors, servos and sound, and has motors and servos ignore commands until release().
   void halt() noexcept;
-  /// The same for a program that has finished: speech and sound files play on to their end.
+  /// Like halt(), for a program that has finished: speech and sound files play to their end.
   void wind_down() noexcept;
   void release() noexcept;
   /// Makes the robot ready for the next program: stops it, undoes configure(), clears keys,
   /// gamepad, mail and display, and releases it. Encoders keep their counts.
   void reset() noexcept;
 
-  /// Halts the robot if the result goes unfed for `period`.
+  /// Starts a watchdog, which halts the robot unless its feed() is called within each `period`.
   Watchdog watchdog(AnyDuration period) { return {*this, period}; }
 
   /// Puts a device of another type, such as "lineSensor", on the port of this name, and may wait
@@ -120,7 +120,7 @@ class Robot {
   /// take it.
   void configure(const std::string& name, const std::string& type);
 
-  // For those who put a robot together.
+  // The rest is for code that assembles a robot, such as a board or a simulator.
 
   /// Throws DeviceError if the device's port is taken. `type` is its name for configure().
   void attach(std::unique_ptr<Device> device, std::string type = {});
@@ -139,6 +139,7 @@ class Robot {
   void set_factory(Factory factory) { factory_ = std::move(factory); }
 
  private:
+  /// A device on a port. A port can have several, of which configure() chooses the active ones.
   struct Entry {
     Device* device;
     std::string type;
@@ -146,7 +147,7 @@ class Robot {
     bool original;  // not made by configure()
     bool active;
   };
-  using Test = bool (*)(const Device&) noexcept;
+  using KindTest = bool (*)(const Device&) noexcept;
 
   template <class Kind>
   static bool is(const Device& device) noexcept {
@@ -157,15 +158,15 @@ class Robot {
     }
   }
 
-  [[nodiscard]] Device* find(Test test, std::optional<std::string_view> port) const;
-  [[nodiscard]] std::vector<Device*> all(Test test) const;
-  [[nodiscard]] std::string explain_missing(Test test, std::string_view kind,
+  [[nodiscard]] Device* find(KindTest test, std::optional<std::string_view> port) const;
+  [[nodiscard]] std::vector<Device*> all(KindTest test) const;
+  [[nodiscard]] std::string explain_missing(KindTest test, std::string_view kind,
                                             std::optional<std::string_view> port) const;
   // These need `mutex_`.
-  [[nodiscard]] Device* find_on(Test test, std::string_view port) const;
+  [[nodiscard]] Device* find_on(KindTest test, std::string_view port) const;
   void add(std::unique_ptr<Device> device, std::string type, bool original);
   bool switch_to(const std::string& port, const std::string& type) noexcept;
-  void tell_all(void (Device::*call)() noexcept) noexcept;
+  void call_on_all(void (Device::*call)() noexcept) noexcept;
 
   Mutex configuring_;  // held while the factory waits
   mutable std::mutex mutex_;
@@ -173,8 +174,8 @@ class Robot {
   std::multimap<std::string, Entry, std::less<>> ports_;
   std::map<std::string, std::string, std::less<>> faults_;
   std::map<std::string, std::string, std::less<>> aliases_;
-  /// Answers to find() without a port, which would otherwise try every device.
-  mutable std::vector<std::pair<Test, Device*>> firsts_;
+  /// Caches the results of find() without a port, which would otherwise test every device.
+  mutable std::vector<std::pair<KindTest, Device*>> first_of_kind_;
   bool halted_ = false;
   Factory factory_;
   ScriptConventions conventions_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -78,6 +79,15 @@ template <class Number>
 std::optional<Number> parse_in_range(std::string_view text, Number low, Number high) {
   const std::optional<Number> value = parse_number<Number>(trim(text));
   return value >= low && value <= high ? value : std::nullopt;
+}
+
+/// The position of `name` in a table of names, or nothing. `Index` may be an enum whose values are
+/// in the table's order.
+template <class Index = std::size_t>
+std::optional<Index> find_name(std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Index>(found - names.begin());
 }
 
 /// `text` with its ASCII letters in lower case.

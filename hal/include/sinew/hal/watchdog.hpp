@@ -17,7 +17,7 @@ class [[nodiscard]] Watchdog {
   Watchdog(Robot& robot, AnyDuration period);
   Watchdog(Watchdog&&) noexcept;
   Watchdog& operator=(Watchdog&&) noexcept;
-  /// Ends the watch.
+  /// Stops watching. It does not release a robot that it has halted.
   ~Watchdog();
 
   /// Never waits, and any thread may call it. Throws DeviceError if it comes too late. The robot

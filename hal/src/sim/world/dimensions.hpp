@@ -12,7 +12,7 @@ namespace sinew::hal::sim {
 /// Studio's unit of length: its wheel is 16 pixels and 5.6 cm across.
 inline constexpr double kPixel = 0.35;
 
-/// Of the standard robot.
+/// The side of the standard robot's square body.
 inline constexpr double kBodySide = 50 * kPixel;
 
 /// Where a robot's wheels are, which depends on the size of its body.
@@ -28,6 +28,7 @@ struct Drive {
   double axle_behind_centre;
 };
 
+/// A wheel's speed for each percent of power.
 inline constexpr double kDegreesPerSecondPerPercent = 5.5;
 /// How often Studio looks for collisions.
 inline constexpr Duration kStep = std::chrono::milliseconds(10);
@@ -52,6 +53,7 @@ inline constexpr int kCameraView = 36;
 inline constexpr int kColorView = 5;
 inline constexpr int kDetectView = 3;
 
+/// What Studio's accelerometer reads along z, in counts.
 inline constexpr int kGravity = 4065;
 
 inline constexpr std::array<std::string_view, 4> kMotorPorts{"M1", "M2", "M3", "M4"};

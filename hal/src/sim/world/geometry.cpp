@@ -1,7 +1,5 @@
 #include "sim/world/geometry.hpp"
 
-#include <array>
-
 namespace sinew::hal::sim {
 namespace {
 
@@ -46,9 +44,10 @@ Box Box::around(const Wall& wall) {
           .half = {length / 2, half_width}};
 }
 
-// Two rectangles are apart exactly when their shadows are apart along a side of one of them.
+// The separating axis test: two rectangles are apart exactly when their projections are apart along
+// a side of one of them.
 double overlap(const Box& a, const Box& b) {
-  double depth = kNowhere;
+  double depth = kInfinity;
   for (const Point line : {across(b.axis), b.axis, a.axis, across(a.axis)}) {
     const double apart = std::abs(dot(b.centre - a.centre, line));
     depth = std::min(depth, a.reach(line) + b.reach(line) - apart);
@@ -65,15 +64,15 @@ double squared_distance_within(const Sector& sector, const Box& box) {
   const auto side = [&](Point begin, Point end) {
     const bool in_view = clip(begin, end, across(sector.first_edge)) &&
                          clip(begin, end, across(sector.second_edge) * -1);
-    return in_view ? squared_distance_from_origin(begin, end) : kNowhere;
+    return in_view ? squared_distance_from_origin(begin, end) : kInfinity;
   };
   // Only the one or two sides that face the apex can hold the nearest point.
   const bool faces_end = std::abs(seen.x) > box.half.x;
   const bool faces_flank = std::abs(seen.y) > box.half.y;
   if (!faces_end && !faces_flank) return 0;
   const Point corner = centre - along - aside;
-  return std::min(faces_end ? side(corner, corner + aside * 2) : kNowhere,
-                  faces_flank ? side(corner, corner + along * 2) : kNowhere);
+  return std::min(faces_end ? side(corner, corner + aside * 2) : kInfinity,
+                  faces_flank ? side(corner, corner + along * 2) : kInfinity);
 }
 
 bool contains(const Region& region, Point point) {

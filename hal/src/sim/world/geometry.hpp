@@ -9,7 +9,7 @@
 
 namespace sinew::hal::sim {
 
-inline constexpr double kNowhere = std::numeric_limits<double>::infinity();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 inline Point operator+(Point a, Point b) { return {a.x + b.x, a.y + b.y}; }
 inline Point operator-(Point a, Point b) { return {a.x - b.x, a.y - b.y}; }
@@ -26,7 +26,7 @@ inline Point direction(double angle) { return {std::cos(angle), std::sin(angle)}
 inline Point turned(Point point, Point by) {
   return {point.x * by.x - point.y * by.y, point.x * by.y + point.y * by.x};
 }
-/// A vector as it looks along the unit vector `axis` and across it.
+/// A vector's coordinates along the unit vector `axis` and across it.
 inline Point seen_along(Point vector, Point axis) { return turned(vector, {axis.x, -axis.y}); }
 /// A quarter turn clockwise.
 inline Point across(Point axis) { return {-axis.y, axis.x}; }
@@ -37,19 +37,23 @@ struct Ray {
   Point axis;
 
   static Ray along(const Pose& pose) { return {pose.position, direction(radians(pose.heading))}; }
-  /// Where something is that this carries at `mount`.
+  /// Transforms `mount`, which is relative to this ray, into world coordinates.
   [[nodiscard]] Ray carrying(const Ray& mount) const {
     return {origin + turned(mount.origin, axis), turned(mount.axis, axis)};
   }
 };
 
-/// A rectangle whose sides lie along the axes. At first it holds nothing.
+/// An axis-aligned bounding box, which is empty by default.
 struct Bounds {
-  Point low{kNowhere, kNowhere};
-  Point high{-kNowhere, -kNowhere};
+  Point low{kInfinity, kInfinity};
+  Point high{-kInfinity, -kInfinity};
 
   static Bounds around(Point centre, Point half) { return {centre - half, centre + half}; }
   static Bounds around(Point centre, double half) { return around(centre, {half, half}); }
+  /// The rectangle with these two opposite corners, in either order.
+  static Bounds between(Point a, Point b) {
+    return {{std::min(a.x, b.x), std::min(a.y, b.y)}, {std::max(a.x, b.x), std::max(a.y, b.y)}};
+  }
 
   void add(Point point) { add({point, point}); }
   void add(const Bounds& other) {
@@ -74,7 +78,7 @@ struct Box {
   Point half;  // its extent along the axis and across it
 
   static Box around(const Wall& wall);
-  /// Half the length of its shadow on a line.
+  /// Half the length of its projection onto a line with that unit direction.
   [[nodiscard]] double reach(Point line) const {
     return half.x * std::abs(dot(axis, line)) + half.y * std::abs(dot(across(axis), line));
   }
@@ -100,7 +104,7 @@ struct Sector {
   Point second_edge;
 };
 
-/// From the apex to the nearest point of the box within the sector; kNowhere if there is none.
+/// From the apex to the nearest point of the box within the sector; kInfinity if there is none.
 double squared_distance_within(const Sector& sector, const Box& box);
 
 bool contains(const Region& region, Point point);

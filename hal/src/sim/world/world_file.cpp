@@ -1,5 +1,5 @@
 // Reads TRIK Studio's world files, in both the old and the present layout.
-#include <sinew/hal/text.hpp>
+
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
 #include "sim/world/world_xml.hpp"
@@ -36,7 +36,7 @@ class WorldReader {
 
   World read() {
     for (const pugi::xml_node wall : xml_.items("walls")) read_wall(wall);
-    if (!has_realistic_physics()) {
+    if (!has_realistic_physics_) {
       for (const ItemKind& kind : kItemKinds) {
         for (const pugi::xml_node item : xml_.items(kind.group)) read_item(item, kind);
       }
@@ -51,11 +51,6 @@ class WorldReader {
   }
 
  private:
-  /// Studio then lets the robot push the items about, so they must not stand in its way.
-  [[nodiscard]] bool has_realistic_physics() const {
-    return xml_.settings().attribute("realisticPhysics").as_bool();
-  }
-
   void read_wall(pugi::xml_node node) {
     Wall wall{.begin = xml_.point(node, "begin"), .end = xml_.point(node, "end")};
     const double thickness = xml_.width(node, "stroke-width", 0);
@@ -82,7 +77,7 @@ class WorldReader {
   [[nodiscard]] bool is_read(std::string_view group) const {
     const auto holds_items = [group](const ItemKind& kind) { return group == kind.group; };
     return std::ranges::count(kKnownGroups, group) > 0 ||
-           (!has_realistic_physics() && std::ranges::any_of(kItemKinds, holds_items));
+           (!has_realistic_physics_ && std::ranges::any_of(kItemKinds, holds_items));
   }
 
   void list_unmodelled() {
@@ -94,13 +89,15 @@ class WorldReader {
       if (count == 1 && name.ends_with('s')) name.remove_suffix(1);
       world_.unmodelled.push_back(std::to_string(count) + ' ' + std::string(name));
     }
-    if (has_realistic_physics()) world_.unmodelled.emplace_back("the setting realisticPhysics");
+    if (has_realistic_physics_) world_.unmodelled.emplace_back("the setting realisticPhysics");
     if (!elements_in(xml_.root().child("constraints")).empty()) {
       world_.unmodelled.emplace_back("the grading constraints");
     }
   }
 
   WorldXml xml_;
+  /// Studio then lets the robot push the items about, so they must not stand in its way.
+  const bool has_realistic_physics_ = xml_.settings().attribute("realisticPhysics").as_bool();
   World world_;
 };
 

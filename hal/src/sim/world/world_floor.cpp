@@ -1,5 +1,6 @@
 // Reads a world's paint and regions.
 #include <sinew/hal/text.hpp>
+
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
 #include "sim/world/world_xml.hpp"
@@ -20,13 +21,6 @@ constexpr double kMostDashes = 100'000;
 
 /// The paint by its id, which a region may be bound to.
 using PaintIds = std::map<std::string_view, std::size_t>;
-
-template <class Enum>
-std::optional<Enum> find_name(std::span<const std::string_view> names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Enum>(found - names.begin());
-}
 
 std::vector<Point> read_points(const WorldXml& xml, pugi::xml_node node, Paint::Shape shape) {
   if (shape == Paint::Shape::curve) {
@@ -70,10 +64,7 @@ double count_dashes(const Paint& paint) {
   return length / (3 * std::max(paint.width, kPixel));
 }
 
-void span_corners(Region& region, Point one, Point other) {
-  Bounds box;
-  box.add(one);
-  box.add(other);
+void set_bounds(Region& region, const Bounds& box) {
   region.corner = box.low;
   region.size = box.size();
 }
@@ -86,7 +77,7 @@ bool bind_region(const WorldXml& xml, pugi::xml_node node, const World& world, c
   const Paint& paint = world.paint[found->second];
   if (paint.shape != Paint::Shape::rectangle && paint.shape != Paint::Shape::ellipse) return false;
   if (paint.shape == Paint::Shape::ellipse) region.shape = Region::Shape::ellipse;
-  span_corners(region, paint.points[0], paint.points[1]);
+  set_bounds(region, Bounds::between(paint.points[0], paint.points[1]));
   region.band = xml.width(node, "stroke", 0);
   return true;
 }
@@ -104,9 +95,9 @@ void read_region(const WorldXml& xml, pugi::xml_node node, const PaintIds& ids, 
   } else if (type == "rectangle" || type == "ellipse") {
     if (type == "ellipse") region.shape = Region::Shape::ellipse;
     const Point corner{xml.length(node, "x", 0), xml.length(node, "y", 0)};
-    span_corners(region, corner,
-                 corner + Point{xml.length(node, "width", kRegionSide),
-                                xml.length(node, "height", kRegionSide)});
+    const Point size{xml.length(node, "width", kRegionSide),
+                     xml.length(node, "height", kRegionSide)};
+    set_bounds(region, Bounds::between(corner, corner + size));
   } else {
     xml.refuse(node, "type", "rectangle, ellipse or bound");
   }

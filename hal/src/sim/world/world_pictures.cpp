@@ -5,8 +5,8 @@
 #include <boost/archive/iterators/binary_from_base64.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
-
 #include <sinew/hal/text.hpp>
+
 #include "graphics/svg.hpp"
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
@@ -60,9 +60,7 @@ class PictureReader {
                       "a rectangle such as 0:0:200:100");
     const Point corner =
         Point{rect[0], rect[1]} + (is_old_layout ? Point{} : xml_.point(node, "position", Point{}));
-    Bounds box;
-    box.add(corner);
-    box.add(corner + Point{rect[2], rect[3]});
+    const Bounds box = Bounds::between(corner, corner + Point{rect[2], rect[3]});
     if (std::min(box.size().x, box.size().y) < kPixel) return;  // as an unused backdrop is
     if (++count_ > kMostPictures) xml_.refuse(node, "is beyond the limit of 1024 pictures");
 

@@ -1,5 +1,6 @@
 // Reads the robot of a world: where it starts, its size, its wheels and its sensors.
 #include <sinew/hal/text.hpp>
+
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
 #include "sim/world/world_xml.hpp"
@@ -16,10 +17,6 @@ constexpr std::array<std::string_view, 4> kUnplaced{"Motor", "EncoderSensor", "G
 constexpr std::array<std::string_view, 4> kCameraModes{"VideoCamera", "LineSensor", "ObjectSensor",
                                                        "ColorSensor"};
 
-bool is_among(const auto& names, std::string_view name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 /// A port is written "name###direction###aliases###variable".
 std::string port_name(pugi::xml_attribute attribute) {
   const std::string_view port = attribute.value();
@@ -28,7 +25,7 @@ std::string port_name(pugi::xml_attribute attribute) {
 
 /// Such as A1 or D2. A look-alike letter of another script would silently name no port.
 bool is_sensor_port(std::string_view port) {
-  return !port.empty() && !is_among(kMotorPorts, port) && !is_among(kEncoderPorts, port) &&
+  return !port.empty() && !find_name(kMotorPorts, port) && !find_name(kEncoderPorts, port) &&
          port.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == std::string_view::npos;
 }
 
@@ -45,7 +42,7 @@ SensorType sensor_type(std::string_view type, std::string_view port) {
 pugi::xml_node find_trik_entry(pugi::xml_node robots) {
   return robots.find_child([](pugi::xml_node entry) {
     return std::string_view(entry.name()) == "robot" &&
-           is_among(kTrikIds, trim(entry.attribute("id").value()));
+           find_name(kTrikIds, trim(entry.attribute("id").value()));
   });
 }
 
@@ -110,7 +107,7 @@ class RobotReader {
     if (!wheels.attribute(side)) return;
     port = port_name(wheels.attribute(side));
     if (port == "None") port.clear();
-    if (!port.empty() && !is_among(kMotorPorts, port)) {
+    if (!port.empty() && !find_name(kMotorPorts, port)) {
       xml_.refuse(wheels, side, "a port from M1 to M4");
     }
   }
@@ -121,11 +118,11 @@ class RobotReader {
     const std::string_view type = name.substr(name.starts_with("Trik") ? 4 : 0);
     const std::string port = port_name(node.attribute("port"));
     if (type == "EncoderSensor" && port.starts_with('B')) world_.has_2014_port_names = true;
-    if (is_among(kUnplaced, type) || type.ends_with("Motor")) return;
+    if (find_name(kUnplaced, type) || type.ends_with("Motor")) return;
     const auto place = [&] {
       return Pose{xml_.point(node, "position") - corner_to_centre(), xml_.angle(node, "direction")};
     };
-    if (is_among(kCameraModes, type)) {
+    if (find_name(kCameraModes, type)) {
       world_.camera = place();
       equipment.camera = true;
     } else if (type.starts_with("Lidar")) {

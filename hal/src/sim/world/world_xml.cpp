@@ -1,6 +1,7 @@
 #include "sim/world/world_xml.hpp"
 
 #include <sinew/hal/text.hpp>
+
 #include "sim/world/dimensions.hpp"
 
 namespace sinew::hal::sim {

@@ -9,7 +9,7 @@
 
 namespace sinew::hal::sim {
 
-/// An attribute that is absent is refused, unless there is a value for that case.
+/// A missing attribute throws InputError, unless the function is given a value for that case.
 class WorldXml : public XmlFile {
  public:
   /// Refuses a file that holds no world.

@@ -1,4 +1,5 @@
-// Stands in for TRIK's runtime towards Studio and the gamepad. docs/serve.md has the protocols.
+// A server that TRIK Studio and the gamepad application take for TRIK's own runtime. docs/serve.md
+// describes the protocols.
 #pragma once
 
 #include <memory>
@@ -10,13 +11,15 @@
 namespace sinew::serve {
 
 struct ServerOptions {
-  /// A port of 0 takes any that is free. Studio knows only these two.
+  /// A port of 0 takes any that is free. Studio can connect only to these two defaults.
   std::uint16_t control_port = 8888;
   std::uint16_t telemetry_port = 9000;
-  /// Nothing, for a board whose own service feeds the gamepad's FIFO.
+  /// Set it to nothing on a board where TRIK's own service has this port and feeds the gamepad's
+  /// FIFO.
   std::optional<std::uint16_t> gamepad_port = 4444;
 
-  /// Uploads go here. It is made when first needed, and is the sandbox's script folder.
+  /// The folder for uploads, which is created when first needed. It is also the sandbox's script
+  /// folder.
   std::string scripts_folder = "sinew-scripts";
   /// Studio runs a program only if this matches the robot model that is chosen there.
   std::string config_version = "model-2015";
@@ -39,7 +42,7 @@ class Server {
 
   [[nodiscard]] const Address& control_address() const;
   [[nodiscard]] const Address& telemetry_address() const;
-  /// Nothing without a port, or if the robot has no gamepad.
+  /// Nothing if there is no `gamepad_port`, or the robot has no gamepad.
   [[nodiscard]] std::optional<Address> gamepad_address() const;
 
  private:

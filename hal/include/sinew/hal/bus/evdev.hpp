@@ -36,6 +36,7 @@ class InputDevice final : public RecordSource<InputEvent> {
   std::optional<InputEvent> take() override;
 
   std::unique_ptr<libevdev, Free> device_;
+  /// The kernel has dropped events, and libevdev is replaying the changes of state.
   bool catching_up_ = false;
 };
 

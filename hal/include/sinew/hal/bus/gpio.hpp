@@ -43,7 +43,7 @@ class GpioLine {
   ~GpioLine() = default;
 
   BusWorker& worker_;
-  bool has_old_interface_ = false;  // that of Linux 4.8 to 5.9
+  bool uses_v1_ = false;  // that of Linux 4.8 to 5.9
   DeviceFile file_;
 
  private:

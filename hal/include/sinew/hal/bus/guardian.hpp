@@ -1,4 +1,4 @@
-// Stopping hardware when this process cannot.
+// Stops motors when this process cannot: after a crash, a kill or a suspension.
 #pragma once
 
 #include <cstdint>
@@ -7,32 +7,35 @@
 
 namespace sinew::hal {
 
-/// A small process that makes the writes that it was given when this one ends, by a crash or
-/// `kill -9` as much as by exit, and each time that this one is suspended. It undoes none of them.
+/// A small separate process that is given a list of writes which stop the hardware. It makes them
+/// when this process ends, whether by exit, a crash or `kill -9`, and each time that this process
+/// is suspended. It never undoes them.
 ///
-/// It is a program of its own, carried inside the library, with its own name and session, and is no
-/// child of this process: so neither Ctrl-C, nor killing by name, group or tree, takes it along. No
-/// signal but SIGKILL ends it, and then another takes its place.
+/// Its executable is embedded in the library. It has its own name and session, and is not a child
+/// of this process, so neither Ctrl-C nor killing by name, group or tree ends it. Only SIGKILL
+/// does, and then it is restarted.
 ///
 /// Any task or thread may use it. Failures throw std::system_error.
 class Guardian {
  public:
   Guardian();
-  /// Has it make the writes now, and waits until it has. In the child of a fork it does nothing.
+  /// Has the guardian make its writes now, and waits until it has. In the child of a fork it does
+  /// nothing.
   ~Guardian();
 
-  /// These return once it has the file open. It makes the writes in this order, and repeats those
-  /// that fail for a second. A write that it already has is not added again.
+  /// Each of these adds a write, and returns once the guardian has the file open. Writes are made
+  /// in the order of adding, and those that fail are retried for a second. A duplicate is not added
+  /// again.
   void write_smbus_byte(const std::string& bus, int address, std::uint8_t command,
                         std::uint8_t value);
   void write_attribute(const std::string& path, std::int64_t number);
 
-  /// 0 while a replacement cannot be started.
+  /// The guardian's process id, or 0 while it cannot be restarted.
   [[nodiscard]] int process_id() const;
 
  private:
-  class Keeper;
-  std::unique_ptr<Keeper> keeper_;
+  class Supervisor;
+  std::unique_ptr<Supervisor> supervisor_;
 };
 
 }  // namespace sinew::hal

@@ -21,7 +21,8 @@ class I2cBus {
   friend class I2cLink;
 
   DeviceFile file_;
-  std::optional<int> selected_;  // the address; the worker's alone
+  /// The address that the file is set to. Only the worker uses it.
+  std::optional<int> selected_;
   BusWorker worker_;
 };
 
@@ -73,21 +74,43 @@ class I2cDevice {
     return link_.worker().calling([=, link = link_] { return std::invoke(fn, link, args...); });
   }
 
-  BusCall<std::uint8_t> reading_byte(std::uint8_t command) const;
-  BusCall<void> writing_byte(std::uint8_t command, std::uint8_t value) const;
-  BusCall<std::uint16_t> reading_word(std::uint8_t command) const;
-  BusCall<void> writing_word(std::uint8_t command, std::uint16_t value) const;
-  BusCall<Bytes> reading_block(std::uint8_t command, std::size_t size) const;
-  BusCall<void> writing_block(std::uint8_t command, const Bytes& bytes) const;
-  BusCall<Bytes> transferring(const Bytes& out, std::size_t size) const;
+  BusCall<std::uint8_t> reading_byte(std::uint8_t command) const {
+    return calling(&I2cLink::read_byte, command);
+  }
+  BusCall<void> writing_byte(std::uint8_t command, std::uint8_t value) const {
+    return calling(&I2cLink::write_byte, command, value);
+  }
+  BusCall<std::uint16_t> reading_word(std::uint8_t command) const {
+    return calling(&I2cLink::read_word, command);
+  }
+  BusCall<void> writing_word(std::uint8_t command, std::uint16_t value) const {
+    return calling(&I2cLink::write_word, command, value);
+  }
+  BusCall<Bytes> reading_block(std::uint8_t command, std::size_t size) const {
+    return calling(&I2cLink::read_block, command, size);
+  }
+  BusCall<void> writing_block(std::uint8_t command, const Bytes& bytes) const {
+    return calling(&I2cLink::write_block, command, bytes);
+  }
+  BusCall<Bytes> transferring(const Bytes& out, std::size_t size) const {
+    return calling(&I2cLink::transfer, out, size);
+  }
 
-  std::uint8_t read_byte(std::uint8_t command) const;
-  void write_byte(std::uint8_t command, std::uint8_t value) const;
-  std::uint16_t read_word(std::uint8_t command) const;
-  void write_word(std::uint8_t command, std::uint16_t value) const;
-  Bytes read_block(std::uint8_t command, std::size_t size) const;
-  void write_block(std::uint8_t command, const Bytes& bytes) const;
-  Bytes transfer(const Bytes& out, std::size_t size) const;
+  std::uint8_t read_byte(std::uint8_t command) const { return wait(reading_byte(command)); }
+  void write_byte(std::uint8_t command, std::uint8_t value) const {
+    wait(writing_byte(command, value));
+  }
+  std::uint16_t read_word(std::uint8_t command) const { return wait(reading_word(command)); }
+  void write_word(std::uint8_t command, std::uint16_t value) const {
+    wait(writing_word(command, value));
+  }
+  Bytes read_block(std::uint8_t command, std::size_t size) const {
+    return wait(reading_block(command, size));
+  }
+  void write_block(std::uint8_t command, const Bytes& bytes) const {
+    wait(writing_block(command, bytes));
+  }
+  Bytes transfer(const Bytes& out, std::size_t size) const { return wait(transferring(out, size)); }
 
  private:
   I2cLink link_;

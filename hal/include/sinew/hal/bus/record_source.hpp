@@ -1,4 +1,5 @@
-// Device nodes that send records of their own accord.
+// The base of device nodes that send records unasked, such as input events, GPIO edges and IIO
+// samples.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +23,7 @@ class RecordSourceBase {
   ~RecordSourceBase() = default;
 
   [[nodiscard]] const Descriptor& descriptor() const noexcept { return descriptor_; }
-  /// The next `size` bytes, which last until the next call, or none if they have not all come.
+  /// The next `size` bytes, valid until the next call. Empty if they have not all arrived yet.
   std::span<const std::uint8_t> take_bytes(std::size_t size);
   [[noreturn]] void fail(std::string_view what, int error) const;
 
@@ -73,7 +74,7 @@ class RecordSource : public RecordSourceBase {
   ~RecordSource() = default;
 
  private:
-  /// Never blocks. Gives nothing only after the node has given EAGAIN.
+  /// Reads one record without blocking. It may return nothing only after the node has given EAGAIN.
   virtual std::optional<Record> take() = 0;
 };
 

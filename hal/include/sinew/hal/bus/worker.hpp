@@ -22,7 +22,8 @@ class BusWorker {
   class Entry;
   using Queue = std::multimap<std::int64_t, Entry*>;
 
-  /// What can stand in a queue. It brings its own node, so joining one cannot fail.
+  /// An element of the queues. It carries its own map node, so queuing it never allocates and
+  /// cannot fail.
   class Entry {
    public:
     Entry();
@@ -34,17 +35,18 @@ class BusWorker {
 
    private:
     friend BusWorker;
-    /// Whether it is still wanted, now that its turn has come.
+    /// Called when its turn comes. Returns whether it should still run.
     virtual bool claim(Wakeups& wakeups) noexcept = 0;
     virtual void run() noexcept = 0;
 
     Queue::node_type node_;  // empty while it is in `queue_`
     Queue* queue_ = nullptr;
-    Queue::iterator place_;
+    Queue::iterator position_;
     int priority_ = 0;
     bool retired_ = false;
   };
 
+  /// The part of Calling that does not depend on the result's type.
   class Call : public Operation, private Entry {
    public:
     bool attempt() final;
@@ -65,18 +67,16 @@ class BusWorker {
   };
 
  public:
-  /// Above every task's priority: for commands that stop something. If a SCHED_FIFO thread posts
-  /// one, the worker's thread is raised above that thread for good.
+  /// A priority above every task's, for commands that stop something. If a SCHED_FIFO thread posts
+  /// one, the worker's thread is raised above that thread permanently.
   static constexpr int kUrgent = 256;
 
   BusWorker();
-  BusWorker(const BusWorker&) = delete;
-  BusWorker& operator=(const BusWorker&) = delete;
   ~BusWorker();
 
-  /// Queues at its waiter's priority. It wins its wait at the moment that its call begins, so one
-  /// that loses, times out or is cancelled has not touched the bus, and one that has begun is
-  /// awaited to its end and gives its result.
+  /// The operation of one call, queued at its waiter's priority. It wins its wait at the moment
+  /// that the call begins. So one that loses, times out or is cancelled has not touched the bus,
+  /// and one that has begun is awaited to its end and gives its result.
   template <class Result>
   class [[nodiscard]] Calling final : public Call {
    public:
@@ -118,14 +118,14 @@ class BusWorker {
     return {*this, std::move(fn)};
   }
 
-  /// A call that nobody waits for, and that can be asked for again and again.
+  /// A call that nobody waits for, and that can be posted any number of times.
   class Job final : private Entry {
    public:
     /// `function` must not throw.
     Job(BusWorker& worker, std::function<void()> function)
         : worker_(&worker), function_(std::move(function)) {}
     Job(Job&&) = delete;
-    /// Takes back a post, and waits for a call that is under way.
+    /// Cancels a pending post, and waits for a call that is under way.
     ~Job();
 
     /// Has the function called once, `delay` from now at the earliest. If it is posted already, the
@@ -142,17 +142,16 @@ class BusWorker {
 
  private:
   void post(Entry& entry, int priority, Duration delay) noexcept;
-  void outrank_caller() noexcept;
-  /// Returns whether it is running.
+  void raise_above_caller() noexcept;
+  /// Removes the entry and ignores its later posts. Returns whether it is running now.
   bool retire(Entry& entry) noexcept;
-  void withdraw(Entry& entry) noexcept;
   static void insert(Entry& entry, Queue& queue, std::int64_t key) noexcept;
   static void remove(Entry& entry) noexcept;
   void serve() noexcept;
   Entry* await_next(std::unique_lock<std::mutex>& lock) noexcept;
 
-  std::mutex rank_mutex_;  // held while the thread's priority is changed
-  std::mutex mutex_;       // guards the rest
+  std::mutex priority_mutex_;  // held while the thread's priority is changed
+  std::mutex mutex_;           // guards the rest
   std::condition_variable changed_;
   Queue ready_;    // by negated priority
   Queue delayed_;  // by steady time

@@ -1,27 +1,28 @@
-// Remarks for the operator. The terminal or pipe behind them may block, so no caller waits for it.
+// A log for the operator that never makes its callers wait, although the terminal or pipe behind it
+// may block. Lines go through a queue to a task, which calls the sink.
 #pragma once
 
 #include <sinew/channel.hpp>
-#include <sinew/hal/network.hpp>
-
 #include <sinew/hal/net/background_task.hpp>
+#include <sinew/hal/network.hpp>
 
 namespace sinew::hal::net {
 
 class AsyncLog {
  public:
   AsyncLog(Scheduler& scheduler, std::function<void(std::string_view)> sink);
-  /// Passes on the rest.
+  /// Writes the lines that are still queued.
   ~AsyncLog();
 
-  /// Any thread may call it. Control characters become spaces, so that a peer's words stay words.
+  /// Queues a line, or drops it if the queue is full. Any thread may call it. Control characters
+  /// become spaces, so that text from a peer cannot forge a line or control the terminal.
   void operator()(std::string_view line);
 
  private:
   void write_lines();
 
   const std::function<void(std::string_view)> sink_;
-  /// Room for any burst but a flood.
+  /// Large enough for any ordinary burst. Only a flood loses lines.
   Channel<std::string> lines_{256};
   BackgroundTask writer_;
 };

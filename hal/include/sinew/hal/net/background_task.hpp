@@ -1,4 +1,4 @@
-// A task that lasts as long as an object does.
+// A daemon task whose lifetime is that of an object.
 #pragma once
 
 #include <sinew/cancel.hpp>
@@ -6,7 +6,8 @@
 
 namespace sinew::hal::net {
 
-/// Declare it after whatever its task uses. An error that escapes the task is printed.
+/// Starts a task, and on destruction cancels it and waits for its end. As a member, declare it
+/// after everything that the task uses. An exception that escapes the task is printed.
 class BackgroundTask {
  public:
   BackgroundTask(Scheduler& scheduler, TaskOptions options, std::function<void()> work) {

@@ -1,4 +1,7 @@
-// The bytes that all the connections of a server, or of a mailbox, hold together.
+// A limit on the bytes that all the connections of a server, or of a mailbox, buffer together.
+//
+// Each connection has an account. Once the accounts' total is past the limit, those that hold more
+// than their fair share are refused, and the others go on working.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +16,8 @@ class ByteBudget {
  public:
   explicit ByteBudget(std::size_t limit) noexcept : limit_(limit) {}
 
-  /// One connection's part, which goes back when this is destroyed. For one thread at a time.
+  /// The bytes that one connection holds, which are released when this is destroyed. For one thread
+  /// at a time.
   class Account {
    public:
     explicit Account(ByteBudget& budget) noexcept : budget_(budget) { ++budget_.accounts_; }
@@ -28,7 +32,7 @@ class ByteBudget {
     void resize(std::size_t size) noexcept {
       if (size != size_) budget_.total_ += size - std::exchange(size_, size);
     }
-    /// Whether the parts come to `times` the limit, and this one to as many times its share.
+    /// Whether the total is past `times` the limit, and this account is past `times` its share.
     [[nodiscard]] bool is_over_share(std::size_t times = 1) const noexcept {
       return size_ > times * budget_.share() && budget_.total_ > times * budget_.limit_;
     }
@@ -39,16 +43,18 @@ class ByteBudget {
   };
 
  private:
-  /// Room for a stop, its answer or a usual program, in any crowd.
+  /// Enough for a stop command, its reply or a typical program, however many connections there are.
   static constexpr std::size_t kMinimumShare = 64 << 10;
 
-  /// What every connection may hold whatever the others do, so that those who have used up the
-  /// limit starve nobody. The shares go on top of the limit, and so divide only half as much.
+  /// What each connection may hold whatever the others do, so that those which have used up the
+  /// limit cannot starve the rest. The shares come on top of the limit, so they divide only half of
+  /// it.
   [[nodiscard]] std::size_t share() const noexcept {
     return std::max(kMinimumShare, limit_ / 2 / accounts_);
   }
 
   const std::size_t limit_;
+  /// How many accounts are open.
   std::atomic<std::size_t> accounts_{0};
   std::atomic<std::size_t> total_{0};
 };

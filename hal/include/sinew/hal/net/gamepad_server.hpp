@@ -1,12 +1,13 @@
-// The gamepad's port: lines of text, one way.
+// The gamepad's TCP port. TRIK's gamepad application sends lines of text to it, and gets no
+// replies.
 #pragma once
 
 #include <sinew/hal/net/tcp_server.hpp>
 
 namespace sinew::hal::net {
 
-/// Feeds one gamepad from any number of connections at once. When one ends, the pads that it was
-/// the last to touch are released; when the last ends, the gamepad is disconnected.
+/// Feeds one Gamepad from any number of connections at once. When a connection ends, the pads that
+/// it was the last to touch are released. When the last one ends, the gamepad is disconnected.
 class GamepadServer {
  public:
   /// Serves `listener` until it is destroyed, with tasks of the given priority.
@@ -21,9 +22,12 @@ class GamepadServer {
   void serve_client(const Socket& socket, Duration silence);
 
   Gamepad& gamepad_;
-  std::mutex mutex_;  // guards the rest, and orders the reports
+  /// Guards the next two fields, and keeps the clients' events in order.
+  std::mutex mutex_;
+  /// For each pad, the client that touched it last.
   std::array<const Client*, Gamepad::kIds> holders_{};
-  int clients_ = 0;  // that have reported anything
+  /// How many of the connected clients have sent an event.
+  int clients_ = 0;
   TcpServer tcp_;
 };
 

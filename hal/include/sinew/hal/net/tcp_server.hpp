@@ -1,17 +1,17 @@
-// A listening port, with a task for each client that it admits.
+// A TCP server: it accepts connections on one port, checks them against the allow list, and runs a
+// task for each client.
 #pragma once
-
-#include <sinew/socket.hpp>
 
 #include <sinew/hal/net/allow_list.hpp>
 #include <sinew/hal/net/async_log.hpp>
 #include <sinew/hal/net/framed_connection.hpp>
+#include <sinew/socket.hpp>
 
 namespace sinew::hal::net {
 
-/// What the ports of one server have in common.
+/// What the TCP ports of one server, or of one mailbox, share.
 struct NetworkContext {
-  /// Throws std::invalid_argument.
+  /// Throws std::invalid_argument for a bad address in `options`.
   NetworkContext(Scheduler& its_scheduler, const NetworkOptions& options)
       : scheduler(its_scheduler),
         address(unmapped({options.listen, 0})),
@@ -19,32 +19,37 @@ struct NetworkContext {
         silence(options.silence),
         log(its_scheduler, options.log) {}
 
-  /// Throws std::system_error.
+  /// Opens a port on `address`. Throws std::system_error.
   [[nodiscard]] Listener listen(std::uint16_t port) const {
     return Listener({address.host(), port});
   }
 
+  /// Makes a connection that draws on the shared budgets.
   [[nodiscard]] FramedConnection connection(Socket socket, std::size_t frame_limit) {
     return {scheduler, budgets, std::move(socket), frame_limit, silence};
   }
 
   Scheduler& scheduler;
+  /// The local address to listen on, without a port.
   const Address address;
   const AllowList allow_list;
+  /// The idle timeout of each connection.
   const Duration silence;
   ConnectionBudgets budgets;
   AsyncLog log;
 };
 
+/// Serves from its construction to its destruction, which cancels the clients' tasks.
 class TcpServer {
  public:
   struct Service {
-    /// For the log, and the tasks.
+    /// Names the port in the log, and its tasks in dumps.
     std::string name;
-    /// One more client replaces the oldest, so that no crowd of idle ones can keep a stop out.
+    /// Past this many, a new client replaces the oldest, so that idle connections can never keep
+    /// out a stop command.
     std::size_t max_clients;
     int priority;
-    /// What it throws is logged.
+    /// Runs on a task of its own for each client. An exception that it throws is logged.
     std::function<void(Socket)> serve_client;
   };
 
