@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <mutex>
 #include <sinew/cancel.hpp>
+#include <sinew/hal/display.hpp>
 #include <sinew/task_listener.hpp>
 
-#include "drawing/screen.hpp"
+#include "graphics/screen.hpp"
 
 namespace sinew::hal {
 namespace {

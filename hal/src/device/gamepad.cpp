@@ -2,15 +2,14 @@
 // order of the changes.
 #include <limits>
 #include <sinew/hal/gamepad.hpp>
-
-#include "input/text.hpp"
+#include <sinew/hal/text.hpp>
 
 namespace sinew::hal {
 namespace {
 
 using Kind = GamepadEvent::Kind;
 
-std::optional<int> to_percent(std::string_view text) { return to_number(text, -100, 100); }
+std::optional<int> to_percent(std::string_view text) { return parse_in_range(text, -100, 100); }
 
 }  // namespace
 
@@ -19,11 +18,12 @@ std::optional<GamepadEvent> parse_gamepad_line(std::string_view line) {
   if (command == "custom") return GamepadEvent{.kind = Kind::custom, .text = std::string(line)};
   if (command == "wheel" || command == "keepalive") {
     const bool wheel = command == "wheel";
-    const auto x = wheel ? to_percent(line) : to_number(line, 0, std::numeric_limits<int>::max());
+    const auto x =
+        wheel ? to_percent(line) : parse_in_range(line, 0, std::numeric_limits<int>::max());
     if (!x) return std::nullopt;
     return GamepadEvent{.kind = wheel ? Kind::wheel : Kind::keepalive, .x = *x};
   }
-  const std::optional<int> id = to_number(take_word(line), 0, Gamepad::kIds - 1);
+  const std::optional<int> id = parse_in_range(take_word(line), 0, Gamepad::kIds - 1);
   if (!id) return std::nullopt;
   const std::string rest = lower_case(line);
   if (command == "btn" && (rest.empty() || rest == "down" || rest == "up")) {
@@ -73,7 +73,7 @@ void Gamepad::report(GamepadEvent event) {
 void Gamepad::accept(GamepadEvent event) {
   const bool connected = event.kind != Kind::disconnected;
   if (std::exchange(connected_, connected) != connected) {
-    if (!connected) let_go();
+    if (!connected) release_controls();
     events_.publish({.kind = connected ? Kind::connected : Kind::disconnected});
   }
   if (apply(event)) events_.publish(std::move(event));
@@ -115,20 +115,20 @@ bool Gamepad::apply(const GamepadEvent& event) {
 }
 
 void Gamepad::expect_keepalive(Duration within) {
-  if (!silence_) {
-    silence_.emplace([this] {
+  if (!keepalive_timer_) {
+    keepalive_timer_.emplace([this] {
       const std::lock_guard lock(mutex_);
       // A keepalive may have come since the timer rang.
       if (now() >= alive_until_) accept({.kind = Kind::disconnected});
     });
   }
-  silence_->cancel();
+  keepalive_timer_->cancel();
   alive_until_ = within > Duration::zero() ? later(now(), within) : TimePoint::max();
-  if (within > Duration::zero()) silence_->start_at(alive_until_);
+  if (within > Duration::zero()) keepalive_timer_->start_at(alive_until_);
 }
 
 // A program that drives while a pad is touched must not drive on for ever.
-void Gamepad::let_go() {
+void Gamepad::release_controls() {
   for (int id = 0; id < kIds; ++id) {
     Control& control = *find(id);
     control.held_until = TimePoint::min();

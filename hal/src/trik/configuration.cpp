@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <sinew/hal/device.hpp>
+#include <sinew/hal/text.hpp>
 #include <sinew/hal/trik.hpp>
 
-#include "input/text.hpp"
 #include "trik/conversions.hpp"
-#include "trik/text.hpp"
+#include "trik/parsers.hpp"
 
 namespace sinew::hal::trik {
 namespace {
@@ -20,19 +20,11 @@ constexpr std::size_t kMostPorts = 128;
 constexpr const char* kSystemFile = "/system-config.xml";
 constexpr const char* kModelFile = "/model-config.xml";
 
-std::vector<pugi::xml_node> elements_in(pugi::xml_node parent) {
-  std::vector<pugi::xml_node> elements;
-  for (const pugi::xml_node child : parent) {
-    if (child.type() == pugi::node_element) elements.push_back(child);
-  }
-  return elements;
-}
-
 std::string_view value_of(pugi::xml_node node, const char* attribute) {
   return trim(node.attribute(attribute).value());
 }
 
-/// Null if there is none.
+/// The root's child of that name, or null. Throws if there are two.
 pugi::xml_node only_child(const XmlFile& file, const char* name) {
   const pugi::xml_node first = file.root().child(name);
   if (const pugi::xml_node second = first.next_sibling(name)) {
@@ -50,7 +42,7 @@ void require_config(const XmlFile& file) {
   file.refuse(file.root(), "is not <config>, so this is not a TRIK configuration");
 }
 
-/// The element of each device. Its parent is its port's.
+/// The element of each device in the model. Its parent is the element of its port.
 std::vector<pugi::xml_node> plugged_in(const XmlFile& model) {
   std::vector<pugi::xml_node> plugged;
   for (const pugi::xml_node port : elements_in(model.root())) {
@@ -92,7 +84,7 @@ int Settings::integer(const char* name, int lowest, int highest,
 
 double Settings::real(const char* name, int lowest, int highest, double fallback) const {
   if (find(name) == nullptr) return fallback;
-  if (const auto value = to_number<double>(text(name), lowest, highest)) return *value;
+  if (const auto value = parse_in_range<double>(text(name), lowest, highest)) return *value;
   refuse(name, "a number from " + std::to_string(lowest) + " to " + std::to_string(highest));
 }
 
@@ -248,7 +240,7 @@ std::map<std::string, Servo::Range> load_trik_servo_types(const std::string& fol
   constexpr const char* kClass = "servoMotor";
   const pugi::xml_node defaults = system.root().child("deviceClasses").child(kClass);
   std::map<std::string, Servo::Range> types;
-  for (const pugi::xml_node type : trik::elements_in(system.root().child("deviceTypes"))) {
+  for (const pugi::xml_node type : elements_in(system.root().child("deviceTypes"))) {
     if (trik::value_of(type, "class") != kClass) continue;
     types[type.name()] =
         trik::servo_range({"", type.name(), kClass, {{&system, type}, {&system, defaults}}});

@@ -6,15 +6,15 @@
 
 namespace sinew::hal {
 
-/// Each reading is converted from a raw one, in the hardware's own unit.
-class Gauge : public Meter<int> {
+/// A Meter whose reading is one integer, converted from a raw value in the hardware's own unit.
+class ScalarMeter : public Meter<int> {
  public:
   /// Takes a reading as read() does, and gives it unconverted.
   virtual int read_raw() {
     read();
     return latest_raw();
   }
-  /// What lay behind the latest reading that was published.
+  /// The raw value of the latest reading that was published.
   [[nodiscard]] int latest_raw() const noexcept { return raw_.load(std::memory_order_relaxed); }
 
  protected:
@@ -31,7 +31,7 @@ class Gauge : public Meter<int> {
 };
 
 /// Distances are in centimetres, light is from 0 (white) to 100 (black), and touch is 0 or 1.
-class Sensor : public Gauge {
+class Sensor : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "sensor";
 
@@ -40,11 +40,11 @@ class Sensor : public Gauge {
   [[nodiscard]] virtual Wiring wiring() const noexcept { return Wiring::analog; }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 /// Counts the degrees that a motor has turned. Positive power counts up.
-class Encoder : public Gauge {
+class Encoder : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "encoder";
 
@@ -62,18 +62,18 @@ class Encoder : public Gauge {
   }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 /// Reads millivolts.
-class Battery : public Gauge {
+class Battery : public ScalarMeter {
  public:
   static constexpr std::string_view kKind = "battery";
 
   double volts() { return read() / 1000.0; }
 
  protected:
-  using Gauge::Gauge;
+  using ScalarMeter::ScalarMeter;
 };
 
 }  // namespace sinew::hal

@@ -1,0 +1,16 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_library(SinewEdit_LIBRARY edit REQUIRED)
+
+set(sources console.cpp line_editor.cpp network.cpp repl.cpp run.cpp
+            run_environment.cpp terminal_keys.cpp)
+add_executable(sinew_program main.cpp ${sources})
+set_target_properties(sinew_program PROPERTIES
+  OUTPUT_NAME sinew
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  UNITY_BUILD ${SINEW_UNITY}
+  UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP commands)
+target_compile_definitions(sinew_program PRIVATE SINEW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sinew_program
+  PRIVATE sinew::serve CLI11::CLI11 ${SinewEdit_LIBRARY})
+target_link_libraries(sinew_program PRIVATE sinew::trace)
