@@ -9,8 +9,8 @@ sinew_library(coro
   src/context/shadow_stack.cpp
   src/context/valgrind.cpp
   src/coroutine/coroutine.cpp
+  src/stack/arena.cpp
   src/stack/guard.cpp
-  src/stack/slab.cpp
   src/stack/stack.cpp)
 target_link_libraries(sinew_coro PUBLIC Boost::context Threads::Threads)
 

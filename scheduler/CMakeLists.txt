@@ -5,22 +5,22 @@ find_package(nlohmann_json CONFIG QUIET)
 
 sinew_library(scheduler
   src/diagnostics/backtrace_formatter.cpp
-  src/diagnostics/blockage.cpp
-  src/diagnostics/call.cpp
+  src/diagnostics/blocked_processors.cpp
+  src/diagnostics/call_text.cpp
   src/diagnostics/crash.cpp
-  src/diagnostics/cycles.cpp
   src/diagnostics/deadlock.cpp
-  src/diagnostics/death.cpp
-  src/diagnostics/debugger.cpp
+  src/diagnostics/debugger_layout.cpp
   src/diagnostics/dump.cpp
-  src/diagnostics/escape.cpp
-  src/diagnostics/interruption.cpp
+  src/diagnostics/error_report.cpp
+  src/diagnostics/escaped_exception.cpp
   src/diagnostics/listeners.cpp
   src/diagnostics/names.cpp
-  src/diagnostics/report.cpp
+  src/diagnostics/signal_backtrace.cpp
   src/diagnostics/stragglers.cpp
   src/diagnostics/symbols.cpp
   src/diagnostics/task_dump.cpp
+  src/diagnostics/termination.cpp
+  src/diagnostics/wait_graph.cpp
   src/io/address.cpp
   src/io/buffered_reader.cpp
   src/io/descriptor.cpp
@@ -37,8 +37,8 @@ sinew_library(scheduler
   src/platform/thread.cpp
   src/platform/thread_activity.cpp
   src/process/exit_watchdog.cpp
-  src/process/registry.cpp
   src/process/scheduler.cpp
+  src/process/scheduler_registry.cpp
   src/process/signals.cpp
   src/process/task_threads.cpp
   src/process/testing.cpp

@@ -51,5 +51,5 @@ sinew_test_without(lasting-guards scheduler_test "Task.*:Migration.*:Stop.*/2:St
 
 sinew_test_without(lasting-guards allocation_test "Reclaim.*")
 
-add_subdirectory(hook)
-add_subdirectory(libtask)
+add_subdirectory(compat/hook)
+add_subdirectory(compat/libtask)

@@ -12,7 +12,7 @@
 #include <string>
 
 #include "context/sanitizers.hpp"
-#include "stack/slab.hpp"
+#include "stack/arena.hpp"
 
 namespace sinew::coro {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <vector>
 
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "libtask/program.hpp"
 
 using namespace sinew::libtask;

@@ -1,6 +1,6 @@
 // QLock, RWLock and Rendez. Whoever unlocks makes the next waiter the holder, so a woken task has
 // nothing left to do.
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "libtask/program.hpp"
 
 using namespace sinew::libtask;

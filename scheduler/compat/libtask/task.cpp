@@ -7,7 +7,7 @@
 #include <sinew/hosted.hpp>
 #include <sinew/sleep.hpp>
 
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "libtask/program.hpp"
 #include "runtime/scheduler/host_driver.hpp"
 #include "runtime/scheduler/state.hpp"

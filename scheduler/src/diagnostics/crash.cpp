@@ -13,8 +13,8 @@
 #include <optional>
 #include <sinew/coro/features.hpp>
 
-#include "diagnostics/death.hpp"
-#include "diagnostics/debugger.hpp"
+#include "diagnostics/termination.hpp"
+#include "diagnostics/debugger_layout.hpp"
 #include "diagnostics/dump.hpp"
 #include "diagnostics/names.hpp"
 #include "platform/sanitizers.hpp"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <sinew/cancel.hpp>
 
-#include "diagnostics/death.hpp"
+#include "diagnostics/termination.hpp"
 #include "diagnostics/dump.hpp"
 #include "platform/sanitizers.hpp"
 #include "runtime/reactor/descriptor_state.hpp"

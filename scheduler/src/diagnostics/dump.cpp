@@ -7,9 +7,9 @@
 #include <sinew/dump.hpp>
 #include <tuple>
 
-#include "diagnostics/call.hpp"
-#include "diagnostics/cycles.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/call_text.hpp"
+#include "diagnostics/wait_graph.hpp"
+#include "diagnostics/error_report.hpp"
 #include "platform/futex.hpp"
 
 namespace sinew {

@@ -5,7 +5,7 @@
 #include <sinew/coro/lasting.hpp>
 #include <vector>
 
-#include "diagnostics/call.hpp"
+#include "diagnostics/call_text.hpp"
 #include "diagnostics/dump.hpp"
 #include "runtime/observer.hpp"
 #include "runtime/processor/processor.hpp"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <sinew/coro/backtrace.hpp>
 
-#include "diagnostics/call.hpp"
-#include "diagnostics/interruption.hpp"
+#include "diagnostics/call_text.hpp"
+#include "diagnostics/signal_backtrace.hpp"
 #include "runtime/processor/processor.hpp"
 #include "runtime/wait/waiter.hpp"
 

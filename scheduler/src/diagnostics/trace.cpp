@@ -14,7 +14,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "platform/unique_fd.hpp"
 
 namespace sinew {

@@ -3,8 +3,8 @@
 #include <sinew/scheduler.hpp>
 #include <sinew/signals.hpp>
 
-#include "diagnostics/report.hpp"
-#include "process/registry.hpp"
+#include "diagnostics/error_report.hpp"
+#include "process/scheduler_registry.hpp"
 
 [[gnu::weak]] sinew::Options taskoptions() { return {}; }
 

@@ -4,7 +4,7 @@
 
 #include "diagnostics/deadlock.hpp"
 #include "diagnostics/stragglers.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
 
 namespace sinew {

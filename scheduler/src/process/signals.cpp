@@ -3,7 +3,7 @@
 #include <sinew/signals.hpp>
 
 #include "platform/signals.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew {

@@ -15,9 +15,9 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "diagnostics/death.hpp"
+#include "diagnostics/termination.hpp"
 #include "platform/signals.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {

@@ -8,7 +8,7 @@
 #include <sinew/timer.hpp>
 
 #include "diagnostics/crash.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 
 namespace sinew {
 namespace {

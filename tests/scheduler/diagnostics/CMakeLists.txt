@@ -1,4 +1,4 @@
-sinew_unity_test(dump_test SOURCES dump_test.cpp fatal_test.cpp names_test.cpp watch_test.cpp)
+sinew_unity_test(dump_test SOURCES dump_test.cpp fatal_test.cpp listener_test.cpp names_test.cpp)
 target_include_directories(dump_test_settings INTERFACE ${PROJECT_SOURCE_DIR}/scheduler/src)
 if(TARGET sinew_trace)
   target_link_libraries(dump_test_settings INTERFACE sinew::trace)

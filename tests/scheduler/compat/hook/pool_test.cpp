@@ -1,6 +1,6 @@
 #include <sinew/connection_pool.hpp>
 
-#include "scheduler/hook/rig.hpp"
+#include "scheduler/compat/hook/fixtures.hpp"
 
 namespace sinew::test {
 namespace {

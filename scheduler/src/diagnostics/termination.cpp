@@ -1,4 +1,4 @@
-#include "diagnostics/death.hpp"
+#include "diagnostics/termination.hpp"
 
 #include <execinfo.h>
 #include <sys/syscall.h>

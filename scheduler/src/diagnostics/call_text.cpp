@@ -1,4 +1,4 @@
-#include "diagnostics/call.hpp"
+#include "diagnostics/call_text.hpp"
 
 #include <boost/core/demangle.hpp>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 
 #include <cxxabi.h>
 

@@ -1,4 +1,4 @@
-#include "diagnostics/interruption.hpp"
+#include "diagnostics/signal_backtrace.hpp"
 
 #include <array>
 #include <sinew/coro/backtrace.hpp>

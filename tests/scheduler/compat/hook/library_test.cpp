@@ -6,7 +6,7 @@
 #include <set>
 #include <sinew/connection_pool.hpp>
 
-#include "scheduler/hook/rig.hpp"
+#include "scheduler/compat/hook/fixtures.hpp"
 #include "support/child.hpp"
 
 namespace sinew::test {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "scheduler/hook/rig.hpp"
+#include "scheduler/compat/hook/fixtures.hpp"
 
 namespace sinew::test {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <climits>
 
-#include "scheduler/hook/rig.hpp"
+#include "scheduler/compat/hook/fixtures.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
 extern "C" {

@@ -1,4 +1,4 @@
-#include "diagnostics/cycles.hpp"
+#include "diagnostics/wait_graph.hpp"
 
 #include <algorithm>
 

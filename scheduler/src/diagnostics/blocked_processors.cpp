@@ -16,7 +16,7 @@
 #include <sinew/dump.hpp>
 
 #include "diagnostics/dump.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "platform/thread_activity.hpp"
 #include "runtime/scheduler/state.hpp"
 

@@ -13,9 +13,9 @@
 #include <sinew/task_local.hpp>
 #include <typeinfo>
 
-#include "diagnostics/death.hpp"
+#include "diagnostics/termination.hpp"
 #include "diagnostics/dump.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "runtime/observer.hpp"
 
 namespace sinew::detail {

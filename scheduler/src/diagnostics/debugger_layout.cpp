@@ -1,4 +1,4 @@
-#include "diagnostics/debugger.hpp"
+#include "diagnostics/debugger_layout.hpp"
 
 #include <cstdio>
 #include <mutex>

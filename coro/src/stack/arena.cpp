@@ -1,4 +1,4 @@
-#include "stack/slab.hpp"
+#include "stack/arena.hpp"
 
 #include <sys/mman.h>
 

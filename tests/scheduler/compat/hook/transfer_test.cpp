@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "scheduler/hook/rig.hpp"
+#include "scheduler/compat/hook/fixtures.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
 extern "C" {

@@ -1,4 +1,4 @@
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "diagnostics/stragglers.hpp"
 #include "process/exit_watchdog.hpp"
 #include "process/task_threads.hpp"
