@@ -14,10 +14,10 @@ import gdb
 from gdb.unwinder import Unwinder, register_unwinder
 
 PRIORITIES = 256
-# Operations whose classes no user has heard of.
+# What to show for operations whose classes are internal, and would mean nothing to a user.
 PRIVATE_WAITS = {
     "sinew::(anonymous namespace)::SleepingAhead": "a sleep",
-    "sinew::hook::(anonymous namespace)::Ending": "a sleep",
+    "sinew::hook::(anonymous namespace)::DeadlineOrCancellation": "a sleep",
     "sinew::detail::(anonymous namespace)::Calling": "a blocking call",
     "sinew::detail::AwaitingEnd": "sinew::Task::ending",
     "sinew::libtask::Blocking": "a call of task.h",
@@ -51,7 +51,10 @@ def symbol_at(address: int) -> str:
 
 
 def links(head: int) -> Iterator[int]:
-    """Those of a ring. One that is being changed, or rotates, may not lead back to its head."""
+    """The links of a circular list. One that is being changed may not lead back to its head.
+
+    Nor does that of a run queue in rotation, so this stops at any link that it has seen.
+    """
     seen = {head, 0}
     while (head := number(head)) not in seen:
         seen.add(head)
@@ -111,9 +114,9 @@ def all_tasks() -> list[Task]:
         raise gdb.GdbError("no scheduler has been started")
     threads: dict[int, int | None] = {}
     for link in links(address_of("sinew_processors")):
-        processor = link - layout["directory"]
-        for each in links(processor + layout["roster"]):
-            threads.setdefault(each - layout["in_roster"])
+        processor = link - layout["registry_entry"]
+        for each in links(processor + layout["tasks"]):
+            threads.setdefault(each - layout["in_registry"])
         for level in range(PRIORITIES):
             for each in links(processor + layout["levels"] + level * 2 * word_size()):
                 threads.setdefault(each - layout["in_queue"])
@@ -129,8 +132,11 @@ class FrameId:
     pc: gdb.Value
 
 
-class Graft(Unwinder):
-    """Makes a parked task the caller of the innermost frame. A core's registers cannot be set."""
+class ParkedTaskUnwinder(Unwinder):
+    """Makes a parked task seem the caller of the innermost frame, so that gdb unwinds its stack.
+
+    Setting the registers would be simpler, but that is impossible in a core file.
+    """
 
     def __init__(self) -> None:
         super().__init__("sinew")
@@ -148,7 +154,10 @@ class Graft(Unwinder):
 
 
 def saved_registers(stack: int) -> dict[str, int]:
-    """What precedes them depends on Boost's version, but they end at an address in sinew_jump."""
+    """The registers that a switch pushed on a parked task's stack.
+
+    What precedes them depends on Boost's version, but a return address in sinew_jump follows them.
+    """
     if "x86-64" not in gdb.selected_inferior().architecture().name():
         raise gdb.GdbError("a parked task's backtrace is available only on x86-64")
     names = ["r12", "r13", "r14", "r15", "rbx", "rbp"]
@@ -173,7 +182,7 @@ def print_frames(frame: gdb.Frame | None) -> None:
 def print_parked(task: Task) -> None:
     if not (stack := task.field("registers")):
         raise gdb.GdbError(f"task {task.id} has not begun")
-    GRAFT.registers = saved_registers(stack)
+    UNWINDER.registers = saved_registers(stack)
     gdb.invalidate_cached_frames()
     try:
         frame = gdb.newest_frame()
@@ -181,7 +190,7 @@ def print_parked(task: Task) -> None:
             frame = frame.older()
         print_frames(frame.older())
     finally:
-        GRAFT.registers = {}
+        UNWINDER.registers = {}
         gdb.invalidate_cached_frames()
 
 
@@ -229,8 +238,8 @@ class Backtrace(gdb.Command):
         (print_parked if task.thread is None else print_running)(task)
 
 
-GRAFT = Graft()
-register_unwinder(None, GRAFT, replace=True)
+UNWINDER = ParkedTaskUnwinder()
+register_unwinder(None, UNWINDER, replace=True)
 Sinew()
 Tasks()
 Backtrace()

@@ -26,7 +26,7 @@ constexpr std::size_t kPromisedGuard = 64 << 10;  // a large frame is probed onl
 constexpr std::size_t kPromisedGuard = 16 << 10;
 #endif
 /// More than the stacks that get a lasting guard on kernels without guard markers.
-constexpr std::size_t kCrowd = 40'000;
+constexpr std::size_t kManyStacks = 40'000;
 
 std::atomic<std::uintptr_t> lowest;
 std::atomic<std::uintptr_t> highest;
@@ -116,7 +116,7 @@ void overflow_after_trimming() {
 }
 
 void overflow_in_a_crowd() {
-  const std::vector<Stack> crowd = take_stacks(kCrowd);
+  const std::vector<Stack> crowd = take_stacks(kManyStacks);
   in_task(overflow_after_switches);
 }
 

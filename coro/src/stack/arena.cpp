@@ -14,7 +14,7 @@ namespace sinew::coro::detail {
 namespace {
 
 /// Large enough to make mapping cheap, small enough for a 32-bit address space.
-constexpr std::size_t kSlabBytes = 8 << 20;
+constexpr std::size_t kArenaBytes = 8 << 20;
 
 /// Tops at one offset in their pages would all compete for the same few cache sets. They are
 /// spread over only half a page so that a shallow coroutine still fits in one.
@@ -43,29 +43,29 @@ std::byte* map(std::size_t bytes, std::size_t stack_size) {
 
 }  // namespace
 
-Slab::Slab(std::size_t stack_size)
+StackArena::StackArena(std::size_t stack_size)
     : stack_size_(stack_size),
       stride_(stride_for(stack_size)),
-      slots_(std::clamp<std::size_t>(kSlabBytes / stride_, 1, 64)),
+      slots_(std::clamp<std::size_t>(kArenaBytes / stride_, 1, 64)),
       guard_kinds_(slots_.size(), GuardKind::roaming) {
-  if (under_valgrind()) known_.reserve(slots_.size());
+  if (under_valgrind()) valgrind_stacks_.reserve(slots_.size());
   memory_ = map(slots_.size() * stride_, stack_size);  // the last thing that can fail
   valgrind::forbid({memory_, slots_.size() * stride_});
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i] = {.top = memory_ + (i + 1) * stride_ - i % kStaggerSteps * kStaggerStep,
-                 .slab = this};
+                 .arena = this};
     cold_ |= bit(i);
-    if (under_valgrind()) known_.emplace_back(extent(slots_[i]));
+    if (under_valgrind()) valgrind_stacks_.emplace_back(extent(slots_[i]));
   }
 }
 
-Slab::~Slab() {
+StackArena::~StackArena() {
   // Unmapping from between two neighbours takes a mapping, and the process may have none left.
   if (munmap(memory_, slots_.size() * stride_) != 0) cool();
   for (const GuardKind kind : guard_kinds_) forget_guard(kind);
 }
 
-StackSlot& Slab::take() noexcept {
+StackSlot& StackArena::take() noexcept {
   Set& set = warm_ != 0 ? warm_ : cold_;
   const auto i = static_cast<std::size_t>(std::countr_zero(set));
   set &= ~bit(i);
@@ -75,12 +75,12 @@ StackSlot& Slab::take() noexcept {
   return slots_[i];
 }
 
-void Slab::give_back(const StackSlot& slot) noexcept {
+void StackArena::give_back(const StackSlot& slot) noexcept {
   valgrind::forbid(extent(slot));
   warm_ |= bit(index(slot));
 }
 
-void Slab::cool(Set stacks) noexcept {
+void StackArena::cool(Set stacks) noexcept {
   cold_ |= stacks;
   warm_ &= ~stacks;
   while (stacks != 0) {
@@ -92,23 +92,23 @@ void Slab::cool(Set stacks) noexcept {
   }
 }
 
-std::optional<std::size_t> Slab::weigh() const noexcept {
+std::optional<std::size_t> StackArena::resident_bytes() const noexcept {
   constexpr std::size_t kSmallestPage = 4096;
-  std::array<unsigned char, kSlabBytes / kSmallestPage> resident{};
+  std::array<unsigned char, kArenaBytes / kSmallestPage> resident{};
   const std::size_t bytes = slots_.size() * stride_;
-  if (bytes > kSlabBytes || std::ranges::count(guard_kinds_, GuardKind::mapping) > 0 ||
+  if (bytes > kArenaBytes || std::ranges::count(guard_kinds_, GuardKind::mapping) > 0 ||
       guard_kinds_.front() != GuardKind::marker || mincore(memory_, bytes, resident.data()) != 0) {
     return std::nullopt;
   }
   const std::size_t page = page_size();
-  std::size_t weight = bytes / page * sizeof(void*);
+  std::size_t footprint = bytes / page * sizeof(void*);
   for (std::size_t start = 0; start < bytes; start += stride_) {
     // Some kernels count a guard's markers as resident.
     for (std::size_t i = (start + guard_size_) / page; i < (start + stride_) / page; ++i) {
-      weight += (resident[i] & 1U) * page;
+      footprint += (resident[i] & 1U) * page;
     }
   }
-  return weight;
+  return footprint;
 }
 
 }  // namespace sinew::coro::detail

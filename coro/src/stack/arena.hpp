@@ -15,13 +15,13 @@
 
 namespace sinew::coro::detail {
 
-class Slab {
+class StackArena {
  public:
   /// `stack_size` is in whole pages. Throws std::system_error if it cannot be mapped.
-  explicit Slab(std::size_t stack_size);
-  Slab(const Slab&) = delete;
-  Slab& operator=(const Slab&) = delete;
-  ~Slab();
+  explicit StackArena(std::size_t stack_size);
+  StackArena(const StackArena&) = delete;
+  StackArena& operator=(const StackArena&) = delete;
+  ~StackArena();
 
   /// A warm stack if there is one, else a cold one.
   [[nodiscard]] StackSlot& take() noexcept;
@@ -37,7 +37,7 @@ class Slab {
   void mark_aged() noexcept { aged_ = warm_; }
   /// The memory that it takes, with its page tables. Nothing if it is dear to keep in other ways:
   /// if it is one huge stack, or its guards use up mappings.
-  [[nodiscard]] std::optional<std::size_t> weigh() const noexcept;
+  [[nodiscard]] std::optional<std::size_t> resident_bytes() const noexcept;
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }
@@ -71,7 +71,7 @@ class Slab {
   std::size_t stride_;
   std::vector<StackSlot> slots_;
   std::vector<GuardKind> guard_kinds_;
-  std::vector<valgrind::KnownStack> known_;  // empty outside Valgrind
+  std::vector<valgrind::KnownStack> valgrind_stacks_;  // empty outside Valgrind
   std::byte* memory_;
   Set warm_ = 0;
   Set cold_ = 0;

@@ -24,7 +24,7 @@ constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection 
 constexpr std::size_t kGuardBytes = 16 << 10;
 #endif
 
-/// NoDestructor guards take two mappings each, and may have half of all that the process is
+/// Permanent guards take two mappings each, and may have half of all that the process is
 /// allowed.
 long mapping_guard_budget() noexcept {
   if (!feature_enabled("lasting-guards")) return 0;
@@ -44,7 +44,7 @@ std::atomic<long> mapping_guards{0};
 class MappingReserve {
  public:
   /// Only under the pool's lock.
-  void stock() noexcept {
+  void prepare() noexcept {
     if (pages_ == nullptr) {
       void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -118,7 +118,7 @@ GuardKind install_guard(std::byte* start) noexcept {
 
   static constinit std::optional<long> budget;
   if (!budget) budget = mapping_guard_budget();
-  reserve.stock();
+  reserve.prepare();
   if (mapping_guards++ < *budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
     return GuardKind::mapping;
   }

@@ -17,50 +17,50 @@
 namespace sinew::coro {
 namespace {
 
-using detail::Slab;
+using detail::StackArena;
 using detail::StackSlot;
 
 /// The total size of the free stacks that keep their memory. Reusing one saves a page fault or
 /// more; most have touched only a page or two of their size.
 constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} << 20;
-/// The same once the system has refused a slab, which shows that the program needs the room.
+/// The same once the system has refused a arena, which shows that the program needs the room.
 constexpr std::size_t kWarmBytesWhenShort = std::size_t{4} << 20;
 
-/// If crowds that are larger than that come again and again, unused slabs are weighed, and kept up
+/// If crowds that are larger than that come again and again, unused arenas are weighed, and kept up
 /// to this much real memory: 10,000 shallow stacks. A small address space has no room for them.
-constexpr std::size_t kLightBytes = std::size_t{sizeof(void*) == 8 ? 64 : 0} << 20;
+constexpr std::size_t kReservedBytes = std::size_t{sizeof(void*) == 8 ? 64 : 0} << 20;
 
-/// The slabs of one stack size, each in the list that its free stacks put it in.
-struct Shelf {
+/// The arenas of one stack size, each in the list that its free stacks put it in.
+struct SizeClass {
   struct Entry;
   using List = std::list<Entry>;
-  struct Entry : Slab {
-    Entry(std::size_t stack_size, Shelf& owner) : Slab(stack_size), shelf(&owner) {}
-    Shelf* shelf;
+  struct Entry : StackArena {
+    Entry(std::size_t stack_size, SizeClass& owner) : StackArena(stack_size), size_class(&owner) {}
+    SizeClass* size_class;
     List::iterator position;
-    std::size_t weight = 0;  // while it is light
+    std::size_t footprint = 0;  // while it is reserved
     std::uint64_t aged_in_round = 0;
-    std::uint64_t set_aside_in_round = 0;
+    std::uint64_t reserved_in_round = 0;
   };
 
-  List& list_for(const Slab& slab) noexcept {
-    if (slab.warm() > 0) return warm;
-    return slab.available() > 0 ? cold : full;
+  List& list_for(const StackArena& arena) noexcept {
+    if (arena.warm() > 0) return warm;
+    return arena.available() > 0 ? cold : full;
   }
 
-  /// Applies `change` and moves the slab to the front of the list where it then belongs.
+  /// Applies `change` and moves the arena to the front of the list where it then belongs.
   template <class Change>
-  void update(Entry& slab, Change change) noexcept {
-    List& from = list_for(slab);
+  void update(Entry& arena, Change change) noexcept {
+    List& from = list_for(arena);
     change();
-    List& to = list_for(slab);
-    to.splice(to.begin(), from, slab.position);
+    List& to = list_for(arena);
+    to.splice(to.begin(), from, arena.position);
   }
 
   List warm;  // most recently used first
   List cold;
   List full;
-  List light;  // unused, and set aside with their memory
+  List reserved;  // unused, and set aside with their memory
 };
 
 class Pool {
@@ -69,24 +69,25 @@ class Pool {
 
   StackSlot& take(std::size_t size) {
     const std::lock_guard lock(mutex_);
-    Shelf& shelf = shelves_[size];
-    if (shelf.warm.empty() && !shelf.light.empty()) bring_back_light(shelf);
-    if (shelf.warm.empty() && shelf.cold.empty()) add_slab(shelf, size);
-    Shelf::Entry& slab = shelf.warm.empty() ? shelf.cold.front() : shelf.warm.front();
-    if (slab.warm() > 0) warm_bytes_ -= size;
+    SizeClass& size_class = size_classes_[size];
+    if (size_class.warm.empty() && !size_class.reserved.empty()) take_from_reserve(size_class);
+    if (size_class.warm.empty() && size_class.cold.empty()) add_arena(size_class, size);
+    SizeClass::Entry& arena =
+        size_class.warm.empty() ? size_class.cold.front() : size_class.warm.front();
+    if (arena.warm() > 0) warm_bytes_ -= size;
     StackSlot* slot = nullptr;
-    shelf.update(slab, [&] { slot = &slab.take(); });
+    size_class.update(arena, [&] { slot = &arena.take(); });
     ++in_use_;
     return *slot;
   }
 
   void give_back(const StackSlot& slot) noexcept {
     const std::lock_guard lock(mutex_);
-    auto& slab = static_cast<Shelf::Entry&>(*slot.slab);
-    slab.shelf->update(slab, [&] { slab.give_back(slot); });
+    auto& arena = static_cast<SizeClass::Entry&>(*slot.arena);
+    arena.size_class->update(arena, [&] { arena.give_back(slot); });
     --in_use_;
-    warm_bytes_ += slab.stack_size();
-    cool_down_to(warm_limit_);  // a slab at a time, so that no caller is held up for long
+    warm_bytes_ += arena.stack_size();
+    cool_down_to(warm_limit_);  // a arena at a time, so that no caller is held up for long
   }
 
   void trim() noexcept {
@@ -96,20 +97,20 @@ class Pool {
 
   Ageing age_one_step() noexcept {
     const std::lock_guard lock(mutex_);
-    for (auto& [size, shelf] : shelves_) {
-      // Slabs that are used or aged go to the front, so those that this round has missed are last.
-      if (!shelf.warm.empty() && shelf.warm.back().aged_in_round != round_) {
-        age_last_slab(shelf);
+    for (auto& [size, size_class] : size_classes_) {
+      // Arenas that are used or aged go to the front, so those that this round has missed are last.
+      if (!size_class.warm.empty() && size_class.warm.back().aged_in_round != round_) {
+        age_last_arena(size_class);
         return Ageing::in_progress;
       }
-      if (!shelf.light.empty() && shelf.light.back().set_aside_in_round != round_) {
-        light_bytes_ -= shelf.light.back().weight;
-        shelf.light.pop_back();
+      if (!size_class.reserved.empty() && size_class.reserved.back().reserved_in_round != round_) {
+        reserved_bytes_ -= size_class.reserved.back().footprint;
+        size_class.reserved.pop_back();
         return Ageing::in_progress;
       }
     }
     ++round_;
-    return warm_bytes_ + light_bytes_ > 0 ? Ageing::needs_another_round : Ageing::finished;
+    return warm_bytes_ + reserved_bytes_ > 0 ? Ageing::needs_another_round : Ageing::finished;
   }
 
   std::size_t in_use() noexcept {
@@ -118,68 +119,70 @@ class Pool {
   }
 
  private:
-  void add_slab(Shelf& shelf, std::size_t size) {
+  void add_arena(SizeClass& size_class, std::size_t size) {
     try {
-      shelf.cold.emplace_front(size, shelf);
-      if (has_unmapped_ && warm_limit_ == kWarmBytes) light_limit_ = kLightBytes;
+      size_class.cold.emplace_front(size, size_class);
+      if (has_unmapped_ && warm_limit_ == kWarmBytes) reserved_limit_ = kReservedBytes;
     } catch (const std::exception&) {
       warm_limit_ = kWarmBytesWhenShort;
       if (!release_all()) throw;  // stacks of other sizes may have had the room
-      shelf.cold.emplace_front(size, shelf);
+      size_class.cold.emplace_front(size, size_class);
     }
-    shelf.cold.front().position = shelf.cold.begin();
+    size_class.cold.front().position = size_class.cold.begin();
   }
 
-  void age_last_slab(Shelf& shelf) noexcept {
-    Shelf::Entry& slab = shelf.warm.back();
-    if (slab.cool_one_aged()) {
-      warm_bytes_ -= slab.stack_size();
-      if (slab.warm() == 0) shelf.cold.splice(shelf.cold.begin(), shelf.warm, slab.position);
+  void age_last_arena(SizeClass& size_class) noexcept {
+    SizeClass::Entry& arena = size_class.warm.back();
+    if (arena.cool_one_aged()) {
+      warm_bytes_ -= arena.stack_size();
+      if (arena.warm() == 0)
+        size_class.cold.splice(size_class.cold.begin(), size_class.warm, arena.position);
     } else {
-      slab.aged_in_round = round_;
-      shelf.update(slab, [&] { slab.mark_aged(); });
+      arena.aged_in_round = round_;
+      size_class.update(arena, [&] { arena.mark_aged(); });
     }
   }
 
   void cool_down_to(std::size_t bytes) noexcept {
-    for (auto& [size, shelf] : shelves_) {
-      while (warm_bytes_ > bytes && !shelf.warm.empty()) {
-        Shelf::Entry& slab = shelf.warm.back();
-        warm_bytes_ -= slab.warm() * size;
-        if (!slab.unused()) {
-          shelf.update(slab, [&] { slab.cool(); });
-        } else if (!set_aside_if_light(slab)) {
+    for (auto& [size, size_class] : size_classes_) {
+      while (warm_bytes_ > bytes && !size_class.warm.empty()) {
+        SizeClass::Entry& arena = size_class.warm.back();
+        warm_bytes_ -= arena.warm() * size;
+        if (!arena.unused()) {
+          size_class.update(arena, [&] { arena.cool(); });
+        } else if (!reserve_if_small(arena)) {
           has_unmapped_ = true;
-          shelf.warm.pop_back();
+          size_class.warm.pop_back();
         }
       }
     }
   }
 
-  bool set_aside_if_light(Shelf::Entry& slab) noexcept {
-    if (light_bytes_ + slab.warm() * detail::page_size() > light_limit_) return false;
-    const std::optional<std::size_t> weight = slab.weigh();
-    if (!weight || light_bytes_ + *weight > light_limit_) return false;
-    light_bytes_ += slab.weight = *weight;
-    slab.set_aside_in_round = round_;
-    slab.shelf->light.splice(slab.shelf->light.begin(), slab.shelf->warm, slab.position);
+  bool reserve_if_small(SizeClass::Entry& arena) noexcept {
+    if (reserved_bytes_ + arena.warm() * detail::page_size() > reserved_limit_) return false;
+    const std::optional<std::size_t> footprint = arena.resident_bytes();
+    if (!footprint || reserved_bytes_ + *footprint > reserved_limit_) return false;
+    reserved_bytes_ += arena.footprint = *footprint;
+    arena.reserved_in_round = round_;
+    arena.size_class->reserved.splice(arena.size_class->reserved.begin(), arena.size_class->warm,
+                                      arena.position);
     return true;
   }
 
-  void bring_back_light(Shelf& shelf) noexcept {
-    const Shelf::Entry& slab = shelf.light.front();
-    light_bytes_ -= slab.weight;
-    warm_bytes_ += slab.warm() * slab.stack_size();
-    shelf.warm.splice(shelf.warm.begin(), shelf.light, slab.position);
+  void take_from_reserve(SizeClass& size_class) noexcept {
+    const SizeClass::Entry& arena = size_class.reserved.front();
+    reserved_bytes_ -= arena.footprint;
+    warm_bytes_ += arena.warm() * arena.stack_size();
+    size_class.warm.splice(size_class.warm.begin(), size_class.reserved, arena.position);
   }
 
   /// Returns whether it had kept anything.
   bool release_all() noexcept {
-    bool has_kept_any = warm_bytes_ + light_bytes_ > 0;
-    light_bytes_ = light_limit_ = 0;
-    for (auto& [size, shelf] : shelves_) {
-      shelf.light.clear();
-      if (shelf.cold.remove_if(std::mem_fn(&Slab::unused)) > 0) has_kept_any = true;
+    bool has_kept_any = warm_bytes_ + reserved_bytes_ > 0;
+    reserved_bytes_ = reserved_limit_ = 0;
+    for (auto& [size, size_class] : size_classes_) {
+      size_class.reserved.clear();
+      if (size_class.cold.remove_if(std::mem_fn(&StackArena::unused)) > 0) has_kept_any = true;
     }
     cool_down_to(0);
     has_unmapped_ = false;
@@ -187,11 +190,12 @@ class Pool {
   }
 
   std::mutex mutex_;
-  std::map<std::size_t, Shelf, std::greater<>> shelves_;  // the largest stacks are cooled first
+  std::map<std::size_t, SizeClass, std::greater<>>
+      size_classes_;  // the largest stacks are cooled first
   std::size_t warm_bytes_ = 0;
   std::size_t warm_limit_ = kWarmBytes;
-  std::size_t light_bytes_ = 0;
-  std::size_t light_limit_ = 0;
+  std::size_t reserved_bytes_ = 0;
+  std::size_t reserved_limit_ = 0;
   bool has_unmapped_ = false;
   std::size_t in_use_ = 0;
   std::uint64_t round_ = 1;  // of ageing
@@ -226,18 +230,18 @@ void Stack::release() noexcept {
   pool->give_back(*slot_);
 }
 
-std::byte* Stack::bottom() const noexcept { return slot_->slab->bottom(*slot_); }
+std::byte* Stack::bottom() const noexcept { return slot_->arena->bottom(*slot_); }
 
 bool Stack::needs_guarding() const noexcept {
-  return slot_->slab->guard_kind(*slot_) == detail::GuardKind::roaming;
+  return slot_->arena->guard_kind(*slot_) == detail::GuardKind::roaming;
 }
 
 void Stack::raise_guard() const {
-  if (needs_guarding()) detail::raise_roaming_guard(slot_->slab->guard(*slot_));
+  if (needs_guarding()) detail::raise_roaming_guard(slot_->arena->guard(*slot_));
 }
 
 void Stack::lower_guard() const noexcept {
-  if (needs_guarding()) detail::lower_roaming_guard(slot_->slab->guard(*slot_));
+  if (needs_guarding()) detail::lower_roaming_guard(slot_->arena->guard(*slot_));
 }
 
 std::size_t stacks_in_use() noexcept { return pool->in_use(); }

@@ -15,7 +15,7 @@ constexpr unsigned kLongestStreak = 128;
 [[gnu::tls_model("initial-exec")]] constinit thread_local unsigned streak = 0;
 
 /// Descriptors that share a place only wait a moment for each other.
-constinit std::array<std::atomic<bool>, 4096> turns{};
+constinit std::array<std::atomic<bool>, 4096> claims{};
 
 [[gnu::always_inline]] inline bool ends_streak() noexcept {
   if (++streak < kLongestStreak) return false;
@@ -29,12 +29,12 @@ void extend_streak() noexcept {
   if (ends_streak()) give_way();
 }
 
-BlockingCall::Turn::Turn(int fd, bool is_input) noexcept
-    : held_(&turns[(static_cast<std::size_t>(fd) * 2 + (is_input ? 1 : 0)) % turns.size()]) {
+BlockingCall::Claim::Claim(int fd, bool is_input) noexcept
+    : held_(&claims[(static_cast<std::size_t>(fd) * 2 + (is_input ? 1 : 0)) % claims.size()]) {
   if (held_->exchange(true, std::memory_order_acquire)) held_ = nullptr;
 }
 
-BlockingCall::Turn::~Turn() {
+BlockingCall::Claim::~Claim() {
   if (held_ != nullptr) held_->store(false, std::memory_order_release);
 }
 
@@ -61,7 +61,7 @@ std::optional<TimePoint> BlockingCall::deadline() noexcept {
 }
 
 /// After a timeout the call is tried once more, as it may have been the task that was late.
-bool BlockingCall::goes_on_after(int outcome) noexcept {
+bool BlockingCall::should_retry_after(int outcome) noexcept {
   if (outcome == 0) streak = 0;
   timed_out_ = outcome == ETIMEDOUT;
   errno = outcome;
@@ -70,18 +70,18 @@ bool BlockingCall::goes_on_after(int outcome) noexcept {
 
 bool BlockingCall::wait() noexcept {
   // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
-  if (++waits_ > kMostInVain && (readiness() & POLLERR) != 0) return pause();
+  if (++waits_ > kMostSpuriousWakeups && (readiness() & POLLERR) != 0) return pause();
   const std::optional<TimePoint> until = deadline();
-  return goes_on_after(until ? await_descriptor(fd_, events_, *until) : EAGAIN);
+  return should_retry_after(until ? await_descriptor(fd_, events_, *until) : EAGAIN);
 }
 
 bool BlockingCall::pause() noexcept {
   const std::optional<TimePoint> until = deadline();
-  if (!until) return goes_on_after(EAGAIN);
-  if (now() >= *until) return goes_on_after(ETIMEDOUT);
+  if (!until) return should_retry_after(EAGAIN);
+  if (now() >= *until) return should_retry_after(ETIMEDOUT);
   pollfd entry{.fd = fd_, .events = 0, .revents = 0};
   const int outcome = await_descriptors({&entry, 1}, now() + kPause, true);
-  return goes_on_after(outcome == ETIMEDOUT ? 0 : outcome);
+  return should_retry_after(outcome == ETIMEDOUT ? 0 : outcome);
 }
 
 void BlockingCall::finish() noexcept {

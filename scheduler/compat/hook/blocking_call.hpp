@@ -41,18 +41,18 @@ class BlockingCall {
   /// For a call that has no non-blocking form: makes it if poll() allows, and else gives EAGAIN.
   template <class Call>
   auto if_ready(Call call) const noexcept -> decltype(call()) {
-    const Turn turn(fd_, is_input());
-    return turn.is_mine() && readiness() != 0 ? call() : fail_with(EAGAIN);
+    const Claim claim(fd_, is_input());
+    return claim.is_mine() && readiness() != 0 ? call() : fail_with(EAGAIN);
   }
 
  private:
   /// Keeps tasks on other processors from using up what a poll() has found.
-  class Turn {
+  class Claim {
    public:
-    Turn(int fd, bool is_input) noexcept;
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn();
+    Claim(int fd, bool is_input) noexcept;
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
     [[nodiscard]] bool is_mine() const noexcept { return held_ != nullptr; }
 
    private:
@@ -61,7 +61,7 @@ class BlockingCall {
 
   /// The time at which the socket's timeout passes, or nothing if it is not to wait (any more).
   std::optional<TimePoint> deadline() noexcept;
-  bool goes_on_after(int outcome) noexcept;
+  bool should_retry_after(int outcome) noexcept;
 
   int fd_;
   short events_;

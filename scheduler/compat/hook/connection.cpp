@@ -28,7 +28,7 @@ int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {
   if (!may_park()) return plain();
   BlockingCall call(fd, POLLIN);
   if (!call.blocks() || socket_option<int>(fd, SO_ACCEPTCONN) == 0) return plain();
-  if (call.is_refused()) return fail_with(cut_short());
+  if (call.is_refused()) return fail_with(cancellation_error());
   int accepted = -1;
   while ((accepted = call.if_ready(plain)) < 0) {
     if (errno != EAGAIN || !call.wait()) return -1;

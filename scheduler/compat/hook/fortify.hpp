@@ -9,7 +9,7 @@ extern "C" [[noreturn]] void __chk_fail();
 
 namespace sinew::hook {
 
-inline void check_room(std::size_t needed, std::size_t room) noexcept {
+inline void check_buffer_size(std::size_t needed, std::size_t room) noexcept {
   if (needed > room) __chk_fail();
 }
 

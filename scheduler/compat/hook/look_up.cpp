@@ -1,4 +1,4 @@
-// Name look-up, which runs the system's own resolver on a helper thread.
+// Name check-up, which runs the system's own resolver on a helper thread.
 #include <arpa/inet.h>
 #include <netdb.h>
 
@@ -24,7 +24,7 @@ bool needs_resolver(const char* name, const addrinfo* hints) noexcept {
 template <class Plain>
 int resolve(Plain plain) noexcept {
   int code = 0;
-  const int error = call_aside([&] { code = plain(); });
+  const int error = call_on_blocking_pool([&] { code = plain(); });
   if (error == 0) return code;
   errno = error;
   return EAI_SYSTEM;
@@ -35,7 +35,7 @@ template <class Plain>
 int find_host(hostent** found, int* host_error, Plain plain) {
   if (!may_park()) return plain();
   int code = 0;
-  const int error = call_aside([&] { code = plain(); });
+  const int error = call_on_blocking_pool([&] { code = plain(); });
   if (error == 0) return code;
   *found = nullptr;
   *host_error = NETDB_INTERNAL;

@@ -57,7 +57,7 @@ class Next {
   [[gnu::noinline]] static void* find() noexcept { return cached = find_next(Name.name.data()); }
 
   static inline constinit std::atomic<void*> cached{nullptr};
-  /// A signal handler must not be the first to look. Earlier constructors look for themselves.
+  /// A signal handler must not be the first to check. Earlier constructors check for themselves.
   static inline void* const found_at_start = find();
 };
 

@@ -18,9 +18,9 @@ namespace {
 
 /// Pins the task, and shields it so that no wait throws. It completes where one would have, or at a
 /// deadline.
-class Ending final : public TimedOperation {
+class DeadlineOrCancellation final : public TimedOperation {
  public:
-  explicit Ending(TimePoint until) noexcept : until_(until) {}
+  explicit DeadlineOrCancellation(TimePoint until) noexcept : until_(until) {}
 
   bool attempt() override {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
@@ -60,12 +60,12 @@ class Ending final : public TimedOperation {
 [[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
                                             TimePoint deadline) noexcept {
   {
-    Ending ending(deadline);
-    operations.back() = &ending;
-    if (&wait_any(operations) != &ending) return 0;
-    if (ending.result() == ETIMEDOUT) return ETIMEDOUT;
+    DeadlineOrCancellation limit(deadline);
+    operations.back() = &limit;
+    if (&wait_any(operations) != &limit) return 0;
+    if (limit.result() == ETIMEDOUT) return ETIMEDOUT;
   }
-  return cut_short();
+  return cancellation_error();
 }
 
 /// Gives a want of memory or threads as an errno.
@@ -94,15 +94,15 @@ void give_way() noexcept {
   detail::give_way();
 }
 
-int cut_short() noexcept {
+int cancellation_error() noexcept {
   give_way();  // or a loop that tries again after any error would starve other tasks
   detail::note_failed_call(*detail::this_waiter());
   return ECANCELED;
 }
 
 int sleep_until(TimePoint deadline) noexcept {
-  const int cause = wait(Ending(deadline));
-  return cause == ETIMEDOUT ? 0 : cut_short();
+  const int cause = wait(DeadlineOrCancellation(deadline));
+  return cause == ETIMEDOUT ? 0 : cancellation_error();
 }
 
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
@@ -138,8 +138,8 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses
   });
 }
 
-int call_aside(void (*call)(void*), void* context) noexcept {
-  if (is_interrupted()) return cut_short();
+int call_on_blocking_pool(void (*call)(void*), void* context) noexcept {
+  if (is_interrupted()) return cancellation_error();
   return without_exceptions([&] {
     const Pin pin;
     const Shield shield;

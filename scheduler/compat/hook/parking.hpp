@@ -18,7 +18,7 @@ inline constexpr TimePoint kNever = TimePoint::max();
 /// Between looks at an obstacle whose end no event announces: short beside a network's delays.
 inline constexpr Duration kPause = std::chrono::milliseconds(1);
 /// Wake-ups for nothing, after which a call suspects a condition that wakes it again and again.
-inline constexpr unsigned kMostInVain = 16;
+inline constexpr unsigned kMostSpuriousWakeups = 16;
 
 /// Null on a plain thread, and on a processor's own stack.
 [[gnu::always_inline]] inline detail::TaskRecord* this_task() noexcept {
@@ -57,7 +57,7 @@ inline int fail_with(int error) noexcept {
 [[nodiscard]] bool is_interrupted() noexcept;
 
 /// ECANCELED, for a call that fails so. A with_timeout() that has no result then gives false.
-int cut_short() noexcept;
+int cancellation_error() noexcept;
 
 /// Lets the other ready tasks run.
 void give_way() noexcept;
@@ -69,11 +69,11 @@ int await_descriptor(int fd, short events, TimePoint deadline) noexcept;
 /// `pauses`, a wake-up is followed by kPause, in which a close is still noticed.
 int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept;
 /// Makes the call on a helper thread. Once begun, it is awaited to its end.
-int call_aside(void (*call)(void*), void* context) noexcept;
+int call_on_blocking_pool(void (*call)(void*), void* context) noexcept;
 
 template <class Call>
-int call_aside(Call call) noexcept {
-  return call_aside([](void* context) { (*static_cast<Call*>(context))(); }, &call);
+int call_on_blocking_pool(Call call) noexcept {
+  return call_on_blocking_pool([](void* context) { (*static_cast<Call*>(context))(); }, &call);
 }
 
 /// The length that a timespec gives, which saturates.

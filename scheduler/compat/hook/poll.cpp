@@ -13,7 +13,6 @@
 #include "hook/blocking_call.hpp"
 #include "hook/fortify.hpp"
 #include "hook/next.hpp"
-#include "hook/parking.hpp"
 
 SINEW_HOOK_ANCHOR(poll);
 
@@ -39,17 +38,17 @@ bool asks_for_input(const pollfd& entry) noexcept {
   return entry.fd >= 0 && (entry.events & (POLLIN | POLLRDNORM | POLLRDBAND | POLLPRI)) != 0;
 }
 
-/// Repeats `look()`, and waits for `entries` after it, until it finds something or the time has
+/// Repeats `check()`, and waits for `entries` after it, until it finds something or the time has
 /// passed. Like a read, it is refused even if input is there, or a fast peer could keep it going.
 template <class Look>
-int look_until_found(std::span<pollfd> entries, TimePoint deadline, Look look) noexcept {
+int check_until_ready(std::span<pollfd> entries, TimePoint deadline, Look check) noexcept {
   if (is_interrupted() && std::ranges::any_of(entries, asks_for_input)) {
-    return fail_with(cut_short());
+    return fail_with(cancellation_error());
   }
   const int error_before = errno;
   int outcome = 0;
   for (unsigned waits = 0;; ++waits) {
-    const int found = look();
+    const int found = check();
     if (found < 0) return found;
     if (found > 0 || outcome == ETIMEDOUT) {
       if (waits == 0) extend_streak();
@@ -57,13 +56,13 @@ int look_until_found(std::span<pollfd> entries, TimePoint deadline, Look look) n
       return found;
     }
     // A hang-up wakes a select() that has not asked for it, again and again.
-    outcome = await_descriptors(entries, deadline, waits > kMostInVain);
+    outcome = await_descriptors(entries, deadline, waits > kMostSpuriousWakeups);
     if (outcome != 0 && outcome != ETIMEDOUT) return fail_with(outcome);
   }
 }
 
 int poll_until(std::span<pollfd> entries, TimePoint deadline) noexcept {
-  const int found = look_until_found(
+  const int found = check_until_ready(
       entries, deadline, [&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); });
   if (found >= 0 || errno != EBADF) return found;
   // Looking again will not do, as their numbers may be in use again.
@@ -78,9 +77,9 @@ int hooked_ppoll(Real real, pollfd* entries, nfds_t count, const Timespec* timeo
 }
 
 /// The three sets of a select(), which may be longer than FD_SETSIZE.
-class Sets {
+class SelectSets {
  public:
-  Sets(int count, fd_set* reading, fd_set* writing, fd_set* urgent)
+  SelectSets(int count, fd_set* reading, fd_set* writing, fd_set* urgent)
       : count_(count), sets_{reading, writing, urgent} {
     for (int fd = 0; fd < count; ++fd) {
       int events = 0;
@@ -94,7 +93,7 @@ class Sets {
 
   /// A failure leaves the sets as the caller gave them.
   int select_until(TimePoint deadline) noexcept {
-    const int found = look_until_found(wanted_, deadline, [this] {
+    const int found = check_until_ready(wanted_, deadline, [this] {
       restore();
       timeval none{};
       return SINEW_NEXT(select)(count_, sets_[0], sets_[1], sets_[2], &none);
@@ -144,7 +143,7 @@ int within_table(int count) noexcept {
 int select_until(int count, fd_set* reading, fd_set* writing, fd_set* urgent,
                  TimePoint deadline) noexcept {
   try {
-    return Sets(within_table(count), reading, writing, urgent).select_until(deadline);
+    return SelectSets(within_table(count), reading, writing, urgent).select_until(deadline);
   } catch (const std::bad_alloc&) {
     return fail_with(ENOMEM);
   }
@@ -199,8 +198,8 @@ int pselect(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const t
 int epoll_wait(int fd, epoll_event* events, int most, int timeout) {
   if (timeout == 0 || !may_park()) return SINEW_NEXT(epoll_wait)(fd, events, most, timeout);
   pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
-  return look_until_found({&entry, 1}, deadline_after(timeout),
-                          [&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); });
+  return check_until_ready({&entry, 1}, deadline_after(timeout),
+                           [&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); });
 }
 
 int epoll_pwait(int fd, epoll_event* events, int most, int timeout, const sigset_t* mask) {
@@ -212,13 +211,13 @@ int epoll_pwait(int fd, epoll_event* events, int most, int timeout, const sigset
 extern "C" {
 
 int __poll_chk(pollfd* entries, nfds_t count, int timeout, size_t room) {
-  check_room(count, room / sizeof *entries);
+  check_buffer_size(count, room / sizeof *entries);
   return poll(entries, count, timeout);
 }
 
 int __ppoll_chk(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask,
                 size_t room) {
-  check_room(count, room / sizeof *entries);
+  check_buffer_size(count, room / sizeof *entries);
   return ppoll(entries, count, timeout, mask);
 }
 
@@ -229,7 +228,7 @@ int __ppoll64(pollfd* entries, nfds_t count, const Timespec64* timeout, const si
 
 int __ppoll64_chk(pollfd* entries, nfds_t count, const Timespec64* timeout, const sigset_t* mask,
                   size_t room) {
-  check_room(count, room / sizeof *entries);
+  check_buffer_size(count, room / sizeof *entries);
   return __ppoll64(entries, count, timeout, mask);
 }
 

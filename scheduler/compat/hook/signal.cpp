@@ -48,9 +48,9 @@ class Handlers {
   Handler before_;
 };
 
-class Change {
+class HandlerChange {
  public:
-  explicit Change(int signal) noexcept : simple_(signal), informed_(signal) {}
+  explicit HandlerChange(int signal) noexcept : simple_(signal), with_info_(signal) {}
 
   [[nodiscard]] struct sigaction wrap(struct sigaction action) const noexcept {
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
@@ -58,7 +58,7 @@ class Change {
       return action;
     }
     if ((action.sa_flags & SA_SIGINFO) != 0) {
-      action.sa_sigaction = informed_.wrap(action.sa_sigaction);
+      action.sa_sigaction = with_info_.wrap(action.sa_sigaction);
     } else {
       action.sa_handler = simple_.wrap(action.sa_handler);
     }
@@ -68,17 +68,17 @@ class Change {
   /// The two members are one union, and signal() gives no flags to tell them apart by.
   void unwrap(struct sigaction& action) const noexcept {
     action.sa_handler = simple_.unwrap(action.sa_handler);
-    action.sa_sigaction = informed_.unwrap(action.sa_sigaction);
+    action.sa_sigaction = with_info_.unwrap(action.sa_sigaction);
   }
 
  private:
   Handlers<> simple_;
-  Handlers<siginfo_t*, void*> informed_;
+  Handlers<siginfo_t*, void*> with_info_;
 };
 
 template <class Real>
 sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept {
-  const Change change(signal);
+  const HandlerChange change(signal);
   struct sigaction action{};
   action.sa_handler = handler;
   action.sa_handler = real(signal, change.wrap(action).sa_handler);
@@ -89,7 +89,7 @@ sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept
 }  // namespace
 
 int sigaction(int signal, const struct sigaction* action, struct sigaction* before) noexcept {
-  const Change change(signal);
+  const HandlerChange change(signal);
   struct sigaction wrapped{};
   if (action != nullptr) wrapped = change.wrap(*action);
   const int result = SINEW_NEXT(sigaction)(signal, action != nullptr ? &wrapped : nullptr, before);

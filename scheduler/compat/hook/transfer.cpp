@@ -30,35 +30,35 @@ constexpr std::size_t kTerminalRoom = 256;
 constexpr int kBroken = POLLERR | POLLHUP;
 
 /// The caller's buffers.
-class Pieces {
+class Buffers {
  public:
-  Pieces(const iovec* pieces, std::size_t count) noexcept : pieces_(pieces, count) {
-    for (const iovec& piece : pieces_) size_ += piece.iov_len;
+  Buffers(const iovec* buffers, std::size_t count) noexcept : buffers_(buffers, count) {
+    for (const iovec& piece : buffers_) size_ += piece.iov_len;
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] std::span<const iovec> all() const noexcept { return pieces_; }
+  [[nodiscard]] std::span<const iovec> all() const noexcept { return buffers_; }
 
   /// What is left of the piece that follows so many bytes.
   [[nodiscard]] iovec after(std::size_t done) const noexcept {
-    const iovec* piece = pieces_.data();
+    const iovec* piece = buffers_.data();
     for (; done >= piece->iov_len; ++piece) done -= piece->iov_len;
     return {static_cast<char*>(piece->iov_base) + done, piece->iov_len - done};
   }
 
  private:
-  std::span<const iovec> pieces_;
+  std::span<const iovec> buffers_;
   std::size_t size_ = 0;
 };
 
-iovec piece_of(const void* buffer, std::size_t size) noexcept {
+iovec iovec_of(const void* buffer, std::size_t size) noexcept {
   return {const_cast<void*>(buffer), size};
 }
 
 /// Repeats `attempt(done)`, which cannot block, until it has moved `least` bytes or the end has
 /// come. As in the kernel, a failure after some bytes gives their number.
 template <class Attempt>
-ssize_t persist(BlockingCall& call, std::size_t least, Attempt attempt) noexcept {
+ssize_t retry(BlockingCall& call, std::size_t least, Attempt attempt) noexcept {
   std::size_t done = 0;
   while (true) {
     const ssize_t count = attempt(done);
@@ -79,17 +79,17 @@ ssize_t persist(BlockingCall& call, std::size_t least, Attempt attempt) noexcept
 }
 
 template <class Plain>
-ssize_t on_helper_thread(Plain plain) noexcept {
+ssize_t transfer_on_blocking_pool(Plain plain) noexcept {
   ssize_t count = 0;
-  const int error = call_aside([&] { count = plain(); });
+  const int error = call_on_blocking_pool([&] { count = plain(); });
   return error == 0 ? count : fail_with(error);
 }
 
 /// MSG_PEEK with MSG_WAITALL. No event tells when more has come than was there already.
 template <class Peek>
 ssize_t peek_whole(BlockingCall& call, std::size_t size, Peek peek) noexcept {
-  if (call.is_refused()) return fail_with(cut_short());
-  ssize_t count = persist(call, 0, peek);
+  if (call.is_refused()) return fail_with(cancellation_error());
+  ssize_t count = retry(call, 0, peek);
   // The kernel does not wait for more at a local socket.
   if (count <= 0 || socket_option<int>(call.fd(), SO_DOMAIN) == AF_UNIX) return count;
   for (bool has_ended = false; !has_ended && count > 0 && std::cmp_less(count, size);) {
@@ -112,24 +112,25 @@ bool fills_buffer(int fd, int flags) noexcept {
 
 /// `first(flags)` is the caller's own call, with its address and ancillary data.
 template <class First>
-ssize_t receive(BlockingCall& call, const Pieces& pieces, int flags, First first) noexcept {
+ssize_t receive(BlockingCall& call, const Buffers& buffers, int flags, First first) noexcept {
   const bool fills = fills_buffer(call.fd(), flags);
   const auto attempt = [&](std::size_t done) {
-    if (done == 0) return call.is_refused() ? fail_with(cut_short()) : first(flags | MSG_DONTWAIT);
-    const iovec rest = pieces.after(done);
+    if (done == 0)
+      return call.is_refused() ? fail_with(cancellation_error()) : first(flags | MSG_DONTWAIT);
+    const iovec rest = buffers.after(done);
     return SINEW_NEXT(recv)(call.fd(), rest.iov_base, rest.iov_len, flags | MSG_DONTWAIT);
   };
   if (fills && (flags & MSG_PEEK) != 0)
-    return peek_whole(call, pieces.size(),
+    return peek_whole(call, buffers.size(),
                       [&](std::size_t /*done*/) { return first(flags | MSG_DONTWAIT); });
-  return persist(call, fills ? pieces.size() : 0, attempt);
+  return retry(call, fills ? buffers.size() : 0, attempt);
 }
 
 template <class First>
-ssize_t transmit(BlockingCall& call, const Pieces& pieces, int flags, First first) noexcept {
-  return persist(call, pieces.size(), [&](std::size_t done) {
+ssize_t transmit(BlockingCall& call, const Buffers& buffers, int flags, First first) noexcept {
+  return retry(call, buffers.size(), [&](std::size_t done) {
     if (done == 0) return first(flags | MSG_DONTWAIT);
-    const iovec rest = pieces.after(done);
+    const iovec rest = buffers.after(done);
     return SINEW_NEXT(send)(call.fd(), rest.iov_base, rest.iov_len,
                             flags | MSG_DONTWAIT | MSG_NOSIGNAL);
   });
@@ -137,12 +138,12 @@ ssize_t transmit(BlockingCall& call, const Pieces& pieces, int flags, First firs
 
 /// `plain()` is the caller's own read or write.
 template <class Plain>
-ssize_t use_pipe(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept {
+ssize_t use_pipe(BlockingCall& call, const Buffers& buffers, Plain plain) noexcept {
   bool has_nowait = pipes_may_have_nowait;
-  return persist(call, call.is_input() ? 0 : pieces.size(), [&](std::size_t done) {
-    const iovec rest = pieces.after(done);
+  return retry(call, call.is_input() ? 0 : buffers.size(), [&](std::size_t done) {
+    const iovec rest = buffers.after(done);
     if (has_nowait) {
-      const std::span<const iovec> part = done == 0 ? pieces.all() : std::span(&rest, 1);
+      const std::span<const iovec> part = done == 0 ? buffers.all() : std::span(&rest, 1);
       const ssize_t count = (call.is_input() ? preadv2 : pwritev2)(
           call.fd(), part.data(), static_cast<int>(part.size()), -1, RWF_NOWAIT);
       has_nowait = count >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS && errno != EPERM);
@@ -150,7 +151,7 @@ ssize_t use_pipe(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept
     }
     // A pipe that polls as writable has room for PIPE_BUF bytes.
     return call.if_ready([&] {
-      if (call.is_input() || pieces.size() <= PIPE_BUF) return plain();
+      if (call.is_input() || buffers.size() <= PIPE_BUF) return plain();
       return SINEW_NEXT(write)(call.fd(), rest.iov_base,
                                std::min<std::size_t>(rest.iov_len, PIPE_BUF));
     });
@@ -166,22 +167,23 @@ std::size_t terminal_portion(const iovec& rest, const termios& settings) noexcep
   return std::clamp<std::size_t>(text.find_first_of("\n\r\t\b"), 1, text.size());
 }
 
-ssize_t write_terminal(BlockingCall& call, const Pieces& pieces, const termios& settings) noexcept {
+ssize_t write_terminal(BlockingCall& call, const Buffers& buffers,
+                       const termios& settings) noexcept {
   // All that fits goes out in one turn, so that other tasks' lines do not get into it.
   const auto write_from = [&](std::size_t start) {
     std::size_t done = start;
     do {
-      const iovec rest = pieces.after(done);
+      const iovec rest = buffers.after(done);
       const ssize_t count =
           SINEW_NEXT(write)(call.fd(), rest.iov_base, terminal_portion(rest, settings));
       if (count <= 0 && done == start) return count;
       if (count <= 0) break;
       done += static_cast<std::size_t>(count);
-    } while (done < pieces.size() && call.readiness() != 0);
+    } while (done < buffers.size() && call.readiness() != 0);
     return static_cast<ssize_t>(done - start);
   };
-  return persist(call, pieces.size(),
-                 [&](std::size_t done) { return call.if_ready([&] { return write_from(done); }); });
+  return retry(call, buffers.size(),
+               [&](std::size_t done) { return call.if_ready([&] { return write_from(done); }); });
 }
 
 /// A read that ends by VMIN and VTIME. It parks until the helper's call is sure to end.
@@ -196,11 +198,11 @@ ssize_t read_timed(BlockingCall& call, std::size_t size, const termios& settings
     if (!(ends_unannounced ? call.pause() : call.wait())) return -1;
   }
   call.restore_errno();
-  return on_helper_thread(plain);
+  return transfer_on_blocking_pool(plain);
 }
 
 template <class Plain>
-ssize_t use_other_than_socket(BlockingCall& call, const Pieces& pieces, Plain plain) noexcept {
+ssize_t use_other_than_socket(BlockingCall& call, const Buffers& buffers, Plain plain) noexcept {
   struct stat status{};
   const bool is_file = fstat(call.fd(), &status) != 0 || S_ISREG(status.st_mode) ||
                        S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode);
@@ -209,45 +211,45 @@ ssize_t use_other_than_socket(BlockingCall& call, const Pieces& pieces, Plain pl
     call.restore_errno();
     return plain();
   }
-  if (call.is_refused()) return fail_with(cut_short());
-  if (S_ISFIFO(status.st_mode)) return use_pipe(call, pieces, plain);
+  if (call.is_refused()) return fail_with(cancellation_error());
+  if (S_ISFIFO(status.st_mode)) return use_pipe(call, buffers, plain);
   if (termios settings{}; tcgetattr(call.fd(), &settings) == 0) {
-    if (!call.is_input()) return write_terminal(call, pieces, settings);
+    if (!call.is_input()) return write_terminal(call, buffers, settings);
     if ((settings.c_lflag & ICANON) == 0 && settings.c_cc[VMIN] != 1) {
-      return read_timed(call, pieces.size(), settings, plain);
+      return read_timed(call, buffers.size(), settings, plain);
     }
   }
-  return persist(call, 0, [&](std::size_t /*done*/) { return call.if_ready(plain); });
+  return retry(call, 0, [&](std::size_t /*done*/) { return call.if_ready(plain); });
 }
 
 /// read(), write() and their vector forms, which take any descriptor. `as_socket(flags)` is the
 /// same call for a socket.
 template <class AsSocket, class Plain>
-ssize_t use_any(int fd, short events, const Pieces& pieces, AsSocket as_socket,
+ssize_t use_any(int fd, short events, const Buffers& buffers, AsSocket as_socket,
                 Plain plain) noexcept {
-  if (pieces.size() == 0) return plain();  // which, unlike recv(), leaves a datagram where it is
+  if (buffers.size() == 0) return plain();  // which, unlike recv(), leaves a datagram where it is
   BlockingCall call(fd, events);
   if (!call.is_refused() || socket_option<int>(fd, SO_TYPE) != 0) {
-    const ssize_t count = call.is_input() ? receive(call, pieces, 0, as_socket)
-                                          : transmit(call, pieces, 0, as_socket);
+    const ssize_t count = call.is_input() ? receive(call, buffers, 0, as_socket)
+                                          : transmit(call, buffers, 0, as_socket);
     if (count >= 0 || errno != ENOTSOCK) return count;
   }
-  return use_other_than_socket(call, pieces, plain);
+  return use_other_than_socket(call, buffers, plain);
 }
 
 template <class AsSocket, class Plain>
-ssize_t use_vector(int fd, short events, const iovec* pieces, int count, AsSocket as_socket,
+ssize_t use_vector(int fd, short events, const iovec* buffers, int count, AsSocket as_socket,
                    Plain plain) {
-  if (!may_park() || pieces == nullptr || count < 0 || count > IOV_MAX) {
-    return plain(fd, pieces, count);
+  if (!may_park() || buffers == nullptr || count < 0 || count > IOV_MAX) {
+    return plain(fd, buffers, count);
   }
   msghdr message{};
-  message.msg_iov = const_cast<iovec*>(pieces);
+  message.msg_iov = const_cast<iovec*>(buffers);
   message.msg_iovlen = static_cast<std::size_t>(count);
   return use_any(
-      fd, events, Pieces(pieces, message.msg_iovlen),
+      fd, events, Buffers(buffers, message.msg_iovlen),
       [&](int flags) { return as_socket(fd, &message, flags); },
-      [&] { return plain(fd, pieces, count); });
+      [&] { return plain(fd, buffers, count); });
 }
 
 bool may_wait_to_receive(int flags) noexcept {
@@ -263,16 +265,16 @@ template <class First>
 ssize_t receive_into(int fd, void* buffer, std::size_t size, int flags, First first) {
   if (!may_wait_to_receive(flags)) return first(flags);
   BlockingCall call(fd, POLLIN);
-  const iovec piece = piece_of(buffer, size);
-  return receive(call, Pieces(&piece, 1), flags, first);
+  const iovec piece = iovec_of(buffer, size);
+  return receive(call, Buffers(&piece, 1), flags, first);
 }
 
 template <class First>
 ssize_t send_from(int fd, const void* buffer, std::size_t size, int flags, First first) {
   if (!may_wait_to_send(flags)) return first(flags);
   BlockingCall call(fd, POLLOUT);
-  const iovec piece = piece_of(buffer, size);
-  return transmit(call, Pieces(&piece, 1), flags, first);
+  const iovec piece = iovec_of(buffer, size);
+  return transmit(call, Buffers(&piece, 1), flags, first);
 }
 
 bool is_valid(const msghdr* message) noexcept {
@@ -290,9 +292,9 @@ ssize_t receive_message(Real real, int fd, msghdr* message, int flags) {
       if (!call.wait()) return -1;
     }
     call.restore_errno();
-    return on_helper_thread([&] { return real(fd, message, flags); });
+    return transfer_on_blocking_pool([&] { return real(fd, message, flags); });
   }
-  return receive(call, Pieces(message->msg_iov, message->msg_iovlen), flags,
+  return receive(call, Buffers(message->msg_iov, message->msg_iovlen), flags,
                  [&](int with) { return real(fd, message, with); });
 }
 
@@ -300,7 +302,7 @@ template <class Real>
 ssize_t send_message(Real real, int fd, const msghdr* message, int flags) {
   if (!may_wait_to_send(flags) || !is_valid(message)) return real(fd, message, flags);
   BlockingCall call(fd, POLLOUT);
-  return transmit(call, Pieces(message->msg_iov, message->msg_iovlen), flags,
+  return transmit(call, Buffers(message->msg_iov, message->msg_iovlen), flags,
                   [&](int with) { return real(fd, message, with); });
 }
 
@@ -312,25 +314,25 @@ using namespace sinew::hook;
 ssize_t read(int fd, void* buffer, size_t size) {
   const auto plain = [=] { return SINEW_NEXT(read)(fd, buffer, size); };
   if (!may_park()) return plain();
-  const iovec piece = piece_of(buffer, size);
+  const iovec piece = iovec_of(buffer, size);
   const auto as_socket = [=](int flags) { return SINEW_NEXT(recv)(fd, buffer, size, flags); };
-  return use_any(fd, POLLIN, Pieces(&piece, 1), as_socket, plain);
+  return use_any(fd, POLLIN, Buffers(&piece, 1), as_socket, plain);
 }
 
 ssize_t write(int fd, const void* buffer, size_t size) {
   const auto plain = [=] { return SINEW_NEXT(write)(fd, buffer, size); };
   if (!may_park()) return plain();
-  const iovec piece = piece_of(buffer, size);
+  const iovec piece = iovec_of(buffer, size);
   const auto as_socket = [=](int flags) { return SINEW_NEXT(send)(fd, buffer, size, flags); };
-  return use_any(fd, POLLOUT, Pieces(&piece, 1), as_socket, plain);
+  return use_any(fd, POLLOUT, Buffers(&piece, 1), as_socket, plain);
 }
 
-ssize_t readv(int fd, const iovec* pieces, int count) {
-  return use_vector(fd, POLLIN, pieces, count, SINEW_NEXT(recvmsg), SINEW_NEXT(readv));
+ssize_t readv(int fd, const iovec* buffers, int count) {
+  return use_vector(fd, POLLIN, buffers, count, SINEW_NEXT(recvmsg), SINEW_NEXT(readv));
 }
 
-ssize_t writev(int fd, const iovec* pieces, int count) {
-  return use_vector(fd, POLLOUT, pieces, count, SINEW_NEXT(sendmsg), SINEW_NEXT(writev));
+ssize_t writev(int fd, const iovec* buffers, int count) {
+  return use_vector(fd, POLLOUT, buffers, count, SINEW_NEXT(sendmsg), SINEW_NEXT(writev));
 }
 
 ssize_t recv(int fd, void* buffer, size_t size, int flags) {
@@ -369,18 +371,18 @@ ssize_t sendmsg(int fd, const msghdr* message, int flags) {
 extern "C" {
 
 ssize_t __read_chk(int fd, void* buffer, size_t size, size_t room) {
-  check_room(size, room);
+  check_buffer_size(size, room);
   return read(fd, buffer, size);
 }
 
 ssize_t __recv_chk(int fd, void* buffer, size_t size, size_t room, int flags) {
-  check_room(size, room);
+  check_buffer_size(size, room);
   return recv(fd, buffer, size, flags);
 }
 
 ssize_t __recvfrom_chk(int fd, void* buffer, size_t size, size_t room, int flags, sockaddr* from,
                        socklen_t* from_size) {
-  check_room(size, room);
+  check_buffer_size(size, room);
   return recvfrom(fd, buffer, size, flags, from, from_size);
 }
 

@@ -8,14 +8,14 @@
 #include <cstring>
 #include <vector>
 
-#include "diagnostics/error_report.hpp"
 #include "libtask/program.hpp"
+#include "platform/fatal.hpp"
 
 using namespace sinew::libtask;
 
 namespace {
 
-enum class Patience : bool { give_up, wait };
+enum class IfNotReady : bool { give_up, wait };
 
 bool ends_array(const Alt& alt) noexcept { return alt.op == CHANEND || alt.op == CHANNOBLK; }
 
@@ -110,13 +110,13 @@ bool can_receive(const Channel& channel) noexcept {
 }
 
 /// Sends or receives one element. Returns 1, or -1 if it gave up.
-template <unsigned Op, Patience Waits>
+template <unsigned Op, IfNotReady Waits>
 [[gnu::always_inline]] inline int transfer(Channel& channel, void* value) noexcept {
   if (Op == CHANSND ? can_send(channel) : can_receive(channel)) {
     Op == CHANSND ? send_now(channel, value) : receive_now(channel, value);
     return 1;
   }
-  if (Waits == Patience::give_up) return -1;
+  if (Waits == IfNotReady::give_up) return -1;
   Task& self = running();
   Alt alt;
   alt.v = value;
@@ -128,7 +128,7 @@ template <unsigned Op, Patience Waits>
 }
 
 /// For elements larger than the word, whose other bytes are zero.
-template <unsigned Op, Patience Waits>
+template <unsigned Op, IfNotReady Waits>
 [[gnu::noinline]] int transfer_padded(Channel& channel, void* word) noexcept {
   std::vector<std::byte> element(channel.elemsize);
   std::memcpy(element.data(), word, sizeof(void*));
@@ -137,7 +137,7 @@ template <unsigned Op, Patience Waits>
   return result;
 }
 
-template <unsigned Op, Patience Waits, class Word>
+template <unsigned Op, IfNotReady Waits, class Word>
 [[gnu::always_inline]] inline int transfer_word(Channel& channel, Word& word) noexcept {
   static_assert(sizeof(Word) == sizeof(void*));
   void* const bytes = static_cast<void*>(&word);
@@ -146,7 +146,7 @@ template <unsigned Op, Patience Waits, class Word>
   return transfer<Op, Waits>(channel, bytes);
 }
 
-template <class Word, Patience Waits>
+template <class Word, IfNotReady Waits>
 [[gnu::always_inline]] inline Word receive_word(Channel& channel) noexcept {
   Word word{};
   transfer_word<CHANRCV, Waits>(channel, word);
@@ -223,36 +223,36 @@ int chanalt(Alt* alts) {
 }
 
 int chansend(Channel* channel, void* value) {
-  return transfer<CHANSND, Patience::wait>(*channel, value);
+  return transfer<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsend(Channel* channel, void* value) {
-  return transfer<CHANSND, Patience::give_up>(*channel, value);
+  return transfer<CHANSND, IfNotReady::give_up>(*channel, value);
 }
 int chanrecv(Channel* channel, void* value) {
-  return transfer<CHANRCV, Patience::wait>(*channel, value);
+  return transfer<CHANRCV, IfNotReady::wait>(*channel, value);
 }
 int channbrecv(Channel* channel, void* value) {
-  return transfer<CHANRCV, Patience::give_up>(*channel, value);
+  return transfer<CHANRCV, IfNotReady::give_up>(*channel, value);
 }
 
 int chansendp(Channel* channel, void* value) {
-  return transfer_word<CHANSND, Patience::wait>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsendp(Channel* channel, void* value) {
-  return transfer_word<CHANSND, Patience::give_up>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::give_up>(*channel, value);
 }
-void* chanrecvp(Channel* channel) { return receive_word<void*, Patience::wait>(*channel); }
-void* channbrecvp(Channel* channel) { return receive_word<void*, Patience::give_up>(*channel); }
+void* chanrecvp(Channel* channel) { return receive_word<void*, IfNotReady::wait>(*channel); }
+void* channbrecvp(Channel* channel) { return receive_word<void*, IfNotReady::give_up>(*channel); }
 
 int chansendul(Channel* channel, unsigned long value) {
-  return transfer_word<CHANSND, Patience::wait>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsendul(Channel* channel, unsigned long value) {
-  return transfer_word<CHANSND, Patience::give_up>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::give_up>(*channel, value);
 }
 unsigned long chanrecvul(Channel* channel) {
-  return receive_word<unsigned long, Patience::wait>(*channel);
+  return receive_word<unsigned long, IfNotReady::wait>(*channel);
 }
 unsigned long channbrecvul(Channel* channel) {
-  return receive_word<unsigned long, Patience::give_up>(*channel);
+  return receive_word<unsigned long, IfNotReady::give_up>(*channel);
 }

@@ -19,18 +19,18 @@ constexpr Duration kPause = std::chrono::milliseconds(1);
 
 /// Repeats a read or write until it gives something other than EAGAIN.
 template <class Call>
-[[gnu::always_inline]] inline int persist(int fd, short events, int size, Call call) noexcept {
+[[gnu::always_inline]] inline int retry(int fd, short events, int size, Call call) noexcept {
   if (size < 0) {
     errno = EINVAL;
     return -1;
   }
-  for (bool woke_in_vain = false;; woke_in_vain = true) {
+  for (bool was_spurious = false;; was_spurious = true) {
     const ssize_t count = call(static_cast<std::size_t>(size));
     if (count >= 0 || errno != EAGAIN) return static_cast<int>(count);
     begin_io(events == kReadable ? "fdwait for read" : "fdwait for write");
     Stirring stirring(fd, events);
     // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
-    if (wait(stirring) && woke_in_vain && (detail::poll_now(fd, 0) & POLLERR) != 0) {
+    if (wait(stirring) && was_spurious && (detail::poll_now(fd, 0) & POLLERR) != 0) {
       sleep_for(kPause);
     }
     if (!stirring.result()) {
@@ -41,7 +41,7 @@ template <class Call>
 }
 
 int write_some(int fd, void* buffer, int size) noexcept {
-  return persist(fd, kWritable, size, [&](std::size_t most) { return write(fd, buffer, most); });
+  return retry(fd, kWritable, size, [&](std::size_t most) { return write(fd, buffer, most); });
 }
 
 }  // namespace
@@ -81,8 +81,8 @@ int fdnoblock(int fd) {
 void fdwait(int fd, int direction) { await_ready(fd, direction); }
 
 int fdread(int fd, void* buffer, int size) {
-  return persist(fd, sinew::kReadable, size,
-                 [&](std::size_t most) { return read(fd, buffer, most); });
+  return retry(fd, sinew::kReadable, size,
+               [&](std::size_t most) { return read(fd, buffer, most); });
 }
 
 int fdread1(int fd, void* buffer, int size) {

@@ -1,7 +1,7 @@
 // QLock, RWLock and Rendez. Whoever unlocks makes the next waiter the holder, so a woken task has
 // nothing left to do.
-#include "diagnostics/error_report.hpp"
 #include "libtask/program.hpp"
+#include "platform/fatal.hpp"
 
 using namespace sinew::libtask;
 

@@ -30,7 +30,7 @@ constexpr unsigned kShortagePauseMs = 10;
 constexpr std::size_t kPeerText = 16;
 
 /// Records the outcome as the task's state, and passes the result on.
-int conclude(const char* state, int result) noexcept {
+int set_state(const char* state, int result) noexcept {
   running().state = state;
   return result;
 }
@@ -38,7 +38,7 @@ int conclude(const char* state, int result) noexcept {
 int fail(const char* state, int fd, int error) noexcept {
   if (fd >= 0) close(fd);
   errno = error;
-  return conclude(state, -1);
+  return set_state(state, -1);
 }
 
 void turn_on(int fd, int level, int option) noexcept {
@@ -86,7 +86,7 @@ struct BeingForked final : sinew::Operation {
 };
 
 /// Lets other tasks run while the resolver works.
-std::vector<Address> resolve_aside(const char* name, int port) {
+std::vector<Address> resolve_in_background(const char* name, int port) {
   std::vector<Address> addresses = resolve(name, port, AI_NUMERICHOST);
   if (!addresses.empty() || name == nullptr) return addresses;
   begin_io("netlookup");
@@ -109,16 +109,16 @@ int open_socket(int protocol, const Address& address) noexcept {
 
 int dial(int protocol, const Address& address) noexcept {
   const int fd = open_socket(protocol, address);
-  if (fd < 0) return conclude("socket failed", -1);
+  if (fd < 0) return set_state("socket failed", -1);
   if (protocol == UDP) turn_on(fd, SOL_SOCKET, SO_BROADCAST);
   if (connect(fd, address.data(), address.size()) != 0 && errno != EINPROGRESS) {
     return fail("connect failed", fd, errno);
   }
-  if (!await_ready(fd, 'w')) return conclude("connect failed", -1);
+  if (!await_ready(fd, 'w')) return set_state("connect failed", -1);
   int error = 0;
   socklen_t size = sizeof error;
   if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
-  return error == 0 ? conclude("connect succeeded", fd) : fail("connect failed", fd, error);
+  return error == 0 ? set_state("connect succeeded", fd) : fail("connect failed", fd, error);
 }
 
 /// An IPv6 address that is too long is left out, since a part of it would be another address.
@@ -133,25 +133,25 @@ void describe_peer(const Address& address, char* text) {
 
 int netlookup(const char* name, uint32_t* ip) {
   const std::vector<Address> addresses = resolve(name, 0, 0);
-  if (addresses.empty()) return conclude("netlookup failed", -1);
+  if (addresses.empty()) return set_state("netlookup failed", -1);
   if (addresses[0].family() != AF_INET) return fail("netlookup failed", -1, EAFNOSUPPORT);
   const in_addr found = reinterpret_cast<const sockaddr_in*>(addresses[0].data())->sin_addr;
   std::memcpy(ip, &found, sizeof *ip);
-  return conclude("netlookup succeeded", 0);
+  return set_state("netlookup succeeded", 0);
 }
 
 int netannounce(int protocol, const char* address, int port) {
   const bool any = address == nullptr || std::strcmp(address, "*") == 0;
   const std::vector<Address> addresses = resolve(any ? "0.0.0.0" : address, port, 0);
-  if (addresses.empty()) return conclude("netlookup failed", -1);
+  if (addresses.empty()) return set_state("netlookup failed", -1);
   const int fd = open_socket(protocol, addresses[0]);
-  if (fd < 0) return conclude("socket failed", -1);
+  if (fd < 0) return set_state("socket failed", -1);
   if (protocol != UDP) turn_on(fd, SOL_SOCKET, SO_REUSEADDR);
   if (bind(fd, addresses[0].data(), addresses[0].size()) != 0 ||
       (protocol != UDP && listen(fd, SOMAXCONN) != 0)) {
     return fail("bind failed", fd, errno);
   }
-  return conclude("netannounce succeeded", fd);
+  return set_state("netannounce succeeded", fd);
 }
 
 int netaccept(int fd, char* peer, int* port) {
@@ -164,18 +164,18 @@ int netaccept(int fd, char* peer, int* port) {
       const Address address(from, size);
       if (peer != nullptr) describe_peer(address, peer);
       if (port != nullptr) *port = address.port();
-      return conclude("netaccept succeeded", accepted);
+      return set_state("netaccept succeeded", accepted);
     }
     // Programs leave their loop at the first -1, so only the listener's own faults may give that.
     if (errno == EBADF || errno == EINVAL || errno == ENOTSOCK || errno == EOPNOTSUPP) break;
     if (errno != EAGAIN && errno != ECONNABORTED) taskdelay(kShortagePauseMs);
   }
-  return conclude("accept failed", -1);
+  return set_state("accept failed", -1);
 }
 
 int netdial(int protocol, const char* name, int port) {
-  const std::vector<Address> addresses = resolve_aside(name, port);
-  if (addresses.empty()) return conclude("netlookup failed", -1);
+  const std::vector<Address> addresses = resolve_in_background(name, port);
+  if (addresses.empty()) return set_state("netlookup failed", -1);
   int first_error = 0;
   for (const Address& address : addresses) {
     if (const int fd = dial(protocol, address); fd >= 0) return fd;

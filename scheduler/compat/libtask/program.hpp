@@ -18,7 +18,7 @@ struct InProgram;
 using Text = std::array<char, 256>;
 
 /// The part of a task that lies at the base of its stack, which keeps its record small.
-struct Base {
+struct StackData {
   sigjmp_buf exit;
   void* data;
   Text name;
@@ -43,9 +43,9 @@ struct Task : sinew::detail::TaskRecord, sinew::detail::Link<sinew::libtask::InP
 
   void (*function)(void*) = nullptr;
   void* argument = nullptr;
-  sinew::libtask::Base* base = nullptr;  // from when it starts
-  const char* state = "";                // a literal, or the base's text
-  Task* next_waiting = nullptr;          // in a Tasklist
+  sinew::libtask::StackData* base = nullptr;  // from when it starts
+  const char* state = "";                     // a literal, or the base's text
+  Task* next_waiting = nullptr;               // in a Tasklist
   sinew::libtask::Blocking blocking;
   unsigned number = 0;
   unsigned stack_bytes = 0;  // what needstack() lets it use

@@ -36,7 +36,7 @@ void exit_if_done() noexcept {
 void run_task(detail::TaskRecord& record) noexcept {
   auto& self = static_cast<Task&>(record);
   self.type = &kTaskType;
-  Base base;
+  StackData base;
   base.data = nullptr;
   base.name[0] = '\0';
   std::atomic_signal_fence(std::memory_order_seq_cst);  // for list_tasks()
@@ -112,7 +112,7 @@ void show_tasks_to_leak_checker() noexcept {
 
 /// The child of a fork has a copy of every task. It must leave the parent's reactor alone, so those
 /// that await descriptors begin their waits again.
-void carry_on_in_child() noexcept {
+void resume_in_child() noexcept {
   detail::Processor* const processor = detail::this_processor();
   if (processor == nullptr) return;
   processor->poller.drop_reactor();
@@ -144,7 +144,7 @@ constinit const detail::TaskType kTaskType{
 void run_program(void (*first)(void*), void* argument, unsigned stack_size) {
   if (__lsan_register_root_region != nullptr) std::atexit(show_tasks_to_leak_checker);
   static MainThread& scheduler = *new MainThread;  // never stopped, as that would unwind tasks
-  pthread_atfork(nullptr, nullptr, carry_on_in_child);
+  pthread_atfork(nullptr, nullptr, resume_in_child);
   start(first, argument, stack_size, &scheduler.state());
   scheduler.state().host->settle();
 }

@@ -13,24 +13,25 @@ bool starts_with_any(std::string_view text, Texts starts) {
                              [&](std::string_view start) { return text.starts_with(start); });
 }
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 /// An inlined function of a local type has no scope in its name, so this goes by files too.
-bool is_ours(const Frame& frame) {
+bool is_internal(const Frame& frame) {
   constexpr std::string_view kThisFile = __FILE__;
   constexpr std::string_view kSources = kThisFile.substr(0, kThisFile.rfind("src/diagnostics/"));
   return starts_with_any(frame.function, {"sinew::", "sinew_"}) ||
-         holds(frame.file, "/include/sinew/") || holds(frame.file, kSources);
+         contains(frame.file, "/include/sinew/") || contains(frame.file, kSources);
 }
 
 /// It only passes a call on, or carries a signal or an exception.
-bool is_plumbing(const Frame& frame) {
-  if (is_ours(frame))
-    return !frame.function.starts_with("sinew::") || holds(frame.function, "detail::");
+bool is_call_wrapper(const Frame& frame) {
+  if (is_internal(frame))
+    return !frame.function.starts_with("sinew::") || contains(frame.function, "detail::");
   const std::string_view header = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
-  return (holds(frame.file, "/c++/") && starts_with_any(header, {"invoke.h", "tuple", "functional",
-                                                                 "std_function.h", "refwrap.h"})) ||
-         holds(frame.file, "/libsupc++/") || holds(frame.file, "/libgcc/unwind") ||
+  return (contains(frame.file, "/c++/") &&
+          starts_with_any(header,
+                          {"invoke.h", "tuple", "functional", "std_function.h", "refwrap.h"})) ||
+         contains(frame.file, "/libsupc++/") || contains(frame.file, "/libgcc/unwind") ||
          starts_with_any(
              frame.function,
              {"std::invoke", "std::__invoke", "std::apply", "std::__apply", "std::function",
@@ -51,21 +52,23 @@ std::string line_for(const Frame& frame) {
 }  // namespace
 
 const std::vector<Frame>& BacktraceFormatter::frames(std::uintptr_t address) {
-  const auto [entry, is_new] = known_.try_emplace(address);
+  const auto [entry, is_new] = cache_.try_emplace(address);
   if (is_new) entry->second = frames_at(address);
   return entry->second;
 }
 
-std::string BacktraceFormatter::tell(std::span<const std::uintptr_t> backtrace,
-                                     const std::string& function, Inside inside) {
+std::string BacktraceFormatter::format(std::span<const std::uintptr_t> backtrace,
+                                       const std::string& function, InternalFrames internal) {
   std::vector<Frame> shown;
   bool reached_user = false;
   bool reached_start = false;
   for (const std::uintptr_t address : backtrace) {
     for (const Frame& frame : frames(address)) {
       reached_start = reached_start || frame.function == "sinew::detail::run_tasks";
-      reached_user = reached_user || !(is_ours(frame) || is_plumbing(frame));
-      if (reached_start || (reached_user ? is_plumbing(frame) : inside == Inside::hide)) continue;
+      reached_user = reached_user || !(is_internal(frame) || is_call_wrapper(frame));
+      if (reached_start ||
+          (reached_user ? is_call_wrapper(frame) : internal == InternalFrames::hide))
+        continue;
       const bool is_rest_of_last = !shown.empty() &&
                                    std::exchange(shown.back().is_split_off, false) &&
                                    is_called(frame, shown.back().function);
@@ -96,7 +99,7 @@ std::string BacktraceFormatter::place(std::uintptr_t address) {
   if (address == 0) return "";
   const std::vector<Frame>& here = frames(address);
   const auto frame = std::ranges::find_if(
-      here, [](const Frame& each) { return !is_ours(each) && !is_plumbing(each); });
+      here, [](const Frame& each) { return !is_internal(each) && !is_call_wrapper(each); });
   return frame != here.end() ? line_for(*frame) : "";
 }
 

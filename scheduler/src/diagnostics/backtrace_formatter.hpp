@@ -19,19 +19,19 @@ inline constexpr std::size_t kDeepestBacktrace = 200;
 
 class BacktraceFormatter {
  public:
-  /// What to do with our own frames that lie inside the user's last.
-  enum class Inside : std::uint8_t { hide, show };
+  /// What to do with our own frames that lie internal the user's last.
+  enum class InternalFrames : std::uint8_t { hide, show };
 
   /// One indented line for each frame. `function` is what the task was started with, or is empty.
-  std::string tell(std::span<const std::uintptr_t> backtrace, const std::string& function,
-                   Inside inside);
+  std::string format(std::span<const std::uintptr_t> backtrace, const std::string& function,
+                     InternalFrames internal);
   /// `main at bank.cpp:31`, for the address of a call. Empty if that is our own.
   std::string place(std::uintptr_t address);
 
  private:
   const std::vector<Frame>& frames(std::uintptr_t address);
 
-  std::map<std::uintptr_t, std::vector<Frame>> known_;
+  std::map<std::uintptr_t, std::vector<Frame>> cache_;
 };
 
 }  // namespace sinew::detail

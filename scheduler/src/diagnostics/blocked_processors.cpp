@@ -15,7 +15,6 @@
 #include <memory>
 #include <sinew/dump.hpp>
 
-#include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
 #include "platform/thread_activity.hpp"
 #include "runtime/scheduler/state.hpp"
@@ -24,8 +23,8 @@ namespace sinew::detail {
 namespace {
 
 /// Two seconds in all: far longer than a lock is held by any thread that is not running.
-constexpr Duration kLookPeriod = std::chrono::milliseconds(250);
-constexpr int kLooksToBeSure = 8;
+constexpr Duration kCheckPeriod = std::chrono::milliseconds(250);
+constexpr int kChecksToBeSure = 8;
 
 bool all_other_threads_wait() noexcept {
   const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
@@ -39,7 +38,7 @@ bool all_other_threads_wait() noexcept {
 }
 
 /// The sum of the stuck processors' switches, if tasks are ready on any of them.
-std::optional<std::uint64_t> hold_up(const SchedulerState& scheduler) noexcept {
+std::optional<std::uint64_t> switches_if_starving(const SchedulerState& scheduler) noexcept {
   std::uint64_t switches = 0;
   std::uint64_t ready = 0;
   for (const Processor& processor : scheduler.processors) {
@@ -52,16 +51,16 @@ std::optional<std::uint64_t> hold_up(const SchedulerState& scheduler) noexcept {
 
 /// Whether a stuck processor has a timer, which the monitor would ring for a working one to act on.
 bool may_be_freed_by_a_timer(const SchedulerState& scheduler) noexcept {
-  bool has_alarms = false;
-  bool has_room = false;
+  bool has_timers = false;
+  bool has_free_processor = false;
   for (Processor& processor : scheduler.processors) {
-    has_alarms = has_alarms || processor.timers.earliest() != TimePoint::max();
-    has_room = has_room || !processor.stuck;
+    has_timers = has_timers || processor.timers.earliest() != TimePoint::max();
+    has_free_processor = has_free_processor || !processor.stuck;
   }
-  return has_alarms && has_room;
+  return has_timers && has_free_processor;
 }
 
-void report_blockage(const SchedulerState& scheduler) noexcept {
+void report_blocked_processors(const SchedulerState& scheduler) noexcept {
   print(
       "sinew: tasks are ready, but for two seconds their processors have been blocked on a lock or "
       "wait that belongs to threads, such as a std::mutex. If a task holds it, that may never end: "
@@ -83,18 +82,19 @@ void report_blockage(const SchedulerState& scheduler) noexcept {
 
 void observer::monitor_ticked(const SchedulerState& scheduler, TimePoint time) noexcept {
   // Each scheduler's monitor is a thread of its own.
-  constinit thread_local TimePoint next_look;
+  constinit thread_local TimePoint next_check;
   constinit thread_local std::optional<std::uint64_t> switches;
-  constinit thread_local int looks_in_a_row = 0;
-  if (time < next_look) return;
-  next_look = time + kLookPeriod;
-  const std::optional<std::uint64_t> before = std::exchange(switches, hold_up(scheduler));
+  constinit thread_local int checks_in_a_row = 0;
+  if (time < next_check) return;
+  next_check = time + kCheckPeriod;
+  const std::optional<std::uint64_t> before =
+      std::exchange(switches, switches_if_starving(scheduler));
   const bool is_blocked = switches && switches == before && !may_be_freed_by_a_timer(scheduler) &&
                           all_other_threads_wait();
-  looks_in_a_row = is_blocked ? looks_in_a_row + 1 : 0;
-  if (looks_in_a_row < kLooksToBeSure) return;
-  next_look = TimePoint::max();  // it is reported only once
-  report_blockage(scheduler);
+  checks_in_a_row = is_blocked ? checks_in_a_row + 1 : 0;
+  if (checks_in_a_row < kChecksToBeSure) return;
+  next_check = TimePoint::max();  // it is reported only once
+  report_blocked_processors(scheduler);
 }
 
 }  // namespace sinew::detail

@@ -154,7 +154,7 @@ std::string kind_of_wait(const Operation& operation) {
   return awaited.action != nullptr ? awaited.action : "for " + class_of(operation);
 }
 
-std::string words_for_wait(const Operation& operation) {
+std::string describe_wait(const Operation& operation) {
   const Awaited awaited = operation.awaited();
   std::string words = kind_of_wait(operation);
   if (!awaited.name.empty()) return words.append(" ").append(quoted(awaited.name));

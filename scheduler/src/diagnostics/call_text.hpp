@@ -17,6 +17,6 @@ namespace sinew::detail {
 [[nodiscard]] std::span<Operation* const> operations_of(const Waiter& waiter) noexcept;
 /// `to lock mutex`, which is the same for every mutex, and `to lock mutex 0x55d0`.
 [[nodiscard]] std::string kind_of_wait(const Operation& operation);
-[[nodiscard]] std::string words_for_wait(const Operation& operation);
+[[nodiscard]] std::string describe_wait(const Operation& operation);
 
 }  // namespace sinew::detail

@@ -13,10 +13,9 @@
 #include <optional>
 #include <sinew/coro/features.hpp>
 
-#include "diagnostics/termination.hpp"
-#include "diagnostics/debugger_layout.hpp"
-#include "diagnostics/dump.hpp"
+#include "diagnostics/error_report.hpp"
 #include "diagnostics/names.hpp"
+#include "diagnostics/termination.hpp"
 #include "platform/sanitizers.hpp"
 #include "runtime/scheduler/state.hpp"
 
@@ -93,7 +92,7 @@ bool is_function(const struct sigaction& action) noexcept {
   return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
 }
 
-void call_earlier(Fault& fault, siginfo_t* info, void* context) noexcept {
+void call_previous_handler(Fault& fault, siginfo_t* info, void* context) noexcept {
   const struct sigaction earlier = fault.earlier;
   if (!is_function(earlier)) return;
   if ((static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0) fault.earlier = {};
@@ -105,22 +104,20 @@ void call_earlier(Fault& fault, siginfo_t* info, void* context) noexcept {
 void on_fault(int signal, siginfo_t* info, void* context) noexcept {
   abandon_last_dump();
   Fault& fault = *std::ranges::find(faults, signal, &Fault::signal);
-  const Waiter* const waiter = this_waiter();
-  const auto* const task =
-      waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
+  const TaskRecord* const task = task_on_this_thread();
   // Virtual machines and collectors live by faults, on threads of their own.
   if (this_processor() == nullptr && is_function(fault.earlier))
-    return call_earlier(fault, info, context);
+    return call_previous_handler(fault, info, context);
 
   if (begin_dying(signal)) {
     print_headline(fault, *info, task);
     if (signal == SIGABRT && task != nullptr) explain_abort(*task);
     // TSan would bury the dump under a report for each allocation in a handler, and has its own.
     if (!has_thread_sanitizer())
-      print_last_dump({task, "crashed in", {}, BacktraceFormatter::Inside::show});
+      print_last_dump({task, "crashed in", {}, BacktraceFormatter::InternalFrames::show});
   }
   allow_time_for_handler();
-  call_earlier(fault, info, context);
+  call_previous_handler(fault, info, context);
   die_of(signal);
 }
 
@@ -145,7 +142,7 @@ class SignalStack {
     if (std::exchange(tried_, true)) return;
     static constinit std::once_flag once;
     static constinit std::optional<pthread_key_t> key;
-    std::call_once(once, [] { key = key_for_withdrawal(); });
+    std::call_once(once, [] { key = key_for_cleanup(); });
     sigaltstack(nullptr, &earlier_);
     if ((earlier_.ss_flags & SS_DISABLE) == 0 && earlier_.ss_size >= kSignalStackSize) return;
     memory_ = mmap(nullptr, kSignalStackSize, PROT_READ | PROT_WRITE,
@@ -158,14 +155,14 @@ class SignalStack {
   }
 
  private:
-  static std::optional<pthread_key_t> key_for_withdrawal() noexcept {
-    const auto withdraw = [](void* value) {
+  static std::optional<pthread_key_t> key_for_cleanup() noexcept {
+    const auto clean_up = [](void* value) {
       const SignalStack& self = *static_cast<SignalStack*>(value);
       // That fails while it is in use, as when a handler ends the thread.
       if (sigaltstack(&self.earlier_, nullptr) == 0) munmap(self.memory_, kSignalStackSize);
     };
     pthread_key_t key{};
-    return pthread_key_create(&key, withdraw) == 0 ? std::optional(key) : std::nullopt;
+    return pthread_key_create(&key, clean_up) == 0 ? std::optional(key) : std::nullopt;
   }
 
   stack_t earlier_{};
@@ -183,11 +180,6 @@ bool install_crash_handlers() noexcept {
     if (is_wanted) install_handlers();
   });
   return is_wanted;
-}
-
-void observer::processor_created(const Processor& processor) noexcept {
-  install_crash_handlers();
-  describe_layout_for_debuggers(processor);
 }
 
 void observer::thread_runs_tasks() noexcept {

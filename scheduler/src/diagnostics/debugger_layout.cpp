@@ -1,8 +1,10 @@
-#include "diagnostics/debugger_layout.hpp"
-
+// Publishes what gdb/sinew-gdb.py needs in order to find the tasks of a process or a core file.
+#include <array>
 #include <cstdio>
 #include <mutex>
 
+#include "diagnostics/crash.hpp"
+#include "runtime/observer.hpp"
 #include "runtime/processor/processor.hpp"
 
 namespace sinew::detail {
@@ -25,8 +27,8 @@ static void describe_layout(const Processor& processor) noexcept {
   const auto in_processor = [&](const void* part) { return offset(&processor, part); };
   std::snprintf(
       sinew_layout.data(), sinew_layout.size(),
-      "directory=%td current=%td thread=%td roster=%td levels=%td in_roster=%td in_queue=%td "
-      "registers=%td priority=%td waiting=%td winner=%td type=%td id=%td named=%td "
+      "registry_entry=%td current=%td thread=%td tasks=%td levels=%td in_registry=%td "
+      "in_queue=%td registers=%td priority=%td waiting=%td winner=%td type=%td id=%td named=%td "
       "parts=%zu snapshot_size=%zu record_size=%zu function=%d",
       in_processor(&processor.registry_entry), in_processor(processor.queue.address_of_current()),
       in_processor(&processor.thread.handle), in_processor(&processor.tasks.head()),
@@ -39,7 +41,9 @@ static void describe_layout(const Processor& processor) noexcept {
       static_cast<int>(ValueKind::function));
 }
 
-void describe_layout_for_debuggers(const Processor& processor) noexcept {
+void observer::processor_created(const Processor& processor) noexcept {
+  install_crash_handlers();
+  // Once is enough, since all processors are laid out alike.
   static constinit std::once_flag once;
   std::call_once(once, describe_layout, processor);
 }

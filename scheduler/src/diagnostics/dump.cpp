@@ -1,15 +1,12 @@
 #include "diagnostics/dump.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <sinew/dump.hpp>
 #include <tuple>
 
 #include "diagnostics/call_text.hpp"
-#include "diagnostics/wait_graph.hpp"
 #include "diagnostics/error_report.hpp"
+#include "diagnostics/wait_graph.hpp"
 #include "platform/futex.hpp"
 
 namespace sinew {
@@ -28,18 +25,18 @@ std::string counted(std::size_t count, const char* noun) {
 
 std::string heading(const TaskRecord& task) { return label(task) + ": " + call_of(task); }
 
-std::string origin_line(const TaskRecord& task, BacktraceFormatter& storyteller) {
-  const std::string place = storyteller.place(task.origin != 0 ? task.origin - 1 : 0);
+std::string origin_line(const TaskRecord& task, BacktraceFormatter& formatter) {
+  const std::string place = formatter.place(task.origin != 0 ? task.origin - 1 : 0);
   return place.empty() ? "" : "  started by " + place + '\n';
 }
 
 class Renderer {
  public:
-  explicit Renderer(const TaskDump& survey) : survey_(survey), holders_(survey) {}
+  explicit Renderer(const TaskDump& dump) : dump_(dump), graph_(dump) {}
 
   std::string render() {
-    for (const Holders::Sightings& cycle : holders_.cycles(kMostCycles)) add_cycle(cycle);
-    const std::vector<Holders::Sightings> groups = in_groups();
+    for (const WaitGraph::Tasks& cycle : graph_.cycles(kMostCycles)) add_cycle(cycle);
+    const std::vector<WaitGraph::Tasks> groups = in_groups();
     for (std::size_t index = 0; index < std::min(groups.size(), kMostGroups); ++index)
       add_group(groups[index]);
     if (groups.size() > kMostGroups)
@@ -49,17 +46,17 @@ class Renderer {
 
  private:
   /// What a group has in common, less its state.
-  const std::string& tail(const TaskSnapshot& sighting) {
-    const TaskRecord& task = *sighting.task;
+  const std::string& tail(const TaskSnapshot& snapshot) {
+    const TaskRecord& task = *snapshot.task;
     const auto [entry, is_new] =
-        tails_.try_emplace({task.type, identity_of_function(task), task.origin, sighting.priority,
-                            sighting.backtrace});
+        tails_.try_emplace({task.type, identity_of_function(task), task.origin, snapshot.priority,
+                            snapshot.backtrace});
     if (!is_new) return *entry->second;
     std::string text =
-        "  priority " + std::to_string(sighting.priority) + '\n' + origin_line(task, storyteller_);
-    if (sighting.backtrace != nullptr && !sighting.backtrace->empty()) {
-      text += "  backtrace:\n" + storyteller_.tell(*sighting.backtrace, function_of(task),
-                                                   BacktraceFormatter::Inside::hide);
+        "  priority " + std::to_string(snapshot.priority) + '\n' + origin_line(task, formatter_);
+    if (snapshot.backtrace != nullptr && !snapshot.backtrace->empty()) {
+      text += "  backtrace:\n" + formatter_.format(*snapshot.backtrace, function_of(task),
+                                                   BacktraceFormatter::InternalFrames::hide);
     }
     entry->second = &*distinct_tails_.insert(std::move(text)).first;
     return *entry->second;
@@ -67,12 +64,12 @@ class Renderer {
 
   /// Tasks are alike if only their names, their arguments and the objects that they await differ.
   /// That goes by what is shown, since there is more than one way through our own frames.
-  std::vector<Holders::Sightings> in_groups() {
+  std::vector<WaitGraph::Tasks> in_groups() {
     using Key = std::tuple<const TaskType*, std::uintptr_t, TaskSnapshot::State, const std::string*,
                            const std::string*>;
     std::map<Key, std::size_t> places;
-    std::vector<Holders::Sightings> groups;
-    for (const TaskSnapshot& each : survey_.sightings()) {
+    std::vector<WaitGraph::Tasks> groups;
+    for (const TaskSnapshot& each : dump_.snapshots()) {
       const Key key{each.task->type, identity_of_function(*each.task), each.state,
                     each.kind_of_wait, &tail(each)};
       const auto [place, is_new] = places.try_emplace(key, groups.size());
@@ -84,11 +81,11 @@ class Renderer {
 
   [[nodiscard]] std::string words(const TaskSnapshot::Wait& wait) const {
     if (wait.holder == nullptr) return wait.words;
-    const std::span<const TaskSnapshot* const> sighted = holders_.of(wait.holder);
-    const TaskRecord* first = sighted.empty() ? nullptr : sighted.front()->task;
-    std::size_t count = sighted.size();
+    const std::span<const TaskSnapshot* const> holders = graph_.tasks_of(wait.holder);
+    const TaskRecord* first = holders.empty() ? nullptr : holders.front()->task;
+    std::size_t count = holders.size();
     // The task that ends the process is described apart, but others may be waiting for it.
-    if (const TaskRecord* const culprit = survey_.left_out();
+    if (const TaskRecord* const culprit = dump_.excluded();
         culprit != nullptr && (culprit == wait.holder || culprit->scope == wait.holder)) {
       first = culprit;
       ++count;
@@ -102,19 +99,19 @@ class Renderer {
     return wait.words + ", which has " + label(*first) + others;
   }
 
-  [[nodiscard]] std::string state(const TaskSnapshot& sighting) const {
-    if (sighting.state == TaskSnapshot::State::running) return "running";
-    if (sighting.state == TaskSnapshot::State::ready) return "ready";
-    if (sighting.state == TaskSnapshot::State::unstarted) return "ready, not yet begun";
-    if (sighting.waits.empty()) return "waiting to be cancelled";
+  [[nodiscard]] std::string state(const TaskSnapshot& snapshot) const {
+    if (snapshot.state == TaskSnapshot::State::running) return "running";
+    if (snapshot.state == TaskSnapshot::State::ready) return "ready";
+    if (snapshot.state == TaskSnapshot::State::unstarted) return "ready, not yet begun";
+    if (snapshot.waits.empty()) return "waiting to be cancelled";
     std::string text = "waiting ";
-    for (const TaskSnapshot::Wait& wait : sighting.waits)
-      text += (&wait != sighting.waits.data() ? ", or " : "") + words(wait);
-    const std::size_t more = sighting.wait_count - sighting.waits.size();
+    for (const TaskSnapshot::Wait& wait : snapshot.waits)
+      text += (&wait != snapshot.waits.data() ? ", or " : "") + words(wait);
+    const std::size_t more = snapshot.wait_count - snapshot.waits.size();
     return more > 0 ? text + ", or for " + counted(more, "other case") : text;
   }
 
-  void add_cycle(const Holders::Sightings& cycle) {
+  void add_cycle(const WaitGraph::Tasks& cycle) {
     text_ += "\ncycle of " + counted(cycle.size(), "task") + ":\n";
     for (const TaskSnapshot* const member :
          std::span(cycle).first(std::min(cycle.size(), kLongestCycle))) {
@@ -123,7 +120,7 @@ class Renderer {
     if (cycle.size() > kLongestCycle) text_ += "  ...\n";
   }
 
-  void add_group(const Holders::Sightings& group) {
+  void add_group(const WaitGraph::Tasks& group) {
     text_ += group.size() > 1 ? '\n' + counted(group.size(), "task") + " alike:\n" : "\n";
     for (const TaskSnapshot* const member :
          std::span(group).first(std::min(group.size(), kMostMembers))) {
@@ -134,9 +131,9 @@ class Renderer {
     text_ += tail(*group.front());
   }
 
-  const TaskDump& survey_;
-  Holders holders_;
-  BacktraceFormatter storyteller_;
+  const TaskDump& dump_;
+  WaitGraph graph_;
+  BacktraceFormatter formatter_;
   std::set<std::string> distinct_tails_;
   std::map<std::tuple<const TaskType*, std::uintptr_t, std::uintptr_t, int, const Backtrace*>,
            const std::string*>
@@ -146,23 +143,22 @@ class Renderer {
 
 }  // namespace
 
-std::string render(const TaskDump& survey) { return Renderer(survey).render(); }
+std::string render(const TaskDump& dump) { return Renderer(dump).render(); }
 
-std::string render_culprit(const TaskRecord* task, const char* did,
-                           std::span<const std::uintptr_t> backtrace,
-                           BacktraceFormatter::Inside inside) {
-  BacktraceFormatter storyteller;
+std::string render(const Culprit& culprit) {
+  const auto& [task, did, backtrace, internal] = culprit;
+  BacktraceFormatter formatter;
   std::string text = "\na plain thread\n";
   if (task != nullptr) {
     text = '\n' + heading(*task) + "\n  priority " + std::to_string(task->priority) + '\n' +
-           origin_line(*task, storyteller);
+           origin_line(*task, formatter);
   }
   return text + "  " + did + ":\n" +
-         storyteller.tell(backtrace, task != nullptr ? function_of(*task) : "", inside);
+         formatter.format(backtrace, task != nullptr ? function_of(*task) : "", internal);
 }
 
 void read_symbols() {
-  on_roomy_stack(
+  on_large_stack(
       [] { static_cast<void>(symbol_at(reinterpret_cast<std::uintptr_t>(&read_symbols))); });
 }
 
@@ -171,10 +167,10 @@ void read_symbols() {
 std::string describe_tasks() {
   const detail::ErrnoKeeper keeper;
   detail::read_symbols();
-  const detail::ProcessorRegistry directory;
-  const detail::TaskDump survey(directory, nullptr);
-  std::string text = detail::counted(survey.sightings().size(), "task") + '\n';
-  detail::on_roomy_stack([&] { text += detail::render(survey); });
+  const detail::ProcessorRegistry processors;
+  const detail::TaskDump tasks(processors, nullptr);
+  std::string text = detail::counted(tasks.snapshots().size(), "task") + '\n';
+  detail::on_large_stack([&] { text += detail::render(tasks); });
   return text;
 }
 

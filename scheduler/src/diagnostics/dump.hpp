@@ -9,16 +9,22 @@
 
 namespace sinew::detail {
 
+/// The task or thread that is ending the process.
+struct Culprit {
+  const TaskRecord* task;  // null for a plain thread
+  const char* did;         // the heading of the backtrace, such as "crashed in"
+  std::span<const std::uintptr_t> backtrace;
+  BacktraceFormatter::InternalFrames internal;
+};
+
 /// Any cycles, and then the tasks, with those that are alike in groups.
-[[nodiscard]] std::string render(const TaskDump& survey);
-/// One task, which may be null for a plain thread, at the place where it `did` something.
-[[nodiscard]] std::string render_culprit(const TaskRecord* task, const char* did,
-                                         std::span<const std::uintptr_t> backtrace,
-                                         BacktraceFormatter::Inside inside);
+[[nodiscard]] std::string render(const TaskDump& dump);
+/// The culprit, with the backtrace of the place where it failed.
+[[nodiscard]] std::string render(const Culprit& culprit);
 
 /// Reading debug information takes more than a task's stack may have.
 template <class Work>
-void on_roomy_stack(Work work) {
+void on_large_stack(Work work) {
   constexpr std::size_t kStackSize = 1 << 20;
   Coroutine([&](Coroutine::Suspend& /*unused*/) { work(); }, kStackSize).resume();
 }

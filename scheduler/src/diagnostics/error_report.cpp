@@ -4,10 +4,7 @@
 
 #include <atomic>
 #include <boost/core/demangle.hpp>
-#include <cstdio>
-#include <cstdlib>
 #include <sinew/detail/task_record.hpp>
-#include <sinew/errors.hpp>
 
 #include "diagnostics/names.hpp"
 
@@ -17,6 +14,11 @@ namespace {
 std::atomic<std::size_t> unjoined{0};
 
 }  // namespace
+
+const TaskRecord* task_on_this_thread() noexcept {
+  const Waiter* const waiter = this_waiter();
+  return waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
+}
 
 std::string label(const TaskRecord& task) {
   std::string text = "task " + std::to_string(task.id);

@@ -10,6 +10,8 @@
 
 namespace sinew::detail {
 
+/// Null on a plain thread, and in the scheduler loop. Safe in a signal handler.
+[[nodiscard]] const TaskRecord* task_on_this_thread() noexcept;
 /// `task 12 "reader"`. Control characters in the name are escaped.
 [[nodiscard]] std::string label(const TaskRecord& task);
 /// The exception's type and, if it has one, its message.

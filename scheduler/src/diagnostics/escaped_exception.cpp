@@ -13,10 +13,8 @@
 #include <sinew/task_local.hpp>
 #include <typeinfo>
 
-#include "diagnostics/termination.hpp"
-#include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
-#include "runtime/observer.hpp"
+#include "diagnostics/termination.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -28,7 +26,7 @@ constexpr bool kTracesFromInsideAThrow = true;
 #endif
 
 /// The task's destructors may wait, and so move it to another thread, before it is reported.
-[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> place_of_throw;
+[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> throw_backtrace;
 
 class ProbeType final : public std::type_info {
  public:
@@ -38,10 +36,10 @@ class ProbeType final : public std::type_info {
   bool __do_catch(const type_info* /*thrown*/, void** /*object*/,
                   unsigned /*depth*/) const override {
     if (!kTracesFromInsideAThrow) return false;
-    const auto* const task = static_cast<const TaskRecord*>(this_waiter());
-    if (task == nullptr || !task->is_task || task->joinable || task->scope != nullptr) return false;
+    const TaskRecord* const task = task_on_this_thread();
+    if (task == nullptr || task->joinable || task->scope != nullptr) return false;
     try {
-      Backtrace& place = *place_of_throw;
+      Backtrace& place = *throw_backtrace;
       place.resize(kDeepestBacktrace);
       place.resize(coro::own_backtrace(place).size());
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump does without
@@ -61,8 +59,9 @@ void observer::exception_escaped(TaskRecord& task) noexcept {
   begin_dying(SIGABRT);
   std::fflush(stdout);
   report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
-  const Culprit culprit{&task, "threw in", *place_of_throw, BacktraceFormatter::Inside::hide};
-  on_roomy_stack([&] { print_last_dump(culprit); });
+  const Culprit culprit{&task, "threw in", *throw_backtrace,
+                        BacktraceFormatter::InternalFrames::hide};
+  on_large_stack([&] { print_last_dump(culprit); });
   std::abort();
 }
 

@@ -7,9 +7,8 @@
 
 #include "diagnostics/call_text.hpp"
 #include "diagnostics/dump.hpp"
-#include "runtime/observer.hpp"
+#include "diagnostics/error_report.hpp"
 #include "runtime/processor/processor.hpp"
-#include "runtime/scheduler/processor_registry.hpp"
 
 namespace sinew {
 namespace detail {
@@ -19,7 +18,7 @@ std::atomic<bool> someone_listens{false};
 namespace {
 
 /// Of a select's cases.
-constexpr std::size_t kMostWaitsTold = 3;
+constexpr std::size_t kMostWaitsReported = 3;
 
 struct Listeners {
   Listeners() noexcept;
@@ -41,20 +40,15 @@ Listeners::Listeners() noexcept {
 }
 
 template <class... Parameters, class... Details>
-void tell(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
-          const Details&... details) noexcept {
+void notify(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
+            const Details&... details) noexcept {
   const ErrnoKeeper keeper;
   const std::lock_guard lock(listeners->mutex);
   for (TaskListener* const listener : listeners->all) (listener->*call)(TaskInfo(task), details...);
 }
 
-const TaskRecord* calling_task() noexcept {
-  const Waiter* const waiter = this_waiter();
-  return waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
-}
-
-std::string present_wait(TaskRecord& task) {
-  std::array<const Operation*, kMostWaitsTold> first{};
+std::string describe_current_wait(TaskRecord& task) {
+  std::array<const Operation*, kMostWaitsReported> first{};
   std::size_t count = 0;
   {
     const Locked locked(task.lock);
@@ -65,7 +59,7 @@ std::string present_wait(TaskRecord& task) {
   }
   std::string words = count == 0 ? "to be cancelled" : "";
   for (const Operation* const operation : std::span(first).first(std::min(count, first.size()))) {
-    words.append(words.empty() ? "" : ", or ").append(words_for_wait(*operation));
+    words.append(words.empty() ? "" : ", or ").append(describe_wait(*operation));
   }
   return count > first.size() ? words + ", or more" : words;
 }
@@ -73,19 +67,19 @@ std::string present_wait(TaskRecord& task) {
 }  // namespace
 
 void observer::task_created(const TaskRecord& task) noexcept {
-  tell(&TaskListener::on_create, task);
+  notify(&TaskListener::on_create, task);
 }
 
 void observer::task_resumed(const TaskRecord& task, std::size_t processor) noexcept {
-  tell(&TaskListener::on_resume, task, processor);
+  notify(&TaskListener::on_resume, task, processor);
 }
 
 void observer::task_suspended(TaskRecord& task, bool to_wait) noexcept {
   const ErrnoKeeper keeper;
-  tell(&TaskListener::on_suspend, task, to_wait ? present_wait(task) : "");
+  notify(&TaskListener::on_suspend, task, to_wait ? describe_current_wait(task) : "");
 }
 
-void observer::task_ended(const TaskRecord& task) noexcept { tell(&TaskListener::on_end, task); }
+void observer::task_ended(const TaskRecord& task) noexcept { notify(&TaskListener::on_end, task); }
 
 }  // namespace detail
 
@@ -115,16 +109,16 @@ Listening::~Listening() {
 }
 
 bool Activity::begin(std::string_view action, std::string_view subject) noexcept {
-  const detail::TaskRecord* const task = detail::calling_task();
+  const detail::TaskRecord* const task = detail::task_on_this_thread();
   if (task == nullptr) return false;
-  detail::tell(&TaskListener::on_activity, *task,
-               std::string(action).append(subject.empty() ? "" : " ").append(subject));
+  detail::notify(&TaskListener::on_activity, *task,
+                 std::string(action).append(subject.empty() ? "" : " ").append(subject));
   return true;
 }
 
 void Activity::end() noexcept {
-  if (const auto* const task = detail::calling_task())
-    detail::tell(&TaskListener::on_activity_end, *task);
+  if (const auto* const task = detail::task_on_this_thread())
+    detail::notify(&TaskListener::on_activity_end, *task);
 }
 
 }  // namespace sinew

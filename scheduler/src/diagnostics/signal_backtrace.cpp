@@ -12,24 +12,24 @@ namespace sinew::detail {
 namespace {
 
 /// For a thread that has blocked the signal. On a loaded machine one may wait long for a core.
-constexpr Duration kPatience = std::chrono::seconds(1);
+constexpr Duration kAnswerTimeout = std::chrono::seconds(1);
 
 enum class Phase : std::uint8_t { none, asked, tracing, traced, missed };
 
 /// Whoever moves the phase on from `asked` owns the rest until it moves it again.
 std::atomic<Phase> phase{Phase::none};
 const Waiter* wanted_task = nullptr;
-std::array<std::uintptr_t, kDeepestBacktrace> trace_room;
+std::array<std::uintptr_t, kDeepestBacktrace> trace_buffer;
 std::span<std::uintptr_t> traced_part;
 
 std::span<std::uintptr_t> trace([[maybe_unused]] const ucontext_t& interrupted) noexcept {
 #ifdef __ARM_EABI__
   // ARM's tables hold only at calls. From anywhere else the unwinder may follow a wild address, and
   // a dump must not crash the program.
-  trace_room[0] = interrupted.uc_mcontext.arm_pc;
-  return std::span(trace_room).first(1);
+  trace_buffer[0] = interrupted.uc_mcontext.arm_pc;
+  return std::span(trace_buffer).first(1);
 #else
-  return coro::own_backtrace(trace_room);
+  return coro::own_backtrace(trace_buffer);
 #endif
 }
 
@@ -44,7 +44,7 @@ void answer(int /*signal*/, siginfo_t* /*info*/, void* context) noexcept {
 
 }  // namespace
 
-Interruption::Interruption(pthread_t thread, const TaskRecord& task) noexcept {
+SignalBacktrace::SignalBacktrace(pthread_t thread, const TaskRecord& task) noexcept {
   struct sigaction action{};
   action.sa_sigaction = answer;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | restart_after_handlers();
@@ -56,10 +56,10 @@ Interruption::Interruption(pthread_t thread, const TaskRecord& task) noexcept {
   pthread_kill(thread, SIGURG);
 }
 
-Interruption::~Interruption() { sigaction(SIGURG, &before_, nullptr); }
+SignalBacktrace::~SignalBacktrace() { sigaction(SIGURG, &before_, nullptr); }
 
-std::optional<std::span<std::uintptr_t>> Interruption::await() noexcept {
-  const TimePoint limit = steady_now() + kPatience;
+std::optional<std::span<std::uintptr_t>> SignalBacktrace::await() noexcept {
+  const TimePoint limit = steady_now() + kAnswerTimeout;
   for (Backoff backoff;; backoff.pause()) {
     Phase seen = phase;
     if (seen == Phase::traced) return traced_part;

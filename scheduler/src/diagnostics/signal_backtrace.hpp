@@ -14,13 +14,13 @@ namespace sinew::detail {
 struct TaskRecord;
 
 /// Only for the holder of the ProcessorRegistry, as there can be one at a time.
-class Interruption {
+class SignalBacktrace {
  public:
   /// The thread must be alive.
-  Interruption(pthread_t thread, const TaskRecord& task) noexcept;
-  Interruption(const Interruption&) = delete;
-  Interruption& operator=(const Interruption&) = delete;
-  ~Interruption();
+  SignalBacktrace(pthread_t thread, const TaskRecord& task) noexcept;
+  SignalBacktrace(const SignalBacktrace&) = delete;
+  SignalBacktrace& operator=(const SignalBacktrace&) = delete;
+  ~SignalBacktrace();
 
   /// Nothing if the task had left the thread. Empty if the thread does not answer.
   std::optional<std::span<std::uintptr_t>> await() noexcept;

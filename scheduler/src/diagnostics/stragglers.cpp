@@ -13,11 +13,9 @@ void report_stragglers(const SchedulerState& scheduler, const TaskRecord* except
   print("\n");
   try {
     read_symbols();
-    const ProcessorRegistry directory;
-    const TaskDump survey(directory, except, &scheduler);
-    std::string text;
-    on_roomy_stack([&] { text = render(survey); });
-    print(text);
+    const ProcessorRegistry processors;
+    const TaskDump dump(processors, except, &scheduler);
+    on_large_stack([&] { print(render(dump)); });
   } catch (const std::exception&) {
     print("sinew: there is no memory with which to name them\n");
   }

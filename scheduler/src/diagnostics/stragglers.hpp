@@ -9,7 +9,7 @@ class SchedulerState;
 struct TaskRecord;
 
 /// How long cancelled tasks have before they are named.
-inline constexpr Duration kShutdownPatience = std::chrono::seconds(1);
+inline constexpr Duration kShutdownGracePeriod = std::chrono::seconds(1);
 
 /// Prints the scheduler's tasks but `except`, which may be null, with what each waits for.
 /// `consequence` ends the headline.

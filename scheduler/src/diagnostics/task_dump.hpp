@@ -3,9 +3,10 @@
 // Each task is first given a reference, under the lock of the roster or the queue where it is
 // found, and then examined alone. A waiting task stays parked while its own lock is held, and a
 // ready one while its queue's is, so its operations and its stack can be read. A running one
-// traces itself, in a signal handler. The survey as a whole is therefore not of one moment.
+// traces itself, in a signal handler. The dump as a whole is therefore not of one moment.
 #pragma once
 
+#include <memory>
 #include <set>
 #include <sinew/detail/task_record.hpp>
 #include <string>
@@ -13,6 +14,7 @@
 
 #include "diagnostics/backtrace_formatter.hpp"
 #include "runtime/scheduler/processor_registry.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 
@@ -37,24 +39,24 @@ struct TaskSnapshot {
 class TaskDump {
  public:
   /// Leaves out `except`, which may be null. With `only`, it has just that scheduler's tasks.
-  TaskDump(const ProcessorRegistry& directory, const TaskRecord* except,
+  TaskDump(const ProcessorRegistry& processors, const TaskRecord* except,
            const SchedulerState* only = nullptr);
-  TaskDump(const TaskDump&) = delete;
-  TaskDump& operator=(const TaskDump&) = delete;
-  ~TaskDump();
 
   /// In order of their ids. Equal backtraces, and equal kinds of wait, have equal addresses.
-  [[nodiscard]] const std::vector<TaskSnapshot>& sightings() const noexcept { return sightings_; }
-  [[nodiscard]] const TaskRecord* left_out() const noexcept { return left_out_; }
+  [[nodiscard]] const std::vector<TaskSnapshot>& snapshots() const noexcept { return snapshots_; }
+  [[nodiscard]] const TaskRecord* excluded() const noexcept { return excluded_; }
 
  private:
-  class Examiner;
+  class Inspector;
+  struct Release {
+    void operator()(TaskRecord* task) const noexcept { release(*task); }
+  };
 
-  void find_tasks(const ProcessorRegistry& directory, const SchedulerState* only);
-  void let_go() noexcept;
+  void find_tasks(const ProcessorRegistry& processors, const SchedulerState* only);
 
-  const TaskRecord* left_out_;
-  std::vector<TaskSnapshot> sightings_;
+  const TaskRecord* excluded_;
+  std::vector<std::unique_ptr<TaskRecord, Release>> references_;  // keep the records in memory
+  std::vector<TaskSnapshot> snapshots_;
   std::set<Backtrace> backtraces_;
   std::set<std::string> kinds_of_wait_;
 };

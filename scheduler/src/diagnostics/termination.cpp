@@ -13,7 +13,6 @@
 #include <sinew/dump.hpp>
 #include <sinew/errors.hpp>
 
-#include "diagnostics/dump.hpp"
 #include "platform/signals.hpp"
 #include "runtime/processor/processor.hpp"
 
@@ -31,7 +30,7 @@ constexpr std::size_t kTasksInASecond = 5000;
 std::array<std::atomic<const LastResort*>, 32> last_resorts{};
 std::atomic<pid_t> dying_thread{0};
 int fatal_signal = 0;
-sigjmp_buf way_out;
+sigjmp_buf step_abort_point;
 std::atomic<bool> is_in_step{false};
 
 void on_alarm(int signal) noexcept {
@@ -47,7 +46,7 @@ void on_alarm(int signal) noexcept {
 /// Returns whether the step came to its end. If not, what it held is never released.
 template <class Step>
 bool try_for(std::size_t seconds, Step step) noexcept {
-  if (sigsetjmp(way_out, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
+  if (sigsetjmp(step_abort_point, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
   is_in_step = true;
   alarm(static_cast<unsigned>(seconds));
   bool succeeded = true;
@@ -62,7 +61,7 @@ bool try_for(std::size_t seconds, Step step) noexcept {
 }
 
 /// The unwinder itself crashes on a smashed stack, or after a call through a null pointer.
-std::span<const std::uintptr_t> trace_with_care() noexcept {
+std::span<const std::uintptr_t> guarded_backtrace() noexcept {
   static std::array<std::uintptr_t, kDeepestBacktrace> room{};
   try_for(kTimeForALock, [] { coro::own_backtrace(room); });
   return {room.begin(), std::ranges::find(room, 0U)};
@@ -73,19 +72,19 @@ void print_raw(std::span<const std::uintptr_t> backtrace) noexcept {
                        static_cast<int>(backtrace.size()), STDERR_FILENO);
 }
 
-void use_the_heap() {
+void probe_heap() {
   constexpr std::size_t kLargerThanAnyCache = 16 << 10;
   void* volatile const block = ::operator new(kLargerThanAnyCache);
   ::operator delete(block);
 }
 
 void print_others(const TaskRecord* culprit) {
-  const ProcessorRegistry directory;
-  directory.for_each(
+  const ProcessorRegistry processors;
+  processors.for_each(
       [](Processor& processor) { processor.flags.raise(ProcessorFlags::kMaintenance); });
-  const TaskDump survey(directory, culprit);
+  const TaskDump dump(processors, culprit);
   alarm(kTimeForSymbols);
-  print(render(survey));
+  print(render(dump));
 }
 
 }  // namespace
@@ -124,17 +123,16 @@ bool begin_dying(int signal) noexcept {
 void abandon_last_dump() noexcept {
   if (dying_thread != gettid() || !is_in_step.exchange(false)) return;
   alarm(kTimeForSymbols);
-  siglongjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  siglongjmp(step_abort_point, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
 }
 
 void print_last_dump(Culprit culprit) noexcept {
   // It may have been in the middle of a switch, or inside a lock that is biased to it.
   const ThisThread as_it_was = std::exchange(this_thread(), kPlainThread);
 
-  if (culprit.backtrace.empty()) culprit.backtrace = trace_with_care();
-  if (!try_for(kTimeForALock, use_the_heap) || !try_for(kTimeForSymbols, [&] {
-        print(render_culprit(culprit.task, culprit.did, culprit.backtrace, culprit.inside));
-      })) {
+  if (culprit.backtrace.empty()) culprit.backtrace = guarded_backtrace();
+  if (!try_for(kTimeForALock, probe_heap) ||
+      !try_for(kTimeForSymbols, [&] { print(render(culprit)); })) {
     print("sinew: no more can be said than these addresses, perhaps as the heap is corrupt\n");
     print_raw(culprit.backtrace);
   } else if (!try_for(kTimeForALock + blocks_allocated() / kTasksInASecond,

@@ -1,16 +1,9 @@
 // The last moments of a process that a crash, a deadlock or an escaped exception is ending.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <span>
-
-#include "diagnostics/backtrace_formatter.hpp"
-#include "platform/fatal.hpp"
+#include "diagnostics/dump.hpp"
 
 namespace sinew::detail {
-
-struct TaskRecord;
 
 /// Takes the last resorts. Returns false if this thread has done so before; any other thread that
 /// comes second halts. Safe in a signal handler.
@@ -22,13 +15,6 @@ bool begin_dying(int signal) noexcept;
 void allow_time_for_handler() noexcept;
 /// Has the signal end the process when the calling handler returns.
 void die_of(int signal) noexcept;
-
-struct Culprit {
-  const TaskRecord* task;  // null for a plain thread
-  const char* did;
-  std::span<const std::uintptr_t> backtrace;  // if it is empty, the caller's
-  BacktraceFormatter::Inside inside;
-};
 
 /// Prints the culprit and then every other task. The heap may be corrupt and any lock held for
 /// good, so a step that crashes or takes too long is given up, and this always returns.

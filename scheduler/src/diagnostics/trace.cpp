@@ -43,9 +43,6 @@ class Trace::Recorder final : public TaskListener {
               R"({"ph":"M","pid":2,"name":"process_name","args":{"name":"tasks"}})";
     listening_.emplace(*this);
   }
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() = default;
 
   bool finish() {
     if (!listening_) return !is_full_;

@@ -4,46 +4,48 @@
 
 namespace sinew::detail {
 
-Holders::Holders(const TaskDump& survey) : survey_(survey) {
-  for (const TaskSnapshot& sighting : survey.sightings()) {
-    for (const TaskSnapshot::Wait& wait : sighting.waits) {
+WaitGraph::WaitGraph(const TaskDump& dump) : dump_(dump) {
+  for (const TaskSnapshot& snapshot : dump.snapshots()) {
+    for (const TaskSnapshot::Wait& wait : snapshot.waits) {
       if (wait.holder != nullptr) holders_[wait.holder];
     }
   }
-  for (const TaskSnapshot& sighting : survey.sightings()) {
-    const Waiter* const waiter = sighting.task;
+  for (const TaskSnapshot& snapshot : dump.snapshots()) {
+    const Waiter* const waiter = snapshot.task;
     for (const void* const key :
-         {static_cast<const void*>(waiter), static_cast<const void*>(sighting.task->scope)}) {
+         {static_cast<const void*>(waiter), static_cast<const void*>(snapshot.task->scope)}) {
       if (const auto entry = holders_.find(key); entry != holders_.end())
-        entry->second.push_back(&sighting);
+        entry->second.push_back(&snapshot);
     }
   }
 }
 
-std::span<const TaskSnapshot* const> Holders::of(const void* holder) const {
+std::span<const TaskSnapshot* const> WaitGraph::tasks_of(const void* holder) const {
   const auto entry = holders_.find(holder);
   if (entry == holders_.end()) return {};
   return entry->second;
 }
 
-std::vector<Holders::Sightings> Holders::cycles(std::size_t most) const {
+std::vector<WaitGraph::Tasks> WaitGraph::cycles(std::size_t most) const {
   enum class Mark : std::uint8_t { unseen, on_path, done };
-  const std::vector<TaskSnapshot>& all = survey_.sightings();
+  const std::vector<TaskSnapshot>& all = dump_.snapshots();
   std::vector<Mark> marks(all.size(), Mark::unseen);
-  const auto mark = [&](const TaskSnapshot* sighting) -> Mark& {
-    return marks[static_cast<std::size_t>(sighting - all.data())];
+  const auto mark = [&](const TaskSnapshot* snapshot) -> Mark& {
+    return marks[static_cast<std::size_t>(snapshot - all.data())];
   };
 
   // Depth first, with a stack of its own, as a chain of joins can be a million long.
-  std::vector<Sightings> found;
-  Sightings path;
+  std::vector<Tasks> found;
+  Tasks path;
   std::vector<std::span<const TaskSnapshot* const>> untried;
-  const auto enter = [&](const TaskSnapshot* sighting) {
-    mark(sighting) = Mark::on_path;
-    path.push_back(sighting);
-    untried.push_back(of(sighting->wait_count == 1 ? sighting->waits.front().holder : nullptr));
+  const auto enter = [&](const TaskSnapshot* snapshot) {
+    mark(snapshot) = Mark::on_path;
+    path.push_back(snapshot);
+    untried.push_back(
+        tasks_of(snapshot->wait_count == 1 ? snapshot->waits.front().holder : nullptr));
   };
   for (const TaskSnapshot& start : all) {
+    if (found.size() == most) break;
     if (mark(&start) == Mark::unseen) enter(&start);
     while (!path.empty() && found.size() < most) {
       if (untried.back().empty()) {
@@ -58,7 +60,6 @@ std::vector<Holders::Sightings> Holders::cycles(std::size_t most) const {
         found.emplace_back(std::ranges::find(path, next), path.end());
       if (mark(next) == Mark::unseen) enter(next);
     }
-    if (found.size() == most) break;
   }
   return found;
 }

@@ -9,20 +9,20 @@
 
 namespace sinew::detail {
 
-class Holders {
+class WaitGraph {
  public:
-  using Sightings = std::vector<const TaskSnapshot*>;
+  using Tasks = std::vector<const TaskSnapshot*>;
 
-  explicit Holders(const TaskDump& survey);
+  explicit WaitGraph(const TaskDump& dump);
 
   /// The task that is `holder`, or the children of the scope that is.
-  [[nodiscard]] std::span<const TaskSnapshot* const> of(const void* holder) const;
+  [[nodiscard]] std::span<const TaskSnapshot* const> tasks_of(const void* holder) const;
   /// Up to `most` rings of tasks, each of which can be woken only after the next has gone on.
-  [[nodiscard]] std::vector<Sightings> cycles(std::size_t most) const;
+  [[nodiscard]] std::vector<Tasks> cycles(std::size_t most) const;
 
  private:
-  const TaskDump& survey_;
-  std::unordered_map<const void*, Sightings> holders_;
+  const TaskDump& dump_;
+  std::unordered_map<const void*, Tasks> holders_;
 };
 
 }  // namespace sinew::detail

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "diagnostics/dump.hpp"
+#include "platform/fatal.hpp"
 #include "platform/futex.hpp"
 #include "platform/signals.hpp"
 

@@ -27,7 +27,7 @@ bool wait_for_unwinding(detail::SchedulerState& state) {
   }
   if (!detail::was_signalled()) state.wait_for_tasks(false);
   return select(on(detail::TaskCounter::Emptying(state.task_counter, true), [] { return true; }),
-                on(after(detail::kShutdownPatience), [] { return false; }));
+                on(after(detail::kShutdownGracePeriod), [] { return false; }));
 }
 
 }  // namespace
@@ -93,11 +93,11 @@ void detail::supervise(Scheduler& scheduler) {
     scheduler.join();
   } catch (...) {
     scheduler.stop();
-    stand_aside_for_exit();
+    block_if_another_thread_exits();
     throw;
   }
   scheduler.stop();
-  stand_aside_for_exit();
+  block_if_another_thread_exits();
 }
 
 void detail::supervise_until_exit(Scheduler& scheduler) {
@@ -114,7 +114,7 @@ void detail::supervise_until_exit(Scheduler& scheduler) {
     state->lifetime.is_overdue = state->lifetime.left_to_exit = true;
   }
   scheduler.stop();
-  stand_aside_for_exit();
+  block_if_another_thread_exits();
   if (cancellation) std::rethrow_exception(cancellation);
 }
 

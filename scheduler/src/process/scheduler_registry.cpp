@@ -34,27 +34,27 @@ struct Registry {
   Registry() noexcept;
 
   /// For schedulers that can be neither stopped nor freed. They stay reachable.
-  void set_aside(Schedulers& schedulers) noexcept {
-    left.running.splice(left.running.end(), schedulers.running);
-    left.kept.splice(left.kept.end(), schedulers.kept);
+  void abandon(Schedulers& schedulers) noexcept {
+    abandoned.running.splice(abandoned.running.end(), schedulers.running);
+    abandoned.kept.splice(abandoned.kept.end(), schedulers.kept);
     schedulers.default_scheduler = nullptr;
   }
 
   std::mutex mutex;
   Schedulers current;
-  Schedulers left;
-  bool handler_is_next = false;  // it is registered, and has not run since
-  bool has_seen_caller = false;  // exit has dealt with the task, if any, that its thread serves
+  Schedulers abandoned;
+  bool handler_is_pending = false;  // it is registered, and has not run since
+  bool has_seen_caller = false;     // exit has dealt with the task, if any, that its thread serves
   std::atomic<pid_t> exiting_thread{0};
 };
 
 [[gnu::init_priority(coro::kLoadSecond)]] coro::NoDestructor<Registry> registry;
 
-void start_afresh_in_child() noexcept {
+void reset_in_child() noexcept {
   ++fork_generation;
   Thread::note_fork();
-  registry->set_aside(registry->current);
-  registry->handler_is_next = false;
+  registry->abandon(registry->current);
+  registry->handler_is_pending = false;
   registry->exiting_thread = 0;
   // Or its next wait would run copies of the parent's other tasks.
   if (this_processor() != nullptr && !this_processor()->scheduler.is_hosted()) {
@@ -64,8 +64,7 @@ void start_afresh_in_child() noexcept {
 }
 
 Registry::Registry() noexcept {
-  pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); },
-                 start_afresh_in_child);
+  pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); }, reset_in_child);
   note_main_thread();
 }
 
@@ -111,7 +110,7 @@ void end_tasks_for_exit() noexcept {
   Schedulers schedulers;
   {
     const std::lock_guard lock(registry->mutex);
-    registry->handler_is_next = false;
+    registry->handler_is_pending = false;
     registry->exiting_thread = gettid();
     registry->current.default_scheduler = nullptr;       // a destructor that needs one gets another
     schedulers.running.swap(registry->current.running);  // not a copy: memory may be out
@@ -128,7 +127,7 @@ void end_tasks_for_exit() noexcept {
     if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
   }
 
-  const TimePoint limit = steady_now() + kShutdownPatience;
+  const TimePoint limit = steady_now() + kShutdownGracePeriod;
   bool all_ended = true;
   for (const SchedulerReference& scheduler : schedulers.running) {
     if (poll_for_unwinding(*scheduler, exiting, limit)) continue;
@@ -144,8 +143,8 @@ void end_tasks_for_exit() noexcept {
   const std::lock_guard lock(registry->mutex);
   halt_task_threads();
   limit_time_for_exit(kTimeAfterHalting);
-  registry->set_aside(registry->current);
-  registry->set_aside(schedulers);
+  registry->abandon(registry->current);
+  registry->abandon(schedulers);
 }
 
 SchedulerReference current_or_default_scheduler() {
@@ -173,7 +172,7 @@ SchedulerReference::SchedulerReference() : SchedulerReference(current_or_default
 void observer::scheduler_started(SchedulerState& scheduler) {
   const std::lock_guard lock(registry->mutex);
   registry->current.running.emplace_back(scheduler);
-  if (!std::exchange(registry->handler_is_next, true)) std::atexit(stop_all_at_exit);
+  if (!std::exchange(registry->handler_is_pending, true)) std::atexit(stop_all_at_exit);
 }
 
 void observer::scheduler_stopped(SchedulerState& scheduler) noexcept {
@@ -194,7 +193,7 @@ Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
   return *registry->current.kept.emplace_back(std::move(scheduler));
 }
 
-void stand_aside_for_exit() noexcept {
+void block_if_another_thread_exits() noexcept {
   const pid_t exiting = registry->exiting_thread;
   if (exiting == 0 || exiting == gettid() || gettid() != getpid()) return;
   while (true) pause();

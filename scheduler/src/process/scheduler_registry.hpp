@@ -17,7 +17,7 @@ Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler);
 
 /// On the main thread, never returns if another thread is in exit(): returning from main() would
 /// run the exit handlers twice at once, and replace the status.
-void stand_aside_for_exit() noexcept;
+void block_if_another_thread_exits() noexcept;
 
 /// supervise(), for a main() that returns next. Tasks that hold up the stop are left to exit.
 void supervise_until_exit(Scheduler& scheduler);

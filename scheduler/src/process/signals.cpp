@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array kSignals{SIGINT, SIGTERM};
 
-std::atomic<detail::ThreadWaiter*> listener{nullptr};
+std::atomic<detail::ThreadWaiter*> signalled_waiter{nullptr};
 std::atomic<int> received{0};
 std::atomic<int> handlers_running{0};
 
@@ -30,7 +30,7 @@ bool has_handler(int signal, void (*handler)(int)) noexcept {
 void on_signal(int signal) noexcept {
   ++handlers_running;
   int none = 0;
-  detail::ThreadWaiter* const waiter = listener;
+  detail::ThreadWaiter* const waiter = signalled_waiter;
   if (waiter != nullptr && signal == SIGQUIT) {
     waiter->dump_from_signal();
   } else if (waiter != nullptr && received.compare_exchange_strong(none, signal)) {
@@ -48,7 +48,7 @@ CancelOnSignal::CancelOnSignal() {
   detail::Waiter& self = detail::current_waiter();
   if (self.is_task) detail::misuse("CancelOnSignal belongs on a plain thread, around run()");
   detail::ThreadWaiter* none = nullptr;
-  if (!listener.compare_exchange_strong(none, static_cast<detail::ThreadWaiter*>(&self))) {
+  if (!signalled_waiter.compare_exchange_strong(none, static_cast<detail::ThreadWaiter*>(&self))) {
     detail::misuse("only one CancelOnSignal can exist at a time");
   }
   received = 0;
@@ -61,7 +61,7 @@ CancelOnSignal::~CancelOnSignal() {
   for (const int signal : kSignals) {
     if (has_handler(signal, on_signal)) set_handler(signal, SIG_DFL);
   }
-  detail::ThreadWaiter* const waiter = listener.exchange(nullptr);
+  detail::ThreadWaiter* const waiter = signalled_waiter.exchange(nullptr);
   for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
   waiter->cancellation = CancelReason::none;
 }
@@ -70,7 +70,7 @@ void detail::dump_on_sigquit() noexcept {
   if (has_handler(SIGQUIT, SIG_DFL)) set_handler(SIGQUIT, on_signal);
 }
 
-bool detail::was_signalled() noexcept { return listener != nullptr && received != 0; }
+bool detail::was_signalled() noexcept { return signalled_waiter != nullptr && received != 0; }
 
 int CancelOnSignal::signal() const noexcept { return received; }
 

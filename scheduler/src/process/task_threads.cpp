@@ -15,7 +15,7 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "diagnostics/termination.hpp"
+#include "platform/fatal.hpp"
 #include "platform/signals.hpp"
 #include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
@@ -27,7 +27,7 @@ namespace {
 constexpr int kHaltSignal = SIGURG;
 /// A thread that has not answered by then is in the kernel or awaits a core, and takes the signal
 /// before it runs any more of its task.
-constexpr Duration kHaltPatience = std::chrono::milliseconds(200);
+constexpr Duration kHaltTimeout = std::chrono::milliseconds(200);
 
 struct InTaskThreads;
 
@@ -140,7 +140,7 @@ void halt_task_threads() noexcept {
     thread->must_halt = true;
     pthread_kill(thread->handle, kHaltSignal);
   }
-  const TimePoint limit = steady_now() + kHaltPatience;
+  const TimePoint limit = steady_now() + kHaltTimeout;
   for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
     for (Backoff backoff; thread->must_halt && !thread->has_halted && steady_now() < limit;) {
       backoff.pause();

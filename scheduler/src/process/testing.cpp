@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -27,8 +25,7 @@ class AbortNotice {
     struct sigaction action{};
     action.sa_handler = [](int signal) {
       const AbortNotice& notice = *active;
-      [[maybe_unused]] const auto ignored =
-          write(STDERR_FILENO, notice.text_.data(), notice.text_.size());
+      detail::print(notice.text_);
       sigaction(signal, &notice.previous_, nullptr);
       raise(signal);
     };

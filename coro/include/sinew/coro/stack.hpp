@@ -16,10 +16,10 @@ inline constexpr std::size_t kMaxStackSize = std::size_t{1} << 30;
 void check_stack_size(std::size_t size);
 
 namespace detail {
-class Slab;
+class StackArena;
 struct StackSlot {
   std::byte* top;
-  Slab* slab;
+  StackArena* arena;
 };
 }  // namespace detail
 

@@ -1,5 +1,5 @@
 // `mutex` guards the list, and is taken before any channel's lock. A ring grows under its channel's
-// lock, so it announces itself on `arrivals` instead, and whoever next takes the mutex lists it.
+// lock, so it announces itself on `unlisted` instead, and whoever next takes the mutex lists it.
 #include "runtime/reclaim/large_rings.hpp"
 
 #include <pthread.h>
@@ -21,8 +21,8 @@ struct LargeRing : Link<InLargeRings> {
   Lock* lock;
   void* ring;
   ShrinkRing shrink;
-  LargeRing* next_arrival;
-  std::size_t size_at_last_look;
+  LargeRing* next_unlisted;
+  std::size_t previous_size;
 };
 
 namespace {
@@ -32,7 +32,8 @@ struct LargeRings {
 
   std::unique_lock<std::mutex> lock() noexcept {
     std::unique_lock held(mutex);
-    for (LargeRing* ring = arrivals.exchange(nullptr); ring != nullptr; ring = ring->next_arrival) {
+    for (LargeRing* ring = unlisted.exchange(nullptr); ring != nullptr;
+         ring = ring->next_unlisted) {
       list.push_back(*ring);
     }
     return held;
@@ -40,7 +41,7 @@ struct LargeRings {
 
   std::mutex mutex;
   List<LargeRing, InLargeRings> list;
-  std::atomic<LargeRing*> arrivals{nullptr};
+  std::atomic<LargeRing*> unlisted{nullptr};
 };
 
 [[gnu::init_priority(coro::kLoadFirst)]] coro::NoDestructor<LargeRings> large_rings;
@@ -56,27 +57,27 @@ LargeRings::LargeRings() noexcept {
   pthread_atfork([] { large_rings->mutex.lock(); }, [] { large_rings->mutex.unlock(); }, in_child);
 }
 
-bool shrink_each(bool at_once) noexcept {
-  bool needs_another_look = false;
+}  // namespace
+
+bool shrink_large_rings(bool at_once) noexcept {
+  bool may_free_more = false;
   const std::unique_lock lock = large_rings->lock();
   const List<LargeRing, InLargeRings>& list = large_rings->list;
   for (LargeRing* each = list.first(); each != nullptr; each = list.after(*each)) {
     const Locked locked(*each->lock);
     const RingUse use = each->shrink(each->ring, at_once);
     // A plain thread may be draining it.
-    const bool has_changed = std::exchange(each->size_at_last_look, use.size) != use.size;
-    if (use.is_large && (use.size == 0 || has_changed)) needs_another_look = true;
+    const bool has_changed = std::exchange(each->previous_size, use.size) != use.size;
+    if (use.is_large && (use.size == 0 || has_changed)) may_free_more = true;
   }
-  return needs_another_look;
+  return may_free_more;
 }
-
-}  // namespace
 
 LargeRing* watch_large_ring(Lock& lock, void* ring, ShrinkRing shrink) noexcept {
   auto* const entry = new (std::nothrow) LargeRing{{}, &lock, ring, shrink, nullptr, 0};
   if (entry == nullptr) return nullptr;
-  entry->next_arrival = large_rings->arrivals;
-  while (!large_rings->arrivals.compare_exchange_weak(entry->next_arrival, entry)) {
+  entry->next_unlisted = large_rings->unlisted;
+  while (!large_rings->unlisted.compare_exchange_weak(entry->next_unlisted, entry)) {
   }
   return entry;
 }
@@ -94,9 +95,5 @@ void discard_pages(void* memory, std::size_t bytes) noexcept {
     madvise(memory, bytes / page * page, MADV_DONTNEED);
   }
 }
-
-bool age_large_rings() noexcept { return shrink_each(false); }
-
-void trim_large_rings() noexcept { shrink_each(true); }
 
 }  // namespace sinew::detail

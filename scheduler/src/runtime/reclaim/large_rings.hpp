@@ -3,10 +3,8 @@
 
 namespace sinew::detail {
 
-/// Frees each that is empty and has been mostly so since the last call. Returns whether another
-/// call might free more, although no task runs meanwhile.
-[[nodiscard]] bool age_large_rings() noexcept;
-/// Frees each that is empty.
-void trim_large_rings() noexcept;
+/// Frees each ring that is empty. Unless `at_once`, it must also have been mostly empty since the
+/// last call. Returns whether another call might free more, even if no task runs meanwhile.
+bool shrink_large_rings(bool at_once) noexcept;
 
 }  // namespace sinew::detail

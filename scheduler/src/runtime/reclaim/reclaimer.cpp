@@ -45,7 +45,7 @@ void reclaim_now() noexcept {
     if (!processor.flags.has(ProcessorFlags::kRetired)) processor.reclaimer.trim();
     processor.tasks.for_each([&](TaskRecord& task) { shrinker.shrink(task); });
   });
-  trim_large_rings();
+  shrink_large_rings(/*at_once=*/true);
 }
 
 }  // namespace sinew::detail

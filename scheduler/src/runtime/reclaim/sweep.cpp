@@ -29,9 +29,9 @@ bool claim_shared_round() noexcept {
 }  // namespace
 
 TimePoint Sweep::advance() noexcept {
-  if (is_taken_.exchange(true)) return steady_now() + kSweepPeriod;
+  if (is_claimed_.exchange(true)) return steady_now() + kSweepPeriod;
   const TimePoint next = run_slice();
-  is_taken_ = false;
+  is_claimed_ = false;
   return next;
 }
 
@@ -58,7 +58,7 @@ void Sweep::step() noexcept {
   if (stage_ == Stage::pooled_stacks) {
     const coro::Ageing stacks = coro::age_stacks();
     if (stacks == coro::Ageing::in_progress) return;
-    end_round(age_large_rings() || stacks == coro::Ageing::needs_another_round);
+    end_round(shrink_large_rings(/*at_once=*/false) || stacks == coro::Ageing::needs_another_round);
   } else if (next_processor_ < scheduler_.processors.size()) {
     const auto visit = [this](TaskRecord& task) {
       shrinker_.shrink_if_idle(task);

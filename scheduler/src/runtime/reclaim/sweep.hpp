@@ -35,7 +35,7 @@ class Sweep {
 
   SchedulerState& scheduler_;
   std::atomic<bool> has_activity_{false};
-  std::atomic<bool> is_taken_{false};  // by the processor that may touch the rest
+  std::atomic<bool> is_claimed_{false};  // by the processor that may touch the rest
   Stage stage_ = Stage::between_rounds;
   int rounds_left_ = 0;
   TimePoint next_round_;
