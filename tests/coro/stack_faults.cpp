@@ -25,7 +25,7 @@ constexpr std::size_t kPromisedGuard = 64 << 10;  // a large frame is probed onl
 #else
 constexpr std::size_t kPromisedGuard = 16 << 10;
 #endif
-/// More than the stacks that get a lasting guard on kernels without guard markers.
+/// More than the stacks that get a permanent guard on kernels without guard markers.
 constexpr std::size_t kManyStacks = 40'000;
 
 std::atomic<std::uintptr_t> lowest;
@@ -115,8 +115,8 @@ void overflow_after_trimming() {
   in_coroutine(0, overflow);
 }
 
-void overflow_in_a_crowd() {
-  const std::vector<Stack> crowd = take_stacks(kManyStacks);
+void overflow_among_many() {
+  const std::vector<Stack> others = take_stacks(kManyStacks);
   in_task(overflow_after_switches);
 }
 
@@ -166,7 +166,7 @@ int main(int argc, char** argv) {
       {"resumed-task", [] { in_task(overflow_after_switches); }},
       {"used-stack", [] { in_task(overflow_on_a_used_stack); }},
       {"coroutine-in-task", [] { in_task([] { in_coroutine(1, overflow); }); }},
-      {"crowd", overflow_in_a_crowd},
+      {"many-stacks", overflow_among_many},
       {"no-room", [] { in_task(run_out_of_address_space); }},
       {"overrun", [] { in_task(overrun_a_local); }},
       {"race", race},

@@ -84,27 +84,27 @@ std::streamoff count_mappings() {
   return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
 }
 
-PLAIN_TEST(Stack, OfACrowdKeepsItsMemoryOnlyIfCrowdsRecurAndAreShallow) {
+PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyIfBurstsRecurAndAreShallow) {
   if (sizeof(void*) < 8 || kTsan || getpagesize() > 4096) GTEST_SKIP() << "needs too much memory";
-  constexpr long kUnweighed = 2048;  // so many are kept in any case
+  constexpr long kWithoutReserve = 2048;  // so many are kept in any case
   bool guards_take_mappings = false;
-  const auto kept_of_a_crowd = [&](std::size_t depth) {
-    std::vector<Stack> stacks(2 * kUnweighed);
+  const auto kept_after_a_burst = [&](std::size_t depth) {
+    std::vector<Stack> stacks(2 * kWithoutReserve);
     std::vector<std::byte*> tops;
     for (Stack& stack : stacks) {
       stack = Stack(coro::kDefaultStackSize);
       std::memset(stack.top() - depth, 1, depth);
       tops.push_back(stack.top() - 1);
     }
-    guards_take_mappings = stacks.back().needs_guarding() || count_mappings() > kUnweighed;
+    guards_take_mappings = stacks.back().needs_guarding() || count_mappings() > kWithoutReserve;
     stacks.clear();
     return std::ranges::count_if(tops, takes_memory);
   };
   coro::trim_stacks();
-  EXPECT_LE(kept_of_a_crowd(64), kUnweighed);
-  const long kept = kept_of_a_crowd(64);
-  EXPECT_EQ(kept > 2 * kUnweighed - 64, !guards_take_mappings) << kept;
-  EXPECT_LE(kept_of_a_crowd(64 << 10), kUnweighed + 1024);
+  EXPECT_LE(kept_after_a_burst(64), kWithoutReserve);
+  const long kept = kept_after_a_burst(64);
+  EXPECT_EQ(kept > 2 * kWithoutReserve - 64, !guards_take_mappings) << kept;
+  EXPECT_LE(kept_after_a_burst(64 << 10), kWithoutReserve + 1024);
   coro::trim_stacks();
 }
 
@@ -132,9 +132,9 @@ PLAIN_TEST(Stack, BelongsToOneThreadAtATime) {
 void expect_guards(const std::string& disabled) {
   for (const char* fault :
        {"first-byte", "last-byte", "new-coroutine", "resumed-coroutine", "huge-frame", "trimmed",
-        "new-task", "resumed-task", "used-stack", "coroutine-in-task", "crowd"}) {
+        "new-task", "resumed-task", "used-stack", "coroutine-in-task", "many-stacks"}) {
     // So many stacks are too much for a 32-bit address space, and take seconds under TSan.
-    if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "crowd") continue;
+    if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "many-stacks") continue;
     const ChildResult result = run_child(
         {STACK_FAULTS, fault}, {.environment = {"SINEW_DISABLE=" + disabled, kNoSleepAtExit}});
     EXPECT_EQ(result.out, "guarded") << fault << ": " << result;

@@ -1,4 +1,4 @@
-// Enters Boost.Context's switch so that the processor predicts the way out of it.
+// Enters Boost.Context's switch so that the CPU predicts the way out of it.
 //
 // jump_fcontext is entered by `call` and left by `jmp`, so called directly it leaves an entry on
 // the return predictor, and every return after it is mispredicted. This enters it by `jmp`. On the

@@ -10,7 +10,7 @@ std::byte* prepare_annotated(Context& context, const Stack& stack) noexcept;
 void enter_annotated(Transfer transfer) noexcept;
 [[noreturn]] void leave_annotated(ThreadState thread, Context& to) noexcept;
 
-/// Clears the marks of frames that never returned.
+/// Clears the sanitizer's record of frames that never returned, so that the stack can be reused.
 void forget_frames(const Stack& stack) noexcept;
 
 }  // namespace sinew::coro::detail

@@ -1,6 +1,6 @@
-// jump.S bears no note that says it is fit for a shadow stack, so neither does whatever it is
-// linked into, and the C library leaves them off. They can still be forced on, or be on before a
-// dlopen().
+// Detects hardware shadow stacks. jump.S has no ELF note that declares support for them, so no
+// program that links it has one either, and the C library leaves them off. They can still be forced
+// on, or be on already when Sinew is loaded by dlopen().
 #include <sinew/errno.h>
 #include <sys/prctl.h>
 

@@ -16,8 +16,9 @@ namespace {
 /// Large enough to make mapping cheap, small enough for a 32-bit address space.
 constexpr std::size_t kArenaBytes = 8 << 20;
 
-/// Tops at one offset in their pages would all compete for the same few cache sets. They are
-/// spread over only half a page so that a shallow coroutine still fits in one.
+/// If every stack began at the same offset in its page, all would compete for the same few cache
+/// sets. So their tops are staggered, over only half a page, so that a shallow coroutine still fits
+/// in one page.
 constexpr std::size_t kStaggerStep = 64;
 constexpr std::size_t kStaggerSteps = 32;
 

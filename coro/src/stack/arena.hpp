@@ -1,7 +1,10 @@
-// One mapping, carved into stacks of one size:  [guard][stack][guard][stack]...
+// A *stack arena* is one memory mapping, divided into stacks of one size:
 //
-// A free stack is *warm* while it may still hold memory, and *cold* otherwise. The pool's mutex
-// guards everything but the geometry, and the guard kind of a stack in use, which never change.
+// [guard][stack][guard][stack]...
+//
+// A free stack is *warm* while it may still hold physical memory, and *cold* otherwise. To *cool*
+// it is to return that memory to the system. The pool's mutex guards everything but the addresses
+// and sizes, and the guard kind of a stack in use, which never change.
 #pragma once
 
 #include <bit>
@@ -35,8 +38,8 @@ class StackArena {
     return aged != 0;
   }
   void mark_aged() noexcept { aged_ = warm_; }
-  /// The memory that it takes, with its page tables. Nothing if it is dear to keep in other ways:
-  /// if it is one huge stack, or its guards use up mappings.
+  /// The physical memory that the arena takes, page tables included. Gives nothing if the arena is
+  /// costly to keep for another reason: it is one huge stack, or its guards use up mappings.
   [[nodiscard]] std::optional<std::size_t> resident_bytes() const noexcept;
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
@@ -55,6 +58,7 @@ class StackArena {
   }
 
  private:
+  /// A set of the arena's stacks, one bit for each.
   using Set = std::uint64_t;
   static Set bit(std::size_t index) noexcept { return Set{1} << index; }
   static std::size_t count(Set set) noexcept { return static_cast<unsigned>(std::popcount(set)); }
@@ -68,6 +72,7 @@ class StackArena {
 
   std::size_t stack_size_;
   std::size_t guard_size_ = guard_size();
+  /// The distance from one stack's guard to the next.
   std::size_t stride_;
   std::vector<StackSlot> slots_;
   std::vector<GuardKind> guard_kinds_;

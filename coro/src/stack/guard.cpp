@@ -24,8 +24,8 @@ constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection 
 constexpr std::size_t kGuardBytes = 16 << 10;
 #endif
 
-/// Permanent guards take two mappings each, and may have half of all that the process is
-/// allowed.
+/// How many permanent guards may be made with mprotect(). Each takes two mappings, and together
+/// they may have half of all that the process is allowed.
 long mapping_guard_budget() noexcept {
   if (!feature_enabled("lasting-guards")) return 0;
   long limit = 65530;  // the kernel's default, for when /proc is not mounted
@@ -43,7 +43,7 @@ std::atomic<long> mapping_guards{0};
 /// program has used up all others. Each pair is one readable page amid inaccessible ones.
 class MappingReserve {
  public:
-  /// Only under the pool's lock.
+  /// Creates or refills the reserve. The caller holds the pool's mutex.
   void prepare() noexcept {
     if (pages_ == nullptr) {
       void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
@@ -56,7 +56,7 @@ class MappingReserve {
 
   [[nodiscard]] bool is_full() const noexcept { return spent_ == 0; }
 
-  /// False if none is left.
+  /// Releases one pair of mappings for other use. Returns false if none is left.
   bool spend() noexcept { return move_pair(kept_, spent_, PROT_NONE); }
   void refill() noexcept {
     while (pages_ != nullptr && move_pair(spent_, kept_, PROT_READ)) {
@@ -65,7 +65,8 @@ class MappingReserve {
 
  private:
   using Pairs = std::uint32_t;
-  /// One for each stack that runs at once. A guard that is raised holds two mappings itself.
+  /// One pair for each stack that may be running at the same time, since a raised guard takes two
+  /// mappings.
   static constexpr std::size_t kPairs = 32;
 
   bool move_pair(std::atomic<Pairs>& from, std::atomic<Pairs>& to, int protection) noexcept {

@@ -1,5 +1,6 @@
-// The pool of stacks. One mutex guards it; the scheduler keeps a few stacks on each processor and
-// so rarely comes here.
+// The process's pool of stacks, which takes them from arenas (see arena.hpp for *warm* and *cold*).
+// One mutex guards it. The scheduler caches a few stacks on each processor, and so rarely needs the
+// mutex.
 #include <pthread.h>
 
 #include <functional>
@@ -23,14 +24,16 @@ using detail::StackSlot;
 /// The total size of the free stacks that keep their memory. Reusing one saves a page fault or
 /// more; most have touched only a page or two of their size.
 constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} << 20;
-/// The same once the system has refused a arena, which shows that the program needs the room.
+/// The limit once the system has refused to map an arena, which shows that the program needs the
+/// room.
 constexpr std::size_t kWarmBytesWhenShort = std::size_t{4} << 20;
 
-/// If crowds that are larger than that come again and again, unused arenas are weighed, and kept up
-/// to this much real memory: 10,000 shallow stacks. A small address space has no room for them.
+/// If bursts of tasks exceed kWarmBytes again and again, unused arenas go to a *reserve* instead of
+/// being unmapped. The reserve is limited by the physical memory that it really takes: this much
+/// holds 10,000 shallow stacks. A 32-bit address space has no room for it.
 constexpr std::size_t kReservedBytes = std::size_t{sizeof(void*) == 8 ? 64 : 0} << 20;
 
-/// The arenas of one stack size, each in the list that its free stacks put it in.
+/// The arenas of one stack size. Each is in one of four lists, according to its free stacks.
 struct SizeClass {
   struct Entry;
   using List = std::list<Entry>;
@@ -38,7 +41,8 @@ struct SizeClass {
     Entry(std::size_t stack_size, SizeClass& owner) : StackArena(stack_size), size_class(&owner) {}
     SizeClass* size_class;
     List::iterator position;
-    std::size_t footprint = 0;  // while it is reserved
+    /// Its resident_bytes(), while it is in the reserve.
+    std::size_t footprint = 0;
     std::uint64_t aged_in_round = 0;
     std::uint64_t reserved_in_round = 0;
   };
@@ -57,10 +61,10 @@ struct SizeClass {
     to.splice(to.begin(), from, arena.position);
   }
 
-  List warm;  // most recently used first
-  List cold;
-  List full;
-  List reserved;  // unused, and set aside with their memory
+  List warm;      // with a warm stack; most recently used first
+  List cold;      // with free stacks, all of them cold
+  List full;      // with no free stack
+  List reserved;  // unused, and kept with their memory
 };
 
 class Pool {
@@ -176,7 +180,7 @@ class Pool {
     size_class.warm.splice(size_class.warm.begin(), size_class.reserved, arena.position);
   }
 
-  /// Returns whether it had kept anything.
+  /// Frees all unused memory. Returns whether there was any.
   bool release_all() noexcept {
     bool has_kept_any = warm_bytes_ + reserved_bytes_ > 0;
     reserved_bytes_ = reserved_limit_ = 0;
@@ -196,9 +200,11 @@ class Pool {
   std::size_t warm_limit_ = kWarmBytes;
   std::size_t reserved_bytes_ = 0;
   std::size_t reserved_limit_ = 0;
+  /// An arena was unmapped to stay within `warm_limit_`. Mapping another after that turns the
+  /// reserve on.
   bool has_unmapped_ = false;
   std::size_t in_use_ = 0;
-  std::uint64_t round_ = 1;  // of ageing
+  std::uint64_t round_ = 1;  // counts the rounds of age_stacks()
 };
 
 [[gnu::init_priority(kLoadFirst)]] NoDestructor<Pool> pool;

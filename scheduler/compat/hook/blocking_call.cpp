@@ -9,12 +9,14 @@
 namespace sinew::hook {
 namespace {
 
-/// Calls that succeed at once before their task yields: some tenths of a millisecond.
+/// A task yields after this many calls in a row have succeeded without waiting, which takes some
+/// tenths of a millisecond.
 constexpr unsigned kLongestStreak = 128;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local unsigned streak = 0;
 
-/// Descriptors that share a place only wait a moment for each other.
+/// The flags behind Claim, hashed by descriptor and direction. A collision only causes a short
+/// wait.
 constinit std::array<std::atomic<bool>, 4096> claims{};
 
 [[gnu::always_inline]] inline bool ends_streak() noexcept {
@@ -39,7 +41,8 @@ BlockingCall::Claim::~Claim() {
 }
 
 bool BlockingCall::blocks() noexcept {
-  // A failure has every bit set, and the call itself will report it.
+  // If fcntl() fails, its -1 has O_NONBLOCK set, so the call goes ahead and reports the error
+  // itself.
   if (!blocks_) blocks_ = (fcntl(fd_, F_GETFL) & O_NONBLOCK) == 0;
   return *blocks_;
 }
@@ -60,7 +63,8 @@ std::optional<TimePoint> BlockingCall::deadline() noexcept {
   return deadline_;
 }
 
-/// After a timeout the call is tried once more, as it may have been the task that was late.
+/// After a timeout the call is tried once more: the descriptor may have been ready in time, and
+/// only the task resumed late.
 bool BlockingCall::should_retry_after(int outcome) noexcept {
   if (outcome == 0) streak = 0;
   timed_out_ = outcome == ETIMEDOUT;

@@ -1,6 +1,7 @@
-// One call on a descriptor, made to wait as the kernel would have made it.
+// The state of one hooked call on a descriptor, which parks its task wherever the kernel would have
+// blocked the thread.
 //
-// Nothing is remembered of a descriptor between calls. Each call is first tried in a way that
+// Nothing is remembered about a descriptor between calls. Each call is first tried in a way that
 // cannot block, and only if that falls short is the kernel asked for the descriptor's O_NONBLOCK
 // and timeout. So dup(), fcntl(), setsockopt() and fork() need no hooks.
 #pragma once
@@ -20,7 +21,7 @@ class BlockingCall {
 
   [[nodiscard]] int fd() const noexcept { return fd_; }
   [[nodiscard]] bool is_input() const noexcept { return events_ == POLLIN; }
-  /// Whether its user has left O_NONBLOCK off.
+  /// Whether the descriptor is in blocking mode, that is, lacks O_NONBLOCK.
   [[nodiscard]] bool blocks() noexcept;
   /// What poll() reports now.
   [[nodiscard]] short readiness() const noexcept;
@@ -28,7 +29,7 @@ class BlockingCall {
   /// For after EAGAIN. Returns true when it is time to try again, and otherwise sets errno: to
   /// EAGAIN if the descriptor is non-blocking or its timeout has passed.
   [[nodiscard]] bool wait() noexcept;
-  /// wait(), for an obstacle whose end no event announces.
+  /// Like wait(), but only sleeps briefly. For conditions that no poll event reports.
   [[nodiscard]] bool pause() noexcept;
 
   /// Whether to fail at once with ECANCELED, even if input is there. Output that needs no wait
@@ -46,7 +47,8 @@ class BlockingCall {
   }
 
  private:
-  /// Keeps tasks on other processors from using up what a poll() has found.
+  /// A try-lock on one direction of a descriptor. It keeps a task on another processor from
+  /// consuming the readiness that poll() has found, which would make the call block.
   class Claim {
    public:
     Claim(int fd, bool is_input) noexcept;
@@ -61,18 +63,22 @@ class BlockingCall {
 
   /// The time at which the socket's timeout passes, or nothing if it is not to wait (any more).
   std::optional<TimePoint> deadline() noexcept;
+  /// Takes the outcome of a wait, which is 0 or an error number, and stores it in errno.
   bool should_retry_after(int outcome) noexcept;
 
   int fd_;
   short events_;
   bool timed_out_ = false;
   unsigned waits_ = 0;
+  /// errno at the start of the call. A call that succeeds must leave it unchanged.
   int error_before_ = errno;
+  /// These two are asked of the kernel when first needed.
   std::optional<bool> blocks_;
   std::optional<TimePoint> deadline_;
 };
 
-/// For after a call that found what it wanted at once. Yields if many in a row have.
+/// Counts a call that succeeded without waiting, and yields after a long *streak* of those, so that
+/// a busy descriptor cannot starve other tasks.
 void extend_streak() noexcept;
 
 /// getsockopt() at SOL_SOCKET. Zero if there is no such option, or no socket.

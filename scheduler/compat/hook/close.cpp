@@ -1,5 +1,6 @@
-// The calls that end a descriptor's number, on any thread: they wake whoever waits on it. This file
-// is in sinew::libtask too, whose programs may be linked with -static.
+// Hooks for the calls that close a descriptor. On any thread, they wake the tasks that are waiting
+// for it. This file is part of sinew::libtask too, whose programs may be linked with -static; there
+// is then no next definition, so the system call is made directly.
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-// accept() and connect(), which have no flag with which not to block.
+// Hooks for accept() and connect(), which have no flag like MSG_DONTWAIT to make one call
+// non-blocking.
 #include <fcntl.h>
 
 #include "hook/blocking_call.hpp"

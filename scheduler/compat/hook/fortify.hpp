@@ -1,5 +1,6 @@
-// With _FORTIFY_SOURCE, programs call variants that check a buffer's size. glibc's own would go on
-// to the system call without passing a hook.
+// With _FORTIFY_SOURCE, programs call variants such as __read_chk(), which check a buffer's size.
+// glibc's versions go straight to the system call and would bypass the hooks, so those variants are
+// hooked too.
 #pragma once
 
 #include <cstddef>

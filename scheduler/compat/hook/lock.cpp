@@ -1,5 +1,6 @@
-// Counts the thread locks that a task holds. If it parked with one, the next task on its thread to
-// want that lock would block the thread for good, or enter a recursive one that is not its own.
+// Hooks that count the OS-level locks that a task holds, and forbid parking while it holds any. If
+// it parked with one, the next task on its thread to want that lock would block the thread for
+// good, or enter a recursive lock that is not its own.
 #include <pthread.h>
 #include <threads.h>
 

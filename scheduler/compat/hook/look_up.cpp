@@ -1,4 +1,4 @@
-// Name check-up, which runs the system's own resolver on a helper thread.
+// Hooks for name look-up. They run the system's own resolver on the blocking thread pool.
 #include <arpa/inet.h>
 #include <netdb.h>
 
@@ -30,7 +30,7 @@ int resolve(Plain plain) noexcept {
   return EAI_SYSTEM;
 }
 
-/// For gethostbyname_r() and its kin, whose last two arguments these are.
+/// For gethostbyname_r() and its relatives. `found` and `host_error` are their last two arguments.
 template <class Plain>
 int find_host(hostent** found, int* host_error, Plain plain) {
   if (!may_park()) return plain();
@@ -46,10 +46,11 @@ struct Answer {
   hostent host{};
   std::vector<char> room = std::vector<char>(1024);
 };
-/// Each task has its own, as a shared one would be overwritten while its task waited for its turn.
+/// The storage behind gethostbyname()'s result. Each task has its own, since another task could
+/// overwrite a shared one before the caller resumed.
 [[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Answer> answers;
 
-/// For gethostbyname() and its kin.
+/// For gethostbyname() and its relatives, which return a pointer to static storage.
 template <class Reentrant>
 hostent* find_host_for_task(Reentrant reentrant) noexcept {
   hostent* found = nullptr;

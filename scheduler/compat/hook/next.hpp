@@ -1,4 +1,5 @@
-// The functions that the hooks stand in front of. Every file of hooks includes this.
+// A *hook* is a function of sinew::hook with the name of one in the C library, which it replaces.
+// This file finds the *next* definition: the one that the hook replaces, and passes calls on to.
 #pragma once
 
 #include <algorithm>
@@ -10,8 +11,8 @@
 /// The definition that would be called if there were no hook.
 #define SINEW_NEXT(name) (::sinew::hook::next<#name>(&::name))
 
-/// A symbol for the linker's --undefined, which is what takes a file of hooks from the archive: the
-/// calls that need them may all be in shared libraries.
+/// Defines a symbol for the linker's --undefined option, which forces a file of hooks to be linked.
+/// Otherwise the linker would drop it if all calls of its functions were in shared libraries.
 #define SINEW_HOOK_ANCHOR(file) extern "C" const char sinew_hook_##file = 0
 
 /// From 2.34 on, a 32-bit glibc has a second symbol for each call that takes a time.
@@ -57,7 +58,8 @@ class Next {
   [[gnu::noinline]] static void* find() noexcept { return cached = find_next(Name.name.data()); }
 
   static inline constinit std::atomic<void*> cached{nullptr};
-  /// A signal handler must not be the first to check. Earlier constructors check for themselves.
+  /// Looks the symbol up at load time, since dlsym() is not safe in a signal handler. A static
+  /// constructor that runs earlier looks it up on first use.
   static inline void* const found_at_start = find();
 };
 

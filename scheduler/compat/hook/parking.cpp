@@ -16,20 +16,22 @@
 namespace sinew::hook {
 namespace {
 
-/// Pins the task, and shields it so that no wait throws. It completes where one would have, or at a
-/// deadline.
+/// An operation that completes at a deadline, or when a wait would have thrown, as for a
+/// cancellation. While it exists the task is pinned to its thread, and shielded so that no wait
+/// does throw.
 class DeadlineOrCancellation final : public TimedOperation {
  public:
   explicit DeadlineOrCancellation(TimePoint until) noexcept : until_(until) {}
 
   bool attempt() override {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
+    // Ask as if this operation's own shield were not there.
     detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
     const bool due = is_interrupted();
     self_.frames = shield;
     return due;
   }
-  /// A later alert ends the round by itself.
+  /// Only the timer is registered: a cancellation that comes later wakes the task anyway.
   bool enlist() noexcept override {
     if (attempt()) return false;
     if (until_ != kNever) set_timer(until_);
@@ -56,7 +58,7 @@ class DeadlineOrCancellation final : public TimedOperation {
   int cause_ = ECANCELED;
 };
 
-/// The last place of `operations` is free for its own use.
+/// Waits for any of `operations`, whose last element is a spare that this fills in.
 [[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
                                             TimePoint deadline) noexcept {
   {
@@ -68,7 +70,7 @@ class DeadlineOrCancellation final : public TimedOperation {
   return cancellation_error();
 }
 
-/// Gives a want of memory or threads as an errno.
+/// Turns the exceptions for a lack of memory or threads into error numbers.
 template <class Wait>
 [[gnu::always_inline]] inline int without_exceptions(Wait wait) noexcept {
   try {

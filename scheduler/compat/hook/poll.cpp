@@ -1,6 +1,6 @@
-// poll(), select() and epoll_wait(). The answer is always the kernel's own, from the same call with
-// no timeout; the task parks in between. A call that sets a signal mask blocks, as a mask is the
-// thread's.
+// Hooks for poll(), select() and epoll_wait(). The result always comes from the kernel, by the same
+// call with a zero timeout; between such calls the task parks. A call that sets a signal mask
+// blocks the thread, since a mask belongs to the thread.
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -38,8 +38,9 @@ bool asks_for_input(const pollfd& entry) noexcept {
   return entry.fd >= 0 && (entry.events & (POLLIN | POLLRDNORM | POLLRDBAND | POLLPRI)) != 0;
 }
 
-/// Repeats `check()`, and waits for `entries` after it, until it finds something or the time has
-/// passed. Like a read, it is refused even if input is there, or a fast peer could keep it going.
+/// Calls `check()`, and waits for `entries`, until it finds something or the deadline passes. As
+/// with a read, a cancelled task is refused even if input is there, or a fast peer could keep it
+/// running for ever.
 template <class Look>
 int check_until_ready(std::span<pollfd> entries, TimePoint deadline, Look check) noexcept {
   if (is_interrupted() && std::ranges::any_of(entries, asks_for_input)) {
@@ -65,7 +66,8 @@ int poll_until(std::span<pollfd> entries, TimePoint deadline) noexcept {
   const int found = check_until_ready(
       entries, deadline, [&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); });
   if (found >= 0 || errno != EBADF) return found;
-  // Looking again will not do, as their numbers may be in use again.
+  // Some descriptors were closed. Polling again would be wrong, since their numbers may have been
+  // reused.
   return static_cast<int>(std::ranges::count(entries, POLLNVAL, &pollfd::revents));
 }
 

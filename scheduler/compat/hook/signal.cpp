@@ -1,6 +1,6 @@
-// A signal handler runs on the stack of whatever task it interrupts, perhaps in the middle of the
-// scheduler, and may call write(), poll() or sleep(). So each is installed inside one of ours,
-// which forbids parking.
+// Hooks for sigaction() and signal(). A signal handler runs on the stack of whatever task it
+// interrupts, perhaps in the middle of the scheduler, and may call write(), poll() or sleep(). So
+// each handler is wrapped in one that forbids parking.
 #include <csignal>
 
 #include "hook/next.hpp"
@@ -12,26 +12,28 @@ using namespace sinew::hook;
 
 namespace {
 
-/// The program's handlers of one of the two kinds. A table for each kind means that a signal which
-/// comes during a change finds the old handler or the new, with the arguments that it takes.
+/// The program's handlers of one kind: with or without SA_SIGINFO. Each kind has its own table, so
+/// a signal that arrives during a change finds the old handler or the new, and calls it with the
+/// right arguments.
 template <class... Details>
 class Handlers {
  public:
   using Handler = void (*)(int, Details...);
 
-  /// Remembers what was installed for the signal, if that is one.
+  /// Remembers the signal's current handler, if the signal number is valid.
   explicit Handlers(int signal) noexcept
       : slot_(signal > 0 && signal < NSIG ? &table[static_cast<std::size_t>(signal)] : nullptr),
         before_(slot_ != nullptr ? slot_->load() : nullptr) {}
 
-  /// What to give the system instead.
+  /// Stores `handler`, and returns the wrapper to install in its place.
   [[nodiscard]] Handler wrap(Handler handler) const noexcept {
     if (slot_ == nullptr || handler == &run) return handler;
     *slot_ = handler;
     return &run;
   }
 
-  /// What to give the program, for the handler that the system says it had.
+  /// Given the handler that the system reports as the previous one, returns the one that the
+  /// program had installed.
   [[nodiscard]] Handler unwrap(Handler handler) const noexcept {
     return handler == &run ? before_ : handler;
   }
@@ -48,6 +50,7 @@ class Handlers {
   Handler before_;
 };
 
+/// One call of sigaction() or signal(), for handlers of either kind.
 class HandlerChange {
  public:
   explicit HandlerChange(int signal) noexcept : simple_(signal), with_info_(signal) {}

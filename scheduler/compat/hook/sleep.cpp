@@ -1,4 +1,5 @@
-// The sleeps. They follow the scheduler's time, so virtual time skips them.
+// Hooks for sleep(), nanosleep() and their relatives. They follow the scheduler's clock, so they
+// take no real time under virtual time.
 #include <threads.h>
 #include <unistd.h>
 
@@ -12,7 +13,7 @@ SINEW_HOOK_ANCHOR(sleep);
 namespace sinew::hook {
 namespace {
 
-/// Gives 0, or ECANCELED and then in `left` the time that it did not sleep.
+/// Returns 0, or ECANCELED with the remaining time stored in `left`.
 template <class Timespec>
 int sleep_for(Duration length, Timespec* left) noexcept {
   if (length <= Duration::zero() && !is_interrupted()) {
@@ -36,6 +37,7 @@ Duration time_of(clockid_t clock) noexcept {
   return length_of(time);
 }
 
+/// Sleeps until `clock` shows `reading`.
 int sleep_until_reading(clockid_t clock, Duration reading) noexcept {
   int error = 0;
   do {  // again if the clock was set back meanwhile

@@ -1,5 +1,6 @@
-// The calls that read and write. A socket is tried with MSG_DONTWAIT, a pipe with RWF_NOWAIT where
-// the kernel has that for it, and anything else after a poll(). Files are left alone.
+// Hooks for the calls that read and write. A socket is tried with MSG_DONTWAIT, a pipe with
+// RWF_NOWAIT if the kernel supports that for pipes, and anything else after a poll(). Calls on
+// regular files are passed on unchanged.
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -24,9 +25,10 @@ namespace {
 
 const bool pipes_may_have_nowait = coro::feature_enabled("pipe-nowait");
 
-/// What a terminal that polls as writable has room for: the kernel's smallest buffer.
+/// How many bytes a terminal that polls as writable is sure to take: the kernel's smallest buffer.
 constexpr std::size_t kTerminalRoom = 256;
-/// What a broken stream polls as. POLLERR alone may be no more than a timestamp in the error queue.
+/// The poll() events of a broken stream. POLLERR alone may mean only a timestamp in the error
+/// queue.
 constexpr int kBroken = POLLERR | POLLHUP;
 
 /// The caller's buffers.
@@ -67,11 +69,12 @@ ssize_t retry(BlockingCall& call, std::size_t least, Attempt attempt) noexcept {
       if (count == 0 || done >= least || !call.blocks()) break;
     } else if (errno != EAGAIN || !call.wait()) {
       if (done == 0) return -1;
-      // The caller sees no error, and a blocking call's count is seldom looked at.
+      // The caller gets a short count and no error, and few callers of a blocking call check the
+      // count. So record that the result is incomplete.
       if (errno == ECANCELED) detail::note_cut_short(*this_task());
       break;
     }
-    // Another attempt would use the error up, and the caller's next call is to report it.
+    // Another attempt would clear the socket's error, which the caller's next call must report.
     if (done > 0 && (call.readiness() & kBroken) == kBroken) break;
   }
   call.finish();
@@ -85,7 +88,8 @@ ssize_t transfer_on_blocking_pool(Plain plain) noexcept {
   return error == 0 ? count : fail_with(error);
 }
 
-/// MSG_PEEK with MSG_WAITALL. No event tells when more has come than was there already.
+/// For MSG_PEEK with MSG_WAITALL. It polls, since no event reports more data on a socket that is
+/// already readable.
 template <class Peek>
 ssize_t peek_whole(BlockingCall& call, std::size_t size, Peek peek) noexcept {
   if (call.is_refused()) return fail_with(cancellation_error());
@@ -169,7 +173,7 @@ std::size_t terminal_portion(const iovec& rest, const termios& settings) noexcep
 
 ssize_t write_terminal(BlockingCall& call, const Buffers& buffers,
                        const termios& settings) noexcept {
-  // All that fits goes out in one turn, so that other tasks' lines do not get into it.
+  // All that fits goes out under one claim, so that other tasks' lines do not get into it.
   const auto write_from = [&](std::size_t start) {
     std::size_t done = start;
     do {
@@ -186,7 +190,8 @@ ssize_t write_terminal(BlockingCall& call, const Buffers& buffers,
                [&](std::size_t done) { return call.if_ready([&] { return write_from(done); }); });
 }
 
-/// A read that ends by VMIN and VTIME. It parks until the helper's call is sure to end.
+/// A terminal read that VMIN and VTIME govern. The task parks until the read is sure to end, and
+/// then makes it on the blocking thread pool.
 template <class Plain>
 ssize_t read_timed(BlockingCall& call, std::size_t size, const termios& settings,
                    Plain plain) noexcept {
@@ -256,7 +261,7 @@ bool may_wait_to_receive(int flags) noexcept {
   return (flags & (MSG_DONTWAIT | MSG_ERRQUEUE | MSG_OOB)) == 0 && may_park();
 }
 
-/// Without blocking, a fast open may send nothing.
+/// MSG_FASTOPEN is passed on unchanged, since a non-blocking fast open may send nothing.
 bool may_wait_to_send(int flags) noexcept {
   return (flags & (MSG_DONTWAIT | MSG_FASTOPEN)) == 0 && may_park();
 }

@@ -1,8 +1,10 @@
-// Channels, in the structures that task.h shows.
+// libtask's channels, kept in the structures that task.h declares.
 //
-// Receivers wait only while the buffer is empty, and senders only while it is full. Whoever arrives
-// second moves the element and takes all of the other task's Alts off their rings, so a woken task
-// has nothing left to do. An Alt's `xalt` is the array that it is in, or null if it is alone.
+// An Alt is one send or receive that a task is waiting for, and each channel has a circular list,
+// or *ring*, of them for each direction. Receivers wait only while the buffer is empty, and senders
+// only while it is full. The task that arrives second moves the element and takes all of the other
+// task's Alts off their rings, so a woken task has nothing left to do. An Alt's `xalt` is the array
+// that it belongs to, or null outside chanalt().
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -127,7 +129,7 @@ template <unsigned Op, IfNotReady Waits>
   return 1;  // NOLINT(clang-analyzer-core.StackAddressEscape): its waker has dequeued `alt`
 }
 
-/// For elements larger than the word, whose other bytes are zero.
+/// Transfers a pointer or a long on a channel with larger elements, whose other bytes are zero.
 template <unsigned Op, IfNotReady Waits>
 [[gnu::noinline]] int transfer_padded(Channel& channel, void* word) noexcept {
   std::vector<std::byte> element(channel.elemsize);
@@ -201,7 +203,8 @@ Channel* chancreate(int elemsize, int count) {
 
 void chanfree(Channel* channel) {
   if (channel == nullptr) return;
-  // A task in chanalt() may yet be woken through another channel, and must then not come here.
+  // A task in chanalt() may still be woken through another channel, and must not then touch this
+  // one.
   for (Altarray* const ring : {&channel->asend, &channel->arecv}) {
     while (ring->n > 0) dequeue(*ring, *ring->sinew_first);
   }

@@ -1,3 +1,4 @@
+// libtask's calls on descriptors: fdread(), fdwrite() and fdwait().
 #include "libtask/descriptor.hpp"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 namespace sinew::libtask {
 namespace {
 
-/// Between looks at a socket that cannot be awaited: short beside a network's delays.
+/// The polling interval for a socket that cannot be awaited. It is short beside a network's delays.
 constexpr Duration kPause = std::chrono::milliseconds(1);
 
 /// Repeats a read or write until it gives something other than EAGAIN.

@@ -1,4 +1,4 @@
-// Waiting for a descriptor that the program owns.
+// Waiting and transfers on a descriptor that the program owns, shared by libtask's I/O calls.
 #pragma once
 
 namespace sinew::libtask {

@@ -1,5 +1,5 @@
-// QLock, RWLock and Rendez. Whoever unlocks makes the next waiter the holder, so a woken task has
-// nothing left to do.
+// libtask's QLock, RWLock and Rendez. Unlocking hands the lock directly to the next waiter, so a
+// woken task has nothing left to do.
 #include "libtask/program.hpp"
 #include "platform/fatal.hpp"
 

@@ -1,4 +1,5 @@
-// Alone in its object, so that the linker takes it only for a program that has no main().
+// libtask's main(). It is alone in its object file, so that the linker takes it only for a program
+// that has none of its own.
 #include <csignal>
 
 #include "libtask/program.hpp"

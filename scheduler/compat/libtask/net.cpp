@@ -1,4 +1,5 @@
-// Sockets that the program owns by their numbers. As in libtask, they stay open across exec.
+// libtask's network calls. They return plain descriptors, which as in libtask stay open across
+// exec.
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -65,8 +66,8 @@ std::vector<Address> resolve(const char* name, int port, int flags) {
   return addresses;
 }
 
-/// Shared by helpers while they resolve. A fork waits for it, since the C library's resolver has
-/// locks that would otherwise stay held in the child.
+/// Threads of the blocking pool hold this shared while they resolve a name. fork() waits for it,
+/// since the C library's resolver has locks that would otherwise stay held in the child.
 std::shared_mutex resolver_in_use;
 
 [[gnu::constructor(sinew::coro::kLoadThird)]] void prepare_resolver_for_forks() {
@@ -90,7 +91,8 @@ std::vector<Address> resolve_in_background(const char* name, int port) {
   std::vector<Address> addresses = resolve(name, port, AI_NUMERICHOST);
   if (!addresses.empty() || name == nullptr) return addresses;
   begin_io("netlookup");
-  // A task in between, because a blocking() call cannot be left, and never ends in a forked child.
+  // The call is made by a separate task, because a blocking() call cannot be abandoned, and never
+  // ends in a forked child.
   const auto look_up = sinew::spawn([port, copy = std::string(name)] {
     std::vector<Address> found = sinew::blocking([&] {
       const std::shared_lock lock(resolver_in_use);
@@ -121,7 +123,8 @@ int dial(int protocol, const Address& address) noexcept {
   return error == 0 ? set_state("connect succeeded", fd) : fail("connect failed", fd, error);
 }
 
-/// An IPv6 address that is too long is left out, since a part of it would be another address.
+/// Stores the peer's address as text. An IPv6 address that does not fit gives an empty text, since
+/// a part of it would look like another address.
 void describe_peer(const Address& address, char* text) {
   constexpr std::string_view kMapped = "::ffff:";
   std::string host = address.host();

@@ -1,8 +1,8 @@
-// What libtask adds to a task of the scheduler's, and to the process.
+// The state that libtask's interface adds to each of Sinew's tasks, and to the process.
 //
-// Every task runs on the main thread, so nothing here has a lock. The only intruder is the SIGQUIT
-// handler, which follows `Program::tasks` forwards and reads each task's texts. No task is ever
-// cancelled, so no wait throws.
+// Every task runs on the main thread, so nothing here has a lock. The only concurrent reader is the
+// SIGQUIT handler, which walks `Program::tasks` forwards and reads each task's name and state. No
+// task is ever cancelled, so no wait throws.
 #pragma once
 
 #include <task.h>
@@ -17,9 +17,11 @@ struct InProgram;
 
 using Text = std::array<char, 256>;
 
-/// The part of a task that lies at the base of its stack, which keeps its record small.
+/// The part of a task's state that is kept on its stack, so that its record stays small.
 struct StackData {
+  /// Where taskexit() jumps to.
   sigjmp_buf exit;
+  /// What taskdata() points to.
   void* data;
   Text name;
   Text state;
@@ -43,10 +45,11 @@ struct Task : sinew::detail::TaskRecord, sinew::detail::Link<sinew::libtask::InP
 
   void (*function)(void*) = nullptr;
   void* argument = nullptr;
-  sinew::libtask::StackData* base = nullptr;  // from when it starts
-  const char* state = "";                     // a literal, or the base's text
+  sinew::libtask::StackData* base = nullptr;  // null until it starts
+  const char* state = "";                     // a literal, or base->state
   Task* next_waiting = nullptr;               // in a Tasklist
   sinew::libtask::Blocking blocking;
+  /// What taskid() returns.
   unsigned number = 0;
   unsigned stack_bytes = 0;  // what needstack() lets it use
   int chosen = 0;            // the index of the Alt that woke it
@@ -63,20 +66,22 @@ struct Program {
   int ordinary = 0;   // tasks that keep the process alive
   int unblocked = 0;  // tasks of either kind that are not in block()
   int status = 0;
-  /// libtask would have started its I/O task by now, which programs can tell.
+  /// The original libtask would have started its I/O task by now. Programs can observe that,
+  /// through task ids, taskyield() and anyready(), so it is imitated.
   bool has_io_task = false;
 };
 
 extern Program program;
 extern const detail::TaskType kTaskType;
 
-/// Runs `first` as task 1, and ends the process when the tasks say so.
+/// Runs `first` as task 1, and ends the process when only system tasks are left.
 [[noreturn]] void run_program(void (*first)(void*), void* argument, unsigned stack_size);
 /// The handler of SIGQUIT.
 void list_tasks(int signal) noexcept;
 
+/// Aborts, because task.h was used outside one of its tasks.
 [[noreturn, gnu::cold]] void refuse_caller() noexcept;
-/// For when no task can run. Ends the process, unless libtask would hang.
+/// For when every task is blocked. Ends the process, except where the original libtask would hang.
 [[gnu::cold]] void report_stall() noexcept;
 
 [[gnu::always_inline]] inline Task& running() noexcept {
@@ -104,7 +109,7 @@ void list_tasks(int signal) noexcept;
   task.blocking.complete(wakeups);
 }
 
-/// Comes before each wait for a time or a descriptor.
+/// Call this before each wait for a time or a descriptor.
 inline void begin_io(const char* state) noexcept {
   running().state = state;
   if (!std::exchange(program.has_io_task, true)) ++program.last_number;

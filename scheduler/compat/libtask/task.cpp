@@ -1,4 +1,4 @@
-// The life of tasks, and so of the process.
+// Creating and ending libtask's tasks, and ending the process with them.
 #include <pthread.h>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ extern "C" [[gnu::weak]] void __lsan_register_root_region(const void* start, std
 namespace sinew::libtask {
 namespace {
 
-/// Added to the size that a task asks for, for our own frames and a signal's.
+/// Added to the stack size that a task asks for, to hold Sinew's own frames and a signal's.
 constexpr std::size_t kHeadroom = coro::kMinStackSize;
 /// Tasks that fit get this size, which the scheduler starts fastest. Untouched pages cost nothing
 /// but addresses, which are scarce only on 32 bits.
@@ -52,7 +52,8 @@ void run_task(detail::TaskRecord& record) noexcept {
   if (--program.unblocked == 0) report_stall();
 }
 
-/// A task ends without having started only while an error is handled, such as a want of stacks.
+/// A task ends without having started only while an error is being handled, such as a lack of
+/// stacks. libtask has no way to report that but to abort.
 void abort_unstarted(detail::TaskRecord& /*task*/) noexcept {
   detail::fatal("taskcreate: " + detail::describe(std::current_exception()));
 }
@@ -79,7 +80,7 @@ Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes
   return task;
 }
 
-/// `core` is null in a task.
+/// `scheduler` is null when the caller is a task.
 [[gnu::always_inline]] inline int start(void (*function)(void*), void* argument,
                                         unsigned stack_size,
                                         detail::SchedulerState* scheduler) noexcept {
@@ -100,7 +101,8 @@ Task& make_task(void (*function)(void*), void* argument, std::size_t stack_bytes
   }
 }
 
-/// Programs exit with tasks parked, and what those can reach has not leaked.
+/// Programs exit while tasks are parked. Memory that those tasks can reach is not a leak, so
+/// LeakSanitizer is told to scan them.
 void show_tasks_to_leak_checker() noexcept {
   for (Task* task = program.tasks.first(); task != nullptr; task = program.tasks.after(*task)) {
     __lsan_register_root_region(task, sizeof(Task));

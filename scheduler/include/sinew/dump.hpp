@@ -10,12 +10,13 @@ namespace sinew {
 ///
 /// A task that is running on another thread is interrupted by SIGURG for its backtrace.
 [[nodiscard]] std::string describe_tasks();
-/// Prints that on standard error.
+/// Prints the result of describe_tasks() on standard error.
 void dump();
 
-/// Something that cannot wait for the dump of a dying process, such as stopping a motor. While this
-/// exists, `action(context)` is called first on a crash, a deadlock or an escaped exception. It may
-/// do only what a signal handler may. Throws UsageError if 32 exist already.
+/// An emergency action that cannot wait for the dump of a dying process, such as stopping a motor.
+/// While this exists, `action(context)` is called first on a crash, a deadlock or an escaped
+/// exception. It may do only what a signal handler may. The constructor throws UsageError if 32
+/// exist already.
 class LastResort {
  public:
   LastResort(void (*action)(void*) noexcept, void* context);

@@ -1,4 +1,4 @@
-// Hearing of every task's creation, switches and end, as they happen.
+// Callbacks for the creation, switches and end of every task, for profilers and tracers.
 #pragma once
 
 #include <atomic>
@@ -16,12 +16,12 @@ extern std::atomic<bool> someone_listens;
 }
 }  // namespace detail
 
-/// Valid during the listener's call.
+/// A listener's view of a task. It is valid only during the call that receives it.
 class TaskInfo {
  public:
   explicit TaskInfo(const detail::TaskRecord& task) noexcept : task_(task) {}
 
-  /// No other task of the process has it.
+  /// Unique within the process.
   [[nodiscard]] std::uint64_t id() const noexcept;
   [[nodiscard]] std::string_view name() const noexcept;
   [[nodiscard]] int priority() const noexcept;
@@ -32,16 +32,17 @@ class TaskInfo {
   const detail::TaskRecord& task_;
 };
 
-/// The calls come one at a time, on the thread where the thing happens, so now() gives its time.
-/// They must not wait, start a task, throw, or make or destroy a Listening.
+/// Override the callbacks that you need, and register the listener with a Listening. The calls come
+/// one at a time, on the thread where the event happens, so now() gives the event's time. They must
+/// not wait, start a task, throw, or make or destroy a Listening.
 class TaskListener {
  public:
   virtual void on_create(const TaskInfo& /*task*/) {}
-  /// It starts or goes on, on that processor of its scheduler.
+  /// The task starts or resumes, on the processor with that index in its scheduler.
   virtual void on_resume(const TaskInfo& /*task*/, std::size_t /*processor*/) {}
   /// `wait` is as in a dump, such as "to lock mutex 0x55d0", and is empty for a yield.
   virtual void on_suspend(const TaskInfo& /*task*/, std::string_view /*wait*/) {}
-  /// Comes before anyone can join it.
+  /// Called before any join of the task returns.
   virtual void on_end(const TaskInfo& /*task*/) {}
   /// See Activity.
   virtual void on_activity(const TaskInfo& /*task*/, std::string_view /*what*/) {}
@@ -51,8 +52,9 @@ class TaskListener {
   ~TaskListener() = default;
 };
 
-/// While this exists the listener hears from every scheduler, also of tasks that began earlier, and
-/// each switch takes the slow way. With no listener none of this costs anything.
+/// Registers a listener for as long as this exists. It receives the events of every scheduler,
+/// including those of tasks that began earlier. Meanwhile every switch takes the slow path; with no
+/// listener there is no cost.
 class [[nodiscard]] Listening {
  public:
   explicit Listening(TaskListener& listener);
@@ -65,8 +67,9 @@ class [[nodiscard]] Listening {
   TaskListener& listener_;
 };
 
-/// Names a stretch of a task's work for listeners, and so in traces: `Activity reading("read",
-/// port)`.
+/// Names a stretch of a task's work for listeners, and so in traces:
+///
+/// `Activity reading("read", port);`
 class [[nodiscard]] Activity {
  public:
   explicit Activity(std::string_view action, std::string_view subject = {}) noexcept

@@ -12,15 +12,16 @@ namespace sinew {
 /// of a process that has crashed opens too, though it lacks the last 64 KiB or less.
 class Trace {
  public:
-  /// Recording stops, with a mark, when the file reaches `limit` bytes. Throws std::system_error
-  /// if it cannot be made.
+  /// Recording stops when the file reaches `limit` bytes, and a last event says so. Throws
+  /// std::system_error if the file cannot be created.
   explicit Trace(const std::string& path, std::uint64_t limit = std::uint64_t{1} << 30);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
-  /// Finishes, and prints the error if there is one.
+  /// Calls finish(), and prints the error if there is one.
   ~Trace();
 
-  /// Returns false if the limit was reached. Throws std::system_error if any write has failed.
+  /// Stops recording and closes the file. Returns false if the size limit was reached. Throws
+  /// std::system_error if any write has failed.
   bool finish();
 
  private:

@@ -15,7 +15,8 @@ bool starts_with_any(std::string_view text, Texts starts) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-/// An inlined function of a local type has no scope in its name, so this goes by files too.
+/// Whether the frame is Sinew's. An inlined function of a local type has no scope in its name, so
+/// the source file is checked too.
 bool is_internal(const Frame& frame) {
   constexpr std::string_view kThisFile = __FILE__;
   constexpr std::string_view kSources = kThisFile.substr(0, kThisFile.rfind("src/diagnostics/"));
@@ -23,7 +24,7 @@ bool is_internal(const Frame& frame) {
          contains(frame.file, "/include/sinew/") || contains(frame.file, kSources);
 }
 
-/// It only passes a call on, or carries a signal or an exception.
+/// Whether the frame only forwards a call, or delivers a signal or an exception.
 bool is_call_wrapper(const Frame& frame) {
   if (is_internal(frame))
     return !frame.function.starts_with("sinew::") || contains(frame.function, "detail::");
@@ -69,6 +70,7 @@ std::string BacktraceFormatter::format(std::span<const std::uintptr_t> backtrace
       if (reached_start ||
           (reached_user ? is_call_wrapper(frame) : internal == InternalFrames::hide))
         continue;
+      // A function that the compiler has split in two is shown once.
       const bool is_rest_of_last = !shown.empty() &&
                                    std::exchange(shown.back().is_split_off, false) &&
                                    is_called(frame, shown.back().function);
@@ -78,7 +80,8 @@ std::string BacktraceFormatter::format(std::span<const std::uintptr_t> backtrace
 
   const bool is_cut = backtrace.size() >= kDeepestBacktrace && !reached_start;
   if (is_cut) shown.push_back({.function = "...", .file{}});
-  // It may have been inlined into our trampoline, or have left by a tail call.
+  // The task's function may have no frame, if it was inlined into Sinew's trampoline or left by a
+  // tail call. It is shown all the same.
   if (!function.empty()) {
     if (shown.empty() || !is_called(shown.back(), function)) shown.emplace_back();
     shown.back().function = function;

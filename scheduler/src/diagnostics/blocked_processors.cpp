@@ -1,10 +1,10 @@
-// Finding that tasks can never run, because their processors wait for one of them.
+// Detects ready tasks that can never run, because their processors are blocked on an OS lock.
 //
 // A task that waits while it holds a lock of its thread's, such as a std::mutex, leaves the next
 // taker to block a processor. With none left for the holder, that lasts for good. It cannot be told
-// from outside who holds such a lock, so this goes by the signs, and only reports:
+// from outside who holds such a lock, so this only prints a warning, when all of these hold:
 //
-//   - tasks are ready on a stuck processor, and the monitor has found them no other;
+//   - tasks are ready on a stuck processor, and the monitor has found no other for them;
 //   - every thread of the process but the monitor sleeps on a futex with no timeout. One that
 //     computes, sleeps for a time or awaits I/O may yet release the others;
 //   - no timer will wake a task for which a processor is free.
@@ -37,7 +37,8 @@ bool all_other_threads_wait() noexcept {
   return true;
 }
 
-/// The sum of the stuck processors' switches, if tasks are ready on any of them.
+/// The total of the stuck processors' switch counts, or nothing if no task is ready on any of them.
+/// An unchanged total means that they have made no progress.
 std::optional<std::uint64_t> switches_if_starving(const SchedulerState& scheduler) noexcept {
   std::uint64_t switches = 0;
   std::uint64_t ready = 0;
@@ -49,7 +50,8 @@ std::optional<std::uint64_t> switches_if_starving(const SchedulerState& schedule
   return ready > 0 ? std::optional(switches) : std::nullopt;
 }
 
-/// Whether a stuck processor has a timer, which the monitor would ring for a working one to act on.
+/// Whether a timer is pending and some processor is not stuck. The monitor fires the timers of
+/// stuck processors, so the task that it wakes could run, and release the lock.
 bool may_be_freed_by_a_timer(const SchedulerState& scheduler) noexcept {
   bool has_timers = false;
   bool has_free_processor = false;
@@ -73,7 +75,7 @@ void report_blocked_processors(const SchedulerState& scheduler) noexcept {
           [&](const TaskRecord& task) { names += "  " + label(task) + " is blocked\n"; });
     }
     print(names);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump says so
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): dump() reports that
   }
   dump();
 }

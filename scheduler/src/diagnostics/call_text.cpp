@@ -17,7 +17,8 @@ T load(const std::byte* bytes) noexcept {
   return value;
 }
 
-/// From what type_text() gave: "... [with T = int]" or "... [T = int]".
+/// Extracts the type's name from the result of type_text(): "... [with T = int]" from GCC, or "...
+/// [T = int]" from Clang.
 std::string type_in(const char* text) {
   if (text == nullptr) return "...";
   std::string_view name = text;
@@ -44,6 +45,7 @@ std::string real(const std::byte* bytes) {
           std::to_chars(digits.data(), digits.data() + digits.size(), load<Real>(bytes)).ptr};
 }
 
+/// Quotes `text`, followed by "..." if it is only the start of a longer one.
 std::string start_of(std::string_view text, bool was_cut) {
   if (!was_cut) return quoted(text);
   // Leave out the character that may have been cut in two.
@@ -52,7 +54,8 @@ std::string start_of(std::string_view text, bool was_cut) {
   return quoted(text) + "...";
 }
 
-/// It may not be terminated, or may have changed or gone, unless it is a constant.
+/// Shows the text only if it is a constant. Any other may be unterminated, changed or freed by now,
+/// so its address is shown instead.
 std::string c_string(const char* address) {
   const std::optional<std::string_view> text = constant_text_at(address);
   return text ? start_of(text->substr(0, kLargestSnapshot), text->size() > kLargestSnapshot)
@@ -60,7 +63,7 @@ std::string c_string(const char* address) {
 }
 
 std::string function(const ValueShape& shape, std::uintptr_t address) {
-  // A pointer to a virtual function is no address.
+  // A pointer to a virtual function holds a small offset, not an address.
   constexpr std::uintptr_t kFirstAddress = 1 << 15;
   if (address < kFirstAddress) return address == 0 ? "nullptr" : '<' + type_in(shape.type) + '>';
   return frames_at(address).back().function;
@@ -109,8 +112,8 @@ std::string value(const ValueShape& shape, const std::byte* bytes) {
   return shape.type != nullptr ? '<' + type_in(shape.type) + '>' : "...";
 }
 
-/// One that does not describe itself is known by its class, as the table of its virtual functions
-/// is: unlike typeid, that is there without RTTI.
+/// Names an operation that does not describe itself. The name comes from the symbol of its virtual
+/// table, which unlike typeid is there without RTTI.
 std::string class_of(const Operation& operation) {
   const std::string table =
       symbol_at(load<std::uintptr_t>(reinterpret_cast<const std::byte*>(&operation)));

@@ -22,14 +22,16 @@
 namespace sinew::detail {
 namespace {
 
-/// For reading debug information. It takes no memory until then.
+/// The handler reads debug information, which needs a large stack. Its pages take no memory until
+/// then.
 constexpr std::size_t kSignalStackSize = 512 << 10;
-/// At least as large as any guard.
+/// A fault this far below a task's stack counts as an overflow. No guard is larger.
 constexpr std::size_t kGuardReach = 64 << 10;
 
 struct Fault {
   int signal;
   const char* name;
+  /// The handler that was installed before Sinew's.
   struct sigaction earlier;
 };
 
@@ -51,7 +53,7 @@ bool is_overflow(const TaskRecord& task, const siginfo_t& info) noexcept {
   return bottom - 1 - reinterpret_cast<std::uintptr_t>(info.si_addr) < kGuardReach;
 }
 
-/// With no memory and no lock, so that this much is always said.
+/// Allocates nothing and takes no lock, so this line is printed even if the rest of the dump fails.
 void print_headline(const Fault& fault, const siginfo_t& info, const TaskRecord* task) noexcept {
   const bool overflowed = task != nullptr && is_overflow(*task, info);
   print("sinew: ");
@@ -105,7 +107,8 @@ void on_fault(int signal, siginfo_t* info, void* context) noexcept {
   abandon_last_dump();
   Fault& fault = *std::ranges::find(faults, signal, &Fault::signal);
   const TaskRecord* const task = task_on_this_thread();
-  // Virtual machines and collectors live by faults, on threads of their own.
+  // Virtual machines and garbage collectors handle faults as part of their normal work, on threads
+  // of their own. Such a fault is no crash.
   if (this_processor() == nullptr && is_function(fault.earlier))
     return call_previous_handler(fault, info, context);
 
@@ -130,12 +133,14 @@ void install_handlers() noexcept {
   for (Fault& fault : faults) {
     struct sigaction present{};
     sigaction(fault.signal, nullptr, &present);
-    // It is ours already in a child that was forked in the middle of this.
+    // Sinew's handler is there already in a child that was forked in the middle of this loop.
     if (present.sa_sigaction != on_fault) sigaction(fault.signal, &action, &fault.earlier);
   }
 }
 
-/// Has no destructor, as glibc ends a process that lacks the memory to register a thread_local one.
+/// A thread's alternate signal stack, on which the handler can run after a stack overflow. A
+/// pthread key frees it, not a destructor: glibc aborts if it lacks the memory to register the
+/// destructor of a thread_local.
 class SignalStack {
  public:
   void provide() noexcept {
@@ -158,7 +163,7 @@ class SignalStack {
   static std::optional<pthread_key_t> key_for_cleanup() noexcept {
     const auto clean_up = [](void* value) {
       const SignalStack& self = *static_cast<SignalStack*>(value);
-      // That fails while it is in use, as when a handler ends the thread.
+      // sigaltstack() fails while the stack is in use, as when a handler ends the thread.
       if (sigaltstack(&self.earlier_, nullptr) == 0) munmap(self.memory_, kSignalStackSize);
     };
     pthread_key_t key{};

@@ -15,14 +15,17 @@
 namespace sinew::detail {
 namespace {
 
+/// How many Supervision objects exist.
 std::atomic<int> supervisions{0};
 
-/// The sum of all switches, if no processor has anything to do or to expect.
+/// The total of all processors' switch counts, or nothing if any has work, a pending timer or a
+/// blocking call in flight. Two equal totals show that no task ran in between.
 std::optional<std::uint64_t> switches_if_idle(const ProcessorRegistry& processors) {
   std::uint64_t switches = 0;
   bool all_idle = true;
   processors.for_each([&](Processor& processor) {
-    if (processor.scheduler.is_hosted()) return;  // only a thread that counts for itself can run it
+    // A hosted processor runs on one of the program's threads, which is counted separately.
+    if (processor.scheduler.is_hosted()) return;
     const std::uint32_t word = processor.flags.set(0);
     const bool sleeps =
         (word & (ProcessorFlags::kAsleep | ProcessorFlags::kWork)) == ProcessorFlags::kAsleep;
@@ -34,7 +37,7 @@ std::optional<std::uint64_t> switches_if_idle(const ProcessorRegistry& processor
   return all_idle ? std::optional(switches) : std::nullopt;
 }
 
-/// Plain threads that are in run(), and that only their tasks could get out of it.
+/// Counts the plain threads that wait in run(), and that only their tasks could release.
 std::size_t blocked_run_callers(const ProcessorRegistry& processors) {
   std::size_t count = 0;
   processors.for_each([&](Processor& processor) {
@@ -48,9 +51,10 @@ std::size_t blocked_run_callers(const ProcessorRegistry& processors) {
   return count;
 }
 
-/// 0 if it cannot be told.
+/// Returns 0 if /proc is not available.
 std::size_t threads_in_process() noexcept {
-  struct stat folder{};  // has a link from each of its folders, from its parent and from itself
+  // The folder has one link from each thread's subfolder, one from its parent and one from itself.
+  struct stat folder{};
   if (stat("/proc/self/task", &folder) != 0) return 0;
   return folder.st_nlink - 2 - (has_thread_sanitizer() ? 1 : 0);
 }
@@ -81,7 +85,8 @@ bool observer::look_for_deadlock() noexcept try {
   if (callers == 0 || threads_in_process() != std::min(ours, Thread::count()) + callers)
     return true;
   if (DescriptorState::any_is_awaited()) return false;
-  // Whatever a thread did before it ended shows by now.
+  // A thread may have woken a task and ended just before the threads were counted. That shows by
+  // now, so check again.
   if (switches_if_idle(processors) != before || blocked_run_callers(processors) != callers)
     return true;
 

@@ -1,16 +1,18 @@
-// Finding that a program under run() can never go on.
+// Deadlock detection, for programs that use run().
 //
-// That is so when every processor is asleep with no alarm, no blocking() call is in flight, nobody
-// awaits a descriptor, and the process has no thread but ours and those that wait in run(). Whoever
-// finds a scheduler idle with no deadline looks once, a little later. If only other threads are in
-// the way it looks again at ever longer intervals, as they may end without a word.
+// The process is deadlocked when every processor is asleep with no timer pending, no blocking()
+// call is in flight, nothing awaits a descriptor, and there are no threads but Sinew's own and
+// those that wait in run(). A thread that is about to sleep with no deadline checks this once,
+// after a short delay. If only other threads rule out a deadlock, it checks again at growing
+// intervals, because they can end without notice.
 #pragma once
 
 #include <sinew/detail/scheduler_reference.hpp>
 
 namespace sinew::detail {
 
-/// Marks a scheduler as belonging to a run(), and the caller as waiting for it, for a scope.
+/// While this exists, the scheduler belongs to a run() and the calling thread counts as waiting for
+/// it. Deadlocks are looked for only while there is at least one.
 class Supervision {
  public:
   explicit Supervision(const Scheduler& scheduler);

@@ -9,8 +9,8 @@
 
 namespace sinew::detail {
 
-/// "name=number" pairs that say where things lie in memory. This and `sinew_processors` are all
-/// that the script knows of the library, so it needs no debug information.
+/// "name=number" pairs that give the offsets of fields. This and `sinew_processors` are all that
+/// the script knows of the library, so it needs no debug information.
 extern "C" {
 [[gnu::used]] constinit std::array<char, 512> sinew_layout{};
 }

@@ -13,7 +13,8 @@ namespace sinew {
 namespace detail {
 namespace {
 
-/// So that no dump is much longer than its number of different places.
+/// Limits that keep a dump readable: its length follows the number of different places at which
+/// tasks wait, not the number of tasks.
 constexpr std::size_t kMostMembers = 4;
 constexpr std::size_t kMostCycles = 5;
 constexpr std::size_t kLongestCycle = 20;
@@ -45,7 +46,8 @@ class Renderer {
   }
 
  private:
-  /// What a group has in common, less its state.
+  /// The lines that end a group's entry: priority, origin and backtrace. Equal texts have equal
+  /// addresses.
   const std::string& tail(const TaskSnapshot& snapshot) {
     const TaskRecord& task = *snapshot.task;
     const auto [entry, is_new] =
@@ -63,7 +65,7 @@ class Renderer {
   }
 
   /// Tasks are alike if only their names, their arguments and the objects that they await differ.
-  /// That goes by what is shown, since there is more than one way through our own frames.
+  /// Backtraces are compared as they are shown, since the hidden frames of equal waits can differ.
   std::vector<WaitGraph::Tasks> in_groups() {
     using Key = std::tuple<const TaskType*, std::uintptr_t, TaskSnapshot::State, const std::string*,
                            const std::string*>;
@@ -134,6 +136,7 @@ class Renderer {
   const TaskDump& dump_;
   WaitGraph graph_;
   BacktraceFormatter formatter_;
+  /// The results of tail(), and a cache that spares formatting one for each task.
   std::set<std::string> distinct_tails_;
   std::map<std::tuple<const TaskType*, std::uintptr_t, std::uintptr_t, int, const Backtrace*>,
            const std::string*>

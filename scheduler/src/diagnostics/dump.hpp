@@ -1,4 +1,4 @@
-// The text of a dump.
+// Renders a *dump*: the text that lists tasks with their calls, waits and backtraces.
 #pragma once
 
 #include <sinew/coroutine.hpp>
@@ -17,19 +17,21 @@ struct Culprit {
   BacktraceFormatter::InternalFrames internal;
 };
 
-/// Any cycles, and then the tasks, with those that are alike in groups.
+/// Lists any cycles of waiting tasks, and then all tasks, with those that are alike in groups.
 [[nodiscard]] std::string render(const TaskDump& dump);
 /// The culprit, with the backtrace of the place where it failed.
 [[nodiscard]] std::string render(const Culprit& culprit);
 
-/// Reading debug information takes more than a task's stack may have.
+/// Runs `work` on a stack of its own, since reading debug information needs more than a task's
+/// stack may have.
 template <class Work>
 void on_large_stack(Work work) {
   constexpr std::size_t kStackSize = 1 << 20;
   Coroutine([&](Coroutine::Suspend& /*unused*/) { work(); }, kStackSize).resume();
 }
 
-/// Does that reading now, so that a later look-up needs no such stack and holds no lock for long.
+/// Reads the debug information now, so that a later look-up needs no large stack and holds no lock
+/// for long.
 void read_symbols();
 
 }  // namespace sinew::detail

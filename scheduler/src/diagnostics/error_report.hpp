@@ -1,4 +1,4 @@
-// Errors of tasks, as they are worded on standard error.
+// How tasks and their errors are named in messages on standard error.
 #pragma once
 
 #include <cstddef>

@@ -1,9 +1,9 @@
-// The dump for an exception that escapes a detached task, with the place where it was thrown.
+// The dump for an exception that escapes a detached task, with the backtrace of the throw.
 //
-// By the time a handler runs, that place has been unwound. But the runtime first *searches* for a
-// handler with the stack intact, and asks the type_info of each clause whether it matches. So the
-// outermost frame of a task has a clause for ThrowProbe, whose type_info notes the backtrace and
-// says no. Other exceptions, and the unwinding of this one, are as they would be without it.
+// By the time a handler runs, the throwing frames have been unwound. But the C++ runtime first
+// *searches* for a handler with the stack intact, and asks the type_info of each catch clause
+// whether it matches. So the outermost frame of a task has a clause for ThrowProbe, whose type_info
+// records the backtrace and answers no. Exception handling is otherwise unaffected.
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -25,7 +25,8 @@ constexpr bool kTracesFromInsideAThrow = false;  // the unwinder has no table fo
 constexpr bool kTracesFromInsideAThrow = true;
 #endif
 
-/// The task's destructors may wait, and so move it to another thread, before it is reported.
+/// Task-local, not thread-local: the task's destructors may wait during unwinding, and so move it
+/// to another thread before the exception is reported.
 [[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> throw_backtrace;
 
 class ProbeType final : public std::type_info {
@@ -50,6 +51,7 @@ class ProbeType final : public std::type_info {
 
 }  // namespace
 
+// The storage has the mangled name of `typeid(ThrowProbe)`, so catch clauses refer to it.
 alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_type
     asm("_ZTIN5sinew6detail10ThrowProbeE");
 

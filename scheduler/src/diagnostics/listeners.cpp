@@ -1,4 +1,4 @@
-// Passes what the runtime tells of its tasks on to the TaskListeners.
+// Dispatches the runtime's observer calls to the registered TaskListeners.
 #include <pthread.h>
 
 #include <mutex>
@@ -17,19 +17,21 @@ std::atomic<bool> someone_listens{false};
 
 namespace {
 
-/// Of a select's cases.
+/// How many of a select's cases are named. The text is built at every wait, so it is kept short.
 constexpr std::size_t kMostWaitsReported = 3;
 
 struct Listeners {
   Listeners() noexcept;
 
+  /// Guards `all`, and is held during each call of a listener, so the calls come one at a time.
   std::mutex mutex;
   std::vector<TaskListener*> all;
 };
 
 [[gnu::init_priority(coro::kLoadThird)]] coro::NoDestructor<Listeners> listeners;
 
-/// The child's tasks are not the ones that they are following, and it must not share their files.
+/// The child of a fork drops the listeners: its tasks are not the ones that they are following, and
+/// it must not write to their files.
 Listeners::Listeners() noexcept {
   pthread_atfork([] { listeners->mutex.lock(); }, [] { listeners->mutex.unlock(); },
                  [] {
@@ -95,7 +97,8 @@ Listening::Listening(TaskListener& listener) : listener_(listener) {
     detail::listeners->all.push_back(&listener);
     detail::someone_listens = true;
   }
-  // That sends each home at its next switch, and from then on every switch goes that way.
+  // This sends each processor through its scheduler loop at its next switch. The loop sees the
+  // listener, and from then on handles every switch itself.
   detail::ProcessorRegistry().for_each([](detail::Processor& processor) {
     processor.flags.raise(detail::ProcessorFlags::kMaintenance);
   });

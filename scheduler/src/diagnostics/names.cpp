@@ -50,7 +50,8 @@ std::string_view take_operator(std::string_view& text) noexcept {
   return symbol;
 }
 
-/// The scopes with which a mangled name begins. The demangler gives up on some of variadic lambdas.
+/// The scopes with which a mangled name begins. This is the fallback for names that the demangler
+/// rejects, as it does those of some variadic lambdas.
 std::string leading_names(std::string_view mangled) {
   std::string_view rest =
       mangled.substr(std::min(mangled.find_first_not_of("_ZNKL"), mangled.size()));
@@ -75,7 +76,7 @@ std::size_t printable_length(std::string_view text) noexcept {
   for (std::size_t index = 1; index < length; ++index) {
     if ((byte(index) & 0xc0) != 0x80) return 0;
   }
-  return byte(0) == 0xc2 && byte(1) < 0xa0 ? 0 : length;  // those control terminals too
+  return byte(0) == 0xc2 && byte(1) < 0xa0 ? 0 : length;  // U+0080 to U+009F are controls too
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Names and values as the user wrote them.
+// Makes symbol names readable, and quotes users' text so that it is safe to print on a terminal.
 #pragma once
 
 #include <array>
@@ -7,18 +7,20 @@
 
 namespace sinew::detail {
 
-/// A function's or a callable type's name, from a demangler, debug information or a compiler, less
-/// all that differs among those: `bank::transfer`, `main::lambda`.
+/// Simplifies the name of a function or a callable type, to `bank::transfer` or `main::lambda`. The
+/// name may come from a demangler, debug information or a compiler; whatever those write
+/// differently, such as parameters and template arguments, is removed.
 [[nodiscard]] std::string plain_name(std::string_view name);
 /// The same for a symbol, which may be mangled, and may be a clone such as `f.constprop.0`.
 [[nodiscard]] std::string symbol_name(std::string_view symbol);
 
-/// Takes one character from `text`, and gives it or, in `room`, its escape.
+/// Removes one character from the front of `text`. Returns the character itself, or its escape
+/// sequence, which is stored in `room`.
 [[nodiscard]] std::string_view take_escaped(std::string_view& text,
                                             std::array<char, 4>& room) noexcept;
 
-/// Passes `text` to `put` in pieces: in quotes, and with those, control characters and whatever is
-/// not UTF-8 escaped.
+/// Passes `text` to `put` in pieces, between double quotes. Quotes, backslashes, control characters
+/// and invalid UTF-8 are escaped. It allocates nothing, so a signal handler may use it.
 template <class Put>
 void quote(std::string_view text, Put put) {
   put("\"");

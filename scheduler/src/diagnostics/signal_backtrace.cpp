@@ -11,12 +11,14 @@
 namespace sinew::detail {
 namespace {
 
-/// For a thread that has blocked the signal. On a loaded machine one may wait long for a core.
+/// A thread that has blocked the signal never answers. The limit is long because on a loaded
+/// machine a thread may wait long for a CPU.
 constexpr Duration kAnswerTimeout = std::chrono::seconds(1);
 
 enum class Phase : std::uint8_t { none, asked, tracing, traced, missed };
 
-/// Whoever moves the phase on from `asked` owns the rest until it moves it again.
+/// The thread that changes the phase from `asked` owns the variables below until it changes the
+/// phase again.
 std::atomic<Phase> phase{Phase::none};
 const Waiter* wanted_task = nullptr;
 std::array<std::uintptr_t, kDeepestBacktrace> trace_buffer;
@@ -24,8 +26,8 @@ std::span<std::uintptr_t> traced_part;
 
 std::span<std::uintptr_t> trace([[maybe_unused]] const ucontext_t& interrupted) noexcept {
 #ifdef __ARM_EABI__
-  // ARM's tables hold only at calls. From anywhere else the unwinder may follow a wild address, and
-  // a dump must not crash the program.
+  // ARM's unwind tables are valid only at calls. From anywhere else the unwinder may follow a wild
+  // address, and a dump must not crash the program. So only the current address is given.
   trace_buffer[0] = interrupted.uc_mcontext.arm_pc;
   return std::span(trace_buffer).first(1);
 #else

@@ -1,5 +1,6 @@
-// Has the thread that is running a task trace it, in a handler of SIGURG. That signal is ignored by
-// default and passed on by debuggers, so one that comes late does no harm.
+// Takes the backtrace of a task that is running on another thread, by having that thread record it
+// in a handler of SIGURG. That signal is ignored by default and passed on by debuggers, so one that
+// arrives late does no harm.
 #pragma once
 
 #include <pthread.h>
@@ -13,16 +14,18 @@ namespace sinew::detail {
 
 struct TaskRecord;
 
-/// Only for the holder of the ProcessorRegistry, as there can be one at a time.
+/// One request for a backtrace. There can be only one at a time, so the caller must hold a
+/// ProcessorRegistry.
 class SignalBacktrace {
  public:
-  /// The thread must be alive.
+  /// Sends the signal. The thread must be alive.
   SignalBacktrace(pthread_t thread, const TaskRecord& task) noexcept;
   SignalBacktrace(const SignalBacktrace&) = delete;
   SignalBacktrace& operator=(const SignalBacktrace&) = delete;
   ~SignalBacktrace();
 
-  /// Nothing if the task had left the thread. Empty if the thread does not answer.
+  /// Waits for the backtrace. Gives nothing if the task had left the thread, and an empty one if
+  /// the thread does not answer.
   std::optional<std::span<std::uintptr_t>> await() noexcept;
 
  private:

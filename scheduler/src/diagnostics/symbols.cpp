@@ -60,7 +60,7 @@ std::vector<Frame> in_debug_information(std::uintptr_t /*address*/) { return {};
 
 #endif
 
-/// In the form that addr2line takes.
+/// `file+0x1234`, from which addr2line can find the line.
 std::string place_in_file(std::uintptr_t address) {
   Dl_info object{};
   if (dladdr(as_pointer(address), &object) == 0) return hexadecimal(as_pointer(address));

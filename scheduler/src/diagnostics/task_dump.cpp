@@ -11,13 +11,15 @@
 namespace sinew::detail {
 namespace {
 
-/// Of a select's cases.
+/// How many of a select's cases are shown. A select can have thousands.
 constexpr std::size_t kMostWaitsShown = 8;
-/// A task that changes state under each of so many looks is shown as running.
+/// A task may change state while it is inspected. One that does so this many times in a row is
+/// shown as running.
 constexpr int kAttempts = 20;
 
 }  // namespace
 
+/// Fills in snapshots. Each as_...() function returns false if the task is not in that state.
 class TaskDump::Inspector {
  public:
   Inspector(TaskDump& dump, const ProcessorRegistry& processors) noexcept
@@ -48,7 +50,7 @@ class TaskDump::Inspector {
       return false;
     const std::span<Operation* const> operations = operations_of(task);
     std::vector<std::string> kinds;
-    // A select shuffles its cases, which must not tell equal tasks apart.
+    // A select shuffles its cases. Sort them, or equal tasks would be put in different groups.
     std::vector<Operation*> cases(operations.begin(), operations.end());
     std::ranges::sort(cases);
     for (const Operation* const operation : cases) {
@@ -90,7 +92,7 @@ class TaskDump::Inspector {
     }
     std::optional<SignalBacktrace> request;
     processors_.for_each([&](Processor& processor) {
-      processor.inbox.collect();  // where it may be instead
+      processor.inbox.collect();  // the task may be ready in there
       processor.visit_current([&](const TaskRecord& current) {
         if (&current == snapshot.task) request.emplace(processor.thread.handle, current);
       });
@@ -128,7 +130,8 @@ void TaskDump::find_tasks(const ProcessorRegistry& processors, const SchedulerSt
     retain(task);
     snapshots_.push_back({.task = &task});
   };
-  // The rosters come last, since a task that has left a queue to wait is on one.
+  // The task registries come last: a task that leaves a run queue to wait has joined one, and so is
+  // not missed. It may be found twice.
   processors.for_each([&](Processor& processor) {
     processor.inbox.collect();
     const RunQueue::Guard guard(processor.queue);

@@ -21,15 +21,19 @@ namespace detail {
 
 namespace {
 
-/// In seconds. A free lock is taken at once, but symbols can be large and a disk slow.
+/// Time limits, in seconds. A free lock is taken at once, but symbol tables can be large and a disk
+/// slow, and a crash reporter may write a large file.
 constexpr unsigned kTimeForALock = 2;
 constexpr unsigned kTimeForSymbols = 20;
 constexpr unsigned kTimeForAHandler = 120;
+/// Listing the tasks gets one more second for each so many of them.
 constexpr std::size_t kTasksInASecond = 5000;
 
 std::array<std::atomic<const LastResort*>, 32> last_resorts{};
 std::atomic<pid_t> dying_thread{0};
+/// The signal by which the process is to end, or 0 for exit status 1.
 int fatal_signal = 0;
+/// Where try_for() continues if its step is abandoned. Valid while `is_in_step`.
 sigjmp_buf step_abort_point;
 std::atomic<bool> is_in_step{false};
 
@@ -43,7 +47,8 @@ void on_alarm(int signal) noexcept {
   die_of(fatal_signal);
 }
 
-/// Returns whether the step came to its end. If not, what it held is never released.
+/// Runs `step`, and returns false if it threw, crashed or ran out of time. In the last two cases,
+/// whatever it held is never released.
 template <class Step>
 bool try_for(std::size_t seconds, Step step) noexcept {
   if (sigsetjmp(step_abort_point, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
@@ -72,6 +77,8 @@ void print_raw(std::span<const std::uintptr_t> backtrace) noexcept {
                        static_cast<int>(backtrace.size()), STDERR_FILENO);
 }
 
+/// Hangs or crashes if the allocator is locked or corrupt, which is better found out within a short
+/// time limit.
 void probe_heap() {
   constexpr std::size_t kLargerThanAnyCache = 16 << 10;
   void* volatile const block = ::operator new(kLargerThanAnyCache);
@@ -89,7 +96,8 @@ void print_others(const TaskRecord* culprit) {
 
 }  // namespace
 
-/// The signal comes as the handler returns, so a core file shows the fault and not the handler.
+/// The signal is delivered as the handler returns, so a core file shows the fault and not the
+/// handler.
 void die_of(int signal) noexcept {
   const struct sigaction by_default{};
   sigaction(signal, &by_default, nullptr);
@@ -127,7 +135,8 @@ void abandon_last_dump() noexcept {
 }
 
 void print_last_dump(Culprit culprit) noexcept {
-  // It may have been in the middle of a switch, or inside a lock that is biased to it.
+  // The thread may have crashed in the middle of a switch, or inside a lock that is biased to it.
+  // So it acts as a plain thread meanwhile.
   const ThisThread as_it_was = std::exchange(this_thread(), kPlainThread);
 
   if (culprit.backtrace.empty()) culprit.backtrace = guarded_backtrace();

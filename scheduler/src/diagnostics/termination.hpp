@@ -1,27 +1,33 @@
-// The last moments of a process that a crash, a deadlock or an escaped exception is ending.
+// Ending the process after a crash, a deadlock or an escaped exception.
+//
+// The first thread to call begin_dying() is the *dying thread*, and prints the final dump. The heap
+// may be corrupt and any lock may be held for good, so every step has a time limit, kept by
+// SIGALRM.
 #pragma once
 
 #include "diagnostics/dump.hpp"
 
 namespace sinew::detail {
 
-/// Takes the last resorts. Returns false if this thread has done so before; any other thread that
-/// comes second halts. Safe in a signal handler.
+/// Makes the caller the dying thread, and runs the LastResort actions. Returns false if it is the
+/// dying thread already. Any other thread that calls this later is halted. Safe in a signal
+/// handler.
 ///
-/// Whatever then hangs, such as a write to a full pipe, the process soon ends by `signal`, or with
-/// status 1 if that is 0.
+/// If anything then hangs, such as a write to a full pipe, the process soon ends by `signal`, or
+/// with status 1 if `signal` is 0.
 bool begin_dying(int signal) noexcept;
-/// Gives a handler of the program's own, which may be a crash reporter, longer.
+/// Extends the time limit for a signal handler of the program's own, which may be a slow crash
+/// reporter.
 void allow_time_for_handler() noexcept;
 /// Has the signal end the process when the calling handler returns.
 void die_of(int signal) noexcept;
 
-/// Prints the culprit and then every other task. The heap may be corrupt and any lock held for
-/// good, so a step that crashes or takes too long is given up, and this always returns.
+/// Prints the culprit and then every other task. If the culprit's backtrace is empty, the caller's
+/// is used. A step that crashes or takes too long is abandoned, so this always returns.
 void print_last_dump(Culprit culprit) noexcept;
 
-/// For the handler of a fault: gives up the step of print_last_dump() that it has interrupted, if
-/// there is one.
+/// For the handler of a fault. If the fault came from a step of print_last_dump(), this jumps out
+/// of that step and does not return.
 void abandon_last_dump() noexcept;
 
 }  // namespace sinew::detail

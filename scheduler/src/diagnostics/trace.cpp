@@ -1,6 +1,8 @@
-// A trace has two groups of rows. Each processor's shows the tasks that it ran, and each task's
-// shows its waits, inside its activities. Slices are written as they begin and end, so memory goes
-// only to the tasks that are alive.
+// Writes a Trace, in Chrome's Trace Event format.
+//
+// A trace has two groups of rows. A processor's row shows the tasks that it ran, and a task's row
+// shows its waits, nested in its activities. A *slice* is one bar in a row. Slices are written as
+// they begin and end, so memory is needed only for the tasks that are alive.
 #include <fcntl.h>
 
 #include <cinttypes>
@@ -20,6 +22,7 @@
 namespace sinew {
 namespace {
 
+/// The format groups rows by process id, so each group has a made-up one.
 constexpr int kProcessors = 1;
 constexpr int kTasks = 2;
 constexpr std::size_t kBufferSize = 64 << 10;
@@ -59,8 +62,10 @@ class Trace::Recorder final : public TaskListener {
  private:
   struct Row {
     std::string name;  // as JSON
+    /// The row of the processor that is running the task, or 0.
     std::uint64_t running_on = 0;
     bool is_waiting = false;
+    /// How many of its activities are open.
     int activities = 0;
   };
 
@@ -115,7 +120,7 @@ class Trace::Recorder final : public TaskListener {
     return has_room() && entry != rows_.end() ? &entry->second : nullptr;
   }
 
-  /// Also reads the clock for the events that follow.
+  /// Whether the size limit allows more events. Also reads the clock, for the events that follow.
   bool has_room() {
     if (is_full_) return false;
     time_ = now();
@@ -148,7 +153,7 @@ class Trace::Recorder final : public TaskListener {
     buffer_.append(head.data(), static_cast<std::size_t>(length)).append(rest) += '}';
   }
 
-  /// Only whole events, so that the file makes sense wherever it ends.
+  /// The buffer holds only whole events, so the file can be opened even if the process dies.
   void flush() {
     for (std::string_view left = buffer_; !left.empty() && error_ == 0;) {
       const ssize_t count = write(file_.get(), left.data(), left.size());
@@ -163,7 +168,9 @@ class Trace::Recorder final : public TaskListener {
   detail::UniqueFd file_;
   std::uint64_t limit_;
   std::uint64_t written_ = 0;
+  /// The process that owns the file. The child of a fork must not finish it.
   pid_t writer_ = getpid();
+  /// The errno of the first write that failed.
   int error_ = 0;
   bool is_full_ = false;
   TimePoint time_;

@@ -34,7 +34,8 @@ std::vector<WaitGraph::Tasks> WaitGraph::cycles(std::size_t most) const {
     return marks[static_cast<std::size_t>(snapshot - all.data())];
   };
 
-  // Depth first, with a stack of its own, as a chain of joins can be a million long.
+  // A depth-first search with an explicit stack, since a chain of joins can be a million long. A
+  // select has other ways to end, so only single waits count as edges.
   std::vector<Tasks> found;
   Tasks path;
   std::vector<std::span<const TaskSnapshot* const>> untried;

@@ -1,4 +1,7 @@
-// Who waits for whom.
+// The wait-for graph of a task dump: which tasks wait for which, and the cycles among them.
+//
+// A *holder* is what a wait depends on (Awaited::holder): the owner of a lock, a task that is being
+// joined, or a scope whose children must end.
 #pragma once
 
 #include <span>
@@ -15,9 +18,10 @@ class WaitGraph {
 
   explicit WaitGraph(const TaskDump& dump);
 
-  /// The task that is `holder`, or the children of the scope that is.
+  /// The tasks that `holder` stands for: the task itself, or the children of a scope.
   [[nodiscard]] std::span<const TaskSnapshot* const> tasks_of(const void* holder) const;
-  /// Up to `most` rings of tasks, each of which can be woken only after the next has gone on.
+  /// Up to `most` cycles of tasks, in which each task can be woken only after the next has
+  /// continued.
   [[nodiscard]] std::vector<Tasks> cycles(std::size_t most) const;
 
  private:

@@ -13,10 +13,11 @@
 namespace sinew::detail {
 namespace {
 
-/// Only a stream that nobody reads takes longer.
+/// Flushing takes longer only if it blocks, as on a full pipe that nobody reads.
 constexpr unsigned kSecondsForFlushing = 1;
 
 constinit std::atomic<TimePoint> exit_deadline{};
+/// Counts the changes of `exit_deadline`, so that the watchdog can sleep until the next.
 constinit FutexWord limits_set{0};
 
 void* watch_exit(void* /*unused*/) noexcept {

@@ -1,3 +1,4 @@
+// The main() of sinew::main, which runs the program's taskmain() as the first task of a scheduler.
 #include <cstdlib>
 #include <sinew/main.hpp>
 #include <sinew/scheduler.hpp>
@@ -16,6 +17,7 @@ struct Main {
     lead();
     return taskmain(argc, argv);
   }
+  /// Dumps show this task as a call of taskmain().
   [[nodiscard]] auto presented() const noexcept { return std::tuple(&taskmain, argc, argv); }
 
   int argc;
@@ -26,6 +28,7 @@ struct Main {
 }  // namespace sinew::detail
 
 int main(int argc, char** argv) {
+  // Shells report death by a signal as this plus the signal's number.
   constexpr int kSignalStatus = 128;
   const sinew::CancelOnSignal signals;
   sinew::detail::dump_on_sigquit();

@@ -1,3 +1,4 @@
+// The public class Scheduler, and the waiting and stopping behind run().
 #include <sinew/scheduler.hpp>
 #include <sinew/select.hpp>
 #include <sinew/sleep.hpp>
@@ -17,8 +18,9 @@ std::vector<ProcessorStatistics> statistics_of(const detail::SchedulerState& sch
   return all;
 }
 
-/// Step 4 of the shutdown. Returns false if daemons, or after a signal any tasks, hold it up for a
-/// second.
+/// Step 4 of the shutdown (see runtime/scheduler/state.hpp): waits for the cancelled tasks to end.
+/// Returns false if daemons outlast the grace period. After a signal, that limit holds for all
+/// tasks.
 bool wait_for_unwinding(detail::SchedulerState& state) {
   // A host drives its tasks itself, and a virtual second would be over at once.
   if (state.is_hosted() || time_is_virtual()) {
@@ -36,8 +38,9 @@ Scheduler::Scheduler(const Options& options) : state_(detail::SchedulerState::st
 
 Scheduler::~Scheduler() {
   stop();
-  // Its own task gets here by calling exit(), and cannot be waited for. The exit handler has a
-  // reference of its own with which to finish, except to a hosted scheduler.
+  // One of the scheduler's own tasks gets here by calling exit(), and cannot wait for itself. So
+  // the state must outlive this handle. The scheduler registry sees to that, except for a hosted
+  // scheduler, which is not listed there.
   if (state_->is_current() && state_->is_hosted()) state_.leak();
 }
 

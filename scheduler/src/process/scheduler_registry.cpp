@@ -18,14 +18,19 @@
 namespace sinew::detail {
 namespace {
 
+/// How often exit() checks whether the tasks have ended: too short to be noticed as a delay.
 constexpr Duration kExitPoll = std::chrono::microseconds(200);
-/// Symbols can be large and a disk slow, and nobody may be reading standard error.
+/// The time limit for reporting stragglers. Symbol tables can be large and a disk slow, and the
+/// write blocks if nobody reads standard error.
 constexpr std::chrono::seconds kTimeForReport{20};
-/// For exit handlers and static destructors, which may need a lock that a halted task holds.
+/// The time limit for exit handlers and static destructors once tasks have been halted. They may
+/// need a lock that a halted task holds.
 constexpr std::chrono::seconds kTimeAfterHalting{5};
 
 struct Schedulers {
+  /// Those that exit() has to stop.
   std::list<SchedulerReference> running;
+  /// Those that exit() has to free: the default one, and those from Scheduler::create().
   std::list<std::unique_ptr<Scheduler>> kept;
   Scheduler* default_scheduler = nullptr;
 };
@@ -33,18 +38,24 @@ struct Schedulers {
 struct Registry {
   Registry() noexcept;
 
-  /// For schedulers that can be neither stopped nor freed. They stay reachable.
+  /// For schedulers that can be neither stopped nor freed. They stay reachable, so that a leak
+  /// checker does not report them.
   void abandon(Schedulers& schedulers) noexcept {
     abandoned.running.splice(abandoned.running.end(), schedulers.running);
     abandoned.kept.splice(abandoned.kept.end(), schedulers.kept);
     schedulers.default_scheduler = nullptr;
   }
 
+  /// Guards the three fields that follow.
   std::mutex mutex;
   Schedulers current;
   Schedulers abandoned;
-  bool handler_is_pending = false;  // it is registered, and has not run since
-  bool has_seen_caller = false;     // exit has dealt with the task, if any, that its thread serves
+  /// The atexit handler is registered, and tasks have not been ended since.
+  bool handler_is_pending = false;
+  /// exit() has already dealt with the task, if any, whose blocking() call it came from. Only the
+  /// exiting thread uses this.
+  bool has_seen_caller = false;
+  /// The thread that is in exit(), or 0.
   std::atomic<pid_t> exiting_thread{0};
 };
 
@@ -56,7 +67,8 @@ void reset_in_child() noexcept {
   registry->abandon(registry->current);
   registry->handler_is_pending = false;
   registry->exiting_thread = 0;
-  // Or its next wait would run copies of the parent's other tasks.
+  // The task that forked becomes a plain thread. Otherwise its next wait would run the child's
+  // copies of the parent's other tasks.
   if (this_processor() != nullptr && !this_processor()->scheduler.is_hosted()) {
     this_thread() = kPlainThread;
   }
@@ -68,7 +80,8 @@ Registry::Registry() noexcept {
   note_main_thread();
 }
 
-/// The task that called exit(), itself or through blocking(). Its processor goes on without it.
+/// Returns the task that called exit(), directly or through blocking(), or null. If the caller is a
+/// processor's thread, the processor gets a new thread, so that its other tasks can unwind.
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_processor();
   if (processor == nullptr)
@@ -83,7 +96,8 @@ TaskRecord* detach_calling_task() {
   return task;
 }
 
-/// Waits until the scheduler has no task but the one that is in exit(), or until the limit.
+/// Waits until the scheduler has no task but the one that is in exit(). Returns false if `limit`
+/// comes first.
 bool poll_for_unwinding(const SchedulerState& scheduler, const TaskRecord* exiting,
                         TimePoint limit) noexcept {
   const std::uint64_t spared = exiting != nullptr && exiting->scheduler == &scheduler ? 1 : 0;
@@ -99,7 +113,7 @@ bool poll_for_unwinding(const SchedulerState& scheduler, const TaskRecord* exiti
 /// exiting, or a destructor has made another scheduler.
 void stop_all_at_exit() {
   end_tasks_for_exit();
-  std::list<std::unique_ptr<Scheduler>> kept;  // freed once the lock is
+  std::list<std::unique_ptr<Scheduler>> kept;  // destroyed after the mutex is unlocked
   const std::lock_guard lock(registry->mutex);
   kept.swap(registry->current.kept);
 }
@@ -188,7 +202,8 @@ void observer::scheduler_stopped(SchedulerState& scheduler) noexcept {
 
 Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
   const std::lock_guard lock(registry->mutex);
-  // Once more for each, so that it is freed before any static object that is older than it.
+  // The handler is registered again for each scheduler, so that the scheduler is freed before any
+  // older static object is destroyed.
   std::atexit(stop_all_at_exit);
   return *registry->current.kept.emplace_back(std::move(scheduler));
 }

@@ -1,3 +1,5 @@
+// CancelOnSignal, which turns the first SIGINT or SIGTERM into a cancellation of one plain thread.
+// A second signal has its default effect.
 #include <array>
 #include <sinew/errors.hpp>
 #include <sinew/signals.hpp>
@@ -11,8 +13,11 @@ namespace {
 
 constexpr std::array kSignals{SIGINT, SIGTERM};
 
+/// The thread that made the CancelOnSignal, or null if there is none.
 std::atomic<detail::ThreadWaiter*> signalled_waiter{nullptr};
+/// The number of the first signal, or 0.
 std::atomic<int> received{0};
+/// Lets the destructor wait until no handler is using the waiter.
 std::atomic<int> handlers_running{0};
 
 void set_handler(int signal, void (*handler)(int)) noexcept {

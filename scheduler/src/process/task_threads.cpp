@@ -23,10 +23,10 @@
 namespace sinew::detail {
 namespace {
 
-/// The one that dumps use too. Programs seldom do, and by default it is ignored.
+/// Dumps use this signal too. Programs seldom do, and by default it is ignored.
 constexpr int kHaltSignal = SIGURG;
-/// A thread that has not answered by then is in the kernel or awaits a core, and takes the signal
-/// before it runs any more of its task.
+/// A thread that has not halted by then is in the kernel or waiting for a CPU, and will take the
+/// signal before it runs any more of its task.
 constexpr Duration kHaltTimeout = std::chrono::milliseconds(200);
 
 struct InTaskThreads;
@@ -44,6 +44,7 @@ struct TaskThread : Link<InTaskThreads> {
 struct TaskThreads {
   TaskThreads() noexcept;
 
+  /// Guards the fields below, and the `handle` and `scheduler` of each listed thread.
   std::mutex mutex;
   List<TaskThread, InTaskThreads> list;
   bool have_been_halted = false;
@@ -59,6 +60,7 @@ TaskThreads::TaskThreads() noexcept {
   });
 }
 
+/// A thread_local whose destructor runs when its thread ends or calls exit().
 struct ExitHook {
   ExitHook() noexcept = default;
   ExitHook(const ExitHook&) = delete;
@@ -68,7 +70,8 @@ struct ExitHook {
       const std::lock_guard lock(task_threads->mutex);
       this_task_thread.unlink();
     }
-    // Otherwise the thread is only ending. glibc does not come here when the main thread does that.
+    // Tells exit() from the mere end of a thread, which by then has no processor and no blocking()
+    // call. On the main thread, glibc runs this destructor only for exit().
     if (this_processor() != nullptr || BlockingPool::client() != nullptr || gettid() == getpid()) {
       end_tasks_for_exit();
     }

@@ -1,4 +1,6 @@
-// The threads on which tasks' code runs, processors and helpers, at the end of the process.
+// *Task threads* are the threads that run tasks' code: those of processors and of the blocking
+// pool. This file makes exit() on any of them end the tasks first, and halts them if the tasks do
+// not end.
 #pragma once
 
 namespace sinew::detail {
@@ -7,8 +9,8 @@ namespace sinew::detail {
 /// observer::thread_serves() does the same for the threads that run tasks' code.
 void note_main_thread() noexcept;
 
-/// Stops for good every other such thread of the schedulers that exit has tried to stop, so that a
-/// task which is left cannot use what exit goes on to destroy.
+/// Halts for good the task threads of every scheduler that exit() has tried to stop, except the
+/// calling thread. A remaining task then cannot use the objects that exit() goes on to destroy.
 void halt_task_threads() noexcept;
 
 }  // namespace sinew::detail

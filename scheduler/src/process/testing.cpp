@@ -1,3 +1,4 @@
+// find_failing_seed(), which runs a test under many seeded schedules in virtual time.
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -53,7 +54,8 @@ std::optional<std::string> run_once(const std::function<void()>& test, std::uint
   const std::size_t unjoined = detail::unjoined_errors();
   bool stalled = false;
   Scheduler scheduler({.virtual_time = true, .seed = seed});
-  // Not a task, which would take part in the shuffle: the seed must fail under run() too.
+  // The time limit is a Timer, not a task. A task would change the seeded schedule, and a failing
+  // seed must fail in the same way under run().
   Timer limit(scheduler, [&] {
     stalled = true;
     scheduler.stop();

@@ -1,4 +1,5 @@
-// The return addresses on a stack, innermost first. Each points into its call instruction.
+// Backtraces: the return addresses on a stack, innermost first. Each address is adjusted to point
+// into its call instruction.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +9,9 @@
 
 namespace sinew::coro {
 
-/// Of the caller or, in a signal handler, of the code that the signal interrupted. Gives the part
-/// of `room` that it filled. It allocates nothing, and leaves nothing but 0 in the rest.
+/// The backtrace of the caller or, in a signal handler, of the code that the signal interrupted.
+/// Returns the part of `room` that it filled. It allocates nothing, and leaves nothing but 0 in the
+/// rest.
 std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept;
 
 /// Traces suspended coroutines, without touching their stacks.

@@ -29,7 +29,7 @@ struct ThreadState {
   [[nodiscard]] static ThreadState current() noexcept;
 };
 
-/// What a suspended coroutine needs to go on.
+/// The saved state from which a suspended coroutine resumes.
 struct Context {
   /// Null while the coroutine runs. Set only once its registers are saved, so a thread that reads
   /// a non-null value may resume it.
@@ -67,7 +67,8 @@ struct FloatModeKeeper {
 };
 #endif
 
-/// Loads first: the processor cannot tell that the stores leave the later loads alone.
+/// All loads come before the stores, since the CPU cannot tell in advance that the stores do not
+/// affect them.
 [[gnu::always_inline]] inline void swap_state(const ThreadState& thread, Context& from,
                                               const Context& to) noexcept {
   int& error_number = *thread.error_number;
@@ -99,7 +100,7 @@ struct FloatModeKeeper {
 
 /// Suspends the caller into `from` and resumes `to`.
 ///
-/// Each function return after a switch is a likely misprediction, dearer than the switch itself. So
+/// Each function return after a switch is a likely misprediction, slower than the switch itself. So
 /// make this a tail call, from a function that the waiting code calls directly.
 [[gnu::always_inline]] inline void switch_context(const ThreadState& thread, Context& from,
                                                   Context& to) noexcept {

@@ -1,16 +1,17 @@
-// How Sinew's libraries keep the state of the whole process.
+// Rules for process-wide state in Sinew's libraries, and NoDestructor, which holds such state.
 //
-// They have no function-local static that needs initialising: a child of fork() would wait for ever
-// on one that another thread was making. State is constinit, or made by std::call_once, which glibc
-// begins again in a child, or made while the program loads. Handlers for fork() are registered then
-// too, because a fork does not run those that arrive during it.
+// The libraries have no function-local static that needs dynamic initialisation: the child of a
+// fork() would wait for ever on one that another thread was initialising. State is constinit, or is
+// made by std::call_once, which glibc restarts in a child, or is made while the program loads. Fork
+// handlers are registered at load time too, because a fork does not run those that are registered
+// during it.
 #pragma once
 
 namespace sinew::coro {
 
-/// For `init_priority` and `constructor`. All come before the program's own static objects. A fork
-/// takes the locks of later stages first, so a lock may be held while taking one of an earlier
-/// stage.
+/// Stages of initialisation, for the attributes `init_priority` and `constructor`. All come before
+/// the program's own static objects. A fork takes the locks of later stages first, so a lock may be
+/// held while taking one of an earlier stage.
 inline constexpr int kLoadFirst = 101;
 inline constexpr int kLoadSecond = 102;
 inline constexpr int kLoadThird = 103;

@@ -68,9 +68,9 @@ void trim_stacks() noexcept;
 
 enum class Ageing : std::uint8_t { in_progress, needs_another_round, finished };
 
-/// One short step of a round over the unused stacks, which gives back the memory of those that have
-/// not been used since the round before. They stay mapped, so using them again allocates nothing.
-/// Schedulers make these rounds by themselves.
+/// Does one short step of a *round*: a pass over the unused stacks, which frees the memory of those
+/// that have not been used since the previous round. They stay mapped, so using them again
+/// allocates nothing. Schedulers call this by themselves.
 [[nodiscard]] Ageing age_stacks() noexcept;
 
 }  // namespace sinew::coro

@@ -1,8 +1,8 @@
-// What a dump says that a task was asked to call: `transfer(3, "savings")`.
+// Records the call that a task was started with, so that a dump can show `transfer(3, "savings")`.
 //
-// Optimisers inline the function and the task may change its arguments, so neither can be read off
-// its stack. Instead each kind of task has a constant Signature, and starting one copies the little
-// that varies into a *snapshot*. A lambda with no arguments copies nothing.
+// Optimisers inline the function and the task may change its arguments, so neither can be read from
+// its stack. Instead each type of task has a constant Signature, and starting a task copies the
+// values into an argument *snapshot* beside its record. A lambda with no arguments copies nothing.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +15,7 @@
 
 namespace sinew::detail {
 
+/// One cache line, so that taking a snapshot adds little to the cost of starting a task.
 inline constexpr std::size_t kLargestSnapshot = 64;
 
 enum class ValueKind : std::uint8_t {
@@ -32,19 +33,22 @@ enum class ValueKind : std::uint8_t {
 };
 inline constexpr std::uint8_t kTextWasCut = 0x80;
 
+/// Describes the callable or one argument.
 struct ValueShape {
-  const char* type;  // holds "T = " and the name; null where the value says it all
+  /// The result of type_text(), or null if the value is shown without its type.
+  const char* type;
   ValueKind kind;
-  std::uint8_t size;  // in the snapshot
+  std::uint8_t size;  // its bytes in the snapshot
 };
 
-/// The callable, and then its arguments.
+/// `parts` describes the callable, and then each argument.
 struct Signature {
   const ValueShape* parts;
   std::uint16_t count;
   std::uint16_t snapshot_size;
 };
 
+/// Text that contains "T = " followed by the type's name. It needs no RTTI.
 template <class T>
 constexpr const char* type_text() noexcept {
   return __PRETTY_FUNCTION__;
@@ -87,7 +91,8 @@ constexpr ValueShape shape_of() noexcept {
   }
 }
 
-/// Gives values their room in order while it lasts, and shares what is left among the strings.
+/// Divides up the snapshot. Fixed-size values get their space in order while it lasts, and the
+/// strings share the rest equally.
 template <std::size_t Count>
 constexpr std::array<ValueShape, Count> lay_out(std::array<ValueShape, Count> parts) noexcept {
   std::size_t left = kLargestSnapshot;
@@ -145,8 +150,8 @@ struct Snapshot<std::tuple<Parts...>> {
   }
 };
 
-/// The call to show for a stored one. A wrapper of ours has presented(), which gives a tuple of the
-/// function and the arguments that it stands for.
+/// The call that a dump shows for a stored callable. Sinew's own wrappers have a member
+/// presented(), which gives a tuple of the user's function and arguments.
 template <class Fn, class... Args>
 [[gnu::always_inline]] inline auto presented(const Fn& fn, const Args&... args) noexcept {
   if constexpr (requires { fn.presented(); }) {

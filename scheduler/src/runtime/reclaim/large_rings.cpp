@@ -1,5 +1,6 @@
-// `mutex` guards the list, and is taken before any channel's lock. A ring grows under its channel's
-// lock, so it announces itself on `unlisted` instead, and whoever next takes the mutex lists it.
+// `mutex` guards the list of large rings, and is taken before any channel's lock. A ring grows
+// under its channel's lock, and so cannot take the mutex. It pushes itself on the lock-free stack
+// `unlisted` instead, and the next thread to take the mutex moves it to the list.
 #include "runtime/reclaim/large_rings.hpp"
 
 #include <pthread.h>
@@ -18,10 +19,12 @@ namespace sinew::detail {
 struct InLargeRings;
 
 struct LargeRing : Link<InLargeRings> {
+  /// The channel's lock, which guards the ring.
   Lock* lock;
   void* ring;
   ShrinkRing shrink;
   LargeRing* next_unlisted;
+  /// How many elements the ring held when it was last visited.
   std::size_t previous_size;
 };
 
@@ -30,6 +33,7 @@ namespace {
 struct LargeRings {
   LargeRings() noexcept;
 
+  /// Takes the mutex, and brings the list up to date.
   std::unique_lock<std::mutex> lock() noexcept {
     std::unique_lock held(mutex);
     for (LargeRing* ring = unlisted.exchange(nullptr); ring != nullptr;
@@ -66,7 +70,7 @@ bool shrink_large_rings(bool at_once) noexcept {
   for (LargeRing* each = list.first(); each != nullptr; each = list.after(*each)) {
     const Locked locked(*each->lock);
     const RingUse use = each->shrink(each->ring, at_once);
-    // A plain thread may be draining it.
+    // A plain thread may be draining the ring, which does not count as activity of any scheduler.
     const bool has_changed = std::exchange(each->previous_size, use.size) != use.size;
     if (use.is_large && (use.size == 0 || has_changed)) may_free_more = true;
   }

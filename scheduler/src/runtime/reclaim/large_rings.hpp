@@ -1,4 +1,5 @@
-// The buffers of unbounded channels that have grown large. <sinew/detail/ring.hpp> has their side.
+// Frees the ring buffers of unbounded channels that once grew large and are now empty. A ring
+// registers itself here when it grows: see <sinew/detail/ring.hpp>.
 #pragma once
 
 namespace sinew::detail {

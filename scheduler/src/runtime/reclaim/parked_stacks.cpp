@@ -1,8 +1,7 @@
-// A task is *parked* once it is waiting and its registers are saved. Whoever wakes it needs its
-// lock first, so it stays off its stack, and out of every run queue, for as long as that is held
-// here.
+// A task is *parked* once it is waiting and its registers are saved. Waking it needs its lock. So
+// while that lock is held here, the task cannot run or enter a run queue.
 //
-// Its run-queue link is unused meanwhile, and every wake-up overwrites it. So a mark that is left
+// A parked task's run-queue link is unused, and every wake-up overwrites it. So a mark that is left
 // in the link shows whether the task has run since, at no cost to a switch.
 #include "runtime/reclaim/parked_stacks.hpp"
 
@@ -20,7 +19,7 @@ namespace {
 /// What a function may use below its stack pointer on x86-64.
 constexpr std::size_t kRedZone = 128;
 
-/// Only their addresses matter.
+/// The two marks. Only their addresses matter.
 constinit Link<InRunQueue> seen_parked;
 constinit Link<InRunQueue> already_shrunk;
 
@@ -32,13 +31,14 @@ std::byte* stack_pointer_of(const TaskRecord& task) noexcept {
 
 template <class Act>
 void if_parked(TaskRecord& task, Act act) noexcept {
-  // Taking a busy task's lock could cost its processor the bias.
+  // Skip a task that is in a run queue: taking its lock could revoke the lock's bias to its
+  // processor.
   if (task.queued_on.load(std::memory_order_relaxed) != nullptr) return;
   const Locked locked(task.lock);
   if (task.waiting && stack_pointer_of(task) != nullptr && mark_of(task) != &already_shrunk) act();
 }
 
-/// A stack is used from the top down, so only the highest pages are looked at.
+/// A stack is used from the top down, so checking the highest pages of `memory` is enough.
 bool has_resident_pages(std::span<std::byte> memory, std::size_t page) noexcept {
   std::array<unsigned char, 256> resident{};
   memory = memory.last(std::min(memory.size(), resident.size() * page));

@@ -1,4 +1,5 @@
-// Gives back the pages below a parked task's stack pointer, which its deepest calls left behind.
+// Returns to the system the pages below a parked task's stack pointer, which earlier and deeper
+// calls have touched.
 #pragma once
 
 #include <sinew/coro/backtrace.hpp>
@@ -6,12 +7,12 @@
 
 namespace sinew::detail {
 
-/// For one thread at a time. The caller keeps the task from ending. A task that is not parked is
-/// left alone.
+/// Only one thread at a time may use a StackShrinker, and it must keep the task from ending
+/// meanwhile. A task that is not parked is left alone.
 class StackShrinker {
  public:
   void shrink(TaskRecord& task) noexcept;
-  /// Only if the task has stayed parked since the last such call.
+  /// Shrinks the stack only if the task has stayed parked since the last such call.
   void shrink_if_idle(TaskRecord& task) noexcept;
 
  private:

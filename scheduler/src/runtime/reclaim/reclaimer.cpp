@@ -19,7 +19,7 @@ TimePoint Reclaimer::work() noexcept {
     return due_;
   }
   if (time >= next_flush_) {
-    // The pool sees which of the stacks are taken again.
+    // Cached stacks go back to the pool, which can tell the ones that are reused from idle ones.
     processor_.stacks.clear();
     processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();

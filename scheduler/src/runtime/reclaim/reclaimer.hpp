@@ -1,5 +1,6 @@
-// A processor's part in giving back memory: it empties its own caches now and then, and takes turns
-// at its scheduler's Sweep.
+// A processor's part in returning unused memory to the system. It *flushes* the processor's own
+// caches once in each sweep period, and takes turns with the other processors at running the
+// scheduler's Sweep.
 #pragma once
 
 #include <atomic>
@@ -21,20 +22,25 @@ class Reclaimer {
     return is_early && !must_trim_.load(std::memory_order_relaxed) ? due_ : work();
   }
 
-  /// For any thread. Has the processor give back its spare stacks, at once if it is the caller's.
+  /// For any thread. Makes the processor return its cached stacks to the pool: at once if the
+  /// caller is on that processor, and otherwise at its next poll().
   void trim() noexcept;
 
  private:
   TimePoint work() noexcept;
 
   Processor& processor_;
+  /// When work() is next needed. Here and in `next_flush_`, max() means not until a task has run.
   TimePoint due_ = TimePoint::max();
   TimePoint next_flush_ = TimePoint::max();
+  /// The processor's switch count at the last flush, which shows whether tasks have run since.
   std::uint64_t switches_at_flush_ = 0;
+  /// Another thread has called trim().
   std::atomic<bool> must_trim_{false};
 };
 
-/// Gives back at once what the parked tasks, processors and channels of the process do not use.
+/// Returns at once the memory that the process's parked tasks, processors and channels are not
+/// using.
 void reclaim_now() noexcept;
 
 }  // namespace sinew::detail

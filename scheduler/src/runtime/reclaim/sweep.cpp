@@ -10,14 +10,15 @@ using namespace std::chrono_literals;
 
 /// How long a slice may keep a processor from its tasks and timers, and the gap between two.
 constexpr Duration kSlice = 50us;
-/// Rounds over many tasks are further apart. A look at one costs up to 5 µs if that unbiases its
-/// lock, and giving back its pages some tens.
+/// Rounds over many tasks are further apart, which bounds their share of CPU time. Visiting a task
+/// costs up to 5 µs if that revokes its lock's bias, and freeing its pages some tens of µs.
 constexpr Duration kPausePerTask = 100us;
-/// One to mark what is unused, and one to give it back.
+/// One round to mark what is unused, and one to free it.
 constexpr int kRoundsAfterActivity = 2;
 
-/// The pool and the channels belong to the process. This keeps the rounds of several schedulers
-/// from following each other so closely that memory in regular use would seem idle.
+/// The stack pool and the channels are shared by all schedulers, so only one round in each period
+/// may visit them. Otherwise the rounds of several schedulers could follow each other so closely
+/// that memory in regular use would seem idle.
 constinit std::atomic<TimePoint> next_shared_round{};
 
 bool claim_shared_round() noexcept {
@@ -68,7 +69,8 @@ void Sweep::step() noexcept {
   } else if (claim_shared_round()) {
     stage_ = Stage::pooled_stacks;
   } else {
-    end_round(true);  // the other may have come too early for what these tasks have freed
+    // Another scheduler has visited them, but perhaps before these tasks freed their stacks.
+    end_round(true);
   }
 }
 

@@ -1,9 +1,9 @@
-// A scheduler's search for memory that is no longer used: below the stack pointers of its parked
-// tasks, in the pool of stacks, and in drained channels.
+// A scheduler's periodic search for memory that is no longer used: below the stack pointers of its
+// parked tasks, in the pool of stacks, and in drained channels.
 //
-// A *round* looks at each of those once, and gives back what has lain unused since the round
-// before. So rounds are made only until two have begun since a task last ran, and an idle scheduler
-// then sleeps for good. Processors make them in short slices, one processor at a time.
+// A *round* visits each of those once, and frees what has been unused since the previous round. Two
+// rounds after a task last ran there is nothing more to find, so the rounds stop and an idle
+// scheduler sleeps for good. Processors run a round in short *slices*, one processor at a time.
 #pragma once
 
 #include <atomic>
@@ -12,8 +12,8 @@
 
 namespace sinew::detail {
 
-/// Memory goes back between one and two of these after its last use. Touching it again costs about
-/// a microsecond for each page, which is nothing beside so long a wait.
+/// Memory is freed between one and two periods after its last use. Touching it again costs about a
+/// microsecond for each page, which is negligible after so long an idle time.
 inline constexpr Duration kSweepPeriod = std::chrono::seconds(1);
 
 class Sweep {
@@ -34,13 +34,17 @@ class Sweep {
   void end_round(bool needs_another) noexcept;
 
   SchedulerState& scheduler_;
+  /// Tasks have run since the last round began.
   std::atomic<bool> has_activity_{false};
-  std::atomic<bool> is_claimed_{false};  // by the processor that may touch the rest
+  /// Set while a processor runs a slice. Only that processor may use the fields below.
+  std::atomic<bool> is_claimed_{false};
   Stage stage_ = Stage::between_rounds;
   int rounds_left_ = 0;
   TimePoint next_round_;
-  std::size_t next_processor_ = 0;  // whose roster is being visited
-  Duration pause_{0};               // that the round has earned so far
+  /// The processor whose task registry is being visited.
+  std::size_t next_processor_ = 0;
+  /// The least pause before the next round. It grows with each task that this round visits.
+  Duration pause_{0};
   StackShrinker shrinker_;
 };
 

@@ -240,7 +240,7 @@ ALONE_TEST(HookedLookUp, NamesParkTheTaskAndDigitsNeedNot) {
     freeaddrinfo(found);
   };
   EXPECT_FALSE(parks_in([&] { look_up("127.0.0.1"); }));
-  // A helper that is quick enough leaves nothing to park for.
+  // A pool thread that is quick enough leaves nothing to park for.
   while (!parks_in([&] { look_up("localhost"); })) {
   }
 

@@ -64,6 +64,6 @@ endif()
 
 # TSan takes tasks for threads, and follows no order between threads in the child of a fork.
 set_property(TEST Libtask.AForkedChildGoesOnWithItsOwnTasks
-                  Libtask.AForkedChildDialsANameWithoutItsParentsHelper
+                  Libtask.AForkedChildDialsANameWithoutItsParentsBlockingPool
                   Libtask.ALookUpThatAForkInterruptsEndsInBothProcesses
              PROPERTY ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:report_bugs=0)

@@ -251,7 +251,7 @@ SCENARIO(AForkedChildGoesOnWithItsOwnTasks) {
   CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
 }
 
-SCENARIO(AForkedChildDialsANameWithoutItsParentsHelper) {
+SCENARIO(AForkedChildDialsANameWithoutItsParentsBlockingPool) {
   const int port = port_of(netannounce(TCP, "127.0.0.1", 0));
   int status = -1;
   pid_t child;
@@ -272,7 +272,7 @@ SCENARIO(ALookUpThatAForkInterruptsEndsInBothProcesses) {
   taskcreate(dial_by_name, channel, STACK);
   chansendul(channel, (unsigned long)port);
   taskyield();
-  taskyield(); /* the look-up goes to a helper thread */
+  taskyield(); /* the look-up goes to the blocking pool */
   if ((child = fork()) == 0) _exit(chanrecvul(channel) ? 7 : 1);
   CHECK(chanrecvul(channel));
   CHECK(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
