@@ -66,9 +66,10 @@ struct ExitHook {
   ExitHook(const ExitHook&) = delete;
   ExitHook& operator=(const ExitHook&) = delete;
   ~ExitHook() {
-    if (std::exchange(this_task_thread.scheduler, nullptr) != nullptr) {
+    if (this_task_thread.scheduler != nullptr) {
       const std::lock_guard lock(task_threads->mutex);
       this_task_thread.unlink();
+      this_task_thread.scheduler = nullptr;
     }
     // Tells exit() from the mere end of a thread, which by then has no processor and no blocking()
     // call. On the main thread, glibc runs this destructor only for exit().
