@@ -28,8 +28,9 @@ void* watch_exit(void* /*unused*/) noexcept {
   const sigset_t alarms = only(SIGALRM);
   pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
   alarm(kSecondsForFlushing);
-  print("sinew: exit has not finished, perhaps for a lock that a halted task holds\n");
+  // The program's output comes first, since the message blocks if nobody reads standard error.
   fcloseall();  // NOLINT(concurrency-mt-unsafe): it flushes as exit() does
+  print("sinew: exit has not finished, perhaps for a lock that a halted task holds\n");
   _exit(EXIT_FAILURE);
 }
 

@@ -150,7 +150,7 @@ TASK_TEST(Dump, DisturbsNoTaskThatIsBusyMeanwhile) {
   });
 }
 
-// A false accusation would end this process. Each wait is longer than the first look's delay.
+// A false deadlock report would end this process. Each wait outlasts the delay of the first check.
 PLAIN_TEST(Stall, IsNoDeadlockWhileAnythingIsPending) {
   const Process sleeper({"sleep", "0.3"});
   EXPECT_EQ(run([&] { return sleeper.wait().code; }), 0);

@@ -1,4 +1,5 @@
 // Fails in the way that the variable FAILURE names. fatal_test.cpp reads what is said about that.
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -162,7 +163,25 @@ void wait_in_destructor() {
   sinew::with_timeout(0s, [] { const Farewell farewell; });
 }
 
+/// A task outlasts its cancellation, which starts the exit watchdog. Then an exit handler hangs,
+/// with standard error on a full pipe that nobody reads.
+void hang_in_exit() {
+  std::printf("buffered");
+  sinew::go({.daemon = true}, [] {
+    const sinew::Shield shield;
+    sinew::wait_any({});
+  });
+  std::atexit([] {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_NONBLOCK) != 0 || dup2(ends[1], STDERR_FILENO) < 0) std::abort();
+    while (write(STDERR_FILENO, "12345678", 8) > 0) {
+    }
+    while (true) pause();
+  });
+}
+
 const std::map<std::string_view, void (*)()> kWays{
+    {"hang_in_exit", hang_in_exit},
     {"wait_in_destructor", wait_in_destructor},
     {"escape_from_timed_block",
      [] { sinew::go([] { sinew::with_timeout(1h, [] { audit(2.5, "north"); }); }); }},

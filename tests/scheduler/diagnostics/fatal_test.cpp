@@ -183,6 +183,12 @@ PLAIN_TEST(Fatal, CrashDumpsCanBeTurnedOff) {
   EXPECT_EQ(result.err.substr(0, result.err.find("qemu: uncaught")), "");
 }
 
+PLAIN_TEST(Fatal, AHungExitFlushesOutputEvenIfStandardErrorIsFull) {
+  const ChildResult result = run_child({kPrograms[0]}, failing("hang_in_exit"));
+  EXPECT_EQ(result.status, 1) << result;
+  EXPECT_EQ(result.out, "buffered");
+}
+
 PLAIN_TEST(Sigquit, PrintsADumpAndTheProgramGoesOn) {
   NEEDS_SYMBOLS;
   const Process child(
