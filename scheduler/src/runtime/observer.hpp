@@ -19,7 +19,7 @@ class Processor;
 class SchedulerState;
 
 /// Never made. The outermost frame of a task has a catch clause for it, which never matches but
-/// lets diagnostics/escaped_exception.cpp see where an exception was thrown. Its destructor is never defined,
+/// lets diagnostics/escape.cpp see where an exception was thrown. Its destructor is never defined,
 /// so that the compiler leaves its type_info to that file.
 struct ThrowProbe {
   virtual ~ThrowProbe();
