@@ -1,5 +1,6 @@
-// With _FORTIFY_SOURCE, programs call variants that check a buffer's size. glibc's own would go on
-// to the system call without passing a hook.
+// With _FORTIFY_SOURCE, programs call variants such as __read_chk(), which check a buffer's size.
+// glibc's versions go straight to the system call and would bypass the hooks, so those variants are
+// hooked too.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@ extern "C" [[noreturn]] void __chk_fail();
 
 namespace sinew::hook {
 
-inline void check_room(std::size_t needed, std::size_t room) noexcept {
+inline void check_buffer_size(std::size_t needed, std::size_t room) noexcept {
   if (needed > room) __chk_fail();
 }
 

@@ -16,20 +16,22 @@
 namespace sinew::hook {
 namespace {
 
-/// Pins the task, and shields it so that no wait throws. It completes where one would have, or at a
-/// deadline.
-class Ending final : public TimedOperation {
+/// An operation that completes at a deadline, or when a wait would have thrown, as for a
+/// cancellation. While it exists the task is pinned to its thread, and shielded so that no wait
+/// does throw.
+class DeadlineOrCancellation final : public TimedOperation {
  public:
-  explicit Ending(TimePoint until) noexcept : until_(until) {}
+  explicit DeadlineOrCancellation(TimePoint until) noexcept : until_(until) {}
 
   bool attempt() override {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
+    // Ask as if this operation's own shield were not there.
     detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
     const bool due = is_interrupted();
     self_.frames = shield;
     return due;
   }
-  /// A later alert ends the round by itself.
+  /// Only the timer is registered: a cancellation that comes later wakes the task anyway.
   bool enlist() noexcept override {
     if (attempt()) return false;
     if (until_ != kNever) set_timer(until_);
@@ -56,19 +58,19 @@ class Ending final : public TimedOperation {
   int cause_ = ECANCELED;
 };
 
-/// The last place of `operations` is free for its own use.
+/// Waits for any of `operations`, whose last element is a spare that this fills in.
 [[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
                                             TimePoint deadline) noexcept {
   {
-    Ending ending(deadline);
-    operations.back() = &ending;
-    if (&wait_any(operations) != &ending) return 0;
-    if (ending.result() == ETIMEDOUT) return ETIMEDOUT;
+    DeadlineOrCancellation limit(deadline);
+    operations.back() = &limit;
+    if (&wait_any(operations) != &limit) return 0;
+    if (limit.result() == ETIMEDOUT) return ETIMEDOUT;
   }
-  return cut_short();
+  return cancellation_error();
 }
 
-/// Gives a want of memory or threads as an errno.
+/// Turns the exceptions for a lack of memory or threads into error numbers.
 template <class Wait>
 [[gnu::always_inline]] inline int without_exceptions(Wait wait) noexcept {
   try {
@@ -94,15 +96,15 @@ void give_way() noexcept {
   detail::give_way();
 }
 
-int cut_short() noexcept {
+int cancellation_error() noexcept {
   give_way();  // or a loop that tries again after any error would starve other tasks
   detail::note_failed_call(*detail::this_waiter());
   return ECANCELED;
 }
 
 int sleep_until(TimePoint deadline) noexcept {
-  const int cause = wait(Ending(deadline));
-  return cause == ETIMEDOUT ? 0 : cut_short();
+  const int cause = wait(DeadlineOrCancellation(deadline));
+  return cause == ETIMEDOUT ? 0 : cancellation_error();
 }
 
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
@@ -138,8 +140,8 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses
   });
 }
 
-int call_aside(void (*call)(void*), void* context) noexcept {
-  if (is_interrupted()) return cut_short();
+int call_on_blocking_pool(void (*call)(void*), void* context) noexcept {
+  if (is_interrupted()) return cancellation_error();
   return without_exceptions([&] {
     const Pin pin;
     const Shield shield;

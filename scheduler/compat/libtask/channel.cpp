@@ -1,21 +1,23 @@
-// Channels, in the structures that task.h shows.
+// libtask's channels, kept in the structures that task.h declares.
 //
-// Receivers wait only while the buffer is empty, and senders only while it is full. Whoever arrives
-// second moves the element and takes all of the other task's Alts off their rings, so a woken task
-// has nothing left to do. An Alt's `xalt` is the array that it is in, or null if it is alone.
+// An Alt is one send or receive that a task is waiting for, and each channel has a circular list,
+// or *ring*, of them for each direction. Receivers wait only while the buffer is empty, and senders
+// only while it is full. The task that arrives second moves the element and takes all of the other
+// task's Alts off their rings, so a woken task has nothing left to do. An Alt's `xalt` is the array
+// that it belongs to, or null outside chanalt().
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
 
-#include "diagnostics/report.hpp"
 #include "libtask/program.hpp"
+#include "platform/fatal.hpp"
 
 using namespace sinew::libtask;
 
 namespace {
 
-enum class Patience : bool { give_up, wait };
+enum class IfNotReady : bool { give_up, wait };
 
 bool ends_array(const Alt& alt) noexcept { return alt.op == CHANEND || alt.op == CHANNOBLK; }
 
@@ -110,13 +112,13 @@ bool can_receive(const Channel& channel) noexcept {
 }
 
 /// Sends or receives one element. Returns 1, or -1 if it gave up.
-template <unsigned Op, Patience Waits>
+template <unsigned Op, IfNotReady Waits>
 [[gnu::always_inline]] inline int transfer(Channel& channel, void* value) noexcept {
   if (Op == CHANSND ? can_send(channel) : can_receive(channel)) {
     Op == CHANSND ? send_now(channel, value) : receive_now(channel, value);
     return 1;
   }
-  if (Waits == Patience::give_up) return -1;
+  if (Waits == IfNotReady::give_up) return -1;
   Task& self = running();
   Alt alt;
   alt.v = value;
@@ -127,8 +129,8 @@ template <unsigned Op, Patience Waits>
   return 1;  // NOLINT(clang-analyzer-core.StackAddressEscape): its waker has dequeued `alt`
 }
 
-/// For elements larger than the word, whose other bytes are zero.
-template <unsigned Op, Patience Waits>
+/// Transfers a pointer or a long on a channel with larger elements, whose other bytes are zero.
+template <unsigned Op, IfNotReady Waits>
 [[gnu::noinline]] int transfer_padded(Channel& channel, void* word) noexcept {
   std::vector<std::byte> element(channel.elemsize);
   std::memcpy(element.data(), word, sizeof(void*));
@@ -137,7 +139,7 @@ template <unsigned Op, Patience Waits>
   return result;
 }
 
-template <unsigned Op, Patience Waits, class Word>
+template <unsigned Op, IfNotReady Waits, class Word>
 [[gnu::always_inline]] inline int transfer_word(Channel& channel, Word& word) noexcept {
   static_assert(sizeof(Word) == sizeof(void*));
   void* const bytes = static_cast<void*>(&word);
@@ -146,7 +148,7 @@ template <unsigned Op, Patience Waits, class Word>
   return transfer<Op, Waits>(channel, bytes);
 }
 
-template <class Word, Patience Waits>
+template <class Word, IfNotReady Waits>
 [[gnu::always_inline]] inline Word receive_word(Channel& channel) noexcept {
   Word word{};
   transfer_word<CHANRCV, Waits>(channel, word);
@@ -201,7 +203,8 @@ Channel* chancreate(int elemsize, int count) {
 
 void chanfree(Channel* channel) {
   if (channel == nullptr) return;
-  // A task in chanalt() may yet be woken through another channel, and must then not come here.
+  // A task in chanalt() may still be woken through another channel, and must not then touch this
+  // one.
   for (Altarray* const ring : {&channel->asend, &channel->arecv}) {
     while (ring->n > 0) dequeue(*ring, *ring->sinew_first);
   }
@@ -223,36 +226,36 @@ int chanalt(Alt* alts) {
 }
 
 int chansend(Channel* channel, void* value) {
-  return transfer<CHANSND, Patience::wait>(*channel, value);
+  return transfer<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsend(Channel* channel, void* value) {
-  return transfer<CHANSND, Patience::give_up>(*channel, value);
+  return transfer<CHANSND, IfNotReady::give_up>(*channel, value);
 }
 int chanrecv(Channel* channel, void* value) {
-  return transfer<CHANRCV, Patience::wait>(*channel, value);
+  return transfer<CHANRCV, IfNotReady::wait>(*channel, value);
 }
 int channbrecv(Channel* channel, void* value) {
-  return transfer<CHANRCV, Patience::give_up>(*channel, value);
+  return transfer<CHANRCV, IfNotReady::give_up>(*channel, value);
 }
 
 int chansendp(Channel* channel, void* value) {
-  return transfer_word<CHANSND, Patience::wait>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsendp(Channel* channel, void* value) {
-  return transfer_word<CHANSND, Patience::give_up>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::give_up>(*channel, value);
 }
-void* chanrecvp(Channel* channel) { return receive_word<void*, Patience::wait>(*channel); }
-void* channbrecvp(Channel* channel) { return receive_word<void*, Patience::give_up>(*channel); }
+void* chanrecvp(Channel* channel) { return receive_word<void*, IfNotReady::wait>(*channel); }
+void* channbrecvp(Channel* channel) { return receive_word<void*, IfNotReady::give_up>(*channel); }
 
 int chansendul(Channel* channel, unsigned long value) {
-  return transfer_word<CHANSND, Patience::wait>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::wait>(*channel, value);
 }
 int channbsendul(Channel* channel, unsigned long value) {
-  return transfer_word<CHANSND, Patience::give_up>(*channel, value);
+  return transfer_word<CHANSND, IfNotReady::give_up>(*channel, value);
 }
 unsigned long chanrecvul(Channel* channel) {
-  return receive_word<unsigned long, Patience::wait>(*channel);
+  return receive_word<unsigned long, IfNotReady::wait>(*channel);
 }
 unsigned long channbrecvul(Channel* channel) {
-  return receive_word<unsigned long, Patience::give_up>(*channel);
+  return receive_word<unsigned long, IfNotReady::give_up>(*channel);
 }

@@ -13,24 +13,26 @@ bool starts_with_any(std::string_view text, Texts starts) {
                              [&](std::string_view start) { return text.starts_with(start); });
 }
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-/// An inlined function of a local type has no scope in its name, so this goes by files too.
-bool is_ours(const Frame& frame) {
+/// Whether the frame is Sinew's. An inlined function of a local type has no scope in its name, so
+/// the source file is checked too.
+bool is_internal(const Frame& frame) {
   constexpr std::string_view kThisFile = __FILE__;
   constexpr std::string_view kSources = kThisFile.substr(0, kThisFile.rfind("src/diagnostics/"));
   return starts_with_any(frame.function, {"sinew::", "sinew_"}) ||
-         holds(frame.file, "/include/sinew/") || holds(frame.file, kSources);
+         contains(frame.file, "/include/sinew/") || contains(frame.file, kSources);
 }
 
-/// It only passes a call on, or carries a signal or an exception.
-bool is_plumbing(const Frame& frame) {
-  if (is_ours(frame))
-    return !frame.function.starts_with("sinew::") || holds(frame.function, "detail::");
+/// Whether the frame only forwards a call, or delivers a signal or an exception.
+bool is_call_wrapper(const Frame& frame) {
+  if (is_internal(frame))
+    return !frame.function.starts_with("sinew::") || contains(frame.function, "detail::");
   const std::string_view header = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
-  return (holds(frame.file, "/c++/") && starts_with_any(header, {"invoke.h", "tuple", "functional",
-                                                                 "std_function.h", "refwrap.h"})) ||
-         holds(frame.file, "/libsupc++/") || holds(frame.file, "/libgcc/unwind") ||
+  return (contains(frame.file, "/c++/") &&
+          starts_with_any(header,
+                          {"invoke.h", "tuple", "functional", "std_function.h", "refwrap.h"})) ||
+         contains(frame.file, "/libsupc++/") || contains(frame.file, "/libgcc/unwind") ||
          starts_with_any(
              frame.function,
              {"std::invoke", "std::__invoke", "std::apply", "std::__apply", "std::function",
@@ -51,21 +53,24 @@ std::string line_for(const Frame& frame) {
 }  // namespace
 
 const std::vector<Frame>& BacktraceFormatter::frames(std::uintptr_t address) {
-  const auto [entry, is_new] = known_.try_emplace(address);
+  const auto [entry, is_new] = cache_.try_emplace(address);
   if (is_new) entry->second = frames_at(address);
   return entry->second;
 }
 
-std::string BacktraceFormatter::tell(std::span<const std::uintptr_t> backtrace,
-                                     const std::string& function, Inside inside) {
+std::string BacktraceFormatter::format(std::span<const std::uintptr_t> backtrace,
+                                       const std::string& function, InternalFrames internal) {
   std::vector<Frame> shown;
   bool reached_user = false;
   bool reached_start = false;
   for (const std::uintptr_t address : backtrace) {
     for (const Frame& frame : frames(address)) {
       reached_start = reached_start || frame.function == "sinew::detail::run_tasks";
-      reached_user = reached_user || !(is_ours(frame) || is_plumbing(frame));
-      if (reached_start || (reached_user ? is_plumbing(frame) : inside == Inside::hide)) continue;
+      reached_user = reached_user || !(is_internal(frame) || is_call_wrapper(frame));
+      if (reached_start ||
+          (reached_user ? is_call_wrapper(frame) : internal == InternalFrames::hide))
+        continue;
+      // A function that the compiler has split in two is shown once.
       const bool is_rest_of_last = !shown.empty() &&
                                    std::exchange(shown.back().is_split_off, false) &&
                                    is_called(frame, shown.back().function);
@@ -75,7 +80,8 @@ std::string BacktraceFormatter::tell(std::span<const std::uintptr_t> backtrace,
 
   const bool is_cut = backtrace.size() >= kDeepestBacktrace && !reached_start;
   if (is_cut) shown.push_back({.function = "...", .file{}});
-  // It may have been inlined into our trampoline, or have left by a tail call.
+  // The task's function may have no frame, if it was inlined into Sinew's trampoline or left by a
+  // tail call. It is shown all the same.
   if (!function.empty()) {
     if (shown.empty() || !is_called(shown.back(), function)) shown.emplace_back();
     shown.back().function = function;
@@ -96,7 +102,7 @@ std::string BacktraceFormatter::place(std::uintptr_t address) {
   if (address == 0) return "";
   const std::vector<Frame>& here = frames(address);
   const auto frame = std::ranges::find_if(
-      here, [](const Frame& each) { return !is_ours(each) && !is_plumbing(each); });
+      here, [](const Frame& each) { return !is_internal(each) && !is_call_wrapper(each); });
   return frame != here.end() ? line_for(*frame) : "";
 }
 

@@ -1,4 +1,4 @@
-// The text of a dump.
+// Renders a *dump*: the text that lists tasks with their calls, waits and backtraces.
 #pragma once
 
 #include <sinew/coroutine.hpp>
@@ -9,21 +9,29 @@
 
 namespace sinew::detail {
 
-/// Any cycles, and then the tasks, with those that are alike in groups.
-[[nodiscard]] std::string render(const TaskDump& survey);
-/// One task, which may be null for a plain thread, at the place where it `did` something.
-[[nodiscard]] std::string render_culprit(const TaskRecord* task, const char* did,
-                                         std::span<const std::uintptr_t> backtrace,
-                                         BacktraceFormatter::Inside inside);
+/// The task or thread that is ending the process.
+struct Culprit {
+  const TaskRecord* task;  // null for a plain thread
+  const char* did;         // the heading of the backtrace, such as "crashed in"
+  std::span<const std::uintptr_t> backtrace;
+  BacktraceFormatter::InternalFrames internal;
+};
 
-/// Reading debug information takes more than a task's stack may have.
+/// Lists any cycles of waiting tasks, and then all tasks, with those that are alike in groups.
+[[nodiscard]] std::string render(const TaskDump& dump);
+/// The culprit, with the backtrace of the place where it failed.
+[[nodiscard]] std::string render(const Culprit& culprit);
+
+/// Runs `work` on a stack of its own, since reading debug information needs more than a task's
+/// stack may have.
 template <class Work>
-void on_roomy_stack(Work work) {
+void on_large_stack(Work work) {
   constexpr std::size_t kStackSize = 1 << 20;
   Coroutine([&](Coroutine::Suspend& /*unused*/) { work(); }, kStackSize).resume();
 }
 
-/// Does that reading now, so that a later look-up needs no such stack and holds no lock for long.
+/// Reads the debug information now, so that a later look-up needs no large stack and holds no lock
+/// for long.
 void read_symbols();
 
 }  // namespace sinew::detail

@@ -1,15 +1,14 @@
-// Passes what the runtime tells of its tasks on to the TaskListeners.
+// Dispatches the runtime's observer calls to the registered TaskListeners.
 #include <pthread.h>
 
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 #include <vector>
 
-#include "diagnostics/call.hpp"
+#include "diagnostics/call_text.hpp"
 #include "diagnostics/dump.hpp"
-#include "runtime/observer.hpp"
+#include "diagnostics/error_report.hpp"
 #include "runtime/processor/processor.hpp"
-#include "runtime/scheduler/processor_registry.hpp"
 
 namespace sinew {
 namespace detail {
@@ -18,19 +17,21 @@ std::atomic<bool> someone_listens{false};
 
 namespace {
 
-/// Of a select's cases.
-constexpr std::size_t kMostWaitsTold = 3;
+/// How many of a select's cases are named. The text is built at every wait, so it is kept short.
+constexpr std::size_t kMostWaitsReported = 3;
 
 struct Listeners {
   Listeners() noexcept;
 
+  /// Guards `all`, and is held during each call of a listener, so the calls come one at a time.
   std::mutex mutex;
   std::vector<TaskListener*> all;
 };
 
 [[gnu::init_priority(coro::kLoadThird)]] coro::NoDestructor<Listeners> listeners;
 
-/// The child's tasks are not the ones that they are following, and it must not share their files.
+/// The child of a fork drops the listeners: its tasks are not the ones that they are following, and
+/// it must not write to their files.
 Listeners::Listeners() noexcept {
   pthread_atfork([] { listeners->mutex.lock(); }, [] { listeners->mutex.unlock(); },
                  [] {
@@ -41,20 +42,15 @@ Listeners::Listeners() noexcept {
 }
 
 template <class... Parameters, class... Details>
-void tell(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
-          const Details&... details) noexcept {
+void notify(void (TaskListener::*call)(const TaskInfo&, Parameters...), const TaskRecord& task,
+            const Details&... details) noexcept {
   const ErrnoKeeper keeper;
   const std::lock_guard lock(listeners->mutex);
   for (TaskListener* const listener : listeners->all) (listener->*call)(TaskInfo(task), details...);
 }
 
-const TaskRecord* calling_task() noexcept {
-  const Waiter* const waiter = this_waiter();
-  return waiter != nullptr && waiter->is_task ? static_cast<const TaskRecord*>(waiter) : nullptr;
-}
-
-std::string present_wait(TaskRecord& task) {
-  std::array<const Operation*, kMostWaitsTold> first{};
+std::string describe_current_wait(TaskRecord& task) {
+  std::array<const Operation*, kMostWaitsReported> first{};
   std::size_t count = 0;
   {
     const Locked locked(task.lock);
@@ -65,7 +61,7 @@ std::string present_wait(TaskRecord& task) {
   }
   std::string words = count == 0 ? "to be cancelled" : "";
   for (const Operation* const operation : std::span(first).first(std::min(count, first.size()))) {
-    words.append(words.empty() ? "" : ", or ").append(words_for_wait(*operation));
+    words.append(words.empty() ? "" : ", or ").append(describe_wait(*operation));
   }
   return count > first.size() ? words + ", or more" : words;
 }
@@ -73,19 +69,19 @@ std::string present_wait(TaskRecord& task) {
 }  // namespace
 
 void observer::task_created(const TaskRecord& task) noexcept {
-  tell(&TaskListener::on_create, task);
+  notify(&TaskListener::on_create, task);
 }
 
 void observer::task_resumed(const TaskRecord& task, std::size_t processor) noexcept {
-  tell(&TaskListener::on_resume, task, processor);
+  notify(&TaskListener::on_resume, task, processor);
 }
 
 void observer::task_suspended(TaskRecord& task, bool to_wait) noexcept {
   const ErrnoKeeper keeper;
-  tell(&TaskListener::on_suspend, task, to_wait ? present_wait(task) : "");
+  notify(&TaskListener::on_suspend, task, to_wait ? describe_current_wait(task) : "");
 }
 
-void observer::task_ended(const TaskRecord& task) noexcept { tell(&TaskListener::on_end, task); }
+void observer::task_ended(const TaskRecord& task) noexcept { notify(&TaskListener::on_end, task); }
 
 }  // namespace detail
 
@@ -101,7 +97,8 @@ Listening::Listening(TaskListener& listener) : listener_(listener) {
     detail::listeners->all.push_back(&listener);
     detail::someone_listens = true;
   }
-  // That sends each home at its next switch, and from then on every switch goes that way.
+  // This sends each processor through its scheduler loop at its next switch. The loop sees the
+  // listener, and from then on handles every switch itself.
   detail::ProcessorRegistry().for_each([](detail::Processor& processor) {
     processor.flags.raise(detail::ProcessorFlags::kMaintenance);
   });
@@ -115,16 +112,16 @@ Listening::~Listening() {
 }
 
 bool Activity::begin(std::string_view action, std::string_view subject) noexcept {
-  const detail::TaskRecord* const task = detail::calling_task();
+  const detail::TaskRecord* const task = detail::task_on_this_thread();
   if (task == nullptr) return false;
-  detail::tell(&TaskListener::on_activity, *task,
-               std::string(action).append(subject.empty() ? "" : " ").append(subject));
+  detail::notify(&TaskListener::on_activity, *task,
+                 std::string(action).append(subject.empty() ? "" : " ").append(subject));
   return true;
 }
 
 void Activity::end() noexcept {
-  if (const auto* const task = detail::calling_task())
-    detail::tell(&TaskListener::on_activity_end, *task);
+  if (const auto* const task = detail::task_on_this_thread())
+    detail::notify(&TaskListener::on_activity_end, *task);
 }
 
 }  // namespace sinew

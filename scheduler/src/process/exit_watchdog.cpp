@@ -6,17 +6,18 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "diagnostics/dump.hpp"
+#include "platform/fatal.hpp"
 #include "platform/futex.hpp"
 #include "platform/signals.hpp"
 
 namespace sinew::detail {
 namespace {
 
-/// Only a stream that nobody reads takes longer.
+/// Flushing takes longer only if it blocks, as on a full pipe that nobody reads.
 constexpr unsigned kSecondsForFlushing = 1;
 
 constinit std::atomic<TimePoint> exit_deadline{};
+/// Counts the changes of `exit_deadline`, so that the watchdog can sleep until the next.
 constinit FutexWord limits_set{0};
 
 void* watch_exit(void* /*unused*/) noexcept {
@@ -27,8 +28,9 @@ void* watch_exit(void* /*unused*/) noexcept {
   const sigset_t alarms = only(SIGALRM);
   pthread_sigmask(SIG_UNBLOCK, &alarms, nullptr);
   alarm(kSecondsForFlushing);
-  print("sinew: exit has not finished, perhaps for a lock that a halted task holds\n");
+  // The program's output comes first, since the message blocks if nobody reads standard error.
   fcloseall();  // NOLINT(concurrency-mt-unsafe): it flushes as exit() does
+  print("sinew: exit has not finished, perhaps for a lock that a halted task holds\n");
   _exit(EXIT_FAILURE);
 }
 

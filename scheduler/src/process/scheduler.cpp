@@ -1,10 +1,11 @@
+// The public class Scheduler, and the waiting and stopping behind run().
 #include <sinew/scheduler.hpp>
 #include <sinew/select.hpp>
 #include <sinew/sleep.hpp>
 
 #include "diagnostics/deadlock.hpp"
 #include "diagnostics/stragglers.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
 
 namespace sinew {
@@ -17,8 +18,9 @@ std::vector<ProcessorStatistics> statistics_of(const detail::SchedulerState& sch
   return all;
 }
 
-/// Step 4 of the shutdown. Returns false if daemons, or after a signal any tasks, hold it up for a
-/// second.
+/// Step 4 of the shutdown (see runtime/scheduler/state.hpp): waits for the cancelled tasks to end.
+/// Returns false if daemons outlast the grace period. After a signal, that limit holds for all
+/// tasks.
 bool wait_for_unwinding(detail::SchedulerState& state) {
   // A host drives its tasks itself, and a virtual second would be over at once.
   if (state.is_hosted() || time_is_virtual()) {
@@ -27,7 +29,7 @@ bool wait_for_unwinding(detail::SchedulerState& state) {
   }
   if (!detail::was_signalled()) state.wait_for_tasks(false);
   return select(on(detail::TaskCounter::Emptying(state.task_counter, true), [] { return true; }),
-                on(after(detail::kShutdownPatience), [] { return false; }));
+                on(after(detail::kShutdownGracePeriod), [] { return false; }));
 }
 
 }  // namespace
@@ -36,8 +38,9 @@ Scheduler::Scheduler(const Options& options) : state_(detail::SchedulerState::st
 
 Scheduler::~Scheduler() {
   stop();
-  // Its own task gets here by calling exit(), and cannot be waited for. The exit handler has a
-  // reference of its own with which to finish, except to a hosted scheduler.
+  // One of the scheduler's own tasks gets here by calling exit(), and cannot wait for itself. So
+  // the state must outlive this handle. The scheduler registry sees to that, except for a hosted
+  // scheduler, which is not listed there.
   if (state_->is_current() && state_->is_hosted()) state_.leak();
 }
 
@@ -93,11 +96,11 @@ void detail::supervise(Scheduler& scheduler) {
     scheduler.join();
   } catch (...) {
     scheduler.stop();
-    stand_aside_for_exit();
+    block_if_another_thread_exits();
     throw;
   }
   scheduler.stop();
-  stand_aside_for_exit();
+  block_if_another_thread_exits();
 }
 
 void detail::supervise_until_exit(Scheduler& scheduler) {
@@ -114,7 +117,7 @@ void detail::supervise_until_exit(Scheduler& scheduler) {
     state->lifetime.is_overdue = state->lifetime.left_to_exit = true;
   }
   scheduler.stop();
-  stand_aside_for_exit();
+  block_if_another_thread_exits();
   if (cancellation) std::rethrow_exception(cancellation);
 }
 

@@ -1,9 +1,11 @@
+// CancelOnSignal, which turns the first SIGINT or SIGTERM into a cancellation of one plain thread.
+// A second signal has its default effect.
 #include <array>
 #include <sinew/errors.hpp>
 #include <sinew/signals.hpp>
 
 #include "platform/signals.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew {
@@ -11,8 +13,11 @@ namespace {
 
 constexpr std::array kSignals{SIGINT, SIGTERM};
 
-std::atomic<detail::ThreadWaiter*> listener{nullptr};
+/// The thread that made the CancelOnSignal, or null if there is none.
+std::atomic<detail::ThreadWaiter*> signalled_waiter{nullptr};
+/// The number of the first signal, or 0.
 std::atomic<int> received{0};
+/// Lets the destructor wait until no handler is using the waiter.
 std::atomic<int> handlers_running{0};
 
 void set_handler(int signal, void (*handler)(int)) noexcept {
@@ -30,7 +35,7 @@ bool has_handler(int signal, void (*handler)(int)) noexcept {
 void on_signal(int signal) noexcept {
   ++handlers_running;
   int none = 0;
-  detail::ThreadWaiter* const waiter = listener;
+  detail::ThreadWaiter* const waiter = signalled_waiter;
   if (waiter != nullptr && signal == SIGQUIT) {
     waiter->dump_from_signal();
   } else if (waiter != nullptr && received.compare_exchange_strong(none, signal)) {
@@ -48,7 +53,7 @@ CancelOnSignal::CancelOnSignal() {
   detail::Waiter& self = detail::current_waiter();
   if (self.is_task) detail::misuse("CancelOnSignal belongs on a plain thread, around run()");
   detail::ThreadWaiter* none = nullptr;
-  if (!listener.compare_exchange_strong(none, static_cast<detail::ThreadWaiter*>(&self))) {
+  if (!signalled_waiter.compare_exchange_strong(none, static_cast<detail::ThreadWaiter*>(&self))) {
     detail::misuse("only one CancelOnSignal can exist at a time");
   }
   received = 0;
@@ -61,7 +66,7 @@ CancelOnSignal::~CancelOnSignal() {
   for (const int signal : kSignals) {
     if (has_handler(signal, on_signal)) set_handler(signal, SIG_DFL);
   }
-  detail::ThreadWaiter* const waiter = listener.exchange(nullptr);
+  detail::ThreadWaiter* const waiter = signalled_waiter.exchange(nullptr);
   for (detail::Backoff backoff; handlers_running > 0;) backoff.pause();
   waiter->cancellation = CancelReason::none;
 }
@@ -70,7 +75,7 @@ void detail::dump_on_sigquit() noexcept {
   if (has_handler(SIGQUIT, SIG_DFL)) set_handler(SIGQUIT, on_signal);
 }
 
-bool detail::was_signalled() noexcept { return listener != nullptr && received != 0; }
+bool detail::was_signalled() noexcept { return signalled_waiter != nullptr && received != 0; }
 
 int CancelOnSignal::signal() const noexcept { return received; }
 

@@ -15,19 +15,19 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "diagnostics/death.hpp"
+#include "platform/fatal.hpp"
 #include "platform/signals.hpp"
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 namespace {
 
-/// The one that dumps use too. Programs seldom do, and by default it is ignored.
+/// Dumps use this signal too. Programs seldom do, and by default it is ignored.
 constexpr int kHaltSignal = SIGURG;
-/// A thread that has not answered by then is in the kernel or awaits a core, and takes the signal
-/// before it runs any more of its task.
-constexpr Duration kHaltPatience = std::chrono::milliseconds(200);
+/// A thread that has not halted by then is in the kernel or waiting for a CPU, and will take the
+/// signal before it runs any more of its task.
+constexpr Duration kHaltTimeout = std::chrono::milliseconds(200);
 
 struct InTaskThreads;
 
@@ -44,6 +44,7 @@ struct TaskThread : Link<InTaskThreads> {
 struct TaskThreads {
   TaskThreads() noexcept;
 
+  /// Guards the fields below, and the `handle` and `scheduler` of each listed thread.
   std::mutex mutex;
   List<TaskThread, InTaskThreads> list;
   bool have_been_halted = false;
@@ -59,16 +60,19 @@ TaskThreads::TaskThreads() noexcept {
   });
 }
 
+/// A thread_local whose destructor runs when its thread ends or calls exit().
 struct ExitHook {
   ExitHook() noexcept = default;
   ExitHook(const ExitHook&) = delete;
   ExitHook& operator=(const ExitHook&) = delete;
   ~ExitHook() {
-    if (std::exchange(this_task_thread.scheduler, nullptr) != nullptr) {
+    if (this_task_thread.scheduler != nullptr) {
       const std::lock_guard lock(task_threads->mutex);
       this_task_thread.unlink();
+      this_task_thread.scheduler = nullptr;
     }
-    // Otherwise the thread is only ending. glibc does not come here when the main thread does that.
+    // Tells exit() from the mere end of a thread, which by then has no processor and no blocking()
+    // call. On the main thread, glibc runs this destructor only for exit().
     if (this_processor() != nullptr || BlockingPool::client() != nullptr || gettid() == getpid()) {
       end_tasks_for_exit();
     }
@@ -140,7 +144,7 @@ void halt_task_threads() noexcept {
     thread->must_halt = true;
     pthread_kill(thread->handle, kHaltSignal);
   }
-  const TimePoint limit = steady_now() + kHaltPatience;
+  const TimePoint limit = steady_now() + kHaltTimeout;
   for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
     for (Backoff backoff; thread->must_halt && !thread->has_halted && steady_now() < limit;) {
       backoff.pause();

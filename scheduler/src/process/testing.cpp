@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+// find_failing_seed(), which runs a test under many seeded schedules in virtual time.
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -8,7 +7,7 @@
 #include <sinew/timer.hpp>
 
 #include "diagnostics/crash.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 
 namespace sinew {
 namespace {
@@ -27,8 +26,7 @@ class AbortNotice {
     struct sigaction action{};
     action.sa_handler = [](int signal) {
       const AbortNotice& notice = *active;
-      [[maybe_unused]] const auto ignored =
-          write(STDERR_FILENO, notice.text_.data(), notice.text_.size());
+      detail::print(notice.text_);
       sigaction(signal, &notice.previous_, nullptr);
       raise(signal);
     };
@@ -56,7 +54,8 @@ std::optional<std::string> run_once(const std::function<void()>& test, std::uint
   const std::size_t unjoined = detail::unjoined_errors();
   bool stalled = false;
   Scheduler scheduler({.virtual_time = true, .seed = seed});
-  // Not a task, which would take part in the shuffle: the seed must fail under run() too.
+  // The time limit is a Timer, not a task. A task would change the seeded schedule, and a failing
+  // seed must fail in the same way under run().
   Timer limit(scheduler, [&] {
     stalled = true;
     scheduler.stop();

@@ -1,10 +1,10 @@
-// Finding that tasks can never run, because their processors wait for one of them.
+// Detects ready tasks that can never run, because their processors are blocked on an OS lock.
 //
 // A task that waits while it holds a lock of its thread's, such as a std::mutex, leaves the next
 // taker to block a processor. With none left for the holder, that lasts for good. It cannot be told
-// from outside who holds such a lock, so this goes by the signs, and only reports:
+// from outside who holds such a lock, so this only prints a warning, when all of these hold:
 //
-//   - tasks are ready on a stuck processor, and the monitor has found them no other;
+//   - tasks are ready on a stuck processor, and the monitor has found no other for them;
 //   - every thread of the process but the monitor sleeps on a futex with no timeout. One that
 //     computes, sleeps for a time or awaits I/O may yet release the others;
 //   - no timer will wake a task for which a processor is free.
@@ -15,8 +15,7 @@
 #include <memory>
 #include <sinew/dump.hpp>
 
-#include "diagnostics/dump.hpp"
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "platform/thread_activity.hpp"
 #include "runtime/scheduler/state.hpp"
 
@@ -24,8 +23,8 @@ namespace sinew::detail {
 namespace {
 
 /// Two seconds in all: far longer than a lock is held by any thread that is not running.
-constexpr Duration kLookPeriod = std::chrono::milliseconds(250);
-constexpr int kLooksToBeSure = 8;
+constexpr Duration kCheckPeriod = std::chrono::milliseconds(250);
+constexpr int kChecksToBeSure = 8;
 
 bool all_other_threads_wait() noexcept {
   const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir("/proc/self/task"), closedir);
@@ -38,8 +37,9 @@ bool all_other_threads_wait() noexcept {
   return true;
 }
 
-/// The sum of the stuck processors' switches, if tasks are ready on any of them.
-std::optional<std::uint64_t> hold_up(const SchedulerState& scheduler) noexcept {
+/// The total of the stuck processors' switch counts, or nothing if no task is ready on any of them.
+/// An unchanged total means that they have made no progress.
+std::optional<std::uint64_t> switches_if_starving(const SchedulerState& scheduler) noexcept {
   std::uint64_t switches = 0;
   std::uint64_t ready = 0;
   for (const Processor& processor : scheduler.processors) {
@@ -50,18 +50,19 @@ std::optional<std::uint64_t> hold_up(const SchedulerState& scheduler) noexcept {
   return ready > 0 ? std::optional(switches) : std::nullopt;
 }
 
-/// Whether a stuck processor has a timer, which the monitor would ring for a working one to act on.
+/// Whether a timer is pending and some processor is not stuck. The monitor fires the timers of
+/// stuck processors, so the task that it wakes could run, and release the lock.
 bool may_be_freed_by_a_timer(const SchedulerState& scheduler) noexcept {
-  bool has_alarms = false;
-  bool has_room = false;
+  bool has_timers = false;
+  bool has_free_processor = false;
   for (Processor& processor : scheduler.processors) {
-    has_alarms = has_alarms || processor.timers.earliest() != TimePoint::max();
-    has_room = has_room || !processor.stuck;
+    has_timers = has_timers || processor.timers.earliest() != TimePoint::max();
+    has_free_processor = has_free_processor || !processor.stuck;
   }
-  return has_alarms && has_room;
+  return has_timers && has_free_processor;
 }
 
-void report_blockage(const SchedulerState& scheduler) noexcept {
+void report_blocked_processors(const SchedulerState& scheduler) noexcept {
   print(
       "sinew: tasks are ready, but for two seconds their processors have been blocked on a lock or "
       "wait that belongs to threads, such as a std::mutex. If a task holds it, that may never end: "
@@ -74,7 +75,7 @@ void report_blockage(const SchedulerState& scheduler) noexcept {
           [&](const TaskRecord& task) { names += "  " + label(task) + " is blocked\n"; });
     }
     print(names);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump says so
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): dump() reports that
   }
   dump();
 }
@@ -83,18 +84,19 @@ void report_blockage(const SchedulerState& scheduler) noexcept {
 
 void observer::monitor_ticked(const SchedulerState& scheduler, TimePoint time) noexcept {
   // Each scheduler's monitor is a thread of its own.
-  constinit thread_local TimePoint next_look;
+  constinit thread_local TimePoint next_check;
   constinit thread_local std::optional<std::uint64_t> switches;
-  constinit thread_local int looks_in_a_row = 0;
-  if (time < next_look) return;
-  next_look = time + kLookPeriod;
-  const std::optional<std::uint64_t> before = std::exchange(switches, hold_up(scheduler));
+  constinit thread_local int checks_in_a_row = 0;
+  if (time < next_check) return;
+  next_check = time + kCheckPeriod;
+  const std::optional<std::uint64_t> before =
+      std::exchange(switches, switches_if_starving(scheduler));
   const bool is_blocked = switches && switches == before && !may_be_freed_by_a_timer(scheduler) &&
                           all_other_threads_wait();
-  looks_in_a_row = is_blocked ? looks_in_a_row + 1 : 0;
-  if (looks_in_a_row < kLooksToBeSure) return;
-  next_look = TimePoint::max();  // it is reported only once
-  report_blockage(scheduler);
+  checks_in_a_row = is_blocked ? checks_in_a_row + 1 : 0;
+  if (checks_in_a_row < kChecksToBeSure) return;
+  next_check = TimePoint::max();  // it is reported only once
+  report_blocked_processors(scheduler);
 }
 
 }  // namespace sinew::detail

@@ -1,4 +1,4 @@
-#include "diagnostics/death.hpp"
+#include "diagnostics/termination.hpp"
 
 #include <execinfo.h>
 #include <sys/syscall.h>
@@ -13,7 +13,6 @@
 #include <sinew/dump.hpp>
 #include <sinew/errors.hpp>
 
-#include "diagnostics/dump.hpp"
 #include "platform/signals.hpp"
 #include "runtime/processor/processor.hpp"
 
@@ -22,16 +21,20 @@ namespace detail {
 
 namespace {
 
-/// In seconds. A free lock is taken at once, but symbols can be large and a disk slow.
+/// Time limits, in seconds. A free lock is taken at once, but symbol tables can be large and a disk
+/// slow, and a crash reporter may write a large file.
 constexpr unsigned kTimeForALock = 2;
 constexpr unsigned kTimeForSymbols = 20;
 constexpr unsigned kTimeForAHandler = 120;
+/// Listing the tasks gets one more second for each so many of them.
 constexpr std::size_t kTasksInASecond = 5000;
 
 std::array<std::atomic<const LastResort*>, 32> last_resorts{};
 std::atomic<pid_t> dying_thread{0};
+/// The signal by which the process is to end, or 0 for exit status 1.
 int fatal_signal = 0;
-sigjmp_buf way_out;
+/// Where try_for() continues if its step is abandoned. Valid while `is_in_step`.
+sigjmp_buf step_abort_point;
 std::atomic<bool> is_in_step{false};
 
 void on_alarm(int signal) noexcept {
@@ -44,10 +47,11 @@ void on_alarm(int signal) noexcept {
   die_of(fatal_signal);
 }
 
-/// Returns whether the step came to its end. If not, what it held is never released.
+/// Runs `step`, and returns false if it threw, crashed or ran out of time. In the last two cases,
+/// whatever it held is never released.
 template <class Step>
 bool try_for(std::size_t seconds, Step step) noexcept {
-  if (sigsetjmp(way_out, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
+  if (sigsetjmp(step_abort_point, 1) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
   is_in_step = true;
   alarm(static_cast<unsigned>(seconds));
   bool succeeded = true;
@@ -62,7 +66,7 @@ bool try_for(std::size_t seconds, Step step) noexcept {
 }
 
 /// The unwinder itself crashes on a smashed stack, or after a call through a null pointer.
-std::span<const std::uintptr_t> trace_with_care() noexcept {
+std::span<const std::uintptr_t> guarded_backtrace() noexcept {
   static std::array<std::uintptr_t, kDeepestBacktrace> room{};
   try_for(kTimeForALock, [] { coro::own_backtrace(room); });
   return {room.begin(), std::ranges::find(room, 0U)};
@@ -73,24 +77,27 @@ void print_raw(std::span<const std::uintptr_t> backtrace) noexcept {
                        static_cast<int>(backtrace.size()), STDERR_FILENO);
 }
 
-void use_the_heap() {
+/// Hangs or crashes if the allocator is locked or corrupt, which is better found out within a short
+/// time limit.
+void probe_heap() {
   constexpr std::size_t kLargerThanAnyCache = 16 << 10;
   void* volatile const block = ::operator new(kLargerThanAnyCache);
   ::operator delete(block);
 }
 
 void print_others(const TaskRecord* culprit) {
-  const ProcessorRegistry directory;
-  directory.for_each(
+  const ProcessorRegistry processors;
+  processors.for_each(
       [](Processor& processor) { processor.flags.raise(ProcessorFlags::kMaintenance); });
-  const TaskDump survey(directory, culprit);
+  const TaskDump dump(processors, culprit);
   alarm(kTimeForSymbols);
-  print(render(survey));
+  print(render(dump));
 }
 
 }  // namespace
 
-/// The signal comes as the handler returns, so a core file shows the fault and not the handler.
+/// The signal is delivered as the handler returns, so a core file shows the fault and not the
+/// handler.
 void die_of(int signal) noexcept {
   const struct sigaction by_default{};
   sigaction(signal, &by_default, nullptr);
@@ -124,17 +131,17 @@ bool begin_dying(int signal) noexcept {
 void abandon_last_dump() noexcept {
   if (dying_thread != gettid() || !is_in_step.exchange(false)) return;
   alarm(kTimeForSymbols);
-  siglongjmp(way_out, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
+  siglongjmp(step_abort_point, 1);  // NOLINT(modernize-avoid-setjmp-longjmp)
 }
 
 void print_last_dump(Culprit culprit) noexcept {
-  // It may have been in the middle of a switch, or inside a lock that is biased to it.
+  // The thread may have crashed in the middle of a switch, or inside a lock that is biased to it.
+  // So it acts as a plain thread meanwhile.
   const ThisThread as_it_was = std::exchange(this_thread(), kPlainThread);
 
-  if (culprit.backtrace.empty()) culprit.backtrace = trace_with_care();
-  if (!try_for(kTimeForALock, use_the_heap) || !try_for(kTimeForSymbols, [&] {
-        print(render_culprit(culprit.task, culprit.did, culprit.backtrace, culprit.inside));
-      })) {
+  if (culprit.backtrace.empty()) culprit.backtrace = guarded_backtrace();
+  if (!try_for(kTimeForALock, probe_heap) ||
+      !try_for(kTimeForSymbols, [&] { print(render(culprit)); })) {
     print("sinew: no more can be said than these addresses, perhaps as the heap is corrupt\n");
     print_raw(culprit.backtrace);
   } else if (!try_for(kTimeForALock + blocks_allocated() / kTasksInASecond,

@@ -1,4 +1,4 @@
-#include "process/registry.hpp"
+#include "process/scheduler_registry.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "diagnostics/report.hpp"
+#include "diagnostics/error_report.hpp"
 #include "diagnostics/stragglers.hpp"
 #include "process/exit_watchdog.hpp"
 #include "process/task_threads.hpp"
@@ -18,14 +18,19 @@
 namespace sinew::detail {
 namespace {
 
+/// How often exit() checks whether the tasks have ended: too short to be noticed as a delay.
 constexpr Duration kExitPoll = std::chrono::microseconds(200);
-/// Symbols can be large and a disk slow, and nobody may be reading standard error.
+/// The time limit for reporting stragglers. Symbol tables can be large and a disk slow, and the
+/// write blocks if nobody reads standard error.
 constexpr std::chrono::seconds kTimeForReport{20};
-/// For exit handlers and static destructors, which may need a lock that a halted task holds.
+/// The time limit for exit handlers and static destructors once tasks have been halted. They may
+/// need a lock that a halted task holds.
 constexpr std::chrono::seconds kTimeAfterHalting{5};
 
 struct Schedulers {
+  /// Those that exit() has to stop.
   std::list<SchedulerReference> running;
+  /// Those that exit() has to free: the default one, and those from Scheduler::create().
   std::list<std::unique_ptr<Scheduler>> kept;
   Scheduler* default_scheduler = nullptr;
 };
@@ -33,30 +38,37 @@ struct Schedulers {
 struct Registry {
   Registry() noexcept;
 
-  /// For schedulers that can be neither stopped nor freed. They stay reachable.
-  void set_aside(Schedulers& schedulers) noexcept {
-    left.running.splice(left.running.end(), schedulers.running);
-    left.kept.splice(left.kept.end(), schedulers.kept);
+  /// For schedulers that can be neither stopped nor freed. They stay reachable, so that a leak
+  /// checker does not report them.
+  void abandon(Schedulers& schedulers) noexcept {
+    abandoned.running.splice(abandoned.running.end(), schedulers.running);
+    abandoned.kept.splice(abandoned.kept.end(), schedulers.kept);
     schedulers.default_scheduler = nullptr;
   }
 
+  /// Guards the three fields that follow.
   std::mutex mutex;
   Schedulers current;
-  Schedulers left;
-  bool handler_is_next = false;  // it is registered, and has not run since
-  bool has_seen_caller = false;  // exit has dealt with the task, if any, that its thread serves
+  Schedulers abandoned;
+  /// The atexit handler is registered, and tasks have not been ended since.
+  bool handler_is_pending = false;
+  /// exit() has already dealt with the task, if any, whose blocking() call it came from. Only the
+  /// exiting thread uses this.
+  bool has_seen_caller = false;
+  /// The thread that is in exit(), or 0.
   std::atomic<pid_t> exiting_thread{0};
 };
 
 [[gnu::init_priority(coro::kLoadSecond)]] coro::NoDestructor<Registry> registry;
 
-void start_afresh_in_child() noexcept {
+void reset_in_child() noexcept {
   ++fork_generation;
   Thread::note_fork();
-  registry->set_aside(registry->current);
-  registry->handler_is_next = false;
+  registry->abandon(registry->current);
+  registry->handler_is_pending = false;
   registry->exiting_thread = 0;
-  // Or its next wait would run copies of the parent's other tasks.
+  // The task that forked becomes a plain thread. Otherwise its next wait would run the child's
+  // copies of the parent's other tasks.
   if (this_processor() != nullptr && !this_processor()->scheduler.is_hosted()) {
     this_thread() = kPlainThread;
   }
@@ -64,12 +76,12 @@ void start_afresh_in_child() noexcept {
 }
 
 Registry::Registry() noexcept {
-  pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); },
-                 start_afresh_in_child);
+  pthread_atfork([] { registry->mutex.lock(); }, [] { registry->mutex.unlock(); }, reset_in_child);
   note_main_thread();
 }
 
-/// The task that called exit(), itself or through blocking(). Its processor goes on without it.
+/// Returns the task that called exit(), directly or through blocking(), or null. If the caller is a
+/// processor's thread, the processor gets a new thread, so that its other tasks can unwind.
 TaskRecord* detach_calling_task() {
   Processor* const processor = this_processor();
   if (processor == nullptr)
@@ -84,7 +96,8 @@ TaskRecord* detach_calling_task() {
   return task;
 }
 
-/// Waits until the scheduler has no task but the one that is in exit(), or until the limit.
+/// Waits until the scheduler has no task but the one that is in exit(). Returns false if `limit`
+/// comes first.
 bool poll_for_unwinding(const SchedulerState& scheduler, const TaskRecord* exiting,
                         TimePoint limit) noexcept {
   const std::uint64_t spared = exiting != nullptr && exiting->scheduler == &scheduler ? 1 : 0;
@@ -100,7 +113,7 @@ bool poll_for_unwinding(const SchedulerState& scheduler, const TaskRecord* exiti
 /// exiting, or a destructor has made another scheduler.
 void stop_all_at_exit() {
   end_tasks_for_exit();
-  std::list<std::unique_ptr<Scheduler>> kept;  // freed once the lock is
+  std::list<std::unique_ptr<Scheduler>> kept;  // destroyed after the mutex is unlocked
   const std::lock_guard lock(registry->mutex);
   kept.swap(registry->current.kept);
 }
@@ -111,7 +124,7 @@ void end_tasks_for_exit() noexcept {
   Schedulers schedulers;
   {
     const std::lock_guard lock(registry->mutex);
-    registry->handler_is_next = false;
+    registry->handler_is_pending = false;
     registry->exiting_thread = gettid();
     registry->current.default_scheduler = nullptr;       // a destructor that needs one gets another
     schedulers.running.swap(registry->current.running);  // not a copy: memory may be out
@@ -128,7 +141,7 @@ void end_tasks_for_exit() noexcept {
     if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
   }
 
-  const TimePoint limit = steady_now() + kShutdownPatience;
+  const TimePoint limit = steady_now() + kShutdownGracePeriod;
   bool all_ended = true;
   for (const SchedulerReference& scheduler : schedulers.running) {
     if (poll_for_unwinding(*scheduler, exiting, limit)) continue;
@@ -144,8 +157,8 @@ void end_tasks_for_exit() noexcept {
   const std::lock_guard lock(registry->mutex);
   halt_task_threads();
   limit_time_for_exit(kTimeAfterHalting);
-  registry->set_aside(registry->current);
-  registry->set_aside(schedulers);
+  registry->abandon(registry->current);
+  registry->abandon(schedulers);
 }
 
 SchedulerReference current_or_default_scheduler() {
@@ -173,7 +186,7 @@ SchedulerReference::SchedulerReference() : SchedulerReference(current_or_default
 void observer::scheduler_started(SchedulerState& scheduler) {
   const std::lock_guard lock(registry->mutex);
   registry->current.running.emplace_back(scheduler);
-  if (!std::exchange(registry->handler_is_next, true)) std::atexit(stop_all_at_exit);
+  if (!std::exchange(registry->handler_is_pending, true)) std::atexit(stop_all_at_exit);
 }
 
 void observer::scheduler_stopped(SchedulerState& scheduler) noexcept {
@@ -189,12 +202,13 @@ void observer::scheduler_stopped(SchedulerState& scheduler) noexcept {
 
 Scheduler& keep_until_exit(std::unique_ptr<Scheduler> scheduler) {
   const std::lock_guard lock(registry->mutex);
-  // Once more for each, so that it is freed before any static object that is older than it.
+  // The handler is registered again for each scheduler, so that the scheduler is freed before any
+  // older static object is destroyed.
   std::atexit(stop_all_at_exit);
   return *registry->current.kept.emplace_back(std::move(scheduler));
 }
 
-void stand_aside_for_exit() noexcept {
+void block_if_another_thread_exits() noexcept {
   const pid_t exiting = registry->exiting_thread;
   if (exiting == 0 || exiting == gettid() || gettid() != getpid()) return;
   while (true) pause();

@@ -1,9 +1,9 @@
-// The dump for an exception that escapes a detached task, with the place where it was thrown.
+// The dump for an exception that escapes a detached task, with the backtrace of the throw.
 //
-// By the time a handler runs, that place has been unwound. But the runtime first *searches* for a
-// handler with the stack intact, and asks the type_info of each clause whether it matches. So the
-// outermost frame of a task has a clause for ThrowProbe, whose type_info notes the backtrace and
-// says no. Other exceptions, and the unwinding of this one, are as they would be without it.
+// By the time a handler runs, the throwing frames have been unwound. But the C++ runtime first
+// *searches* for a handler with the stack intact, and asks the type_info of each catch clause
+// whether it matches. So the outermost frame of a task has a clause for ThrowProbe, whose type_info
+// records the backtrace and answers no. Exception handling is otherwise unaffected.
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -13,10 +13,8 @@
 #include <sinew/task_local.hpp>
 #include <typeinfo>
 
-#include "diagnostics/death.hpp"
-#include "diagnostics/dump.hpp"
-#include "diagnostics/report.hpp"
-#include "runtime/observer.hpp"
+#include "diagnostics/error_report.hpp"
+#include "diagnostics/termination.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -27,8 +25,9 @@ constexpr bool kTracesFromInsideAThrow = false;  // the unwinder has no table fo
 constexpr bool kTracesFromInsideAThrow = true;
 #endif
 
-/// The task's destructors may wait, and so move it to another thread, before it is reported.
-[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> place_of_throw;
+/// Task-local, not thread-local: the task's destructors may wait during unwinding, and so move it
+/// to another thread before the exception is reported.
+[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Backtrace> throw_backtrace;
 
 class ProbeType final : public std::type_info {
  public:
@@ -38,10 +37,10 @@ class ProbeType final : public std::type_info {
   bool __do_catch(const type_info* /*thrown*/, void** /*object*/,
                   unsigned /*depth*/) const override {
     if (!kTracesFromInsideAThrow) return false;
-    const auto* const task = static_cast<const TaskRecord*>(this_waiter());
-    if (task == nullptr || !task->is_task || task->joinable || task->scope != nullptr) return false;
+    const TaskRecord* const task = task_on_this_thread();
+    if (task == nullptr || task->joinable || task->scope != nullptr) return false;
     try {
-      Backtrace& place = *place_of_throw;
+      Backtrace& place = *throw_backtrace;
       place.resize(kDeepestBacktrace);
       place.resize(coro::own_backtrace(place).size());
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the dump does without
@@ -52,6 +51,7 @@ class ProbeType final : public std::type_info {
 
 }  // namespace
 
+// The storage has the mangled name of `typeid(ThrowProbe)`, so catch clauses refer to it.
 alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_type
     asm("_ZTIN5sinew6detail10ThrowProbeE");
 
@@ -61,8 +61,9 @@ void observer::exception_escaped(TaskRecord& task) noexcept {
   begin_dying(SIGABRT);
   std::fflush(stdout);
   report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
-  const Culprit culprit{&task, "threw in", *place_of_throw, BacktraceFormatter::Inside::hide};
-  on_roomy_stack([&] { print_last_dump(culprit); });
+  const Culprit culprit{&task, "threw in", *throw_backtrace,
+                        BacktraceFormatter::InternalFrames::hide};
+  on_large_stack([&] { print_last_dump(culprit); });
   std::abort();
 }
 

@@ -1,7 +1,10 @@
-// One mapping, carved into stacks of one size:  [guard][stack][guard][stack]...
+// A *stack arena* is one memory mapping, divided into stacks of one size:
 //
-// A free stack is *warm* while it may still hold memory, and *cold* otherwise. The pool's mutex
-// guards everything but the geometry, and the guard kind of a stack in use, which never change.
+// [guard][stack][guard][stack]...
+//
+// A free stack is *warm* while it may still hold physical memory, and *cold* otherwise. To *cool*
+// it is to return that memory to the system. The pool's mutex guards everything but the addresses
+// and sizes, and the guard kind of a stack in use, which never change.
 #pragma once
 
 #include <bit>
@@ -15,13 +18,13 @@
 
 namespace sinew::coro::detail {
 
-class Slab {
+class StackArena {
  public:
   /// `stack_size` is in whole pages. Throws std::system_error if it cannot be mapped.
-  explicit Slab(std::size_t stack_size);
-  Slab(const Slab&) = delete;
-  Slab& operator=(const Slab&) = delete;
-  ~Slab();
+  explicit StackArena(std::size_t stack_size);
+  StackArena(const StackArena&) = delete;
+  StackArena& operator=(const StackArena&) = delete;
+  ~StackArena();
 
   /// A warm stack if there is one, else a cold one.
   [[nodiscard]] StackSlot& take() noexcept;
@@ -35,9 +38,9 @@ class Slab {
     return aged != 0;
   }
   void mark_aged() noexcept { aged_ = warm_; }
-  /// The memory that it takes, with its page tables. Nothing if it is dear to keep in other ways:
-  /// if it is one huge stack, or its guards use up mappings.
-  [[nodiscard]] std::optional<std::size_t> weigh() const noexcept;
+  /// The physical memory that the arena takes, page tables included. Gives nothing if the arena is
+  /// costly to keep for another reason: it is one huge stack, or its guards use up mappings.
+  [[nodiscard]] std::optional<std::size_t> resident_bytes() const noexcept;
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }
@@ -55,6 +58,7 @@ class Slab {
   }
 
  private:
+  /// A set of the arena's stacks, one bit for each.
   using Set = std::uint64_t;
   static Set bit(std::size_t index) noexcept { return Set{1} << index; }
   static std::size_t count(Set set) noexcept { return static_cast<unsigned>(std::popcount(set)); }
@@ -68,10 +72,11 @@ class Slab {
 
   std::size_t stack_size_;
   std::size_t guard_size_ = guard_size();
+  /// The distance from one stack's guard to the next.
   std::size_t stride_;
   std::vector<StackSlot> slots_;
   std::vector<GuardKind> guard_kinds_;
-  std::vector<valgrind::KnownStack> known_;  // empty outside Valgrind
+  std::vector<valgrind::KnownStack> valgrind_stacks_;  // empty outside Valgrind
   std::byte* memory_;
   Set warm_ = 0;
   Set cold_ = 0;
