@@ -19,8 +19,8 @@ class Processor;
 class SchedulerState;
 
 /// Never made. The outermost frame of a task has a catch clause for it, which never matches but
-/// lets diagnostics/escape.cpp see where an exception was thrown. Its destructor is never defined,
-/// so that the compiler leaves its type_info to that file.
+/// lets diagnostics/escaped_exception.cpp see where an exception was thrown. Its destructor is
+/// never defined, so that the compiler leaves its type_info to that file.
 struct ThrowProbe {
   virtual ~ThrowProbe();
 };
