@@ -1,3 +1,4 @@
+// Parses and executes the control port's commands, on each client's own task.
 #include "server/control_service.hpp"
 
 #include <set>

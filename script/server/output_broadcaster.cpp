@@ -1,3 +1,5 @@
+// Turns the runner's events into frames for each client, and drops output that a client cannot
+// take.
 #include "server/output_broadcaster.hpp"
 
 #include <sinew/hal/text.hpp>

@@ -1,3 +1,4 @@
+// Checks the names of uploads, stores them atomically, and loads them as programs.
 #include "server/script_folder.hpp"
 
 #include <algorithm>

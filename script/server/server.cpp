@@ -55,7 +55,7 @@ struct Server::Parts {
 
   void report_telemetry(Socket socket) {
     net::FramedConnection connection = context.connection(std::move(socket), net::kLineLimit);
-    const Duration timeout = context.silence / kDeviceTimeoutDivisor;
+    const Duration timeout = context.idle_timeout / kDeviceTimeoutDivisor;
     while (const auto request = connection.receive()) {
       connection.send(answer_telemetry(robot, *request, timeout));
     }

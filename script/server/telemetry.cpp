@@ -1,3 +1,5 @@
+// Answers the telemetry requests "ports", "data" and "sensor:NAME", in the formats of TRIK's
+// runtime.
 #include "server/telemetry.hpp"
 
 #include <array>

@@ -1,3 +1,4 @@
+// Opens device nodes, and reads and writes sysfs attributes, with errors that name the file.
 #include <fcntl.h>
 #include <sinew/errno.h>
 #include <sys/ioctl.h>

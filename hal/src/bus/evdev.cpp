@@ -1,3 +1,4 @@
+// Reads input devices through libevdev, which also resynchronises after the kernel drops events.
 #include <fcntl.h>
 #include <libevdev/libevdev.h>
 

@@ -1,3 +1,4 @@
+// Opens a named pipe so that neither opening nor reading depends on its writer being there.
 #include <fcntl.h>
 #include <sinew/errno.h>
 #include <sys/stat.h>

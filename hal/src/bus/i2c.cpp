@@ -1,3 +1,4 @@
+// The I2C transactions: SMBus ones through libi2c, and plain transfers through the I2C_RDWR ioctl.
 #include <fcntl.h>
 #include <linux/i2c-dev.h>
 #include <sinew/errno.h>

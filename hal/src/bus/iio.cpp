@@ -1,3 +1,4 @@
+// Reads Industrial I/O devices: single values from sysfs, and streams of packed records from /dev.
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>

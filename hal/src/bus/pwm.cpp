@@ -1,3 +1,4 @@
+// Exports and drives a PWM channel through its sysfs attributes.
 #include <fcntl.h>
 
 #include <cstdio>

@@ -1,3 +1,4 @@
+// Collects fixed-size records from a non-blocking descriptor, which may deliver them in pieces.
 #include <sinew/errno.h>
 #include <unistd.h>
 

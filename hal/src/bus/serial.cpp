@@ -1,3 +1,4 @@
+// Opens a serial line, and sets its speed and framing through termios.
 #include <fcntl.h>
 #include <sinew/errno.h>
 #include <termios.h>

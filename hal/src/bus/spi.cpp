@@ -1,3 +1,4 @@
+// Full-duplex SPI transfers, through spidev's ioctls.
 #include <fcntl.h>
 #include <linux/spi/spidev.h>
 

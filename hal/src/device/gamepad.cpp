@@ -118,7 +118,7 @@ void Gamepad::expect_keepalive(Duration within) {
   if (!keepalive_timer_) {
     keepalive_timer_.emplace([this] {
       const std::lock_guard lock(mutex_);
-      // A keepalive may have come since the timer rang.
+      // A keepalive may have come since the timer fired.
       if (now() >= alive_until_) accept({.kind = Kind::disconnected});
     });
   }

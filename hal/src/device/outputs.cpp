@@ -1,3 +1,4 @@
+// The LED's state, which is the same on the board and in the simulator.
 #include <sinew/hal/outputs.hpp>
 
 namespace sinew::hal {

@@ -1,3 +1,4 @@
+// The default raw scan of a lidar, and access to a colour sensor's grid.
 #include <sinew/hal/sensors.hpp>
 
 namespace sinew::hal {

@@ -1,3 +1,4 @@
+// Draws colours, arcs, images and text on a Cairo context.
 #include "graphics/canvas.hpp"
 
 #include <numbers>

@@ -1,3 +1,4 @@
+// Turns the display's recorded shapes, image and labels into pixels.
 #include "graphics/screen.hpp"
 
 #include <algorithm>

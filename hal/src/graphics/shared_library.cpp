@@ -1,3 +1,4 @@
+// Finds a function with dlopen() and dlsym(), and says what to install if that fails.
 #include "graphics/shared_library.hpp"
 
 #include <dlfcn.h>

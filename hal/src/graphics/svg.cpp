@@ -1,3 +1,4 @@
+// Draws an SVG picture into an Image, with librsvg loaded at its first use.
 #include "graphics/svg.hpp"
 
 #include <sinew/blocking.hpp>

@@ -1,3 +1,4 @@
+// Parses address ranges, and compares IPv4 and IPv6 addresses by prefix.
 #include <netinet/in.h>
 
 #include <algorithm>

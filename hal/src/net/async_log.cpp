@@ -1,3 +1,4 @@
+// The log's queue, and the task that passes its lines to the sink without their repeats.
 #include <algorithm>
 #include <sinew/blocking.hpp>
 #include <sinew/hal/net/async_log.hpp>

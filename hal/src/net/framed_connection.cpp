@@ -1,3 +1,5 @@
+// A connection's two directions: receive() runs on its caller's task, and write_all() on the writer
+// task.
 #include <sinew/hal/net/framed_connection.hpp>
 #include <sinew/sleep.hpp>
 #include <system_error>

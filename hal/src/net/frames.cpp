@@ -1,3 +1,4 @@
+// Writes TRIK's frames, and parses them from a stream that may be cut anywhere.
 #include <cstdint>
 #include <sinew/hal/net/frames.hpp>
 

@@ -1,3 +1,4 @@
+// Reads each client's lines into the Gamepad, and releases a client's pads when it disconnects.
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
@@ -16,11 +17,11 @@ constexpr std::chrono::seconds kLongestIdle(32767);
 
 /// Turns on TCP keep-alive. A gamepad need not send keep-alives of its own, and then only the
 /// kernel can tell that it is out of range. It probes once a second, and gives up after about
-/// `silence`.
-void probe_while_idle(const Socket& socket, Duration silence) {
+/// `idle_timeout`.
+void probe_while_idle(const Socket& socket, Duration idle_timeout) {
   constexpr int kProbes = 3;
   using std::chrono::seconds;
-  const seconds idle = std::chrono::duration_cast<seconds>(silence) - seconds(kProbes);
+  const seconds idle = std::chrono::duration_cast<seconds>(idle_timeout) - seconds(kProbes);
   socket.set_option(SOL_SOCKET, SO_KEEPALIVE, 1);
   socket.set_option(IPPROTO_TCP, TCP_KEEPIDLE,
                     static_cast<int>(std::clamp(idle, seconds(1), kLongestIdle).count()));
@@ -90,11 +91,12 @@ GamepadServer::GamepadServer(NetworkContext& context, Listener listener, Gamepad
                              int priority)
     : gamepad_(gamepad),
       tcp_(context, std::move(listener),
-           {"gamepad", kMostClients, priority,
-            [this, &context](const Socket& socket) { serve_client(socket, context.silence); }}) {}
+           {"gamepad", kMostClients, priority, [this, &context](const Socket& socket) {
+              serve_client(socket, context.idle_timeout);
+            }}) {}
 
-void GamepadServer::serve_client(const Socket& socket, Duration silence) {
-  probe_while_idle(socket, silence);
+void GamepadServer::serve_client(const Socket& socket, Duration idle_timeout) {
+  probe_while_idle(socket, idle_timeout);
   Client client(*this);
   BufferedReader lines(socket, kLineLimit);
   while (const std::optional<std::string_view> line = lines.read_line()) {

@@ -188,7 +188,7 @@ class TcpMailNetwork final : public MailNetwork {
     PeerConnection peer(*this, std::move(*socket), address);
     const int hull = mailbox_.hull();
     peer.connection.send(to_frame({Kind::caller, own_, hull}));
-    with_timeout(context_.silence, [&] {
+    with_timeout(context_.idle_timeout, [&] {
       while (!peer.answered && read_frame(peer)) continue;
     });
     if (!peer.answered) throw std::runtime_error("it does not answer as a mailbox");

@@ -1,3 +1,4 @@
+// Parses and writes the mailbox protocol's introductions.
 #include "net/mail_protocol.hpp"
 
 #include <sinew/hal/net/allow_list.hpp>

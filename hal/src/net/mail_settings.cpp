@@ -1,3 +1,4 @@
+// Reads the mailbox's settings file at the start, and replaces it atomically after each change.
 #include "net/mail_settings.hpp"
 
 #include <sinew/file.hpp>

@@ -1,3 +1,4 @@
+// Resolves and checks the hosts that a mailbox connects to, and finds this machine's addresses.
 #include "net/outgoing.hpp"
 
 #include <ifaddrs.h>

@@ -1,3 +1,5 @@
+// Routes mail to peers, queues it while they are unreachable, and reports what expires. The
+// invariants are in peer_table.hpp.
 #include "net/peer_table.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// The accept loop, which owns the clients' tasks and evicts the oldest when the port is full.
 #include <deque>
 #include <sinew/hal/net/limits.hpp>
 #include <sinew/hal/net/tcp_server.hpp>

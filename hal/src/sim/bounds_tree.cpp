@@ -1,3 +1,4 @@
+// Builds the tree by splitting the items at their median, along the axis on which they spread most.
 #include "sim/bounds_tree.hpp"
 
 namespace sinew::hal::sim {

@@ -1,3 +1,4 @@
+// Moves the body one step at a time, and refuses a step that would take it deeper into a wall.
 #include "sim/chassis.hpp"
 
 namespace sinew::hal::sim {

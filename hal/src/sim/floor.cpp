@@ -1,3 +1,4 @@
+// Draws the floor's paint and pictures, and samples them for the light sensors and the camera.
 #include "sim/floor.hpp"
 
 namespace sinew::hal::sim {

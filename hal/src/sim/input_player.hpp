@@ -39,7 +39,7 @@ class InputPlayer {
   void deliver(Mail mail) { robot_.mailbox().deliver(std::move(mail)); }
 
   Robot& robot_;
-  std::multimap<TimePoint, decltype(TimedInput::event)> events_;  // equals keep their order
+  std::multimap<TimePoint, decltype(TimedInput::event)> events_;  // ties stay in order
   std::atomic<bool> pending_{false};
   Timer timer_{[this] { play_next(); }};
 };

@@ -1,3 +1,4 @@
+// Advances the motors and the body in Studio's steps of 10 ms, and records what the report needs.
 #include "sim/model.hpp"
 
 #include <sinew/hal/text.hpp>

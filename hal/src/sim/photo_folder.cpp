@@ -1,3 +1,4 @@
+// Lists a folder's photos, and scales each to the camera's size.
 #include "sim/photo_folder.hpp"
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The formulas of the simulated sensors, with Studio's rounding and noise.
 #include "sim/readings.hpp"
 
 #include "sim/lidar_sweep.hpp"

@@ -1,3 +1,4 @@
+// Keeps the robot's path within its memory limit, and tracks the regions that it enters.
 #include "sim/run_history.hpp"
 
 namespace sinew::hal::sim {

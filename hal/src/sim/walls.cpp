@@ -1,3 +1,4 @@
+// Turns walls and items into rectangles, and searches those for range and touch sensors.
 #include "sim/walls.hpp"
 
 namespace sinew::hal::sim {

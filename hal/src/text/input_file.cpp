@@ -1,3 +1,4 @@
+// Reads and writes whole files, with a limit on size and errors that name the file.
 #include <sinew/errno.h>
 
 #include <array>

@@ -1,3 +1,4 @@
+// The functions of text.hpp that are not inline. Boost.Nowide decodes the UTF-8.
 #include <boost/nowide/utf/utf.hpp>
 #include <iterator>
 #include <sinew/hal/text.hpp>

@@ -1,3 +1,4 @@
+// Converts between a file's encoding and UTF-8, with iconv, and unifies line ends.
 #include <iconv.h>
 #include <sinew/errno.h>
 

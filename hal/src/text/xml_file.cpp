@@ -1,3 +1,4 @@
+// Finds an XML file's encoding, parses it with pugixml, and turns offsets into line numbers.
 #include "text/xml_file.hpp"
 
 #include <sinew/hal/text.hpp>

@@ -1,3 +1,4 @@
+// Looks up a device's attributes in the model, its type, its port and its class, in that order.
 #include "trik/configuration.hpp"
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// Finds the lidar's frames by their headers and checksums, and averages their samples by degree.
 #include "trik/lidar_frames.hpp"
 
 #include <algorithm>

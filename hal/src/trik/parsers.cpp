@@ -1,3 +1,4 @@
+// Parses the configuration's numbers, pairs and commands, and the daemons' lines.
 #include "trik/parsers.hpp"
 
 #include <sinew/hal/text.hpp>

@@ -1,3 +1,4 @@
+// Overlap, distance and containment tests for rectangles, sectors and regions.
 #include "sim/world/geometry.hpp"
 
 namespace sinew::hal::sim {

@@ -1,3 +1,4 @@
+// Parses and range-checks a world file's attributes, and converts its lengths to centimetres.
 #include "sim/world/world_xml.hpp"
 
 #include <sinew/hal/text.hpp>

@@ -19,7 +19,7 @@ class GamepadServer {
   class Client;
 
   /// Throws ProtocolError for a line that starts with no command of the protocol.
-  void serve_client(const Socket& socket, Duration silence);
+  void serve_client(const Socket& socket, Duration idle_timeout);
 
   Gamepad& gamepad_;
   /// Guards the next two fields, and keeps the clients' events in order.

@@ -16,7 +16,7 @@ struct NetworkContext {
       : scheduler(its_scheduler),
         address(unmapped({options.listen, 0})),
         allow_list(options.allow),
-        silence(options.silence),
+        idle_timeout(options.silence),
         log(its_scheduler, options.log) {}
 
   /// Opens a port on `address`. Throws std::system_error.
@@ -26,15 +26,15 @@ struct NetworkContext {
 
   /// Makes a connection that draws on the shared budgets.
   [[nodiscard]] FramedConnection connection(Socket socket, std::size_t frame_limit) {
-    return {scheduler, budgets, std::move(socket), frame_limit, silence};
+    return {scheduler, budgets, std::move(socket), frame_limit, idle_timeout};
   }
 
   Scheduler& scheduler;
   /// The local address to listen on, without a port.
   const Address address;
   const AllowList allow_list;
-  /// The idle timeout of each connection.
-  const Duration silence;
+  /// A connection that brings no byte for this long is closed.
+  const Duration idle_timeout;
   ConnectionBudgets budgets;
   AsyncLog log;
 };
