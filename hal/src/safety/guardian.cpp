@@ -180,8 +180,7 @@ class Guardian::Supervisor {
   /// an error.
   pid_t expect_answer(const std::string& failure_text) {
     int answer = -EPIPE;
-    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs it with its
-    // request
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock pairs the replies
     if (socket_) TEMP_FAILURE_RETRY(recv(socket_->get(), &answer, sizeof answer, 0));
     if (answer < 0) fail(-answer, failure_text);
     return answer;

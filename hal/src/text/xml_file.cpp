@@ -38,8 +38,9 @@ std::size_t find_bad_byte(std::string_view text) {
 
 std::vector<pugi::xml_node> elements_in(pugi::xml_node parent) {
   std::vector<pugi::xml_node> elements;
-  std::copy_if(parent.begin(), parent.end(), std::back_inserter(elements),
-               [](pugi::xml_node child) { return child.type() == pugi::node_element; });
+  for (const pugi::xml_node child : parent) {
+    if (child.type() == pugi::node_element) elements.push_back(child);
+  }
   return elements;
 }
 

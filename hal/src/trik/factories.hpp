@@ -11,9 +11,10 @@ namespace sinew::hal::trik {
 /// Opens a device. It may wait, and throws if the hardware is not there.
 using DeviceFactory = std::function<std::unique_ptr<Device>(BoardResources&)>;
 
-/// A factory that constructs a `Kind` from `arguments`, followed by the board's resources.
+/// A factory that constructs a `Kind` from copies of `arguments`, followed by the board's
+/// resources.
 template <class Kind>
-DeviceFactory factory_of(auto... arguments) {
+DeviceFactory factory_of(const auto&... arguments) {
   return [=](BoardResources& board) { return std::make_unique<Kind>(arguments..., board); };
 }
 
