@@ -35,8 +35,6 @@ class BufferedReader {
 
    protected:
     Filling(BufferedReader& reader, std::optional<std::size_t> count) noexcept;
-    ~Filling() = default;
-    Filling(const Filling&) noexcept = default;
 
     BufferedReader* reader_;
     std::optional<std::size_t> count_;

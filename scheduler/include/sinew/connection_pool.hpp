@@ -4,12 +4,13 @@
 // found none idle. So there are never more than `limit` connections, leased and idle together.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <list>
 #include <sinew/cancel.hpp>
 #include <sinew/detail/interruptions.hpp>
-#include <sinew/wait_queue.hpp>
+#include <sinew/semaphore.hpp>
 
 namespace sinew {
 
@@ -68,7 +69,7 @@ class ConnectionPool {
     /// Closes the connection, as it is broken, and makes room for a new one.
     void discard() noexcept {
       close();
-      if (pool_ != nullptr) std::exchange(pool_, nullptr)->give_up_permit();
+      if (pool_ != nullptr) std::exchange(pool_, nullptr)->permits_.release();
     }
 
    private:
@@ -98,15 +99,13 @@ class ConnectionPool {
 
   /// Completes when it is the caller's turn. The check and the connecting follow in result(), so
   /// one that loses has touched no connection.
-  class [[nodiscard]] Acquiring final : public QueuedOperation {
+  class [[nodiscard]] Acquiring final : public Semaphore::Acquiring {
    public:
     explicit Acquiring(ConnectionPool& pool) noexcept
-        : QueuedOperation(pool.lock_, pool.waiters_), pool_(&pool) {}
-    bool attempt() override { return pool_->take_permit(); }
-    bool enlist() noexcept override {
-      return enlist_unless([this] { return pool_->permits_ > 0; });
-    }
+        : Semaphore::Acquiring(pool.permits_), pool_(&pool) {}
     Lease result() const { return pool_->lend(); }
+    /// Dumps name this class, and not the semaphore.
+    Awaited awaited() const noexcept override { return {}; }
 
    private:
     ConnectionPool* pool_;
@@ -114,7 +113,8 @@ class ConnectionPool {
 
   /// Opens no connection yet. Throws UsageError without a limit or a way to connect.
   explicit ConnectionPool(Options options)
-      : options_(std::move(options)), permits_(options_.limit) {
+      : options_(std::move(options)),
+        permits_(static_cast<std::ptrdiff_t>(std::min<std::size_t>(options_.limit, PTRDIFF_MAX))) {
     if (options_.limit == 0) detail::misuse("a ConnectionPool's limit must be at least 1");
     if (!options_.connect) detail::misuse("a ConnectionPool needs a function that connects");
   }
@@ -132,7 +132,7 @@ class ConnectionPool {
 
   /// Gives nothing if every connection is leased. It may still wait to check or to connect.
   std::optional<Lease> try_acquire() {
-    if (!take_permit()) return std::nullopt;
+    if (!permits_.try_acquire()) return std::nullopt;
     return lend();
   }
 
@@ -160,19 +160,6 @@ class ConnectionPool {
     return lease;
   }
 
-  bool take_permit() noexcept {
-    const Locked locked(lock_);
-    if (permits_ == 0) return false;
-    --permits_;
-    return true;
-  }
-
-  void give_up_permit() noexcept {
-    Wakeups wakeups;
-    const Locked locked(lock_);
-    if (waiters_.complete_first(wakeups) == nullptr) ++permits_;
-  }
-
   bool take_idle(std::list<Entry>& held) noexcept {
     const Locked locked(lock_);
     if (!idle_.empty()) held.splice(held.end(), idle_, idle_.begin());
@@ -185,9 +172,9 @@ class ConnectionPool {
   }
 
   const Options options_;
+  /// One for each connection that could still be leased.
+  Semaphore permits_;
   mutable Lock lock_;
-  std::size_t permits_;  // that no lease holds
-  WaitQueue waiters_;
   std::list<Entry> idle_;  // the latest first
 };
 

@@ -24,9 +24,6 @@ class DescriptorOperation : public detail::DescriptorWait {
  protected:
   /// The operation may outlive the Descriptor.
   DescriptorOperation(const Descriptor& descriptor, Direction direction) noexcept;
-  DescriptorOperation(const DescriptorOperation&) noexcept = default;
-  DescriptorOperation& operator=(const DescriptorOperation&) noexcept = default;
-  ~DescriptorOperation() = default;
 
   /// Makes the call; `number` stays open meanwhile. Returns false, having consumed nothing, only
   /// after the descriptor has given EAGAIN or after pause().
@@ -58,16 +55,8 @@ class DescriptorOperation : public detail::DescriptorWait {
 
   /// Saves the call that would give EAGAIN after a short read. Only for one that is sure to park.
   void trust_edges() noexcept { trusts_edges_ = handle_.kind == detail::DescriptorKind::tcp; }
-  void note_read(std::ptrdiff_t count, std::size_t room) noexcept;
-  void end_call(bool done, Wakeups& wakeups) noexcept;
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
-
-  bool ran_dry_ = false;  // the call succeeded, and took all that there was
 };
-
-namespace detail {
-class Reactor;
-}
 
 /// Owns a descriptor. Any tasks and threads may use it at once, close() included; only moving and
 /// destroying it need it to themselves. Failures are std::system_error, and never a SIGPIPE.
@@ -89,7 +78,8 @@ class Descriptor {
 
   class [[nodiscard]] Reading final : public DescriptorOperation {
    public:
-    Reading(const Descriptor& descriptor, Buffer buffer) noexcept;
+    Reading(const Descriptor& descriptor, Buffer buffer) noexcept
+        : DescriptorOperation(descriptor, Direction::read), buffer_(buffer) {}
     std::size_t result() const {
       check("read from");
       return count_;
@@ -97,10 +87,7 @@ class Descriptor {
 
    private:
     friend Descriptor;
-    friend detail::Reactor;
     bool perform(int number) override;
-    /// Ends a call that a reactor has made for it.
-    void accept(int result, Wakeups& wakeups) noexcept;
 
     Buffer buffer_;
     std::size_t count_ = 0;

@@ -12,12 +12,12 @@ class Semaphore {
   /// Throws UsageError if `permits` is negative.
   explicit Semaphore(std::ptrdiff_t permits = 0);
 
-  class [[nodiscard]] Acquiring final : public QueuedOperation {
+  class [[nodiscard]] Acquiring : public QueuedOperation {
    public:
     explicit Acquiring(Semaphore& semaphore) noexcept
         : QueuedOperation(semaphore.lock_, semaphore.waiters_), semaphore_(&semaphore) {}
-    bool attempt() override { return semaphore_->try_acquire(); }
-    bool enlist() noexcept override {
+    bool attempt() final { return semaphore_->try_acquire(); }
+    bool enlist() noexcept final {
       return enlist_unless([this] { return semaphore_->permits_ > 0; });
     }
     void result() const noexcept {}

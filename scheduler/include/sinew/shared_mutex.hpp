@@ -15,12 +15,8 @@ class SharedMutex {
   constexpr SharedMutex() noexcept = default;
 
   /// Neither throws Cancelled.
-  void lock() {
-    if (!try_lock()) wait_for_lock(true);
-  }
-  void lock_shared() {
-    if (!try_lock_shared()) wait_for_lock(false);
-  }
+  void lock() { lock(true); }
+  void lock_shared() { lock(false); }
 
   bool try_lock() { return try_lock(true); }
   bool try_lock_shared() { return try_lock(false); }
@@ -50,7 +46,7 @@ class SharedMutex {
 
  private:
   bool try_lock(bool exclusive);
-  void wait_for_lock(bool exclusive);
+  void lock(bool exclusive);
   bool try_enter(bool exclusive, detail::Waiter& waiter) noexcept;
   [[nodiscard]] bool has_room(bool exclusive) const noexcept;
   [[nodiscard]] bool may_enter(bool exclusive, const detail::Waiter& waiter) const noexcept;

@@ -44,7 +44,6 @@ class TaskLocal {
       : make_(make<InheritedValue>) {}
   TaskLocal(const TaskLocal&) = delete;
   TaskLocal& operator=(const TaskLocal&) = delete;
-  ~TaskLocal() = default;
 
   T& get() const {
     detail::Waiter& self = detail::current_waiter();

@@ -9,15 +9,11 @@ namespace sinew {
 /// goes by the waiter's clock, so it follows virtual time.
 class TimedOperation : public Operation, private detail::TimerEntry {
  protected:
-  TimedOperation() noexcept = default;
-  TimedOperation(const TimedOperation&) noexcept = default;
-  TimedOperation& operator=(const TimedOperation&) noexcept = default;
-  ~TimedOperation() = default;
-
-  /// Has fire() called at the deadline. The timer must not be set already.
-  void set_timer(TimePoint deadline) noexcept { set(deadline); }
-  /// On return fire() is not running, and will not be called. It is harmless if none is set.
-  void clear_timer() noexcept { clear(); }
+  /// set_timer(deadline) has fire() called at that time. The timer must not be set already.
+  using TimerEntry::set_timer;
+  /// After clear_timer(), fire() is not running and will not be called. It is harmless if the timer
+  /// is not set.
+  using TimerEntry::clear_timer;
 
   /// Is called on any thread, under a Lock, so it must not wait. It usually calls complete() or
   /// retry(), and after true from the first it may store the result.

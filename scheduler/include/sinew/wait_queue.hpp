@@ -15,11 +15,12 @@ class WaitQueue {
   constexpr WaitQueue() noexcept = default;
   WaitQueue(const WaitQueue&) = delete;
   WaitQueue& operator=(const WaitQueue&) = delete;
-  ~WaitQueue() = default;
 
   [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
   /// Null if there is none. Its wait may have ended already, which complete() will tell.
   [[nodiscard]] QueuedOperation* first() const noexcept { return first_; }
+  /// The operation behind `operation`, or null if that is the last.
+  [[nodiscard]] inline QueuedOperation* after(const QueuedOperation& operation) const noexcept;
   /// Whether anyone but `waiter` waits here. One select may be on both sides of a channel.
   [[nodiscard]] inline bool has_other_than(const detail::Waiter& waiter) const noexcept;
 
@@ -53,9 +54,8 @@ class QueuedOperation : public Operation {
 
  protected:
   QueuedOperation(Lock& lock, WaitQueue& queue) noexcept : lock_(&lock), queue_(&queue) {}
-  QueuedOperation(const QueuedOperation&) noexcept = default;
-  QueuedOperation& operator=(const QueuedOperation&) noexcept = default;
-  ~QueuedOperation() = default;
+  /// For a class that chooses its queue in enlist(), and so must override withdraw() too.
+  QueuedOperation() noexcept = default;
 
   /// Joins the queue unless `ready()`, which is called under the lock.
   template <class Ready>
@@ -71,14 +71,18 @@ class QueuedOperation : public Operation {
  private:
   friend WaitQueue;
 
-  Lock* lock_;
-  WaitQueue* queue_;
+  Lock* lock_ = nullptr;
+  WaitQueue* queue_ = nullptr;
   QueuedOperation* next_ = nullptr;  // in a ring; null outside the queue
   QueuedOperation* previous_ = nullptr;
   /// The two ends of each run of one priority point to each other, so a newcomer skips whole runs.
   QueuedOperation* other_end_ = nullptr;
   std::uint8_t priority_ = 0;
 };
+
+QueuedOperation* WaitQueue::after(const QueuedOperation& operation) const noexcept {
+  return operation.next_ != first_ ? operation.next_ : nullptr;
+}
 
 bool WaitQueue::has_other_than(const detail::Waiter& waiter) const noexcept {
   if (first_ == nullptr) [[likely]] {

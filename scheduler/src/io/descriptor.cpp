@@ -66,8 +66,8 @@ Descriptor::~Descriptor() { const UniqueFd closing(release()); }
 
 int Descriptor::release() const noexcept {
   if (!is_open()) return -1;
-  detail::DescriptorState& watch =
-      *handle_.watch;  // a task that this wakes may destroy the Descriptor
+  // Read now, because a task that retire() wakes may destroy this Descriptor.
+  detail::DescriptorState& watch = *handle_.watch;
   if (Wakeups wakeups; !watch.retire(handle_.generation, wakeups)) return -1;
   watch.await_users();
   return watch.number();
@@ -82,9 +82,7 @@ void Descriptor::close() const {
 }
 
 int Descriptor::number() const noexcept {
-  const bool is_current =
-      handle_.watch != nullptr && handle_.watch->generation() == handle_.generation;
-  return is_current ? handle_.watch->number() : -1;
+  return handle_.is_closed() ? -1 : handle_.watch->number();
 }
 
 Pipe::Pipe() {

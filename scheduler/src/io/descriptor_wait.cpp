@@ -30,14 +30,13 @@ class Unhooked {
   }
 
  private:
-  TaskRecord* task_ =
-      this_processor() != nullptr ? static_cast<TaskRecord*>(this_waiter()) : nullptr;
+  TaskRecord* task_ = this_processor() != nullptr ? as_task(this_waiter()) : nullptr;
 };
 
 }  // namespace
 
-bool DescriptorWait::is_closed() const noexcept {
-  return handle_.watch == nullptr || handle_.watch->generation() != handle_.generation;
+bool DescriptorHandle::is_closed() const noexcept {
+  return watch == nullptr || watch->generation() != generation;
 }
 
 void DescriptorWait::follow_number() noexcept {
@@ -58,14 +57,14 @@ bool DescriptorWait::enlist() noexcept {
   if (was_closed) forget_descriptor(handle_.watch->number());
   if (!listed) return false;
   if (pausing_) {
-    set(later(now(), std::chrono::milliseconds(1 << pauses_)));
+    set_timer(later(now(), std::chrono::milliseconds(1 << pauses_)));
     if (pauses_ < kMostDoublings) ++pauses_;
   }
   return true;
 }
 
 void DescriptorWait::withdraw() noexcept {
-  if (pausing_) clear();
+  if (pausing_) clear_timer();
   handle_.watch->withdraw(*this);
   pausing_ = false;
 }
@@ -93,9 +92,8 @@ void DescriptorWait::fire(Wakeups& wakeups) noexcept {
 using detail::DescriptorState;
 
 void forget_descriptor(int number) noexcept {
-  detail::DescriptorState* const watch = detail::DescriptorState::find(number);
-  if (watch == nullptr || !watch->is_in_use() || !detail::DescriptorState::belong_to_this_process())
-    return;
+  DescriptorState* const watch = DescriptorState::find(number);
+  if (watch == nullptr || !watch->is_in_use() || !DescriptorState::belong_to_this_process()) return;
   if (detail::enlisting_on.load(std::memory_order_relaxed) == watch) {
     return detail::enlisting_on.store(nullptr, std::memory_order_relaxed);
   }
@@ -137,20 +135,12 @@ bool DescriptorOperation::attempt() {
   const detail::Unhooked unhooked;
   try {
     const bool done = perform(handle_.watch->number());
-    end_call(done, wakeups);
+    handle_.watch->end(*this, done, wakeups);
     return done;
   } catch (...) {
-    end_call(true, wakeups);
+    handle_.watch->end(*this, true, wakeups);
     throw;
   }
-}
-
-void DescriptorOperation::end_call(bool done, Wakeups& wakeups) noexcept {
-  const auto if_done =
-      ran_dry_ ? DescriptorState::Outcome::ran_dry : DescriptorState::Outcome::may_be_ready;
-  const auto if_not =
-      pausing_ ? DescriptorState::Outcome::paused : DescriptorState::Outcome::refused;
-  handle_.watch->end(*this, done ? if_done : if_not, wakeups);
 }
 
 bool DescriptorOperation::failed(int error) noexcept {
@@ -166,7 +156,7 @@ bool DescriptorOperation::pause() noexcept {
 }
 
 void DescriptorOperation::throw_error(const char* action) const {
-  if (handle_.watch == nullptr || (error_ == EBADF && is_closed())) {
+  if (handle_.watch == nullptr || (error_ == EBADF && handle_.is_closed())) {
     detail::cannot(error_, action, " a closed descriptor");
   }
   detail::cannot(error_, action, " descriptor ", std::to_string(handle_.watch->number()));

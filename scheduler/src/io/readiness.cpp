@@ -41,9 +41,9 @@ Stirring::Stirring(int number, short events)
 
 bool Stirring::attempt() {
   follow_number();
-  return std::exchange(stirred_, false) || is_closed();
+  return std::exchange(stirred_, false) || handle_.is_closed();
 }
 
-bool Stirring::result() const noexcept { return !is_closed(); }
+bool Stirring::result() const noexcept { return !handle_.is_closed(); }
 
 }  // namespace sinew

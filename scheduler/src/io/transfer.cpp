@@ -19,9 +19,6 @@ const bool files_may_have_nowait = coro::feature_enabled("file-nowait");
 
 using Kind = detail::DescriptorKind;
 
-/// Beside a larger read a system call costs nothing, and its bytes should be fresh in the cache.
-constexpr std::size_t kLargestBatchedRead = 16 << 10;
-
 std::ptrdiff_t would_block() noexcept {
   errno = EAGAIN;
   return -1;
@@ -80,16 +77,13 @@ std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {
   if (handle_.kind == Kind::file) return detail::read_from_file(number, buffer, -1);
   if (handle_.kind == Kind::tcp || handle_.kind == Kind::socket) {
     const std::ptrdiff_t count = recv(number, buffer.data(), buffer.size(), MSG_DONTWAIT);
-    note_read(count, buffer.size());
+    // A short read shows that nothing is left only with TCP. Other descriptors stop at the end of a
+    // message or a line, or at a change of sender.
+    ran_dry_ = handle_.kind == Kind::tcp && count > 0 && std::cmp_less(count, buffer.size());
     return count;
   }
   if (handle_.may_block && detail::poll_now(number, POLLIN) == 0) return would_block();
   return ::read(number, buffer.data(), buffer.size());
-}
-
-/// Only TCP gives all that it has: other descriptors stop at a message, a line or a sender.
-void DescriptorOperation::note_read(std::ptrdiff_t count, std::size_t room) noexcept {
-  ran_dry_ = handle_.kind == Kind::tcp && count > 0 && static_cast<std::size_t>(count) < room;
 }
 
 std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
@@ -107,29 +101,11 @@ std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
                                     : ::write(number, bytes.data(), bytes.size());
 }
 
-Descriptor::Reading::Reading(const Descriptor& descriptor, Buffer buffer) noexcept
-    : DescriptorOperation(descriptor, Direction::read), buffer_(buffer) {
-  receives_ = handle_.kind == Kind::tcp && buffer.size() <= kLargestBatchedRead;
-}
-
 bool Descriptor::Reading::perform(int number) {
   const std::ptrdiff_t count = buffer_.empty() ? 0 : read_some(number, buffer_);
   if (count < 0) return failed(errno);
   count_ = static_cast<std::size_t>(count);
   return true;
-}
-
-void Descriptor::Reading::accept(int result, Wakeups& wakeups) noexcept {
-  note_read(result, buffer_.size());
-  count_ = static_cast<std::size_t>(std::max(result, 0));
-  if (result == -EAGAIN || result == -EINTR) {
-    // It may not have been made at all, so its task is to try for itself.
-    stirred_ = true;
-    revoke();
-  } else if (result < 0) {
-    error_ = -result;
-  }
-  end_call(true, wakeups);
 }
 
 std::size_t Descriptor::read(Buffer buffer) const {

@@ -96,7 +96,8 @@ void Mutex::update_loan(Wakeups& wakeups) noexcept {
   if (holder_ == nullptr || !owes_loan()) return end_loan(wakeups);
   const std::uint8_t priority = waiters_.first()->priority();
   if (lent_ && loan_.priority == priority) return;
-  detail::lend(*holder_, loan_, priority, !std::exchange(lent_, true), wakeups);
+  lent_ = true;
+  detail::lend(*holder_, loan_, priority, wakeups);
 }
 
 void Mutex::end_loan(Wakeups& wakeups) noexcept {

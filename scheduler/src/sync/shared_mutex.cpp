@@ -69,7 +69,8 @@ bool SharedMutex::try_lock(bool exclusive) {
   return try_enter(exclusive, self);
 }
 
-void SharedMutex::wait_for_lock(bool exclusive) {
+void SharedMutex::lock(bool exclusive) {
+  if (try_lock(exclusive)) return;
   const Shield shield;
   wait(Locking(*this, exclusive));
 }

@@ -56,7 +56,7 @@ TASK_TEST(Reactor, ServesManyConnectionsThatAreReadyTogether) {
   });
 }
 
-VIRTUAL_TEST(Reactor, GivesEachOfABatchItsOwnDataEndOrError) {
+VIRTUAL_TEST(Reactor, GivesEachOfManyReadersItsOwnDataEndOrError) {
   std::vector<std::pair<Socket, Socket>> pairs;
   std::vector<Task<std::string>> readers;
   pairs.reserve(12);

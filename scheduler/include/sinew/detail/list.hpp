@@ -29,7 +29,6 @@ class List : public Link<Tag> {
   List() noexcept : Link<Tag>{this, this} {}
   List(const List&) = delete;
   List& operator=(const List&) = delete;
-  ~List() = default;
 
   [[nodiscard]] bool empty() const noexcept { return this->next == this; }
   /// Both give null at the end.

@@ -76,6 +76,11 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   std::uint16_t must_block = 0;
 };
 
+/// The task that `waiter` is part of. Null for a plain thread's waiter, and for null.
+inline TaskRecord* as_task(Waiter* waiter) noexcept {
+  return waiter != nullptr && waiter->is_task ? static_cast<TaskRecord*>(waiter) : nullptr;
+}
+
 /// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.
 inline constexpr std::size_t kBlockAlignment = 64;
 inline constexpr std::size_t kSmallestBlock = 320;

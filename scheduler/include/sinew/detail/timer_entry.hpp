@@ -15,9 +15,9 @@ class TimerEntry {
   virtual void fire(Wakeups& wakeups) noexcept = 0;
 
   /// On the calling processor or plain thread. The alarm must not be set already.
-  void set(TimePoint deadline) noexcept;
+  void set_timer(TimePoint deadline) noexcept;
   /// Returns false if it has rung. On return ring() is not running.
-  bool clear() noexcept;
+  void clear_timer() noexcept;
 
  protected:
   TimerEntry() noexcept = default;

@@ -79,15 +79,14 @@ DescriptorState::Verdict DescriptorState::begin(DescriptorWait& operation) noexc
   return Verdict::call;
 }
 
-void DescriptorState::end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) noexcept {
+void DescriptorState::end(DescriptorWait& operation, bool done, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   --users_;
   if (operation.handle_.generation != generation_) return;
   Lane& lane = lane_of(operation.role_);
   if (lane.turn == &operation && !operation.keeps_turn_) lane.turn = nullptr;
-  if (outcome == Outcome::paused) return;
-  const bool drained =
-      outcome == Outcome::refused || (outcome == Outcome::ran_dry && !has_obstacle_);
+  if (!done && operation.pausing_) return;
+  const bool drained = !done || (operation.ran_dry_ && !has_obstacle_);
   lane.drained_at = drained ? operation.edges_ : lane.edges - 1;
   if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
 }
@@ -119,7 +118,8 @@ bool DescriptorState::enlist(DescriptorWait& operation,
   }
   operation.may_follow_number_ = false;
   in_use_.store(true, std::memory_order_relaxed);
-  list(operation);
+  operation.epoch_ = epoch_;
+  queue_of(operation).push(operation, operation.was_first_);
   return true;
 }
 
@@ -136,14 +136,13 @@ void DescriptorState::abandon(DescriptorWait& operation) noexcept {
   if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
 }
 
-DescriptorWait* DescriptorState::notify(std::uint32_t events, bool may_receive,
-                                        Wakeups& wakeups) noexcept {
+void DescriptorState::notify(std::uint32_t events, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if ((events & kObstacles) != 0) has_obstacle_ = true;
 
-  const Waiters& observers = lane_of(Role::observer).waiters;
-  for (DescriptorWait* next = observers.first(); next != nullptr;) {
-    DescriptorWait& observer = *std::exchange(next, observers.after(*next));
+  const WaitQueue& observers = lane_of(Role::observer).waiters;
+  for (QueuedOperation* next = observers.first(); next != nullptr;) {
+    auto& observer = static_cast<DescriptorWait&>(*std::exchange(next, observers.after(*next)));
     if ((events & (observer.events_ | kAlwaysReported)) != 0) stir(observer, wakeups);
   }
 
@@ -157,41 +156,14 @@ DescriptorWait* DescriptorState::notify(std::uint32_t events, bool may_receive,
     }
   }
 
-  if ((events & (EPOLLIN | kObstacles)) == 0) return nullptr;
+  if ((events & (EPOLLIN | kObstacles)) == 0) return;
   Lane& readers = lane_of(Role::reader);
   ++readers.edges;
-  DescriptorWait* const first = readers.waiters.first();
-  if (may_receive && first != nullptr && first->receives_ && first->complete(wakeups)) {
-    unlist(*first);
-    first->edges_ = readers.edges;
-    ++users_;
-    return first;
-  }
   stir_one(readers, wakeups);
-  return nullptr;
-}
-
-void DescriptorState::list(DescriptorWait& operation) noexcept {
-  operation.priority_ = operation.waiter().priority.load(std::memory_order_relaxed);
-  operation.epoch_ = epoch_;
-  Waiters& waiters = operation.pausing_ ? paused_ : lane_of(operation.role_).waiters;
-  const auto priority_of = [](Link<InDescriptorState>* link) {
-    return static_cast<DescriptorWait*>(link)->priority_;
-  };
-  Link<InDescriptorState>* place = &waiters;
-  if (operation.was_first_) {
-    place = waiters.next;
-    while (place != &waiters && priority_of(place) > operation.priority_) place = place->next;
-  } else {
-    while (place->previous != &waiters && priority_of(place->previous) < operation.priority_) {
-      place = place->previous;
-    }
-  }
-  operation.link_before(*place);
 }
 
 void DescriptorState::unlist(DescriptorWait& operation) noexcept {
-  operation.unlink();
+  queue_of(operation).remove(operation);
   operation.epoch_ = 0;
 }
 
@@ -204,7 +176,7 @@ bool DescriptorState::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept
 }
 
 void DescriptorState::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
-  while (DescriptorWait* const first = lane.waiters.first()) {
+  while (auto* const first = static_cast<DescriptorWait*>(lane.waiters.first())) {
     if (!stir(*first, wakeups)) continue;
     // Or a running task that writes again and again would always be there before it.
     if (first->takes_turn_) lane.turn = first;
@@ -214,18 +186,19 @@ void DescriptorState::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
 }
 
 void DescriptorState::stir_all(Wakeups& wakeups) noexcept {
-  for (Lane& lane : lanes_) {
-    while (!lane.waiters.empty()) stir(lane.waiters.front(), wakeups);
+  for (const WaitQueue* const queue : queues()) {
+    while (!queue->empty()) stir(static_cast<DescriptorWait&>(*queue->first()), wakeups);
   }
-  while (!paused_.empty()) stir(paused_.front(), wakeups);
 }
 
 std::uint32_t DescriptorState::awaited_events() const noexcept {
   std::uint32_t events = 0;
   for (const Lane& lane : lanes_) {
-    for (const DescriptorWait* each = lane.waiters.first(); each != nullptr;) {
-      events |= each->events_;
-      each = each->role_ == Role::observer ? lane.waiters.after(*each) : nullptr;
+    // All readers await the same events, and so do all writers. Only observers differ.
+    for (const QueuedOperation* each = lane.waiters.first(); each != nullptr;) {
+      const auto& operation = static_cast<const DescriptorWait&>(*each);
+      events |= operation.events_;
+      each = operation.role_ == Role::observer ? lane.waiters.after(*each) : nullptr;
     }
   }
   return events;

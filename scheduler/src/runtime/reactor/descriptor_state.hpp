@@ -31,8 +31,6 @@ namespace sinew::detail {
 class alignas(64) DescriptorState {
  public:
   enum class Verdict : std::uint8_t { call, wait, closed };
-  /// Of a call: it left more, took all there was, gave EAGAIN, or is to be repeated by the clock.
-  enum class Outcome : std::uint8_t { may_be_ready, ran_dry, refused, paused };
 
   /// For a number that is not negative. watch_table.cpp.
   static DescriptorState& of(int number);
@@ -60,23 +58,21 @@ class alignas(64) DescriptorState {
 
   /// Around a reader's or a writer's call: end() follows Verdict::call.
   Verdict begin(DescriptorWait& operation) noexcept;
-  void end(DescriptorWait& operation, Outcome outcome, Wakeups& wakeups) noexcept;
+  void end(DescriptorWait& operation, bool done, Wakeups& wakeups) noexcept;
 
   /// `set` is the caller's own, or null if it can have none.
   bool enlist(DescriptorWait& operation, const std::shared_ptr<const PollSet>* set) noexcept;
   void withdraw(DescriptorWait& operation) noexcept;
   void abandon(DescriptorWait& operation) noexcept;
 
-  /// Passes an event on. With `may_receive` it may complete a Descriptor::Reading instead of waking
-  /// it, and return that: the caller must then make its call, and end() it.
-  DescriptorWait* notify(std::uint32_t events, bool may_receive, Wakeups& wakeups) noexcept;
+  /// Wakes the operations that an event of epoll concerns.
+  void notify(std::uint32_t events, Wakeups& wakeups) noexcept;
 
  private:
   friend class DescriptorTable;
-  using Waiters = List<DescriptorWait, InDescriptorState>;
 
   struct Lane {
-    Waiters waiters;  // by priority, and then in order of arrival
+    WaitQueue waiters;
     std::uint32_t edges = 1;
     std::uint32_t drained_at = 0;
     DescriptorWait* turn = nullptr;  // the only one that may call, if there is one
@@ -95,10 +91,15 @@ class alignas(64) DescriptorState {
   };
 
   Lane& lane_of(Role role) noexcept { return lanes_[static_cast<std::size_t>(role)]; }
-  void list(DescriptorWait& operation) noexcept;
-  static void unlist(DescriptorWait& operation) noexcept;
-  static bool stir(DescriptorWait& operation, Wakeups& wakeups) noexcept;
-  static void stir_one(Lane& lane, Wakeups& wakeups) noexcept;
+  WaitQueue& queue_of(const DescriptorWait& operation) noexcept {
+    return operation.pausing_ ? paused_ : lane_of(operation.role_).waiters;
+  }
+  [[nodiscard]] auto queues() const noexcept SINEW_REQUIRES(lock_) {
+    return std::array{&lanes_[0].waiters, &lanes_[1].waiters, &lanes_[2].waiters, &paused_};
+  }
+  void unlist(DescriptorWait& operation) noexcept;
+  bool stir(DescriptorWait& operation, Wakeups& wakeups) noexcept;
+  void stir_one(Lane& lane, Wakeups& wakeups) noexcept;
   void stir_all(Wakeups& wakeups) noexcept;
   void start_afresh(Wakeups& wakeups) noexcept;
 
@@ -119,7 +120,7 @@ class alignas(64) DescriptorState {
   /// A read can stop short of an end, an error or urgent data, whose event has been and gone.
   bool has_obstacle_ = false;
   std::array<Lane, 3> lanes_;
-  Waiters paused_;  // deaf to events, which their own failed calls can raise
+  WaitQueue paused_;  // deaf to events, which their own failed calls can raise
   std::vector<Home> homes_;
 };
 

@@ -2,6 +2,7 @@
 // that the kernel can give has a place, and memory is spent only around those in use.
 #include <pthread.h>
 
+#include <algorithm>
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
@@ -104,8 +105,7 @@ bool DescriptorState::any_is_awaited() noexcept {
   DescriptorTable::for_each_in_use([&](DescriptorState& watch) {
     if (found) return;
     const Locked locked(watch.lock_);
-    found = !watch.paused_.empty();
-    for (const Lane& lane : watch.lanes_) found = found || !lane.waiters.empty();
+    found = !std::ranges::all_of(watch.queues(), &WaitQueue::empty);
   });
   return found;
 }

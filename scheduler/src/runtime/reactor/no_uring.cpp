@@ -11,6 +11,5 @@ void Uring::listen() noexcept {}
 bool Uring::is_silent() noexcept { return false; }
 bool Uring::can_sleep() const noexcept { return false; }
 void Uring::sleep(TimePoint /*deadline*/) noexcept {}
-void Uring::receive(std::span<Receive> /*calls*/) noexcept {}
 
 }  // namespace sinew::detail

@@ -5,15 +5,20 @@
 
 #include <algorithm>
 #include <climits>
-#include <sinew/descriptor.hpp>
 
 #include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew::detail {
 namespace {
 
-/// Fewer reads than this are quicker made by their own tasks.
-constexpr std::size_t kSmallestBatch = 4;
+/// Wakes the operations that wait for these events.
+void deliver(std::span<const epoll_event> events) noexcept {
+  Wakeups wakeups;
+  for (const epoll_event& event : events) {
+    DescriptorState* const state = DescriptorState::find(event.data.fd);
+    if (state != nullptr) state->notify(event.events, wakeups);
+  }
+}
 
 }  // namespace
 
@@ -46,13 +51,9 @@ void Reactor::ring_doorbell() const noexcept {
 
 void Reactor::serve_as_visitor() const noexcept {
   const ErrnoKeeper keeper;
-  Wakeups wakeups;
-  std::array<epoll_event, Uring::kLargestBatch> room;
+  std::array<epoll_event, kMostEvents> room;
   const std::span<epoll_event> events = set_->take(room);
-  for (const epoll_event& event : events) {
-    if (DescriptorState* const watch = DescriptorState::find(event.data.fd))
-      watch->notify(event.events, false, wakeups);
-  }
+  deliver(events);
   // The owner may have fallen asleep meanwhile, and one of these been its doorbell or its timer.
   if (!events.empty()) ring_doorbell();
 }
@@ -123,21 +124,7 @@ int Reactor::set_timer(TimePoint deadline) noexcept {
 bool Reactor::dispatch() noexcept {
   if (!has_events()) return false;
   const ErrnoKeeper keeper;
-  const bool batching = events_.size() >= kSmallestBatch && ring() != nullptr;
-  Wakeups wakeups;
-  std::size_t count = 0;
-  for (const epoll_event& event : std::exchange(events_, {})) {
-    DescriptorState* const watch = DescriptorState::find(event.data.fd);
-    if (watch == nullptr) continue;
-    if (DescriptorWait* const caller = watch->notify(event.events, batching, wakeups)) {
-      calls_[count] = {watch->number(), static_cast<Descriptor::Reading*>(caller)->buffer_, 0};
-      callers_[count++] = caller;
-    }
-  }
-  if (count > 0) ring_->receive(std::span(calls_).first(count));
-  for (std::size_t index = 0; index < count; ++index) {
-    static_cast<Descriptor::Reading*>(callers_[index])->accept(calls_[index].result, wakeups);
-  }
+  deliver(std::exchange(events_, {}));
   return true;
 }
 

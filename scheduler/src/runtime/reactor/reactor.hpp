@@ -47,6 +47,9 @@ class Reactor {
   void drop_ring() noexcept { ring_.reset(); }
 
  private:
+  /// How many events one call of epoll_wait() takes: enough to make the cost of the call small.
+  static constexpr std::size_t kMostEvents = 128;
+
   Uring* ring() noexcept;
   void take_events(int milliseconds) noexcept;
   [[nodiscard]] int set_timer(TimePoint deadline) noexcept;
@@ -61,10 +64,7 @@ class Reactor {
   Reactor* next_leaked_ = nullptr;
 
   std::span<epoll_event> events_;
-  std::array<epoll_event, Uring::kLargestBatch> room_{};
-  /// Of dispatch(): the reads that the ring is to make, and whose they are.
-  std::array<Uring::Receive, Uring::kLargestBatch> calls_{};
-  std::array<class DescriptorWait*, Uring::kLargestBatch> callers_{};
+  std::array<epoll_event, kMostEvents> room_{};
 };
 
 }  // namespace sinew::detail

@@ -15,7 +15,8 @@ namespace {
 constexpr unsigned kHasNoIowait = 1U << 17;
 constexpr unsigned kEnterNoIowait = 1U << 7;
 
-constexpr std::uint64_t kListener = UINT64_MAX;
+/// The poll of the poll set is the only request that a ring ever holds.
+constexpr unsigned kEntries = 1;
 
 }  // namespace
 
@@ -25,10 +26,10 @@ std::unique_ptr<Uring> Uring::make(int poll_set) noexcept {
   if (has_thread_sanitizer() || coro::under_valgrind()) return nullptr;
   if (!coro::feature_enabled("io_uring")) return nullptr;
   std::unique_ptr<io_uring> ring(new (std::nothrow) io_uring);
-  constexpr unsigned kFlags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN |
-                              IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL;
+  constexpr unsigned kFlags =
+      IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_TASKRUN_FLAG;
   std::unique_ptr<Uring> made(new (std::nothrow) Uring(poll_set));
-  if (!ring || !made || io_uring_queue_init(kLargestBatch, ring.get(), kFlags) != 0) return nullptr;
+  if (!ring || !made || io_uring_queue_init(kEntries, ring.get(), kFlags) != 0) return nullptr;
   made->ring_ = std::move(ring);
   return made;
 }
@@ -41,9 +42,7 @@ Uring::~Uring() {
 
 void Uring::listen() noexcept {
   if (listening_) return;
-  io_uring_sqe* const request = io_uring_get_sqe(ring_.get());
-  io_uring_prep_poll_add(request, poll_set_, POLLIN);
-  io_uring_sqe_set_data64(request, kListener);
+  io_uring_prep_poll_add(io_uring_get_sqe(ring_.get()), poll_set_, POLLIN);
   listening_ = io_uring_submit(ring_.get()) == 1;
   broken_ = !listening_;
   reap();
@@ -78,40 +77,13 @@ void Uring::sleep(TimePoint deadline) noexcept {
   reap();
 }
 
-void Uring::receive(std::span<Receive> calls) noexcept {
-  for (std::size_t index = 0; index < calls.size(); ++index) {
-    Receive& call = calls[index];
-    call.result = -EAGAIN;
-    io_uring_sqe* const request = io_uring_get_sqe(ring_.get());
-    io_uring_prep_recv(request, call.number, call.buffer.data(), call.buffer.size(), MSG_DONTWAIT);
-    io_uring_sqe_set_data64(request, index);
-  }
-  const auto submitted = static_cast<std::size_t>(std::max(io_uring_submit(ring_.get()), 0));
-  broken_ = submitted != calls.size();
-  // They end inside the submission, but nothing promises that, and the buffers are the tasks'.
-  for (std::size_t ended = reap(calls); ended < submitted; ended += reap(calls)) {
-    io_uring_cqe* unused = nullptr;
-    io_uring_wait_cqe(ring_.get(), &unused);
-  }
-}
-
-std::size_t Uring::reap(std::span<Receive> calls) noexcept {
-  std::size_t ended = 0;
-  unsigned seen = 0;
-  unsigned head = 0;
-  const io_uring_cqe* completion = nullptr;
-  io_uring_for_each_cqe(ring_.get(), head, completion) {
-    ++seen;
-    if (completion->user_data == kListener) {
-      listening_ = false;
-      broken_ = broken_ || completion->res < 0;
-    } else {
-      calls[static_cast<std::size_t>(completion->user_data)].result = completion->res;
-      ++ended;
-    }
-  }
-  io_uring_cq_advance(ring_.get(), seen);
-  return ended;
+void Uring::reap() noexcept {
+  io_uring_cqe* completion = nullptr;
+  if (io_uring_cq_ready(ring_.get()) == 0 || io_uring_peek_cqe(ring_.get(), &completion) != 0)
+    return;
+  listening_ = false;
+  broken_ = broken_ || completion->res < 0;
+  io_uring_cqe_seen(ring_.get(), completion);
 }
 
 }  // namespace sinew::detail

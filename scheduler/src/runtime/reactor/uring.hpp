@@ -9,7 +9,6 @@
 #pragma once
 
 #include <memory>
-#include <sinew/bytes.hpp>
 #include <sinew/clock.hpp>
 
 struct io_uring;  // NOLINT(readability-identifier-naming)
@@ -18,14 +17,6 @@ namespace sinew::detail {
 
 class Uring {
  public:
-  static constexpr std::size_t kLargestBatch = 128;
-
-  struct Receive {
-    int number;
-    Buffer buffer;
-    int result;  // a count, or minus an error number
-  };
-
   /// Null without liburing, or if the kernel is older than 6.1 or refuses.
   static std::unique_ptr<Uring> make(int poll_set) noexcept;
   Uring(const Uring&) = delete;
@@ -43,16 +34,13 @@ class Uring {
   /// While it is listening, blocks until it hears something. May return early.
   void sleep(TimePoint deadline) noexcept;
 
-  /// Makes each call of recv() without waiting. One that was not made gives EAGAIN.
-  void receive(std::span<Receive> calls) noexcept;
-
   /// The kernel has refused a call. Use it no more, so that no request left in it is carried out.
   [[nodiscard]] bool is_broken() const noexcept { return broken_; }
 
  private:
   explicit Uring(int poll_set) noexcept;
-  /// Returns how many of `calls` have ended.
-  std::size_t reap(std::span<Receive> calls = {}) noexcept;
+  /// Takes the completion of the poll request, if it has come.
+  void reap() noexcept;
 
   std::unique_ptr<io_uring> ring_;
   int poll_set_;

@@ -81,10 +81,9 @@ TaskRecord& EventQueue::make_carrier() {
 }
 
 EventQueue::Carrier* EventQueue::as_carrier(Waiter* waiter) noexcept {
-  if (waiter == nullptr || !waiter->is_task) return nullptr;
-  auto& task = static_cast<TaskRecord&>(*waiter);
-  return task.type == &CarrierRecord::kType ? &std::get<0>(static_cast<CarrierRecord&>(task).stored)
-                                            : nullptr;
+  TaskRecord* const task = as_task(waiter);
+  if (task == nullptr || task->type != &CarrierRecord::kType) return nullptr;
+  return &std::get<0>(static_cast<CarrierRecord*>(task)->stored);
 }
 
 void EventQueue::reserve_stack() {
@@ -182,7 +181,8 @@ void EventQueue::follow_priority(Wakeups& wakeups) noexcept {
   const Event* const next = posted_.first();
   // Lent, so that the tasks that a callback starts inherit its own event's priority.
   if (calling_ && next != nullptr && next->priority_ > running_priority_) {
-    lend(*carrier_, loan_, next->priority_, !std::exchange(lent_, true), wakeups);
+    lent_ = true;
+    lend(*carrier_, loan_, next->priority_, wakeups);
   } else if (std::exchange(lent_, false)) {
     call_in(*carrier_, loan_, wakeups);
   }

@@ -231,9 +231,8 @@ namespace sinew {
 namespace {
 
 const detail::TaskRecord* task_of_caller() noexcept {
-  const detail::Waiter* const self = detail::this_waiter();
-  if (self != nullptr && self->is_task) return static_cast<const detail::TaskRecord*>(self);
-  return detail::BlockingPool::client();
+  const detail::TaskRecord* const task = detail::as_task(detail::this_waiter());
+  return task != nullptr ? task : detail::BlockingPool::client();
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ bool time_is_virtual() noexcept {
   return processor != nullptr && processor->scheduler.clock.is_virtual();
 }
 
-void detail::TimerEntry::set(TimePoint deadline) noexcept {
+void detail::TimerEntry::set_timer(TimePoint deadline) noexcept {
   Processor* const processor = this_processor();
   TimerQueue& queue = processor != nullptr ? processor->timers
                                            : static_cast<ThreadWaiter&>(current_waiter()).timers();

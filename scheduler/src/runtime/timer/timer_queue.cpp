@@ -80,10 +80,10 @@ void TimerQueue::fire_due(TimePoint time) noexcept {
   }
 }
 
-bool TimerEntry::clear() noexcept {
-  if (queue_ == nullptr) return false;
+void TimerEntry::clear_timer() noexcept {
+  if (queue_ == nullptr) return;
   const Locked locked(queue_->lock);
-  return queue_->remove(*this);
+  queue_->remove(*this);
 }
 
 }  // namespace sinew::detail

@@ -10,10 +10,9 @@ namespace detail {
 namespace {
 
 /// Whether its alarms ring on time even if it never parks.
-bool is_watched(const Waiter& self) noexcept {
-  if (!self.is_task) return false;
-  const SchedulerState& scheduler = *static_cast<const TaskRecord&>(self).scheduler;
-  return scheduler.monitor || scheduler.clock.is_virtual();
+bool is_watched(Waiter& self) noexcept {
+  const TaskRecord* const task = as_task(&self);
+  return task != nullptr && (task->scheduler->monitor || task->scheduler->clock.is_virtual());
 }
 
 }  // namespace
@@ -42,11 +41,11 @@ Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()) {
   deadline = time;
   polled = !is_watched(waiter_);
   if (passed || polled) waiter_.alert.store(true, std::memory_order_relaxed);
-  if (!passed) set(time);
+  if (!passed) set_timer(time);
 }
 
 Deadline::~Deadline() {
-  clear();
+  clear_timer();
   if (SharedDeadline* const group = shared.load(std::memory_order_relaxed)) {
     shared.store(nullptr, std::memory_order_relaxed);
     const Locked locked(group->lock);

@@ -1,9 +1,10 @@
 // A digital search tree: each loan lies somewhere on the path that the bits of its key spell out.
 // The key is the priority, highest bit first, and then the loan's address, lowest bit first. So the
 // tree needs no balancing, and the highest priority is on the path that keeps to the higher side.
-#include "runtime/wait/priority_inheritance.hpp"
-
 #include <algorithm>
+
+#include "runtime/scheduler/state.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -24,8 +25,7 @@ InheritedPriority*& link_for(InheritedPriority*& root, const InheritedPriority& 
   return *link;
 }
 
-}  // namespace
-
+/// Its priority must not change while it is in the tree.
 void add_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept {
   loan.lower = loan.higher = nullptr;
   link_for(root, loan) = &loan;
@@ -53,6 +53,49 @@ std::uint8_t highest_loan(const InheritedPriority* root) noexcept {
     highest = std::max(highest, loan->priority);
   }
   return highest;
+}
+
+/// Applies `change` under the waiter's lock, and then acts on the priority that results.
+template <class Change>
+void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
+  {
+    const Locked locked(waiter.lock);
+    change();
+    const std::uint8_t priority =
+        std::max(waiter.base_priority.load(std::memory_order_relaxed), highest_loan(waiter.loans));
+    if (priority == waiter.priority.load(std::memory_order_relaxed)) return;
+    waiter.priority.store(priority, std::memory_order_relaxed);
+    // A waiter enlists again at its new priority. If it waits for a mutex, that passes the loan on.
+    if (wakeups.claim(waiter, nullptr)) return;
+  }
+  if (TaskRecord* const task = as_task(&waiter)) task->scheduler->processors.requeue(*task);
+}
+
+}  // namespace
+
+std::uint8_t checked_priority(int priority) {
+  if (priority < kMinPriority || priority > kMaxPriority) {
+    throw UsageError("a priority must be from 0 to 255, not " + std::to_string(priority));
+  }
+  return static_cast<std::uint8_t>(priority);
+}
+
+void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept {
+  reprioritise(waiter, wakeups,
+               [&] { waiter.base_priority.store(priority, std::memory_order_relaxed); });
+}
+
+void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority,
+          Wakeups& wakeups) noexcept {
+  reprioritise(waiter, wakeups, [&] {
+    remove_loan(waiter.loans, loan);
+    loan.priority = priority;
+    add_loan(waiter.loans, loan);
+  });
+}
+
+void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept {
+  reprioritise(waiter, wakeups, [&] { remove_loan(waiter.loans, loan); });
 }
 
 }  // namespace sinew::detail

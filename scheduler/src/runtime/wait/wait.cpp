@@ -109,7 +109,7 @@ void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations)
 
 Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
                           bool& none_was_ready) noexcept {
-  auto* const task = self.is_task ? static_cast<TaskRecord*>(&self) : nullptr;
+  TaskRecord* const task = as_task(&self);
   if (task != nullptr) this_processor()->queue.prepare_to_wait();
   const bool was_movable = self.movable;
   {

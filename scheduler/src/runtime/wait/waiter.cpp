@@ -1,59 +1,12 @@
 #include "runtime/wait/waiter.hpp"
 
 #include <sinew/cancel.hpp>
+#include <sinew/detail/task_record.hpp>
 #include <sinew/task_local.hpp>
 
-#include "runtime/scheduler/state.hpp"
-#include "runtime/wait/priority_inheritance.hpp"
 #include "runtime/wait/thread_waiter.hpp"
 
 namespace sinew::detail {
-namespace {
-
-/// Applies `change` under the waiter's lock, and then acts on the priority that results.
-template <class Change>
-void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
-  {
-    const Locked locked(waiter.lock);
-    change();
-    const std::uint8_t priority =
-        std::max(waiter.base_priority.load(std::memory_order_relaxed), highest_loan(waiter.loans));
-    if (priority == waiter.priority.load(std::memory_order_relaxed)) return;
-    waiter.priority.store(priority, std::memory_order_relaxed);
-    // A waiter enlists again at its new priority. If it waits for a mutex, that passes the loan on.
-    if (wakeups.claim(waiter, nullptr)) return;
-  }
-  if (!waiter.is_task) return;
-  auto& task = static_cast<TaskRecord&>(waiter);
-  task.scheduler->processors.requeue(task);
-}
-
-}  // namespace
-
-std::uint8_t checked_priority(int priority) {
-  if (priority < kMinPriority || priority > kMaxPriority) {
-    throw UsageError("a priority must be from 0 to 255, not " + std::to_string(priority));
-  }
-  return static_cast<std::uint8_t>(priority);
-}
-
-void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups,
-               [&] { waiter.base_priority.store(priority, std::memory_order_relaxed); });
-}
-
-void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority, bool is_new,
-          Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups, [&] {
-    if (!is_new) remove_loan(waiter.loans, loan);
-    loan.priority = priority;
-    add_loan(waiter.loans, loan);
-  });
-}
-
-void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups, [&] { remove_loan(waiter.loans, loan); });
-}
 
 void retain(Waiter& waiter) noexcept {
   const Locked locked(waiter.lock);
@@ -63,12 +16,8 @@ void retain(Waiter& waiter) noexcept {
 
 void release(Waiter& waiter) noexcept {
   if (!drop_reference(waiter)) return;
-  if (waiter.is_task) {
-    auto& task = static_cast<TaskRecord&>(waiter);
-    free_block(&task, task.size_class);
-  } else {
-    delete static_cast<ThreadWaiter*>(&waiter);
-  }
+  if (TaskRecord* const task = as_task(&waiter)) return free_block(task, task->size_class);
+  delete static_cast<ThreadWaiter*>(&waiter);
 }
 
 std::uint64_t new_local_key() noexcept {

@@ -39,7 +39,7 @@ void note_end_of_interruption(Waiter& self) noexcept;
 
 /// Each of these moves the waiter to its new place in whatever queue holds it.
 void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept;
-void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority, bool is_new,
+void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority,
           Wakeups& wakeups) noexcept;
 void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept;
 
