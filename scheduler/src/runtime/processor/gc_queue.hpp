@@ -25,7 +25,7 @@ class GcQueue {
   /// Then it must be collected before another task is added.
   [[nodiscard]] bool is_full() const noexcept { return size() > kCollectAbove; }
 
-  void collect(BlockCache& blocks) noexcept {
+  [[gnu::always_inline]] void collect(BlockCache& blocks) noexcept {
     for (TaskRecord* const task : std::span(tasks_).first(size())) {
       if (!drop_reference(*task)) continue;
       if (task->size_class == 0) [[likely]] {

@@ -107,6 +107,10 @@ class RunQueue {
   [[gnu::always_inline]] TaskRecord* first() noexcept SINEW_REQUIRES(lock) {
     return tasks_.first();
   }
+  /// first(), but null too if finding it would take a search of the lower priorities.
+  [[gnu::always_inline]] TaskRecord* first_quickly() noexcept SINEW_REQUIRES(lock) {
+    return tasks_.top().first();
+  }
   /// Any of the oldest few of the highest priority, or null. For a scheduler that has a seed.
   TaskRecord* random() noexcept SINEW_REQUIRES(lock);
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {

@@ -61,7 +61,7 @@ template <Leaving Why>
                                                        TaskRecord& self) noexcept {
   RunQueue& queue = processor.queue;
   if (queue.try_lock_quickly()) [[likely]] {
-    TaskRecord* const next = may_switch_directly(processor) ? queue.first() : nullptr;
+    TaskRecord* const next = may_switch_directly(processor) ? queue.first_quickly() : nullptr;
     if (next != nullptr && is_resumable(*next)) [[likely]] {
       queue.run_first(*next);
       queue.lock.leave_biased();
