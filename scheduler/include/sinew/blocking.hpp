@@ -18,8 +18,8 @@ void call_on_helper(Fn fn) {
 
 }  // namespace detail
 
-/// Runs `fn` on a helper thread while the task waits, and passes on its result, exception and
-/// errno. On a plain thread it just calls `fn`.
+/// Runs `fn` on a helper thread, from the scheduler's blocking thread pool, while the task waits.
+/// Passes on its result, exception and errno. On a plain thread it just calls `fn`.
 ///
 /// While all of Options::max_helpers are busy the task waits for one, and can be cancelled. Once
 /// `fn` has begun it is awaited to its end, and a cancellation surfaces at the next wait. `fn` sees

@@ -8,6 +8,7 @@
 
 namespace sinew {
 
+/// A line has passed the reader's `max_line`.
 class LineTooLong : public std::runtime_error {
  public:
   explicit LineTooLong(std::size_t limit);
@@ -28,7 +29,8 @@ class BufferedReader {
       : source_(&source), max_line_(max_line) {}
   explicit BufferedReader(const Descriptor&&, std::size_t = 0) = delete;
 
-  /// Reads ahead until the buffer holds a line, or so many bytes.
+  /// The base of the operations below. It reads ahead until the buffer holds `count` bytes or, with
+  /// no count, a line.
   class Filling : public DescriptorOperation {
    public:
     bool attempt() final;
@@ -88,10 +90,12 @@ class BufferedReader {
   }
 
  private:
+  /// wait(), for an operation that is in no select, and so may trust edges.
   template <class Op>
   static auto wait_for(Op operation);
+  /// Returns free space at the end of the buffer, after moving or growing it if need be.
   Buffer make_room();
-  /// As much of it as has come. Brings `searched_` up to date.
+  /// The next line, or as much of it as has arrived. Brings `searched_` up to date.
   std::string_view present_line() noexcept;
   std::string_view consume(std::size_t count) noexcept;
 
@@ -99,9 +103,12 @@ class BufferedReader {
   std::size_t max_line_;
   std::unique_ptr<char[]> memory_;  // NOLINT(modernize-avoid-c-arrays)
   std::size_t capacity_ = 0;
+  /// The unread bytes lie from `begin_` to `end_`.
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
-  std::size_t searched_ = 0;  // so many bytes from `begin_` hold no line's end
+  /// So many bytes from `begin_` are known to hold no newline.
+  std::size_t searched_ = 0;
+  /// Nothing has been consumed yet, so a byte order mark may come.
   bool at_start_ = true;
 };
 

@@ -56,6 +56,7 @@ class [[nodiscard]] Shield {
   }
 
  private:
+  /// For a Shield in a waiter that may be cancelled: these find whether an exception leaves it.
   void watch_for_errors() noexcept;
   void look_for_error() const noexcept;
 
@@ -84,19 +85,22 @@ class Deadline final : private TimerEntry, public CancelFrame, public Link<Share
   [[nodiscard]] bool is_sole_cause() const noexcept;
   /// For the handler of any other exception. Returns if that is the timeout, and otherwise throws.
   void rethrow_unless_timeout() const;
-  /// For a Scope. Throws std::bad_alloc.
-  std::shared_ptr<SharedDeadline> share();
-  /// From any thread.
+  /// The deadline as the children of a Scope share it. Throws std::bad_alloc. It sets a new
+  /// SharedDeadline up without its lock, since no other thread can see it yet.
+  std::shared_ptr<SharedDeadline> share() SINEW_UNCHECKED_LOCKING;
+  /// Cancels the block now. Any thread may call it.
   void expire(Wakeups& wakeups) noexcept;
 
  private:
   void start(TimePoint time, bool passed) noexcept;
   void fire(Wakeups& wakeups) noexcept override;
-  /// Frees the scopes that outlive the block. Returns whether that is too late for their children.
+  /// Releases the scopes that outlive the block from its deadline. Returns whether their children
+  /// have been cancelled already.
   bool lift() noexcept;
 
   Waiter& waiter_;
-  std::shared_ptr<SharedDeadline> own_shared_;  // null in a child's copy
+  /// Made by share(). Null in a child's copy of the deadline.
+  std::shared_ptr<SharedDeadline> own_shared_;
 };
 
 /// In a catch clause, matches an exception of any type, but only in a waiter that may have been

@@ -107,6 +107,7 @@ class Channel {
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
  private:
+  /// What put() did with a value.
   enum class Put : std::uint8_t { sent, closed, full };
 
   static std::size_t room_for(std::size_t capacity) {
@@ -117,7 +118,7 @@ class Channel {
     return capacity;
   }
 
-  /// `value` is empty. A buffered value is moved only once.
+  /// recv(), into an empty `value`, so that a buffered value is moved only once.
   [[gnu::always_inline]] void receive_into(std::optional<T>& value) {
     detail::Waiter& self = detail::begin_wait();
     if (take(value)) return;
@@ -126,6 +127,7 @@ class Channel {
     if (operation.value_) value.emplace(std::move(*operation.value_));
   }
 
+  /// Gives the value to a waiting receiver or to the buffer, without waiting.
   [[gnu::always_inline]] Put put(T& value) {
     Wakeups wakeups;
     const Locked locked(lock_);
@@ -158,7 +160,8 @@ class Channel {
     return closed_;
   }
 
-  [[gnu::noinline]] void refill(Wakeups& wakeups) noexcept {
+  /// Moves the first waiting sender's value into the buffer, which has room for it.
+  [[gnu::noinline]] void refill(Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_) {
     while (auto* const sender = static_cast<Sender*>(senders_.complete_first(wakeups))) {
       try {
         buffer_.push(std::move(*sender->value_));
@@ -170,7 +173,8 @@ class Channel {
     }
   }
 
-  /// If moving the value throws, the partner goes back to waiting.
+  /// Moves a value to or from `partner`, which has just been completed. If the move throws, the
+  /// partner goes back to waiting.
   template <class Move>
   [[gnu::always_inline]] static void hand_over(Operation& partner, Move move) {
     try {
@@ -182,11 +186,11 @@ class Channel {
   }
 
   mutable Lock lock_;
-  WaitQueue receivers_;
-  WaitQueue senders_;
-  bool closed_ = false;
+  WaitQueue receivers_ SINEW_GUARDED_BY(lock_);
+  WaitQueue senders_ SINEW_GUARDED_BY(lock_);
+  bool closed_ SINEW_GUARDED_BY(lock_) = false;
   const std::size_t capacity_;
-  detail::Ring<T> buffer_;
+  detail::Ring<T> buffer_ SINEW_GUARDED_BY(lock_);
 };
 
 template <class T>
@@ -197,7 +201,7 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
 
   [[gnu::always_inline]] bool attempt() override { return channel_->take(value_); }
   bool enlist() noexcept override {
-    return enlist_unless([this] {
+    return enlist_unless([this]() SINEW_REQUIRES(channel_->lock_) {
       return SINEW_RARELY(channel_->buffer_.size() > 0) || SINEW_RARELY(channel_->closed_) ||
              channel_->senders_.has_other_than(waiter());
     });
@@ -213,13 +217,14 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
   std::optional<T> value_;
 };
 
+/// The base of the three sending operations, which differ in where the value is kept.
 template <class T>
 class Channel<T>::Sender : public QueuedOperation {
  public:
   static constexpr bool kSends = true;
 
   bool enlist() noexcept final {
-    return enlist_unless([this] {
+    return enlist_unless([this]() SINEW_REQUIRES(channel_->lock_) {
       return SINEW_RARELY(channel_->buffer_.size() < channel_->capacity_) ||
              SINEW_RARELY(channel_->closed_) || channel_->receivers_.has_other_than(waiter());
     });
@@ -247,6 +252,7 @@ class Channel<T>::Sender : public QueuedOperation {
   bool sent_ = false;
 };
 
+/// Sends its own copy of the value.
 template <class T>
 class [[nodiscard]] Channel<T>::Sending final : public Sender {
  public:
@@ -261,6 +267,7 @@ class [[nodiscard]] Channel<T>::Sending final : public Sender {
   T copy_;
 };
 
+/// Moves from the caller's value, and only if it wins.
 template <class T>
 class [[nodiscard]] Channel<T>::SendingReferred : public Sender {
  public:
@@ -268,6 +275,7 @@ class [[nodiscard]] Channel<T>::SendingReferred : public Sender {
   [[gnu::always_inline]] bool attempt() final { return this->try_put(); }
 };
 
+/// The same for a value that may be a temporary, which a Selector refuses.
 template <class T>
 class [[nodiscard]] Channel<T>::SendingMoved final : public SendingReferred {
  public:

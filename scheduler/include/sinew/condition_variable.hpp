@@ -53,9 +53,10 @@ class ConditionVariable {
   class Listening;
 
   Lock lock_;
-  WaitQueue waiters_;
-  std::uint64_t notifications_ = 0;
-  std::size_t listeners_ = 0;  // waits that may still touch this object
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
+  std::uint64_t notifications_ SINEW_GUARDED_BY(lock_) = 0;
+  /// Waits that may still touch this object.
+  std::size_t listeners_ SINEW_GUARDED_BY(lock_) = 0;
 };
 
 }  // namespace sinew

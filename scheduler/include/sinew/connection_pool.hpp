@@ -82,7 +82,8 @@ class ConnectionPool {
       held_.clear();
     }
 
-    /// Whether a hooked call may have failed with ECANCELED.
+    /// Whether the task is cancelled or has a child's error pending, so that a hooked call may have
+    /// failed with ECANCELED.
     static bool is_interrupted() noexcept {
       detail::Waiter* const self = detail::this_waiter();
       if (self == nullptr || !self->alert.load(std::memory_order_relaxed)) return false;
@@ -93,7 +94,8 @@ class ConnectionPool {
 
     ConnectionPool* pool_;
     detail::Interruptions interruptions_;
-    mutable std::list<Entry> held_;  // one at most; a list, so that handing it over never allocates
+    /// The connection, if it has one. It is in a list so that handing it over never allocates.
+    mutable std::list<Entry> held_;
     int uncaught_ = std::uncaught_exceptions();
   };
 
@@ -148,7 +150,8 @@ class ConnectionPool {
     T connection;
   };
 
-  /// For the holder of a permit, which the lease takes over whatever happens.
+  /// Finds or opens a connection for a caller that holds a permit. The lease takes the permit over,
+  /// whatever happens.
   Lease lend() {
     Lease lease(*this);
     while (take_idle(lease.held_)) {
@@ -175,7 +178,8 @@ class ConnectionPool {
   /// One for each connection that could still be leased.
   Semaphore permits_;
   mutable Lock lock_;
-  std::list<Entry> idle_;  // the latest first
+  /// The most recently returned comes first.
+  std::list<Entry> idle_ SINEW_GUARDED_BY(lock_);
 };
 
 }  // namespace sinew

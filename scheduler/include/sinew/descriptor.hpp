@@ -53,7 +53,9 @@ class DescriptorOperation : public detail::DescriptorWait {
   friend Descriptor;
   friend class BufferedReader;
 
-  /// Saves the call that would give EAGAIN after a short read. Only for one that is sure to park.
+  /// Lets the operation park after a short TCP read without first making the call that would give
+  /// EAGAIN. Without this the `echo` benchmark is 10% slower. It is only for a plain wait: a select
+  /// must see bytes that no event has announced yet.
   void trust_edges() noexcept { trusts_edges_ = handle_.kind == detail::DescriptorKind::tcp; }
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
 };
@@ -62,7 +64,7 @@ class DescriptorOperation : public detail::DescriptorWait {
 /// destroying it need it to themselves. Failures are std::system_error, and never a SIGPIPE.
 class Descriptor {
  public:
-  /// Is closed.
+  /// Makes a closed one.
   Descriptor() noexcept = default;
   /// Takes over `number`, even if it throws, and sets its O_NONBLOCK.
   explicit Descriptor(int number);
@@ -109,6 +111,7 @@ class Descriptor {
 
     Bytes bytes_;
     std::size_t count_ = 0;
+    /// It serves write(), and so adds to `count_` from call to call until all the bytes have gone.
     bool whole_ = false;
   };
 
@@ -137,7 +140,7 @@ class Descriptor {
   [[nodiscard]] bool is_open() const noexcept { return number() >= 0; }
 
  protected:
-  /// For one that is non-blocking already, or is to stay as it is.
+  /// Takes over a descriptor that is non-blocking already, or whose flags must stay as they are.
   Descriptor(int number, detail::DescriptorKind kind, bool may_block = false);
 
   detail::DescriptorHandle handle_;
@@ -147,6 +150,7 @@ class Descriptor {
   friend struct Pipe;
 };
 
+/// The two ends of a new pipe.
 struct Pipe {
   /// Both ends are closed on exec.
   Pipe();

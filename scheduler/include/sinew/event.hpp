@@ -95,11 +95,15 @@ class Event : public detail::Link<detail::InEventQueue> {
   alignas(void*) std::array<std::byte, sizeof(void*)> callback_{};
   // The rest is under the lock of the scheduler's EventQueue.
   WaitQueue waiters_;
-  /// Goes up at each post and again when that is over, so an odd value names the present post.
+  /// Goes up at each post, and again when that is called or cancelled. So it is odd while the event
+  /// is posted, and its value then identifies that post.
   std::uint32_t post_ = 0;
+  /// How many calls have returned. It wraps round.
   std::uint32_t calls_ : 22 = 0;
-  bool detached_ : 1 = false;  // its present call has waited, and has a carrier to itself
-  bool closing_ : 1 = false;   // its destructor is waiting for a call to end
+  /// Its present call has waited, and goes on as a task of its own.
+  bool detached_ : 1 = false;
+  /// Its destructor is waiting for a call to end.
+  bool closing_ : 1 = false;
   std::uint8_t priority_ = kDefaultPriority;
 };
 

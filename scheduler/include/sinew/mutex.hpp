@@ -27,8 +27,8 @@ class Mutex {
     if (holder_ != nullptr) return false;
     holder_ = &self;
     add_to_held(self);
-    if (owes_loan()) [[unlikely]] {
-      lend_to_caller();
+    if (needs_inheritance()) [[unlikely]] {
+      inherit_as_caller();
     }
     return true;
   }
@@ -37,7 +37,7 @@ class Mutex {
     detail::Waiter& self = detail::current_waiter();
     {
       const Locked locked(lock_);
-      if (self.held == this && waiters_.empty() && !lent_) [[likely]] {
+      if (self.held == this && waiters_.empty() && !is_inherited_) [[likely]] {
         holder_ = nullptr;
         self.held = next_held_;
         return;
@@ -51,7 +51,8 @@ class Mutex {
     bool attempt() override;
     bool enlist() noexcept override;
     void withdraw() noexcept override;
-    Awaited awaited() const noexcept override;
+    /// Reads the holder without the lock, as awaited() must.
+    Awaited awaited() const noexcept override SINEW_UNCHECKED_LOCKING;
     void result() const { mutex_->add_to_held(detail::current_waiter()); }
 
    private:
@@ -60,8 +61,11 @@ class Mutex {
         : QueuedOperation(mutex.lock_, mutex.waiters_), mutex_(&mutex), insists_(insists) {}
 
     Mutex* mutex_;
-    bool insists_;          // on being handed the mutex, not woken to compete for it
-    bool invited_ = false;  // to compete, and has not yet done so
+    /// It must be handed the mutex, and not just woken to compete for it.
+    bool insists_;
+    /// It has been woken to compete for the mutex, and has not done so yet.
+    bool invited_ = false;
+    /// It has competed and lost, so it queues again in front of its equals.
     bool overtaken_ = false;
   };
 
@@ -78,24 +82,30 @@ class Mutex {
   void remove_from_held(detail::Waiter& self) noexcept;
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
-  [[nodiscard]] bool owes_loan() const noexcept {
+  /// Whether a waiter outranks the holder, which must then inherit its priority.
+  [[nodiscard]] bool needs_inheritance() const noexcept SINEW_REQUIRES(lock_) {
     return !waiters_.empty() &&
            waiters_.first()->priority() > holder_->base_priority.load(std::memory_order_relaxed);
   }
-  void lend_to_caller() noexcept;
-  void update_loan(Wakeups& wakeups) noexcept;
-  void end_loan(Wakeups& wakeups) noexcept;
+  void inherit_as_caller() noexcept SINEW_REQUIRES(lock_);
+  /// Makes what the holder inherits match the first waiter.
+  void update_inheritance(Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
+  void end_inheritance(Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
 
   // Small, so that it is likely to share a cache line with what it guards.
   [[no_unique_address]] Lock lock_;
-  bool lent_ = false;
-  bool invitation_out_ = false;
-  detail::Waiter* holder_ = nullptr;
-  Mutex* next_held_ = nullptr;  // in the holder's list
-  WaitQueue waiters_;
-  Mutex* previous_held_ = nullptr;  // stale in the first of that list, which saves unlock() a store
-  [[no_unique_address]] detail::InheritedPriority loan_;
-  std::uint8_t invited_priority_ = 0;
+  /// The holder has inherited a priority through `inherited_`.
+  bool is_inherited_ SINEW_GUARDED_BY(lock_) = false;
+  /// A waiter, of `invited_priority_`, has been woken to compete: see mutex.cpp.
+  bool invitation_out_ SINEW_GUARDED_BY(lock_) = false;
+  detail::Waiter* holder_ SINEW_GUARDED_BY(lock_) = nullptr;
+  /// Links of the holder's list of mutexes, which only the holder uses.
+  Mutex* next_held_ = nullptr;
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
+  /// It is stale in the first of that list, which saves unlock() a store.
+  Mutex* previous_held_ = nullptr;
+  [[no_unique_address]] detail::InheritedPriority inherited_ SINEW_GUARDED_BY(lock_);
+  std::uint8_t invited_priority_ SINEW_GUARDED_BY(lock_) = 0;
 };
 
 }  // namespace sinew

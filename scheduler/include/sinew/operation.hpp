@@ -17,7 +17,7 @@ namespace detail {
 struct Waiting;
 }
 
-/// The waiters whose waits the caller has ended. They wake when this is destroyed.
+/// The waiters whose waits the caller has ended. They are woken when this is destroyed.
 ///
 /// Declare it before the Locked that guards the queue, so that they wake after the lock is free: a
 /// woken task may destroy that lock at once.
@@ -30,8 +30,9 @@ class Wakeups {
     if (last_ != nullptr) wake_all(*last_);
   }
 
-  /// Ends the waiter's wait, if it still has one. The caller holds `waiter.lock`.
-  [[gnu::always_inline]] bool claim(detail::Waiter& waiter, Operation* winner) noexcept {
+  /// Ends the waiter's wait, if it still has one. Operations use complete() or retry() instead.
+  [[gnu::always_inline]] bool claim(detail::Waiter& waiter, Operation* winner) noexcept
+      SINEW_REQUIRES(waiter.lock) {
     if (SINEW_RARELY(!waiter.waiting)) return false;
     waiter.waiting = false;
     waiter.winner = winner;
@@ -49,7 +50,8 @@ class Wakeups {
   static void wake_all(detail::Waiter& last) noexcept;
   static void wake_all_ahead(detail::Waiter& last) noexcept;
 
-  detail::Waiter* last_ = nullptr;  // of a ring
+  /// The last of a circular list through Waiter::next_woken.
+  detail::Waiter* last_ = nullptr;
 };
 
 /// What an operation waits for, as a dump or a trace says it: "waiting `action` `name`".
@@ -60,7 +62,8 @@ struct Awaited {
   std::string_view name{};
   std::optional<int> number{};
   const void* object = nullptr;
-  /// The waiter that has to go on before this can. It is compared, and never followed.
+  /// The waiter that must make progress before this operation can, for finding deadlocks. The
+  /// pointer is compared, and never followed.
   const void* holder = nullptr;
   /// It is meant to last for ever, or until the program is stopped, and so is no deadlock.
   bool needs_nobody = false;
@@ -142,25 +145,28 @@ struct Waiting {
   }
   /// `operations` itself must last for the round.
   static void park_on_all(Waiter& self, const std::span<Operation*>& operations);
-  /// After a round without a winner: throws, or goes on until the operation has completed.
+  /// For a round that had no winner: throws what is due, or repeats rounds until the operation has
+  /// completed.
   static void persist(Waiter& self, Operation& operation);
   /// A round that ends as soon as all are enlisted, and never switches. Returns the winner, if it
-  /// had one. If nobody claimed the waiter and all could be enlisted, at one instant none was
-  /// ready.
+  /// had one. Sets `none_was_ready` if nobody claimed the waiter and all could be enlisted, which
+  /// shows that at one instant none was ready.
   static Operation* probe(Waiter& self, const std::span<Operation*>& operations,
                           bool& none_was_ready) noexcept;
+  /// Ends a round of park_on_all(). Returns the winner, or else throws what is due or returns null.
   static Operation* end(Waiter& self, std::span<Operation*> operations);
 
  private:
+  /// Sets `waiting`, unless there is something to throw. This is the fast path, for a biased lock.
   [[gnu::always_inline]] static void arm(Waiter& self) {
-    if (SINEW_RARELY(!self.enrolled) || SINEW_RARELY(this_thread().must_prepare_wait) ||
-        SINEW_RARELY(!self.lock.enter_if_biased(this_bias()))) {
-      return arm_with_care(self);
+    if (SINEW_RARELY(!self.registered) || SINEW_RARELY(this_thread().must_prepare_wait) ||
+        !self.lock.enter_if_biased(this_bias())) {
+      return arm_slowly(self);
     }
     const bool alerted = self.alert.load(std::memory_order_relaxed);
     self.waiting = !alerted;
     self.lock.leave_biased();
-    if (SINEW_RARELY(alerted)) arm_with_care(self);
+    if (SINEW_RARELY(alerted)) arm_slowly(self);
   }
 
   template <class Op>
@@ -174,11 +180,11 @@ struct Waiting {
     return false;
   }
 
-  /// Stops, and returns false, at one that may be ready.
+  /// Stops, and returns false, at an operation that may be ready.
   static bool enlist_all(Waiter& self, std::span<Operation*> operations) noexcept;
   static void withdraw_losers(const Waiter& self, std::span<Operation*> operations) noexcept;
-  static void arm_with_care(Waiter& self);
-  /// Ends the caller's own wait. Returns false if someone else has, who will wake it.
+  static void arm_slowly(Waiter& self);
+  /// Ends the caller's own wait. Returns false if someone else has claimed it, and so will wake it.
   static bool disarm(Waiter& self) noexcept;
   static void suspend(Waiter& self) noexcept;
 };

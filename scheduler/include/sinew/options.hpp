@@ -27,7 +27,8 @@ struct Options {
   std::vector<int> cpus{};
   /// From 1 to 98 runs the processors under SCHED_FIFO, which needs CAP_SYS_NICE or an rlimit.
   int realtime_priority = 0;
-  /// How many blocking() calls run at once. Others wait their turn.
+  /// The size of the blocking thread pool: how many blocking() calls run at once. Others wait their
+  /// turn.
   std::size_t max_helpers = 64;
 };
 

@@ -72,7 +72,9 @@ class Promise {
     if (claimed_.exchange(true)) detail::misuse("a Promise can be set only once");
   }
 
+  /// Falls to 0 when the value or the error has been stored.
   WaitGroup unset_{1};
+  /// Someone has begun to set it.
   std::atomic<bool> claimed_{false};
   std::optional<Value> value_;
   std::exception_ptr error_;

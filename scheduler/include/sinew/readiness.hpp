@@ -28,10 +28,11 @@ inline Ready readable(int number) { return {number, kReadable}; }
 inline Ready writable(int number) { return {number, kWritable}; }
 
 /// A Ready without its two calls of poll(), for a loop around a call that has just given EAGAIN. It
-/// always parks, and may complete early. Gives false if the descriptor is closed or forgotten.
-class [[nodiscard]] Stirring final : public detail::DescriptorWait {
+/// always parks, and may complete although the descriptor is not ready. Gives false if the
+/// descriptor is closed or forgotten.
+class [[nodiscard]] MaybeReady final : public detail::DescriptorWait {
  public:
-  Stirring(int number, short events);
+  MaybeReady(int number, short events);
 
   bool attempt() override;
   bool result() const noexcept;

@@ -80,6 +80,7 @@ void lead() noexcept;
 /// Waits for that, or for the caller's cancellation, and stops the scheduler.
 void supervise(Scheduler& scheduler);
 
+/// The callable of run()'s first task: lead(), and then `fn`.
 template <class Fn>
 struct Leading {
   decltype(auto) operator()() const {

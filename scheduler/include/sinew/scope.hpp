@@ -22,7 +22,8 @@ namespace detail {
 /// A child's error, on its way to the waiter that owns the scope.
 struct PendingError {
   PendingError* next = nullptr;
-  std::uint32_t errand = 0;  // the owner's, when it made the scope
+  /// The owner's count of callbacks when it made the scope: see Waiter.
+  std::uint32_t callback_count = 0;
   /// One of the owner's waits has thrown it. Only the owner uses this.
   bool has_interrupted_owner = false;
   std::exception_ptr error;  // null unless it is in the owner's list
@@ -42,6 +43,7 @@ struct ScopeAccess;
 /// A scope that is made inside a timed block passes the deadline on to its children, which are
 /// cancelled when it comes, whatever their owner is doing. That ends with the block.
 class Scope : public detail::Launcher<Scope> {
+  /// Completes when no child is left, and reports nothing about them.
   class Draining : public QueuedOperation {
    public:
     explicit Draining(Scope& scope);
@@ -81,6 +83,7 @@ class Scope : public detail::Launcher<Scope> {
     void result() const { scope_->check_children(true); }
 
    private:
+    /// No child's error had been thrown in the caller when this was made.
     bool came_before_error_;
   };
 
@@ -100,38 +103,45 @@ class Scope : public detail::Launcher<Scope> {
   }
   [[nodiscard]] bool is_settled() noexcept;
   void cancel(CancelReason reason) noexcept;
-  void cancel_children(CancelReason reason, Wakeups& wakeups) noexcept;
+  void cancel_children(CancelReason reason, Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
   /// Returns whether there were children to cancel.
   bool cancel_and_drain();
+  /// The body of join() and, with false, of the destructor.
   void drain(bool is_join);
+  /// Records the first error, tells the owner and cancels the children.
   void fail(std::exception_ptr error) noexcept;
   [[nodiscard]] bool has_interrupted_caller() const noexcept {
     return detail::this_waiter() == &owner_ && pending_.has_interrupted_owner;
   }
   std::exception_ptr take_pending_error() noexcept;
-  /// Once no child is left: throws, or makes the caller give no result, unless all of them
-  /// finished.
+  /// For when no child is left. Unless all of them finished, it throws, or makes the caller's block
+  /// or task give no result.
   void check_children(bool is_join);
   /// If the caller shares the cancellation that ended the children, throws Cancelled or sees that
   /// its block or task gives no result. Otherwise returns false.
   bool pass_on_cancellation(bool may_throw);
 
   const ScopeOptions options_;
+  /// The task or thread that made the scope.
   detail::Waiter& owner_;
   const int uncaught_ = std::uncaught_exceptions();
-  std::shared_ptr<detail::SharedDeadline> deadline_;  // of the timed block that it was made in
-  detail::PendingError pending_;                      // under the owner's lock
+  /// The deadline of the timed block that it was made in, if any.
+  std::shared_ptr<detail::SharedDeadline> deadline_;
+  /// It is under the owner's lock.
+  detail::PendingError pending_;
 
   Lock lock_;
-  detail::List<detail::TaskRecord, detail::InScope> children_;
-  std::size_t size_ = 0;
-  WaitQueue joiners_;
-  WaitQueue entrants_;
-  std::exception_ptr error_;  // the first
-  CancelReason cancellation_ = CancelReason::none;
-  bool cut_short_ = false;  // a deadline or a shutdown has ended a child
-  /// A join has told of the error or of that, and no child has been started since.
-  bool reported_ = false;
+  detail::List<detail::TaskRecord, detail::InScope> children_ SINEW_GUARDED_BY(lock_);
+  std::size_t size_ SINEW_GUARDED_BY(lock_) = 0;
+  WaitQueue joiners_ SINEW_GUARDED_BY(lock_);
+  /// The callers of go() and spawn() that wait for room.
+  WaitQueue entrants_ SINEW_GUARDED_BY(lock_);
+  std::exception_ptr error_ SINEW_GUARDED_BY(lock_);  // the first
+  CancelReason cancellation_ SINEW_GUARDED_BY(lock_) = CancelReason::none;
+  /// A deadline or a shutdown has ended a child.
+  bool cut_short_ SINEW_GUARDED_BY(lock_) = false;
+  /// A join has reported `error_` or `cut_short_`, and no child has been started since.
+  bool reported_ SINEW_GUARDED_BY(lock_) = false;
 };
 
 }  // namespace sinew

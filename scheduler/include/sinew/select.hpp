@@ -16,6 +16,7 @@ Operation* try_any(std::span<Operation*> operations);
 
 namespace detail {
 
+/// Attempts the operations in a random order, and returns the first that completes, or null.
 Operation* attempt_any(std::span<Operation*> operations);
 
 /// Abandons every operation but the winner, however the wait ends.
@@ -145,6 +146,7 @@ class Selector {
     C value;
   };
 
+  /// One case. Its memory is kept for the next case in the same position.
   struct Slot {
     std::vector<std::max_align_t> memory;
     AnyCase* entry = nullptr;

@@ -18,7 +18,8 @@ class Semaphore {
         : QueuedOperation(semaphore.lock_, semaphore.waiters_), semaphore_(&semaphore) {}
     bool attempt() final { return semaphore_->try_acquire(); }
     bool enlist() noexcept final {
-      return enlist_unless([this] { return semaphore_->permits_ > 0; });
+      return enlist_unless(
+          [this]() SINEW_REQUIRES(semaphore_->lock_) { return semaphore_->permits_ > 0; });
     }
     void result() const noexcept {}
     Awaited awaited() const noexcept override {
@@ -45,8 +46,8 @@ class Semaphore {
 
  private:
   Lock lock_;
-  WaitQueue waiters_;
-  std::ptrdiff_t permits_;
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
+  std::ptrdiff_t permits_ SINEW_GUARDED_BY(lock_);
 };
 
 }  // namespace sinew

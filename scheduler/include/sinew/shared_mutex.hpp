@@ -7,7 +7,7 @@
 namespace sinew {
 
 /// Shaped like std::shared_mutex. Waiters enter by priority and then in order, so neither readers
-/// nor writers starve. Unlike Mutex it lends no priority.
+/// nor writers starve. Unlike Mutex it has no priority inheritance.
 ///
 /// Locking it again while holding it exclusively, or unlocking what is not held, throws UsageError.
 class SharedMutex {
@@ -28,7 +28,8 @@ class SharedMutex {
     bool attempt() override;
     bool enlist() noexcept override;
     void withdraw() noexcept override;
-    Awaited awaited() const noexcept override;
+    /// Reads the writer without the lock, as awaited() must.
+    Awaited awaited() const noexcept override SINEW_UNCHECKED_LOCKING;
     void result() const noexcept {}
 
    private:
@@ -47,16 +48,18 @@ class SharedMutex {
  private:
   bool try_lock(bool exclusive);
   void lock(bool exclusive);
-  bool try_enter(bool exclusive, detail::Waiter& waiter) noexcept;
-  [[nodiscard]] bool has_room(bool exclusive) const noexcept;
-  [[nodiscard]] bool may_enter(bool exclusive, const detail::Waiter& waiter) const noexcept;
-  void enter(bool exclusive, detail::Waiter& waiter) noexcept;
-  void admit_waiters(Wakeups& wakeups) noexcept;
+  bool try_enter(bool exclusive, detail::Waiter& waiter) noexcept SINEW_REQUIRES(lock_);
+  [[nodiscard]] bool has_room(bool exclusive) const noexcept SINEW_REQUIRES(lock_);
+  /// has_room(), and the waiter outranks all who are queued.
+  [[nodiscard]] bool may_enter(bool exclusive, const detail::Waiter& waiter) const noexcept
+      SINEW_REQUIRES(lock_);
+  void enter(bool exclusive, detail::Waiter& waiter) noexcept SINEW_REQUIRES(lock_);
+  void admit_waiters(Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
 
   Lock lock_;
-  detail::Waiter* writer_ = nullptr;
-  std::size_t readers_ = 0;
-  WaitQueue waiters_;
+  detail::Waiter* writer_ SINEW_GUARDED_BY(lock_) = nullptr;
+  std::size_t readers_ SINEW_GUARDED_BY(lock_) = 0;
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
 };
 
 }  // namespace sinew

@@ -26,7 +26,8 @@ class Slab {
         : QueuedOperation(slab.lock_, slab.waiters_), slab_(&slab) {}
     bool attempt() override { return (block_ = slab_->try_allocate()) != nullptr; }
     bool enlist() noexcept override {
-      return enlist_unless([this] { return slab_->free_ != nullptr; });
+      return enlist_unless([this]()
+                               SINEW_REQUIRES(slab_->lock_) { return slab_->free_ != nullptr; });
     }
     [[nodiscard]] void* result() const noexcept { return block_; }
     Awaited awaited() const noexcept override {
@@ -63,15 +64,17 @@ class Slab {
     return (block_size + kAlignment - 1) / kAlignment * kAlignment;
   }
 
-  void add_free(std::size_t index) noexcept;
+  void add_free(std::size_t index) noexcept SINEW_REQUIRES(lock_);
 
   mutable Lock lock_;
-  WaitQueue waiters_;
-  FreeBlock* free_ = nullptr;
-  std::size_t available_ = 0;
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
+  FreeBlock* free_ SINEW_GUARDED_BY(lock_) = nullptr;
+  std::size_t available_ SINEW_GUARDED_BY(lock_) = 0;
+  /// The size of a block, rounded up to the alignment.
   std::size_t stride_;
   std::byte* blocks_;
-  std::span<std::byte> in_use_;  // one for each block
+  /// A byte for each block, by which deallocate() finds a double free.
+  std::span<std::byte> in_use_;
 };
 
 }  // namespace sinew

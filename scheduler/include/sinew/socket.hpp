@@ -11,6 +11,7 @@ namespace detail {
 
 class SocketFile;
 
+/// What Socket, Listener and DatagramSocket have in common.
 class AnySocket : public Descriptor {
  public:
   [[nodiscard]] Address local_address() const;
@@ -55,7 +56,8 @@ class Socket : public detail::AnySocket {
   explicit Socket(const Address& address);
 };
 
-/// One that loses goes on connecting until it is destroyed, so the peer may see it come and go.
+/// If this operation loses a select, it goes on connecting until it is destroyed, so the peer may
+/// see a connection come and go.
 class [[nodiscard]] Socket::Connecting final : public DescriptorOperation {
  public:
   explicit Connecting(const Address& address) : Connecting(Socket(address), address) {}
@@ -85,7 +87,8 @@ class Listener : private detail::AnySocket {
 
   class [[nodiscard]] Accepting final : public DescriptorOperation {
    public:
-    explicit Accepting(const Listener& listener) noexcept;
+    explicit Accepting(const Listener& listener) noexcept
+        : DescriptorOperation(listener, Direction::read) {}
     Socket result();
     Awaited awaited() const noexcept override {
       return {.action = "to accept from descriptor",
@@ -103,7 +106,7 @@ class Listener : private detail::AnySocket {
   Socket accept() const;
   Accepting accepting() const noexcept { return Accepting(*this); }
 
-  /// With the port that it got.
+  /// The address that it listens on, with the port that the system chose if 0 was asked for.
   [[nodiscard]] const Address& address() const noexcept { return address_; }
   void close() const noexcept;
 

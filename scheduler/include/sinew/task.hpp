@@ -1,63 +1,10 @@
 // Starting, joining and cancelling tasks.
 #pragma once
 
-#include <sinew/detail/task_record.hpp>
+#include <sinew/detail/launcher.hpp>
 #include <sinew/errors.hpp>
 
 namespace sinew {
-
-namespace detail {
-
-template <class Self>
-class Launcher;
-
-template <class Fn, class... Args>
-concept Callable = std::invocable<std::decay_t<Fn>, std::decay_t<Args>...>;
-
-template <class... Parts>
-// NOLINTNEXTLINE(modernize-type-traits): a pack cannot be expanded into the alias
-using ResultOf = std::decay_t<typename std::invoke_result<std::decay_t<Parts>...>::type>;
-
-/// Containers claim to be copyable whatever they hold, so look at what they hold too.
-template <class T>
-constexpr bool is_copyable() {
-  if constexpr (requires { requires !std::is_same_v<typename T::value_type, T>; }) {
-    return std::is_copy_constructible_v<T> &&
-           (std::is_void_v<typename T::value_type> || is_copyable<typename T::value_type>());
-  } else if constexpr (requires { typename T::second_type; }) {
-    return is_copyable<typename T::first_type>() && is_copyable<typename T::second_type>();
-  } else {
-    return std::is_copy_constructible_v<T>;
-  }
-}
-
-class AwaitingEnd : public QueuedOperation {
- public:
-  explicit AwaitingEnd(TaskRecord& task);
-
-  bool attempt() final {
-    return task_->outcome.load(std::memory_order_acquire) != Outcome::pending;
-  }
-  bool enlist() noexcept final;
-  void result() const noexcept {}
-  Awaited awaited() const noexcept final {
-    return {.action = "for the end of task", .object = task_, .holder = task_};
-  }
-
- protected:
-  TaskRecord* task_;
-};
-
-/// For a task that did not return. Rethrows its error, or throws Cancelled if the caller has been
-/// cancelled along with it, or TaskCancelled if it timed out.
-void rethrow_if_failed(TaskRecord& task);
-/// The same, but otherwise throws TaskCancelled.
-[[noreturn]] void throw_for_missing_result(TaskRecord& task);
-void cancel_task(TaskRecord& task) noexcept;
-/// On return the caller has a waiter.
-void give_way();
-
-}  // namespace detail
 
 /// A handle to a task. Copies share the task, and any thread may use them. Dropping the last does
 /// not stop the task; but an error that nobody joined is then printed, and fails taskmain's
@@ -87,11 +34,11 @@ class Task {
     Joining(detail::TaskRecord& task, bool last_use) : AwaitingEnd(task), last_use_(last_use) {}
 
     T result() const {
-      const detail::Outcome outcome = task_->outcome.load(std::memory_order_acquire);
+      const detail::TaskOutcome outcome = task_->outcome.load(std::memory_order_acquire);
       if constexpr (std::is_void_v<T>) {
-        if (outcome != detail::Outcome::returned) detail::rethrow_if_failed(*task_);
+        if (outcome != detail::TaskOutcome::returned) detail::rethrow_if_failed(*task_);
       } else {
-        if (outcome != detail::Outcome::returned) detail::throw_for_missing_result(*task_);
+        if (outcome != detail::TaskOutcome::returned) detail::throw_for_missing_result(*task_);
         T& value = static_cast<detail::TaskWithResult<T>*>(task_)->result();
         if constexpr (std::is_trivially_copyable_v<T> && std::is_copy_constructible_v<T>) {
           return value;
@@ -112,6 +59,7 @@ class Task {
       return std::move(value);
     }
 
+    /// The handle is an rvalue, so the result may be moved out if there is no other handle.
     bool last_use_;
   };
 
@@ -134,7 +82,7 @@ class Task {
   [[nodiscard]] std::uint64_t id() const { return record().id; }
 
   [[nodiscard]] bool done() const {
-    return record().outcome.load(std::memory_order_acquire) != detail::Outcome::pending;
+    return record().outcome.load(std::memory_order_acquire) != detail::TaskOutcome::pending;
   }
 
  private:
@@ -150,67 +98,6 @@ class Task {
 
   detail::TaskRecord* record_ = nullptr;
 };
-
-namespace detail {
-
-/// Gives go() and spawn() to a class with `launch(TaskRecord&, const TaskOptions*)`.
-template <class Self>
-class Launcher {
- public:
-  template <class Fn, class... Args>
-    requires Callable<Fn, Args...>
-  [[gnu::always_inline]] void go(Fn&& fn, Args&&... args) {
-    start(make_task<void>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
-  }
-
-  template <class Fn, class... Args>
-    requires Callable<Fn, Args...>
-  [[gnu::always_inline]] void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
-    start(make_task<void>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...), &options);
-  }
-
-  template <class Fn, class... Args>
-    requires Callable<Fn, Args...>
-  [[gnu::always_inline]] Task<ResultOf<Fn, Args...>> spawn(Fn&& fn, Args&&... args) {
-    return start_joinable(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...);
-  }
-
-  template <class Fn, class... Args>
-    requires Callable<Fn, Args...>
-  [[gnu::always_inline]] Task<ResultOf<Fn, Args...>> spawn(const TaskOptions& options, Fn&& fn,
-                                                           Args&&... args) {
-    return start_joinable(&options, std::forward<Fn>(fn), std::forward<Args>(args)...);
-  }
-
- private:
-  friend Self;
-  Launcher() = default;
-
-  [[gnu::always_inline]] void start(TaskRecord& task, const TaskOptions* options) {
-    static_cast<Self*>(this)->launch(task, options);
-    asm volatile("");  // a tail call would hide who started the task
-  }
-
-  template <class... Parts>
-  [[gnu::always_inline]] Task<ResultOf<Parts...>> start_joinable(const TaskOptions* options,
-                                                                 Parts&&... parts) {
-    TaskRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
-    task.joinable = task.shared = true;
-    task.handles = 1;
-    task.references = 2;
-    start(task, options);
-    return Task<ResultOf<Parts...>>(task);
-  }
-};
-
-struct Here : Launcher<Here> {
-  Here() noexcept {}  // NOLINT(modernize-use-equals-default): no aggregate, as its base is private
-  [[gnu::always_inline]] static void launch(TaskRecord& task, const TaskOptions* options) {
-    detail::launch(task, nullptr, nullptr, options);
-  }
-};
-
-}  // namespace detail
 
 /// Starts `fn(args...)` as a detached task, and keeps running. The callable and arguments are
 /// copied or moved, as for std::thread. An exception that escapes the task ends the process.

@@ -9,6 +9,7 @@ namespace sinew {
 
 namespace detail {
 
+/// One task's value of one TaskLocal, which `key` identifies. A waiter has a list of them.
 struct LocalValue {
   explicit LocalValue(std::uint64_t owner) noexcept : key(owner) {}
   LocalValue(const LocalValue&) = delete;

@@ -42,15 +42,18 @@ class Timer final : private detail::TimerEntry {
  private:
   void fire(Wakeups& wakeups) noexcept override;
   [[nodiscard]] detail::TimerQueue& timers() const noexcept;
-  bool take_back() noexcept;
+  /// Removes the timer from the queue, or else cancels the post that it has made. The caller holds
+  /// the timer queue's lock, which this header cannot name.
+  bool take_back() noexcept SINEW_UNCHECKED_LOCKING;
 
   std::function<void()> callback_;
   std::optional<Event> own_;
   Event& event_;
   detail::SchedulerState* scheduler_ = &*event_.scheduler_;
-  // Under the lock of the alarm queue.
+  // These two are under the timer queue's lock.
   bool closing_ = false;
-  std::optional<std::uint32_t> post_;  // that it made when it rang
+  /// The number of the post that it made when it fired.
+  std::optional<std::uint32_t> post_;
 };
 
 }  // namespace sinew

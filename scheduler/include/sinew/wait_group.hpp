@@ -38,7 +38,7 @@ class WaitGroup {
       return group_->count_ == 0;
     }
     bool enlist() noexcept final {
-      return enlist_unless([this] { return group_->count_ == 0; });
+      return enlist_unless([this]() SINEW_REQUIRES(group_->lock_) { return group_->count_ == 0; });
     }
     void result() const noexcept {}
     Awaited awaited() const noexcept override {
@@ -54,8 +54,8 @@ class WaitGroup {
 
  private:
   Lock lock_;
-  WaitQueue waiters_;
-  std::ptrdiff_t count_ = 0;
+  WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
+  std::ptrdiff_t count_ SINEW_GUARDED_BY(lock_) = 0;
 };
 
 }  // namespace sinew

@@ -24,7 +24,7 @@ class WaitQueue {
   /// Whether anyone but `waiter` waits here. One select may be on both sides of a channel.
   [[nodiscard]] inline bool has_other_than(const detail::Waiter& waiter) const noexcept;
 
-  /// Behind those of its priority or, with `ahead`, in front of them.
+  /// Queues it behind those of its priority or, with `ahead`, in front of them.
   inline void push(QueuedOperation& operation, bool ahead = false) noexcept;
   inline void remove(QueuedOperation& operation) noexcept;
 
@@ -49,7 +49,7 @@ class QueuedOperation : public Operation {
   void withdraw() noexcept override;
   [[nodiscard]] bool is_queued() const noexcept override { return true; }
 
-  /// The waiter's, when it enlisted. A waiter whose priority changes enlists again.
+  /// The waiter's priority when it enlisted. A waiter whose priority changes enlists again.
   [[nodiscard]] std::uint8_t priority() const noexcept { return priority_; }
 
  protected:
@@ -57,9 +57,10 @@ class QueuedOperation : public Operation {
   /// For a class that chooses its queue in enlist(), and so must override withdraw() too.
   QueuedOperation() noexcept = default;
 
-  /// Joins the queue unless `ready()`, which is called under the lock.
+  /// Joins the queue unless `ready()`, which is called under the lock. (Clang's lock analysis
+  /// cannot tell that `*lock_` is the lock that `ready` requires.)
   template <class Ready>
-  [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept {
+  [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept SINEW_UNCHECKED_LOCKING {
     const Locked locked(*lock_);
     if (ready()) return false;
     queue_->push(*this);
@@ -73,9 +74,11 @@ class QueuedOperation : public Operation {
 
   Lock* lock_ = nullptr;
   WaitQueue* queue_ = nullptr;
-  QueuedOperation* next_ = nullptr;  // in a ring; null outside the queue
+  /// The queue is a circular list. This is null while the operation is not in it.
+  QueuedOperation* next_ = nullptr;
   QueuedOperation* previous_ = nullptr;
-  /// The two ends of each run of one priority point to each other, so a newcomer skips whole runs.
+  /// Neighbours of equal priority form a *run*, whose first and last point to each other here, so
+  /// that an insertion skips whole runs.
   QueuedOperation* other_end_ = nullptr;
   std::uint8_t priority_ = 0;
 };

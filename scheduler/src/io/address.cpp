@@ -1,3 +1,4 @@
+// Socket addresses, their text, and looking names up.
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <sys/un.h>
@@ -24,7 +25,7 @@ Form as(const Address& address) noexcept {
   return form;
 }
 
-/// Gives getaddrinfo()'s code.
+/// Adds the host's addresses to `found`, without repeats. Returns getaddrinfo()'s code.
 int resolve(const std::string& host, std::uint16_t port, int flags, std::vector<Address>& found) {
   addrinfo hints{};
   hints.ai_flags = flags | AI_NUMERICSERV;
@@ -57,7 +58,8 @@ std::vector<Address> ask_resolver(const std::string& host, std::uint16_t port) {
   return found;
 }
 
-/// Its error goes into the answer, as nobody may be left to join it.
+/// The body of a look-up's task. An error is returned in the answer, since nobody may be left to
+/// join the task.
 LookingUp::Answer answer(const std::string& host, std::uint16_t port) {
   try {
     if (auto found = parse(host, port); !found.empty()) return {std::move(found), nullptr};
@@ -159,7 +161,7 @@ std::vector<Address> LookingUp::result() {
 
 std::vector<Address> look_up(std::string_view host, std::uint16_t port) {
   if (auto found = parse(host, port); !found.empty()) return found;
-  // Nothing can cut short a plain thread that has no deadline, so it needs no scheduler's help.
+  // Nothing can interrupt a plain thread that has no deadline, so it asks the resolver itself.
   if (!current_processor() && !current_deadline()) return ask_resolver(std::string(host), port);
   return wait(looking_up(host, port));
 }

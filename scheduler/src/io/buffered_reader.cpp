@@ -1,3 +1,4 @@
+// BufferedReader's buffer, and the operations that fill it.
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -127,7 +128,8 @@ auto BufferedReader::wait_for(Op operation) {
 }
 
 std::optional<std::string_view> BufferedReader::read_line() {
-  // Most lines are in the buffer already, and making an operation would double their cost.
+  // Most lines are in the buffer already, and need no operation. Without this fast path the `lines`
+  // benchmark is 1.7 times slower.
   detail::begin_wait();
   const std::string_view text = buffered();
   const std::size_t length = text.find('\n', searched_);

@@ -1,4 +1,4 @@
-// A descriptor's life, from opening to closing.
+// Opening, adopting and closing descriptors.
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -25,9 +25,9 @@ Kind kind_of(int number) {
 }
 
 detail::DescriptorHandle adopt(UniqueFd number, Kind kind, bool may_block) {
-  detail::DescriptorState& watch = detail::DescriptorState::of(number.get());
+  detail::DescriptorState& state = detail::DescriptorState::of(number.get());
   number.release();
-  return {.watch = &watch, .generation = watch.open(), .kind = kind, .may_block = may_block};
+  return {.state = &state, .generation = state.open(), .kind = kind, .may_block = may_block};
 }
 
 }  // namespace
@@ -67,10 +67,10 @@ Descriptor::~Descriptor() { const UniqueFd closing(release()); }
 int Descriptor::release() const noexcept {
   if (!is_open()) return -1;
   // Read now, because a task that retire() wakes may destroy this Descriptor.
-  detail::DescriptorState& watch = *handle_.watch;
-  if (Wakeups wakeups; !watch.retire(handle_.generation, wakeups)) return -1;
-  watch.await_users();
-  return watch.number();
+  detail::DescriptorState& state = *handle_.state;
+  if (Wakeups wakeups; !state.retire(handle_.generation, wakeups)) return -1;
+  state.await_calls();
+  return state.number();
 }
 
 void Descriptor::close() const {
@@ -82,7 +82,7 @@ void Descriptor::close() const {
 }
 
 int Descriptor::number() const noexcept {
-  return handle_.is_closed() ? -1 : handle_.watch->number();
+  return handle_.is_closed() ? -1 : handle_.state->number();
 }
 
 Pipe::Pipe() {

@@ -11,50 +11,36 @@ namespace sinew {
 namespace detail {
 
 namespace {
-/// Enlisting makes a system call under the watch's lock, and signal handlers run as calls return.
-/// One that closes this very descriptor clears this, and leaves the rest to the code that it has
-/// interrupted.
+/// The descriptor state on which this thread is enlisting. Enlisting makes a system call under that
+/// state's lock, and signal handlers run as calls return. A handler that closes this very
+/// descriptor cannot take the lock, so it clears this variable, and the interrupted code finishes
+/// the job.
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local std::atomic<DescriptorState*> enlisting_on{nullptr};
-
-/// Has sinew::hook pass the caller's calls straight on.
-class Unhooked {
- public:
-  Unhooked() noexcept {
-    if (task_ != nullptr) ++task_->must_block;
-  }
-  Unhooked(const Unhooked&) = delete;
-  Unhooked& operator=(const Unhooked&) = delete;
-  ~Unhooked() {
-    if (task_ != nullptr) --task_->must_block;
-  }
-
- private:
-  TaskRecord* task_ = this_processor() != nullptr ? as_task(this_waiter()) : nullptr;
-};
 
 }  // namespace
 
 bool DescriptorHandle::is_closed() const noexcept {
-  return watch == nullptr || watch->generation() != generation;
+  return state == nullptr || state->generation() != generation;
 }
 
 void DescriptorWait::follow_number() noexcept {
-  if (may_follow_number_ && handle_.watch != nullptr)
-    handle_.generation = handle_.watch->generation();
+  if (may_follow_number_ && handle_.state != nullptr)
+    handle_.generation = handle_.state->generation();
 }
 
 bool DescriptorWait::enlist() noexcept {
+  /// From 1 ms to 128 ms: a lasting obstacle costs little, and its end is still noticed soon.
   constexpr int kMostDoublings = 7;
   Processor* const processor = this_processor();
   const Reactor* const reactor = processor != nullptr
                                      ? processor->poller.need_reactor()
                                      : static_cast<ThreadWaiter&>(waiter()).need_reactor();
-  enlisting_on.store(handle_.watch, std::memory_order_relaxed);
-  const bool listed = handle_.watch->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr);
+  enlisting_on.store(handle_.state, std::memory_order_relaxed);
+  const bool listed = handle_.state->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr);
   const bool was_closed = enlisting_on.load(std::memory_order_relaxed) == nullptr;
   enlisting_on.store(nullptr, std::memory_order_relaxed);
-  if (was_closed) forget_descriptor(handle_.watch->number());
+  if (was_closed) forget_descriptor(handle_.state->number());
   if (!listed) return false;
   if (pausing_) {
     set_timer(later(now(), std::chrono::milliseconds(1 << pauses_)));
@@ -65,26 +51,26 @@ bool DescriptorWait::enlist() noexcept {
 
 void DescriptorWait::withdraw() noexcept {
   if (pausing_) clear_timer();
-  handle_.watch->withdraw(*this);
+  handle_.state->withdraw(*this);
   pausing_ = false;
 }
 
 void DescriptorWait::abandon() noexcept {
-  // Others may be parked behind it, relying on it to wake them.
-  if (role_ != Role::observer && (stirred_ || keeps_turn_ || pausing_ || pauses_ > 0)) {
-    handle_.watch->abandon(*this);
+  // Other operations may be queued behind this one, and rely on it to wake them.
+  if (role_ != DescriptorRole::observer && (woken_ || keeps_turn_ || pausing_ || pauses_ > 0)) {
+    handle_.state->abandon(*this);
   }
-  stirred_ = keeps_turn_ = pausing_ = was_first_ = false;
+  woken_ = keeps_turn_ = pausing_ = was_first_ = false;
 }
 
 Awaited DescriptorWait::awaited() const noexcept {
   constexpr std::array kActions{"to read from descriptor", "to write to descriptor",
                                 "for descriptor"};
-  return {.action = kActions[static_cast<std::size_t>(role_)], .number = handle_.watch->number()};
+  return {.action = kActions[static_cast<std::size_t>(role_)], .number = handle_.state->number()};
 }
 
 void DescriptorWait::fire(Wakeups& wakeups) noexcept {
-  if (retry(wakeups)) stirred_ = true;
+  if (retry(wakeups)) woken_ = true;
 }
 
 }  // namespace detail
@@ -92,38 +78,41 @@ void DescriptorWait::fire(Wakeups& wakeups) noexcept {
 using detail::DescriptorState;
 
 void forget_descriptor(int number) noexcept {
-  DescriptorState* const watch = DescriptorState::find(number);
-  if (watch == nullptr || !watch->is_in_use() || !DescriptorState::belong_to_this_process()) return;
-  if (detail::enlisting_on.load(std::memory_order_relaxed) == watch) {
+  DescriptorState* const state = DescriptorState::find(number);
+  if (state == nullptr || !state->is_in_use() || !DescriptorState::belong_to_this_process()) return;
+  if (detail::enlisting_on.load(std::memory_order_relaxed) == state) {
     return detail::enlisting_on.store(nullptr, std::memory_order_relaxed);
   }
-  detail::ThisThread as_it_was{};
+  detail::ThisThread saved{};
   {
     Wakeups wakeups;
-    watch->retire(watch->generation(), wakeups);
+    state->retire(state->generation(), wakeups);
     // C programs close descriptors in signal handlers, when the processor may be asleep or in the
-    // middle of a switch. So the tasks are woken as by a plain thread, through its inbox.
-    as_it_was = std::exchange(detail::this_thread(), detail::kPlainThread);
+    // middle of a switch. So the tasks are woken as a plain thread would wake them, through a
+    // processor's inbox.
+    saved = std::exchange(detail::this_thread(), detail::kPlainThread);
   }
-  detail::this_thread() = as_it_was;
+  detail::this_thread() = saved;
 }
 
 DescriptorOperation::DescriptorOperation(const Descriptor& descriptor, Direction direction) noexcept
     : DescriptorWait(descriptor.handle_,
-                     direction == Direction::read ? detail::Role::reader : detail::Role::writer,
+                     direction == Direction::read ? detail::DescriptorRole::reader
+                                                  : detail::DescriptorRole::writer,
                      direction == Direction::read ? EPOLLIN | EPOLLRDHUP | EPOLLPRI : EPOLLOUT) {}
 
 bool DescriptorOperation::attempt() {
   detail::Processor* const processor = detail::this_processor();
   if (processor != nullptr && processor->poller.spend_io_budget(processor->queue.switches())) {
-    // A writer leaves cancellation to its wait, which lets it through: see begin_send().
-    role_ == detail::Role::writer ? detail::give_way() : yield();
+    // A writer yields without checking for cancellation, because a cancelled task may still write
+    // what needs no waiting: see begin_send().
+    role_ == detail::DescriptorRole::writer ? detail::give_way() : yield();
   }
 
   error_ = 0;
-  stirred_ = pausing_ = ran_dry_ = false;
+  woken_ = pausing_ = drained_ = false;
   const auto verdict =
-      handle_.watch != nullptr ? handle_.watch->begin(*this) : DescriptorState::Verdict::closed;
+      handle_.state != nullptr ? handle_.state->begin(*this) : DescriptorState::Verdict::closed;
   if (verdict == DescriptorState::Verdict::wait) return false;
   if (verdict == DescriptorState::Verdict::closed) {
     error_ = EBADF;
@@ -132,13 +121,18 @@ bool DescriptorOperation::attempt() {
 
   const detail::ErrnoKeeper keeper;
   Wakeups wakeups;
-  const detail::Unhooked unhooked;
-  try {
-    const bool done = perform(handle_.watch->number());
-    handle_.watch->end(*this, done, wakeups);
+  // While the call lasts, sinew::hook must pass system calls straight to the C library.
+  detail::TaskRecord* const task = detail::as_task(detail::this_waiter());
+  if (task != nullptr) ++task->must_block;
+  const auto end_call = [&](bool done) {
+    if (task != nullptr) --task->must_block;
+    handle_.state->end(*this, done, wakeups);
     return done;
+  };
+  try {
+    return end_call(perform(handle_.state->number()));
   } catch (...) {
-    handle_.watch->end(*this, true, wakeups);
+    end_call(true);
     throw;
   }
 }
@@ -156,10 +150,10 @@ bool DescriptorOperation::pause() noexcept {
 }
 
 void DescriptorOperation::throw_error(const char* action) const {
-  if (handle_.watch == nullptr || (error_ == EBADF && handle_.is_closed())) {
+  if (handle_.state == nullptr || (error_ == EBADF && handle_.is_closed())) {
     detail::cannot(error_, action, " a closed descriptor");
   }
-  detail::cannot(error_, action, " descriptor ", std::to_string(handle_.watch->number()));
+  detail::cannot(error_, action, " descriptor ", std::to_string(handle_.state->number()));
 }
 
 }  // namespace sinew

@@ -1,3 +1,5 @@
+// Regular files. They cannot be polled, so whatever might wait for the disk runs on the blocking
+// thread pool.
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -12,7 +14,7 @@
 namespace sinew {
 namespace {
 
-using detail::Hold;
+using detail::KeepOpen;
 using detail::or_cannot;
 
 off64_t checked_offset(std::uint64_t offset) {
@@ -33,6 +35,7 @@ File create_temporary(const std::string& folder, unsigned mode, std::string& pat
   }
 }
 
+/// The work of replace_file(): write a temporary file, sync it, and rename it over `path`.
 void replace_now(const std::string& path, Bytes contents) {
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   struct stat64 old{};
@@ -51,7 +54,8 @@ void replace_now(const std::string& path, Bytes contents) {
     unlink(temporary.c_str());
     throw;
   }
-  // The file is replaced, so it is too late to fail. This only hurries the news to the disk.
+  // The file is replaced, so it is too late to fail. Syncing the folder only gets the rename to the
+  // disk sooner.
   const detail::UniqueFd listing(open((folder + '.').c_str(), O_RDONLY | O_CLOEXEC));
   if (listing.get() >= 0) fsync(listing.get());
 }
@@ -67,11 +71,11 @@ File File::append(const std::string& path) { return {path, O_WRONLY | O_CREAT | 
 
 std::size_t File::read_at(std::uint64_t offset, Buffer buffer) const {
   detail::begin_wait();
-  const Hold hold(handle_);
+  const KeepOpen keep_open(handle_);
   std::size_t total = 0;
   while (total < buffer.size()) {
     const std::ptrdiff_t count =
-        or_cannot(detail::read_from_file(hold.number(), buffer.subspan(total),
+        or_cannot(detail::read_from_file(keep_open.number(), buffer.subspan(total),
                                          checked_offset(offset + total)),
                   "read from a file");
     if (count == 0) break;
@@ -82,11 +86,11 @@ std::size_t File::read_at(std::uint64_t offset, Buffer buffer) const {
 
 void File::write_at(std::uint64_t offset, Bytes bytes) const {
   detail::begin_send();
-  detail::write_aside([&] {
-    const Hold hold(handle_);
+  detail::write_on_pool([&] {
+    const KeepOpen keep_open(handle_);
     for (std::size_t total = 0; total < bytes.size();) {
       total += static_cast<std::size_t>(
-          or_cannot(pwrite64(hold.number(), bytes.data() + total, bytes.size() - total,
+          or_cannot(pwrite64(keep_open.number(), bytes.data() + total, bytes.size() - total,
                              checked_offset(offset + total)),
                     "write to a file"));
     }
@@ -94,17 +98,18 @@ void File::write_at(std::uint64_t offset, Bytes bytes) const {
 }
 
 void File::seek(std::uint64_t offset) const {
-  or_cannot(lseek64(Hold(handle_).number(), checked_offset(offset), SEEK_SET), "seek in a file");
+  or_cannot(lseek64(KeepOpen(handle_).number(), checked_offset(offset), SEEK_SET),
+            "seek in a file");
 }
 
 std::uint64_t File::size() const {
   struct stat64 status{};
-  or_cannot(fstat64(Hold(handle_).number(), &status), "get a file's size");
+  or_cannot(fstat64(KeepOpen(handle_).number(), &status), "get a file's size");
   return static_cast<std::uint64_t>(status.st_size);
 }
 
 void File::sync() const {
-  blocking([&] { or_cannot(fsync(Hold(handle_).number()), "sync a file"); });
+  blocking([&] { or_cannot(fsync(KeepOpen(handle_).number()), "sync a file"); });
 }
 
 std::string read_file(const std::string& path, std::size_t limit) {

@@ -1,3 +1,4 @@
+// Child processes: starting one with posix_spawn(), and awaiting its end through a descriptor.
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/eventfd.h>
@@ -23,8 +24,10 @@ namespace {
 using detail::or_cannot;
 using detail::UniqueFd;
 
+/// A shell reports death by a signal as this plus the signal's number.
 constexpr int kSignalStatus = 128;
-/// The same on every architecture that Sinew supports, and absent from old headers.
+/// The number of pidfd_open(). It is the same on every architecture that Sinew supports, and absent
+/// from old headers.
 constexpr long kPidfdOpen = 434;
 
 void require(int error) {
@@ -32,21 +35,21 @@ void require(int error) {
 }
 
 /// Everything that posix_spawn() is told.
-class Launch {
+class SpawnSettings {
  public:
-  Launch() noexcept {
+  SpawnSettings() noexcept {
     posix_spawn_file_actions_init(&actions_);
     posix_spawnattr_init(&attributes_);
   }
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch() {
+  SpawnSettings(const SpawnSettings&) = delete;
+  SpawnSettings& operator=(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
     posix_spawnattr_destroy(&attributes_);
     posix_spawn_file_actions_destroy(&actions_);
   }
 
-  /// Returns the parent's end, if there is one.
-  Descriptor lead(int stream, Stream to) {
+  /// Connects one of the child's standard streams. Returns the parent's end, if it is a pipe.
+  Descriptor redirect(int stream, Stream to) {
     if (to == Stream::null) {
       require(posix_spawn_file_actions_addopen(&actions_, stream, "/dev/null", O_RDWR, 0));
     } else if (to == Stream::output) {
@@ -60,7 +63,8 @@ class Launch {
     if (stream == STDIN_FILENO) std::swap(ends[0], ends[1]);
     const UniqueFd theirs(ends[1]);
     Descriptor ours(ends[0]);
-    // Above the standard streams, which the parent may have closed, or one could replace another.
+    // Move the child's end above the standard streams. If the parent has closed some of those, the
+    // pipe may have got their numbers, and one dup2() could then overwrite another's source.
     UniqueFd raised(
         or_cannot(fcntl(theirs.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "make a pipe"));
     childs_ends_.push_back(std::move(raised));
@@ -125,7 +129,8 @@ class Launch {
 
 }  // namespace
 
-/// Its id cannot be reused until it is reaped, which happens under `lock`, as does every signal.
+/// The child's id cannot be reused until it is reaped. Reaping and sending signals both happen
+/// under `lock`, so no signal reaches another process.
 struct Process::Child {
   Child() noexcept = default;
   Child(const Child&) = delete;
@@ -142,7 +147,8 @@ struct Process::Child {
     reap();
   }
 
-  void watch() {
+  /// Makes `ended`, from a pidfd or else from an eventfd that a thread writes to.
+  void monitor_end() {
     if (coro::feature_enabled("pidfd")) {
       const auto number = static_cast<int>(syscall(kPidfdOpen, id, 0));
       if (number >= 0) {
@@ -163,52 +169,49 @@ struct Process::Child {
 
   void await_end() noexcept {
     siginfo_t unused;
-    while (waitid(P_PID, static_cast<id_t>(id), &unused, WEXITED | WNOWAIT) != 0 &&
-           errno == EINTR) {
-    }
+    TEMP_FAILURE_RETRY(waitid(P_PID, static_cast<id_t>(id), &unused, WEXITED | WNOWAIT));
     eventfd_write(ended.number(), 1);
   }
 
-  /// For a child that has ended. Gives 0 or an error number.
+  /// Collects the status of a child that has ended. Returns 0 or an error number.
   int reap() noexcept {
     const std::lock_guard locked(lock);
-    if (outcome) return *outcome;
+    if (reap_error) return *reap_error;
     int raw = 0;
-    pid_t found = 0;
-    do {
-      found = waitpid(id, &raw, 0);
-    } while (found < 0 && errno == EINTR);
+    const auto found = TEMP_FAILURE_RETRY(waitpid(id, &raw, 0));
     status.signal = WIFSIGNALED(raw) ? WTERMSIG(raw) : 0;
     status.code = status.signal != 0 ? kSignalStatus + status.signal : WEXITSTATUS(raw);
-    return outcome.emplace(found < 0 ? errno : 0);
+    return reap_error.emplace(found < 0 ? errno : 0);
   }
 
   void send(int signal) noexcept {
     const detail::ErrnoKeeper keeper;
     const std::lock_guard locked(lock);
-    if (!outcome) kill(has_own_group ? -id : id, signal);
+    if (!reap_error) kill(has_own_group ? -id : id, signal);
   }
 
   const pid_t parent = getpid();
   pid_t id = 0;
   bool has_own_group = false;
-  Descriptor ended;  // readable from its end on
+  /// Readable once the child has ended.
+  Descriptor ended;
   detail::Thread watcher;
   std::mutex lock;
-  std::optional<int> outcome;  // of reaping it
+  /// Set once it has been reaped: 0 or waitpid()'s error number.
+  std::optional<int> reap_error;
   ExitStatus status;
 };
 
 Process::Process(const std::vector<std::string>& command, const ProcessOptions& options)
     : child_(std::make_unique<Child>()) {
   if (command.empty()) detail::misuse("a Process needs a program to run");
-  Launch launch;
-  input = launch.lead(STDIN_FILENO, options.input);
-  output = launch.lead(STDOUT_FILENO, options.output);
-  error = launch.lead(STDERR_FILENO, options.error);
+  SpawnSettings settings;
+  input = settings.redirect(STDIN_FILENO, options.input);
+  output = settings.redirect(STDOUT_FILENO, options.output);
+  error = settings.redirect(STDERR_FILENO, options.error);
   child_->has_own_group = options.own_group;
-  child_->id = launch.start(command, options);
-  child_->watch();
+  child_->id = settings.start(command, options);
+  child_->monitor_end();
 }
 
 Process::Process(Process&&) noexcept = default;

@@ -1,3 +1,5 @@
+// Operations that await a descriptor's readiness and make no transfer: the observers of
+// runtime/reactor/descriptor_state.hpp.
 #include <sinew/readiness.hpp>
 
 #include "runtime/reactor/descriptor_state.hpp"
@@ -10,8 +12,8 @@ static_assert(kReadable == POLLIN && kWritable == POLLOUT && POLLIN == EPOLLIN &
 
 detail::DescriptorHandle handle_for(int number) {
   if (number < 0) return {};
-  detail::DescriptorState& watch = detail::DescriptorState::of(number);
-  return {.watch = &watch, .generation = watch.generation()};
+  detail::DescriptorState& state = detail::DescriptorState::of(number);
+  return {.state = &state, .generation = state.generation()};
 }
 
 std::uint32_t for_epoll(short events) noexcept { return static_cast<std::uint16_t>(events); }
@@ -19,7 +21,7 @@ std::uint32_t for_epoll(short events) noexcept { return static_cast<std::uint16_
 }  // namespace
 
 Ready::Ready(detail::DescriptorHandle handle, short events) noexcept
-    : DescriptorWait(handle, detail::Role::observer, for_epoll(events)) {}
+    : DescriptorWait(handle, detail::DescriptorRole::observer, for_epoll(events)) {}
 
 Ready::Ready(int number, short events) : Ready(handle_for(number), events) {
   may_follow_number_ = true;
@@ -28,22 +30,22 @@ Ready::Ready(int number, short events) : Ready(handle_for(number), events) {
 bool Ready::attempt() {
   const detail::ErrnoKeeper keeper;
   follow_number();
-  const detail::Hold hold(handle_);
-  found_ = !hold.is_open() ? short{POLLNVAL}
-                           : detail::poll_now(hold.number(), static_cast<short>(events_));
+  const detail::KeepOpen keep_open(handle_);
+  found_ = !keep_open.is_open() ? short{POLLNVAL}
+                                : detail::poll_now(keep_open.number(), static_cast<short>(events_));
   return found_ != 0;
 }
 
-Stirring::Stirring(int number, short events)
-    : DescriptorWait(handle_for(number), detail::Role::observer, for_epoll(events)) {
+MaybeReady::MaybeReady(int number, short events)
+    : DescriptorWait(handle_for(number), detail::DescriptorRole::observer, for_epoll(events)) {
   may_follow_number_ = true;
 }
 
-bool Stirring::attempt() {
+bool MaybeReady::attempt() {
   follow_number();
-  return std::exchange(stirred_, false) || handle_.is_closed();
+  return std::exchange(woken_, false) || handle_.is_closed();
 }
 
-bool Stirring::result() const noexcept { return !handle_.is_closed(); }
+bool MaybeReady::result() const noexcept { return !handle_.is_closed(); }
 
 }  // namespace sinew

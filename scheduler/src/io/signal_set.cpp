@@ -1,6 +1,7 @@
-// The handler takes no lock. It walks a list of slots that only ever grows, and in each that wants
-// the signal it sets a flag and then rings an eventfd. A set that is going clears its wants, and
-// then waits for running handlers before it closes that.
+// Delivers signals to SignalSets. Each set has a *slot*, in a list that only ever grows, so that
+// the handler can walk it without a lock. In each slot that wants the signal, the handler sets a
+// flag and then writes to an eventfd. A set that is being destroyed clears what it wants, and waits
+// for running handlers before it closes its eventfd.
 #include <pthread.h>
 #include <sys/eventfd.h>
 
@@ -108,8 +109,8 @@ SignalSet::~SignalSet() {
   slot_->doorbell = -1;
 }
 
-/// Each ring is an event, so the eventfd need not be read; and a forked child, which shares it,
-/// must not.
+/// Each write to the eventfd raises an event, so it need not be read; and a forked child, which
+/// shares it, must not read it.
 bool SignalSet::Receiving::perform(int /*number*/) {
   for (signal_ = 1; signal_ < NSIG; ++signal_) {
     std::atomic<bool>& pending = slot_->pending[static_cast<std::size_t>(signal_)];

@@ -1,3 +1,4 @@
+// Stream sockets, listeners and datagram sockets.
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -12,7 +13,7 @@
 namespace sinew {
 namespace {
 
-using detail::Hold;
+using detail::KeepOpen;
 using detail::or_cannot;
 using Kind = detail::DescriptorKind;
 
@@ -50,7 +51,7 @@ namespace detail {
 
 AnySocket::AnySocket(const Address& address, int type)
     : Descriptor(make_socket(address, type), kind_of(address, type)) {
-  // Accepted sockets inherit it.
+  // A listener's accepted sockets inherit this option.
   if (handle_.kind == Kind::tcp) set_option(IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
@@ -62,18 +63,20 @@ void AnySocket::bind(const Address& address) const {
 
 Address AnySocket::local_address() const {
   AddressRoom room;
-  or_cannot(getsockname(Hold(handle_).number(), room.data(), &room.size), "get a socket's address");
+  or_cannot(getsockname(KeepOpen(handle_).number(), room.data(), &room.size),
+            "get a socket's address");
   return room.address();
 }
 
 Address AnySocket::peer_address() const {
   AddressRoom room;
-  or_cannot(getpeername(Hold(handle_).number(), room.data(), &room.size), "get a peer's address");
+  or_cannot(getpeername(KeepOpen(handle_).number(), room.data(), &room.size),
+            "get a peer's address");
   return room.address();
 }
 
 void AnySocket::set_option(int level, int name, int value) const {
-  or_cannot(setsockopt(Hold(handle_).number(), level, name, &value, sizeof value),
+  or_cannot(setsockopt(KeepOpen(handle_).number(), level, name, &value, sizeof value),
             "set a socket's option");
 }
 
@@ -116,7 +119,7 @@ std::pair<Socket, Socket> Socket::pair() {
 }
 
 void Socket::shutdown_write() const {
-  if (shutdown(Hold(handle_).number(), SHUT_WR) != 0 && errno != ENOTCONN) {
+  if (shutdown(KeepOpen(handle_).number(), SHUT_WR) != 0 && errno != ENOTCONN) {
     detail::cannot(errno, "shut a socket down");
   }
 }
@@ -163,9 +166,6 @@ void Listener::close() const noexcept {
 
 Socket Listener::accept() const { return wait(accepting()); }
 
-Listener::Accepting::Accepting(const Listener& listener) noexcept
-    : DescriptorOperation(listener, Direction::read) {}
-
 bool Listener::Accepting::perform(int number) {
   int accepted = -1;
   do {
@@ -175,7 +175,8 @@ bool Listener::Accepting::perform(int number) {
     accepted_ = Socket(accepted, handle_.kind);
     return true;
   }
-  // Every other error is a shortage, or one connection's trouble with the network or a firewall.
+  // Every other error is a shortage of descriptors or memory, or one connection's trouble with the
+  // network or a firewall, and so is worth trying again.
   const bool is_lasting = errno == EBADF || errno == EINVAL || errno == ENOTSOCK;
   return errno == EAGAIN || is_lasting ? failed(errno) : pause();
 }
@@ -190,7 +191,7 @@ DatagramSocket::DatagramSocket(const Address& address) : AnySocket(address, SOCK
 }
 
 void DatagramSocket::connect(const Address& peer) const {
-  check_for(peer, error_of(::connect(Hold(handle_).number(), peer.data(), peer.size())),
+  check_for(peer, error_of(::connect(KeepOpen(handle_).number(), peer.data(), peer.size())),
             "connect to ");
 }
 
@@ -214,7 +215,7 @@ bool DatagramSocket::Sending::perform(int number) {
              to_.size()) >= 0) {
     return true;
   }
-  // A Unix socket is told of room in another's queue only if it is connected to that one.
+  // A Unix socket gets an event for room in another's queue only if it is connected to that one.
   return errno == EAGAIN && to_.family() == AF_UNIX ? pause() : failed(errno);
 }
 

@@ -1,4 +1,4 @@
-// The file that a Unix listener made, which would keep the next from binding.
+// The file that a Unix listener made. It is removed with the listener, or the next could not bind.
 #pragma once
 
 #include <sys/stat.h>
@@ -17,7 +17,7 @@ class SocketFile {
   SocketFile& operator=(const SocketFile&) = delete;
   ~SocketFile() { remove(); }
 
-  /// Only if the path still means that file, and never from the child of a fork.
+  /// Removes it only if the path still names the same file, and never from the child of a fork.
   void remove() noexcept {
     const ErrnoKeeper keeper;
     struct stat64 present{};

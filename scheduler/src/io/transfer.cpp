@@ -1,4 +1,4 @@
-// Moving bytes, by the call that suits each kind of descriptor.
+// Reading and writing, by the system call that suits each kind of descriptor.
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -24,7 +24,8 @@ std::ptrdiff_t would_block() noexcept {
   return -1;
 }
 
-/// A pipe has no MSG_NOSIGNAL, so this holds the signal back, and takes it if it comes.
+/// A pipe has no MSG_NOSIGNAL, so this blocks SIGPIPE around the write, and consumes it if it is
+/// raised.
 std::ptrdiff_t write_to_pipe(int number, Bytes bytes) noexcept {
   const sigset_t broken_pipe = detail::only(SIGPIPE);
   sigset_t before;
@@ -43,7 +44,8 @@ std::ptrdiff_t write_to_pipe(int number, Bytes bytes) noexcept {
 
 std::ptrdiff_t detail::read_from_file(int number, Buffer buffer, std::int64_t offset) {
   const iovec room{.iov_base = buffer.data(), .iov_len = buffer.size()};
-  // 0 is not taken for the end: Linux 5.9 and 5.10 can give it in the middle.
+  // A result of 0 is not trusted as the end of the file: Linux 5.9 and 5.10 can give it in the
+  // middle.
   const std::ptrdiff_t cached =
       files_may_have_nowait ? preadv64v2(number, &room, 1, offset, RWF_NOWAIT) : 0;
   if (cached > 0) return cached;
@@ -79,7 +81,7 @@ std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {
     const std::ptrdiff_t count = recv(number, buffer.data(), buffer.size(), MSG_DONTWAIT);
     // A short read shows that nothing is left only with TCP. Other descriptors stop at the end of a
     // message or a line, or at a change of sender.
-    ran_dry_ = handle_.kind == Kind::tcp && count > 0 && std::cmp_less(count, buffer.size());
+    drained_ = handle_.kind == Kind::tcp && count > 0 && std::cmp_less(count, buffer.size());
     return count;
   }
   if (handle_.may_block && detail::poll_now(number, POLLIN) == 0) return would_block();
@@ -91,7 +93,7 @@ std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
     return send(number, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   }
   if (handle_.kind == Kind::file) {
-    return detail::write_aside([&] { return ::write(number, bytes.data(), bytes.size()); });
+    return detail::write_on_pool([&] { return ::write(number, bytes.data(), bytes.size()); });
   }
   if (handle_.may_block) {
     if (detail::poll_now(number, POLLOUT) == 0) return would_block();

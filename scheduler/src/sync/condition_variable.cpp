@@ -1,18 +1,19 @@
+// ConditionVariable, and the operation that awaits a notification.
 #include <memory>
 #include <sinew/condition_variable.hpp>
 #include <sinew/sleep.hpp>
 
 namespace sinew {
 
-/// Notes the count of notifications while the mutex is still held. One that comes before it has
-/// enlisted changes that count, and so is not missed.
+/// Notes the count of notifications while the mutex is still held. A notification that comes before
+/// it has enlisted changes that count, and so is not missed.
 class ConditionVariable::Listening final : public QueuedOperation {
  public:
   explicit Listening(ConditionVariable& variable) noexcept
       : QueuedOperation(variable.lock_, variable.waiters_), variable_(variable) {
     const Locked locked(variable_.lock_);
     ++variable_.listeners_;
-    heard_ = variable_.notifications_;
+    seen_ = variable_.notifications_;
   }
   Listening(const Listening&) = delete;
   Listening& operator=(const Listening&) = delete;
@@ -29,15 +30,17 @@ class ConditionVariable::Listening final : public QueuedOperation {
     return {.action = "for condition variable", .object = &variable_};
   }
   bool enlist() noexcept override {
-    return enlist_unless([this] { return notified(); });
+    return enlist_unless([this]() SINEW_REQUIRES(variable_.lock_) { return notified(); });
   }
   void result() const noexcept {}
 
  private:
-  [[nodiscard]] bool notified() const noexcept { return variable_.notifications_ != heard_; }
+  [[nodiscard]] bool notified() const noexcept SINEW_REQUIRES(variable_.lock_) {
+    return variable_.notifications_ != seen_;
+  }
 
   ConditionVariable& variable_;
-  std::uint64_t heard_;
+  std::uint64_t seen_;
 };
 
 ConditionVariable::~ConditionVariable() {
@@ -46,7 +49,8 @@ ConditionVariable::~ConditionVariable() {
     return listeners_ > 0 && waiters_.empty();
   };
   if (!has_leaving_listeners()) return;
-  // They have been notified, and need only a turn. A sleep gives one to lower priorities too.
+  // The waiters have been notified, and need only to run. Unlike a yield, a sleep lets those of
+  // lower priority run too.
   const Shield shield;
   while (has_leaving_listeners()) sleep_for(std::chrono::microseconds(1));
 }

@@ -1,3 +1,4 @@
+// Event, whose work is done by its scheduler's EventQueue.
 #include <sinew/event.hpp>
 
 #include "runtime/scheduler/state.hpp"
@@ -20,17 +21,17 @@ bool Event::post() noexcept {
 bool Event::cancel() noexcept { return scheduler_->events.cancel(*this, std::nullopt); }
 
 bool Event::posted() const noexcept {
-  const Locked locked(scheduler_->events.lock());
+  const Locked locked(scheduler_->events.lock);
   return is_posted();
 }
 
 bool Event::running() const noexcept {
-  const Locked locked(scheduler_->events.lock());
+  const Locked locked(scheduler_->events.lock);
   return scheduler_->events.is_running(*this);
 }
 
 int Event::priority() const noexcept {
-  const Locked locked(scheduler_->events.lock());
+  const Locked locked(scheduler_->events.lock);
   return priority_;
 }
 
@@ -39,13 +40,13 @@ void Event::set_priority(int priority) {
 }
 
 Event::Waiting::Waiting(Event& event) noexcept
-    : QueuedOperation(event.scheduler_->events.lock(), event.waiters_), event_(&event) {
-  const Locked locked(event.scheduler_->events.lock());
+    : QueuedOperation(event.scheduler_->events.lock, event.waiters_), event_(&event) {
+  const Locked locked(event.scheduler_->events.lock);
   calls_ = event.calls_;
 }
 
 bool Event::Waiting::attempt() {
-  const Locked locked(event_->scheduler_->events.lock());
+  const Locked locked(event_->scheduler_->events.lock);
   return event_->calls_ != calls_;
 }
 

@@ -1,9 +1,10 @@
-// Under `lock_`: while tasks wait, either the mutex has a holder or an invitation is out.
+// The contended paths of Mutex. Under `lock_`, while tasks wait, either the mutex has a holder or a
+// waiter has been invited.
 //
 // Handing the mutex to a parked waiter would make every later lock() park too, in a convoy. So an
-// unlock usually *invites* the first waiter to compete for it, and running tasks may overtake. A
-// waiter that has been overtaken, outranks the unlocker or the one invited, or might give up, is
-// handed it instead.
+// unlock usually *invites* the first waiter: wakes it to compete for the mutex, which running tasks
+// may take first. A waiter is handed the mutex instead if it has been overtaken so, if it outranks
+// the unlocker or the invited waiter, or if its wait can be cancelled.
 #include <sinew/cancel.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/task.hpp>
@@ -23,7 +24,7 @@ bool Mutex::Locking::attempt() {
   }
   if (mutex_->holder_ != nullptr) return false;
   mutex_->holder_ = &self;
-  mutex_->update_loan(wakeups);
+  mutex_->update_inheritance(wakeups);
   return true;
 }
 
@@ -32,7 +33,7 @@ bool Mutex::Locking::enlist() noexcept {
   const Locked locked(mutex_->lock_);
   if (mutex_->holder_ == nullptr) return false;
   mutex_->waiters_.push(*this, overtaken_);
-  mutex_->update_loan(wakeups);
+  mutex_->update_inheritance(wakeups);
   return true;
 }
 
@@ -41,11 +42,13 @@ void Mutex::Locking::withdraw() noexcept {
   const Locked locked(mutex_->lock_);
   if (!queued()) return;
   mutex_->waiters_.remove(*this);
-  mutex_->update_loan(wakeups);
+  mutex_->update_inheritance(wakeups);
 }
 
 Awaited Mutex::Locking::awaited() const noexcept {
-  return {.action = "to lock mutex", .object = mutex_, .holder = detail::glimpse(mutex_->holder_)};
+  return {.action = "to lock mutex",
+          .object = mutex_,
+          .holder = detail::read_unlocked(mutex_->holder_)};
 }
 
 void Mutex::remove_from_held(detail::Waiter& self) noexcept {
@@ -66,7 +69,7 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
                                       : "a Mutex was unlocked by someone who does not hold it");
   }
   remove_from_held(self);
-  end_loan(wakeups);
+  end_inheritance(wakeups);
   holder_ = nullptr;
 
   while (auto* const first = static_cast<Locking*>(waiters_.first())) {
@@ -77,7 +80,7 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
     waiters_.remove(*first);
     if (hand_over && first->complete(wakeups)) {
       holder_ = &first->waiter();
-      return update_loan(wakeups);
+      return update_inheritance(wakeups);
     }
     if (!hand_over && first->retry(wakeups)) {
       invitation_out_ = first->invited_ = true;
@@ -87,21 +90,22 @@ void Mutex::unlock_for_waiters(detail::Waiter& self) {
   }
 }
 
-void Mutex::lend_to_caller() noexcept {
+void Mutex::inherit_as_caller() noexcept {
   Wakeups none;  // the caller is running, so there is nobody to wake
-  update_loan(none);
+  update_inheritance(none);
 }
 
-void Mutex::update_loan(Wakeups& wakeups) noexcept {
-  if (holder_ == nullptr || !owes_loan()) return end_loan(wakeups);
+void Mutex::update_inheritance(Wakeups& wakeups) noexcept {
+  if (holder_ == nullptr || !needs_inheritance()) return end_inheritance(wakeups);
   const std::uint8_t priority = waiters_.first()->priority();
-  if (lent_ && loan_.priority == priority) return;
-  lent_ = true;
-  detail::lend(*holder_, loan_, priority, wakeups);
+  if (is_inherited_ && inherited_.priority == priority) return;
+  is_inherited_ = true;
+  detail::inherit_priority(*holder_, inherited_, priority, wakeups);
 }
 
-void Mutex::end_loan(Wakeups& wakeups) noexcept {
-  if (holder_ != nullptr && std::exchange(lent_, false)) detail::call_in(*holder_, loan_, wakeups);
+void Mutex::end_inheritance(Wakeups& wakeups) noexcept {
+  if (holder_ != nullptr && std::exchange(is_inherited_, false))
+    detail::end_inheritance(*holder_, inherited_, wakeups);
 }
 
 int priority() { return detail::current_waiter().priority.load(std::memory_order_relaxed); }
@@ -110,10 +114,10 @@ void set_priority(int priority) {
   detail::Waiter& self = detail::current_waiter();
   Wakeups wakeups;
   detail::set_base_priority(self, detail::checked_priority(priority), wakeups);
-  // Waiters that had no need to lend may have now.
+  // Waiters that did not outrank the caller before may do so now.
   for (Mutex* mutex = self.held; mutex != nullptr; mutex = mutex->next_held_) {
     const Locked locked(mutex->lock_);
-    mutex->update_loan(wakeups);
+    mutex->update_inheritance(wakeups);
   }
 }
 

@@ -1,3 +1,4 @@
+// Semaphore. A released permit goes straight to a waiter, so the count is 0 while any wait.
 #include <limits>
 #include <sinew/errors.hpp>
 #include <sinew/semaphore.hpp>

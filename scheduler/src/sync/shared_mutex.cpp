@@ -1,4 +1,5 @@
-// Under `lock_`: the first waiter never has room to enter. Whoever makes room admits it.
+// SharedMutex. Under `lock_`, the first waiter never has room to enter: whoever makes room admits
+// it at once.
 #include <sinew/cancel.hpp>
 #include <sinew/shared_mutex.hpp>
 
@@ -40,13 +41,14 @@ bool SharedMutex::Locking::attempt() {
 }
 
 bool SharedMutex::Locking::enlist() noexcept {
-  return enlist_unless([this] { return mutex_->may_enter(exclusive_, waiter()); });
+  return enlist_unless(
+      [this]() SINEW_REQUIRES(mutex_->lock_) { return mutex_->may_enter(exclusive_, waiter()); });
 }
 
 Awaited SharedMutex::Locking::awaited() const noexcept {
   return {.action = exclusive_ ? "to lock shared mutex" : "to share shared mutex",
           .object = mutex_,
-          .holder = detail::glimpse(mutex_->writer_)};
+          .holder = detail::read_unlocked(mutex_->writer_)};
 }
 
 void SharedMutex::Locking::withdraw() noexcept {

@@ -1,3 +1,5 @@
+// Slab. The buffer holds the blocks, and then a byte for each that says whether it is in use. Free
+// blocks are linked through their own memory.
 #include <cstdint>
 #include <memory>
 #include <new>

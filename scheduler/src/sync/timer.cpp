@@ -1,5 +1,5 @@
-// Every timer of a scheduler is on its first processor's alarm queue, so one lock orders all calls
-// on a timer, whichever threads make them.
+// Timer. Every Timer of a scheduler is in its first processor's timer queue, so one lock orders all
+// calls on a timer, whichever threads make them.
 #include <sinew/timer.hpp>
 
 #include "runtime/scheduler/state.hpp"

@@ -298,13 +298,13 @@ VIRTUAL_TEST(Readiness, IsReportedForAsLongAsItLasts) {
   const int number = ends.first.number();
   EXPECT_FALSE(with_timeout(1s, [&] { wait(readable(number)); }));
   go([&] { ends.second.write("x"); });
-  EXPECT_TRUE(wait(Stirring(number, kReadable)));
-  EXPECT_TRUE(wait(Stirring(number, kReadable)));
+  EXPECT_TRUE(wait(MaybeReady(number, kReadable)));
+  EXPECT_TRUE(wait(MaybeReady(number, kReadable)));
   EXPECT_EQ(wait(Ready(number, kReadable | kWritable)), POLLIN | POLLOUT);
   EXPECT_EQ(wait(readable(-1)), POLLNVAL);
 
   fill(ends.first);
-  EXPECT_FALSE(with_timeout(1s, [&] { wait(Stirring(number, kWritable)); })) << "woken by input";
+  EXPECT_FALSE(with_timeout(1s, [&] { wait(MaybeReady(number, kWritable)); })) << "woken by input";
   go([&] { ends.second.close(); });
   EXPECT_NE(wait(Ready(number, 0)) & POLLHUP, 0);
 }
@@ -316,7 +316,7 @@ VIRTUAL_TEST(Readiness, SurvivesANumberThatIsClosedAndReusedInSecret) {
     std::array<int, 2> ends{};
     ASSERT_EQ(pipe(ends.data()), 0);
     const int number = ends[0];
-    const Task<bool> stale = spawn([&] { return wait(Stirring(number, kReadable)); });
+    const Task<bool> stale = spawn([&] { return wait(MaybeReady(number, kReadable)); });
     settle();
     if (forgets) forget_descriptor(number);
     settle();

@@ -9,11 +9,11 @@ namespace sinew::detail {
 
 class Interruptions {
  public:
-  /// Watches the calling task from now on, and may outlive it.
+  /// Counts the calling task's interruptions from now on. It may outlive the task.
   Interruptions() noexcept;
 
   /// Whether a timeout of that task has expired since, or a child's error has been thrown in it.
-  /// Also true if there was no memory to watch it with.
+  /// Also true if there was no memory for the counter.
   [[nodiscard]] bool any() const noexcept { return !count_ || *count_ != before_; }
 
  private:

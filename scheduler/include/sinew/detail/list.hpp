@@ -5,7 +5,8 @@
 
 namespace sinew::detail {
 
-/// A base of whatever is listed. The tag lets one object be in several lists.
+/// A node of a circular, doubly linked list, and a base of whatever is listed. The tag lets one
+/// object be in several lists.
 template <class Tag>
 struct Link {
   Link* next = nullptr;
@@ -23,6 +24,7 @@ struct Link {
   }
 };
 
+/// A list of T, which derives from Link<Tag>. It owns nothing and never allocates.
 template <class T, class Tag>
 class List : public Link<Tag> {
  public:

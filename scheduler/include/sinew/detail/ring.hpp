@@ -1,8 +1,8 @@
-// A channel's buffer.
+// A channel's buffer: a ring that can grow, and that gives its memory back once it is not needed.
 //
-// One that has grown large is looked at every second or so, under its channel's lock. A look lowers
-// room() without freeing anything, and grow() raises it again for as long as the memory is there.
-// So the next look can tell how much was needed meanwhile, although push() and pop() record
+// The reclaimer calls shrink() on a large ring every second or so, under its channel's lock. That
+// lowers room() without freeing anything, and grow() raises it again for as long as the memory is
+// there. So the next call can tell how much was needed meanwhile, although push() and pop() record
 // nothing.
 #pragma once
 
@@ -14,6 +14,7 @@
 
 namespace sinew::detail {
 
+/// What shrink() reports: how many values the ring holds, and whether it is still large.
 struct RingUse {
   std::size_t size;
   bool is_large;
@@ -60,8 +61,8 @@ class Ring {
     --size_;
   }
 
-  /// The caller holds `lock`, which guards this ring and outlives it.
-  [[gnu::noinline]] void grow(Lock& lock) {
+  /// Makes room for more. `lock` guards this ring and outlives it.
+  [[gnu::noinline]] void grow(Lock& lock) SINEW_REQUIRES(lock) {
     const std::size_t wanted = std::max(room_ * 2, kLeastRoom);
     if (room_ < capacity()) {
       room_ = std::min(wanted, capacity());
@@ -75,10 +76,12 @@ class Ring {
   }
 
  private:
+  /// Skips the first few doublings, which would each allocate very little.
   static constexpr std::size_t kLeastRoom = 16;
   /// A quarter of a task's default stack. A smaller buffer is kept for good.
   static constexpr std::size_t kLargeBytes = 64 << 10;
 
+  /// Frees a large, empty buffer if at most a quarter of it was needed lately, or `at_once`.
   static RingUse shrink(void* ring, bool at_once) noexcept {
     Ring& self = *static_cast<Ring*>(ring);
     if (self.is_large() && self.size_ == 0 && (at_once || self.room_ <= self.capacity() / 4)) {
@@ -96,7 +99,7 @@ class Ring {
   [[nodiscard]] bool is_large() const noexcept { return capacity() * sizeof(T) > kLargeBytes; }
   T* step(T* item) const noexcept { return item + 1 == end_ ? begin_ : item + 1; }
 
-  /// For a buffer that has been replaced.
+  /// Empties a buffer that has been replaced, and gives a large one's pages back to the system.
   void clear() noexcept {
     while (size_ > 0) pop();
     if (is_large()) discard_pages(static_cast<void*>(begin_), capacity() * sizeof(T));
@@ -117,6 +120,7 @@ class Ring {
   T* tail_ = begin_;
   std::size_t size_ = 0;
   std::size_t room_;
+  /// Its place in the reclaimer's list, once it has been large.
   LargeRing* entry_ = nullptr;
 };
 

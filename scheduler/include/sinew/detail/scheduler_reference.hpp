@@ -22,7 +22,8 @@ class SchedulerReference {
   SchedulerReference& operator=(SchedulerReference&&) = delete;
   ~SchedulerReference();
 
-  /// For a scheduler that is destroyed under its own running task.
+  /// Keeps the state for ever. For a scheduler that is destroyed while one of its own tasks is
+  /// running.
   void leak() noexcept { state_ = nullptr; }
 
   SchedulerState& operator*() const noexcept { return *state_; }

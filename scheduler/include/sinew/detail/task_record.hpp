@@ -38,7 +38,8 @@ struct TaskType {
 struct InTaskRegistry;
 struct InScope;
 
-enum class Outcome : std::uint8_t { pending, returned, threw, cancelled };
+/// How a task has ended, or `pending` until it has.
+enum class TaskOutcome : std::uint8_t { pending, returned, threw, cancelled };
 
 struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
@@ -54,25 +55,36 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   const TaskType* type;
   SchedulerState* scheduler = nullptr;
   Scope* scope = nullptr;
+  /// The only processor that may run it, or null.
   Processor* pinned_to = nullptr;
+  /// Null until it first waits.
   TaskRegistry* registry = nullptr;
-  coro::Stack stack;  // from when it first runs
+  /// It has none until it first runs.
+  coro::Stack stack;
   std::uint64_t id = 0;
-  std::uintptr_t origin = 0;  // where the call that started it returned to
+  /// The return address of the call that started it, for dumps.
+  std::uintptr_t origin = 0;
   std::exception_ptr error;
-  WaitQueue joiners;             // under `lock`
-  std::uint32_t handles = 0;     // under `lock`
-  std::uint32_t stack_size = 0;  // 0: the scheduler's
-  std::atomic<Outcome> outcome{Outcome::pending};
-  std::atomic<bool> observed{false};  // its error has been rethrown, or its result moved out
+  /// The operations that await its end.
+  WaitQueue joiners SINEW_GUARDED_BY(lock);
+  /// How many Task objects refer to it.
+  std::uint32_t handles SINEW_GUARDED_BY(lock) = 0;
+  /// 0 means the scheduler's default.
+  std::uint32_t stack_size = 0;
+  std::atomic<TaskOutcome> outcome{TaskOutcome::pending};
+  /// Its error has been rethrown, or its result moved out.
+  std::atomic<bool> observed{false};
   std::uint8_t size_class;
   bool joinable : 1 = false;
-  bool inherits_deadline : 1 = false;  // its scope has one
+  /// Its scope has a deadline.
+  bool inherits_deadline : 1 = false;
   bool daemon : 1 = false;
   bool named = false;
-  /// It is in Waiting::probe(), still running. To wake it is to clear this.
+  /// It is in Waiting::probe(), and so still running. A waker clears this instead of making it
+  /// ready.
   std::atomic<bool> probing{false};
-  /// Thread locks that it holds, and the like. While there are any, sinew::hook does not park it.
+  /// Counts the reasons why sinew::hook must block the thread instead of parking the task, such as
+  /// the thread locks that it holds.
   std::uint16_t must_block = 0;
 };
 
@@ -185,9 +197,10 @@ TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
   }
 }
 
-/// Schedules the task on `core`, or if that is null on the caller's or the default scheduler.
-/// `options` and `scope` may be null. If it throws, it has destroyed the task. Its caller is
-/// taken for the place where the task was started, so all that lies between the two is inlined.
+/// Schedules the task on `scheduler`, or if that is null on the caller's or the default scheduler.
+/// `options` and `scope` may be null. If it throws, it has destroyed the task. Its return address
+/// is recorded as the place where the task was started, so everything between the user's call and
+/// this one is inlined.
 [[gnu::noinline]] void launch(TaskRecord& task, SchedulerState* scheduler, Scope* scope,
                               const TaskOptions* options);
 

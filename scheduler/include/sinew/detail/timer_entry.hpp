@@ -1,4 +1,5 @@
-// Something that happens at a deadline. Sleeps, timeouts and timers are all alarms.
+// A *timer entry* is something that happens at a deadline: it waits in a timer queue, and then
+// *fires*. Sleeps, timeouts and Timers are all timer entries.
 #pragma once
 
 #include <cstdint>
@@ -14,9 +15,10 @@ class TimerEntry {
   /// Called under the queue's lock, on any thread. It may end waits, and must run no user code.
   virtual void fire(Wakeups& wakeups) noexcept = 0;
 
-  /// On the calling processor or plain thread. The alarm must not be set already.
+  /// Puts it in the timer queue of the calling processor or plain thread. It must not be set
+  /// already.
   void set_timer(TimePoint deadline) noexcept;
-  /// Returns false if it has rung. On return ring() is not running.
+  /// Takes it out of its queue, if it is in one. On return fire() is not running.
   void clear_timer() noexcept;
 
  protected:
@@ -29,10 +31,13 @@ class TimerEntry {
   friend TimerQueue;
 
   TimePoint deadline_;
-  std::uint64_t sequence_ = 0;  // orders equal deadlines; 0 outside the queue
+  /// Orders entries with equal deadlines. It is 0 while the entry is in no queue.
+  std::uint64_t sequence_ = 0;
+  /// Links of the queue's pairing heap. `previous_` is the previous sibling, or else the parent.
   TimerEntry* child_ = nullptr;
   TimerEntry* sibling_ = nullptr;
-  TimerEntry* previous_ = nullptr;  // the elder sibling or else the parent
+  TimerEntry* previous_ = nullptr;
+  /// The queue in which it was last set.
   TimerQueue* queue_ = nullptr;
 };
 

@@ -1,8 +1,9 @@
-// The part of a task, or of a plain thread, that waits.
+// A *waiter* is the part of a task, or of a plain thread, that waits. To *claim* a waiter is to end
+// its present wait, and to *alert* it is to make it check for a cancellation or an error.
 //
-// `lock` guards `waiting`, `winner`, `references`, the two lists that others add to, and changes
-// to `alert` and the priorities. A wait has exactly one winner because only one holder of the lock
-// can find `waiting` set and clear it. That one, and nobody else, then wakes the waiter.
+// A wait has exactly one winner because only one holder of `lock` can find `waiting` set and clear
+// it. That one, and nobody else, then wakes the waiter. Besides the fields that are marked, the
+// lock orders changes to `winner`, `alert` and the two priorities.
 #pragma once
 
 #include <atomic>
@@ -31,16 +32,20 @@ struct LocalValue;
 struct PendingError;
 struct SharedDeadline;
 
-/// A Shield or a deadline. Frames are listed innermost first, and only their waiter reads the list.
+/// A Shield or a timed block that a waiter is inside. Its frames are listed innermost first, and
+/// only the waiter itself reads the list.
 struct CancelFrame {
   CancelFrame* outer = nullptr;
-  int uncaught = 0;  // exceptions in flight on entry: more than this means unwinding
+  /// How many exceptions were in flight on entry. With more than this, the block is being unwound.
+  int uncaught = 0;
   bool shield = false;
-  bool polled = false;  // no monitor would ring its alarm for a waiter that never parks
+  /// No monitor would fire its timer if the waiter never parked, so each check reads the clock.
+  bool polled = false;
   std::atomic<bool> expired{false};
   /// A call inside it has failed because it expired. An exception that follows is the timeout.
   bool interrupted = false;
-  /// That call gave an error code. A block that has no result to pass this on by must give false.
+  /// That call reported the failure as an error code. A block that returns nothing cannot pass the
+  /// code on, and so must give false.
   bool call_failed = false;
   /// Work inside it was cancelled where nothing could be thrown, so the block gives no result.
   bool cut_short = false;
@@ -49,10 +54,11 @@ struct CancelFrame {
   std::atomic<SharedDeadline*> shared{nullptr};
 };
 
-/// The priority that a mutex's waiters lend to its holder.
+/// Priority inheritance: the priority of a mutex's highest waiter, which its holder runs at if that
+/// is higher than its own. A waiter's entries form a tree: see
+/// src/runtime/wait/priority_inheritance.cpp.
 struct InheritedPriority {
-  InheritedPriority* lower =
-      nullptr;  // in the holder's tree: see src/runtime/wait/priority_inheritance.cpp
+  InheritedPriority* lower = nullptr;
   InheritedPriority* higher = nullptr;
   std::uint8_t priority = 0;
 };
@@ -63,50 +69,64 @@ struct Waiter : Link<InRunQueue> {
   [[nodiscard]] bool is_cancelled() const noexcept { return cancellation != CancelReason::none; }
 
   // The first cache line has all that a yield touches. A plain thread uses no link or context.
-  [[no_unique_address]] coro::Context context;           // so that the flags fill its padding
-  std::atomic<std::uint8_t> priority{kDefaultPriority};  // with loans
+  [[no_unique_address]] coro::Context context;  // so that the flags fill its padding
+  /// The higher of `base_priority` and any that it has inherited.
+  std::atomic<std::uint8_t> priority{kDefaultPriority};
   std::atomic<std::uint8_t> base_priority{kDefaultPriority};
   /// Set while there may be a cancellation or an error to deliver.
   std::atomic<bool> alert{false};
-  /// Of the waiter as a whole; each deadline has its own flag. The first reason stays.
+  /// Why the waiter as a whole was cancelled; each deadline has its own flag. The first reason
+  /// stays.
   std::atomic<CancelReason> cancellation{CancelReason::none};
-  bool waiting = false;
+  /// It is in a wait that nobody has claimed yet.
+  bool waiting SINEW_GUARDED_BY(lock) = false;
   bool is_task = false;
-  bool movable = false;   // a task that is not pinned
-  bool enrolled = false;  // shutdown knows where to find it
+  /// It is a task, and is not pinned to a processor.
+  bool movable = false;
+  /// Shutdown knows where to find it: it is in a task registry, or is a plain thread's.
+  bool registered = false;
   /// Hints about a task's last turn and what ended its wait: see RunQueue::push_woken(). They are
   /// renewed only by switches through the scheduler loop, so among quick tasks they may be stale.
   std::atomic<std::uint8_t> overtakings_left{0};
   std::atomic<bool> woken_by_event{false};
-  /// How much it has sent since it was cancelled: see begin_send().
+  /// How much of the grace for sending it has used since it was cancelled: see begin_send().
   std::uint16_t send_grace_used = 0;
 
-  /// Set and cleared under that processor's queue lock, so exact for whoever holds it.
+  /// The processor in whose run queue it is. Set and cleared under that queue's lock, and so exact
+  /// for whoever holds that.
   std::atomic<Processor*> queued_on{nullptr};
   [[no_unique_address]] Lock lock;
-  bool shared = false;  // it has had more than one reference
+  /// It has had more than one reference, so dropping one needs the lock.
+  bool shared = false;
   /// These three are as for a CancelFrame, but about `cancellation`.
   bool interrupted : 1 = false;
   bool call_failed : 1 = false;
   bool cut_short : 1 = false;
-  /// Null if the wait ended with nothing done. Until it ends this is, for dumps, what is awaited,
-  /// or null if that is `cases`.
+  /// The operation that won, or null if the wait ended with nothing done. Until the wait ends it
+  /// tells dumps what is awaited, and is null if that is `cases`.
   Operation* winner = nullptr;
   union {
+    /// After a claim, the next in the claimer's Wakeups.
     Waiter* next_woken = nullptr;
+    /// During a select, its operations.
     const std::span<Operation*>* cases;
   };
   CancelFrame* frames = nullptr;
-  InheritedPriority* loans = nullptr;
-  PendingError* errors = nullptr;
+  /// The root of the tree of priorities that it has inherited.
+  InheritedPriority* inherited SINEW_GUARDED_BY(lock) = nullptr;
+  /// Errors of its scopes' children that are yet to be thrown in it.
+  PendingError* errors SINEW_GUARDED_BY(lock) = nullptr;
+  /// Its TaskLocal values.
   LocalValue* locals = nullptr;
-  Mutex* held = nullptr;  // the latest first; only the waiter itself uses this list
-  std::uint32_t references = 1;
-  /// One that runs other people's callbacks counts them, and hears only from the scopes that the
-  /// present one made.
-  std::uint32_t errand = 0;
+  /// The mutexes that it holds, the latest first. Only the waiter itself uses this list.
+  Mutex* held = nullptr;
+  std::uint32_t references SINEW_GUARDED_BY(lock) = 1;
+  /// A waiter that runs callbacks for others, such as an event dispatcher, counts them here. It is
+  /// told only of errors in the scopes that the present callback made.
+  std::uint32_t callback_count = 0;
 };
 
+/// Gives the calling plain thread its waiter, when it first needs one.
 [[gnu::cold]] Waiter& make_thread_waiter();
 
 [[gnu::always_inline]] inline Waiter& current_waiter() {
@@ -130,7 +150,7 @@ struct Waiter : Link<InRunQueue> {
   return self;
 }
 
-/// deliver_alert(), but only once the waiter has used up its grace for sending.
+/// deliver_alert(), but only once the waiter has used up its grace for sending: see cancel.hpp.
 [[gnu::cold]] void deliver_alert_after_grace(Waiter& self);
 
 /// begin_wait() for a send or a write. In a cancelled task those still go through if they need no

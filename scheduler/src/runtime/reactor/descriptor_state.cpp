@@ -8,10 +8,13 @@
 namespace sinew::detail {
 namespace {
 
+/// Events that epoll reports whether or not they were asked for.
 constexpr std::uint32_t kAlwaysReported = EPOLLERR | EPOLLHUP;
+/// Events that a read can stop short of: see `has_obstacle_`.
 constexpr std::uint32_t kObstacles = kAlwaysReported | EPOLLRDHUP | EPOLLPRI;
 
-/// Of a close that meets a call. Most calls take microseconds, but a file's can take seconds.
+/// A close sleeps for doubling times while a call is in progress. Most calls take microseconds, but
+/// one on a file can take seconds.
 constexpr Duration kFirstPause = std::chrono::microseconds(20);
 constexpr Duration kLongestPause = std::chrono::milliseconds(50);
 
@@ -20,7 +23,7 @@ constexpr Duration kLongestPause = std::chrono::milliseconds(50);
 std::uint32_t DescriptorState::open() noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  start_afresh(wakeups);
+  start_generation(wakeups);
   in_use_.store(true, std::memory_order_relaxed);
   return generation_;
 }
@@ -28,28 +31,28 @@ std::uint32_t DescriptorState::open() noexcept {
 bool DescriptorState::retire(std::uint32_t generation, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if (generation != generation_) return false;
-  start_afresh(wakeups);
+  start_generation(wakeups);
   in_use_.store(false, std::memory_order_relaxed);
   return true;
 }
 
-void DescriptorState::start_afresh(Wakeups& wakeups) noexcept {
+void DescriptorState::start_generation(Wakeups& wakeups) noexcept {
   generation_.store(generation_ + 1, std::memory_order_release);
-  stir_all(wakeups);
-  leave_homes([](const Home& /*any*/) { return true; });
+  wake_all(wakeups);
+  unregister([](const Registration& /*any*/) { return true; });
   has_obstacle_ = false;
-  for (Lane& lane : lanes_) {
-    ++lane.edges;
-    lane.turn = nullptr;
+  for (DirectionState& direction : directions_) {
+    ++direction.edges;
+    direction.turn = nullptr;
   }
 }
 
-void DescriptorState::await_users() noexcept {
-  const auto has_users = [this] {
+void DescriptorState::await_calls() noexcept {
+  const auto has_calls = [this] {
     const Locked locked(lock_);
-    return users_ > 0;
+    return calls_ > 0;
   };
-  for (Duration pause = kFirstPause; has_users(); pause = std::min(2 * pause, kLongestPause)) {
+  for (Duration pause = kFirstPause; has_calls(); pause = std::min(2 * pause, kLongestPause)) {
     const Shield shield;
     sleep_for(pause);
   }
@@ -58,37 +61,37 @@ void DescriptorState::await_users() noexcept {
 bool DescriptorState::begin_use(std::uint32_t generation) noexcept {
   const Locked locked(lock_);
   if (generation != generation_) return false;
-  ++users_;
+  ++calls_;
   return true;
 }
 
 void DescriptorState::end_use() noexcept {
   const Locked locked(lock_);
-  --users_;
+  --calls_;
 }
 
 DescriptorState::Verdict DescriptorState::begin(DescriptorWait& operation) noexcept {
   const Locked locked(lock_);
   if (operation.handle_.generation != generation_) return Verdict::closed;
-  Lane& lane = lane_of(operation.role_);
-  if (!lane.admits(operation)) return Verdict::wait;
-  if (operation.trusts_edges_ && !lane.may_be_ready()) return Verdict::wait;
-  if (operation.takes_turn_) lane.turn = &operation;
-  operation.edges_ = lane.edges;
-  ++users_;
+  DirectionState& direction = direction_of(operation.role_);
+  if (!direction.admits(operation)) return Verdict::wait;
+  if (operation.trusts_edges_ && !direction.may_be_ready()) return Verdict::wait;
+  if (operation.takes_turn_) direction.turn = &operation;
+  operation.edges_ = direction.edges;
+  ++calls_;
   return Verdict::call;
 }
 
 void DescriptorState::end(DescriptorWait& operation, bool done, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
-  --users_;
+  --calls_;
   if (operation.handle_.generation != generation_) return;
-  Lane& lane = lane_of(operation.role_);
-  if (lane.turn == &operation && !operation.keeps_turn_) lane.turn = nullptr;
+  DirectionState& direction = direction_of(operation.role_);
+  if (direction.turn == &operation && !operation.keeps_turn_) direction.turn = nullptr;
   if (!done && operation.pausing_) return;
-  const bool drained = !done || (operation.ran_dry_ && !has_obstacle_);
-  lane.drained_at = drained ? operation.edges_ : lane.edges - 1;
-  if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
+  const bool drained = !done || (operation.drained_ && !has_obstacle_);
+  direction.drained_at = drained ? operation.edges_ : direction.edges - 1;
+  if (direction.may_be_ready() && direction.turn == nullptr) wake_one(direction, wakeups);
 }
 
 bool DescriptorState::enlist(DescriptorWait& operation,
@@ -97,17 +100,17 @@ bool DescriptorState::enlist(DescriptorWait& operation,
   const Locked locked(lock_);
   operation.follow_number();
   if (operation.handle_.generation != generation_) return false;
-  const Lane& lane = lane_of(operation.role_);
-  // A file has no events, and one who awaits only its turn at a file needs none.
+  const DirectionState& direction = direction_of(operation.role_);
+  // A regular file raises no events, and an operation that awaits only its turn at one needs none.
   const bool is_file = operation.handle_.kind == DescriptorKind::file;
-  if (!operation.pausing_ && (lane.admits(operation) || !is_file)) {
-    if (operation.role_ != Role::observer && lane.may_be_ready() && lane.admits(operation)) {
-      return false;
-    }
+  if (!operation.pausing_ && (direction.admits(operation) || !is_file)) {
+    const bool may_call = direction.may_be_ready() && direction.admits(operation);
+    if (may_call && operation.role_ != DescriptorRole::observer) return false;
     const int error = set != nullptr ? subscribe(operation, *set) : EMFILE;
     if (error == ENOENT || error == EBADF) {
-      // It was closed without our knowledge. A newcomer means whatever has the number now.
-      start_afresh(wakeups);
+      // The descriptor was closed without our knowledge. An operation that has not waited yet
+      // refers to whichever descriptor has the number now.
+      start_generation(wakeups);
       if (error == EBADF) operation.may_follow_number_ = false;
       return false;
     }
@@ -125,124 +128,125 @@ bool DescriptorState::enlist(DescriptorWait& operation,
 
 void DescriptorState::withdraw(DescriptorWait& operation) noexcept {
   const Locked locked(lock_);
-  if (operation.epoch_ == epoch_) unlist(operation);
+  if (operation.epoch_ == epoch_) dequeue(operation);
 }
 
 void DescriptorState::abandon(DescriptorWait& operation) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  Lane& lane = lane_of(operation.role_);
-  if (lane.turn == &operation) lane.turn = nullptr;
-  if (lane.may_be_ready() && lane.turn == nullptr) stir_one(lane, wakeups);
+  DirectionState& direction = direction_of(operation.role_);
+  if (direction.turn == &operation) direction.turn = nullptr;
+  if (direction.may_be_ready() && direction.turn == nullptr) wake_one(direction, wakeups);
 }
 
 void DescriptorState::notify(std::uint32_t events, Wakeups& wakeups) noexcept {
   const Locked locked(lock_);
   if ((events & kObstacles) != 0) has_obstacle_ = true;
 
-  const WaitQueue& observers = lane_of(Role::observer).waiters;
+  const WaitQueue& observers = direction_of(DescriptorRole::observer).waiters;
   for (QueuedOperation* next = observers.first(); next != nullptr;) {
     auto& observer = static_cast<DescriptorWait&>(*std::exchange(next, observers.after(*next)));
-    if ((events & (observer.events_ | kAlwaysReported)) != 0) stir(observer, wakeups);
+    if ((events & (observer.events_ | kAlwaysReported)) != 0) wake(observer, wakeups);
   }
 
   if ((events & (EPOLLOUT | kAlwaysReported)) != 0) {
-    Lane& writers = lane_of(Role::writer);
+    DirectionState& writers = direction_of(DescriptorRole::writer);
     ++writers.edges;
     if (writers.turn == nullptr) {
-      stir_one(writers, wakeups);
+      wake_one(writers, wakeups);
     } else if (writers.turn->epoch_ == epoch_) {
-      stir(*writers.turn, wakeups);
+      wake(*writers.turn, wakeups);
     }
   }
 
   if ((events & (EPOLLIN | kObstacles)) == 0) return;
-  Lane& readers = lane_of(Role::reader);
+  DirectionState& readers = direction_of(DescriptorRole::reader);
   ++readers.edges;
-  stir_one(readers, wakeups);
+  wake_one(readers, wakeups);
 }
 
-void DescriptorState::unlist(DescriptorWait& operation) noexcept {
+void DescriptorState::dequeue(DescriptorWait& operation) noexcept {
   queue_of(operation).remove(operation);
   operation.epoch_ = 0;
 }
 
-/// Returns false if its wait had ended already.
-bool DescriptorState::stir(DescriptorWait& operation, Wakeups& wakeups) noexcept {
-  unlist(operation);
+bool DescriptorState::wake(DescriptorWait& operation, Wakeups& wakeups) noexcept {
+  dequeue(operation);
   if (!operation.retry(wakeups)) return false;
-  operation.stirred_ = true;
+  operation.woken_ = true;
   return true;
 }
 
-void DescriptorState::stir_one(Lane& lane, Wakeups& wakeups) noexcept {
-  while (auto* const first = static_cast<DescriptorWait*>(lane.waiters.first())) {
-    if (!stir(*first, wakeups)) continue;
-    // Or a running task that writes again and again would always be there before it.
-    if (first->takes_turn_) lane.turn = first;
+void DescriptorState::wake_one(DirectionState& direction, Wakeups& wakeups) noexcept {
+  while (auto* const first = static_cast<DescriptorWait*>(direction.waiters.first())) {
+    if (!wake(*first, wakeups)) continue;
+    // It gets the turn now. Otherwise a running task that writes in a loop would always take it
+    // first.
+    if (first->takes_turn_) direction.turn = first;
     first->was_first_ = true;
     return;
   }
 }
 
-void DescriptorState::stir_all(Wakeups& wakeups) noexcept {
+void DescriptorState::wake_all(Wakeups& wakeups) noexcept {
   for (const WaitQueue* const queue : queues()) {
-    while (!queue->empty()) stir(static_cast<DescriptorWait&>(*queue->first()), wakeups);
+    while (!queue->empty()) wake(static_cast<DescriptorWait&>(*queue->first()), wakeups);
   }
 }
 
 std::uint32_t DescriptorState::awaited_events() const noexcept {
   std::uint32_t events = 0;
-  for (const Lane& lane : lanes_) {
+  for (const DirectionState& direction : directions_) {
     // All readers await the same events, and so do all writers. Only observers differ.
-    for (const QueuedOperation* each = lane.waiters.first(); each != nullptr;) {
+    for (const QueuedOperation* each = direction.waiters.first(); each != nullptr;) {
       const auto& operation = static_cast<const DescriptorWait&>(*each);
       events |= operation.events_;
-      each = operation.role_ == Role::observer ? lane.waiters.after(*each) : nullptr;
+      each = operation.role_ == DescriptorRole::observer ? direction.waiters.after(*each) : nullptr;
     }
   }
   return events;
 }
 
-/// Gives 0 or an error number.
 int DescriptorState::subscribe(const DescriptorWait& operation,
                                const std::shared_ptr<const PollSet>& set) noexcept {
-  const auto is_own = [&](const Home& home) { return home.address == set.get(); };
-  const auto is_idle = [](const Lane& lane) { return lane.waiters.empty(); };
-  // The descriptor follows its tasks from processor to processor.
-  if (!std::ranges::all_of(homes_, is_own) && std::ranges::all_of(lanes_, is_idle)) {
-    leave_homes(std::not_fn(is_own));
+  const auto is_own = [&](const Registration& each) { return each.address == set.get(); };
+  const auto is_idle = [](const DirectionState& direction) { return direction.waiters.empty(); };
+  // Leave the other poll sets while nobody relies on them, so that the descriptor follows its tasks
+  // from processor to processor.
+  if (!std::ranges::all_of(registrations_, is_own) && std::ranges::all_of(directions_, is_idle)) {
+    unregister(std::not_fn(is_own));
   }
 
-  const auto home = std::ranges::find_if(homes_, is_own);
-  // An observer cannot tell whether it has missed an event, so it has the kernel look again.
-  if (home != homes_.end() && operation.role_ != Role::observer &&
-      (operation.events_ & ~home->events) == 0) {
+  const auto registration = std::ranges::find_if(registrations_, is_own);
+  // An observer cannot tell whether it has missed an event, so it always has the kernel check
+  // again.
+  if (registration != registrations_.end() && operation.role_ != DescriptorRole::observer &&
+      (operation.events_ & ~registration->events) == 0) {
     return 0;
   }
   const std::uint32_t events = operation.events_ | awaited_events();
-  if (home != homes_.end()) {
+  if (registration != registrations_.end()) {
     const int error = set->modify(number_, events);
-    if (error == 0) home->events = events;
+    if (error == 0) registration->events = events;
     return error;
   }
 
   try {
-    homes_.push_back({.set = set, .address = set.get(), .events = events});
+    registrations_.push_back({.set = set, .address = set.get(), .events = events});
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   }
   int error = set->add(number_, events);
   if (error == EEXIST) error = set->modify(number_, events);  // a duplicate kept it in the set
-  if (error != 0) homes_.pop_back();
+  if (error != 0) registrations_.pop_back();
   return error;
 }
 
 template <class Which>
-bool DescriptorState::leave_homes(Which which) noexcept {
-  return 0 < std::erase_if(homes_, [&](const Home& home) {
-           if (!which(home)) return false;
-           if (const auto set = home.set.lock()) set->remove(number_);
+bool DescriptorState::unregister(Which which) noexcept {
+  return 0 < std::erase_if(registrations_, [&](const Registration& registration) {
+           if (!which(registration)) return false;
+           if (const auto set = registration.set.lock()) set->remove(number_);
            return true;
          });
 }
@@ -250,17 +254,18 @@ bool DescriptorState::leave_homes(Which which) noexcept {
 void DescriptorState::evict(const PollSet& set) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (leave_homes([&](const Home& home) { return home.address == &set; })) stir_all(wakeups);
+  if (unregister([&](const Registration& each) { return each.address == &set; })) wake_all(wakeups);
 }
 
-/// The poll sets are the parent's, and the threads that were using this have gone.
+/// For the child of a fork. The poll sets are the parent's, and the threads that were using this
+/// state do not exist here.
 void DescriptorState::reset_after_fork() noexcept {
   std::construct_at(&lock_);
-  for (Lane& lane : lanes_) std::construct_at(&lane);
+  for (DirectionState& direction : directions_) std::construct_at(&direction);
   std::construct_at(&paused_);
   ++epoch_;
-  users_ = 0;
-  homes_.clear();
+  calls_ = 0;
+  registrations_.clear();
 }
 
 }  // namespace sinew::detail

@@ -1,5 +1,5 @@
-// Finds a number's Watch without a lock, in a tree of three levels that only ever grows. Any number
-// that the kernel can give has a place, and memory is spent only around those in use.
+// Finds a descriptor number's state without a lock, in a tree of three levels that only ever grows.
+// Any number that the kernel can give has a place, and memory is spent only around those in use.
 #include <pthread.h>
 
 #include <algorithm>
@@ -17,7 +17,7 @@ class DescriptorTable {
     const Branch* const branch = slot_for_branch(number).load(std::memory_order_acquire);
     Leaf* const leaf =
         branch != nullptr ? (*branch)[leaf_index(number)].load(std::memory_order_acquire) : nullptr;
-    return leaf != nullptr ? &leaf->watches[static_cast<std::size_t>(number) % kLeafSize] : nullptr;
+    return leaf != nullptr ? &leaf->states[static_cast<std::size_t>(number) % kLeafSize] : nullptr;
   }
 
   static void prepare_for_forks() noexcept {
@@ -32,9 +32,9 @@ class DescriptorTable {
     if (branch == nullptr) branch = new Branch{};
     std::atomic<Leaf*>& slot = (*branch)[leaf_index(number)];
     if (slot != nullptr) return;
-    auto* const leaf = new Leaf{.watches{}, .older = newest};
+    auto* const leaf = new Leaf{.states{}, .older = newest};
     const int first = number - number % static_cast<int>(kLeafSize);
-    for (int offset = 0; DescriptorState & watch : leaf->watches) watch.number_ = first + offset++;
+    for (int offset = 0; DescriptorState & state : leaf->states) state.number_ = first + offset++;
     newest = leaf;
     slot = leaf;
   }
@@ -42,20 +42,23 @@ class DescriptorTable {
   template <class Visit>
   static void for_each_in_use(Visit visit) noexcept {
     for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
-      for (DescriptorState& watch : leaf->watches) {
-        if (watch.is_in_use()) visit(watch);
+      for (DescriptorState& state : leaf->states) {
+        if (state.is_in_use()) visit(state);
       }
     }
   }
 
+  /// The process whose descriptors the states describe.
   static inline std::atomic<pid_t> owner{0};
 
  private:
+  /// One leaf serves a small program, and one branch serves half a million descriptors.
   static constexpr std::size_t kLeafSize = 128;
   static constexpr std::size_t kBranchSize = 4096;
 
   struct Leaf {
-    std::array<DescriptorState, kLeafSize> watches;
+    std::array<DescriptorState, kLeafSize> states;
+    /// All leaves are in one list, from `newest`, so that visiting them need not search the tree.
     Leaf* older;
   };
   using Branch = std::array<std::atomic<Leaf*>, kBranchSize>;
@@ -70,8 +73,8 @@ class DescriptorTable {
   static void start_in_child() noexcept {
     owner = getpid();
     for (Leaf* leaf = newest; leaf != nullptr; leaf = leaf->older) {
-      for (DescriptorState& watch : leaf->watches) {
-        if (watch.is_in_use() || watch.generation() != 0) watch.reset_after_fork();
+      for (DescriptorState& state : leaf->states) {
+        if (state.is_in_use() || state.generation() != 0) state.reset_after_fork();
       }
     }
     growing.unlock();
@@ -82,7 +85,7 @@ class DescriptorTable {
   static inline std::mutex growing;
 };
 
-[[gnu::constructor(coro::kLoadFirst)]] static void prepare_watches_for_forks() {
+[[gnu::constructor(coro::kLoadFirst)]] static void prepare_descriptors_for_forks() {
   DescriptorTable::prepare_for_forks();
 }
 
@@ -91,21 +94,21 @@ DescriptorState* DescriptorState::find(int number) noexcept {
 }
 
 DescriptorState& DescriptorState::of(int number) {
-  DescriptorState* watch = nullptr;
-  while ((watch = find(number)) == nullptr) DescriptorTable::grow_to(number);
-  return *watch;
+  DescriptorState* state = nullptr;
+  while ((state = find(number)) == nullptr) DescriptorTable::grow_to(number);
+  return *state;
 }
 
 void DescriptorState::evict_all(const PollSet& set) noexcept {
-  DescriptorTable::for_each_in_use([&](DescriptorState& watch) { watch.evict(set); });
+  DescriptorTable::for_each_in_use([&](DescriptorState& state) { state.evict(set); });
 }
 
 bool DescriptorState::any_is_awaited() noexcept {
   bool found = false;
-  DescriptorTable::for_each_in_use([&](DescriptorState& watch) {
+  DescriptorTable::for_each_in_use([&](DescriptorState& state) {
     if (found) return;
-    const Locked locked(watch.lock_);
-    found = !std::ranges::all_of(watch.queues(), &WaitQueue::empty);
+    const Locked locked(state.lock_);
+    found = !std::ranges::all_of(state.queues(), &WaitQueue::empty);
   });
   return found;
 }

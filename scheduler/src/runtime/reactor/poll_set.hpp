@@ -1,4 +1,5 @@
-// The descriptors that one reactor listens to: an edge-triggered epoll set. Any thread may use it.
+// A *poll set* is the descriptors that one reactor listens to: an edge-triggered epoll instance.
+// Any thread may use it.
 #pragma once
 
 #include <sys/epoll.h>
@@ -17,8 +18,8 @@ class PollSet {
   /// Readable while take() has something to give.
   [[nodiscard]] int number() const noexcept { return epoll_.get(); }
 
-  /// Each gives 0 or an error number. Adding and modifying raise an event if it is ready now. An
-  /// event carries `number`, which stays meaningful when a pointer might not.
+  /// Each returns 0 or an error number. Adding and modifying raise an event if the descriptor is
+  /// ready now. An event carries `number`, which stays meaningful when a pointer might dangle.
   int add(int number, std::uint32_t events) const noexcept {
     return control(EPOLL_CTL_ADD, number, events);
   }
@@ -27,7 +28,8 @@ class PollSet {
   }
   int remove(int number) const noexcept { return control(EPOLL_CTL_DEL, number, 0); }
 
-  /// Gives the part of `room` that it has filled. `milliseconds` is as for epoll_wait().
+  /// Takes pending events, and returns the part of `room` that they fill. `milliseconds` is as for
+  /// epoll_wait().
   std::span<epoll_event> take(std::span<epoll_event> room, int milliseconds = 0) const noexcept {
     const int count =
         epoll_wait(number(), room.data(), static_cast<int>(room.size()), milliseconds);

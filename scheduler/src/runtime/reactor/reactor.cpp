@@ -49,12 +49,13 @@ void Reactor::ring_doorbell() const noexcept {
   eventfd_write(doorbell_.get(), 1);
 }
 
-void Reactor::serve_as_visitor() const noexcept {
+void Reactor::poll_for_owner() const noexcept {
   const ErrnoKeeper keeper;
   std::array<epoll_event, kMostEvents> room;
   const std::span<epoll_event> events = set_->take(room);
   deliver(events);
-  // The owner may have fallen asleep meanwhile, and one of these been its doorbell or its timer.
+  // The owner may have fallen asleep meanwhile, and we may have taken the event of its doorbell or
+  // its timer.
   if (!events.empty()) ring_doorbell();
 }
 
@@ -81,7 +82,8 @@ void Reactor::gather() noexcept {
   if (has_events() || (looks_for_free() && ring_->is_silent())) return;
   const ErrnoKeeper keeper;
   take_events(0);
-  // Not while events keep coming, since each would then cost a wake-up of the ring.
+  // The io_uring listens only once the set is empty. While events keep coming, each would cost a
+  // completion there too.
   if (!has_events() && ring() != nullptr) ring_->listen();
 }
 
@@ -94,7 +96,8 @@ void Reactor::gather(TimePoint deadline) noexcept {
   if (!ring_->is_listening()) take_events(0);
 }
 
-/// Returns the timeout for epoll_wait(), whose own is coarse and is used only as a last resort.
+/// Sets the timerfd, and returns the timeout for epoll_wait(). That timeout counts whole
+/// milliseconds, so it is relied on only if there is no timerfd.
 int Reactor::set_timer(TimePoint deadline) noexcept {
   constexpr int kForever = -1;
   const bool timed = deadline != TimePoint::max();

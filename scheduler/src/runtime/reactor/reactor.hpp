@@ -1,8 +1,10 @@
-// Where a processor, or a plain thread, waits for a deadline, a wake-up and descriptors at once.
-// It gets one when it first awaits a descriptor; until then a futex is all that it needs.
+// A *reactor* is where a processor or a plain thread, its *owner*, waits for a deadline, a wake-up
+// and descriptors at once. The owner gets one when it first awaits a descriptor; until then a futex
+// is all that it needs.
 //
-// Descriptors and the doorbell are in a poll set. The owner waits for that in an io_uring where it
-// can have one, and otherwise in epoll_wait() with a timerfd. No call here changes errno.
+// The descriptors are in a poll set, and so is the *doorbell*, an eventfd by which other threads
+// wake the owner. The owner waits for the set in an io_uring where it can have one, and otherwise
+// in epoll_wait() with a timerfd. No call here changes errno.
 #pragma once
 
 #include <array>
@@ -15,12 +17,12 @@ namespace sinew::detail {
 
 class Reactor {
  public:
-  /// A ring suits only an owner that stays on one thread. Throws std::system_error.
+  /// An io_uring suits only an owner that stays on one thread. Throws std::system_error.
   explicit Reactor(bool wants_ring);
-  /// Null instead, if the process is out of descriptors or memory.
+  /// The same, but returns null if the process is out of descriptors or memory.
   static std::unique_ptr<Reactor> try_make(bool wants_ring) noexcept;
 
-  /// For the child of a fork, which must neither use nor close its parent's.
+  /// For the child of a fork, which must neither use nor close a reactor of its parent's.
   static void leak(std::unique_ptr<Reactor> inherited) noexcept;
 
   // For any thread.
@@ -29,12 +31,12 @@ class Reactor {
   /// Ends the owner's present or next gather(), and makes the poll set readable. Safe in a signal
   /// handler.
   void ring_doorbell() const noexcept;
-  /// Wakes the tasks whose descriptors are ready, for an owner that is not looking.
-  void serve_as_visitor() const noexcept;
+  /// Wakes the tasks whose descriptors are ready, when the owner is stuck and cannot poll.
+  void poll_for_owner() const noexcept;
 
   // For the owner.
 
-  /// Whether looking costs nothing unless there is something to find.
+  /// Whether gather() needs no system call unless there is an event to find.
   [[nodiscard]] bool looks_for_free() const noexcept { return ring_ && ring_->is_listening(); }
   /// Collects events, without waiting or until a deadline of the steady clock. May return early.
   void gather() noexcept;
@@ -43,19 +45,22 @@ class Reactor {
   /// Wakes whoever waits for the events that it has gathered. Returns whether there were any.
   bool dispatch() noexcept;
 
-  /// For a thread that is giving up the ownership.
+  /// For a thread that stops being the owner, since an io_uring is tied to its thread.
   void drop_ring() noexcept { ring_.reset(); }
 
  private:
   /// How many events one call of epoll_wait() takes: enough to make the cost of the call small.
   static constexpr std::size_t kMostEvents = 128;
 
+  /// The io_uring, which is made at the first call. Null if there can be none.
   Uring* ring() noexcept;
   void take_events(int milliseconds) noexcept;
   [[nodiscard]] int set_timer(TimePoint deadline) noexcept;
 
   std::shared_ptr<const PollSet> set_;
-  UniqueFd doorbell_;  // an eventfd; the set is edge-triggered, so it is never read
+  /// The poll set is edge-triggered, so this eventfd is written and never read.
+  UniqueFd doorbell_;
+  /// The timerfd that ends epoll_wait() at a deadline. It is made when first needed.
   UniqueFd timer_;
   TimePoint timer_set_for_ = TimePoint::max();
   bool wants_ring_;
@@ -63,6 +68,7 @@ class Reactor {
 
   Reactor* next_leaked_ = nullptr;
 
+  /// Gathered and not yet dispatched. They lie in `room_`.
   std::span<epoll_event> events_;
   std::array<epoll_event, kMostEvents> room_{};
 };

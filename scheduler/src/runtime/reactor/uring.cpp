@@ -11,7 +11,8 @@
 namespace sinew::detail {
 namespace {
 
-// Of Linux 6.15, and so not in every liburing's headers.
+// IORING_FEAT_NO_IOWAIT and IORING_ENTER_NO_IOWAIT. They came with Linux 6.15, and so are not in
+// every liburing's headers.
 constexpr unsigned kHasNoIowait = 1U << 17;
 constexpr unsigned kEnterNoIowait = 1U << 7;
 
@@ -21,8 +22,8 @@ constexpr unsigned kEntries = 1;
 }  // namespace
 
 std::unique_ptr<Uring> Uring::make(int poll_set) noexcept {
-  // TSan learns from recv() that the sender's work came first, and cannot see a ring's reads.
-  // Nor can Valgrind, which also lets no other thread run while one sleeps in a ring.
+  // TSan cannot see what happens in a ring. Nor can Valgrind, which also lets no other thread run
+  // while one sleeps in a ring.
   if (has_thread_sanitizer() || coro::under_valgrind()) return nullptr;
   if (!coro::feature_enabled("io_uring")) return nullptr;
   std::unique_ptr<io_uring> ring(new (std::nothrow) io_uring);

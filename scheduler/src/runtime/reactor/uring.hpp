@@ -1,9 +1,10 @@
-// A processor's io_uring. It sleeps there, learns from it without a system call that nothing has
-// happened, and has it make a whole round of socket reads in one.
+// A processor's io_uring. The processor sleeps in it, and learns from it without a system call that
+// no descriptor has become ready.
 //
-// Between calls its only request is a poll of the reactor's poll set. The kernel therefore never
-// holds a task's buffer or descriptor, and another thread can serve the poll set while this one is
-// stuck, which it could not do for requests that were left in the ring.
+// Its only request is a poll of the reactor's poll set. The kernel therefore never holds a task's
+// buffer or descriptor, and another thread can serve the poll set while this one is stuck, which it
+// could not do for requests in the ring. Batching reads through the ring gained only 4 to 7%, so
+// each task makes its own.
 //
 // Only the thread that made it may use it. It never interrupts that thread.
 #pragma once
@@ -23,18 +24,18 @@ class Uring {
   Uring& operator=(const Uring&) = delete;
   ~Uring();
 
-  /// Asks to hear when the poll set next has an event.
+  /// Submits the poll request, unless it is pending already.
   void listen() noexcept;
   [[nodiscard]] bool is_listening() const noexcept { return listening_; }
-  /// Whether it is listening and has heard nothing, so that the poll set is empty.
+  /// Whether the poll request is still pending, which shows that the poll set has no event.
   [[nodiscard]] bool is_silent() noexcept;
 
-  /// Some kernels would count the sleep as time spent waiting for a disk.
+  /// False before Linux 6.15, which would count the sleep as time spent waiting for a disk.
   [[nodiscard]] bool can_sleep() const noexcept;
-  /// While it is listening, blocks until it hears something. May return early.
+  /// Blocks until the pending poll request completes, or until the deadline. May return early.
   void sleep(TimePoint deadline) noexcept;
 
-  /// The kernel has refused a call. Use it no more, so that no request left in it is carried out.
+  /// Whether the kernel has refused a call. The ring must not be used after that.
   [[nodiscard]] bool is_broken() const noexcept { return broken_; }
 
  private:

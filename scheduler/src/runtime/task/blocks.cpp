@@ -11,9 +11,11 @@
 namespace sinew::detail {
 namespace {
 
-/// For each size. Of the smallest it is about 100,000 tasks.
+/// The most that the shared queue keeps of each size class. That is about 100,000 of the smallest
+/// blocks.
 constexpr std::size_t kSharedBytes = std::size_t{sizeof(void*) == 8 ? 32 : 2} << 20;
-/// The same while there are many chunks: just enough for processors to pass blocks to each other.
+/// The limit while there are many chunks: just enough for processors to pass blocks to each other.
+/// See has_many_chunks().
 constexpr std::size_t kSharedBytesAmongMany = kSharedBytes / 64;
 constexpr std::align_val_t kAlignment{kBlockAlignment};
 
@@ -36,62 +38,65 @@ void delete_chain(FreeBlock* chain, std::uint8_t size_class) noexcept {
   while (chain != nullptr) delete_block(std::exchange(chain, chain->next), size_class);
 }
 
-struct SharedShelf {
+/// The shared queue of one size class, and how many blocks it holds.
+struct SharedQueue {
   CrossThreadQueue<FreeBlock*> chains;
   std::atomic<std::size_t> blocks{0};
 };
 
 /// Never destroyed, because a handle may be dropped by a static destructor.
-struct SharedShelves {
-  std::array<SharedShelf, kSizeClasses> each;
-  SharedShelves* grandparents = nullptr;
+struct SharedQueues {
+  std::array<SharedQueue, kSizeClasses> each;
+  /// Those that earlier forks left behind.
+  SharedQueues* older = nullptr;
 };
-constinit std::atomic<SharedShelves*> shared_shelves{nullptr};
+constinit std::atomic<SharedQueues*> shared_queues{nullptr};
 
-/// The child of a fork starts afresh, as a thread that is gone may have been using the shelves.
-void leave_shelves_to_parent() noexcept {
-  static SharedShelves* parents = nullptr;  // where leak checkers can reach them
-  if (SharedShelves* const left = shared_shelves.exchange(nullptr)) {
-    left->grandparents = std::exchange(parents, left);
+/// The child of a fork starts with new shared queues, since a thread that it lacks may have been in
+/// the middle of using the old ones.
+void leave_queues_to_parent() noexcept {
+  static SharedQueues* parents = nullptr;  // where leak checkers can reach them
+  if (SharedQueues* const left = shared_queues.exchange(nullptr)) {
+    left->older = std::exchange(parents, left);
   }
 }
 
-[[gnu::constructor(coro::kLoadFirst)]] void prepare_shelves_for_forks() {
-  pthread_atfork(nullptr, nullptr, leave_shelves_to_parent);
+[[gnu::constructor(coro::kLoadFirst)]] void prepare_blocks_for_forks() {
+  pthread_atfork(nullptr, nullptr, leave_queues_to_parent);
 }
 
-[[gnu::cold]] bool make_shared_shelves() noexcept try {
-  auto* const made = new SharedShelves;
-  SharedShelves* none = nullptr;
-  if (!shared_shelves.compare_exchange_strong(none, made)) delete made;
+[[gnu::cold]] bool make_shared_queues() noexcept try {
+  auto* const made = new SharedQueues;
+  SharedQueues* none = nullptr;
+  if (!shared_queues.compare_exchange_strong(none, made)) delete made;
   return true;
 } catch (const std::bad_alloc&) {
   return false;
 }
 
 /// Null if there is no memory for it.
-SharedShelf* shared(std::uint8_t size_class) noexcept {
-  if (shared_shelves == nullptr && !make_shared_shelves()) return nullptr;
-  return &shared_shelves.load()->each[size_class];
+SharedQueue* shared(std::uint8_t size_class) noexcept {
+  if (shared_queues == nullptr && !make_shared_queues()) return nullptr;
+  return &shared_queues.load()->each[size_class];
 }
 
 void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
   if (chain == nullptr) return;
-  if (SharedShelf* const shelf = shared(size_class)) {
+  if (SharedQueue* const queue = shared(size_class)) {
     const std::size_t length = chain->length;
     const std::size_t limit = (has_many_chunks(size_class) ? kSharedBytesAmongMany : kSharedBytes) /
                               (kSmallestBlock << size_class);
-    if (shelf->blocks.fetch_add(length) < limit && shelf->chains.push(chain)) return;
-    shelf->blocks -= length;
+    if (queue->blocks.fetch_add(length) < limit && queue->chains.push(chain)) return;
+    queue->blocks -= length;
   }
   delete_chain(chain, size_class);
 }
 
 FreeBlock* take_shared(std::uint8_t size_class) noexcept {
-  SharedShelf* const shelf = shared(size_class);
+  SharedQueue* const queue = shared(size_class);
   FreeBlock* chain = nullptr;
-  if (shelf == nullptr || !shelf->chains.pop_any(chain)) return nullptr;
-  shelf->blocks -= chain->length;
+  if (queue == nullptr || !queue->chains.pop_any(chain)) return nullptr;
+  queue->blocks -= chain->length;
   return chain;
 }
 
@@ -109,21 +114,21 @@ FreeBlock* take_shared(std::uint8_t size_class) noexcept {
 }  // namespace
 
 FreeBlock& BlockCache::next_chain(std::uint8_t size_class) {
-  if (FreeBlock* const spare = std::exchange(shelves_[size_class].spare, nullptr)) return *spare;
+  if (FreeBlock* const spare = std::exchange(free_lists_[size_class].spare, nullptr)) return *spare;
   if (FreeBlock* const chain = take_shared(size_class)) return *chain;
   void* const fresh = allocate_fresh(size_class, kSmallestBlock << size_class);
   return *FreeBlock::make(fresh, nullptr, size_class);
 }
 
 void BlockCache::set_aside(std::uint8_t size_class) noexcept {
-  Shelf& shelf = shelves_[size_class];
-  share(std::exchange(shelf.spare, std::exchange(shelf.active, nullptr)), size_class);
+  FreeList& list = free_lists_[size_class];
+  share(std::exchange(list.spare, std::exchange(list.active, nullptr)), size_class);
 }
 
 void BlockCache::flush() noexcept {
   for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
-    share(std::exchange(shelves_[size_class].active, nullptr), size_class);
-    share(std::exchange(shelves_[size_class].spare, nullptr), size_class);
+    share(std::exchange(free_lists_[size_class].active, nullptr), size_class);
+    share(std::exchange(free_lists_[size_class].spare, nullptr), size_class);
   }
 }
 

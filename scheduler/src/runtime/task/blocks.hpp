@@ -1,7 +1,9 @@
-// Recycles the blocks that hold task records.
+// Recycles *blocks*, the pieces of memory that hold task records. They come in a few *size
+// classes*, and free ones are linked into *chains*.
 //
 // Each processor has a cache that only its thread touches. Full chains overflow to a bounded queue
-// that the process shares, from which other processors and plain threads take them.
+// that the process shares, from which other processors and plain threads take them. Without that
+// queue the `spawn` benchmark is 2.2 times slower.
 #pragma once
 
 #include <array>
@@ -17,7 +19,7 @@ struct FreeBlock {
   FreeBlock* next;
   std::size_t length;  // of the chain from here on
 
-  /// ASan reports any use of a block between these two.
+  /// Puts a block at the head of a chain. ASan reports any use of it from then until reuse().
   static FreeBlock* make(void* block, FreeBlock* next, [[maybe_unused]] std::uint8_t size_class) {
     auto* const made = new (block) FreeBlock{next, next != nullptr ? next->length + 1 : 1};
 #ifdef __SANITIZE_ADDRESS__
@@ -41,14 +43,14 @@ class BlockCache {
   ~BlockCache() { flush(); }
 
   void* allocate(std::uint8_t size_class) {
-    FreeBlock*& active = shelves_[size_class].active;
+    FreeBlock*& active = free_lists_[size_class].active;
     FreeBlock& block = SINEW_RARELY(active == nullptr) ? next_chain(size_class) : *active;
     active = block.next;
     return block.reuse(size_class);
   }
 
   void free(void* block, std::uint8_t size_class) noexcept {
-    FreeBlock*& active = shelves_[size_class].active;
+    FreeBlock*& active = free_lists_[size_class].active;
     active = FreeBlock::make(block, active, size_class);
     if (active->length >= kChainLength) [[unlikely]] {
       set_aside(size_class);
@@ -59,11 +61,13 @@ class BlockCache {
   void flush() noexcept;
 
  private:
-  /// Makes the shared queue's cost small beside that of the tasks.
+  /// Blocks go to and from the shared queue so many at a time, which makes its cost small beside
+  /// that of the tasks.
   static constexpr std::size_t kChainLength = 128;
 
-  /// The spare chain stops a count that hovers at the limit from reaching the shared queue.
-  struct Shelf {
+  /// The free blocks of one size class. With a spare chain, a count that hovers around kChainLength
+  /// does not use the shared queue at every step.
+  struct FreeList {
     FreeBlock* active = nullptr;
     FreeBlock* spare = nullptr;
   };
@@ -71,12 +75,12 @@ class BlockCache {
   FreeBlock& next_chain(std::uint8_t size_class);
   void set_aside(std::uint8_t size_class) noexcept;
 
-  std::array<Shelf, kSizeClasses> shelves_;
+  std::array<FreeList, kSizeClasses> free_lists_;
 };
 
 /// How many blocks are in use or in a cache.
 [[nodiscard]] std::size_t blocks_allocated() noexcept;
-/// Frees those in the shared queue.
+/// Frees the blocks in the shared queue.
 void trim_blocks() noexcept;
 
 }  // namespace sinew::detail

@@ -15,15 +15,17 @@
 namespace sinew::detail {
 namespace {
 
-/// Also its alignment, by which a block finds its chunk. Only the part in use takes memory.
+/// The size of a chunk, and also its alignment, by which a block finds its chunk. Only the part in
+/// use takes memory.
 constexpr std::size_t kChunkBytes = std::size_t{sizeof(void*) == 8 ? 1024 : 128} << 10;
 
-/// For each size, in chunks that have been well filled: half as much again as is kept for reuse.
+/// How many heavy chunks of one size class count as many: half as much again as the shared queue of
+/// blocks keeps.
 constexpr std::size_t kManyChunks = sizeof(void*) == 8 ? 48 : 24;
 
 struct HasRoom;
 
-/// This is at the start of its memory, and the blocks follow.
+/// A chunk's header, which is at the start of its memory. The blocks follow.
 class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
  public:
   explicit Chunk(std::uint8_t size_class) noexcept : block_bytes_(kSmallestBlock << size_class) {}
@@ -31,7 +33,7 @@ class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
   [[nodiscard]] std::size_t in_use() const noexcept { return in_use_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
-  /// The lowest, so that no more is touched than must be.
+  /// Takes the lowest free block, so that as few pages as possible are touched.
   void* take() noexcept {
     while (taken_[first_with_room_] == ~Word{0}) ++first_with_room_;
     Word& word = taken_[first_with_room_];
@@ -61,7 +63,7 @@ class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
     }
   }
 
-  /// It has been half full since it last shed its pages.
+  /// A chunk is *heavy* if it has been half full since it last returned its free pages.
   bool is_heavy = false;
 
  private:
@@ -75,7 +77,9 @@ class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
   std::size_t block_bytes_;
   std::size_t capacity_ = (kChunkBytes - sizeof(Chunk)) / block_bytes_;
   std::size_t in_use_ = 0;
+  /// No word of `taken_` before this one has a free block.
   std::size_t first_with_room_ = 0;
+  /// A bit for each block, set while it is in use.
   std::array<Word, kChunkBytes / kSmallestBlock / kWordBits + 1> taken_{};
 };
 

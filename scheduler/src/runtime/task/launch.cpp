@@ -1,4 +1,5 @@
-// From a new record to a ready task.
+// Launching a task: from a new record to a ready task. launch() is the fast path, for a task with
+// no options that is started by another on the same scheduler.
 #include <sinew/scope.hpp>
 
 #include "runtime/processor/switch.hpp"
@@ -34,6 +35,7 @@ void apply(const TaskOptions& options, TaskRecord& task) {
   }
 }
 
+/// Counts the task as live, gives it an id and makes it ready. Throws Stopped during shutdown.
 void admit(TaskRecord& task) {
   SchedulerState& scheduler = *task.scheduler;
   Processor* const processor = this_processor();

@@ -1,7 +1,7 @@
 // A task ends in this order, on its own stack:
 //
 //   1. Its callable and its task-local values are destroyed.
-//   2. Its scope learns of its error, so the owner hears it from there first, and only once.
+//   2. Its scope is told of its error, so that the owner gets it from the scope first, and once.
 //   3. Its outcome is published and its joiners are woken.
 //   4. If no handle is left, its result is destroyed.
 //   5. It leaves its scope, whose owner may then go on.
@@ -34,21 +34,24 @@ void destroy_result(TaskRecord& task) noexcept {
 }
 
 void destroy_outcome(TaskRecord& task) noexcept {
-  const Outcome outcome = task.outcome.load(std::memory_order_relaxed);
-  if (outcome == Outcome::returned) {
+  const TaskOutcome outcome = task.outcome.load(std::memory_order_relaxed);
+  if (outcome == TaskOutcome::returned) {
     destroy_result(task);
-  } else if (outcome == Outcome::threw) {
+  } else if (outcome == TaskOutcome::threw) {
     if (!task.observed) observer::error_unjoined(&task, task.error);
     task.error = nullptr;
   }
 }
 
-/// Sorts the exception being handled. Some are only consequences of the task's own cancellation.
-[[gnu::noinline]] Outcome classify(TaskRecord& task) noexcept {
-  // A timeout is a timeout. After other cancellations, code that has caught Cancelled and then
-  // throws has most likely failed in its clean-up, which must not pass in silence.
+/// Decides the outcome from the exception being handled. Some exceptions are only consequences of
+/// the task's own cancellation, and are no failure.
+[[gnu::noinline]] TaskOutcome classify(TaskRecord& task) noexcept {
+  // An exception that follows a timeout is taken for that timeout. After other cancellations, code
+  // that has caught Cancelled and then throws has most likely failed in its clean-up, which must be
+  // reported.
   const bool timed_out = task.interrupted && task.cancellation == CancelReason::deadline;
-  if ((timed_out || task.call_failed) && may_follow_from_cancellation()) return Outcome::cancelled;
+  if ((timed_out || task.call_failed) && may_follow_from_cancellation())
+    return TaskOutcome::cancelled;
   task.error = std::current_exception();
   bool is_consequence = false;
   try {
@@ -64,11 +67,11 @@ void destroy_outcome(TaskRecord& task) noexcept {
   }
   if (is_consequence) {
     task.error = nullptr;
-    catch_up(task);
-    return Outcome::cancelled;
+    cancel_if_stopping(task);
+    return TaskOutcome::cancelled;
   }
   if (!task.joinable && task.scope == nullptr) observer::exception_escaped(task);
-  return Outcome::threw;
+  return TaskOutcome::threw;
 }
 
 /// Calls the child of a scope that has a deadline, whose expiry counts as the task's cancellation.
@@ -89,10 +92,11 @@ void destroy_outcome(TaskRecord& task) noexcept {
   task.type->call(task);
 }
 
-void publish(TaskRecord& task, Outcome outcome) noexcept {
-  if (task.cut_short && outcome == Outcome::returned) {
+/// Steps 3 and 4.
+void publish(TaskRecord& task, TaskOutcome outcome) noexcept {
+  if (task.cut_short && outcome == TaskOutcome::returned) {
     destroy_result(task);
-    outcome = Outcome::cancelled;
+    outcome = TaskOutcome::cancelled;
   }
   Wakeups wakeups;
   bool has_handles = false;
@@ -107,24 +111,25 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
   if (!has_handles) destroy_outcome(task);
 }
 
-[[gnu::always_inline]] inline void conclude(TaskRecord& task, Outcome outcome) noexcept {
+/// Steps 1 to 5.
+[[gnu::always_inline]] inline void conclude(TaskRecord& task, TaskOutcome outcome) noexcept {
   destroy_callable(task);
-  if (SINEW_RARELY(outcome != Outcome::returned || task.interrupted || task.cut_short) &&
+  if (SINEW_RARELY(outcome != TaskOutcome::returned || task.interrupted || task.cut_short) &&
       task.scope != nullptr) {
     ScopeAccess::note_early_end(*task.scope, task, outcome);
   }
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) observer::task_cannot_go_on(task, "ended while holding a sinew::Mutex");
   if (is_listened_to()) observer::task_ended(task);
-  if (task.joinable || outcome == Outcome::threw) {
-    if (outcome != Outcome::returned && task.id == task.scheduler->lifetime.leader)
+  if (task.joinable || outcome == TaskOutcome::threw) {
+    if (outcome != TaskOutcome::returned && task.id == task.scheduler->lifetime.leader)
       task.scheduler->begin_stop();
     publish(task, outcome);
     if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
   } else {
     task.outcome.store(outcome, std::memory_order_relaxed);  // for dumps
   }
-  if (task.enrolled) task.registry->remove(task);
+  if (task.registered) task.registry->remove(task);
   if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
 }
 
@@ -133,7 +138,7 @@ void publish(TaskRecord& task, Outcome outcome) noexcept {
 void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
-    Outcome outcome = Outcome::returned;
+    TaskOutcome outcome = TaskOutcome::returned;
     this_processor()->thread.float_mode.restore();
     try {
       if (SINEW_RARELY(task->inherits_deadline)) {
@@ -142,9 +147,10 @@ void run_tasks(coro::Transfer transfer) noexcept {
         task->type->call(*task);
       }
     } catch (const Cancelled&) {
-      outcome = task->is_cancelled() ? Outcome::cancelled : classify(*task);
+      outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task);
     } catch (const ThrowProbe&) {
-      // It never matches. If it went on, GCC would take all that follows for cold code.
+      // This clause never matches. If it fell through, GCC would treat all that follows as cold
+      // code.
       __builtin_unreachable();
     } catch (...) {
       outcome = classify(*task);
@@ -159,7 +165,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
 
 void fail_unstarted(TaskRecord& task) noexcept {
   task.error = std::current_exception();
-  conclude(task, Outcome::threw);
+  conclude(task, TaskOutcome::threw);
 }
 
 void discard(TaskRecord& task) noexcept {
@@ -178,7 +184,7 @@ void drop_handle(TaskRecord& task) noexcept {
   {
     const Locked locked(task.lock);
     if (--task.handles > 0) return;
-    if (task.outcome.load(std::memory_order_relaxed) == Outcome::pending) {
+    if (task.outcome.load(std::memory_order_relaxed) == TaskOutcome::pending) {
       --task.references;  // not the last: the scheduler has one
       return;
     }
@@ -199,12 +205,12 @@ void cancel_task(TaskRecord& task) noexcept {
 
 void rethrow_if_failed(TaskRecord& task) {
   Waiter& self = current_waiter();
-  if (task.outcome == Outcome::threw) {
+  if (task.outcome == TaskOutcome::threw) {
     task.observed = true;
     note_independent_error(self);
     std::rethrow_exception(task.error);
   }
-  catch_up(self);
+  cancel_if_stopping(self);
   check_alert(self);
   if (task.cancellation == CancelReason::deadline) throw TaskCancelled();
 }

@@ -10,7 +10,8 @@ namespace sinew::detail {
 /// Throws UsageError, naming the limits.
 std::uint32_t checked_stack_size(std::size_t size);
 
-/// Where each stack starts. It runs the current task, and then any new ones that follow it.
+/// The entry point of each stack. It runs the current task, and then any new tasks that reuse the
+/// stack.
 [[noreturn]] void run_tasks(coro::Transfer transfer) noexcept;
 
 /// Ends, with the exception being handled as its error, a task that could not be given a stack.

@@ -1,5 +1,6 @@
-// `size_` counts the children and those who have been promised a place. A child is in `children_`
-// from before it can run until it has nothing left to do, so holding `lock_` keeps it alive.
+// Scope. `size_` counts the children, and the callers of go() that have been given a place and not
+// yet used it. A child is in `children_` from before it can run until it has nothing left to do, so
+// holding `lock_` keeps it alive.
 //
 // The first error stays in `error_`. A copy lies in the owner's list, under the owner's lock, until
 // it has interrupted one of the owner's waits or a join has thrown it.
@@ -15,6 +16,7 @@
 
 namespace sinew {
 
+/// The wait of go() or spawn() for room in a scope that is at its limit.
 class Scope::Entering final : public QueuedOperation {
  public:
   explicit Entering(Scope& scope) noexcept
@@ -27,7 +29,7 @@ class Scope::Entering final : public QueuedOperation {
     return true;
   }
   bool enlist() noexcept override {
-    return enlist_unless([this] { return has_room(); });
+    return enlist_unless([this]() SINEW_REQUIRES(scope_.lock_) { return has_room(); });
   }
   void result() const noexcept {}
   Awaited awaited() const noexcept override {
@@ -35,7 +37,9 @@ class Scope::Entering final : public QueuedOperation {
   }
 
  private:
-  [[nodiscard]] bool has_room() const noexcept { return scope_.size_ < scope_.options_.limit; }
+  [[nodiscard]] bool has_room() const noexcept SINEW_REQUIRES(scope_.lock_) {
+    return scope_.size_ < scope_.options_.limit;
+  }
 
   Scope& scope_;
 };
@@ -46,7 +50,7 @@ Scope::Scope(ScopeOptions options)
     : options_(std::move(options)), owner_(detail::current_waiter()) {
   if (options_.limit == 0) detail::misuse("a Scope's limit must be at least 1");
   if (owner_.frames != nullptr) deadline_ = detail::share_deadline(owner_);
-  pending_.errand = owner_.errand;
+  pending_.callback_count = owner_.callback_count;
   detail::retain(owner_);  // a scope on the heap may outlive the task that made it
 }
 
@@ -129,7 +133,7 @@ void Scope::check_children(bool is_join) {
 
 bool Scope::pass_on_cancellation(bool may_throw) {
   detail::Waiter& self = detail::current_waiter();
-  detail::catch_up(self);
+  detail::cancel_if_stopping(self);
   if (may_throw) detail::check_alert(self);
   detail::note_cut_short(self);
   if (deadline_ && detail::cut_blocks_short(self, *deadline_)) return true;
@@ -158,8 +162,8 @@ bool Scope::Draining::attempt() {
 }
 
 bool Scope::Draining::enlist() noexcept {
-  return enlist_unless([this] {
-    detail::ScopeAccess::hurry_eldest(*scope_);
+  return enlist_unless([this]() SINEW_REQUIRES(scope_->lock_) {
+    detail::ScopeAccess::run_oldest_ahead(*scope_);
     return scope_->size_ == 0;
   });
 }
@@ -167,8 +171,8 @@ bool Scope::Draining::enlist() noexcept {
 void Scope::cancel(CancelReason reason) noexcept {
   Wakeups wakeups;
   const Locked locked(lock_);
-  if (reason == CancelReason::requested && reported_)
-    cut_short_ = false;  // it wants no more of them
+  // A caller that has been told of the timeout, and now cancels, is not told again.
+  if (reason == CancelReason::requested && reported_) cut_short_ = false;
   cancel_children(reason, wakeups);
 }
 
@@ -223,12 +227,13 @@ void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
   }
 }
 
-void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, Outcome outcome) noexcept {
-  if (outcome == Outcome::threw) return fail(scope, child);
-  // A timeout stays one even if the child has handled it, which a shutdown does not. For the other
-  // reasons, the program has asked for the cancellation or gets an error.
+void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome) noexcept {
+  if (outcome == TaskOutcome::threw) return fail(scope, child);
+  // A child's timeout counts even if the child has handled it, whereas a shutdown counts only if
+  // the child did not finish. For the other reasons, the program has asked for the cancellation or
+  // gets an error.
   const CancelReason reason = child.cancellation;
-  const bool is_unfinished = outcome == Outcome::cancelled || child.cut_short;
+  const bool is_unfinished = outcome == TaskOutcome::cancelled || child.cut_short;
   if (reason != CancelReason::deadline && !(reason == CancelReason::shutdown && is_unfinished)) {
     return;
   }

@@ -1,4 +1,4 @@
-// What a task tells its Scope.
+// What a task does to its Scope as it starts and ends. It is inline, for the fast paths of both.
 #pragma once
 
 #include <sinew/scope.hpp>
@@ -8,7 +8,7 @@
 namespace sinew::detail {
 
 struct ScopeAccess {
-  /// Gives false if the scope is at its limit.
+  /// Makes the task a child of the scope. Returns false instead if the scope is at its limit.
   static bool try_enter(Scope& scope, TaskRecord& child) noexcept {
     const Locked locked(scope.lock_);
     if (scope.size_ == scope.options_.limit) return false;
@@ -16,39 +16,41 @@ struct ScopeAccess {
     adopt(scope, child);
     return true;
   }
-  /// Waits instead.
+  /// The same, but waits for room.
   static void enter(Scope& scope, TaskRecord& child);
   /// For a child that has failed, or that a cancellation has interrupted.
-  static void note_early_end(Scope& scope, TaskRecord& child, Outcome outcome) noexcept;
+  static void note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome) noexcept;
   static SharedDeadline& deadline(const Scope& scope) noexcept { return *scope.deadline_; }
-  /// The scope may be gone once this returns.
+  /// Removes a child that has ended. The scope may be gone once this returns.
   [[gnu::always_inline]] static void leave(Scope& scope, TaskRecord& child) noexcept {
     Wakeups wakeups;
     {
       const Locked locked(scope.lock_);
       decltype(scope.children_)::remove(child);
       if (SINEW_RARELY(scope.entrants_.complete_first(wakeups) != nullptr)) {
-        return;  // who takes over its place
+        return;  // that caller of go() takes over the place
       }
       if (--scope.size_ == 0) {
         scope.joiners_.complete_all(wakeups);
       } else if (!scope.joiners_.empty()) {
-        hurry_eldest(scope);
+        run_oldest_ahead(scope);
       }
     }
     wakeups.wake_ahead();
   }
-  /// While the scope is being joined its children run ahead, one after another, so that a tree of
-  /// scopes goes depth first. Needs the scope's lock.
-  [[gnu::always_inline]] static void hurry_eldest(Scope& scope) noexcept {
-    if (TaskRecord* const eldest = scope.children_.first()) run_ahead_if_unstarted(*eldest);
+  /// While the scope is being joined, its unstarted children run ahead of other tasks, oldest
+  /// first, so that a tree of scopes goes depth first. Without this a tree needs a stack for each
+  /// branch.
+  [[gnu::always_inline]] static void run_oldest_ahead(Scope& scope) noexcept
+      SINEW_REQUIRES(scope.lock_) {
+    if (TaskRecord* const oldest = scope.children_.first()) run_ahead_if_unstarted(*oldest);
   }
   [[nodiscard]] static bool is_cancelled(Scope& scope) noexcept;
 
  private:
   static void fail(Scope& scope, TaskRecord& child) noexcept;
-  /// For a child that has a place. Needs the scope's lock.
-  static void adopt(Scope& scope, TaskRecord& child) noexcept {
+  /// Lists a child that `size_` already counts.
+  static void adopt(Scope& scope, TaskRecord& child) noexcept SINEW_REQUIRES(scope.lock_) {
     child.scope = &scope;
     if (SINEW_RARELY(scope.deadline_ != nullptr)) child.inherits_deadline = true;
     if (SINEW_RARELY(scope.cancellation_ != CancelReason::none)) {

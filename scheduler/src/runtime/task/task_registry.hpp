@@ -1,5 +1,6 @@
-// Where shutdown finds parked tasks. A task joins the roster of the processor on which it first
-// waits, and stays until it ends, so a task that never waits pays nothing.
+// A *task registry* is where shutdown and dumps find parked tasks. A task joins the registry of the
+// processor on which it first waits, and stays until it ends, so a task that never waits pays
+// nothing.
 #pragma once
 
 #include <sinew/detail/task_record.hpp>
@@ -10,7 +11,7 @@ class TaskRegistry {
  public:
   /// A task adds and removes only itself.
   void add(TaskRecord& task) noexcept {
-    task.enrolled = true;
+    task.registered = true;
     task.registry = this;
     const Locked locked(lock_);
     tasks_.push_back(task);
@@ -40,13 +41,16 @@ class TaskRegistry {
     return cursor_ != &tasks_;
   }
 
-  /// For debuggers.
-  [[nodiscard]] const Link<InTaskRegistry>& head() const noexcept { return tasks_; }
+  /// For debuggers, which read the list while the process is stopped.
+  [[nodiscard]] const Link<InTaskRegistry>& head() const noexcept SINEW_UNCHECKED_LOCKING {
+    return tasks_;
+  }
 
  private:
   Lock lock_;
-  List<TaskRecord, InTaskRegistry> tasks_;
-  Link<InTaskRegistry>* cursor_ = &tasks_;  // what visit_next() came to last
+  List<TaskRecord, InTaskRegistry> tasks_ SINEW_GUARDED_BY(lock_);
+  /// The task that visit_next() came to last.
+  Link<InTaskRegistry>* cursor_ SINEW_GUARDED_BY(lock_) = &tasks_;
 };
 
 }  // namespace sinew::detail

@@ -11,7 +11,7 @@ namespace sinew::detail {
 
 class Clock {
  public:
-  /// `source` may be empty.
+  /// `source` is a host's clock, and may be empty.
   Clock(bool is_virtual, std::function<TimePoint()> source)
       : source_(std::move(source)),
         virtual_(is_virtual),
@@ -26,7 +26,8 @@ class Clock {
   [[nodiscard]] bool is_steady() const noexcept { return !virtual_ && !source_; }
   [[nodiscard]] bool is_virtual() const noexcept { return virtual_; }
 
-  /// Moves a virtual clock, or a host's that its host can no longer move. For the processor only.
+  /// Advances a virtual clock, or a host's clock when the host is not running to advance it. Only
+  /// the processor calls this.
   void advance_to(TimePoint time) noexcept {
     floor_.store(std::max(time, floor_.load(std::memory_order_relaxed)), std::memory_order_relaxed);
   }
@@ -34,6 +35,7 @@ class Clock {
  private:
   std::function<TimePoint()> source_;
   bool virtual_;
+  /// The virtual time, or the least that a host's clock is taken to show.
   std::atomic<TimePoint> floor_;
 };
 

@@ -1,3 +1,4 @@
+// The caller's clock, setting timers by it, sleeps and Ticker.
 #include <sinew/errors.hpp>
 #include <sinew/sleep.hpp>
 #include <sinew/task.hpp>
@@ -27,8 +28,8 @@ void detail::TimerEntry::set_timer(TimePoint deadline) noexcept {
 
 namespace {
 
-/// A sleep whose first attempt is known to fail, which saves reading the clock again.
-/// Without it, `naps` is 40% slower.
+/// A sleep whose deadline is known to be ahead, so that its first attempt need not read the clock
+/// again. Without this the `naps` benchmark is 40% slower.
 class SleepingAhead final : public Sleeping {
  public:
   using Sleeping::Sleeping;

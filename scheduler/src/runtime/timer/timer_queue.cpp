@@ -45,9 +45,9 @@ void TimerQueue::insert(TimerEntry& entry, TimePoint deadline) noexcept {
   entry.child_ = nullptr;
   entry.queue_ = this;
   set_root(meld(root_, &entry));
-  // Pairs newcomers off like the digits of a binary counter, while they are still in the cache.
-  // Otherwise the first to fire after a burst would have to sort through the whole of it. This
-  // saves 15% in `timeouts_block`.
+  // Melds new entries in pairs, as a binary counter carries, while they are still in the cache.
+  // Otherwise the first to fire after a burst would have to sort through the whole burst. This
+  // saves 15% in the `timeouts_block` benchmark.
   for (std::uint64_t count = insertions_; count % 2 == 0; count /= 2) {
     TimerEntry* const first = root_->child_;
     if (first == nullptr || first->sibling_ == nullptr) return;

@@ -1,4 +1,4 @@
-// Cancellation.
+// Cancelling a waiter, and deciding what its waits must throw.
 //
 // A *cause* is the waiter's own cancellation, an expired deadline, or the error of a scope that it
 // owns. Whoever records one then calls alert(), which takes the waiter's lock. A wait looks for
@@ -31,7 +31,8 @@ constexpr Duration kSendGrace = 100ms;
 constexpr Duration kLeastSendCharge = 2us;
 constexpr Duration kGreatestSendCharge = 4ms;
 
-/// What code inside `frame`, with so many exceptions in flight, is to be told.
+/// Which causes reach code inside `frame`, with `uncaught` exceptions in flight. A Shield hides
+/// those outside it, and unwinding hides those of the blocks that are being unwound.
 struct Causes {
   Causes(const Waiter& self, const CancelFrame* frame, int uncaught) noexcept {
     for (; frame != nullptr; frame = frame->outer) {
@@ -47,20 +48,23 @@ struct Causes {
   bool sees_errors = false;
 };
 
-bool may_have_cause(const Waiter& self) noexcept {
+/// Whether any cause exists, hidden or not, or a deadline must be polled.
+bool may_have_cause(const Waiter& self) noexcept SINEW_REQUIRES(self.lock) {
   for (const CancelFrame* frame = self.frames; frame != nullptr; frame = frame->outer) {
     if (frame->expired || frame->polled) return true;
   }
   return self.is_cancelled() || self.errors != nullptr;
 }
 
-PendingError* error_to_deliver(const Waiter& self) noexcept {
+PendingError* error_to_deliver(const Waiter& self) noexcept SINEW_REQUIRES(self.lock) {
   PendingError* pending = self.errors;
-  while (pending != nullptr && pending->errand != self.errand) pending = pending->next;
+  while (pending != nullptr && pending->callback_count != self.callback_count)
+    pending = pending->next;
   return pending;
 }
 
-/// A local value that only the tasks which are watched for interruptions have.
+/// The counter behind Interruptions. It is kept as a task-local value, so that other tasks pay
+/// nothing for it.
 struct InterruptionCount final : LocalValue {
   static constexpr std::uint64_t kKey = 0;  // no TaskLocal's
   InterruptionCount() : LocalValue(kKey) {}
@@ -93,8 +97,10 @@ void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
   if (flag == &CancelFrame::cut_short) self.cut_short = true;
 }
 
-/// Not inlined, since the caller may have changed threads. The time of the last send is the
-/// thread's, which saves room in every task and only matters while sends follow each other closely.
+/// Returns what this send costs, in units of kLeastSendCharge. The time of the last send is kept
+/// for each thread, which saves room in every task and only matters while sends follow each other
+/// closely. Not inlined, since the caller may have changed threads since it last used a
+/// thread_local.
 [[gnu::noinline]] std::uint16_t charge_for_send() noexcept {
   constinit thread_local TimePoint last_send;
   const TimePoint time = now();

@@ -1,3 +1,4 @@
+// Timed blocks, and the deadlines that they share with the children of scopes: see deadline.hpp.
 #include "runtime/wait/deadline.hpp"
 
 #include <exception>
@@ -9,8 +10,8 @@ namespace sinew {
 namespace detail {
 namespace {
 
-/// Whether its alarms ring on time even if it never parks.
-bool is_watched(Waiter& self) noexcept {
+/// Whether the waiter's timers fire on time even if it never parks.
+bool timers_fire_on_time(Waiter& self) noexcept {
   const TaskRecord* const task = as_task(&self);
   return task != nullptr && (task->scheduler->monitor || task->scheduler->clock.is_virtual());
 }
@@ -39,7 +40,7 @@ Deadline::Deadline(SharedDeadline& inherited) : waiter_(current_waiter()) {
   uncaught = std::uncaught_exceptions();
   expired.store(passed, std::memory_order_relaxed);
   deadline = time;
-  polled = !is_watched(waiter_);
+  polled = !timers_fire_on_time(waiter_);
   if (passed || polled) waiter_.alert.store(true, std::memory_order_relaxed);
   if (!passed) set_timer(time);
 }
@@ -116,7 +117,7 @@ std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
   return earliest != nullptr ? static_cast<Deadline*>(earliest)->share() : nullptr;
 }
 
-void catch_up(Waiter& self) noexcept {
+void cancel_if_stopping(Waiter& self) noexcept {
   if (self.is_task && static_cast<TaskRecord&>(self).scheduler->task_counter.closed_by_now()) {
     Wakeups none;  // the caller is not waiting
     cancel(self, CancelReason::shutdown, none);
@@ -146,7 +147,8 @@ std::optional<TimePoint> current_deadline() noexcept {
   };
   const detail::Waiter* const self = detail::this_waiter();
   if (self == nullptr || !look_from(self->frames)) return earliest;
-  // To a helper thread, a deadline on a clock of the scheduler's own would mean nothing.
+  // Inside blocking(), the task's deadlines apply too, unless they are on a virtual or a host's
+  // clock, which would mean nothing on this thread.
   const detail::TaskRecord* const client = self->is_task ? nullptr : detail::BlockingPool::client();
   if (client != nullptr && client->scheduler->clock.is_steady()) look_from(client->frames->outer);
   return earliest;

@@ -4,9 +4,10 @@
 // under a Deadline of its own for the same time. So a child is cancelled by its own processor,
 // whatever the owner is doing, and its own scopes inherit the deadline in the same way.
 //
-// Whichever of them finds first that the time has come expires them all, and none throws before
-// that is done. Otherwise one task could see the effects of another's unwinding, such as a closed
-// channel, while it was not yet cancelled itself.
+// These Deadlines are the *members* of one SharedDeadline. Whichever member first finds that the
+// time has come expires them all, and none throws before that is done. Otherwise one task could see
+// the effects of another's unwinding, such as a closed channel, while it was not yet cancelled
+// itself.
 //
 // The shared deadline's lock is taken after a timer queue's, and before a waiter's.
 #pragma once
@@ -25,9 +26,11 @@ struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
 
   const TimePoint time;
   Lock lock;
-  List<Deadline, SharedDeadline> members;  // the block's own first
-  bool expired = false;
-  bool has_cancelled_children = false;
+  /// The timed block's own Deadline comes first.
+  List<Deadline, SharedDeadline> members SINEW_GUARDED_BY(lock);
+  bool expired SINEW_GUARDED_BY(lock) = false;
+  /// Its expiry has reached a child, and not only the block's own task.
+  bool has_cancelled_children SINEW_GUARDED_BY(lock) = false;
   /// The timed block has ended. A Scope that outlives the block is no longer bound by it.
   std::atomic<bool> lifted{false};
 };
@@ -45,9 +48,9 @@ struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
 /// The earliest deadline that could cancel the caller where it is now, or null.
 [[nodiscard]] std::shared_ptr<SharedDeadline> share_deadline(Waiter& self);
 
-/// Cancels the caller now if its scheduler is stopping, and has not yet reached it. For one who has
-/// found that another task was cancelled.
-void catch_up(Waiter& self) noexcept;
+/// Cancels the caller now if its scheduler is stopping and the shutdown has not reached it yet. For
+/// a caller that has found that another task was cancelled.
+void cancel_if_stopping(Waiter& self) noexcept;
 
 /// Makes the caller's blocks that have this deadline give no result, also from under a Shield.
 /// Returns whether it is in any.

@@ -1,6 +1,11 @@
-// A digital search tree: each loan lies somewhere on the path that the bits of its key spell out.
-// The key is the priority, highest bit first, and then the loan's address, lowest bit first. So the
-// tree needs no balancing, and the highest priority is on the path that keeps to the higher side.
+// A waiter's priority: the higher of its own and those that it inherits, one from each contended
+// mutex that it holds.
+//
+// The inherited priorities are kept in a digital search tree, so that no call allocates or takes
+// more than a few dozen steps, however many there are. Each entry lies somewhere on the path that
+// the bits of its key spell out. The key is the priority, highest bit first, and then the entry's
+// address, lowest bit first. So the tree needs no balancing, and the highest priority is on the
+// path that keeps to the higher side.
 #include <algorithm>
 
 #include "runtime/scheduler/state.hpp"
@@ -11,14 +16,15 @@ namespace {
 
 constexpr unsigned kPriorityBits = 8;
 
-/// The link that points to the loan or, if it is not in the tree, the null one where it belongs.
-InheritedPriority*& link_for(InheritedPriority*& root, const InheritedPriority& loan) noexcept {
+/// The link that points to the entry or, if that is not in the tree, the null link where it
+/// belongs.
+InheritedPriority*& link_for(InheritedPriority*& root, const InheritedPriority& entry) noexcept {
   const std::uintptr_t address =
-      reinterpret_cast<std::uintptr_t>(&loan) / alignof(InheritedPriority);
+      reinterpret_cast<std::uintptr_t>(&entry) / alignof(InheritedPriority);
   InheritedPriority** link = &root;
-  for (unsigned depth = 0; *link != nullptr && *link != &loan; ++depth) {
+  for (unsigned depth = 0; *link != nullptr && *link != &entry; ++depth) {
     const std::uintptr_t bits = depth < kPriorityBits
-                                    ? std::uintptr_t{loan.priority} >> (kPriorityBits - 1 - depth)
+                                    ? std::uintptr_t{entry.priority} >> (kPriorityBits - 1 - depth)
                                     : address >> (depth - kPriorityBits);
     link = (bits & 1) != 0 ? &(*link)->higher : &(*link)->lower;
   }
@@ -26,13 +32,14 @@ InheritedPriority*& link_for(InheritedPriority*& root, const InheritedPriority& 
 }
 
 /// Its priority must not change while it is in the tree.
-void add_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept {
-  loan.lower = loan.higher = nullptr;
-  link_for(root, loan) = &loan;
+void insert(InheritedPriority*& root, InheritedPriority& entry) noexcept {
+  entry.lower = entry.higher = nullptr;
+  link_for(root, entry) = &entry;
 }
 
-void remove_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept {
-  InheritedPriority*& link = link_for(root, loan);
+/// Does nothing if the entry is not in the tree.
+void erase(InheritedPriority*& root, InheritedPriority& entry) noexcept {
+  InheritedPriority*& link = link_for(root, entry);
   if (link == nullptr) return;
   // Any leaf below it can take its place, since their keys begin alike.
   InheritedPriority** to_leaf = &link;
@@ -40,32 +47,35 @@ void remove_loan(InheritedPriority*& root, InheritedPriority& loan) noexcept {
     to_leaf = (*to_leaf)->lower != nullptr ? &(*to_leaf)->lower : &(*to_leaf)->higher;
   }
   InheritedPriority& leaf = *std::exchange(*to_leaf, nullptr);
-  if (&leaf == &loan) return;
-  leaf.lower = loan.lower;
-  leaf.higher = loan.higher;
+  if (&leaf == &entry) return;
+  leaf.lower = entry.lower;
+  leaf.higher = entry.higher;
   link = &leaf;
 }
 
-std::uint8_t highest_loan(const InheritedPriority* root) noexcept {
+/// 0 if the tree is empty.
+std::uint8_t highest_priority(const InheritedPriority* root) noexcept {
   std::uint8_t highest = 0;
-  for (const InheritedPriority* loan = root; loan != nullptr;
-       loan = loan->higher != nullptr ? loan->higher : loan->lower) {
-    highest = std::max(highest, loan->priority);
+  for (const InheritedPriority* entry = root; entry != nullptr;
+       entry = entry->higher != nullptr ? entry->higher : entry->lower) {
+    highest = std::max(highest, entry->priority);
   }
   return highest;
 }
 
-/// Applies `change` under the waiter's lock, and then acts on the priority that results.
+/// Calls `change` with the waiter's tree, under its lock, and then acts on the priority that
+/// results.
 template <class Change>
 void reprioritise(Waiter& waiter, Wakeups& wakeups, Change change) noexcept {
   {
     const Locked locked(waiter.lock);
-    change();
-    const std::uint8_t priority =
-        std::max(waiter.base_priority.load(std::memory_order_relaxed), highest_loan(waiter.loans));
+    change(waiter.inherited);
+    const std::uint8_t priority = std::max(waiter.base_priority.load(std::memory_order_relaxed),
+                                           highest_priority(waiter.inherited));
     if (priority == waiter.priority.load(std::memory_order_relaxed)) return;
     waiter.priority.store(priority, std::memory_order_relaxed);
-    // A waiter enlists again at its new priority. If it waits for a mutex, that passes the loan on.
+    // A parked waiter enlists again at its new priority. If it waits for a mutex, that passes the
+    // priority on to the mutex's holder.
     if (wakeups.claim(waiter, nullptr)) return;
   }
   if (TaskRecord* const task = as_task(&waiter)) task->scheduler->processors.requeue(*task);
@@ -81,21 +91,22 @@ std::uint8_t checked_priority(int priority) {
 }
 
 void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups,
-               [&] { waiter.base_priority.store(priority, std::memory_order_relaxed); });
-}
-
-void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority,
-          Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups, [&] {
-    remove_loan(waiter.loans, loan);
-    loan.priority = priority;
-    add_loan(waiter.loans, loan);
+  reprioritise(waiter, wakeups, [&](InheritedPriority*& /*root*/) {
+    waiter.base_priority.store(priority, std::memory_order_relaxed);
   });
 }
 
-void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept {
-  reprioritise(waiter, wakeups, [&] { remove_loan(waiter.loans, loan); });
+void inherit_priority(Waiter& waiter, InheritedPriority& entry, std::uint8_t priority,
+                      Wakeups& wakeups) noexcept {
+  reprioritise(waiter, wakeups, [&](InheritedPriority*& root) {
+    erase(root, entry);
+    entry.priority = priority;
+    insert(root, entry);
+  });
+}
+
+void end_inheritance(Waiter& waiter, InheritedPriority& entry, Wakeups& wakeups) noexcept {
+  reprioritise(waiter, wakeups, [&](InheritedPriority*& root) { erase(root, entry); });
 }
 
 }  // namespace sinew::detail

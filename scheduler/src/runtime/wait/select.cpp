@@ -1,3 +1,4 @@
+// Choosing fairly among several operations, and Selector's storage for its cases.
 #include <algorithm>
 #include <sinew/select.hpp>
 
@@ -47,9 +48,7 @@ Operation* try_any(std::span<Operation*> operations) {
 
 void* Selector::reserve(std::size_t bytes) {
   const std::size_t index = operations_.size();
-  if (index == slots_.size()) {
-    slots_.emplace_back();
-  }
+  if (index == slots_.size()) slots_.emplace_back();
   operations_.reserve(slots_.capacity());  // so that add() cannot fail
   std::vector<std::max_align_t>& memory = slots_[index].memory;
   memory.resize(std::max(memory.size(), bytes / sizeof(std::max_align_t) + 1));

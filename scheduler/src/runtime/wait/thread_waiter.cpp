@@ -1,3 +1,4 @@
+// How a plain thread gets its waiter, sleeps in it, and gives it up.
 #include "runtime/wait/thread_waiter.hpp"
 
 #include <pthread.h>
@@ -13,7 +14,8 @@
 namespace sinew::detail {
 namespace {
 
-/// Not a thread_local object, which exit() would destroy before static destructors could use it.
+/// Its destructor ends a thread's waiter. A thread_local object would not do, because exit()
+/// destroys those before static destructors, which may still wait.
 constinit pthread_key_t key_for_thread_end{};
 
 [[gnu::constructor(coro::kLoadFirst)]] void make_key_for_thread_end() {
@@ -26,7 +28,8 @@ struct SpareRoom {
   alignas(ThreadWaiter) std::array<std::byte, sizeof(ThreadWaiter)> bytes{};
   std::atomic<bool> taken{false};
 };
-/// For as many threads as are likely to wait for their first time while memory is out.
+/// The reserve: enough for the threads that are likely to wait for the first time while memory is
+/// out.
 constinit std::array<SpareRoom, 64> spare_rooms;
 
 }  // namespace
@@ -62,9 +65,10 @@ void end_thread_waiter() noexcept {
   release(*waiter);
 }
 
-/// Without closing it: the child may have closed those numbers itself, and used them again.
+/// In the child of a fork, forgets the parent's reactor without closing it: the child may have
+/// closed those descriptors itself, and reused their numbers.
 void ThreadWaiter::drop_parents_reactor() noexcept {
-  if (!reactor_ || reactors_forks_ == fork_generation.load()) return;
+  if (!reactor_ || reactor_generation_ == fork_generation.load()) return;
   state_ &= kRinger - 1;  // those who were ringing it are not in this process
   Reactor::leak(std::move(reactor_));
 }
@@ -75,10 +79,10 @@ ThreadWaiter::~ThreadWaiter() {
 }
 
 Reactor* ThreadWaiter::need_reactor() noexcept {
-  if (const ErrnoKeeper keeper; !reactor_ || reactors_forks_ != fork_generation.load()) {
+  if (const ErrnoKeeper keeper; !reactor_ || reactor_generation_ != fork_generation.load()) {
     drop_parents_reactor();
     reactor_ = Reactor::try_make(false);
-    reactors_forks_ = fork_generation.load();
+    reactor_generation_ = fork_generation.load();
   }
   polls_ = reactor_ != nullptr;
   return reactor_.get();
@@ -105,8 +109,8 @@ void ThreadWaiter::cancel_from_signal() noexcept {
 
 void ThreadWaiter::block() noexcept {
   const TimePoint start = steady_now();
-  const bool polls = std::exchange(polls_, false) && reactors_forks_ == fork_generation.load();
-  const TimePoint spin_until = polls ? start : habit_.spin_until(start);
+  const bool polls = std::exchange(polls_, false) && reactor_generation_ == fork_generation.load();
+  const TimePoint spin_until = polls ? start : spin_.spin_until(start);
   TimePoint time = start;
   for (std::uint32_t state = 0; ((state = state_) & kWoken) == 0; time = steady_now()) {
     if ((state & kSignalled) != 0) {
@@ -125,7 +129,7 @@ void ThreadWaiter::block() noexcept {
     }
   }
   state_ &= ~kWoken;
-  habit_.record(time - start);
+  spin_.record(time - start);
 }
 
 void ThreadWaiter::sleep(std::uint32_t state, bool polls) noexcept {

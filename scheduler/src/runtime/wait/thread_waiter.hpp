@@ -1,5 +1,5 @@
 // The waiter of a plain OS thread. It blocks on a futex, or for descriptors in a reactor of its
-// own, and rings its own alarms meanwhile.
+// own, and fires its own timers meanwhile.
 #pragma once
 
 #include <sinew/detail/waiter.hpp>
@@ -13,10 +13,11 @@ namespace sinew::detail {
 
 class ThreadWaiter final : public Waiter {
  public:
-  ThreadWaiter() noexcept : Waiter(no_bias) { enrolled = true; }
+  ThreadWaiter() noexcept : Waiter(no_bias) { registered = true; }
   ~ThreadWaiter();
 
-  /// Out of memory they come from a reserve, because destructors need one and cannot fail.
+  /// When memory is out, waiters come from a small reserve, because destructors need one and cannot
+  /// fail.
   static void* operator new(std::size_t size);
   static void operator delete(void* memory) noexcept;
 
@@ -29,16 +30,20 @@ class ThreadWaiter final : public Waiter {
   void dump_from_signal() noexcept { raise(kAskedToDump); }
 
   TimerQueue& timers() noexcept { return timers_; }
-  /// Makes the next block() serve descriptors. Null if the process has none to spare.
+  /// Makes the next block() poll descriptors. Null if the process has no descriptor to spare for a
+  /// reactor.
   Reactor* need_reactor() noexcept;
 
  private:
+  /// The bits of `state_`. kBlocked and kPolling say how the thread sleeps: on the futex, or in its
+  /// reactor. The others are requests to it.
   static constexpr std::uint32_t kWoken = 1;
   static constexpr std::uint32_t kSignalled = 2;
   static constexpr std::uint32_t kBlocked = 4;
   static constexpr std::uint32_t kPolling = 8;
   static constexpr std::uint32_t kAskedToDump = 16;
-  /// Counts those who are ringing the reactor's doorbell, which has to outlast them.
+  /// From this bit up, `state_` counts the threads that are ringing the reactor's doorbell, which
+  /// must outlast them.
   static constexpr std::uint32_t kRinger = 32;
 
   void raise(std::uint32_t flag) noexcept;
@@ -47,9 +52,12 @@ class ThreadWaiter final : public Waiter {
 
   FutexWord state_{0};
   TimerQueue timers_;
-  AdaptiveSpin habit_;
+  /// Decides from recent waits how long to spin before sleeping.
+  AdaptiveSpin spin_;
   std::unique_ptr<Reactor> reactor_;
-  unsigned reactors_forks_ = 0;
+  /// The fork generation in which the reactor was made.
+  unsigned reactor_generation_ = 0;
+  /// The next block() is to sleep in the reactor.
   bool polls_ = false;
 };
 

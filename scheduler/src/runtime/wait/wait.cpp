@@ -7,7 +7,7 @@
 //   4. Withdraw every operation that did not win.
 //
 // A claim is made under the lock of the thing awaited, and withdrawing takes that lock. So no claim
-// from one round can reach the next, and waits need no epochs.
+// from one round can reach the next, and rounds need no sequence numbers.
 #include <sinew/operation.hpp>
 
 #include "runtime/processor/switch.hpp"
@@ -29,6 +29,8 @@ namespace {
   make_ready(task, place);
 }
 
+/// Wakes a circular list of waiters. The first goes to `place` in its run queue, and the rest to
+/// the back.
 [[gnu::noinline]] void wake_each(Waiter& last, Place place) noexcept {
   for (Waiter* waiter = last.next_woken;; place = Place::back) {
     Waiter* const next = waiter->next_woken;  // a woken waiter may be gone at once
@@ -38,15 +40,15 @@ namespace {
   }
 }
 
-/// Without its fast path for one local task, `pingpong` is 15% slower.
-/// Wakes a ring of waiters, and puts the first at `Where`.
+/// wake_each(), with a fast path for one task of the caller's own scheduler. Without that the
+/// `pingpong` benchmark is 15% slower.
 template <Place Where>
 [[gnu::always_inline]] inline void wake_ring(Waiter& last) noexcept {
   Processor* const processor = sinew_this_thread.processor;
   if (SINEW_RARELY(last.next_woken != &last) || SINEW_RARELY(!last.movable) ||
       SINEW_RARELY(processor == nullptr) || SINEW_RARELY(sinew_this_thread.waiter == nullptr) ||
       SINEW_RARELY(static_cast<TaskRecord&>(last).scheduler != &processor->scheduler) ||
-      SINEW_RARELY(!processor->queue.try_lock_quickly())) {
+      !processor->queue.try_lock_quickly()) {
     return wake_each(last, Where);
   }
   const bool is_surplus = push_ready(*processor, static_cast<TaskRecord&>(last), Where);
@@ -56,10 +58,11 @@ template <Place Where>
 
 }  // namespace
 
-void Waiting::arm_with_care(Waiter& self) {
-  if (!self.enrolled) {
+void Waiting::arm_slowly(Waiter& self) {
+  if (!self.registered) {
     auto& task = static_cast<TaskRecord&>(self);
-    // Only an event's callback is on a roster without being marked so.
+    // A task that is in a registry but not marked so is an event dispatcher, whose callback is
+    // about to wait for the first time: see EventQueue::dispatch().
     task.registry == nullptr ? this_processor()->tasks.add(task)
                              : task.scheduler->events.detach(task);
   }
@@ -117,12 +120,13 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
     self.winner = nullptr;
     self.cases = &operations;
     self.waiting = true;
-    self.movable = false;  // which keeps wakers off their quick path
+    self.movable = false;  // keeps wakers off their fast path, which would queue the task
     if (task != nullptr) task->probing.store(true, std::memory_order_relaxed);
   }
   none_was_ready = enlist_all(self, operations);
   if (!disarm(self)) {
-    // Whoever claimed it is about to wake it. A task must not park: its caller expects no switch.
+    // Whoever claimed the waiter is about to wake it. A task spins for that instead of parking,
+    // because its caller expects no switch.
     none_was_ready = false;
     if (task == nullptr) suspend(self);
     for (Backoff backoff; task != nullptr && task->probing;) backoff.pause();

@@ -1,3 +1,4 @@
+// The slow paths of WaitQueue, for a queue that holds more than one operation.
 #include <sinew/wait_queue.hpp>
 
 namespace sinew {
@@ -36,9 +37,9 @@ void WaitQueue::extract(QueuedOperation& operation) noexcept {
   const bool starts_run = &operation == first_ || previous.priority_ != operation.priority_;
   const bool ends_run = &next == first_ || next.priority_ != operation.priority_;
   if (starts_run != ends_run) {
-    QueuedOperation& heir = starts_run ? next : previous;
-    heir.other_end_ = operation.other_end_;
-    heir.other_end_->other_end_ = &heir;
+    QueuedOperation& new_end = starts_run ? next : previous;
+    new_end.other_end_ = operation.other_end_;
+    new_end.other_end_->other_end_ = &new_end;
   }
   previous.next_ = &next;
   next.previous_ = &previous;

@@ -1,3 +1,4 @@
+// A waiter's reference count and its task-local values.
 #include "runtime/wait/waiter.hpp"
 
 #include <sinew/cancel.hpp>

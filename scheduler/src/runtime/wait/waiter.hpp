@@ -1,4 +1,6 @@
-// What others may do to a waiter. The caller keeps it alive, and does not hold its lock.
+// What the runtime does to a waiter: alerting and cancelling it, changing its priority, and
+// counting references to it. The caller keeps the waiter alive and, unless a function is marked
+// otherwise, does not hold its lock.
 #pragma once
 
 #include <sinew/operation.hpp>
@@ -11,10 +13,10 @@ namespace sinew::detail {
 void alert(Waiter& waiter, Wakeups& wakeups) noexcept;
 void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept;
 
-/// Whether the waiter has something to throw now. Only for the waiter itself, holding its lock.
-[[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept;
+/// Whether the waiter has something to throw now. Only the waiter itself may ask.
+[[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept SINEW_REQUIRES(self.lock);
 
-/// Whether code inside `frame`, with so many exceptions in flight, is cancelled.
+/// Whether code inside `frame`, with `uncaught` exceptions in flight, is cancelled.
 [[nodiscard]] bool is_cancelled_inside(const Waiter& self, const CancelFrame* frame,
                                        int uncaught) noexcept;
 
@@ -22,14 +24,16 @@ void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept;
 
 /// A call is failing because of a cancellation. An exception that follows is a consequence of it.
 void note_interrupted(Waiter& self) noexcept;
-/// The same for a call that says so by an error code, which a block's result can pass on.
+/// The same for a call that reports it by an error code, which a block's result can pass on.
 void note_failed_call(Waiter& self) noexcept;
-/// The same for a call that does not say so at all: whatever was cancelled must give no result.
+/// The same for a call that does not report it at all: the cancelled block or task must give no
+/// result.
 void note_cut_short(Waiter& self) noexcept;
 /// The exception that is being thrown has a cause of its own, and must not pass for a timeout.
 void note_independent_error(Waiter& self) noexcept;
 /// An expired block has ended, or a child's error has been delivered.
 void note_end_of_interruption(Waiter& self) noexcept;
+/// Whether the exception being handled has exactly this type.
 [[nodiscard]] bool is_handling(const std::type_info& type) noexcept;
 /// Whether the exception being handled is of a kind that a failed call can lead to.
 [[nodiscard]] bool may_follow_from_cancellation() noexcept;
@@ -37,14 +41,17 @@ void note_end_of_interruption(Waiter& self) noexcept;
 /// Throws UsageError unless it is from 0 to 255.
 [[nodiscard]] std::uint8_t checked_priority(int priority);
 
-/// Each of these moves the waiter to its new place in whatever queue holds it.
+/// Each of these three also moves the waiter to its new place in whatever queue holds it.
 void set_base_priority(Waiter& waiter, std::uint8_t priority, Wakeups& wakeups) noexcept;
-void lend(Waiter& waiter, InheritedPriority& loan, std::uint8_t priority,
-          Wakeups& wakeups) noexcept;
-void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept;
+/// Has the waiter inherit `priority` through `entry`, in place of whatever it inherited through
+/// that before.
+void inherit_priority(Waiter& waiter, InheritedPriority& entry, std::uint8_t priority,
+                      Wakeups& wakeups) noexcept;
+/// Ends that inheritance.
+void end_inheritance(Waiter& waiter, InheritedPriority& entry, Wakeups& wakeups) noexcept;
 
-/// Reads who holds something without its lock, for a dump, which an old answer does not harm.
-[[gnu::no_sanitize_thread, gnu::noinline]] inline const void* glimpse(
+/// Reads a mutex's holder without its lock. It is for dumps, where a stale answer does no harm.
+[[gnu::no_sanitize_thread, gnu::noinline]] inline const void* read_unlocked(
     Waiter* const& holder) noexcept {
   return *static_cast<Waiter* const volatile*>(&holder);
 }
@@ -52,16 +59,17 @@ void call_in(Waiter& waiter, InheritedPriority& loan, Wakeups& wakeups) noexcept
 void retain(Waiter& waiter) noexcept;
 void release(Waiter& waiter) noexcept;
 
-/// Returns whether that was the last, in which case the caller frees the waiter.
+/// Returns whether that was the last reference, in which case the caller frees the waiter.
 [[gnu::always_inline]] inline bool drop_reference(Waiter& waiter) noexcept {
   if (!waiter.shared) return true;
   const Locked locked(waiter.lock);
   return --waiter.references == 0;
 }
 
-/// For the parent, before the child is launched. Passes on what a copy constructor throws.
+/// Copies the parent's inherited TaskLocal values, before the child is launched. Passes on what a
+/// copy constructor throws.
 void inherit_locals(const Waiter& parent, Waiter& child);
-/// For the waiter itself, as it ends.
+/// Destroys the waiter's TaskLocal values. It calls this itself, as it ends.
 void destroy_locals(Waiter& self) noexcept;
 
 }  // namespace sinew::detail
