@@ -158,7 +158,7 @@ mutant("no_second_look_for_a_signal", "wait/cancel.cpp",
 
 check = "wait_of_a_task_has_one_winner"
 mutant("timer_outlives_its_timeout", "wait/deadline.cpp",
-       drop("~Deadline() { clear();", "clear();"))
+       drop("~Deadline() { clear_timer();", "clear_timer();"))
 mutant("alert_wakes_without_claiming", "wait/cancel.cpp",
        insert("waiter.waiting = true;", before="wakeups.claim(waiter, nullptr);"))
 

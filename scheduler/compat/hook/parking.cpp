@@ -108,29 +108,29 @@ int sleep_until(TimePoint deadline) noexcept {
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
-    Stirring stirring(fd, events);
-    std::array<Operation*, 2> operations{&stirring};
+    MaybeReady readiness(fd, events);
+    std::array<Operation*, 2> operations{&readiness};
     const int outcome = await_any(operations, deadline);
-    return stirring.result() ? outcome : EBADF;
+    return readiness.result() ? outcome : EBADF;
   });
 }
 
 int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept {
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
-    std::vector<Stirring> stirrings;
+    std::vector<MaybeReady> waits;
     std::vector<Operation*> operations;
-    stirrings.reserve(entries.size());
+    waits.reserve(entries.size());
     operations.reserve(entries.size() + 1);
     for (const pollfd& entry : entries) {
-      if (entry.fd >= 0) operations.push_back(&stirrings.emplace_back(entry.fd, entry.events));
+      if (entry.fd >= 0) operations.push_back(&waits.emplace_back(entry.fd, entry.events));
     }
-    operations.resize(stirrings.size() + 1);
+    operations.resize(waits.size() + 1);
     int outcome = await_any(operations, deadline);
     if (outcome == 0 && pauses) outcome = sleep_until(now() + kPause);
-    auto stirring = stirrings.begin();
+    auto readiness = waits.begin();
     for (pollfd& entry : entries) {
-      if (entry.fd < 0 || (stirring++)->result()) continue;
+      if (entry.fd < 0 || (readiness++)->result()) continue;
       entry.revents = POLLNVAL;
       outcome = EBADF;
     }

@@ -28,12 +28,12 @@ template <class Call>
     const ssize_t count = call(static_cast<std::size_t>(size));
     if (count >= 0 || errno != EAGAIN) return static_cast<int>(count);
     begin_io(events == kReadable ? "fdwait for read" : "fdwait for write");
-    Stirring stirring(fd, events);
+    MaybeReady readiness(fd, events);
     // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
-    if (wait(stirring) && woke_in_vain && (detail::poll_now(fd, 0) & POLLERR) != 0) {
+    if (wait(readiness) && woke_in_vain && (detail::poll_now(fd, 0) & POLLERR) != 0) {
       sleep_for(kPause);
     }
-    if (!stirring.result()) {
+    if (!readiness.result()) {
       errno = EBADF;
       return -1;
     }

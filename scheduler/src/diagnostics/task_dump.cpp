@@ -30,7 +30,7 @@ class TaskDump::Examiner {
     sighting.priority = task.priority.load(std::memory_order_relaxed);
     for (int look = 0; look < kLooks; ++look) {
       if (as_waiting(sighting) || as_ready(sighting) || as_running(sighting)) return true;
-      if (task.outcome != Outcome::pending) return false;
+      if (task.outcome != TaskOutcome::pending) return false;
     }
     sighting.state = TaskSnapshot::State::running;
     return true;

@@ -76,7 +76,7 @@ void BlockingPool::serve() noexcept {
     job->error_number = errno;
     std::swap(self.locals, served->locals);
     served = nullptr;
-    ++self.errand;
+    ++self.callback_count;
     job->running.done();
   }
 }

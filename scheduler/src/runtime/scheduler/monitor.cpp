@@ -82,7 +82,7 @@ bool Monitor::inspect(TimePoint time) noexcept {
   }
   for (Processor& processor : scheduler_.processors) {
     if (processor.observation.heard_at == time) continue;
-    if (const Reactor* const reactor = processor.flags.reactor()) reactor->serve_as_visitor();
+    if (const Reactor* const reactor = processor.flags.reactor()) reactor->poll_for_owner();
     if (processor.timers.earliest() <= time) processor.timers.fire_due(time);
     processor.release_slots();
   }

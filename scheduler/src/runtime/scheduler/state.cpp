@@ -94,7 +94,7 @@ void SchedulerState::finish_stop() noexcept {
     blocking_pool.stop();
     const std::unique_lock driving = host ? host->exclude() : std::unique_lock<std::mutex>();
     for (Processor& each : processors) each.clean_up();
-    events.release_carrier();
+    events.release_dispatcher();
     observer::scheduler_stopped(*this);
   });
 }
