@@ -31,7 +31,7 @@ class TaskDump::Inspector {
     snapshot.priority = task.priority.load(std::memory_order_relaxed);
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       if (as_waiting(snapshot) || as_ready(snapshot) || as_running(snapshot)) return true;
-      if (task.outcome != Outcome::pending) return false;
+      if (task.outcome != TaskOutcome::pending) return false;
     }
     snapshot.state = TaskSnapshot::State::running;
     return true;
