@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites the generated parts of docs/performance.md, and its chart, from recorded.json.
+"""Rewrites the generated parts of docs/project/performance.md, and its chart, from recorded.json.
 
 Each part lies between a marker and the next `<!-- end -->`:
 
@@ -20,7 +20,7 @@ from report import Result, table, tally
 from sample import RunFailed, output_of
 
 FIGURES = Path(__file__).with_name("recorded.json")
-PAGE = Path(__file__).parents[1] / "docs/performance.md"
+PAGE = Path(__file__).parents[1] / "docs/project/performance.md"
 CHART = PAGE.with_suffix(".svg")
 PART = re.compile(r"^(<!-- (?:rows:([^>]*)|summary )-->\n).*?^(?=<!-- end -->)", re.M | re.S)
 

@@ -2,7 +2,7 @@
 
 Each C++ or JavaScript block follows a line `<!-- from: FILE -->`, and is a contiguous excerpt of
 that file but for common indentation. Each relative link leads to a file, and to a heading if it
-names one. Each test that docs/guarantees.md names, as `Suite.Name` or `Suite.*`, exists.
+names one. Each test that docs/project/guarantees.md names, as `Suite.Name` or `Suite.*`, exists.
 """
 
 import re
