@@ -33,6 +33,8 @@ foreach(server http_server tcp_proxy)
   target_link_libraries(${server} PRIVATE sinew::main)
 endforeach()
 
+add_subdirectory(tutorial)
+
 find_path(LIBUV_INCLUDE_DIR uv.h)
 find_library(LIBUV_LIBRARY uv)
 if(LIBUV_INCLUDE_DIR AND LIBUV_LIBRARY)
