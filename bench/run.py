@@ -78,7 +78,7 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the programs' folder")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-peers", action="store_true", help="run only Sinew and the floor")
-    mode.add_argument("--record", action="store_true", help="put the rows in docs/project/performance.md")
+    mode.add_argument("--record", action="store_true", help="put the rows on the performance page")
     options = parser.parse_intermixed_args()
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")

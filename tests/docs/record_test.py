@@ -1,4 +1,4 @@
-"""Shows that docs/project/performance.md holds the recorded figures, and that recording loses none."""
+"""Shows that the performance page holds the recorded figures, and that recording loses none."""
 
 import unittest
 
