@@ -1,4 +1,4 @@
-/* libtask's interface, for C and C++ programs that link sinew::libtask. docs/libtask.md is the
+/* libtask's interface, for C and C++ programs that link sinew::libtask. docs/cpp/libtask.md is the
  * guide.
  *
  * The program has one thread and runs one task at a time, so tasks share data without locks. Ready

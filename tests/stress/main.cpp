@@ -1,4 +1,4 @@
-// Plays random rounds against the scheduler until one fails. docs/testing.md describes it.
+// Plays random rounds against the scheduler until one fails. docs/cpp/testing.md describes it.
 #include <getopt.h>
 
 #include <cinttypes>

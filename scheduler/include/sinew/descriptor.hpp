@@ -1,5 +1,5 @@
 // Reading and writing that park the task: pipes, terminals, devices, and the base of sockets and
-// files. docs/io.md is the guide.
+// files. docs/cpp/io.md is the guide.
 #pragma once
 
 #include <sinew/bytes.hpp>

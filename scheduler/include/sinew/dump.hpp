@@ -1,4 +1,5 @@
-// Seeing what every task is doing. docs/debugging.md explains the dump, and when else it appears.
+// Seeing what every task is doing. docs/cpp/debugging.md explains the dump, and when else it
+// appears.
 #pragma once
 
 #include <string>

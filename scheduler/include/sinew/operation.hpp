@@ -1,6 +1,6 @@
 // The one way to wait. Everything that can be awaited is an Operation, and so works with wait(),
-// select(), timeouts and cancellation, from tasks and from plain threads. docs/operations.md shows
-// how to write one.
+// select(), timeouts and cancellation, from tasks and from plain threads. docs/cpp/operations.md
+// shows how to write one.
 #pragma once
 
 #include <concepts>

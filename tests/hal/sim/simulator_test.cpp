@@ -1,4 +1,4 @@
-// Expected values are worked out from the model in docs/simulator.md.
+// Expected values are worked out from the model in docs/teaching/simulator.md.
 #include "../helpers.hpp"
 
 namespace sinew::hal {

@@ -1,6 +1,6 @@
 // TRIK's mailbox protocol, which carries a robot's mail to other robots over TCP. Robots address
 // each other by hull number. To join a network is to connect to one of its robots, which then
-// introduces the others. docs/serve.md describes the protocol.
+// introduces the others. docs/robots/serve.md describes the protocol.
 #pragma once
 
 #include <sinew/hal/network.hpp>

@@ -72,7 +72,8 @@ struct Report {
   std::vector<std::string> unmodelled{};
 };
 
-/// One JSON object, in seconds, centimetres and degrees. docs/simulator.md lists its members.
+/// One JSON object, in seconds, centimetres and degrees. docs/teaching/simulator.md lists its
+/// members.
 [[nodiscard]] std::string to_json(const Report& report);
 
 }  // namespace sinew::hal

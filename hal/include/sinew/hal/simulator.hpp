@@ -1,4 +1,4 @@
-// A simulated two-wheeled robot. docs/simulator.md gives the model.
+// A simulated two-wheeled robot. docs/teaching/simulator.md gives the model.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// Key presses, gamepad events and mail for a simulated robot. docs/simulator.md gives the file.
+// Key presses, gamepad events and mail for a simulated robot. docs/teaching/simulator.md gives the
+// file.
 #pragma once
 
 #include <sinew/hal/gamepad.hpp>

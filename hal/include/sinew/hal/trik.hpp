@@ -1,4 +1,4 @@
-// The TRIK controller. docs/board.md describes its configuration and devices.
+// The TRIK controller. docs/robots/board.md describes its configuration and devices.
 #pragma once
 
 #include <map>

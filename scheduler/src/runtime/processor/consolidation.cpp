@@ -36,6 +36,7 @@ void Consolidation::consider(TimePoint time) noexcept {
     spares_until_ = time + kSpareFor;
     TaskList tasks;
     processor_.give_up_chosen(tasks, [&](const TaskRecord& task) {
+      if (task.priority < priority) return Choice::stop;
       return task.priority == priority ? Choice::take : Choice::leave;
     });
     drain(tasks, [&](TaskRecord& task) { rival.inbox.send(task); });

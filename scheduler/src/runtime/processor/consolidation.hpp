@@ -2,8 +2,8 @@
 //
 // On two processors such tasks take turns at the same locks, and pay a cache miss at every step.
 // The rule is: a processor whose locks have changed hands too often gives its ready tasks to the
-// *rival* that it last took one from. For the next 20 ms it steals from possible rivals only when
-// they are computing. Without this, `mpmc/2` is 5 times slower and `mutex/2` 2.6 times.
+// *rival* that it last took one from. It then steals nothing from possible rivals for 20 ms, or
+// until their turns grow long. Without this, `mpmc/2` is 5 times slower and `mutex/2` 2.6 times.
 //
 // The rival must come earlier in the scheduler, so that two processors cannot swap their tasks, and
 // must be permanent. It must be running at the same priority, and gets only the tasks of that
@@ -25,6 +25,7 @@ class Consolidation {
   void consider(TimePoint time) noexcept;
   /// Whether the victim may be busy with tasks that this processor has lately given away.
   [[nodiscard]] bool spares(const Processor& victim, TimePoint time) const noexcept;
+  void stop_sparing() noexcept { spares_until_ = {}; }
 
  private:
   [[nodiscard]] bool may_be_rival(const Processor& other) const noexcept;

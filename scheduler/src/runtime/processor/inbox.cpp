@@ -28,6 +28,8 @@ void Inbox::read() noexcept {
       queue_.push_woken(*message.task);
     }
   }
+  // A slow sender's message may have overtaken one that was counted, and whose flag is now clear.
+  if (size() > 0) flags_.raise(ProcessorFlags::kInbox);
 }
 
 void Inbox::collect() noexcept {

@@ -19,6 +19,8 @@ constexpr Duration kShortestNap = 20us;
 constexpr Duration kLongestNap = 320us;
 /// Processors that switch more often than this would spend much of their time waking a sleeper.
 constexpr Duration kQuickSwitch = 10us;
+/// Tasks whose turns are longer than this do more than talk, and are worth sharing again.
+constexpr Duration kSlowSwitch = 50us;
 /// Fewer switches than this, in less time than they would take, say nothing of the rate.
 constexpr std::uint64_t kSwitchesToJudge = 4;
 
@@ -43,16 +45,14 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
-  const bool is_spared = processor_.consolidation.spares(victim, time);
-  // The monitor's heartbeat stays raised only on a processor that has stopped switching.
-  if (is_spared && !victim.flags.has(ProcessorFlags::kHeartbeat)) return Finding::busy;
+  if (processor_.consolidation.spares(victim, time)) return Finding::busy;
   const LoadSnapshot before = victim.load();
   for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
     if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
   }
   const LoadSnapshot after = victim.load();
   const bool is_computing = after == before;
-  if (!is_computing && (is_spared || after.waiting < 2 || must_nap_first_)) return Finding::busy;
+  if (!is_computing && (after.waiting < 2 || must_nap_first_)) return Finding::busy;
   const std::size_t count =
       victim.give_up(std::min(kLargestSteal, (after.waiting + 1) / 2), stolen);
   if (count == 0) return Finding::busy;
@@ -70,6 +70,7 @@ bool WorkStealer::others_are_quick(std::uint64_t switches, TimePoint time) noexc
   if (made < kSwitchesToJudge && fitting < kSwitchesToJudge) return false;
   counted_switches_ = switches;
   counted_at_ = time;
+  if (made * (kSlowSwitch / kQuickSwitch) < fitting) processor_.consolidation.stop_sparing();
   return made > fitting;
 }
 

@@ -95,7 +95,6 @@ class SchedulerState {
   /// A hosted scheduler has the first. Any other has the second, unless its schedule must repeat.
   const std::unique_ptr<HostDriver> host;
   std::optional<Monitor> monitor;
-  ProcessorSet processors{*this};
 
  private:
   friend SchedulerReference;
@@ -107,6 +106,10 @@ class SchedulerState {
   std::atomic<bool> roaming_guards_{false};
   std::atomic<bool> roaming_announced_{false};  // every processor has been told of it
   std::once_flag finished_;
+
+ public:
+  /// This comes last, since a dump can reach the scheduler as soon as a processor has been made.
+  ProcessorSet processors{*this};
 };
 
 }  // namespace sinew::detail

@@ -39,21 +39,25 @@ void TimerQueue::set_root(TimerEntry* root) noexcept {
   earliest_.store(root != nullptr ? root->deadline_ : TimePoint::max(), std::memory_order_relaxed);
 }
 
+/// The root's children are melded in pairs as they come, as a binary counter carries, while they
+/// are still in the cache. Otherwise the first entry to fire after a burst would have to sort
+/// through the whole burst. This saves 15% in the `timeouts_block` benchmark.
+void TimerQueue::add_tree(TimerEntry& tree) noexcept {
+  if (meld(root_, &tree) == &tree) return set_root(&tree);
+  for (std::uint64_t count = ++children_added_; count % 2 == 0; count /= 2) {
+    TimerEntry* const first = root_->child_;
+    if (first->sibling_ == nullptr) return;
+    root_->child_ = first->sibling_->sibling_;
+    meld(root_, meld(first, first->sibling_));
+  }
+}
+
 void TimerQueue::insert(TimerEntry& entry, TimePoint deadline) noexcept {
   entry.deadline_ = deadline;
   entry.sequence_ = ++insertions_;
   entry.child_ = nullptr;
   entry.queue_ = this;
-  set_root(meld(root_, &entry));
-  // Melds new entries in pairs, as a binary counter carries, while they are still in the cache.
-  // Otherwise the first to fire after a burst would have to sort through the whole burst. This
-  // saves 15% in the `timeouts_block` benchmark.
-  for (std::uint64_t count = insertions_; count % 2 == 0; count /= 2) {
-    TimerEntry* const first = root_->child_;
-    if (first == nullptr || first->sibling_ == nullptr) return;
-    root_->child_ = first->sibling_->sibling_;
-    meld(root_, meld(first, first->sibling_));
-  }
+  add_tree(entry);
 }
 
 bool TimerQueue::remove(TimerEntry& entry) noexcept {
@@ -66,7 +70,7 @@ bool TimerQueue::remove(TimerEntry& entry) noexcept {
   TimerEntry& previous = *entry.previous_;
   (previous.child_ == &entry ? previous.child_ : previous.sibling_) = entry.sibling_;
   if (entry.sibling_ != nullptr) entry.sibling_->previous_ = &previous;
-  meld(root_, children);  // none of them is earlier than the root
+  if (children != nullptr) add_tree(*children);
   return true;
 }
 

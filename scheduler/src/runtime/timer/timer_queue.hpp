@@ -35,9 +35,11 @@ class TimerQueue {
   static TimerEntry* meld(TimerEntry* first, TimerEntry* second) noexcept;
   static TimerEntry* meld_siblings(TimerEntry* first) noexcept;
   void set_root(TimerEntry* root) noexcept SINEW_REQUIRES(lock);
+  void add_tree(TimerEntry& tree) noexcept SINEW_REQUIRES(lock);
 
   TimerEntry* root_ SINEW_GUARDED_BY(lock) = nullptr;
   std::uint64_t insertions_ SINEW_GUARDED_BY(lock) = 0;
+  std::uint64_t children_added_ SINEW_GUARDED_BY(lock) = 0;
   std::atomic<TimePoint> earliest_{TimePoint::max()};  // the root's deadline
 };
 

@@ -1,4 +1,4 @@
-// JavaScript for a script::Runner or a script::Program. docs/script-reference.md gives what
+// JavaScript for a script::Runner or a script::Program. docs/robots/script-reference.md gives what
 // programs see.
 #pragma once
 

@@ -1,4 +1,4 @@
-// What a program's thread can do. docs/scripts.md gives the rules in full.
+// What a program's thread can do. docs/robots/scripts.md gives the rules in full.
 #pragma once
 
 #include <any>

@@ -1,5 +1,5 @@
-// A server that TRIK Studio and the gamepad application take for TRIK's own runtime. docs/serve.md
-// describes the protocols.
+// A server that TRIK Studio and the gamepad application take for TRIK's own runtime.
+// docs/robots/serve.md describes the protocols.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// Limits on the memory and the connections that a peer can make a robot hold. docs/serve.md lists
-// them.
+// Limits on the memory and the connections that a peer can make a robot hold. docs/robots/serve.md
+// lists them.
 #pragma once
 
 #include <chrono>
