@@ -32,6 +32,10 @@ detail::DescriptorHandle adopt(UniqueFd number, Kind kind, bool may_block) {
 
 }  // namespace
 
+bool detail::DescriptorHandle::is_closed() const noexcept {
+  return state == nullptr || state->generation() != generation;
+}
+
 Descriptor::Descriptor(int number) {
   UniqueFd owned(number);
   const Kind kind = kind_of(number);

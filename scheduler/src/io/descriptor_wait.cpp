@@ -20,10 +20,6 @@ namespace {
 
 }  // namespace
 
-bool DescriptorHandle::is_closed() const noexcept {
-  return state == nullptr || state->generation() != generation;
-}
-
 void DescriptorWait::follow_number() noexcept {
   if (may_follow_number_ && handle_.state != nullptr)
     handle_.generation = handle_.state->generation();

@@ -234,9 +234,8 @@ void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, TaskOutcome ou
   // gets an error.
   const CancelReason reason = child.cancellation;
   const bool is_unfinished = outcome == TaskOutcome::cancelled || child.cut_short;
-  if (reason != CancelReason::deadline && !(reason == CancelReason::shutdown && is_unfinished)) {
-    return;
-  }
+  const bool was_stopped = reason == CancelReason::shutdown && is_unfinished;
+  if (reason != CancelReason::deadline && !was_stopped) return;
   const Locked locked(scope.lock_);
   scope.cut_short_ = true;
   if (!scope.error_) scope.reported_ = false;
