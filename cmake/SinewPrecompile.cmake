@@ -1,5 +1,5 @@
 # Parses the standard library's headers, and GoogleTest's, once instead of once for every file.
-# That hides a missing #include, so ./dev asks for it only under the sanitizers.
+# That hides a missing #include, so ./dev asks for it only in the runs that CI makes, beside lint.
 #
 # A precompiled header suits only files with much the same flags, so there are three: for the
 # libraries, the tests and the other programs. A file that none suits just parses the headers.

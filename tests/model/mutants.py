@@ -99,7 +99,7 @@ mutant("sleep_is_not_announced", "processor/idle_loop.cpp",
        drop("own.stealer.note_sleep(); own.flags.set(Flags::kAsleep);", "own.flags.set"))
 mutant("raised_before_the_push", "processor/inbox.cpp",
        insert("flags_.raise(ProcessorFlags::kInbox);", before="while (!messages_.push"),
-       drop("flags_.raise(ProcessorFlags::kInbox);"))
+       drop("sees it again. flags_.raise(ProcessorFlags::kInbox);", "flags_.raise"))
 mutant("cleared_after_the_read", "processor/scheduler_loop.cpp",
        insert("own.flags.clear(kRequests);", before="own.pacer.update("))
 
@@ -208,12 +208,14 @@ mutant("rival_may_have_any_priority", "processor/consolidation.cpp",
        change("rival.loop.recent_priority() != priority", "rival.loop.recent_priority() != priority",
               "false"))
 mutant("every_priority_is_given_away", "processor/consolidation.cpp",
+       drop("if (task.priority < priority) return Choice::stop;"),
        change("task.priority == priority", "task.priority == priority", "true"))
 
 check = "consolidation_holds_up_no_other_work"
 mutant("computing_victim_is_spared", "processor/work_stealer.cpp",
        insert("if (processor_.consolidation.spares(processor_.scheduler.processors[0], time)) "
-              "return Finding::busy;", before="const LoadSnapshot before ="))
+              "return Finding::busy;", before="const LoadSnapshot before ="),
+       drop("processor_.consolidation.stop_sparing();"))
 
 check = "shutdown_refuses_or_ends_a_task_from_outside"
 mutant("admitted_after_the_close", "scheduler/task_counter.hpp",

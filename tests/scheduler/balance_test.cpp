@@ -64,7 +64,8 @@ PLAIN_TEST(Balance, AWokenTaskOvertakesLongTurnsButDoesNotStarveThem) {
         for (;;) sleep_for(1us);
       });
     }
-    for (const int goal = turns + 2 * kComputing; turns < goal;) sleep_for(1ms);
+    const int goal = turns + 2 * kComputing;
+    while (turns.load() < goal) sleep_for(1ms);
     scope.cancel();
   });
 }

@@ -11,7 +11,7 @@
 namespace sinew {
 
 struct Options {
-  /// How many tasks run at once. 0: one for each usable core.
+  /// How many tasks run at once. 0: one for each entry of `cpus`, or else for each usable core.
   std::size_t processors = 0;
   /// While processors are stuck in blocking calls, more are added up to this number. For long
   /// computations they are added only up to twice the usable cores, or twice `processors` if that

@@ -10,7 +10,7 @@ namespace sinew {
 
 struct ProcessorStatistics {
   std::uint64_t switches = 0;     // times that it gave a task a turn
-  std::uint64_t steals = 0;       // tasks that it took from others
+  std::uint64_t steals = 0;       // tasks that it stole, or took when the monitor asked
   std::uint64_t collections = 0;  // times that it collected its gcQueue
   std::uint64_t uncollected = 0;  // ended tasks in its gcQueue now
   std::uint64_t ready = 0;        // tasks in its queue now

@@ -63,6 +63,7 @@ class TaskLocal {
  private:
   struct Value : detail::LocalValue {
     explicit Value(std::uint64_t owner) : LocalValue(owner), value{} {}
+    // NOLINTNEXTLINE(modernize-pass-by-value): a large value would be copied to the stack first
     Value(std::uint64_t owner, const T& original) : LocalValue(owner), value(original) {}
     T value;
   };

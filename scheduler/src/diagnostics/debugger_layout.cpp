@@ -17,7 +17,8 @@ extern "C" {
 
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
 
-static void describe_layout(const Processor& processor) noexcept {
+// It takes the addresses of guarded fields, and reads none.
+static void describe_layout(const Processor& processor) noexcept SINEW_UNCHECKED_LOCKING {
   const auto offset = [](const auto* whole, const auto* part) {
     return reinterpret_cast<std::intptr_t>(part) - reinterpret_cast<std::intptr_t>(whole);
   };

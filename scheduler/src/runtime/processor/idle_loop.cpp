@@ -39,12 +39,12 @@ bool IdleLoop::idle() noexcept {
     const Finding finding = searching ? own.stealer.search(time, stolen) : Finding::quiet;
     if (finding == Finding::tasks) break;
     if (finding == Finding::busy && scheduler.idle.has_one_searcher()) {
-      nap(std::min(deadline, time + own.stealer.next_nap()));
+      sleep_uncounted(std::min(deadline, time + own.stealer.next_nap()));
     } else if (finding == Finding::quiet && time < spin_until) {
       relax();
       if (Reactor* const reactor = own.poller.reactor()) reactor->gather();
     } else if (is_reserved) {
-      nap(deadline);  // which nobody who has work to offer will end
+      sleep_uncounted(deadline);
     } else {
       searching = sleep(deadline, searching);
     }
@@ -78,7 +78,7 @@ bool IdleLoop::sleep(TimePoint deadline, bool searching) noexcept {
   return (own.flags.clear(Flags::kAsleep | Flags::kSearch) & Flags::kSearch) != 0;
 }
 
-void IdleLoop::nap(TimePoint deadline) noexcept {
+void IdleLoop::sleep_uncounted(TimePoint deadline) noexcept {
   processor_.flags.set(Flags::kAsleep);
   processor_.flags.sleep(deadline);
   if ((processor_.flags.clear(Flags::kAsleep | Flags::kSearch) & Flags::kSearch) != 0) {
@@ -100,7 +100,7 @@ bool IdleLoop::wait_as_dismissed() noexcept {
                                Flags::kInbox | Flags::kMaintenance);
   }
   own.flags.set(Flags::kIdle);
-  nap(deadline);
+  sleep_uncounted(deadline);
   return (own.flags.clear(Flags::kIdle) & Flags::kQuit) == 0;
 }
 

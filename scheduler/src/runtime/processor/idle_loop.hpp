@@ -12,8 +12,7 @@
 //     while still counted as a searcher, so that they make no system call to wake it. Without that,
 //     `pingpong/2` is 20% slower.
 //   - Its last idle spell was short. It spins, for a few tens of microseconds. Without that, a
-//   round
-//     trip from a plain thread (`foreign`) is 30 to 60 times slower.
+//     round trip from a plain thread (`foreign`) is 30 to 60 times slower.
 //   - It sleeps, until its flags are raised, a timer is due or a descriptor is ready.
 #pragma once
 
@@ -36,7 +35,9 @@ class IdleLoop {
   bool idle() noexcept;
   /// Returns whether it was woken to search.
   bool sleep(TimePoint deadline, bool searching) noexcept;
-  void nap(TimePoint deadline) noexcept;
+  /// Sleeps without being counted as a sleeper, so that an offer of work does not wake it. This is
+  /// how it naps, and how reserved and dismissed processors sleep.
+  void sleep_uncounted(TimePoint deadline) noexcept;
   /// A dismissed processor runs nothing. It passes its tasks and descriptors on, and stays only for
   /// its timers.
   bool wait_as_dismissed() noexcept;

@@ -1,7 +1,7 @@
 // A processor's scheduler loop, which runs on its thread's own stack between tasks.
 //
 // Tasks usually switch straight to one another (switch.hpp). They switch to this loop when anything
-// more is needed: the next task has no stack yet, there is no next task, or *maintenance* is due.
+// more is needed: there is no next task, the cache has no stack for it, or *maintenance* is due.
 // Maintenance reads the inbox, fires timers, polls descriptors and collects ended tasks.
 #pragma once
 

@@ -8,9 +8,10 @@
 // The Balancer has other processors take the tasks that wait behind either kind, and the
 // ThreadPolicy adds processors if too few are left working.
 //
-// When all processors are idle the monitor sleeps, and is *dormant*. It announces that before it
+// When all processors are idle but have run tasks since the last tick, the next tick comes after
+// 4 ms. When they have run none, the monitor sleeps, and is *dormant*. It announces that before it
 // looks at them once more, and a processor stops being idle before it looks at the announcement. So
-// at least one of the two sees the other, and the monitor never sleeps beside a busy processor.
+// at least one of the two sees the other, and the monitor is never dormant beside a busy processor.
 #pragma once
 
 #include "platform/futex.hpp"

@@ -92,8 +92,9 @@ class SchedulerState {
   /// All the tasks that fail for want of memory share this error. C++ has room for only some
   /// hundreds of exceptions then, and ends the process at the next.
   const std::exception_ptr no_memory_for_a_stack;
-  /// A hosted scheduler has the first. Any other has the second, unless its schedule must repeat.
+  /// Null unless the scheduler is hosted.
   const std::unique_ptr<HostDriver> host;
+  /// A scheduler that is hosted, seeded or in virtual time has none.
   std::optional<Monitor> monitor;
 
  private:

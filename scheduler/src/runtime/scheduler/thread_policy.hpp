@@ -5,11 +5,11 @@
 // working, one is added. Blocked processors use no core, so they are always replaced. The others
 // together are limited to twice the usable cores, because more would only take turns at them.
 //
-// The last place under that limit is kept for a *reserved* processor, so that timers, descriptors
-// and higher priorities are served while all the rest compute. It steals nothing. The monitor gives
-// it one task at a time, which has either run before or outranks the computing ones: the backlog of
-// new tasks is what would fill it up. Only when the rest have been computing for long does a
-// general processor get the last place, and the reserved one is then one more.
+// Computing processors normally stop one short of that limit, and a *reserved* processor takes the
+// last place. It serves timers, descriptors and higher priorities while all the rest compute. It
+// steals nothing. The monitor gives it one task at a time, which has either run before or outranks
+// the computing ones, because the backlog of new tasks would fill it up. If no computation ends for
+// 100 ms, one more general processor is added, and the total is then one over the limit.
 //
 // A task may go on to compute on the reserved processor too. Another is then added only for a still
 // higher priority, or for a timer or descriptor that would otherwise be unserved for a second.
