@@ -64,8 +64,8 @@ PLAIN_TEST(Balance, AWokenTaskOvertakesLongTurnsButDoesNotStarveThem) {
         for (;;) sleep_for(1us);
       });
     }
-    const int goal = turns + 2 * kComputing;
-    while (turns.load() < goal) sleep_for(1ms);
+    turns = 0;
+    while (turns < 2 * kComputing) sleep_for(1ms);  // NOLINT(bugprone-infinite-loop): others count
     scope.cancel();
   });
 }
