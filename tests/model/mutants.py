@@ -215,7 +215,7 @@ check = "consolidation_holds_up_no_other_work"
 mutant("computing_victim_is_spared", "processor/work_stealer.cpp",
        insert("if (processor_.consolidation.spares(processor_.scheduler.processors[0], time)) "
               "return Finding::busy;", before="const LoadSnapshot before ="),
-       drop("processor_.consolidation.stop_sparing();"))
+       drop("processor_.consolidation.note_long_turns(counted_at_);"))
 
 check = "shutdown_refuses_or_ends_a_task_from_outside"
 mutant("admitted_after_the_close", "scheduler/task_counter.hpp",

@@ -27,6 +27,7 @@ ADAPTATIONS = [
     ("platform/lock.cpp", r"kProbation = \d+", "kProbation = 1"),
     # Let sharing a lock cost enough for a consolidation, although steps here are so slow.
     ("processor/consolidation.cpp", r"kCostOfHandover = \d+ns", "kCostOfHandover = 40us"),
+    ("processor/consolidation.cpp", r"kFewestHandovers = \d+", "kFewestHandovers = 16"),
     # The checks have at most two threads that push at once.
     ("platform/cross_thread_queue.hpp", r"kLanes = \d+", "kLanes = 2"),
     # Where ASan would be told that a task's block is free, tell the engine.

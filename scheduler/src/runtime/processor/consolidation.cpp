@@ -12,10 +12,11 @@ constexpr Duration kSample = 400us;
 /// What a handover and an unbiased acquisition are taken to cost the tasks that share the lock.
 /// They are consolidated if these add up to the whole sample. Tasks with 1 µs of work between
 /// operations (`loaded_mpmc`, `loaded_mutex`) gain from a second core, and come to half of it.
-constexpr Duration kCostOfHandover = 250ns;
-constexpr Duration kCostOfUnbiased = 30ns;
-/// A steal alone makes many acquisitions unbiased, but few locks change hands.
-constexpr std::uint32_t kFewestHandovers = 16;
+constexpr Duration kCostOfHandover = 300ns;
+constexpr Duration kCostOfUnbiased = 60ns;
+/// A steal alone makes many acquisitions unbiased, but few locks change hands: up to 32 in
+/// `skynet`.
+constexpr std::uint32_t kFewestHandovers = 64;
 /// Long enough that the sample between two such spells is a small part of the time.
 constexpr Duration kSpareFor = 20ms;
 
@@ -45,6 +46,12 @@ void Consolidation::consider(TimePoint time) noexcept {
 
 bool Consolidation::spares(const Processor& victim, TimePoint time) const noexcept {
   return time < spares_until_ && may_be_rival(victim);
+}
+
+void Consolidation::note_long_turns(TimePoint since) noexcept {
+  // At first the turns are long only because the locks are not biased yet.
+  const TimePoint consolidated_at = spares_until_ - kSpareFor;
+  if (since >= consolidated_at + kSample) spares_until_ = {};
 }
 
 bool Consolidation::may_be_rival(const Processor& other) const noexcept {

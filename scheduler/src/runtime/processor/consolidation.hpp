@@ -25,7 +25,8 @@ class Consolidation {
   void consider(TimePoint time) noexcept;
   /// Whether the victim may be busy with tasks that this processor has lately given away.
   [[nodiscard]] bool spares(const Processor& victim, TimePoint time) const noexcept;
-  void stop_sparing() noexcept { spares_until_ = {}; }
+  /// The other processors have switched seldom from `since` until now, which ends the sparing.
+  void note_long_turns(TimePoint since) noexcept;
 
  private:
   [[nodiscard]] bool may_be_rival(const Processor& other) const noexcept;

@@ -68,9 +68,10 @@ bool WorkStealer::others_are_quick(std::uint64_t switches, TimePoint time) noexc
   const std::uint64_t made = switches - counted_switches_;
   const auto fitting = static_cast<std::uint64_t>((time - counted_at_) / kQuickSwitch);
   if (made < kSwitchesToJudge && fitting < kSwitchesToJudge) return false;
+  const bool are_slow = made * (kSlowSwitch / kQuickSwitch) < fitting;
+  if (are_slow) processor_.consolidation.note_long_turns(counted_at_);
   counted_switches_ = switches;
   counted_at_ = time;
-  if (made * (kSlowSwitch / kQuickSwitch) < fitting) processor_.consolidation.stop_sparing();
   return made > fitting;
 }
 
