@@ -28,7 +28,9 @@ void Consolidation::consider(TimePoint time) noexcept {
   const Contention contention = take_contention();
   const Duration cost =
       contention.handovers * kCostOfHandover + contention.unbiased_acquisitions * kCostOfUnbiased;
-  if (contention.handovers < kFewestHandovers || cost < sample) return;
+  const bool is_contended = contention.handovers >= kFewestHandovers && cost >= sample;
+  // One sample is not enough: tasks that have just been released by one gate also contend briefly.
+  if (!std::exchange(was_contended_, is_contended) || !is_contended) return;
 
   const std::uint8_t priority = processor_.loop.recent_priority();
   for (Processor& rival : processor_.scheduler.processors.permanent()) {

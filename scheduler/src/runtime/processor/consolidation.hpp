@@ -33,6 +33,7 @@ class Consolidation {
 
   Processor& processor_;
   TimePoint sample_began_;
+  bool was_contended_ = false;  // in the last sample
   TimePoint spares_until_;
 };
 
