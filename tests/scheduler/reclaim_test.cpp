@@ -92,8 +92,12 @@ void expect_peaks_to_be_given_back(const Options& options, bool stays_busy) {
 }
 
 PLAIN_TEST(Reclaim, HappensByItselfWhetherIdleOrBusy) {
-  const std::jthread idle(expect_peaks_to_be_given_back, Options{.processors = 2}, false);
-  const std::jthread busy(expect_peaks_to_be_given_back, Options{.processors = 2}, true);
+  // With equal sizes, a stack that one scheduler is watching could pass through the pool to
+  // another's lasting task, and stay resident.
+  const std::jthread idle(expect_peaks_to_be_given_back,
+                          Options{.processors = 2, .stack_size = 320 << 10}, false);
+  const std::jthread busy(expect_peaks_to_be_given_back,
+                          Options{.processors = 2, .stack_size = 384 << 10}, true);
   expect_peaks_to_be_given_back({.virtual_time = true}, false);
 }
 
