@@ -7,6 +7,7 @@ sinew_library(coro
   src/context/jump.S
   src/context/sanitizers.cpp
   src/context/shadow_stack.cpp
+  src/context/thread_local.cpp
   src/context/valgrind.cpp
   src/coroutine/coroutine.cpp
   src/stack/arena.cpp

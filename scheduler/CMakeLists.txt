@@ -34,8 +34,10 @@ sinew_library(scheduler
   src/platform/cpu_quota.cpp
   src/platform/fatal.cpp
   src/platform/lock.cpp
+  src/platform/modules.cpp
   src/platform/thread.cpp
   src/platform/thread_activity.cpp
+  src/platform/thread_pointer.cpp
   src/process/exit_watchdog.cpp
   src/process/scheduler.cpp
   src/process/scheduler_registry.cpp
@@ -80,6 +82,10 @@ sinew_library(scheduler
   src/runtime/task/scope.cpp
   src/runtime/timer/sleep.cpp
   src/runtime/timer/timer_queue.cpp
+  src/runtime/tls/set_id_signal.cpp
+  src/runtime/tls/tls_block.cpp
+  src/runtime/tls/tls_pool.cpp
+  src/runtime/tls/tls_switch.cpp
   src/runtime/wait/cancel.cpp
   src/runtime/wait/deadline.cpp
   src/runtime/wait/error_filter.cpp

@@ -8,6 +8,7 @@ set(sources
   hosted_test.cpp
   migration_test.cpp
   misuse_test.cpp
+  once_test.cpp
   order_test.cpp
   process_test.cpp
   processor_test.cpp
@@ -29,6 +30,7 @@ sinew_unity_test(allocation_test SOURCES allocation_test.cpp reclaim_test.cpp)
 add_subdirectory(io)
 add_subdirectory(diagnostics)
 add_subdirectory(faults)
+add_subdirectory(tls)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.
 function(child_program name source library)
@@ -52,4 +54,5 @@ sinew_test_without(lasting-guards scheduler_test "Task.*:Migration.*:Stop.*/2:St
 sinew_test_without(lasting-guards allocation_test "Reclaim.*")
 
 add_subdirectory(compat/hook)
+add_subdirectory(compat/hook/threads)
 add_subdirectory(compat/libtask)

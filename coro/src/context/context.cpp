@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <sinew/coro/context.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "context/sanitizers.hpp"
 
@@ -18,7 +19,7 @@ namespace sinew::coro {
 static_assert(offsetof(Context, note) == sizeof(void*), "jump.S relies on this");
 
 namespace {
-[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState known_state{};
+SINEW_THREAD_LOCAL(known_state, ThreadState);
 }
 
 [[gnu::noinline]] ThreadState ThreadState::current() noexcept {
@@ -27,8 +28,9 @@ namespace {
 }
 
 [[gnu::noinline]] void switch_context(Context& from, Context& to) noexcept {
-  if (known_state.error_number == nullptr) known_state = ThreadState::current();
-  switch_context(known_state, from, to);
+  ThreadState& state = known_state.value;
+  if (state.error_number == nullptr) state = ThreadState::current();
+  switch_context(state, from, to);
 }
 
 void prepare(Context& context, const Stack& stack, Entry entry) noexcept {

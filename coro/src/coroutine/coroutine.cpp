@@ -1,15 +1,16 @@
 #include <sinew/coroutine.hpp>
 #include <stdexcept>
+#include <sinew/coro/thread_local.hpp>
 
 namespace sinew {
 namespace {
 
 /// Carries a new coroutine's state to its entry function, which reads it before anything else.
-thread_local void* starting = nullptr;
+SINEW_THREAD_LOCAL(starting, void*);
 
 // Out of line, like every use of a thread_local near a switch, so that its address is not cached.
 [[gnu::noinline]] void* exchange_starting(void* state) noexcept {
-  return std::exchange(starting, state);
+  return std::exchange(starting.value, state);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 # sinew::hook. Always static: only the program itself is sure to come before the C library.
 
-set(hook_files close connection lock look_up poll signal sleep transfer)
+set(hook_files close connection look_up poll signal sleep transfer)
 list(TRANSFORM hook_files REPLACE ".+" "compat/hook/\\0.cpp" OUTPUT_VARIABLE hook_sources)
 list(APPEND hook_sources compat/hook/blocking_call.cpp compat/hook/next.cpp compat/hook/parking.cpp)
 
@@ -12,10 +12,9 @@ target_link_libraries(sinew_hook PUBLIC sinew::scheduler PRIVATE ${CMAKE_DL_LIBS
 set_source_files_properties(${hook_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-U_FORTIFY_SOURCE;-U_TIME_BITS;-U_FILE_OFFSET_BITS;-D_FILE_OFFSET_BITS=64")
 
-# See SINEW_HOOK_ANCHOR in next.hpp, and the end of lock.cpp.
+# See SINEW_HOOK_ANCHOR in next.hpp.
 list(TRANSFORM hook_files PREPEND --undefined=sinew_hook_ OUTPUT_VARIABLE hook_link_options)
-foreach(step acquire release abort)
-  list(APPEND hook_link_options --wrap=__cxa_guard_${step})
-endforeach()
 list(JOIN hook_link_options , hook_link_options)
 target_link_options(sinew_hook INTERFACE -Wl,${hook_link_options})
+
+include(compat/hook/threads/threads.cmake)

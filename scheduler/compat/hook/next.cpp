@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 // Null in a process without a sanitizer.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -20,6 +21,11 @@ void* find_next(const char* name) noexcept {
     std::array<char, 64> interceptor{};
     std::snprintf(interceptor.data(), interceptor.size(), "__interceptor_%s", name);
     address = dlsym(RTLD_DEFAULT, interceptor.data());
+  }
+  // Before 2.36, dlsym() gives the oldest version of these, which is for another structure.
+  if (address == nullptr && std::string_view(name).starts_with("pthread_cond_")) {
+    address = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+    if (address == nullptr) dlerror();  // NOLINT(concurrency-mt-unsafe): clears this thread's
   }
   if (address == nullptr) address = dlsym(RTLD_NEXT, name);
   errno = error;

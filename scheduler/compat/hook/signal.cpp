@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "hook/next.hpp"
-#include "hook/parking.hpp"
+#include "hook/threads/wait_table.hpp"
 
 SINEW_HOOK_ANCHOR(signal);
 
@@ -41,6 +41,7 @@ class Handlers {
  private:
   static void run(int signal, Details... details) {
     const ParkingForbidden forbidden;
+    const InSignalHandler in_handler;
     table[static_cast<std::size_t>(signal)].load()(signal, details...);
   }
 

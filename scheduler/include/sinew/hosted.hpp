@@ -8,7 +8,7 @@
 namespace sinew {
 
 struct HostOptions {
-  std::size_t stack_size = coro::kDefaultStackSize;
+  std::size_t stack_size = default_stack_size();
   /// What now() gives in its tasks; by default std::chrono::steady_clock's time. It must never go
   /// back, throw or call Sinew.
   std::function<TimePoint()> clock{};

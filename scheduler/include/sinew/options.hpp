@@ -10,6 +10,9 @@
 
 namespace sinew {
 
+/// 256 KiB or, in a program that is linked with sinew::hook, the size of a thread's stack.
+[[nodiscard]] std::size_t default_stack_size() noexcept;
+
 struct Options {
   /// How many tasks run at once. 0: one for each entry of `cpus`, or else for each usable core.
   std::size_t processors = 0;
@@ -17,7 +20,7 @@ struct Options {
   /// computations they are added only up to twice the usable cores, or twice `processors` if that
   /// is more. 0: `processors` if that was given, and otherwise 4,096.
   std::size_t max_processors = 0;
-  std::size_t stack_size = coro::kDefaultStackSize;
+  std::size_t stack_size = default_stack_size();
   /// Time starts at 0 and jumps to the next deadline whenever no task is ready and no blocking()
   /// call is in flight. A yield takes 1 µs. Means one processor.
   bool virtual_time = false;
@@ -30,6 +33,10 @@ struct Options {
   /// The size of the blocking thread pool: how many blocking() calls run at once. Others wait their
   /// turn.
   std::size_t max_helpers = 64;
+  /// Lets tasks use the thread_local variables of whichever thread is running them, which makes
+  /// switches quicker in a program that has some. No function that waits may then name one, unless
+  /// its task is pinned. It has no effect with sinew::hook.
+  bool share_thread_locals = false;
 };
 
 struct TaskOptions {

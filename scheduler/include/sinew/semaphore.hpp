@@ -10,7 +10,9 @@ namespace sinew {
 class Semaphore {
  public:
   /// Throws UsageError if `permits` is negative.
-  explicit Semaphore(std::ptrdiff_t permits = 0);
+  constexpr explicit Semaphore(std::ptrdiff_t permits = 0) : permits_(permits) {
+    if (permits < 0) detail::misuse("a Semaphore cannot start with a negative count");
+  }
 
   class [[nodiscard]] Acquiring : public QueuedOperation {
    public:

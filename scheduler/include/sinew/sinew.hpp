@@ -14,6 +14,7 @@
 #include <sinew/hosted.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/options.hpp>
+#include <sinew/once.hpp>
 #include <sinew/pin.hpp>
 #include <sinew/process.hpp>
 #include <sinew/promise.hpp>

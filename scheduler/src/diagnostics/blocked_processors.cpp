@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <memory>
 #include <sinew/dump.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "diagnostics/error_report.hpp"
 #include "platform/thread_activity.hpp"
@@ -80,13 +81,18 @@ void report_blocked_processors(const SchedulerState& scheduler) noexcept {
   dump();
 }
 
+struct CheckHistory {
+  TimePoint next_check;
+  std::optional<std::uint64_t> switches;
+  int checks_in_a_row = 0;
+};
+/// Each scheduler's monitor is a thread of its own.
+SINEW_THREAD_LOCAL(check_history, CheckHistory);
+
 }  // namespace
 
 void observer::monitor_ticked(const SchedulerState& scheduler, TimePoint time) noexcept {
-  // Each scheduler's monitor is a thread of its own.
-  constinit thread_local TimePoint next_check;
-  constinit thread_local std::optional<std::uint64_t> switches;
-  constinit thread_local int checks_in_a_row = 0;
+  auto& [next_check, switches, checks_in_a_row] = check_history.value;
   if (time < next_check) return;
   next_check = time + kCheckPeriod;
   const std::optional<std::uint64_t> before =

@@ -12,6 +12,7 @@
 #include <mutex>
 #include <optional>
 #include <sinew/coro/features.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "diagnostics/error_report.hpp"
 #include "diagnostics/names.hpp"
@@ -175,6 +176,8 @@ class SignalStack {
   bool tried_ = false;
 };
 
+SINEW_THREAD_LOCAL(signal_stack, SignalStack);
+
 }  // namespace
 
 bool install_crash_handlers() noexcept {
@@ -188,8 +191,7 @@ bool install_crash_handlers() noexcept {
 }
 
 void observer::thread_runs_tasks() noexcept {
-  constinit thread_local SignalStack stack;
-  if (install_crash_handlers()) stack.provide();
+  if (install_crash_handlers()) signal_stack.value.provide();
 }
 
 }  // namespace sinew::detail

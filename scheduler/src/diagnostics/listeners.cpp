@@ -9,6 +9,7 @@
 #include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
 #include "runtime/processor/processor.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew {
 namespace detail {
@@ -24,7 +25,7 @@ struct Listeners {
   Listeners() noexcept;
 
   /// Guards `all`, and is held during each call of a listener, so the calls come one at a time.
-  std::mutex mutex;
+  BlockingMutex mutex;
   std::vector<TaskListener*> all;
 };
 

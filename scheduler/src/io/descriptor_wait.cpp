@@ -2,6 +2,7 @@
 // the rules.
 #include <sinew/descriptor.hpp>
 #include <sinew/task.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "runtime/processor/processor.hpp"
 #include "runtime/reactor/descriptor_state.hpp"
@@ -15,8 +16,7 @@ namespace {
 /// state's lock, and signal handlers run as calls return. A handler that closes this very
 /// descriptor cannot take the lock, so it clears this variable, and the interrupted code finishes
 /// the job.
-[[gnu::tls_model(
-    "initial-exec")]] constinit thread_local std::atomic<DescriptorState*> enlisting_on{nullptr};
+SINEW_THREAD_LOCAL(enlisting_on, std::atomic<DescriptorState*>);
 
 }  // namespace
 
@@ -32,10 +32,10 @@ bool DescriptorWait::enlist() noexcept {
   const Reactor* const reactor = processor != nullptr
                                      ? processor->poller.need_reactor()
                                      : static_cast<ThreadWaiter&>(waiter()).need_reactor();
-  enlisting_on.store(handle_.state, std::memory_order_relaxed);
+  enlisting_on.value.store(handle_.state, std::memory_order_relaxed);
   const bool listed = handle_.state->enlist(*this, reactor != nullptr ? &reactor->set() : nullptr);
-  const bool was_closed = enlisting_on.load(std::memory_order_relaxed) == nullptr;
-  enlisting_on.store(nullptr, std::memory_order_relaxed);
+  const bool was_closed = enlisting_on.value.load(std::memory_order_relaxed) == nullptr;
+  enlisting_on.value.store(nullptr, std::memory_order_relaxed);
   if (was_closed) forget_descriptor(handle_.state->number());
   if (!listed) return false;
   if (pausing_) {
@@ -76,8 +76,8 @@ using detail::DescriptorState;
 void forget_descriptor(int number) noexcept {
   DescriptorState* const state = DescriptorState::find(number);
   if (state == nullptr || !state->is_in_use() || !DescriptorState::belong_to_this_process()) return;
-  if (detail::enlisting_on.load(std::memory_order_relaxed) == state) {
-    return detail::enlisting_on.store(nullptr, std::memory_order_relaxed);
+  if (detail::enlisting_on.value.load(std::memory_order_relaxed) == state) {
+    return detail::enlisting_on.value.store(nullptr, std::memory_order_relaxed);
   }
   detail::ThisThread saved{};
   {

@@ -7,11 +7,7 @@ namespace sinew::detail {
 
 /// The Bias of plain threads, which matches no lock.
 extern Bias no_bias;
-inline constexpr ThisThread kPlainThread{.waiter = nullptr,
-                                         .bias = &no_bias,
-                                         .processor = nullptr,
-                                         .random = 0,
-                                         .must_prepare_wait = false};
+inline constexpr ThisThread kPlainThread{.bias = &no_bias};
 
 /// Owns one of the process's Bias records, which outlive every lock that names them. Where locks
 /// cannot be biased, it refers to `no_bias`.
@@ -33,18 +29,5 @@ class BiasLease {
  private:
   Bias* bias_ = &no_bias;
 };
-
-/// How much one thread has been sharing locks with others.
-struct Contention {
-  /// Acquisitions that needed an atomic instruction.
-  std::uint32_t unbiased_acquisitions = 0;
-  /// Those of them in which the lock had last been held by another thread.
-  std::uint32_t handovers = 0;
-  /// The index of the Bias of the latest such thread.
-  std::uint16_t last_rival = 0;
-};
-
-/// The calling thread's, since the last call.
-Contention take_contention() noexcept;
 
 }  // namespace sinew::detail

@@ -29,6 +29,11 @@ class ErrnoKeeper {
   int saved_ = errno;
 };
 
+/// Sinew's own futex calls pass this for the second address, which the kernel ignores in a wait or
+/// a wake-up. sinew::hook knows them by it, and leaves them alone.
+inline constexpr char kOwnFutexMark = 0;
+inline constexpr const void* kOwnFutexCall = &kOwnFutexMark;
+
 /// Blocks while `word` holds `expected`, until a deadline of the steady clock. May return early.
 inline void futex_wait(FutexWord& word, std::uint32_t expected,
                        TimePoint deadline = TimePoint::max()) noexcept {
@@ -42,13 +47,13 @@ inline void futex_wait(FutexWord& word, std::uint32_t expected,
   } timeout{static_cast<long>(seconds), static_cast<long>(count % 1'000'000'000)};
   const bool timed = deadline != TimePoint::max() && seconds <= std::numeric_limits<long>::max();
   syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, timed ? &timeout : nullptr,
-          nullptr, FUTEX_BITSET_MATCH_ANY);
+          kOwnFutexCall, FUTEX_BITSET_MATCH_ANY);
 }
 
 /// Safe in a signal handler, and on a word that has just been freed.
 inline void futex_wake(FutexWord* word) noexcept {
   const ErrnoKeeper keeper;
-  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1);
+  syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, nullptr, kOwnFutexCall);
 }
 
 }  // namespace sinew::detail

@@ -36,9 +36,12 @@
 #include <sinew/coro/lasting.hpp>
 #include <sinew/lock.hpp>
 #include <utility>
+#include <sinew/coro/thread_local.hpp>
 
 #include "platform/bias.hpp"
 #include "platform/spin.hpp"
+#include "platform/fatal.hpp"
+#include "platform/modules.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -58,7 +61,6 @@ constexpr Duration kStoreDrainTime = std::chrono::milliseconds(20);
 
 std::array<Bias, kEpoch> biases;
 std::array<std::atomic<bool>, kEpoch> leased;
-[[gnu::tls_model("initial-exec")]] constinit thread_local Contention contention;
 
 std::uint16_t index_of(std::uint64_t token) noexcept { return token % kEpoch; }
 
@@ -104,6 +106,7 @@ extern "C" {
 [[gnu::used, gnu::tls_model("initial-exec")]] constinit thread_local ThisThread sinew_this_thread =
     kPlainThread;
 }
+SINEW_COUNT_THREAD_LOCAL(sinew_this_thread);
 
 #ifndef __x86_64__
 [[gnu::noinline]] ThisThread& this_thread() noexcept {
@@ -111,8 +114,6 @@ extern "C" {
   return sinew_this_thread;
 }
 #endif
-
-Contention take_contention() noexcept { return std::exchange(contention, {}); }
 
 BiasLease::BiasLease() noexcept {
   // Registering again is instant, and shows whether a filter has been installed since.
@@ -178,6 +179,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 }
 
 [[gnu::noinline]] void Lock::acquire_shared() noexcept {
+  if (SINEW_RARELY(detail::is_second_runtime)) detail::fatal(detail::kSecondRuntimeMessage);
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
   for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
@@ -195,10 +197,11 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 
   const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
   const bool changed_hands = last_holder_ != self && last_holder_ != 0;
-  ++detail::contention.unbiased_acquisitions;
+  detail::Contention& contention = detail::this_thread().contention;
+  ++contention.unbiased_acquisitions;
   if (changed_hands) {
-    ++detail::contention.handovers;
-    detail::contention.last_rival = last_holder_;
+    ++contention.handovers;
+    contention.last_rival = last_holder_;
   }
   last_holder_ = self;
 

@@ -18,4 +18,20 @@ inline sigset_t only(int signal) noexcept {
 /// never would.
 inline int restart_after_handlers() noexcept { return coro::detail::sanitized ? 0 : SA_RESTART; }
 
+/// Blocks all signals for a scope, so that a thread that is started in it never runs a handler.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() noexcept {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 }  // namespace sinew::detail

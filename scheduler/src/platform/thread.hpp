@@ -26,6 +26,14 @@ struct ThreadPlan {
 
 class Thread {
  public:
+  /// Includes the calling thread in count() for a scope.
+  struct Counted {
+    Counted() noexcept { ++running; }
+    Counted(const Counted&) = delete;
+    Counted& operator=(const Counted&) = delete;
+    ~Counted() { --running; }
+  };
+
   Thread() noexcept = default;
   Thread(const Thread&) = delete;
   Thread& operator=(const Thread&) = delete;
@@ -36,9 +44,8 @@ class Thread {
   void start(const ThreadPlan& plan, T& object) {
     const auto entry = [](void* context) -> void* {
       use_precise_timers();
-      ++running;
+      const Counted counted;
       (static_cast<T*>(context)->*Run)();
-      --running;
       return nullptr;
     };
     start(plan, entry, &object);

@@ -14,6 +14,7 @@
 #include "process/task_threads.hpp"
 #include "runtime/scheduler/state.hpp"
 #include "runtime/task/scope_access.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -47,7 +48,7 @@ struct Registry {
   }
 
   /// Guards the three fields that follow.
-  std::mutex mutex;
+  BlockingMutex mutex;
   Schedulers current;
   Schedulers abandoned;
   /// The atexit handler is registered, and tasks have not been ended since.

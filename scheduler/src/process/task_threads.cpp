@@ -5,6 +5,7 @@
 // call, so the kernel no longer writes to the task's buffers.
 #include "process/task_threads.hpp"
 
+#include <cxxabi.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio_ext.h>
@@ -14,11 +15,13 @@
 #include <cstdlib>
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "platform/fatal.hpp"
 #include "platform/signals.hpp"
 #include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -32,20 +35,20 @@ constexpr Duration kHaltTimeout = std::chrono::milliseconds(200);
 struct InTaskThreads;
 
 struct TaskThread : Link<InTaskThreads> {
-  pthread_t handle{};
+  pid_t id = 0;
   SchedulerState* scheduler = nullptr;  // set while it is listed
   std::atomic<bool> must_halt{false};
   std::atomic<bool> has_halted{false};
   bool has_exit_hook = false;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local TaskThread this_task_thread;
+SINEW_THREAD_LOCAL(this_task_thread, TaskThread);
 
 struct TaskThreads {
   TaskThreads() noexcept;
 
-  /// Guards the fields below, and the `handle` and `scheduler` of each listed thread.
-  std::mutex mutex;
+  /// Guards the fields below, and the `id` and `scheduler` of each listed thread.
+  BlockingMutex mutex;
   List<TaskThread, InTaskThreads> list;
   bool have_been_halted = false;
 };
@@ -56,28 +59,23 @@ TaskThreads::TaskThreads() noexcept {
   pthread_atfork(nullptr, nullptr, [] {
     std::construct_at(&task_threads->mutex);
     std::construct_at(&task_threads->list);
-    this_task_thread.scheduler = nullptr;
+    this_task_thread.value.scheduler = nullptr;
   });
 }
 
-/// A thread_local whose destructor runs when its thread ends or calls exit().
-struct ExitHook {
-  ExitHook() noexcept = default;
-  ExitHook(const ExitHook&) = delete;
-  ExitHook& operator=(const ExitHook&) = delete;
-  ~ExitHook() {
-    if (this_task_thread.scheduler != nullptr) {
-      const std::lock_guard lock(task_threads->mutex);
-      this_task_thread.unlink();
-      this_task_thread.scheduler = nullptr;
-    }
-    // Tells exit() from the mere end of a thread, which by then has no processor and no blocking()
-    // call. On the main thread, glibc runs this destructor only for exit().
-    if (this_processor() != nullptr || BlockingPool::client() != nullptr || gettid() == getpid()) {
-      end_tasks_for_exit();
-    }
+/// Runs among the destructors of thread-locals, when its thread ends or calls exit().
+void run_exit_hook(void* /*unused*/) noexcept {
+  if (TaskThread& self = this_task_thread.value; self.scheduler != nullptr) {
+    const std::lock_guard lock(task_threads->mutex);
+    self.unlink();
+    self.scheduler = nullptr;
   }
-};
+  // Tells exit() from the mere end of a thread, which by then has no processor and no blocking()
+  // call. On the main thread, glibc runs these destructors only for exit().
+  if (this_processor() != nullptr || BlockingPool::client() != nullptr || gettid() == getpid()) {
+    end_tasks_for_exit();
+  }
+}
 
 /// Returns false if there is no memory. The atexit handler then ends the tasks, only later.
 bool install_exit_hook() noexcept {
@@ -91,16 +89,21 @@ bool install_exit_hook() noexcept {
   const bool is_mapped = malloc_usable_size(room) > kRoom + kRoom / 2;
   std::free(room);
   if (is_mapped) return false;
-  thread_local const ExitHook hook;
-  return this_task_thread.has_exit_hook = true;
+  // The last argument is any address in this module, which must stay loaded until then.
+  abi::__cxa_thread_atexit(run_exit_hook, nullptr, &task_threads);
+  return this_task_thread.value.has_exit_hook = true;
 }
 
 void halt_if_asked(int /*signal*/) noexcept {
-  if (!this_task_thread.must_halt) return;
+  // By its id, since the thread may be running on a task's TLS block. Whoever sends the signal
+  // keeps the list from changing.
+  TaskThread* self = task_threads->list.first();
+  while (self != nullptr && self->id != gettid()) self = task_threads->list.after(*self);
+  if (self == nullptr || !self->must_halt) return;
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  this_task_thread.has_halted = true;
+  self->has_halted = true;
   halt_thread();
 }
 
@@ -116,8 +119,10 @@ void note_main_thread() noexcept {
   if (gettid() == getpid()) install_exit_hook();
 }
 
+void observer::tls_block_made() noexcept { install_exit_hook(); }
+
 void observer::thread_serves(SchedulerState& scheduler) noexcept {
-  TaskThread& self = this_task_thread;
+  TaskThread& self = this_task_thread.value;
   if (self.has_exit_hook || !install_exit_hook() || scheduler.is_hosted()) return;
   const sigset_t halt_signal = only(kHaltSignal);
   pthread_sigmask(SIG_UNBLOCK, &halt_signal, nullptr);
@@ -126,7 +131,7 @@ void observer::thread_serves(SchedulerState& scheduler) noexcept {
     lock.unlock();
     halt_thread();
   }
-  self.handle = pthread_self();
+  self.id = gettid();
   self.scheduler = &scheduler;
   task_threads->list.push_back(self);
 }
@@ -140,9 +145,9 @@ void halt_task_threads() noexcept {
   sigaction(kHaltSignal, &action, nullptr);
   const List<TaskThread, InTaskThreads>& list = task_threads->list;
   for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {
-    if (thread == &this_task_thread || !thread->scheduler->lifetime.left_to_exit) continue;
+    if (thread->id == gettid() || !thread->scheduler->lifetime.left_to_exit) continue;
     thread->must_halt = true;
-    pthread_kill(thread->handle, kHaltSignal);
+    tgkill(getpid(), thread->id, kHaltSignal);
   }
   const TimePoint limit = steady_now() + kHaltTimeout;
   for (TaskThread* thread = list.first(); thread != nullptr; thread = list.after(*thread)) {

@@ -55,6 +55,8 @@ void thread_runs_tasks() noexcept;
 /// The calling thread is about to run code of this scheduler's tasks, which may call exit(). It is
 /// a processor or belongs to the blocking pool. Cheap to repeat.
 void thread_serves(SchedulerState& scheduler) noexcept;
+/// The calling thread is the donor of a TLS block, on which a task may call exit().
+void tls_block_made() noexcept;
 /// On the monitor's thread, while any processor is busy.
 void monitor_ticked(const SchedulerState& scheduler, TimePoint time) noexcept;
 

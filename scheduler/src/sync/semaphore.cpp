@@ -5,10 +5,6 @@
 
 namespace sinew {
 
-Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits) {
-  if (permits < 0) detail::misuse("a Semaphore cannot start with a negative count");
-}
-
 void Semaphore::release(std::ptrdiff_t permits) {
   if (permits < 0) detail::misuse("a Semaphore cannot release a negative number of permits");
   Wakeups wakeups;

@@ -20,6 +20,7 @@ class StackArena;
 struct StackSlot {
   std::byte* top;
   StackArena* arena;
+  void* attachment = nullptr;
 };
 }  // namespace detail
 
@@ -44,6 +45,10 @@ class Stack {
   explicit operator bool() const noexcept { return slot_ != nullptr; }
   [[nodiscard]] std::byte* top() const noexcept { return slot_->top; }
   [[nodiscard]] std::byte* bottom() const noexcept;
+
+  /// A pointer that the stack's user keeps with it. It must be null again when the stack is freed.
+  [[nodiscard]] void* attachment() const noexcept { return slot_->attachment; }
+  void attach(void* pointer) noexcept { slot_->attachment = pointer; }
 
   /// Before Linux 6.13 a guard costs two of the process's limited mappings. Stacks past that limit
   /// have a guard only while they run: whoever switches to one brackets the switch with

@@ -84,13 +84,23 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   /// ready.
   std::atomic<bool> probing{false};
   /// Counts the reasons why sinew::hook must block the thread instead of parking the task, such as
-  /// the thread locks that it holds.
+  /// a signal handler that it is in.
   std::uint16_t must_block = 0;
 };
 
 /// The task that `waiter` is part of. Null for a plain thread's waiter, and for null.
 inline TaskRecord* as_task(Waiter* waiter) noexcept {
   return waiter != nullptr && waiter->is_task ? static_cast<TaskRecord*>(waiter) : nullptr;
+}
+
+/// Between these two, the calling task's hooked calls block its thread instead of parking. They
+/// nest.
+inline void forbid_parking() noexcept {
+  if (TaskRecord* const task = as_task(this_waiter())) ++task->must_block;
+}
+inline void allow_parking() noexcept {
+  TaskRecord* const task = as_task(this_waiter());
+  if (task != nullptr && task->must_block > 0) --task->must_block;
 }
 
 /// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <sinew/detail/module.hpp>
 
 /// For each term of a compound condition, through which [[unlikely]] does not reach.
 #define SINEW_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
@@ -11,6 +12,7 @@
 namespace sinew::detail {
 
 class Processor;
+class TlsBlock;
 struct Waiter;
 
 /// One thread's side of biased locking: src/platform/lock.cpp gives the protocol. A *token* names a
@@ -39,12 +41,33 @@ struct alignas(64) Bias {
   }
 };
 
-struct ThisThread {
-  Waiter* waiter;        // the running task, or a plain thread's own waiter once it has needed one
-  Bias* bias;            // never null
-  Processor* processor;  // null on a plain thread
-  std::uint64_t random;  // the state of random_below()
-  bool must_prepare_wait;  // its task must call RunQueue::prepare_to_wait() before it next waits
+/// How much one thread has been sharing locks with others.
+struct Contention {
+  /// Acquisitions that needed an atomic instruction.
+  std::uint32_t unbiased_acquisitions = 0;
+  /// Those of them in which the lock had last been held by another thread.
+  std::uint32_t handovers = 0;
+  /// The index of the Bias of the latest such thread.
+  std::uint16_t last_rival = 0;
+};
+
+struct alignas(8) ThisThread {
+  /// The running task, or a plain thread's own waiter once it has needed one.
+  Waiter* waiter = nullptr;
+  /// Never null.
+  Bias* bias;
+  /// Null on a plain thread.
+  Processor* processor = nullptr;
+  /// The running task's, if it has thread state of its own.
+  TlsBlock* tls_block = nullptr;
+  /// The state of random_below().
+  std::uint64_t random = 0;
+  Contention contention{};
+  /// Its task must take the slow way into its next wait, Waiting::arm_slowly().
+  bool must_prepare_wait = false;
+  /// Its task is in the middle of a wait or holds a Lock, so sinew::hook must not park it for a
+  /// std::mutex. This is kept up to date only in programs that have the hooks.
+  bool must_not_park = false;
 };
 
 /// A task may change threads at a switch, and a compiler may keep a thread_local's address across
@@ -88,6 +111,18 @@ inline Waiter* this_waiter() noexcept { return this_thread().waiter; }
 inline Bias& this_bias() noexcept { return *this_thread().bias; }
 inline Processor* this_processor() noexcept { return this_thread().processor; }
 #endif
+
+/// Sets ThisThread::must_not_park for a scope in which there is no switch.
+class [[nodiscard]] NoParking {
+ public:
+  NoParking() noexcept { this_thread().must_not_park = true; }
+  NoParking(const NoParking&) = delete;
+  NoParking& operator=(const NoParking&) = delete;
+  ~NoParking() { this_thread().must_not_park = before_; }
+
+ private:
+  bool before_ = this_thread().must_not_park;
+};
 
 /// A number below `bound`, from a sequence that a scheduler's seed fixes.
 inline std::uint32_t random_below(std::uint32_t bound) noexcept {

@@ -25,7 +25,7 @@ constexpr Duration kSpareFor = 20ms;
 void Consolidation::consider(TimePoint time) noexcept {
   if (time - sample_began_ < kSample) return;
   const Duration sample = time - std::exchange(sample_began_, time);
-  const Contention contention = take_contention();
+  const Contention contention = std::exchange(this_thread().contention, {});
   const Duration cost =
       contention.handovers * kCostOfHandover + contention.unbiased_acquisitions * kCostOfUnbiased;
   const bool is_contended = contention.handovers >= kFewestHandovers && cost >= sample;

@@ -9,6 +9,7 @@ Processor::Processor(SchedulerState& owner, std::size_t position)
   if (scheduler.is_hosted()) poller.replace_reactor();
   observer::processor_created(*this);
   ProcessorRegistry().add(registry_entry);
+  choose_kind_of_switch();  // from here on, note_module() repeats this
 }
 
 Processor::~Processor() {
@@ -57,9 +58,16 @@ void Processor::release_slots() noexcept SINEW_UNCHECKED_LOCKING {
   }
 }
 
+void Processor::choose_kind_of_switch() noexcept {
+  if (coro::detail::sanitized || hooks_are_linked || scheduler.tls_pool.is_needed()) {
+    thread.is_careful = true;
+  }
+}
+
 void Processor::clean_up() noexcept {
   inbox.read();
   stacks.clear();
+  tls_cache.clear(scheduler.tls_pool);
   blocks.flush();
 }
 

@@ -25,6 +25,7 @@
 #include "runtime/scheduler/processor_registry.hpp"
 #include "runtime/task/task_registry.hpp"
 #include "runtime/timer/timer_queue.hpp"
+#include "runtime/tls/tls_pool.hpp"
 
 namespace sinew::detail {
 
@@ -71,6 +72,8 @@ class Processor {
   }
   /// Gives its reserved slots back to the live-task counter.
   void release_slots() noexcept;
+  /// Sets `thread.is_careful`, if that is needed.
+  void choose_kind_of_switch() noexcept;
 
   // For its own thread, or for when it has none.
 
@@ -95,6 +98,7 @@ class Processor {
   GcQueue gc_queue;
   BlockCache blocks;
   StackCache stacks;
+  TlsCache tls_cache;
   Pinning pinning{*this};
   Poller poller{flags};
   SchedulerLoop loop;

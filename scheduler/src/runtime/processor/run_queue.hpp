@@ -14,6 +14,7 @@
 #include "platform/relaxed.hpp"
 #include "runtime/processor/flags.hpp"
 #include "runtime/processor/priority_list.hpp"
+#include "runtime/tls/tls_pool.hpp"
 
 namespace sinew::detail {
 
@@ -207,9 +208,10 @@ class RunQueue {
   }
 
   /// For the running task, before it lets a waker have it. It is needed only if
-  /// ThisThread::must_prepare_wait is set, and takes no lock otherwise.
+  /// ThisThread::must_prepare_wait is set, and takes no lock otherwise. With the hooks that flag
+  /// stays set, since each wait has to set ThisThread::must_not_park.
   void prepare_to_wait() noexcept {
-    if (std::exchange(this_thread().must_prepare_wait, false) && is_rotating()) {
+    if (std::exchange(this_thread().must_prepare_wait, hooks_are_linked) && is_rotating()) {
       const Guard guard(*this);
     }
   }

@@ -35,11 +35,14 @@ class SchedulerLoop::Attachment {
     observer::thread_serves(processor.scheduler);
     processor.thread.handle = pthread_self();
     processor.thread.state = coro::ThreadState::current();
-    this_thread() = {.waiter = nullptr,
-                     .bias = &processor.thread.bias.get(),
+    processor.thread.tls = TlsAddress::current();
+    processor.thread.os_thread_pointer = before_.processor != nullptr
+                                             ? before_.processor->thread.os_thread_pointer
+                                             : thread_pointer();
+    this_thread() = {.bias = &processor.thread.bias.get(),
                      .processor = &processor,
                      .random = processor.loop.random_state_,
-                     .must_prepare_wait = false};
+                     .must_prepare_wait = hooks_are_linked};
   }
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
@@ -111,7 +114,7 @@ bool SchedulerLoop::run_next() noexcept {
   if (scheduler.has_roaming_guards()) processor_.pacer.make_due();
   if (is_listened_to()) observer::task_resumed(*task, processor_.index);
   this_thread().waiter = task;
-  coro::switch_context(processor_.thread.state, context_, task->context);
+  switch_to(processor_, context_, *task);
   return true;
 }
 
@@ -155,6 +158,9 @@ void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
   if (scheduler.has_roaming_guards()) {
     const ErrnoKeeper keeper;
     self.stack.lower_guard();
+  }
+  if (is_careful(processor_)) {
+    return switch_carefully(processor_.thread, self.context, context_, nullptr);
   }
   coro::switch_context(processor_.thread.state, self.context, context_);
 }

@@ -37,7 +37,7 @@ void detail::make_ready(TaskRecord& task, Place place) noexcept {
   processor->queue.try_yield(
       self, processor->flags,
       [&](TaskRecord& next, void* registers) {
-        if (kInstrumented) return coro::switch_context(state, self.context, next.context);
+        if (kInstrumented) return switch_to(*processor, self.context, next);
         coro::detail::jump(state, self.context, next.context, registers);
       },
       [&] { switch_away<Leaving::to_yield>(*processor, self); });

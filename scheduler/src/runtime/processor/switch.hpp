@@ -6,10 +6,11 @@
 #pragma once
 
 #include "runtime/scheduler/state.hpp"
+#include "runtime/tls/tls_switch.hpp"
 
 namespace sinew::detail {
 
-/// Whether Sinew itself is built with a sanitizer, which has to be told of every switch.
+/// Whether Sinew itself is built with a sanitizer, which should then check the fast paths too.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr bool kInstrumented = true;
 #else
@@ -24,6 +25,20 @@ enum class Leaving : std::uint8_t { to_wait, to_yield };
 [[gnu::always_inline]] inline bool may_switch_directly(const Processor& processor) noexcept {
   return !SINEW_RARELY(processor.flags.peek() != 0) &&
          !SINEW_RARELY(processor.queue.switches() >= processor.pacer.due_at());
+}
+
+[[gnu::always_inline]] inline bool is_careful(const Processor& processor) noexcept {
+  return SINEW_RARELY(processor.thread.is_careful.load(std::memory_order_relaxed));
+}
+
+/// Suspends the caller into `from`, and resumes `next`.
+[[gnu::always_inline]] inline void switch_to(Processor& processor, coro::Context& from,
+                                             TaskRecord& next) noexcept {
+  if (is_careful(processor)) {
+    return switch_carefully(processor.thread, from, next.context, tls_block_of(next));
+  }
+  coro::detail::jump(processor.thread.state, from, next.context,
+                     next.context.registers.load(std::memory_order_relaxed));
 }
 
 /// Ends the turn of `self`, and returns when it has another.
@@ -41,8 +56,8 @@ template <Leaving Why>
         [[unlikely]] {
       next = nullptr;
       queue.run_nothing();
-    } else if (kYields && (kInstrumented || !coro::detail::sanitized)) {
-      // A yield's fast path does not look for a sanitizer that only the program was built with.
+    } else if (kYields && (kInstrumented || !is_careful(processor))) {
+      // A yield's fast path makes a plain jump, without asking whether it must be careful.
       queue.run_first_after_yield(*next, self, processor.pacer.due_at());
     } else {
       queue.run_first(*next);
@@ -52,7 +67,7 @@ template <Leaving Why>
   if (next == nullptr) [[unlikely]] {
     return processor.loop.enter(self, !kYields);
   }
-  coro::switch_context(processor.thread.state, self.context, next->context);
+  switch_to(processor, self.context, *next);
 }
 
 /// switch_away(), for a task that waits. The usual case is spelled out, since with no call in it
@@ -66,7 +81,7 @@ template <Leaving Why>
       queue.run_first(*next);
       queue.lock.leave_biased();
       sinew_this_thread.waiter = next;
-      return coro::switch_context(processor.thread.state, self.context, next->context);
+      return switch_to(processor, self.context, *next);
     }
     queue.lock.leave_biased();
   }
@@ -114,6 +129,9 @@ template <Leaving Why>
     processor.loop.enter_for_good();
   }
   processor.stacks.keep(ended);
+  if (is_careful(processor) && !coro::detail::sanitized) {
+    move_to(processor.thread, tls_block_of(*next));
+  }
   coro::leave(processor.thread.state, next->context);
 }
 

@@ -7,6 +7,7 @@
 #include <sinew/coro/lasting.hpp>
 
 #include "runtime/reactor/descriptor_state.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -82,7 +83,7 @@ class DescriptorTable {
 
   static inline std::array<std::atomic<Branch*>, (1U << 31) / kLeafSize / kBranchSize> branches{};
   static inline std::atomic<Leaf*> newest{nullptr};
-  static inline std::mutex growing;
+  static inline BlockingMutex growing;
 };
 
 [[gnu::constructor(coro::kLoadFirst)]] static void prepare_descriptors_for_forks() {

@@ -13,6 +13,7 @@
 #include <sinew/detail/ring.hpp>
 
 #include "platform/futex.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -34,7 +35,7 @@ struct LargeRings {
   LargeRings() noexcept;
 
   /// Takes the mutex, and brings the list up to date.
-  std::unique_lock<std::mutex> lock() noexcept {
+  std::unique_lock<BlockingMutex> lock() noexcept {
     std::unique_lock held(mutex);
     for (LargeRing* ring = unlisted.exchange(nullptr); ring != nullptr;
          ring = ring->next_unlisted) {
@@ -43,7 +44,7 @@ struct LargeRings {
     return held;
   }
 
-  std::mutex mutex;
+  BlockingMutex mutex;
   List<LargeRing, InLargeRings> list;
   std::atomic<LargeRing*> unlisted{nullptr};
 };

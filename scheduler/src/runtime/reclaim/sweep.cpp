@@ -52,6 +52,7 @@ void Sweep::begin_round() noexcept {
   --rounds_left_;
   stage_ = Stage::parked_stacks;
   next_processor_ = 0;
+  tls_blocks_ = coro::Ageing::in_progress;
   pause_ = {};
 }
 
@@ -66,6 +67,8 @@ void Sweep::step() noexcept {
       pause_ += kPausePerTask;
     };
     if (!scheduler_.processors[next_processor_].tasks.visit_next(visit)) ++next_processor_;
+  } else if (tls_blocks_ == coro::Ageing::in_progress) {
+    tls_blocks_ = scheduler_.tls_pool.age();
   } else if (claim_shared_round()) {
     stage_ = Stage::pooled_stacks;
   } else {
@@ -76,6 +79,7 @@ void Sweep::step() noexcept {
 
 void Sweep::end_round(bool needs_another) noexcept {
   stage_ = Stage::between_rounds;
+  needs_another = needs_another || tls_blocks_ == coro::Ageing::needs_another_round;
   if (needs_another) rounds_left_ = std::max(rounds_left_, 1);
   next_round_ = steady_now() + std::max(kSweepPeriod, pause_);
 }

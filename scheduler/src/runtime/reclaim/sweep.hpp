@@ -1,5 +1,5 @@
 // A scheduler's periodic search for memory that is no longer used: below the stack pointers of its
-// parked tasks, in the pool of stacks, and in drained channels.
+// parked tasks, in the pools of stacks and TLS blocks, and in drained channels.
 //
 // A *round* visits each of those once, and frees what has been unused since the previous round. Two
 // rounds after a task last ran there is nothing more to find, so the rounds stop and an idle
@@ -43,6 +43,8 @@ class Sweep {
   TimePoint next_round_;
   /// The processor whose task registry is being visited.
   std::size_t next_processor_ = 0;
+  /// How far this round has got with the pool of TLS blocks.
+  coro::Ageing tls_blocks_ = coro::Ageing::finished;
   /// The least pause before the next round. It grows with each task that this round visits.
   Duration pause_{0};
   StackShrinker shrinker_;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <sinew/blocking.hpp>
 #include <sinew/wait_group.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "runtime/scheduler/state.hpp"
 
@@ -10,7 +11,7 @@ namespace sinew::detail {
 
 namespace {
 /// On a helper thread, the task whose call it is making.
-thread_local TaskRecord* served = nullptr;
+SINEW_THREAD_LOCAL(served, TaskRecord*);
 
 struct Calling final : WaitGroup::Waiting {
   using Waiting::Waiting;
@@ -67,22 +68,22 @@ void BlockingPool::serve() noexcept {
     observer::thread_serves(*job->client->scheduler);
     errno = job->error_number;
     job->float_mode.restore();
-    served = job->client;
-    std::swap(self.locals, served->locals);
+    served.value = job->client;
+    std::swap(self.locals, served.value->locals);
     try {
       job->function(job->context);
     } catch (...) {
       job->error = std::current_exception();
     }
     job->error_number = errno;
-    std::swap(self.locals, served->locals);
-    served = nullptr;
+    std::swap(self.locals, served.value->locals);
+    served.value = nullptr;
     ++self.callback_count;
     job->running.done();
   }
 }
 
-TaskRecord* BlockingPool::client() noexcept { return served; }
+TaskRecord* BlockingPool::client() noexcept { return served.value; }
 
 void BlockingPool::stop() noexcept {
   jobs_.close();

@@ -9,6 +9,7 @@
 #include <sinew/semaphore.hpp>
 
 #include "platform/thread.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -40,7 +41,7 @@ class BlockingPool {
   Semaphore places_;                       // one permit for each call that may run at once
   std::atomic<std::size_t> in_flight_{0};  // calls whose tasks have not yet resumed
   Channel<Job*> jobs_{kUnbounded};
-  std::mutex threads_mutex_;
+  BlockingMutex threads_mutex_;
   std::list<Thread> threads_;
 };
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <mutex>
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -26,14 +27,14 @@ class HostDriver {
   [[noreturn]] void settle() noexcept;
   [[nodiscard]] bool has_settled() const noexcept { return settled_; }
   /// No round runs while this is held.
-  [[nodiscard]] std::unique_lock<std::mutex> exclude() { return std::unique_lock(driving_); }
+  [[nodiscard]] std::unique_lock<BlockingMutex> exclude() { return std::unique_lock(driving_); }
 
  private:
   void follow_fork();
 
   SchedulerState& scheduler_;
   unsigned forks_;  // the fork generation that the processor's reactor belongs to
-  std::mutex driving_;
+  BlockingMutex driving_;
   bool settled_ = false;
 };
 

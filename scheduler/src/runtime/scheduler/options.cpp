@@ -5,6 +5,7 @@
 #include <sinew/errors.hpp>
 
 #include "runtime/task/life.hpp"
+#include "runtime/tls/tls_pool.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -71,3 +72,15 @@ ThreadPlan plan_for_helpers(const Options& options) {
 }
 
 }  // namespace sinew::detail
+
+std::size_t sinew::default_stack_size() noexcept {
+  /// A 32-bit address space has room for only a few hundred of a thread's usual 8 MiB.
+  constexpr std::size_t kMost = sizeof(void*) == 8 ? coro::kMaxStackSize : 1 << 20;
+  if (!detail::hooks_are_linked) return coro::kDefaultStackSize;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  std::size_t size = 0;
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_destroy(&attributes);
+  return std::clamp(size, coro::kDefaultStackSize, kMost);
+}

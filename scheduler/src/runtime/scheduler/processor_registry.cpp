@@ -5,6 +5,7 @@
 #include <sinew/coro/lasting.hpp>
 
 #include "runtime/scheduler/state.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -16,7 +17,7 @@ extern "C" {
 
 namespace {
 
-constinit std::mutex mutex;
+constinit BlockingMutex mutex;
 
 /// The thread that held the mutex, perhaps for a whole dump, does not exist in the child.
 [[gnu::constructor(coro::kLoadFirst)]] void prepare_registry_for_forks() {

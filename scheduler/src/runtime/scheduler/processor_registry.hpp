@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <sinew/detail/list.hpp>
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -31,7 +32,7 @@ class [[nodiscard]] ProcessorRegistry {
  private:
   [[nodiscard]] static Entry* after(Entry* entry) noexcept;
 
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<BlockingMutex> lock_;
 };
 
 }  // namespace sinew::detail

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/processor/processor.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 
@@ -70,7 +71,7 @@ class ProcessorSet {
   /// These take the permanent processors in turn.
   std::atomic<std::size_t> next_pinned_{0};
   std::atomic<std::size_t> next_delivery_{0};
-  std::mutex threads_mutex_;  // held to start, join or detach a processor's thread
+  BlockingMutex threads_mutex_;  // held to start, join or detach a processor's thread
   bool refusal_reported_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include "runtime/scheduler/host_driver.hpp"
 #include "runtime/scheduler/options.hpp"
+#include "platform/modules.hpp"
 
 namespace sinew::detail {
 
@@ -31,6 +32,7 @@ SchedulerState::SchedulerState(const Options& given, const HostOptions* hosting)
       blocking_pool(plan_for_helpers(options), options.max_helpers),
       no_memory_for_a_stack(std::make_exception_ptr(NoMemory())),
       host(hosting != nullptr ? std::make_unique<HostDriver>(*this) : nullptr) {
+  if (is_second_runtime) misuse(kSecondRuntimeMessage);
   coro::refuse_shadow_stack();
   if (!host && !must_repeat()) monitor.emplace(*this);
 }
@@ -51,9 +53,18 @@ SchedulerReference SchedulerState::start(const Options& options) {
   return state;
 }
 
+/// In a process that has never had a second thread, the C++ library takes a task that waits for a
+/// static variable's initialiser for a recursive call, and throws.
+static void leave_single_threaded_mode() noexcept {
+  pthread_t thread{};
+  const auto do_nothing = [](void* argument) { return argument; };
+  if (pthread_create(&thread, nullptr, do_nothing, nullptr) == 0) pthread_detach(thread);
+}
+
 SchedulerReference SchedulerState::start(const HostOptions& options) {
   SchedulerReference state(
       *new SchedulerState({.processors = 1, .stack_size = options.stack_size}, &options));
+  if (hooks_are_linked) leave_single_threaded_mode();
   state->processors[0].flags.set(ProcessorFlags::kIdle | ProcessorFlags::kAsleep);
   return state;
 }
@@ -92,8 +103,9 @@ void SchedulerState::finish_stop() noexcept {
     if (monitor) monitor->stop();
     if (!host) processors.join_threads();
     blocking_pool.stop();
-    const std::unique_lock driving = host ? host->exclude() : std::unique_lock<std::mutex>();
+    const std::unique_lock driving = host ? host->exclude() : std::unique_lock<BlockingMutex>();
     for (Processor& each : processors) each.clean_up();
+    tls_pool.clear();
     events.release_dispatcher();
     observer::scheduler_stopped(*this);
   });

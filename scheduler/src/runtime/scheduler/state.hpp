@@ -12,7 +12,7 @@
 //   3. Cancel every task in a task registry. Step 2 has cancelled any that joins one later.
 //   4. Wait for the counter to reach zero. Processors and the monitor work as usual meanwhile.
 //   5. Join the monitor, so that no thread is added; then the processors; then the blocking pool.
-//   6. Free what was kept for reuse.
+//   6. Free what was kept for reuse, and destroy the thread-locals in TLS blocks.
 #pragma once
 
 #include <memory>
@@ -87,6 +87,7 @@ class SchedulerState {
   TaskCounter task_counter;
   BlockingPool blocking_pool;
   EventQueue events{*this};
+  TlsPool tls_pool{*this};
   Sweep sweep{*this};
   Lifetime lifetime;
   /// All the tasks that fail for want of memory share this error. C++ has room for only some

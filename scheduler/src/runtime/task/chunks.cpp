@@ -11,6 +11,7 @@
 #include <sinew/coro/lasting.hpp>
 
 #include "runtime/task/blocks.hpp"
+#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -88,7 +89,7 @@ constinit std::array<std::atomic<std::size_t>, kSizeClasses> heavy_chunks{};
 struct Chunks {
   Chunks() noexcept;
 
-  std::mutex mutex;
+  BlockingMutex mutex;
   std::array<List<Chunk, HasRoom>, kSizeClasses> with_room;
 };
 

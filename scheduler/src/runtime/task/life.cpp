@@ -140,6 +140,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
   for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
     TaskOutcome outcome = TaskOutcome::returned;
     this_processor()->thread.float_mode.restore();
+    const bool has_own_tls = is_careful(*this_processor()) && enter_own_tls(*task);
     try {
       if (SINEW_RARELY(task->inherits_deadline)) {
         call_with_deadline(*task, ScopeAccess::deadline(*task->scope));
@@ -159,6 +160,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
       fatal("a task ended in the child of a fork(), which must exec or exit instead");
     }
     conclude(*task, outcome);
+    if (SINEW_RARELY(has_own_tls)) leave_own_tls(*task);
     task = &switch_after_exit(*this_processor(), *task);
   }
 }

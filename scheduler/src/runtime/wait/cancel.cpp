@@ -13,6 +13,7 @@
 #include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/task_local.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 #include "runtime/scheduler/state.hpp"
 #include "runtime/wait/deadline.hpp"
@@ -97,14 +98,15 @@ void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
   if (flag == &CancelFrame::cut_short) self.cut_short = true;
 }
 
+SINEW_THREAD_LOCAL(last_send, TimePoint);
+
 /// Returns what this send costs, in units of kLeastSendCharge. The time of the last send is kept
 /// for each thread, which saves room in every task and only matters while sends follow each other
 /// closely. Not inlined, since the caller may have changed threads since it last used a
 /// thread_local.
 [[gnu::noinline]] std::uint16_t charge_for_send() noexcept {
-  constinit thread_local TimePoint last_send;
   const TimePoint time = now();
-  const Duration gap = time - std::exchange(last_send, time);
+  const Duration gap = time - std::exchange(last_send.value, time);
   return static_cast<std::uint16_t>(std::clamp(gap, kLeastSendCharge, kGreatestSendCharge) /
                                     kLeastSendCharge);
 }

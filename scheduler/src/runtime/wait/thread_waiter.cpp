@@ -10,6 +10,7 @@
 #include "platform/fatal.hpp"
 #include "platform/fork.hpp"
 #include "runtime/wait/waiter.hpp"
+#include "platform/modules.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -50,6 +51,7 @@ void ThreadWaiter::operator delete(void* memory) noexcept {
 }
 
 Waiter& make_thread_waiter() {
+  if (is_second_runtime) misuse(kSecondRuntimeMessage);
   auto* const waiter = new ThreadWaiter;
   pthread_setspecific(key_for_thread_end, waiter);
   this_thread().waiter = waiter;

@@ -59,6 +59,9 @@ template <Place Where>
 }  // namespace
 
 void Waiting::arm_slowly(Waiter& self) {
+  // Until the switch, or disarm(). A hook that parked the task meanwhile would begin a second wait.
+  const bool is_hooked = hooks_are_linked && self.is_task;
+  if (is_hooked) this_thread().must_not_park = true;
   if (!self.registered) {
     auto& task = static_cast<TaskRecord&>(self);
     // A task that is in a registry but not marked so is an event dispatcher, whose callback is
@@ -75,7 +78,9 @@ void Waiting::arm_slowly(Waiter& self) {
         return;
       }
     }
+    this_thread().must_not_park = false;
     deliver_alert(self);
+    this_thread().must_not_park = is_hooked;
   }
 }
 
@@ -84,6 +89,7 @@ bool Waiting::disarm(Waiter& self) noexcept {
   if (!self.waiting) return false;
   self.waiting = false;
   self.winner = nullptr;
+  this_thread().must_not_park = false;
   return true;
 }
 
@@ -114,6 +120,7 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
                           bool& none_was_ready) noexcept {
   TaskRecord* const task = as_task(&self);
   if (task != nullptr) this_processor()->queue.prepare_to_wait();
+  const NoParking no_parking;
   const bool was_movable = self.movable;
   {
     const Locked locked(self.lock);
@@ -139,7 +146,7 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
 
 void Waiting::persist(Waiter& self, Operation& operation) {
   do {
-    if (operation.waiter_ != nullptr) operation.withdraw();
+    if (const NoParking no_parking; operation.waiter_ != nullptr) operation.withdraw();
     check_alert(self);
     if (operation.attempt()) return;
     park(self, operation);
@@ -148,6 +155,7 @@ void Waiting::persist(Waiter& self, Operation& operation) {
 
 [[gnu::always_inline]] inline void Waiting::withdraw_losers(
     const Waiter& self, std::span<Operation*> operations) noexcept {
+  const NoParking no_parking;
   for (Operation* const operation : operations) {
     if (operation->waiter_ == nullptr) break;  // enlisting stopped here
     if (operation != self.winner) operation->withdraw();

@@ -102,26 +102,6 @@ THREAD_TEST(HookedCancel, ShutdownEndsCallsThatWouldWaitForGood) {
   EXPECT_EQ(reader.join(), ECANCELED);
 }
 
-TASK_TEST(HookedThread, ACallEndsOnTheThreadWhereItBegan) {
-  Scope scope;
-  for (int pair = 0; pair < 8; ++pair) {
-    const auto ends = std::make_shared<Ends>();
-    for (const bool starts : {true, false}) {
-      scope.go([ends, starts] {
-        const int fd = starts ? ends->near : ends->far;
-        for (int round = 0; round < scaled(200); ++round, yield()) {
-          const pid_t thread = gettid();
-          if (starts) send(fd, "x", 1, 0);
-          ASSERT_EQ(read_byte(fd), 1);
-          usleep(static_cast<useconds_t>(round % 2));
-          if (!starts) send(fd, "x", 1, 0);
-          ASSERT_EQ(gettid(), thread);
-        }
-      });
-    }
-  }
-}
-
 /// A sleep that parks moves virtual time, and one that blocks does not.
 bool sleep_parks() {
   const TimePoint start = now();
@@ -130,52 +110,30 @@ bool sleep_parks() {
 }
 
 template <class Guard, class Lockable>
-void expect_blocking_under() {
+bool sleep_parks_under() {
   Lockable lockable;
-  {
-    const Guard guard(lockable);
-    EXPECT_FALSE(sleep_parks());
-  }
-  EXPECT_TRUE(sleep_parks());
+  const Guard guard(lockable);
+  return sleep_parks();
 }
 
-VIRTUAL_TEST(HookedLock, ATaskThatHoldsAThreadLockBlocks) {
-  expect_blocking_under<std::lock_guard<std::mutex>, std::mutex>();
-  expect_blocking_under<std::lock_guard<std::shared_mutex>, std::shared_mutex>();
-  expect_blocking_under<std::shared_lock<std::shared_mutex>, std::shared_mutex>();
+VIRTUAL_TEST(HookedLock, OnlyAPinnedTaskBlocksWhileItHoldsOne) {
+  for (const auto call : {sleep_parks_under<std::lock_guard<std::mutex>, std::mutex>,
+                          sleep_parks_under<std::shared_lock<std::shared_mutex>, std::shared_mutex>}) {
+    EXPECT_TRUE(call());
+    EXPECT_TRUE(spawn({.pinned = true}, [=] { return !call() && sleep_parks(); }).join());
+  }
+}
 
-  std::recursive_timed_mutex twice;
-  ASSERT_TRUE(twice.try_lock_until(std::chrono::system_clock::now()));
-  ASSERT_TRUE(twice.try_lock());
-  twice.unlock();
-  EXPECT_FALSE(sleep_parks());
-  EXPECT_TRUE(spawn(sleep_parks).join());
-  twice.unlock();
-  EXPECT_TRUE(sleep_parks());
-
+VIRTUAL_TEST(HookedLock, ATaskThatHoldsAStreamOrASpinLockBlocks) {
   flockfile(stdin);
   EXPECT_FALSE(sleep_parks());
   funlockfile(stdin);
-}
-
-VIRTUAL_TEST(HookedLock, AFailedTryHoldsNothing) {
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&mutex);
-  EXPECT_EQ(pthread_mutex_trylock(&mutex), EBUSY);
-  pthread_mutex_unlock(&mutex);
-  EXPECT_TRUE(sleep_parks());
-}
-
-VIRTUAL_TEST(HookedLock, InitialisingOnceBlocks) {
-  std::once_flag once;
-  std::call_once(once, [] { EXPECT_FALSE(sleep_parks()); });
-  static const bool parked = sleep_parks();
-  EXPECT_FALSE(parked);
-  const auto fail_to_initialise = [] {
-    static const int never = std::stoi("no number");
-    return never;
-  };
-  EXPECT_THROW(fail_to_initialise(), std::invalid_argument);
+  pthread_spinlock_t lock{};
+  pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
+  pthread_spin_lock(&lock);
+  EXPECT_EQ(pthread_spin_trylock(&lock), EBUSY);
+  EXPECT_FALSE(sleep_parks());
+  pthread_spin_unlock(&lock);
   EXPECT_TRUE(sleep_parks());
 }
 

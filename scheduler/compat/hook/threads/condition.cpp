@@ -1,0 +1,112 @@
+// Hooks for condition variables. Plain threads wait in the wait table too, since the C library's
+// own wait would release the mutex without waking the tasks that want it. Only a condition variable
+// that is shared between processes is left to the C library.
+#include <pthread.h>
+#include <threads.h>
+
+#include "hook/next.hpp"
+#include "hook/threads/c11.hpp"
+#include "hook/threads/ownership.hpp"
+#include "hook/threads/wait_table.hpp"
+
+SINEW_HOOK_ANCHOR(condition);
+
+namespace sinew::hook {
+namespace {
+
+constexpr Purpose kWaiting{.action = "for std::condition_variable"};
+
+/// glibc keeps the attributes in the low bits of this field.
+[[gnu::no_sanitize_thread]] unsigned attributes_of(const pthread_cond_t* condition) noexcept {
+  return condition->__data.__wrefs;
+}
+bool is_shared(const pthread_cond_t* condition) noexcept {
+  return (attributes_of(condition) & 1) != 0;
+}
+clockid_t clock_of(const pthread_cond_t* condition) noexcept {
+  return (attributes_of(condition) & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+}
+
+/// Takes the mutex again, also when pthread_cancel() unwinds the wait.
+struct Relocker {
+  ~Relocker() {
+    if (mutex == nullptr) return;
+    if (const int error = pthread_mutex_lock(mutex)) result = error;
+  }
+  pthread_mutex_t* mutex;
+  int& result;
+};
+
+/// `plain` is the C library's call. `deadline` is nothing if it is invalid.
+template <class Plain>
+int wait(pthread_cond_t* condition, pthread_mutex_t* mutex, Plain plain,
+         const std::optional<ClockDeadline>& deadline) {
+  if (is_shared(condition)) return call_as_thread(plain);
+  if (!deadline) return EINVAL;
+  int result = 0;
+  {
+    Relocker relocker{.mutex = nullptr, .result = result};
+    Ticket ticket(condition, kWaiting);
+    if (const int error = pthread_mutex_unlock(mutex)) return error;
+    relocker.mutex = mutex;
+    if (!ticket.wait(*deadline, /*is_cancellation_point=*/true)) result = ETIMEDOUT;
+  }
+  return result;
+}
+
+}  // namespace
+}  // namespace sinew::hook
+
+using namespace sinew::hook;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define SINEW_TIMED_CONDITION_HOOKS(timed, clocked, c11, Time)                                 \
+  int timed(pthread_cond_t* condition, pthread_mutex_t* mutex, const Time* until) {            \
+    return clocked(condition, mutex, clock_of(condition), until);                              \
+  }                                                                                            \
+  int c11(cnd_t* condition, mtx_t* mutex, const Time* until) {                                 \
+    return c11_result(timed(as_posix(condition), as_posix(mutex), until));                     \
+  }
+#define SINEW_CLOCKED_CONDITION_HOOK(name, Time)                                                \
+  int name(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,                 \
+           const Time* until) {                                                                \
+    const auto plain = [=] { return SINEW_NEXT(name)(condition, mutex, clock, until); };       \
+    return wait(condition, mutex, plain, ClockDeadline::from(clock, until));                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+extern "C" {
+
+int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  const auto plain = [=] { return SINEW_NEXT(pthread_cond_wait)(condition, mutex); };
+  return wait(condition, mutex, plain, ClockDeadline());
+}
+
+int pthread_cond_signal(pthread_cond_t* condition) noexcept {
+  if (is_shared(condition)) return SINEW_NEXT(pthread_cond_signal)(condition);
+  wake(condition, 1);
+  return 0;
+}
+
+int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
+  if (is_shared(condition)) return SINEW_NEXT(pthread_cond_broadcast)(condition);
+  wake(condition, kAll);
+  return 0;
+}
+
+int cnd_wait(cnd_t* condition, mtx_t* mutex) {
+  return c11_result(pthread_cond_wait(as_posix(condition), as_posix(mutex)));
+}
+int cnd_signal(cnd_t* condition) { return c11_result(pthread_cond_signal(as_posix(condition))); }
+int cnd_broadcast(cnd_t* condition) {
+  return c11_result(pthread_cond_broadcast(as_posix(condition)));
+}
+
+SINEW_CLOCKED_CONDITION_HOOK(pthread_cond_clockwait, timespec)
+SINEW_TIMED_CONDITION_HOOKS(pthread_cond_timedwait, pthread_cond_clockwait, cnd_timedwait, timespec)
+#if SINEW_HOOK_TIME64
+SINEW_CLOCKED_CONDITION_HOOK(__pthread_cond_clockwait64, Timespec64)
+SINEW_TIMED_CONDITION_HOOKS(__pthread_cond_timedwait64, __pthread_cond_clockwait64,
+                            __cnd_timedwait64, Timespec64)
+#endif
+}

@@ -1,0 +1,92 @@
+#include "runtime/tls/tls_pool.hpp"
+
+#include "platform/modules.hpp"
+#include "runtime/scheduler/state.hpp"
+#include "runtime/tls/set_id_signal.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// Without the hooks a block only keeps a task movable. That is worth 50 µs and 9 kB for the tasks
+/// of a usual program, but not for each of a million, which are pinned instead.
+constexpr std::size_t kMostBlocksWithoutHooks = 4096;
+
+constinit std::atomic<bool> program_has_thread_locals{false};
+
+}  // namespace
+
+constinit bool hooks_are_linked = false;
+
+void note_module(const void* address) noexcept {
+  if (!has_own_thread_locals(address) || program_has_thread_locals.exchange(true)) return;
+  ProcessorRegistry().for_each([](Processor& processor) { processor.choose_kind_of_switch(); });
+}
+
+bool TlsPool::is_needed() const noexcept {
+  if (scheduler_.is_hosted()) return false;
+  const Options& options = scheduler_.options;
+  return hooks_are_linked ||
+         (program_has_thread_locals && options.max_processors > 1 && !options.share_thread_locals);
+}
+
+TlsBlock* TlsPool::take() noexcept {
+  if (const std::lock_guard lock(mutex_); TlsBlock* const block = idle_.first()) {
+    idle_.pop_front();
+    aged_count_ = std::min(aged_count_, --idle_count_);
+    return block;
+  }
+  if (!hooks_are_linked && count_ >= kMostBlocksWithoutHooks) return nullptr;
+  forbid_parking();
+  TlsBlock* const block = TlsBlock::make();
+  if (block != nullptr && count_++ == 0) wrap_set_id_handler();
+  allow_parking();
+  return block;
+}
+
+void TlsPool::give_back(TlsBlock& block) noexcept {
+  const std::lock_guard lock(mutex_);
+  idle_.push_front(block);
+  ++idle_count_;
+}
+
+bool TlsPool::retire_oldest() noexcept {
+  auto& block = static_cast<TlsBlock&>(*idle_.previous);
+  if (!block.begin_retiring()) return false;
+  Blocks::remove(block);
+  --idle_count_;
+  retiring_.push_back(block);
+  return true;
+}
+
+coro::Ageing TlsPool::age() noexcept {
+  const std::lock_guard lock(mutex_);
+  // Destructors are never awaited here, since they may need a lock that a parked task holds.
+  if (TlsBlock* const block = retiring_.first()) {
+    retiring_.pop_front();
+    if (block->finish_retiring(/*wait=*/false)) {
+      --count_;
+      return coro::Ageing::in_progress;
+    }
+    retiring_.push_back(*block);
+  }
+  if (aged_count_ > 0 && retire_oldest()) {
+    --aged_count_;
+    return coro::Ageing::in_progress;
+  }
+  aged_count_ = idle_count_;
+  return idle_.empty() && retiring_.empty() ? coro::Ageing::finished
+                                            : coro::Ageing::needs_another_round;
+}
+
+void TlsPool::clear() noexcept {
+  const std::lock_guard lock(mutex_);
+  aged_count_ = 0;
+  // One at a time, since each takes a thread.
+  while (!retiring_.empty() || (!idle_.empty() && retire_oldest())) {
+    TlsBlock& block = retiring_.front();
+    retiring_.pop_front();
+    if (block.finish_retiring(/*wait=*/true)) --count_;
+  }
+}
+
+}  // namespace sinew::detail
