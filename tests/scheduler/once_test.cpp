@@ -27,7 +27,8 @@ VIRTUAL_TEST(Once, ALatecomerTakesOverAfterAFailureOrATimeout) {
   Scope scope;
   scope.go([&] { EXPECT_FALSE(with_timeout(2s, [&] { once.call([] { sleep_for(1h); }); })); });
   scope.go([&] { EXPECT_FALSE(with_timeout(1s, [&] { once.call([] { FAIL(); }); })); });
-  scope.go([&] { EXPECT_THROW(once.call([] { throw std::range_error("no"); }), std::range_error); });
+  scope.go(
+      [&] { EXPECT_THROW(once.call([] { throw std::range_error("no"); }), std::range_error); });
   const Task<bool> last = scope.spawn([&] {
     bool was_called = false;
     once.call([&] { was_called = true; });

@@ -1,6 +1,6 @@
+#include <sinew/coro/thread_local.hpp>
 #include <sinew/coroutine.hpp>
 #include <stdexcept>
-#include <sinew/coro/thread_local.hpp>
 
 namespace sinew {
 namespace {

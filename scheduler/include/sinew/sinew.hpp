@@ -13,8 +13,8 @@
 #include <sinew/file.hpp>
 #include <sinew/hosted.hpp>
 #include <sinew/mutex.hpp>
-#include <sinew/options.hpp>
 #include <sinew/once.hpp>
+#include <sinew/options.hpp>
 #include <sinew/pin.hpp>
 #include <sinew/process.hpp>
 #include <sinew/promise.hpp>

@@ -13,8 +13,8 @@
 
 #include <cstdlib>
 #include <memory>
-#include <sinew/dump.hpp>
 #include <sinew/coro/thread_local.hpp>
+#include <sinew/dump.hpp>
 
 #include "diagnostics/error_report.hpp"
 #include "platform/thread_activity.hpp"

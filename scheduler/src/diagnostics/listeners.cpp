@@ -8,8 +8,8 @@
 #include "diagnostics/call_text.hpp"
 #include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
-#include "runtime/processor/processor.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/processor/processor.hpp"
 
 namespace sinew {
 namespace detail {

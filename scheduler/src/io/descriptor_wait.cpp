@@ -1,8 +1,8 @@
 // The steps that every operation on a descriptor takes. runtime/reactor/descriptor_state.hpp gives
 // the rules.
+#include <sinew/coro/thread_local.hpp>
 #include <sinew/descriptor.hpp>
 #include <sinew/task.hpp>
-#include <sinew/coro/thread_local.hpp>
 
 #include "runtime/processor/processor.hpp"
 #include "runtime/reactor/descriptor_state.hpp"

@@ -34,14 +34,14 @@
 #include <array>
 #include <sinew/coro/features.hpp>
 #include <sinew/coro/lasting.hpp>
+#include <sinew/coro/thread_local.hpp>
 #include <sinew/lock.hpp>
 #include <utility>
-#include <sinew/coro/thread_local.hpp>
 
 #include "platform/bias.hpp"
-#include "platform/spin.hpp"
 #include "platform/fatal.hpp"
 #include "platform/modules.hpp"
+#include "platform/spin.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -153,6 +153,8 @@ using detail::Bias;
 
 /// Returns whether the owner is known to be done with `inside_` for good.
 bool Lock::wait_for_owner(std::uint64_t token) noexcept {
+  // Such a copy starts no processor, so this token is the other copy's.
+  if (detail::is_second_runtime) detail::fatal(detail::kSecondRuntimeMessage);
   Bias& own = detail::this_bias();
   Bias& owner = detail::biases[detail::index_of(token)];
   const auto has_seen = [&] { return owner.seen.load(std::memory_order_acquire) > token; };
@@ -179,7 +181,6 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
 }
 
 [[gnu::noinline]] void Lock::acquire_shared() noexcept {
-  if (SINEW_RARELY(detail::is_second_runtime)) detail::fatal(detail::kSecondRuntimeMessage);
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
   for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {

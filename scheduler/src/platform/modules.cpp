@@ -65,7 +65,9 @@ Module describe(const dl_phdr_info& info, std::span<const Segment> segments) noe
   if (exported == nullptr) dlerror();  // NOLINT(concurrency-mt-unsafe): clears this thread's
   is_second_runtime = exported != nullptr && exported != own;
   find_module([&](const dl_phdr_info& executable, std::span<const Segment> segments) {
-    const auto is_note = [&](const Segment& segment) { return has_sinew_note(executable, segment); };
+    const auto is_note = [&](const Segment& segment) {
+      return has_sinew_note(executable, segment);
+    };
     if (std::ranges::any_of(segments, is_note) && !describe(executable, segments).contains(own)) {
       is_second_runtime = true;
     }

@@ -16,6 +16,8 @@ extern "C" {
 namespace sinew::detail {
 
 /// Whether TSan is in the process, which a program can have without Sinew being built for it.
-[[gnu::always_inline]] inline bool has_thread_sanitizer() noexcept { return __tsan_init != nullptr; }
+[[gnu::always_inline]] inline bool has_thread_sanitizer() noexcept {
+  return __tsan_init != nullptr;
+}
 
 }  // namespace sinew::detail

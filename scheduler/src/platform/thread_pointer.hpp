@@ -31,7 +31,10 @@ extern bool can_write_fs_base;
     asm volatile("wrfsbase %0" : : "r"(pointer) : "memory");
   } else {
     long result = SYS_arch_prctl;
-    asm volatile("syscall" : "+a"(result) : "D"(ARCH_SET_FS), "S"(pointer) : "rcx", "r11", "memory");
+    asm volatile("syscall"
+                 : "+a"(result)
+                 : "D"(ARCH_SET_FS), "S"(pointer)
+                 : "rcx", "r11", "memory");
   }
 #elif defined(__aarch64__)
   asm volatile("msr tpidr_el0, %0" : : "r"(pointer) : "memory");

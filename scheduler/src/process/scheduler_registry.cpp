@@ -10,11 +10,11 @@
 
 #include "diagnostics/error_report.hpp"
 #include "diagnostics/stragglers.hpp"
+#include "platform/blocking_mutex.hpp"
 #include "process/exit_watchdog.hpp"
 #include "process/task_threads.hpp"
 #include "runtime/scheduler/state.hpp"
 #include "runtime/task/scope_access.hpp"
-#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 namespace {

@@ -17,11 +17,11 @@
 #include <sinew/coro/lasting.hpp>
 #include <sinew/coro/thread_local.hpp>
 
+#include "platform/blocking_mutex.hpp"
 #include "platform/fatal.hpp"
 #include "platform/signals.hpp"
 #include "process/scheduler_registry.hpp"
 #include "runtime/scheduler/state.hpp"
-#include "platform/blocking_mutex.hpp"
 
 namespace sinew::detail {
 namespace {

@@ -134,7 +134,8 @@ TEST(TlsBlockDeathTest, ExitInATaskUnwindsTheOthersFirst) {
     run({.processors = 2}, [] {
       WaitGroup unstarted(1);
       go([&] {
-        const std::shared_ptr<void> reporter(nullptr, [](void*) { std::fputs("unwound ", stderr); });
+        const std::shared_ptr<void> reporter(nullptr,
+                                             [](void*) { std::fputs("unwound ", stderr); });
         unstarted.done();
         sleep_for(1h);
       });

@@ -33,13 +33,14 @@ void count_thread_local(CountedThreadLocal variable) noexcept;
 #define SINEW_COUNT_THREAD_LOCAL(name)                                             \
   [[gnu::constructor(::sinew::coro::kLoadFirst)]] static void count_##name() {     \
     static_assert(sizeof(name) % 8 == 0 && alignof(decltype(name)) == 8);          \
+    asm volatile("" : : "r"(&(name))); /* so that the linker keeps it */           \
     ::sinew::coro::count_thread_local(                                             \
         {.module = reinterpret_cast<void*>(&count_##name), .size = sizeof(name)}); \
   }                                                                                \
   static_assert(true)
 
 /// Defines `name.value`, a value-initialised thread_local of the given type, and counts it.
-#define SINEW_THREAD_LOCAL(name, ...)                                                            \
-  [[gnu::used, gnu::tls_model(                                                                   \
+#define SINEW_THREAD_LOCAL(name, ...)                                                        \
+  [[gnu::tls_model(                                                                          \
       "initial-exec")]] constinit thread_local ::sinew::coro::ThreadLocal<__VA_ARGS__> name; \
   SINEW_COUNT_THREAD_LOCAL(name)

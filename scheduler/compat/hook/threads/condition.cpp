@@ -60,18 +60,18 @@ int wait(pthread_cond_t* condition, pthread_mutex_t* mutex, Plain plain,
 using namespace sinew::hook;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define SINEW_TIMED_CONDITION_HOOKS(timed, clocked, c11, Time)                                 \
-  int timed(pthread_cond_t* condition, pthread_mutex_t* mutex, const Time* until) {            \
-    return clocked(condition, mutex, clock_of(condition), until);                              \
-  }                                                                                            \
-  int c11(cnd_t* condition, mtx_t* mutex, const Time* until) {                                 \
-    return c11_result(timed(as_posix(condition), as_posix(mutex), until));                     \
+#define SINEW_TIMED_CONDITION_HOOKS(timed, clocked, c11, Time)                      \
+  int timed(pthread_cond_t* condition, pthread_mutex_t* mutex, const Time* until) { \
+    return clocked(condition, mutex, clock_of(condition), until);                   \
+  }                                                                                 \
+  int c11(cnd_t* condition, mtx_t* mutex, const Time* until) {                      \
+    return c11_result(timed(as_posix(condition), as_posix(mutex), until));          \
   }
-#define SINEW_CLOCKED_CONDITION_HOOK(name, Time)                                                \
-  int name(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,                 \
-           const Time* until) {                                                                \
-    const auto plain = [=] { return SINEW_NEXT(name)(condition, mutex, clock, until); };       \
-    return wait(condition, mutex, plain, ClockDeadline::from(clock, until));                   \
+#define SINEW_CLOCKED_CONDITION_HOOK(name, Time)                                         \
+  int name(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,           \
+           const Time* until) {                                                          \
+    const auto plain = [=] { return SINEW_NEXT(name)(condition, mutex, clock, until); }; \
+    return wait(condition, mutex, plain, ClockDeadline::from(clock, until));             \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

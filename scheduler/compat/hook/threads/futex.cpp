@@ -89,7 +89,8 @@ class FutexCall : SystemCall {
     constexpr std::uint64_t kFileOrSharedPage = std::uint64_t{1} << 61;
     const detail::ErrnoKeeper keeper;
     static_cast<void>(word()->load());  // so that its page is present
-    const auto page = static_cast<std::uintptr_t>(arguments[0]) / static_cast<unsigned>(getpagesize());
+    const auto page =
+        static_cast<std::uintptr_t>(arguments[0]) / static_cast<unsigned>(getpagesize());
     std::uint64_t entry = 0;
     // Without /proc it is taken to be private, as nearly all are.
     const int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);

@@ -88,15 +88,17 @@ template <class Plain>
 using namespace sinew::hook;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define SINEW_TIMED_MUTEX_HOOKS(timed, clocked, c11, Time)                                    \
-  int timed(pthread_mutex_t* mutex, const Time* until) noexcept {                             \
-    return lock(mutex, [=] { return SINEW_NEXT(timed)(mutex, until); },                       \
-                ClockDeadline::from(CLOCK_REALTIME, until));                                  \
-  }                                                                                           \
-  int clocked(pthread_mutex_t* mutex, clockid_t clock, const Time* until) noexcept {          \
-    return lock(mutex, [=] { return SINEW_NEXT(clocked)(mutex, clock, until); },              \
-                ClockDeadline::from(clock, until));                                           \
-  }                                                                                           \
+#define SINEW_TIMED_MUTEX_HOOKS(timed, clocked, c11, Time)                           \
+  int timed(pthread_mutex_t* mutex, const Time* until) noexcept {                    \
+    return lock(                                                                     \
+        mutex, [=] { return SINEW_NEXT(timed)(mutex, until); },                      \
+        ClockDeadline::from(CLOCK_REALTIME, until));                                 \
+  }                                                                                  \
+  int clocked(pthread_mutex_t* mutex, clockid_t clock, const Time* until) noexcept { \
+    return lock(                                                                     \
+        mutex, [=] { return SINEW_NEXT(clocked)(mutex, clock, until); },             \
+        ClockDeadline::from(clock, until));                                          \
+  }                                                                                  \
   int c11(mtx_t* mutex, const Time* until) { return c11_result(timed(as_posix(mutex), until)); }
 // NOLINTEND(bugprone-macro-parentheses)
 

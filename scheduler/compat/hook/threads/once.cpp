@@ -50,7 +50,8 @@ struct TurnEnder {
 using namespace sinew::hook;
 
 int pthread_once(pthread_once_t* once, void (*initialise)()) {
-  return is_done(once) ? SINEW_NEXT(pthread_once)(once, initialise) : call_in_turn(once, initialise);
+  return is_done(once) ? SINEW_NEXT(pthread_once)(once, initialise)
+                       : call_in_turn(once, initialise);
 }
 
 void call_once(once_flag* once, void (*initialise)()) { pthread_once(&once->__data, initialise); }

@@ -60,18 +60,20 @@ int lock(pthread_rwlock_t* rwlock, Plain plain,
 using namespace sinew::hook;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define SINEW_RWLOCK_HOOK(name, Access, deadline)                                        \
-  int name(pthread_rwlock_t* rwlock) noexcept {                                          \
-    return lock<Access>(rwlock, [=] { return SINEW_NEXT(name)(rwlock); }, deadline);     \
+#define SINEW_RWLOCK_HOOK(name, Access, deadline)                                    \
+  int name(pthread_rwlock_t* rwlock) noexcept {                                      \
+    return lock<Access>(rwlock, [=] { return SINEW_NEXT(name)(rwlock); }, deadline); \
   }
-#define SINEW_TIMED_RWLOCK_HOOKS(timed, clocked, Access, Time)                             \
-  int timed(pthread_rwlock_t* rwlock, const Time* until) noexcept {                        \
-    return lock<Access>(rwlock, [=] { return SINEW_NEXT(timed)(rwlock, until); },          \
-                        ClockDeadline::from(CLOCK_REALTIME, until));                       \
-  }                                                                                        \
-  int clocked(pthread_rwlock_t* rwlock, clockid_t clock, const Time* until) noexcept {     \
-    return lock<Access>(rwlock, [=] { return SINEW_NEXT(clocked)(rwlock, clock, until); }, \
-                        ClockDeadline::from(clock, until));                                \
+#define SINEW_TIMED_RWLOCK_HOOKS(timed, clocked, Access, Time)                         \
+  int timed(pthread_rwlock_t* rwlock, const Time* until) noexcept {                    \
+    return lock<Access>(                                                               \
+        rwlock, [=] { return SINEW_NEXT(timed)(rwlock, until); },                      \
+        ClockDeadline::from(CLOCK_REALTIME, until));                                   \
+  }                                                                                    \
+  int clocked(pthread_rwlock_t* rwlock, clockid_t clock, const Time* until) noexcept { \
+    return lock<Access>(                                                               \
+        rwlock, [=] { return SINEW_NEXT(clocked)(rwlock, clock, until); },             \
+        ClockDeadline::from(clock, until));                                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

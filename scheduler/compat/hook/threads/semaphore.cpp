@@ -39,14 +39,16 @@ int acquire(sem_t* semaphore, Plain plain, const std::optional<ClockDeadline>& d
 using namespace sinew::hook;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define SINEW_TIMED_SEMAPHORE_HOOKS(timed, clocked, Time)                                  \
-  int timed(sem_t* semaphore, const Time* until) {                                         \
-    return acquire(semaphore, [=] { return SINEW_NEXT(timed)(semaphore, until); },         \
-                   ClockDeadline::from(CLOCK_REALTIME, until));                            \
-  }                                                                                        \
-  int clocked(sem_t* semaphore, clockid_t clock, const Time* until) {                      \
-    return acquire(semaphore, [=] { return SINEW_NEXT(clocked)(semaphore, clock, until); }, \
-                   ClockDeadline::from(clock, until));                                     \
+#define SINEW_TIMED_SEMAPHORE_HOOKS(timed, clocked, Time)                        \
+  int timed(sem_t* semaphore, const Time* until) {                               \
+    return acquire(                                                              \
+        semaphore, [=] { return SINEW_NEXT(timed)(semaphore, until); },          \
+        ClockDeadline::from(CLOCK_REALTIME, until));                             \
+  }                                                                              \
+  int clocked(sem_t* semaphore, clockid_t clock, const Time* until) {            \
+    return acquire(                                                              \
+        semaphore, [=] { return SINEW_NEXT(clocked)(semaphore, clock, until); }, \
+        ClockDeadline::from(clock, until));                                      \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

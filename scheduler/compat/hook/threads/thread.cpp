@@ -70,7 +70,8 @@ template <class Plain>
   return error;
 }
 
-[[gnu::noinline]] int get_attributes_of_task(pthread_t thread, pthread_attr_t* attributes) noexcept {
+[[gnu::noinline]] int get_attributes_of_task(pthread_t thread,
+                                             pthread_attr_t* attributes) noexcept {
   const int error =
       with_real_id(thread, [=] { return SINEW_NEXT(pthread_getattr_np)(thread, attributes); });
   if (error != 0) return error;
@@ -85,16 +86,18 @@ template <class Plain>
 using namespace sinew::hook;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists
-#define SINEW_TIMED_JOIN_HOOKS(timed, clocked, Time)                                             \
-  int timed(pthread_t thread, void** result, const Time* until) {                                \
-    return join(thread, result, [=] { return SINEW_NEXT(timed)(thread, result, until); });       \
-  }                                                                                              \
-  int clocked(pthread_t thread, void** result, clockid_t clock, const Time* until) {             \
-    return join(thread, result,                                                                  \
-                [=] { return SINEW_NEXT(clocked)(thread, result, clock, until); });              \
+#define SINEW_TIMED_JOIN_HOOKS(timed, clocked, Time)                                       \
+  int timed(pthread_t thread, void** result, const Time* until) {                          \
+    return join(thread, result, [=] { return SINEW_NEXT(timed)(thread, result, until); }); \
+  }                                                                                        \
+  int clocked(pthread_t thread, void** result, clockid_t clock, const Time* until) {       \
+    return join(thread, result,                                                            \
+                [=] { return SINEW_NEXT(clocked)(thread, result, clock, until); });        \
   }
-#define SINEW_REAL_ID_HOOK(name, parameters, arguments) \
-  int name parameters noexcept { return with_real_id(thread, [&] { return SINEW_NEXT(name) arguments; }); }
+#define SINEW_REAL_ID_HOOK(name, parameters, arguments)                      \
+  int name parameters noexcept {                                             \
+    return with_real_id(thread, [&] { return SINEW_NEXT(name) arguments; }); \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {

@@ -28,7 +28,9 @@ void flockfile(FILE* file) noexcept {
   forbid_parking();
 }
 
-int ftrylockfile(FILE* file) noexcept { return note_taken_by_thread(SINEW_NEXT(ftrylockfile)(file)); }
+int ftrylockfile(FILE* file) noexcept {
+  return note_taken_by_thread(SINEW_NEXT(ftrylockfile)(file));
+}
 
 void funlockfile(FILE* file) noexcept {
   SINEW_NEXT(funlockfile)(file);

@@ -20,7 +20,8 @@ namespace {
 
 SINEW_THREAD_LOCAL(handler_depth, unsigned);
 
-/// The thread that makes the wake-ups that signal handlers ask for. It lasts until the process ends.
+/// The thread that makes the wake-ups that signal handlers ask for. It lasts until the process
+/// ends.
 class Waker {
  public:
   /// If no thread can be started, the next ticket tries again.
@@ -30,7 +31,8 @@ class Waker {
     const detail::SignalsBlocked blocked;
     try {
       detail::Thread thread;
-      thread.start<&Waker::run>({.name = "sinew-waker", .cpus = {}, .realtime_priority = {}}, *this);
+      thread.start<&Waker::run>({.name = "sinew-waker", .cpus = {}, .realtime_priority = {}},
+                                *this);
       thread.detach();
     } catch (const std::exception&) {
       is_started_ = false;

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "runtime/reactor/descriptor_state.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew::detail {
 

@@ -12,8 +12,8 @@
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/ring.hpp>
 
-#include "platform/futex.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "platform/futex.hpp"
 
 namespace sinew::detail {
 

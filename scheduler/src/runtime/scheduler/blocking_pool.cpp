@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <sinew/blocking.hpp>
-#include <sinew/wait_group.hpp>
 #include <sinew/coro/thread_local.hpp>
+#include <sinew/wait_group.hpp>
 
 #include "runtime/scheduler/state.hpp"
 

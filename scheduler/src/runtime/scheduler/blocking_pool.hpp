@@ -8,8 +8,8 @@
 #include <sinew/channel.hpp>
 #include <sinew/semaphore.hpp>
 
-#include "platform/thread.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "platform/thread.hpp"
 
 namespace sinew::detail {
 

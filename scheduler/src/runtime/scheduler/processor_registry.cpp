@@ -4,8 +4,8 @@
 
 #include <sinew/coro/lasting.hpp>
 
-#include "runtime/scheduler/state.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/scheduler/state.hpp"
 
 namespace sinew::detail {
 

@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/processor/processor.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/processor/processor.hpp"
 
 namespace sinew::detail {
 

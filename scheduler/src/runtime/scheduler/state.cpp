@@ -2,9 +2,9 @@
 
 #include <sinew/coro/shadow_stack.hpp>
 
+#include "platform/modules.hpp"
 #include "runtime/scheduler/host_driver.hpp"
 #include "runtime/scheduler/options.hpp"
-#include "platform/modules.hpp"
 
 namespace sinew::detail {
 

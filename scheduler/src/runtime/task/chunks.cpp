@@ -10,8 +10,8 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
-#include "runtime/task/blocks.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/task/blocks.hpp"
 
 namespace sinew::detail {
 namespace {

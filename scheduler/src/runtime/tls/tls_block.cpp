@@ -103,7 +103,8 @@ const TlsBlock* TlsBlock::with_id(pid_t id) noexcept {
 }
 
 TlsBlock* TlsBlock::make() noexcept {
-  TlsBlock* const block = kCanSetThreadPointer && coro::feature_enabled("tls-blocks") ? claim_unused() : nullptr;
+  TlsBlock* const block =
+      kCanSetThreadPointer && coro::feature_enabled("tls-blocks") ? claim_unused() : nullptr;
   if (block == nullptr) return nullptr;
   if (!block->start_donor()) {
     block->give_up();

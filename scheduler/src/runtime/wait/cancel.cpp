@@ -9,11 +9,11 @@
 #include <algorithm>
 #include <exception>
 #include <sinew/cancel.hpp>
+#include <sinew/coro/thread_local.hpp>
 #include <sinew/detail/interruptions.hpp>
 #include <sinew/promise.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/task_local.hpp>
-#include <sinew/coro/thread_local.hpp>
 
 #include "runtime/scheduler/state.hpp"
 #include "runtime/wait/deadline.hpp"

@@ -9,8 +9,8 @@
 
 #include "platform/fatal.hpp"
 #include "platform/fork.hpp"
-#include "runtime/wait/waiter.hpp"
 #include "platform/modules.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 namespace {

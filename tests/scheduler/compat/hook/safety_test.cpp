@@ -117,8 +117,9 @@ bool sleep_parks_under() {
 }
 
 VIRTUAL_TEST(HookedLock, OnlyAPinnedTaskBlocksWhileItHoldsOne) {
-  for (const auto call : {sleep_parks_under<std::lock_guard<std::mutex>, std::mutex>,
-                          sleep_parks_under<std::shared_lock<std::shared_mutex>, std::shared_mutex>}) {
+  for (const auto call :
+       {sleep_parks_under<std::lock_guard<std::mutex>, std::mutex>,
+        sleep_parks_under<std::shared_lock<std::shared_mutex>, std::shared_mutex>}) {
     EXPECT_TRUE(call());
     EXPECT_TRUE(spawn({.pinned = true}, [=] { return !call() && sleep_parks(); }).join());
   }

@@ -103,7 +103,7 @@ LIBC_TEST(HookedMutex, TimedLocksEndAtTheirDeadlines) {
       EXPECT_TRUE(has_passed(until, CLOCK_MONOTONIC));
       until = {.tv_sec = -1, .tv_nsec = 0};
       EXPECT_EQ(pthread_rwlock_timedwrlock(&rwlock, &until), ETIMEDOUT);
-      until.tv_nsec = -1;
+      until = {.tv_sec = 0, .tv_nsec = -1};
       EXPECT_EQ(pthread_mutex_timedlock(&mutex, &until), EINVAL);
       EXPECT_EQ(pthread_mutex_trylock(&mutex), EBUSY);
     });
@@ -120,7 +120,9 @@ LIBC_TEST(HookedMutex, ItsOwnerIsChecked) {
   pthread_rwlock_wrlock(&rwlock);
   EXPECT_EQ(pthread_mutex_lock(&mutex), EDEADLK);
   EXPECT_EQ(pthread_rwlock_rdlock(&rwlock), EDEADLK);
-  { const Beside other([&] { EXPECT_EQ(pthread_mutex_unlock(&mutex), EPERM); }); }
+  {
+    const Beside other([&] { EXPECT_EQ(pthread_mutex_unlock(&mutex), EPERM); });
+  }
   EXPECT_EQ(pthread_rwlock_unlock(&rwlock), 0);
   EXPECT_EQ(pthread_mutex_unlock(&mutex), 0);
 }
@@ -231,7 +233,9 @@ LIBC_TEST(HookedC11, ItsLocksAndConditionsWork) {
   mtx_lock(&mutex);
   const timespec until = soon();
   EXPECT_EQ(cnd_timedwait(&changed, &mutex, &until), thrd_timedout);
-  { const Beside other([&] { EXPECT_EQ(mtx_timedlock(&mutex, &until), thrd_timedout); }); }
+  {
+    const Beside other([&] { EXPECT_EQ(mtx_timedlock(&mutex, &until), thrd_timedout); });
+  }
   const Beside setter([&] {
     mtx_lock(&mutex);
     is_set = true;

@@ -37,7 +37,8 @@ TASK_TEST(HookedCondition, AQueueBetweenTasksAndThreadsLosesNothing) {
   const auto consume = [&] {
     for (int round = 0; round < kEach; ++round) {
       std::unique_lock lock(mutex);
-      while (size == 0) round % 2 == 0 ? not_empty.wait(lock) : void(not_empty.wait_for(lock, 20us));
+      while (size == 0)
+        round % 2 == 0 ? not_empty.wait(lock) : void(not_empty.wait_for(lock, 20us));
       --size, ++taken;
       lock.unlock();
       not_full.notify_one();
