@@ -44,6 +44,8 @@ sinew_library(scheduler
   src/process/signals.cpp
   src/process/task_threads.cpp
   src/process/testing.cpp
+  src/runtime/async/driver.cpp
+  src/runtime/async/scope.cpp
   src/runtime/processor/consolidation.cpp
   src/runtime/processor/idle_loop.cpp
   src/runtime/processor/inbox.cpp
@@ -89,6 +91,7 @@ sinew_library(scheduler
   src/runtime/wait/cancel.cpp
   src/runtime/wait/deadline.cpp
   src/runtime/wait/error_filter.cpp
+  src/runtime/wait/followers.cpp
   src/runtime/wait/priority_inheritance.cpp
   src/runtime/wait/select.cpp
   src/runtime/wait/thread_waiter.cpp
@@ -101,6 +104,7 @@ sinew_library(scheduler
   src/sync/semaphore.cpp
   src/sync/shared_mutex.cpp
   src/sync/slab.cpp
+  src/sync/stop_token.cpp
   src/sync/timer.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})

@@ -179,11 +179,11 @@ mutant("stealer_takes_no_lock", "processor/processor.hpp",
 
 check = "handover_to_a_waker_keeps_values_in_order"
 mutant("resumed_before_it_has_parked", "processor/scheduler_loop.cpp",
-       drop("for (Backoff backoff; !is_resumable(task);)"))
+       drop("for (Backoff backoff; saved_registers(*task) == 0;)"))
 mutant("saved_registers_are_not_released", "coro/context.hpp",
        relax("registers.store(back.fctx, std::memory_order_release)"))
 mutant("saved_registers_are_not_acquired", "processor/run_queue.hpp",
-       relax("return task.context.registers.load(std::memory_order_acquire)"))
+       relax("std::uintptr_t>(task.context.registers.load(std::memory_order_acquire)"))
 
 check = "handover_from_a_stuck_processor_misses_nothing"
 mutant("stuck_timers_are_not_fired", "scheduler/monitor.cpp", drop("processor.timers.fire_due(time);"))

@@ -1,4 +1,5 @@
 set(sources
+  async_test.cpp
   balance_test.cpp
   cancel_test.cpp
   channel_test.cpp

@@ -34,6 +34,7 @@ VIRTUAL_TEST(Once, ALatecomerTakesOverAfterAFailureOrATimeout) {
     once.call([&] { was_called = true; });
     return was_called;
   });
+  yield();  // a join would run the last first
   EXPECT_TRUE(last.join());
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -50,14 +49,19 @@ class Next {
  public:
   [[gnu::always_inline]] static void* address() noexcept {
     static_cast<void>(&found_at_start);
-    void* const known = cached.load(std::memory_order_relaxed);
+    void* const known = __atomic_load_n(&cached, __ATOMIC_RELAXED);
     return known != nullptr ? known : find();
   }
 
  private:
-  [[gnu::noinline]] static void* find() noexcept { return cached = find_next(Name.name.data()); }
+  [[gnu::noinline]] static void* find() noexcept {
+    void* const found = find_next(Name.name.data());
+    __atomic_store_n(&cached, found, __ATOMIC_RELAXED);
+    return found;
+  }
 
-  static inline constinit std::atomic<void*> cached{nullptr};
+  /// Not a std::atomic, whose functions a sanitizer instruments: some hooks run before it is ready.
+  static inline constinit void* cached = nullptr;
   /// Looks the symbol up at load time, since dlsym() is not safe in a signal handler. A static
   /// constructor that runs earlier looks it up on first use.
   static inline void* const found_at_start = find();

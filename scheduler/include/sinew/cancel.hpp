@@ -110,9 +110,10 @@ struct AnyErrorWhileCancelled {
   virtual ~AnyErrorWhileCancelled();
 };
 
+/// Calls `fn` as the body of the timed block, and decides what the block gives.
 template <class Fn>
-OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint present, Fn&& fn) {
-  Deadline deadline(until, until <= present);
+[[gnu::always_inline]] inline OptionalResult<std::invoke_result_t<Fn>> call_under(
+    Deadline& deadline, Fn&& fn) {
   try {
     auto result = call_for_optional(std::forward<Fn>(fn));
     if (deadline.is_unfinished(!std::is_void_v<std::invoke_result_t<Fn>>)) return {};
@@ -123,6 +124,12 @@ OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint p
     deadline.rethrow_unless_timeout();
   }
   return {};
+}
+
+template <class Fn>
+OptionalResult<std::invoke_result_t<Fn>> call_until(TimePoint until, TimePoint present, Fn&& fn) {
+  Deadline deadline(until, until <= present);
+  return call_under(deadline, std::forward<Fn>(fn));
 }
 
 }  // namespace detail

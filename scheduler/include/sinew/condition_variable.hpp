@@ -8,6 +8,9 @@
 
 namespace sinew {
 
+template <class T>
+class Async;
+
 /// Shaped like std::condition_variable. A wait may end spuriously, and holds the lock again however
 /// it ends, by Cancelled too. A waiter that times out or is cancelled uses up no notification.
 class ConditionVariable {
@@ -23,6 +26,8 @@ class ConditionVariable {
 
   /// Throws UsageError unless `guard` holds its mutex.
   void wait(Guard& guard);
+  /// The same for `co_await`, with <sinew/async.hpp>.
+  Async<void> waiting(Guard& guard);
 
   template <std::predicate Ready>
   void wait(Guard& guard, Ready ready) {

@@ -134,19 +134,30 @@ namespace detail {
 
 /// The steps of one round of a wait: see src/runtime/wait/wait.cpp.
 struct Waiting {
+  /// Steps 1 and 2. Each returns whether the waiter now has to park. `operations` itself must last
+  /// for the round.
+  template <std::derived_from<Operation> Op>
+  [[gnu::always_inline]] static bool begin(Waiter& self, Op& operation) {
+    self.winner = &operation;
+    arm(self);
+    return enlist(self, operation) || !disarm(self);
+  }
+  static bool begin(Waiter& self, const std::span<Operation*>& operations);
+  /// Step 3.
+  static void suspend(Waiter& self) noexcept;
+
   /// Out of line, to keep waits small, but once for each type, so that enlist() is inlined here.
   template <class Op>
   [[gnu::noinline]] static void park(Waiter& self, Op& operation) {
-    self.winner = &operation;
-    arm(self);
-    if (enlist(self, operation) || !disarm(self)) [[likely]] {
+    if (begin(self, operation)) [[likely]] {
       suspend(self);
     }
   }
-  /// `operations` itself must last for the round.
   static void park_on_all(Waiter& self, const std::span<Operation*>& operations);
-  /// For a round that had no winner: throws what is due, or repeats rounds until the operation has
+  /// For a round that had no winner: throws what is due, or returns whether the operation has now
   /// completed.
+  static bool try_again(Waiter& self, Operation& operation);
+  /// The same, but repeats rounds until it has.
   static void persist(Waiter& self, Operation& operation);
   /// A round that ends as soon as all are enlisted, and never switches. Returns the winner, if it
   /// had one. Sets `none_was_ready` if nobody claimed the waiter and all could be enlisted, which
@@ -186,7 +197,6 @@ struct Waiting {
   static void arm_slowly(Waiter& self);
   /// Ends the caller's own wait. Returns false if someone else has claimed it, and so will wake it.
   static bool disarm(Waiter& self) noexcept;
-  static void suspend(Waiter& self) noexcept;
 };
 
 /// Calls abandon() on the way out of a wait, unless the operation won.

@@ -31,7 +31,7 @@ class Task {
   /// The handle must outlive the operation.
   class [[nodiscard]] Joining final : public detail::AwaitingEnd {
    public:
-    Joining(detail::TaskRecord& task, bool last_use) : AwaitingEnd(task), last_use_(last_use) {}
+    Joining(detail::JoinableRecord& task, bool last_use) : AwaitingEnd(task), last_use_(last_use) {}
 
     T result() const {
       const detail::TaskOutcome outcome = task_->outcome.load(std::memory_order_acquire);
@@ -69,8 +69,9 @@ class Task {
   /// gets UsageError.
   [[gnu::always_inline]] T join() const& { return wait(joining()); }
   /// Moves the result out if this is the only handle.
-  [[gnu::always_inline]] T join() && { return wait(Joining(record(), true)); }
-  Joining joining() const { return Joining(record(), false); }
+  [[gnu::always_inline]] T join() && { return wait(std::move(*this).joining()); }
+  Joining joining() && { return Joining(record(), true); }
+  Joining joining() const& { return Joining(record(), false); }
   /// Awaits the end alone, and leaves the result or error for a join.
   [[nodiscard]] detail::AwaitingEnd ending() const { return detail::AwaitingEnd(record()); }
 
@@ -89,14 +90,14 @@ class Task {
   template <class Self>
   friend class detail::Launcher;
 
-  explicit Task(detail::TaskRecord& task) noexcept : record_(&task) {}
+  explicit Task(detail::JoinableRecord& task) noexcept : record_(&task) {}
 
-  [[nodiscard]] detail::TaskRecord& record() const {
+  [[nodiscard]] detail::JoinableRecord& record() const {
     if (record_ == nullptr) detail::misuse("this Task handle refers to no task");
     return *record_;
   }
 
-  detail::TaskRecord* record_ = nullptr;
+  detail::JoinableRecord* record_ = nullptr;
 };
 
 /// Starts `fn(args...)` as a detached task, and keeps running. The callable and arguments are

@@ -53,26 +53,38 @@ class QueuedOperation : public Operation {
   [[nodiscard]] std::uint8_t priority() const noexcept { return priority_; }
 
  protected:
-  QueuedOperation(Lock& lock, WaitQueue& queue) noexcept : lock_(&lock), queue_(&queue) {}
+  QueuedOperation(Lock& lock, WaitQueue& queue) noexcept
+      : queue_(&queue),
+        lock_distance_((number_of(&lock) - number_of(&queue)) & (UINT64_MAX >> 8)) {}
   /// For a class that chooses its queue in enlist(), and so must override withdraw() too.
   QueuedOperation() noexcept = default;
 
   /// Joins the queue unless `ready()`, which is called under the lock. (Clang's lock analysis
-  /// cannot tell that `*lock_` is the lock that `ready` requires.)
+  /// cannot tell that `lock()` is the lock that `ready` requires.)
   template <class Ready>
   [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept SINEW_UNCHECKED_LOCKING {
-    const Locked locked(*lock_);
+    const Locked locked(lock());
     if (ready()) return false;
     queue_->push(*this);
     return true;
   }
 
   [[nodiscard]] bool queued() const noexcept { return next_ != nullptr; }
+  /// The queue that the constructor was given.
+  [[nodiscard]] WaitQueue& queue() const noexcept { return *queue_; }
 
  private:
   friend WaitQueue;
 
-  Lock* lock_ = nullptr;
+  static std::uint64_t number_of(const void* address) noexcept {
+    return reinterpret_cast<std::uintptr_t>(address);
+  }
+  [[nodiscard]] Lock& lock() const noexcept {
+    const std::int64_t distance =
+        static_cast<std::int64_t>(std::uint64_t{lock_distance_} << 8) >> 8;
+    return *reinterpret_cast<Lock*>(reinterpret_cast<char*>(queue_) + distance);
+  }
+
   WaitQueue* queue_ = nullptr;
   /// The queue is a circular list. This is null while the operation is not in it.
   QueuedOperation* next_ = nullptr;
@@ -80,7 +92,10 @@ class QueuedOperation : public Operation {
   /// Neighbours of equal priority form a *run*, whose first and last point to each other here, so
   /// that an insertion skips whole runs.
   QueuedOperation* other_end_ = nullptr;
+  /// These two share a word, since a parked stackless task holds an operation and little else.
   std::uint8_t priority_ = 0;
+  /// From the queue to its lock, in bytes and with a sign. No address has more bits.
+  std::uint64_t lock_distance_ : 56 = 0;
 };
 
 QueuedOperation* WaitQueue::after(const QueuedOperation& operation) const noexcept {

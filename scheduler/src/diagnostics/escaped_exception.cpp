@@ -57,10 +57,10 @@ alignas(ProbeType) [[gnu::used]] std::array<std::byte, sizeof(ProbeType)> probe_
 
 [[gnu::constructor(101)]] static void make_probe_type() { new (probe_type.data()) ProbeType; }
 
-void observer::exception_escaped(TaskRecord& task) noexcept {
+void observer::exception_escaped(TaskRecord& task, const std::exception_ptr& error) noexcept {
   begin_dying(SIGABRT);
   std::fflush(stdout);
-  report("an exception escaped the detached " + label(task) + ": " + describe(task.error));
+  report("an exception escaped the detached " + label(task) + ": " + describe(error));
   const Culprit culprit{&task, "threw in", *throw_backtrace,
                         BacktraceFormatter::InternalFrames::hide};
   on_large_stack([&] { print_last_dump(culprit); });

@@ -43,11 +43,21 @@ class TaskDump::Inspector {
     return &*dump_.backtraces_.insert(scratch_).first;
   }
 
+  /// For a paused stackless task, that is the chain of coroutines that await each other.
+  const Backtrace* trace_suspended(const TaskRecord& task) {
+    if (is_resumable(task)) return intern(tracer_.trace(task.context, task.stack, buffer_));
+    std::size_t depth = 0;
+    for_each_coroutine(task, [&](std::uintptr_t code) {
+      buffer_[depth] = code + 1;  // a backtrace holds return addresses, which follow their calls
+      return ++depth < buffer_.size();
+    });
+    return intern(std::span(buffer_).first(depth));
+  }
+
   bool as_waiting(TaskSnapshot& snapshot) {
     TaskRecord& task = *snapshot.task;
     const Locked locked(task.lock);
-    if (!task.waiting || task.context.registers.load(std::memory_order_acquire) == nullptr)
-      return false;
+    if (!task.waiting || saved_registers(task) == 0) return false;
     const std::span<Operation* const> operations = operations_of(task);
     std::vector<std::string> kinds;
     // A select shuffles its cases. Sort them, or equal tasks would be put in different groups.
@@ -69,18 +79,30 @@ class TaskDump::Inspector {
     snapshot.wait_count = cases.size();
     snapshot.may_end_by_itself = snapshot.may_end_by_itself || cases.empty();
     snapshot.kind_of_wait = &*dump_.kinds_of_wait_.insert(std::move(kind)).first;
-    snapshot.backtrace = intern(tracer_.trace(task.context, task.stack, buffer_));
+    snapshot.backtrace = trace_suspended(task);
     return true;
   }
 
   bool as_ready(TaskSnapshot& snapshot) {
     const TaskRecord& task = *snapshot.task;
-    Processor* const processor = task.queued_on.load(std::memory_order_relaxed);
-    if (processor == nullptr) return false;
-    const RunQueue::Guard guard(processor->queue);
-    if (!processor->queue.holds(task) || (task.stack && !is_resumable(task))) return false;
-    snapshot.state = task.stack ? TaskSnapshot::State::ready : TaskSnapshot::State::unstarted;
-    if (task.stack) snapshot.backtrace = intern(tracer_.trace(task.context, task.stack, buffer_));
+    const std::uint16_t index = task.queued_on.load(std::memory_order_relaxed);
+    if (index == kNoProcessor) return false;
+    bool is_ready = false;
+    // Through the registry, since the task's scheduler may have been destroyed by now.
+    processors_.for_each([&](Processor& processor) {
+      if (processor.index != index || &processor.scheduler != task.scheduler) return;
+      is_ready = as_ready_on(processor.queue, snapshot);
+    });
+    return is_ready;
+  }
+
+  bool as_ready_on(RunQueue& queue, TaskSnapshot& snapshot) {
+    const TaskRecord& task = *snapshot.task;
+    const RunQueue::Guard guard(queue);
+    if (!queue.holds(task) || saved_registers(task) == 0) return false;
+    const bool has_run = !is_unstarted(task);
+    snapshot.state = has_run ? TaskSnapshot::State::ready : TaskSnapshot::State::unstarted;
+    if (has_run) snapshot.backtrace = trace_suspended(task);
     return true;
   }
 

@@ -40,7 +40,7 @@ namespace observer {
 /// An error can reach no caller. `task` is null for the error of a Scope.
 void error_unjoined(const TaskRecord* task, const std::exception_ptr& error) noexcept;
 /// For a detached task, whose `error` has escaped it. Prints a dump and aborts.
-[[noreturn]] void exception_escaped(TaskRecord& task) noexcept;
+[[noreturn]] void exception_escaped(TaskRecord& task, const std::exception_ptr& error) noexcept;
 /// Prints the task's name, followed by `reason`, and aborts.
 [[noreturn]] void task_cannot_go_on(const TaskRecord& task, const char* reason) noexcept;
 

@@ -1,5 +1,6 @@
 // ConditionVariable, and the operation that awaits a notification.
 #include <memory>
+#include <sinew/async.hpp>
 #include <sinew/condition_variable.hpp>
 #include <sinew/sleep.hpp>
 
@@ -69,8 +70,12 @@ void ConditionVariable::notify_all() noexcept {
   waiters_.complete_all(wakeups);
 }
 
-void ConditionVariable::wait(Guard& guard) {
+static void require_locked(const ConditionVariable::Guard& guard) {
   if (!guard.owns_lock()) detail::misuse("a ConditionVariable's wait needs its mutex locked");
+}
+
+void ConditionVariable::wait(Guard& guard) {
+  require_locked(guard);
   const auto relock = [](Guard* unlocked) { unlocked->lock(); };
   std::unique_ptr<Guard, decltype(relock)> unlocked;
   // Destroyed before the mutex is taken again, as its holder may be destroying this variable.
@@ -78,6 +83,22 @@ void ConditionVariable::wait(Guard& guard) {
   guard.unlock();
   unlocked.reset(&guard);
   sinew::wait(listening);
+}
+
+Async<> ConditionVariable::waiting(Guard& guard) {
+  require_locked(guard);
+  std::exception_ptr interruption;
+  try {
+    Listening listening(*this);
+    guard.unlock();
+    co_await listening;
+  } catch (...) {
+    interruption = std::current_exception();
+  }
+  Mutex& mutex = *guard.release();
+  co_await shielded(mutex.locking());
+  guard = Guard(mutex, std::adopt_lock);
+  if (interruption) std::rethrow_exception(interruption);
 }
 
 }  // namespace sinew

@@ -15,7 +15,7 @@ concept Callable = std::invocable<std::decay_t<Fn>, std::decay_t<Args>...>;
 
 template <class... Parts>
 // NOLINTNEXTLINE(modernize-type-traits): a pack cannot be expanded into the alias
-using ResultOf = std::decay_t<typename std::invoke_result<std::decay_t<Parts>...>::type>;
+using ResultOf = Unwrapped<std::decay_t<typename std::invoke_result<std::decay_t<Parts>...>::type>>;
 
 /// Containers claim to be copyable whatever they hold, so look at what they hold too.
 template <class T>
@@ -33,7 +33,7 @@ constexpr bool is_copyable() {
 /// Completes when the task has ended, however it ended.
 class AwaitingEnd : public QueuedOperation {
  public:
-  explicit AwaitingEnd(TaskRecord& task);
+  explicit AwaitingEnd(JoinableRecord& task);
 
   bool attempt() final {
     return task_->outcome.load(std::memory_order_acquire) != TaskOutcome::pending;
@@ -45,14 +45,14 @@ class AwaitingEnd : public QueuedOperation {
   }
 
  protected:
-  TaskRecord* task_;
+  JoinableRecord* task_;
 };
 
 /// For a task that did not return. Rethrows its error, or throws Cancelled if the caller has been
 /// cancelled along with it, or TaskCancelled if it timed out.
-void rethrow_if_failed(TaskRecord& task);
+void rethrow_if_failed(JoinableRecord& task);
 /// The same, but otherwise throws TaskCancelled.
-[[noreturn]] void throw_for_missing_result(TaskRecord& task);
+[[noreturn]] void throw_for_missing_result(JoinableRecord& task);
 void cancel_task(TaskRecord& task) noexcept;
 /// yield() without the check for cancellation. On return the caller has a waiter.
 void give_way();
@@ -64,13 +64,14 @@ class Launcher {
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
   [[gnu::always_inline]] void go(Fn&& fn, Args&&... args) {
-    start(make_task<void>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
+    start(make_task<Detached>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
   }
 
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
   [[gnu::always_inline]] void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
-    start(make_task<void>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...), &options);
+    start(make_task<Detached>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...),
+          &options);
   }
 
   template <class Fn, class... Args>
@@ -98,7 +99,7 @@ class Launcher {
   template <class... Parts>
   [[gnu::always_inline]] Task<ResultOf<Parts...>> start_joinable(
       const TaskOptions* options, Parts&&... parts) SINEW_UNCHECKED_LOCKING {
-    TaskRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
+    JoinableRecord& task = make_task<ResultOf<Parts...>>(options, std::forward<Parts>(parts)...);
     // No lock is needed: no other thread can see the task before it is launched.
     task.joinable = task.shared = true;
     task.handles = 1;

@@ -10,6 +10,7 @@
 #include <exception>
 #include <functional>
 #include <new>
+#include <sinew/detail/blocks.hpp>
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/signature.hpp>
 #include <sinew/options.hpp>
@@ -18,17 +19,22 @@
 
 namespace sinew {
 class Scope;
-}
+template <class T>
+class Async;
+}  // namespace sinew
 
 namespace sinew::detail {
 
 class SchedulerState;
-class TaskRegistry;
 struct TaskRecord;
 
 /// What depends on the callable's type. A null function has nothing to do.
 struct TaskType {
   void (*call)(TaskRecord&);
+  /// A stackless task has these two instead. The first calls the callable, and gives the frame of
+  /// its coroutine. The second takes the result from that, or throws the error, and destroys it.
+  void* (*start_coroutine)(TaskRecord&) = nullptr;
+  void (*finish_coroutine)(TaskRecord&, void* frame) = nullptr;
   void (*destroy_callable)(TaskRecord&) noexcept;
   void (*destroy_result)(TaskRecord&) noexcept;
   Signature signature;
@@ -41,9 +47,17 @@ struct InScope;
 /// How a task has ended, or `pending` until it has.
 enum class TaskOutcome : std::uint8_t { pending, returned, threw, cancelled };
 
+/// The value of Context::registers in a task that has no stack, because it has not started or is
+/// a stackless one that has paused. It is no address, and less than any.
+inline constexpr std::uintptr_t kNeedsStack = 1;
+
+/// Every byte here counts a million times in a program that has that many stackless tasks.
 struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
-      : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {}
+      : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    context.registers.store(reinterpret_cast<void*>(kNeedsStack), std::memory_order_relaxed);
+  }
 
   [[nodiscard]] const std::byte* snapshot() const noexcept {
     return reinterpret_cast<const std::byte*>(this) + type->record_size;
@@ -55,27 +69,23 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   const TaskType* type;
   SchedulerState* scheduler = nullptr;
   Scope* scope = nullptr;
-  /// The only processor that may run it, or null.
-  Processor* pinned_to = nullptr;
-  /// Null until it first waits.
-  TaskRegistry* registry = nullptr;
-  /// It has none until it first runs.
+  /// It has none until it first runs, or while it is paused. Only the task itself may test for
+  /// that: others ask needs_stack().
   coro::Stack stack;
   std::uint64_t id = 0;
   /// The return address of the call that started it, for dumps.
   std::uintptr_t origin = 0;
-  std::exception_ptr error;
-  /// The operations that await its end.
-  WaitQueue joiners SINEW_GUARDED_BY(lock);
-  /// How many Task objects refer to it.
-  std::uint32_t handles SINEW_GUARDED_BY(lock) = 0;
   /// 0 means the scheduler's default.
   std::uint32_t stack_size = 0;
+  /// The index of the only processor that may run it, unless it is movable.
+  std::uint16_t pinned_to = kNoProcessor;
+  /// The index of the processor whose task registry it joined when it first waited.
+  std::uint16_t registry = kNoProcessor;
   std::atomic<TaskOutcome> outcome{TaskOutcome::pending};
-  /// Its error has been rethrown, or its result moved out.
-  std::atomic<bool> observed{false};
   std::uint8_t size_class;
+  /// It is a JoinableRecord.
   bool joinable : 1 = false;
+  bool stackless : 1 = false;
   /// Its scope has a deadline.
   bool inherits_deadline : 1 = false;
   bool daemon : 1 = false;
@@ -86,6 +96,19 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   /// Counts the reasons why sinew::hook must block the thread instead of parking the task, such as
   /// a signal handler that it is in.
   std::uint16_t must_block = 0;
+};
+
+/// A task that spawn() has started.
+struct JoinableRecord : TaskRecord {
+  using TaskRecord::TaskRecord;
+
+  std::exception_ptr error;
+  /// The operations that await its end.
+  WaitQueue joiners SINEW_GUARDED_BY(lock);
+  /// How many Task objects refer to it.
+  std::uint32_t handles SINEW_GUARDED_BY(lock) = 0;
+  /// Its error has been rethrown, or its result moved out.
+  std::atomic<bool> observed{false};
 };
 
 /// The task that `waiter` is part of. Null for a plain thread's waiter, and for null.
@@ -103,24 +126,33 @@ inline void allow_parking() noexcept {
   if (task != nullptr && task->must_block > 0) --task->must_block;
 }
 
-/// Blocks are recycled by size, from the smallest, which fits a few captures, doubling upwards.
-inline constexpr std::size_t kBlockAlignment = 64;
-inline constexpr std::size_t kSmallestBlock = 320;
-inline constexpr std::uint8_t kSizeClasses = 6;
-
-/// kSizeClasses means too large to recycle.
-constexpr std::uint8_t size_class_for(std::size_t bytes) noexcept {
-  std::uint8_t size_class = 0;
-  while (size_class < kSizeClasses && (kSmallestBlock << size_class) < bytes) ++size_class;
-  return size_class;
-}
-
-void* allocate_block(std::uint8_t size_class, std::size_t bytes);
-void free_block(void* block, std::uint8_t size_class) noexcept;
+template <class T>
+inline constexpr bool kIsAsync = false;
+template <class T>
+inline constexpr bool kIsAsync<Async<T>> = true;
 
 template <class T>
-struct TaskWithResult : TaskRecord {
-  using TaskRecord::TaskRecord;
+struct Unwrap {
+  using Type = T;
+};
+template <class T>
+struct Unwrap<Async<T>> {
+  using Type = T;
+};
+/// T, or what it gives if it is an Async.
+template <class T>
+using Unwrapped = typename Unwrap<T>::Type;
+
+/// Defined in async_promise.hpp.
+template <class Result, class T>
+struct StacklessCall;
+
+/// In place of the result's type, for a task that has no handle.
+struct Detached;
+
+template <class T>
+struct TaskWithResult : JoinableRecord {
+  using JoinableRecord::JoinableRecord;
   static void destroy_result(TaskRecord& task) noexcept {
     static_cast<TaskWithResult&>(task).result().~T();
   }
@@ -132,29 +164,47 @@ struct TaskWithResult : TaskRecord {
 };
 
 template <>
-struct TaskWithResult<void> : TaskRecord {
+struct TaskWithResult<void> : JoinableRecord {
+  using JoinableRecord::JoinableRecord;
+  static constexpr std::nullptr_t kDestroyResult = nullptr;
+};
+
+template <>
+struct TaskWithResult<Detached> : TaskRecord {
   using TaskRecord::TaskRecord;
   static constexpr std::nullptr_t kDestroyResult = nullptr;
 };
 
-/// `Call` is a tuple of the callable and its arguments. Result is void where nobody can ask for it.
+/// `Call` is a tuple of the callable and its arguments.
 template <class Result, class Call>
 struct TaskWithCall final : TaskWithResult<Result> {
   template <class... Parts>
   explicit TaskWithCall(std::uint8_t block_size_class, Parts&&... parts)
-      : TaskWithResult<Result>(kType, block_size_class), stored(std::forward<Parts>(parts)...) {}
+      : TaskWithResult<Result>(kType, block_size_class), stored(std::forward<Parts>(parts)...) {
+    this->stackless = kIsStackless;
+  }
   ~TaskWithCall() = delete;  // its parts end at different times
+
+  static constexpr auto kInvoke = [](auto&... parts) -> decltype(auto) {
+    return std::invoke(std::move(parts)...);
+  };
+  using Returned = std::decay_t<decltype(std::apply(kInvoke, std::declval<Call&>()))>;
+  static constexpr bool kIsStackless = kIsAsync<Returned>;
+  /// Void if nobody can ask for the result.
+  using Kept = std::conditional_t<std::is_same_v<Result, Detached>, void, Result>;
+  using Coroutine = StacklessCall<Kept, Unwrapped<Returned>>;
 
   static void call(TaskRecord& task) {
     auto& self = static_cast<TaskWithCall&>(task);
-    const auto invoke = [](auto&... parts) -> decltype(auto) {
-      return std::invoke(std::move(parts)...);
-    };
-    if constexpr (std::is_void_v<Result>) {
-      static_cast<void>(std::apply(invoke, self.stored));
+    if constexpr (std::is_void_v<Kept>) {
+      static_cast<void>(std::apply(kInvoke, self.stored));
     } else {
-      new (self.storage) Result(std::apply(invoke, self.stored));
+      new (self.storage) Result(std::apply(kInvoke, self.stored));
     }
+  }
+
+  static void* start_coroutine(TaskRecord& task) {
+    return Coroutine::start(std::apply(kInvoke, static_cast<TaskWithCall&>(task).stored));
   }
 
   static void destroy_callable(TaskRecord& task) noexcept {
@@ -168,26 +218,38 @@ struct TaskWithCall final : TaskWithResult<Result> {
   }
   using Shown = Snapshot<decltype(shown(std::declval<const Call&>()))>;
 
-  static constexpr TaskType kType{
-      .call = call,
-      .destroy_callable = std::is_trivially_destructible_v<Call> ? nullptr : &destroy_callable,
-      .destroy_result = TaskWithResult<Result>::kDestroyResult,
-      .signature = Shown::kSignature,
-      .record_size = sizeof(TaskWithCall)};
+  static constexpr TaskType make_type() noexcept {
+    TaskType made{
+        .call = nullptr,
+        .destroy_callable = std::is_trivially_destructible_v<Call> ? nullptr : &destroy_callable,
+        .destroy_result = TaskWithResult<Result>::kDestroyResult,
+        .signature = Shown::kSignature,
+        .record_size = sizeof(TaskWithCall)};
+    if constexpr (kIsStackless) {
+      made.start_coroutine = start_coroutine;
+      made.finish_coroutine = Coroutine::finish;
+    } else {
+      made.call = call;
+    }
+    return made;
+  }
+  static constexpr TaskType kType = make_type();
 
   Call stored;
 };
 
 /// Makes the record of a task that has not been launched. `options` may be null.
 template <class Result, class... Parts>
-TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
+TaskWithResult<Result>& make_task(const TaskOptions* options, Parts&&... parts) {
   using Record = TaskWithCall<Result, std::tuple<std::decay_t<Parts>...>>;
   static_assert(alignof(Record) <= kBlockAlignment, "the callable is aligned too strictly");
 
   const std::string_view name = options != nullptr ? options->name : std::string_view();
   constexpr std::size_t kNameOffset = sizeof(Record) + Record::Shown::kSignature.snapshot_size;
   const std::size_t bytes = kNameOffset + (name.empty() ? 0 : name.size() + 1);
-  const std::uint8_t size_class = size_class_for(bytes);
+  const std::size_t aligned = (bytes + alignof(Record) - 1) / alignof(Record) * alignof(Record);
+  const std::uint8_t size_class =
+      Record::kIsStackless ? tight_size_class_for(aligned) : size_class_for(bytes);
   void* const block = allocate_block(size_class, bytes);
   try {
     Record& task = *new (block) Record(size_class, std::forward<Parts>(parts)...);
@@ -214,8 +276,8 @@ TaskRecord& make_task(const TaskOptions* options, Parts&&... parts) {
 [[gnu::noinline]] void launch(TaskRecord& task, SchedulerState* scheduler, Scope* scope,
                               const TaskOptions* options);
 
-void add_handle(TaskRecord& task) noexcept;
-void drop_handle(TaskRecord& task) noexcept;
-[[nodiscard]] bool has_one_handle(TaskRecord& task) noexcept;
+void add_handle(JoinableRecord& task) noexcept;
+void drop_handle(JoinableRecord& task) noexcept;
+[[nodiscard]] bool has_one_handle(JoinableRecord& task) noexcept;
 
 }  // namespace sinew::detail

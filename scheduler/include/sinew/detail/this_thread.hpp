@@ -51,6 +51,9 @@ struct Contention {
   std::uint16_t last_rival = 0;
 };
 
+/// What a suspended Async asks of its driver: see async_promise.hpp.
+enum class Request : std::uint8_t { resume, yield, wait, wait_for_any };
+
 struct alignas(8) ThisThread {
   /// The running task, or a plain thread's own waiter once it has needed one.
   Waiter* waiter = nullptr;
@@ -68,6 +71,11 @@ struct alignas(8) ThisThread {
   /// Its task is in the middle of a wait or holds a Lock, so sinew::hook must not park it for a
   /// std::mutex. This is kept up to date only in programs that have the hooks.
   bool must_not_park = false;
+  /// The latest request of an Async, and the frame or operations that it is about.
+  Request request = Request::resume;
+  void* request_subject = nullptr;
+  /// Room for the std::exception_ptr that is on its way to the next Async.
+  void* passed_error = nullptr;
 };
 
 /// A task may change threads at a switch, and a compiler may keep a thread_local's address across

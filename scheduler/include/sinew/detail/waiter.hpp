@@ -27,6 +27,9 @@ inline constexpr int kMaxPriority = 255;
 
 namespace sinew::detail {
 
+/// The index of no processor.
+inline constexpr std::uint16_t kNoProcessor = UINT16_MAX;
+
 struct InRunQueue;
 struct LocalValue;
 struct PendingError;
@@ -92,16 +95,18 @@ struct Waiter : Link<InRunQueue> {
   /// How much of the grace for sending it has used since it was cancelled: see begin_send().
   std::uint16_t send_grace_used = 0;
 
-  /// The processor in whose run queue it is. Set and cleared under that queue's lock, and so exact
-  /// for whoever holds that.
-  std::atomic<Processor*> queued_on{nullptr};
   [[no_unique_address]] Lock lock;
+  /// The index of the processor in whose run queue it is. Set and cleared under that queue's lock,
+  /// and so exact for whoever holds that.
+  std::atomic<std::uint16_t> queued_on{kNoProcessor};
   /// It has had more than one reference, so dropping one needs the lock.
   bool shared = false;
   /// These three are as for a CancelFrame, but about `cancellation`.
   bool interrupted : 1 = false;
   bool call_failed : 1 = false;
   bool cut_short : 1 = false;
+  /// It has been pinned for want of a TLS block.
+  bool lacks_tls_block : 1 = false;
   /// The operation that won, or null if the wait ended with nothing done. Until the wait ends it
   /// tells dumps what is awaited, and is null if that is `cases`.
   Operation* winner = nullptr;

@@ -30,6 +30,8 @@ class GcQueue {
       if (!drop_reference(*task)) continue;
       if (task->size_class == 0) [[likely]] {
         blocks.free(task, 0);
+      } else if (task->size_class < kSizeClasses) {
+        blocks.free(task, task->size_class);
       } else {
         free_block(task, task->size_class);
       }

@@ -15,7 +15,8 @@ Pin::Pin() noexcept {
 
 Pin::~Pin() {
   // In the child of a fork the task has become a plain thread.
-  if (task_ != nullptr && task_ == detail::this_waiter()) task_->pinned_to->pinning.unpin(*task_);
+  if (task_ != nullptr && task_ == detail::this_waiter())
+    detail::this_processor()->pinning.unpin(*task_);
 }
 
 namespace detail {
@@ -23,7 +24,7 @@ namespace detail {
 void Pinning::set_pinned(TaskRecord& running, bool pinned) noexcept {
   const RunQueue::Guard guard(processor_.queue);  // which counts its tasks by this
   running.movable = !pinned;
-  running.pinned_to = pinned ? &processor_ : nullptr;
+  running.pinned_to = pinned ? static_cast<std::uint16_t>(processor_.index) : kNoProcessor;
 }
 
 void Pinning::pin(TaskRecord& running) noexcept {

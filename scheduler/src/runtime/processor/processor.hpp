@@ -93,7 +93,7 @@ class Processor {
 
   alignas(64) Pacer pacer;
   ProcessorThread thread;
-  alignas(64) RunQueue queue{*this};
+  alignas(64) RunQueue queue{scheduler, index};
   ReservedSlots slots SINEW_GUARDED_BY(queue.lock);
   GcQueue gc_queue;
   BlockCache blocks;
@@ -113,7 +113,7 @@ class Processor {
   alignas(64) Observation observation;
   alignas(64) TimerQueue timers;
   /// The tasks that first waited on this processor, wherever they are now.
-  alignas(64) TaskRegistry tasks;
+  alignas(64) TaskRegistry tasks{index};
   alignas(64) Inbox inbox{queue, flags};
 };
 

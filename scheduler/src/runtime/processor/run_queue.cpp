@@ -23,7 +23,7 @@ void RunQueue::push_woken(TaskRecord& task) noexcept {
   note_entry(task);
   TaskList& level = tasks_.level_for_push(task.priority.load(std::memory_order_relaxed));
   Link<InRunQueue>* position = &level;
-  if (task.stack) {
+  if (!is_unstarted(task)) {
     task.woken_by_event.store(true, std::memory_order_relaxed);
     const bool may_overtake = !had_long_turn(task);
     // A short turn may end in a direct switch, which records nothing.

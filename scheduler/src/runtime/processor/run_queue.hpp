@@ -12,6 +12,7 @@
 #include <sinew/detail/task_record.hpp>
 
 #include "platform/relaxed.hpp"
+#include "runtime/async/driver.hpp"
 #include "runtime/processor/flags.hpp"
 #include "runtime/processor/priority_list.hpp"
 #include "runtime/tls/tls_pool.hpp"
@@ -32,15 +33,29 @@ void drain(TaskList& tasks, Use use) {
 /// What RunQueue::take_chosen() is to do with a task.
 enum class Choice : std::uint8_t { take, leave, stop };
 
-/// A task may be made ready while it is still parking on another processor. It can be resumed only
-/// once its registers are saved. Pairs with the store in coro's jump.
+/// A task may be made ready while it is still parking on another processor. It can run only once
+/// one of the two functions after this holds. Pairs with the stores in coro's jump and in
+/// switch_after_pause().
+[[gnu::always_inline]] inline std::uintptr_t saved_registers(const TaskRecord& task) noexcept {
+  return reinterpret_cast<std::uintptr_t>(task.context.registers.load(std::memory_order_acquire));
+}
+/// It has a stack, on which its registers are saved.
 [[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
-  return task.context.registers.load(std::memory_order_acquire) != nullptr;
+  return saved_registers(task) > kNeedsStack;
+}
+/// It has not started, or is a stackless task that has paused.
+[[gnu::always_inline]] inline bool needs_stack(const TaskRecord& task) noexcept {
+  return saved_registers(task) == kNeedsStack;
+}
+/// It has never run.
+[[gnu::always_inline]] inline bool is_unstarted(const TaskRecord& task) noexcept {
+  return needs_stack(task) && suspension_of(task).frame == nullptr;
 }
 
 class RunQueue {
  public:
-  explicit RunQueue(Processor& owner) noexcept : owner_(&owner) {}
+  RunQueue(const SchedulerState& scheduler, std::size_t processor_index) noexcept
+      : index_(static_cast<std::uint16_t>(processor_index)), scheduler_(&scheduler) {}
 
   /// Holds the queue's lock for a scope.
   class [[nodiscard]] SINEW_SCOPED_CAPABILITY Guard {
@@ -115,7 +130,7 @@ class RunQueue {
   /// Any of the oldest few of the highest priority, or null. For a scheduler that has a seed.
   TaskRecord* random() noexcept SINEW_REQUIRES(lock);
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
-    return task.queued_on.load(std::memory_order_relaxed) == owner_;
+    return task.queued_on.load(std::memory_order_relaxed) == index_ && task.scheduler == scheduler_;
   }
   /// Calls `visit(task)` on each ready task.
   template <class Visit>
@@ -159,7 +174,8 @@ class RunQueue {
     if (const TaskRecord* const second = level.after(first)) {
       const auto* const frame =
           static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
-      if (frame != nullptr) {  // prefetching null would cost a page walk
+      // Prefetching what is no address would cost a page walk.
+      if (reinterpret_cast<std::uintptr_t>(frame) > kNeedsStack) {
         __builtin_prefetch(frame);
         __builtin_prefetch(frame + 64);
       }
@@ -193,8 +209,8 @@ class RunQueue {
     const std::uint64_t switches = switches_.get();
     if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
       TaskRecord& next = next_in_ring(self);
-      if (void* const registers = next.context.registers.load(std::memory_order_acquire))
-          [[likely]] {
+      void* const registers = next.context.registers.load(std::memory_order_acquire);
+      if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsStack) [[likely]] {
         switches_.set(switches + 1);
         sinew_this_thread.waiter = current_ = &next;
         // Without this, `yield10k` is 1.5 times slower.
@@ -217,7 +233,7 @@ class RunQueue {
   }
 
   /// Take it through a Guard. It is named so that others can say what it guards.
-  Lock lock;
+  [[no_unique_address]] Lock lock;
 
  private:
   [[nodiscard]] bool is_rotating() const noexcept {
@@ -233,26 +249,28 @@ class RunQueue {
     decltype(tasks_)::remove(task);
   }
   [[gnu::always_inline]] void note_entry(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    task.queued_on.store(owner_, std::memory_order_relaxed);
+    task.queued_on.store(index_, std::memory_order_relaxed);
     // A branch, since a count whose address has to be loaded is slow to update again.
     if (SINEW_RARELY(!task.movable)) return pinned_.add(1);
     movable_.add(1);
   }
   [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    task.queued_on.store(nullptr, std::memory_order_relaxed);
+    task.queued_on.store(kNoProcessor, std::memory_order_relaxed);
     if (SINEW_RARELY(!task.movable)) return pinned_.subtract(1);
     movable_.subtract(1);
   }
 
+  /// Its processor's.
+  const std::uint16_t index_;
   TaskRecord* current_ SINEW_GUARDED_BY(lock) = nullptr;
   Relaxed<std::uint64_t> switches_;
   /// 0, or during a rotation the count of switches at which try_yield() gives up.
   std::atomic<std::uint64_t> rotate_until_{0};
-  Processor* const owner_;
   /// How many of the tasks that are linked here are pinned, and how many are not.
   Relaxed<std::size_t> pinned_;
   Relaxed<std::size_t> movable_;
   PriorityList<TaskRecord, InRunQueue> tasks_;
+  const SchedulerState* const scheduler_;
 };
 
 }  // namespace sinew::detail

@@ -24,6 +24,10 @@ std::uint64_t scramble(std::uint64_t value) noexcept {
   return value ^ (value >> 31);
 }
 
+[[noreturn]] void cannot_resume(const TaskRecord& task, const std::exception& cause) noexcept {
+  observer::task_cannot_go_on(task, (std::string("cannot be resumed: ") + cause.what()).c_str());
+}
+
 }  // namespace
 
 /// Makes the calling thread this processor for a scope. A host's thread may be a task itself, so
@@ -106,7 +110,8 @@ bool SchedulerLoop::run_next() noexcept {
   recent_priority_.set(task->priority.load(std::memory_order_relaxed));
   if (queue.movable() > 0) scheduler.idle.offer_work();
 
-  if (task->stack) {
+  for (Backoff backoff; saved_registers(*task) == 0;) backoff.pause();
+  if (is_resumable(*task)) {
     prepare_to_resume(*task);
   } else if (!start(*task)) {
     return true;
@@ -122,7 +127,9 @@ bool SchedulerLoop::start(TaskRecord& task) noexcept {
   try {
     processor_.stacks.start(task);
     return true;
-  } catch (...) {
+  } catch (const std::exception& error) {
+    // A task that has begun cannot be ended without running it.
+    if (!is_unstarted(task)) cannot_resume(task, error);
     // The destructor of its callable may wait. The loop cannot do that, but a plain thread can.
     const ThisThread as_processor = std::exchange(this_thread(), kPlainThread);
     fail_unstarted(task);
@@ -137,13 +144,12 @@ bool SchedulerLoop::start(TaskRecord& task) noexcept {
 }
 
 void SchedulerLoop::prepare_to_resume(const TaskRecord& task) noexcept try {
-  for (Backoff backoff; !is_resumable(task);) backoff.pause();
   if (processor_.scheduler.has_roaming_guards()) task.stack.raise_guard();
 } catch (const std::system_error& error) {
-  observer::task_cannot_go_on(task, (std::string("cannot be resumed: ") + error.what()).c_str());
+  cannot_resume(task, error);
 }
 
-void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
+void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
   SchedulerState& scheduler = processor_.scheduler;
   if (is_listened_to()) observer::task_suspended(self, to_wait);
   if (scheduler.monitor) {
@@ -153,9 +159,13 @@ void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
   if (!to_wait && scheduler.clock.is_virtual()) {
     scheduler.clock.advance_to(later(scheduler.clock.now(), kVirtualYield));
   }
+}
+
+void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
+  note_end_of_turn(self, to_wait);
   // Now, because once its registers are saved another processor may raise the guard. The little
   // that is left to do fits in the memory where the guard was.
-  if (scheduler.has_roaming_guards()) {
+  if (processor_.scheduler.has_roaming_guards()) {
     const ErrnoKeeper keeper;
     self.stack.lower_guard();
   }

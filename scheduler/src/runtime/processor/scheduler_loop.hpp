@@ -23,6 +23,8 @@ class SchedulerLoop {
 
   /// For the running task, which the run queue no longer counts as running: switches to the loop.
   void enter(TaskRecord& self, bool to_wait) noexcept;
+  /// What enter() records before it switches. A task that pauses calls it by itself.
+  void note_end_of_turn(TaskRecord& self, bool to_wait) noexcept;
   /// The same for one that has ended.
   [[noreturn]] void enter_for_good() noexcept;
 

@@ -13,8 +13,9 @@ void StackCache::recycle() noexcept {
 }
 
 bool StackCache::try_start(TaskRecord& task) noexcept {
-  if (task.stack || task.stack_size != 0 || count_ == 0) return false;
+  if (!needs_stack(task) || task.stack_size != 0 || count_ == 0) return false;
   task.stack = std::move(spares_[--count_]);
+  take_position(task);
   coro::prepare(task.context, task.stack, run_tasks);
   return true;
 }
@@ -30,6 +31,7 @@ void StackCache::start(TaskRecord& task) try {
     stack.raise_guard();
   }
   task.stack = std::move(stack);
+  take_position(task);
   coro::prepare(task.context, task.stack, run_tasks);
 } catch (const std::bad_alloc&) {
   std::rethrow_exception(task.scheduler->no_memory_for_a_stack);

@@ -8,6 +8,8 @@
 #include <array>
 #include <sinew/detail/task_record.hpp>
 
+#include "runtime/async/driver.hpp"
+
 namespace sinew::detail {
 
 /// For its processor's own thread.
@@ -27,7 +29,19 @@ class StackCache {
   }
   void recycle() noexcept;
 
-  /// Gives a task that has not started one of the kept stacks, if there is one that suits it.
+  /// For a task that needs a stack, and is about to run on one. Moves where it is to go on from out
+  /// of its Context, which is then that of a running task.
+  [[gnu::always_inline]] void take_position(TaskRecord& task) noexcept {
+    if (SINEW_RARELY(task.stackless)) {
+      starting_position = suspension_of(task);
+      store_suspension(task, {});
+    }
+    task.context.registers.store(nullptr, std::memory_order_relaxed);
+  }
+  /// That of the stackless task which was last given a stack.
+  Suspension starting_position;
+
+  /// Gives a task one of the kept stacks, if it needs a stack and there is one that suits it.
   bool try_start(TaskRecord& task) noexcept;
   /// The same, but otherwise takes a stack from the pool. Throws if there is none to be had.
   void start(TaskRecord& task);

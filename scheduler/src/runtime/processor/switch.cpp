@@ -9,7 +9,7 @@ namespace sinew {
 void detail::make_ready(TaskRecord& task, Place place) noexcept {
   Processor* const processor = this_processor();
   if (processor == nullptr || &processor->scheduler != task.scheduler ||
-      (!task.movable && task.pinned_to != processor)) {
+      (!task.movable && task.pinned_to != processor->index)) {
     return task.scheduler->processors.deliver(task);
   }
   bool is_surplus = false;

@@ -94,45 +94,95 @@ template <Leaving Why>
   if (SINEW_RARELY(ended.daemon)) processor.scheduler.task_counter.release_daemon();
 }
 
-/// Retires a task that has ended, and switches to the next, never to return. But if the next task
-/// has not started, this gives it the ended one's stack and returns it, for the caller to run with
-/// no switch at all. Without that, `spawn` is 2.7 times slower.
-[[gnu::always_inline]] inline TaskRecord& switch_after_exit(Processor& processor,
-                                                            TaskRecord& ended) noexcept {
-  retire(processor, ended);
-  const bool must_collect = processor.gc_queue.is_full();
-  TaskRecord* next = nullptr;
+/// Which task is to run after one that gives its stack up. Null means the scheduler loop.
+struct Successor {
+  TaskRecord* task = nullptr;
+  /// It needs a stack, and takes this one over with no switch at all. Without that, `spawn` is 2.7
+  /// times slower.
   bool inherits_stack = false;
-  {
-    const RunQueue::Guard guard(processor.queue);
-    processor.slots.take_over(ended);
-    if (may_switch_directly(processor)) next = processor.queue.first();
-    inherits_stack = next != nullptr && !next->stack && next->stack_size == ended.stack_size;
+};
+
+/// Chooses the successor, and makes it the running task.
+[[gnu::always_inline]] inline Successor choose_successor(Processor& processor, TaskRecord& leaving,
+                                                         bool may_switch) noexcept
+    SINEW_REQUIRES(processor.queue.lock) {
+  TaskRecord* const next = may_switch_directly(processor) ? processor.queue.first() : nullptr;
+  if (next != nullptr) [[likely]] {
+    const bool inherits = needs_stack(*next) && next->stack_size == leaving.stack_size;
     // Always going through the scheduler loop in the second case makes `crowd10` 25% slower.
-    if (inherits_stack || (next != nullptr && is_resumable(*next) && !must_collect &&
-                           processor.stacks.has_room_for(ended))) {
+    if (inherits || (is_resumable(*next) && may_switch && processor.stacks.has_room_for(leaving))) {
       processor.queue.run_first(*next);
-    } else {
-      next = nullptr;
-      processor.queue.run_nothing();
+      return {.task = next, .inherits_stack = inherits};
     }
   }
-  this_thread().waiter = next;
-  if (inherits_stack) {
-    next->stack = std::move(ended.stack);
+  processor.queue.run_nothing();
+  return {};
+}
+
+/// Takes the stack from a task that is still running on it, and calls `after()`. Then it returns
+/// the successor if that inherits the stack, and otherwise switches to it, never to return.
+template <class After>
+[[gnu::always_inline]] inline TaskRecord& give_up_stack(Processor& processor, TaskRecord& leaving,
+                                                        Successor successor, After after) noexcept {
+  TaskRecord* const next = successor.task;
+  if (successor.inherits_stack) {
+    next->stack = std::move(leaving.stack);
+    processor.stacks.take_position(*next);
     *processor.thread.state.error_number = 0;
-    if (must_collect) processor.gc_queue.collect(processor.blocks);
+    after();
     return *next;
   }
-  if (next == nullptr) {
-    processor.stacks.leave_for_loop(ended);
-    processor.loop.enter_for_good();
-  }
-  processor.stacks.keep(ended);
+  next == nullptr ? processor.stacks.leave_for_loop(leaving) : processor.stacks.keep(leaving);
+  after();
+  if (next == nullptr) processor.loop.enter_for_good();
   if (is_careful(processor) && !coro::detail::sanitized) {
     move_to(processor.thread, tls_block_of(*next));
   }
   coro::leave(processor.thread.state, next->context);
+}
+
+/// Retires a task that has ended. Returns the next task if that is to run on the same stack.
+[[gnu::always_inline]] inline TaskRecord& switch_after_exit(Processor& processor,
+                                                            TaskRecord& ended) noexcept {
+  retire(processor, ended);
+  const bool must_collect = processor.gc_queue.is_full();
+  Successor successor;
+  {
+    const RunQueue::Guard guard(processor.queue);
+    processor.slots.take_over(ended);
+    successor = choose_successor(processor, ended, !must_collect);
+  }
+  this_thread().waiter = successor.task;
+  TaskRecord& next = give_up_stack(processor, ended, successor, [] {});
+  if (must_collect) processor.gc_queue.collect(processor.blocks);
+  return next;
+}
+
+/// The same for a stackless task that pauses at `position`. A waker may have queued it already, on
+/// any processor, but it cannot run before its Context says that it needs a stack.
+[[gnu::always_inline]] inline TaskRecord& switch_after_pause(Processor& processor, TaskRecord& self,
+                                                             const Suspension& position) noexcept {
+  const bool yields = position.request == Request::yield;
+  Successor successor;
+  ThisThread& thread = this_thread();
+  thread.must_not_park = false;
+  {
+    const RunQueue::Guard guard(processor.queue);
+    if (yields) processor.queue.push_back(self);
+    if (yields && may_switch_directly(processor) && processor.queue.first() == &self) {
+      processor.queue.run(self);
+      processor.stacks.starting_position = position;
+      return self;
+    }
+    successor = choose_successor(processor, self, true);
+  }
+  thread.waiter = successor.task;
+  if (successor.task == nullptr) processor.loop.note_end_of_turn(self, !yields);
+  return give_up_stack(processor, self, successor, [&] {
+    store_suspension(self, position);
+    // Pairs with saved_registers(). NOLINTNEXTLINE(performance-no-int-to-ptr)
+    self.context.registers.store(reinterpret_cast<void*>(kNeedsStack), std::memory_order_release);
+  });
 }
 
 /// Counts a new task, gives it its id, and makes it ready here.
@@ -170,7 +220,7 @@ void make_ready(TaskRecord& task, Place place) noexcept;
   Processor* const processor = this_processor();
   if (processor == nullptr) return;
   const RunQueue::Guard guard(processor->queue);
-  if (processor->queue.holds(task) && !task.stack && processor->queue.first() != &task &&
+  if (processor->queue.holds(task) && is_unstarted(task) && processor->queue.first() != &task &&
       processor->pacer.may_run_ahead()) {
     processor->queue.move_to_front(task);
   }

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/processor/run_queue.hpp"
 #include "runtime/task/life.hpp"
 
 namespace sinew::detail {
@@ -33,9 +34,9 @@ template <class Act>
 void if_parked(TaskRecord& task, Act act) noexcept {
   // Skip a task that is in a run queue: taking its lock could revoke the lock's bias to its
   // processor.
-  if (task.queued_on.load(std::memory_order_relaxed) != nullptr) return;
+  if (task.queued_on.load(std::memory_order_relaxed) != kNoProcessor) return;
   const Locked locked(task.lock);
-  if (task.waiting && stack_pointer_of(task) != nullptr && mark_of(task) != &already_shrunk) act();
+  if (task.waiting && is_resumable(task) && mark_of(task) != &already_shrunk) act();
 }
 
 /// A stack is used from the top down, so checking the highest pages of `memory` is enough.

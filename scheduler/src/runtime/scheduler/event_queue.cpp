@@ -74,7 +74,7 @@ EventQueue::EventQueue(SchedulerState& scheduler)
 
 TaskRecord& EventQueue::make_dispatcher() {
   const TaskOptions options{.name = "events"};
-  TaskRecord& task = make_task<void>(&options, Dispatcher{.queue = this});
+  TaskRecord& task = make_task<Detached>(&options, Dispatcher{.queue = this});
   task.scheduler = &scheduler_;
   task.is_task = task.movable = task.daemon = true;
   task.waiting = true;  // so that the first post starts it as later ones wake it

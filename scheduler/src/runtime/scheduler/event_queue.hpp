@@ -70,7 +70,7 @@ class EventQueue {
     /// The event of its detached call, unless the callback has destroyed that.
     Event* event = nullptr;
   };
-  using DispatcherRecord = TaskWithCall<void, std::tuple<Dispatcher>>;
+  using DispatcherRecord = TaskWithCall<Detached, std::tuple<Dispatcher>>;
 
   /// The waiter's callable if it is a dispatcher, and otherwise null.
   static Dispatcher* as_dispatcher(Waiter* waiter) noexcept;

@@ -23,7 +23,7 @@ ProcessorSet::Range ProcessorSet::permanent() const noexcept {
 void ProcessorSet::deliver(TaskRecord& task) noexcept {
   // The task may run, and its scheduler be destroyed, before send() has returned.
   const SchedulerReference keep_alive(scheduler_);
-  if (!task.movable) return task.pinned_to->inbox.send(task);
+  if (!task.movable) return slots_[task.pinned_to]->inbox.send(task);
 
   // Only to a permanent processor, which cannot retire meanwhile. An idle one is best.
   for (Processor& processor : permanent()) {

@@ -146,7 +146,7 @@ void ThreadPolicy::serve_urgent_task(const Load& load, TimePoint time) noexcept 
     return task.woken_by_event.load(std::memory_order_relaxed);
   };
   const auto has_run = [&](const TaskRecord& task) {
-    return task.stack && (load.total() < limit_ || !RunQueue::had_long_turn(task));
+    return !is_unstarted(task) && (load.total() < limit_ || !RunQueue::had_long_turn(task));
   };
 
   const bool is_first = load.reserved_computing == 0;

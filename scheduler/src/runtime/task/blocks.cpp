@@ -38,26 +38,23 @@ void delete_chain(FreeBlock* chain, std::uint8_t size_class) noexcept {
   while (chain != nullptr) delete_block(std::exchange(chain, chain->next), size_class);
 }
 
-/// The shared queue of one size class, and how many blocks it holds.
+/// The shared queue of one size class, and how many blocks it holds. It is made when it is first
+/// needed, and never destroyed, because a handle may be dropped by a static destructor.
 struct SharedQueue {
   CrossThreadQueue<FreeBlock*> chains;
   std::atomic<std::size_t> blocks{0};
+  /// The next of those that forks have left behind.
+  SharedQueue* older = nullptr;
 };
-
-/// Never destroyed, because a handle may be dropped by a static destructor.
-struct SharedQueues {
-  std::array<SharedQueue, kSizeClasses> each;
-  /// Those that earlier forks left behind.
-  SharedQueues* older = nullptr;
-};
-constinit std::atomic<SharedQueues*> shared_queues{nullptr};
+constinit std::array<std::atomic<SharedQueue*>, kSizeClasses> shared_queues{};
 
 /// The child of a fork starts with new shared queues, since a thread that it lacks may have been in
 /// the middle of using the old ones.
 void leave_queues_to_parent() noexcept {
-  static SharedQueues* parents = nullptr;  // where leak checkers can reach them
-  if (SharedQueues* const left = shared_queues.exchange(nullptr)) {
-    left->older = std::exchange(parents, left);
+  static SharedQueue* parents = nullptr;  // where leak checkers can reach them
+  for (std::atomic<SharedQueue*>& queue : shared_queues) {
+    if (SharedQueue* const left = queue.exchange(nullptr))
+      left->older = std::exchange(parents, left);
   }
 }
 
@@ -65,19 +62,16 @@ void leave_queues_to_parent() noexcept {
   pthread_atfork(nullptr, nullptr, leave_queues_to_parent);
 }
 
-[[gnu::cold]] bool make_shared_queues() noexcept try {
-  auto* const made = new SharedQueues;
-  SharedQueues* none = nullptr;
-  if (!shared_queues.compare_exchange_strong(none, made)) delete made;
-  return true;
-} catch (const std::bad_alloc&) {
-  return false;
-}
-
 /// Null if there is no memory for it.
-SharedQueue* shared(std::uint8_t size_class) noexcept {
-  if (shared_queues == nullptr && !make_shared_queues()) return nullptr;
-  return &shared_queues.load()->each[size_class];
+SharedQueue* shared(std::uint8_t size_class) noexcept try {
+  std::atomic<SharedQueue*>& queue = shared_queues[size_class];
+  if (SharedQueue* none = nullptr; queue == nullptr) {
+    auto* const made = new SharedQueue;
+    if (!queue.compare_exchange_strong(none, made)) delete made;
+  }
+  return queue;
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
@@ -85,7 +79,7 @@ void share(FreeBlock* chain, std::uint8_t size_class) noexcept {
   if (SharedQueue* const queue = shared(size_class)) {
     const std::size_t length = chain->length;
     const std::size_t limit = (has_many_chunks(size_class) ? kSharedBytesAmongMany : kSharedBytes) /
-                              (kSmallestBlock << size_class);
+                              block_size(size_class);
     if (queue->blocks.fetch_add(length) < limit && queue->chains.push(chain)) return;
     queue->blocks -= length;
   }
@@ -102,8 +96,7 @@ FreeBlock* take_shared(std::uint8_t size_class) noexcept {
 
 [[gnu::noinline]] void* allocate_uncached(std::uint8_t size_class, std::size_t bytes) {
   if (size_class == kSizeClasses) return allocate_fresh(size_class, bytes);
-  BlockCache passing;
-  return passing.allocate(size_class);
+  return BlockCache::allocate_uncached(size_class);
 }
 
 [[gnu::noinline]] void free_uncached(void* block, std::uint8_t size_class) noexcept {
@@ -113,10 +106,20 @@ FreeBlock* take_shared(std::uint8_t size_class) noexcept {
 
 }  // namespace
 
+void* BlockCache::allocate_uncached(std::uint8_t size_class) {
+  FreeBlock& block = obtain_chain(size_class);
+  share(block.next, size_class);
+  return block.reuse(size_class);
+}
+
 FreeBlock& BlockCache::next_chain(std::uint8_t size_class) {
-  if (FreeBlock* const spare = std::exchange(free_lists_[size_class].spare, nullptr)) return *spare;
+  FreeBlock* const spare = std::exchange(free_lists_[size_class].spare, nullptr);
+  return spare != nullptr ? *spare : obtain_chain(size_class);
+}
+
+FreeBlock& BlockCache::obtain_chain(std::uint8_t size_class) {
   if (FreeBlock* const chain = take_shared(size_class)) return *chain;
-  void* const fresh = allocate_fresh(size_class, kSmallestBlock << size_class);
+  void* const fresh = allocate_fresh(size_class, block_size(size_class));
   return *FreeBlock::make(fresh, nullptr, size_class);
 }
 
@@ -152,6 +155,7 @@ std::size_t blocks_allocated() noexcept { return allocated; }
 
 void trim_blocks() noexcept {
   for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
+    if (shared_queues[size_class] == nullptr) continue;
     while (FreeBlock* const chain = take_shared(size_class)) delete_chain(chain, size_class);
   }
 }

@@ -1,5 +1,5 @@
-// Recycles *blocks*, the pieces of memory that hold task records. They come in a few *size
-// classes*, and free ones are linked into *chains*.
+// Recycles *blocks*, the pieces of memory that hold task records and coroutine frames. Free ones
+// are linked into *chains*.
 //
 // Each processor has a cache that only its thread touches. Full chains overflow to a bounded queue
 // that the process shares, from which other processors and plain threads take them. Without that
@@ -23,13 +23,13 @@ struct FreeBlock {
   static FreeBlock* make(void* block, FreeBlock* next, [[maybe_unused]] std::uint8_t size_class) {
     auto* const made = new (block) FreeBlock{next, next != nullptr ? next->length + 1 : 1};
 #ifdef __SANITIZE_ADDRESS__
-    __asan_poison_memory_region(made + 1, (kSmallestBlock << size_class) - sizeof(FreeBlock));
+    __asan_poison_memory_region(made + 1, block_size(size_class) - sizeof(FreeBlock));
 #endif
     return made;
   }
   void* reuse([[maybe_unused]] std::uint8_t size_class) noexcept {
 #ifdef __SANITIZE_ADDRESS__
-    __asan_unpoison_memory_region(this, kSmallestBlock << size_class);
+    __asan_unpoison_memory_region(this, block_size(size_class));
 #endif
     return this;
   }
@@ -52,26 +52,31 @@ class BlockCache {
   void free(void* block, std::uint8_t size_class) noexcept {
     FreeBlock*& active = free_lists_[size_class].active;
     active = FreeBlock::make(block, active, size_class);
-    if (active->length >= kChainLength) [[unlikely]] {
+    if (active->length >= chain_length(size_class)) [[unlikely]] {
       set_aside(size_class);
     }
   }
 
   /// Passes everything on to the shared queue.
   void flush() noexcept;
+  /// allocate(), for a thread that has no cache.
+  static void* allocate_uncached(std::uint8_t size_class);
 
  private:
   /// Blocks go to and from the shared queue so many at a time, which makes its cost small beside
-  /// that of the tasks.
-  static constexpr std::size_t kChainLength = 128;
+  /// that of the tasks. Chains of the largest blocks are shorter, to keep the caches small.
+  static constexpr std::size_t chain_length(std::uint8_t size_class) noexcept {
+    return block_size(size_class) <= (16 << 10) ? 128 : 8;
+  }
 
-  /// The free blocks of one size class. With a spare chain, a count that hovers around kChainLength
+  /// The free blocks of one size class. With a spare chain, a count that hovers around its length
   /// does not use the shared queue at every step.
   struct FreeList {
     FreeBlock* active = nullptr;
     FreeBlock* spare = nullptr;
   };
 
+  static FreeBlock& obtain_chain(std::uint8_t size_class);
   FreeBlock& next_chain(std::uint8_t size_class);
   void set_aside(std::uint8_t size_class) noexcept;
 

@@ -29,7 +29,7 @@ struct HasRoom;
 /// A chunk's header, which is at the start of its memory. The blocks follow.
 class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
  public:
-  explicit Chunk(std::uint8_t size_class) noexcept : block_bytes_(kSmallestBlock << size_class) {}
+  explicit Chunk(std::uint8_t size_class) noexcept : block_bytes_(block_size(size_class)) {}
 
   [[nodiscard]] std::size_t in_use() const noexcept { return in_use_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
@@ -81,7 +81,7 @@ class alignas(kBlockAlignment) Chunk : public Link<HasRoom> {
   /// No word of `taken_` before this one has a free block.
   std::size_t first_with_room_ = 0;
   /// A bit for each block, set while it is in use.
-  std::array<Word, kChunkBytes / kSmallestBlock / kWordBits + 1> taken_{};
+  std::array<Word, kChunkBytes / kSmallestTightBlock / kWordBits + 1> taken_{};
 };
 
 constinit std::array<std::atomic<std::size_t>, kSizeClasses> heavy_chunks{};

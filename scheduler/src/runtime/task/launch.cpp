@@ -22,7 +22,8 @@ void apply(const TaskOptions& options, TaskRecord& task) {
   if (options.priority) give_priority(task, checked_priority(*options.priority));
   task.daemon = options.daemon;
   if (options.pinned || options.processor) {
-    task.pinned_to = &task.scheduler->processors.choose_for_pinning(options.processor);
+    task.pinned_to = static_cast<std::uint16_t>(
+        task.scheduler->processors.choose_for_pinning(options.processor).index);
     task.movable = false;
   }
 }

@@ -33,7 +33,7 @@ void destroy_result(TaskRecord& task) noexcept {
   task.type->destroy_result(task);
 }
 
-void destroy_outcome(TaskRecord& task) noexcept {
+void destroy_outcome(JoinableRecord& task) noexcept {
   const TaskOutcome outcome = task.outcome.load(std::memory_order_relaxed);
   if (outcome == TaskOutcome::returned) {
     destroy_result(task);
@@ -44,20 +44,20 @@ void destroy_outcome(TaskRecord& task) noexcept {
 }
 
 /// Decides the outcome from the exception being handled. Some exceptions are only consequences of
-/// the task's own cancellation, and are no failure.
-[[gnu::noinline]] TaskOutcome classify(TaskRecord& task) noexcept {
+/// the task's own cancellation, and are no failure. Stores any other in `error`.
+[[gnu::noinline]] TaskOutcome classify(TaskRecord& task, std::exception_ptr& error) noexcept {
   // An exception that follows a timeout is taken for that timeout. After other cancellations, code
   // that has caught Cancelled and then throws has most likely failed in its clean-up, which must be
   // reported.
   const bool timed_out = task.interrupted && task.cancellation == CancelReason::deadline;
   if ((timed_out || task.call_failed) && may_follow_from_cancellation())
     return TaskOutcome::cancelled;
-  task.error = std::current_exception();
+  error = std::current_exception();
   bool is_consequence = false;
   try {
     throw;
   } catch (const Cancelled&) {
-    task.error = for_other_tasks(task.error);
+    error = for_other_tasks(error);
   } catch (const Stopped&) {
     is_consequence = task.scheduler->task_counter.closed();
   } catch (const TaskCancelled&) {
@@ -66,11 +66,11 @@ void destroy_outcome(TaskRecord& task) noexcept {
   } catch (...) {  // NOLINT(bugprone-empty-catch): all others are errors
   }
   if (is_consequence) {
-    task.error = nullptr;
+    error = nullptr;
     cancel_if_stopping(task);
     return TaskOutcome::cancelled;
   }
-  if (!task.joinable && task.scope == nullptr) observer::exception_escaped(task);
+  if (!task.joinable && task.scope == nullptr) observer::exception_escaped(task, error);
   return TaskOutcome::threw;
 }
 
@@ -78,13 +78,7 @@ void destroy_outcome(TaskRecord& task) noexcept {
 [[gnu::noinline]] void call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
   if (shared.lifted.load(std::memory_order_relaxed)) return task.type->call(task);
   struct Conversion {
-    ~Conversion() {
-      if (!has_expired(deadline)) return;
-      Wakeups none;  // the task is not waiting
-      cancel(task, CancelReason::deadline, none);
-      if (deadline.interrupted) task.interrupted = task.call_failed = true;
-      if (deadline.cut_short) task.cut_short = true;
-    }
+    ~Conversion() { take_expiry_for_cancellation(task, deadline); }
     TaskRecord& task;
     Deadline deadline;
   };
@@ -93,7 +87,11 @@ void destroy_outcome(TaskRecord& task) noexcept {
 }
 
 /// Steps 3 and 4.
-void publish(TaskRecord& task, TaskOutcome outcome) noexcept {
+void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& error) noexcept {
+  if (SINEW_RARELY(outcome == TaskOutcome::threw)) {
+    task.error = std::exchange(error, nullptr);
+    task.observed = task.scope != nullptr;
+  }
   if (task.cut_short && outcome == TaskOutcome::returned) {
     destroy_result(task);
     outcome = TaskOutcome::cancelled;
@@ -111,63 +109,87 @@ void publish(TaskRecord& task, TaskOutcome outcome) noexcept {
   if (!has_handles) destroy_outcome(task);
 }
 
-/// Steps 1 to 5.
-[[gnu::always_inline]] inline void conclude(TaskRecord& task, TaskOutcome outcome) noexcept {
+/// Steps 1 to 5. `error` is set if the task threw, and is null afterwards.
+[[gnu::always_inline]] inline void conclude(TaskRecord& task, TaskOutcome outcome,
+                                            std::exception_ptr& error) noexcept {
   destroy_callable(task);
   if (SINEW_RARELY(outcome != TaskOutcome::returned || task.interrupted || task.cut_short) &&
       task.scope != nullptr) {
-    ScopeAccess::note_early_end(*task.scope, task, outcome);
+    ScopeAccess::note_early_end(*task.scope, task, outcome, error);
   }
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) observer::task_cannot_go_on(task, "ended while holding a sinew::Mutex");
   if (is_listened_to()) observer::task_ended(task);
-  if (task.joinable || outcome == TaskOutcome::threw) {
+  if (task.joinable) {
     if (outcome != TaskOutcome::returned && task.id == task.scheduler->lifetime.leader)
       task.scheduler->begin_stop();
-    publish(task, outcome);
+    publish(static_cast<JoinableRecord&>(task), outcome, error);
     if (task.locals != nullptr) destroy_locals(task);  // made by the result's destructor
   } else {
     task.outcome.store(outcome, std::memory_order_relaxed);  // for dumps
+    if (SINEW_RARELY(outcome == TaskOutcome::threw)) {
+      if (task.scope == nullptr) observer::error_unjoined(&task, error);
+      error = nullptr;
+    }
   }
-  if (task.registered) task.registry->remove(task);
+  if (task.registered) task.scheduler->processors[task.registry].tasks.remove(task);
   if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
+}
+
+/// Runs the task's callable, or a stackless task's next stretch. Returns false if it has to pause.
+[[gnu::always_inline]] inline bool run(TaskRecord& task, Suspension& position) {
+  if (!SINEW_RARELY(task.stackless || task.inherits_deadline)) {
+    task.type->call(task);
+  } else if (task.stackless) {
+    position = this_processor()->stacks.starting_position;
+    return run_stackless(task, position);
+  } else {
+    call_with_deadline(task, ScopeAccess::deadline(*task.scope));
+  }
+  return true;
 }
 
 }  // namespace
 
 void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
+  std::exception_ptr error;
+  Suspension position;
   for (auto* task = static_cast<TaskRecord*>(this_waiter());;) {
     TaskOutcome outcome = TaskOutcome::returned;
     this_processor()->thread.float_mode.restore();
     const bool has_own_tls = is_careful(*this_processor()) && enter_own_tls(*task);
     try {
-      if (SINEW_RARELY(task->inherits_deadline)) {
-        call_with_deadline(*task, ScopeAccess::deadline(*task->scope));
-      } else {
-        task->type->call(*task);
-      }
+      if (!run(*task, position)) outcome = TaskOutcome::pending;
     } catch (const Cancelled&) {
-      outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task);
+      outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task, error);
     } catch (const ThrowProbe&) {
       // This clause never matches. If it fell through, GCC would treat all that follows as cold
       // code.
       __builtin_unreachable();
     } catch (...) {
-      outcome = classify(*task);
+      outcome = classify(*task, error);
     }
     if (SINEW_RARELY(this_processor() == nullptr)) {
-      fatal("a task ended in the child of a fork(), which must exec or exit instead");
+      fatal("a task ended or paused in the child of a fork(), which must exec or exit instead");
     }
-    conclude(*task, outcome);
-    if (SINEW_RARELY(has_own_tls)) leave_own_tls(*task);
+    if (outcome == TaskOutcome::pending) {
+      if (SINEW_RARELY(has_own_tls)) leave_own_tls(*task);
+      task = &switch_after_pause(*this_processor(), *task, position);
+      continue;
+    }
+    conclude(*task, outcome, error);
+    if (SINEW_RARELY(has_own_tls)) {
+      leave_own_tls(*task);
+      if (task->lacks_tls_block) this_processor()->pinning.unpin(*task);
+    }
     task = &switch_after_exit(*this_processor(), *task);
   }
 }
 
 void fail_unstarted(TaskRecord& task) noexcept {
-  task.error = std::current_exception();
-  conclude(task, TaskOutcome::threw);
+  std::exception_ptr error = std::current_exception();
+  conclude(task, TaskOutcome::threw, error);
 }
 
 void discard(TaskRecord& task) noexcept {
@@ -177,12 +199,12 @@ void discard(TaskRecord& task) noexcept {
   free_block(&task, task.size_class);
 }
 
-void add_handle(TaskRecord& task) noexcept {
+void add_handle(JoinableRecord& task) noexcept {
   const Locked locked(task.lock);
   ++task.handles;
 }
 
-void drop_handle(TaskRecord& task) noexcept {
+void drop_handle(JoinableRecord& task) noexcept {
   {
     const Locked locked(task.lock);
     if (--task.handles > 0) return;
@@ -195,7 +217,7 @@ void drop_handle(TaskRecord& task) noexcept {
   release(task);
 }
 
-bool has_one_handle(TaskRecord& task) noexcept {
+bool has_one_handle(JoinableRecord& task) noexcept {
   const Locked locked(task.lock);
   return task.handles == 1;
 }
@@ -205,7 +227,7 @@ void cancel_task(TaskRecord& task) noexcept {
   cancel(task, CancelReason::requested, wakeups);
 }
 
-void rethrow_if_failed(TaskRecord& task) {
+void rethrow_if_failed(JoinableRecord& task) {
   Waiter& self = current_waiter();
   if (task.outcome == TaskOutcome::threw) {
     task.observed = true;
@@ -217,12 +239,12 @@ void rethrow_if_failed(TaskRecord& task) {
   if (task.cancellation == CancelReason::deadline) throw TaskCancelled();
 }
 
-void throw_for_missing_result(TaskRecord& task) {
+void throw_for_missing_result(JoinableRecord& task) {
   rethrow_if_failed(task);
   throw TaskCancelled();
 }
 
-AwaitingEnd::AwaitingEnd(TaskRecord& task)
+AwaitingEnd::AwaitingEnd(JoinableRecord& task)
     : QueuedOperation(task.lock, task.joiners), task_(&task) {
   if (this_waiter() == &task) misuse("a task cannot join itself");
 }

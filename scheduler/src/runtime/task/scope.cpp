@@ -102,8 +102,7 @@ void Scope::join() { drain(true); }
 bool Scope::cancel_and_drain() {
   Draining draining(*this);
   const bool had_children = !draining.attempt();
-  const CancelReason reason = cancel_reason();
-  cancel(reason != CancelReason::none ? reason : CancelReason::failure);
+  detail::ScopeAccess::cancel_with_caller(*this);
   const Shield shield;
   wait(draining);
   return had_children;
@@ -215,11 +214,11 @@ void ScopeAccess::enter(Scope& scope, TaskRecord& child) {
   adopt(scope, child);
 }
 
-void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
-  child.observed = true;
-  if (!scope.options_.on_error) return scope.fail(child.error);
+void ScopeAccess::fail(Scope& scope, const TaskRecord& child,
+                       const std::exception_ptr& error) noexcept {
+  if (!scope.options_.on_error) return scope.fail(error);
   try {
-    scope.options_.on_error(child.error);
+    scope.options_.on_error(error);
   } catch (const Cancelled&) {
     if (!child.is_cancelled()) scope.fail(for_other_tasks(std::current_exception()));
   } catch (...) {
@@ -227,8 +226,9 @@ void ScopeAccess::fail(Scope& scope, TaskRecord& child) noexcept {
   }
 }
 
-void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome) noexcept {
-  if (outcome == TaskOutcome::threw) return fail(scope, child);
+void ScopeAccess::note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome,
+                                 const std::exception_ptr& error) noexcept {
+  if (outcome == TaskOutcome::threw) return fail(scope, child, error);
   // A child's timeout counts even if the child has handled it, whereas a shutdown counts only if
   // the child did not finish. For the other reasons, the program has asked for the cancellation or
   // gets an error.

@@ -1,6 +1,7 @@
 // What a task does to its Scope as it starts and ends. It is inline, for the fast paths of both.
 #pragma once
 
+#include <sinew/cancel.hpp>
 #include <sinew/scope.hpp>
 
 #include "runtime/processor/switch.hpp"
@@ -19,7 +20,8 @@ struct ScopeAccess {
   /// The same, but waits for room.
   static void enter(Scope& scope, TaskRecord& child);
   /// For a child that has failed, or that a cancellation has interrupted.
-  static void note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome) noexcept;
+  static void note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome,
+                             const std::exception_ptr& error) noexcept;
   static SharedDeadline& deadline(const Scope& scope) noexcept { return *scope.deadline_; }
   /// Removes a child that has ended. The scope may be gone once this returns.
   [[gnu::always_inline]] static void leave(Scope& scope, TaskRecord& child) noexcept {
@@ -47,8 +49,20 @@ struct ScopeAccess {
   }
   [[nodiscard]] static bool is_cancelled(Scope& scope) noexcept;
 
+  // The steps of Scope::join(), for its awaitable form.
+
+  [[nodiscard]] static Scope::Draining draining(Scope& scope) { return Scope::Draining(scope); }
+  [[nodiscard]] static Scope::Draining& as_draining(Scope::Joining& joining) noexcept {
+    return joining;
+  }
+  static void cancel_with_caller(Scope& scope) noexcept {
+    const CancelReason reason = cancel_reason();
+    scope.cancel(reason != CancelReason::none ? reason : CancelReason::failure);
+  }
+  static void check_children(Scope& scope) { scope.check_children(/*is_join=*/true); }
+
  private:
-  static void fail(Scope& scope, TaskRecord& child) noexcept;
+  static void fail(Scope& scope, const TaskRecord& child, const std::exception_ptr& error) noexcept;
   /// Lists a child that `size_` already counts.
   static void adopt(Scope& scope, TaskRecord& child) noexcept SINEW_REQUIRES(scope.lock_) {
     child.scope = &scope;

@@ -9,10 +9,13 @@ namespace sinew::detail {
 
 class TaskRegistry {
  public:
+  explicit TaskRegistry(std::size_t processor_index) noexcept
+      : processor_index_(static_cast<std::uint16_t>(processor_index)) {}
+
   /// A task adds and removes only itself.
   void add(TaskRecord& task) noexcept {
     task.registered = true;
-    task.registry = this;
+    task.registry = processor_index_;
     const Locked locked(lock_);
     tasks_.push_back(task);
   }
@@ -47,6 +50,7 @@ class TaskRegistry {
   }
 
  private:
+  const std::uint16_t processor_index_;
   Lock lock_;
   List<TaskRecord, InTaskRegistry> tasks_ SINEW_GUARDED_BY(lock_);
   /// The task that visit_next() came to last.

@@ -45,18 +45,20 @@ void switch_carefully(ProcessorThread& thread, coro::Context& from, coro::Contex
 
 bool attach_tls_block(Processor& processor, TaskRecord& task) noexcept {
   TlsPool& pool = processor.scheduler.tls_pool;
+  if (task.lacks_tls_block) return true;
   if (!task.movable || !pool.is_needed()) return false;
   TlsBlock* const block = processor.tls_cache.take(pool);
   task.stack.attach(block);
-  if (block == nullptr) processor.pinning.pin(task);
+  if (block == nullptr) {
+    task.lacks_tls_block = true;
+    processor.pinning.pin(task);
+  }
   return true;
 }
 
 void detach_tls_block(Processor& processor, TaskRecord& task) noexcept {
-  TlsBlock* const block = tls_block_of(task);
-  if (block == nullptr) return processor.pinning.unpin(task);
+  processor.tls_cache.give_back(*tls_block_of(task), processor.scheduler.tls_pool);
   task.stack.attach(nullptr);
-  processor.tls_cache.give_back(*block, processor.scheduler.tls_pool);
 }
 
 std::span<std::byte> exchange_sanitized_stack(std::span<std::byte> stack) noexcept {

@@ -40,9 +40,9 @@ void switch_carefully(ProcessorThread& thread, coro::Context& from, coro::Contex
                       TlsBlock* block) noexcept;
 
 /// For a task that has just got its stack. Attaches a block to that, or pins the task, or finds
-/// that neither is needed. Returns whether detach_tls_block() has to be called.
+/// that neither is needed. Returns whether it has done either. A pin lasts until the task ends.
 [[nodiscard]] bool attach_tls_block(Processor& processor, TaskRecord& task) noexcept;
-/// Undoes that, once the thread has moved off the block.
+/// Gives the block back, once the thread has moved off it.
 void detach_tls_block(Processor& processor, TaskRecord& task) noexcept;
 
 /// Tells ASan that the calling thread's stack is now `stack`, and returns what it was before.
@@ -66,8 +66,8 @@ std::span<std::byte> exchange_sanitized_stack(std::span<std::byte> stack) noexce
   if (const TlsBlock* const block = tls_block_of(task)) {
     exchange_sanitized_stack(block->donor_stack);
     move_to(processor.thread, nullptr);
+    detach_tls_block(processor, task);
   }
-  detach_tls_block(processor, task);
 }
 
 }  // namespace sinew::detail

@@ -17,6 +17,7 @@
 
 #include "runtime/scheduler/state.hpp"
 #include "runtime/wait/deadline.hpp"
+#include "runtime/wait/followers.hpp"
 #include "runtime/wait/waiter.hpp"
 
 namespace sinew {
@@ -143,6 +144,7 @@ void alert(Waiter& waiter, Wakeups& wakeups) noexcept {
 void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept {
   if (!waiter.is_cancelled()) waiter.cancellation.store(reason, std::memory_order_relaxed);
   alert(waiter, wakeups);
+  CancellationFollower::notify(waiter, wakeups);
 }
 
 bool has_alert_to_deliver(Waiter& self) noexcept {

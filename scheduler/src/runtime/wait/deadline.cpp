@@ -117,6 +117,14 @@ std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
   return earliest != nullptr ? static_cast<Deadline*>(earliest)->share() : nullptr;
 }
 
+void take_expiry_for_cancellation(Waiter& self, const Deadline& inherited) noexcept {
+  if (!has_expired(inherited)) return;
+  Wakeups wakeups;  // the task is not waiting, but its followers may be
+  cancel(self, CancelReason::deadline, wakeups);
+  if (inherited.interrupted) self.interrupted = self.call_failed = true;
+  if (inherited.cut_short) self.cut_short = true;
+}
+
 void cancel_if_stopping(Waiter& self) noexcept {
   if (self.is_task && static_cast<TaskRecord&>(self).scheduler->task_counter.closed_by_now()) {
     Wakeups none;  // the caller is not waiting

@@ -48,6 +48,10 @@ struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
 /// The earliest deadline that could cancel the caller where it is now, or null.
 [[nodiscard]] std::shared_ptr<SharedDeadline> share_deadline(Waiter& self);
 
+/// For the end of a Scope's child. If the deadline that it inherited has expired, that counts as
+/// the task's own cancellation.
+void take_expiry_for_cancellation(Waiter& self, const Deadline& inherited) noexcept;
+
 /// Cancels the caller now if its scheduler is stopping and the shutdown has not reached it yet. For
 /// a caller that has found that another task was cancelled.
 void cancel_if_stopping(Waiter& self) noexcept;

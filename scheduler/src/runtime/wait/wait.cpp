@@ -66,8 +66,8 @@ void Waiting::arm_slowly(Waiter& self) {
     auto& task = static_cast<TaskRecord&>(self);
     // A task that is in a registry but not marked so is an event dispatcher, whose callback is
     // about to wait for the first time: see EventQueue::dispatch().
-    task.registry == nullptr ? this_processor()->tasks.add(task)
-                             : task.scheduler->events.detach(task);
+    task.registry == kNoProcessor ? this_processor()->tasks.add(task)
+                                  : task.scheduler->events.detach(task);
   }
   if (self.is_task) this_processor()->queue.prepare_to_wait();
   while (true) {
@@ -109,11 +109,15 @@ bool Waiting::disarm(Waiter& self) noexcept {
   return true;
 }
 
-void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+bool Waiting::begin(Waiter& self, const std::span<Operation*>& operations) {
   self.winner = nullptr;
   self.cases = &operations;
   arm(self);
-  if (enlist_all(self, operations) || !disarm(self)) suspend(self);
+  return enlist_all(self, operations) || !disarm(self);
+}
+
+void Waiting::park_on_all(Waiter& self, const std::span<Operation*>& operations) {
+  if (begin(self, operations)) suspend(self);
 }
 
 Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
@@ -144,13 +148,14 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
   return self.winner;
 }
 
+bool Waiting::try_again(Waiter& self, Operation& operation) {
+  if (const NoParking no_parking; operation.waiter_ != nullptr) operation.withdraw();
+  check_alert(self);
+  return operation.attempt();
+}
+
 void Waiting::persist(Waiter& self, Operation& operation) {
-  do {
-    if (const NoParking no_parking; operation.waiter_ != nullptr) operation.withdraw();
-    check_alert(self);
-    if (operation.attempt()) return;
-    park(self, operation);
-  } while (self.winner == nullptr);
+  while (self.winner == nullptr && !try_again(self, operation)) park(self, operation);
 }
 
 [[gnu::always_inline]] inline void Waiting::withdraw_losers(

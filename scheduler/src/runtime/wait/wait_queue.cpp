@@ -47,7 +47,7 @@ void WaitQueue::extract(QueuedOperation& operation) noexcept {
 }
 
 void QueuedOperation::withdraw() noexcept {
-  const Locked locked(*lock_);
+  const Locked locked(lock());
   if (queued()) queue_->remove(*this);
 }
 

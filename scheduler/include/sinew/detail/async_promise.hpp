@@ -1,0 +1,318 @@
+// The inline code behind async.hpp: what the compiler calls for an Async and for its `co_await`.
+//
+// No coroutine resumes another, and none waits by itself. It leaves a *request* in ThisThread and
+// suspends, which returns to the *driver* in src/runtime/async/driver.cpp. So the stack does not
+// grow however deep the chain of coroutines is, and the driver can give the stack up. An exception
+// travels to the next coroutine through ThisThread too. No user's code runs in between.
+#pragma once
+
+#include <coroutine>
+#include <memory>
+#include <optional>
+#include <sinew/select.hpp>
+#include <sinew/task.hpp>
+#include <tuple>
+
+namespace sinew {
+class Scope;
+}
+
+namespace sinew::detail {
+
+[[gnu::always_inline]] inline void request(Request kind, void* subject) noexcept {
+  ThisThread& thread = this_thread();
+  thread.request = kind;
+  thread.request_subject = subject;
+}
+
+/// Passes the exception being handled to whoever next calls rethrow_passed_error().
+void pass_error_on() noexcept;
+[[noreturn, gnu::cold]] void throw_passed_error();
+[[gnu::always_inline]] inline void rethrow_passed_error() {
+  if (SINEW_RARELY(this_thread().passed_error != nullptr)) throw_passed_error();
+}
+
+/// Drives a coroutine on the caller's stack. Any error is left for rethrow_passed_error().
+void run_to_end(std::coroutine_handle<> frame);
+
+struct PromiseBase;
+template <class T>
+struct PromiseOf;
+
+struct AsyncAccess {
+  template <class T>
+  static Async<T> make(std::coroutine_handle<PromiseOf<T>> frame) noexcept {
+    return Async<T>(frame);
+  }
+  template <class T>
+  static std::coroutine_handle<> unstarted(Async<T>& async) {
+    if (!async.frame_ || async.frame_.done()) misuse("an Async can be awaited only once");
+    return async.frame_;
+  }
+  template <class T>
+  static std::coroutine_handle<> release(Async<T>&& async) {
+    const std::coroutine_handle<> frame = unstarted(async);
+    async.frame_ = nullptr;
+    return frame;
+  }
+  /// For just after it has ended.
+  template <class T>
+  static T result(Async<T>& async) {
+    rethrow_passed_error();
+    return async.frame_.promise().take();
+  }
+};
+
+/// The promise of any Async, given its frame. All have the same alignment, and so the same place.
+inline PromiseBase& promise_of(std::coroutine_handle<> frame) noexcept;
+
+/// Awaits the end of a coroutine, and leaves its result or error for AsyncAccess::result().
+struct Ending {
+  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  inline void await_suspend(std::coroutine_handle<> caller) const noexcept;
+  void await_resume() const noexcept {}
+
+  std::coroutine_handle<> callee;
+};
+
+template <class T>
+struct AsyncAwaiter {
+  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  void await_suspend(std::coroutine_handle<> caller) const {
+    Ending{AsyncAccess::unstarted(*async)}.await_suspend(caller);
+  }
+  T await_resume() const { return AsyncAccess::result(*async); }
+
+  Async<T>* async;
+};
+
+/// wait(), in the three steps of a `co_await`. It is one pointer, since it lies in the frame.
+template <class Op>
+class OperationAwaiter {
+ public:
+  explicit OperationAwaiter(Op& operation) noexcept : operation_(&operation) {}
+
+  [[gnu::always_inline]] bool await_ready() {
+    Abandoner<Op> loser{operation_};
+    Op::kSends ? begin_send() : begin_wait();
+    const bool is_complete = operation_->attempt();
+    loser.operation = nullptr;
+    return is_complete;
+  }
+  [[gnu::always_inline]] void await_suspend(std::coroutine_handle<> /*caller*/) const noexcept {
+    request(Request::wait, static_cast<Operation*>(operation_));
+  }
+  [[gnu::always_inline]] decltype(auto) await_resume() const {
+    rethrow_passed_error();  // the driver has then abandoned the operation
+    return operation_->result();
+  }
+
+ private:
+  Op* operation_;
+};
+
+template <class T>
+struct JoinAwaiter : OperationAwaiter<typename Task<T>::Joining> {
+  explicit JoinAwaiter(const Task<T>& task)
+      : OperationAwaiter<typename Task<T>::Joining>(joining), joining(task.joining()) {}
+  explicit JoinAwaiter(Task<T>&& task)
+      : OperationAwaiter<typename Task<T>::Joining>(joining), joining(std::move(task).joining()) {}
+  JoinAwaiter(JoinAwaiter&& other) noexcept
+      : OperationAwaiter<typename Task<T>::Joining>(joining), joining(other.joining) {}
+
+  typename Task<T>::Joining joining;
+};
+
+struct Yielding {
+  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  void await_suspend(std::coroutine_handle<> /*caller*/) const noexcept {
+    request(Request::yield, nullptr);
+  }
+  void await_resume() const { check_alert(*this_waiter()); }
+};
+
+/// wait_any(), in the three steps of a `co_await`.
+class SelectingAny {
+ public:
+  explicit SelectingAny(std::span<Operation*> operations) noexcept : operations_(operations) {}
+
+  bool await_ready() {
+    Losers losers{operations_};
+    Waiter& self = begin_wait();
+    self.winner = attempt_any(operations_);
+    losers.operations = {};
+    return self.winner != nullptr;
+  }
+  void await_suspend(std::coroutine_handle<> /*caller*/) noexcept {
+    request(Request::wait_for_any, &operations_);
+  }
+  Operation* await_resume() const {
+    Losers losers{operations_};
+    rethrow_passed_error();
+    return losers.winner = this_waiter()->winner;
+  }
+
+ protected:
+  std::span<Operation*> operations_;
+};
+
+template <class... Cases>
+class Selecting : SelectingAny {
+ public:
+  explicit Selecting(Cases&&... cases) : SelectingAny({}), cases_(std::forward<Cases>(cases)...) {}
+
+  bool await_ready() {  // it may have been moved until now
+    std::apply([this](auto&... cases) { pointers_ = {&cases.operation...}; }, cases_);
+    operations_ = pointers_;
+    return SelectingAny::await_ready();
+  }
+  using SelectingAny::await_suspend;
+  SelectResult<Cases...> await_resume() {
+    const Operation& winner = *SelectingAny::await_resume();
+    return std::apply(
+        [&](auto&... cases) { return run_winner<SelectResult<Cases...>>(winner, cases...); },
+        cases_);
+  }
+
+ private:
+  std::tuple<Cases...> cases_;
+  std::array<Operation*, sizeof...(Cases)> pointers_{};
+};
+
+/// Refers to an awaiter, which GCC would otherwise copy.
+template <class Awaiter>
+struct AwaiterReference {
+  bool await_ready() { return awaiter->await_ready(); }
+  void await_suspend(std::coroutine_handle<> caller) { awaiter->await_suspend(caller); }
+  decltype(auto) await_resume() { return awaiter->await_resume(); }
+
+  Awaiter* awaiter;
+};
+
+template <class T>
+inline constexpr bool kIsTask = false;
+template <class T>
+inline constexpr bool kIsTask<Task<T>> = true;
+
+template <class T>
+concept OwnAwaitable =
+    Awaitable<T> || kIsTask<std::remove_cvref_t<T>> || kIsAsync<std::remove_cvref_t<T>>;
+
+template <class T>
+concept OwnAwaiter =
+    std::same_as<T, Ending> || std::same_as<T, Yielding> || std::is_base_of_v<SelectingAny, T>;
+
+template <class Foreign>
+class ForeignAwaiting;
+
+struct PromiseBase {
+  // NOLINTNEXTLINE(misc-new-delete-overloads): a frame is always deleted with its size
+  [[gnu::always_inline]] static void* operator new(std::size_t bytes) {
+    return allocate_block(tight_size_class_for(bytes), bytes);
+  }
+  [[gnu::always_inline]] static void operator delete(void* frame, std::size_t bytes) noexcept {
+    free_block(frame, tight_size_class_for(bytes));
+  }
+
+  // NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls them so
+  [[nodiscard]] std::suspend_always initial_suspend() const noexcept { return {}; }
+  [[nodiscard]] std::suspend_always final_suspend() const noexcept {
+    request(Request::resume, caller.address());
+    return {};
+  }
+  void unhandled_exception() const noexcept { pass_error_on(); }
+
+  template <class Work>
+  [[gnu::always_inline]] auto await_transform(Work&& work) const {
+    using Plain = std::remove_cvref_t<Work>;
+    if constexpr (Awaitable<Work>) {
+      return OperationAwaiter<Plain>(work);
+    } else if constexpr (kIsAsync<Plain>) {
+      return AsyncAwaiter<Unwrapped<Plain>>{&work};
+    } else if constexpr (kIsTask<Plain>) {
+      return JoinAwaiter(std::forward<Work>(work));
+    } else if constexpr (OwnAwaiter<Plain>) {
+      return AwaiterReference<std::remove_reference_t<Work>>{&work};
+    } else {
+      return ForeignAwaiting<Work>(std::forward<Work>(work));
+    }
+  }
+  // NOLINTEND(readability-convert-member-functions-to-static)
+
+  /// The coroutine that awaits this one, or null if the driver does.
+  std::coroutine_handle<> caller;
+};
+
+inline PromiseBase& promise_of(std::coroutine_handle<> frame) noexcept {
+  return std::coroutine_handle<PromiseBase>::from_address(frame.address()).promise();
+}
+
+inline void Ending::await_suspend(std::coroutine_handle<> caller) const noexcept {
+  promise_of(callee).caller = caller;
+  request(Request::resume, callee.address());
+}
+
+template <class T>
+struct PromiseOf : PromiseBase {
+  Async<T> get_return_object() noexcept {
+    return AsyncAccess::make(std::coroutine_handle<PromiseOf>::from_promise(*this));
+  }
+  template <class Value = T>
+    requires std::convertible_to<Value, T>
+  void return_value(Value&& given) {
+    if constexpr (kIsInline) {
+      value.emplace(std::forward<Value>(given));
+    } else {
+      value = std::make_unique<T>(std::forward<Value>(given));
+    }
+  }
+  T take() { return std::move(*value); }  // NOLINT(bugprone-unchecked-optional-access)
+
+  /// A value with a stricter alignment would move the promise within its frame.
+  static constexpr bool kIsInline = alignof(T) <= 2 * sizeof(void*);
+  std::conditional_t<kIsInline, std::optional<T>, std::unique_ptr<T>> value;
+};
+
+template <>
+struct PromiseOf<void> : PromiseBase {
+  template <class Void = void>  // so that Async<void> need not be complete yet
+  Async<Void> get_return_object() noexcept {
+    return AsyncAccess::make<Void>(std::coroutine_handle<PromiseOf>::from_promise(*this));
+  }
+  void return_void() const noexcept {}
+  void take() const noexcept {}
+};
+
+/// How a stackless task starts its outermost coroutine, and takes that one's result. `Result` is
+/// void where nobody can ask for it.
+template <class Result, class T>
+struct StacklessCall {
+  static void* start(Async<T>&& async) { return AsyncAccess::release(std::move(async)).address(); }
+  static void finish([[maybe_unused]] TaskRecord& task, void* frame) {
+    Async<T> async = AsyncAccess::make(std::coroutine_handle<PromiseOf<T>>::from_address(frame));
+    if constexpr (std::is_void_v<Result>) {
+      rethrow_passed_error();
+    } else {
+      new (static_cast<TaskWithResult<Result>&>(task).storage) Result(AsyncAccess::result(async));
+    }
+  }
+};
+
+/// What awaiting a Work gives, as a value.
+template <class Work>
+using AwaitResult = std::decay_t<
+    decltype(std::declval<PromiseBase&>().await_transform(std::declval<Work>()).await_resume())>;
+
+/// `Work` is a reference for an lvalue, which is then not copied.
+template <class Work>
+Async<AwaitResult<Work>> as_async(Work work) {
+  co_return co_await std::forward<Work>(work);
+}
+
+/// The rest of scoped().
+Async<void> join_after(Scope& scope, Async<void> body);
+
+template <class Work>
+class ForeignAwaiter;
+
+}  // namespace sinew::detail

@@ -1,0 +1,128 @@
+#include "runtime/async/driver.hpp"
+
+#include <sinew/async.hpp>
+
+#include "runtime/task/scope_access.hpp"
+#include "runtime/wait/deadline.hpp"
+
+namespace sinew::detail {
+namespace {
+
+/// The rounds of the wait that a Suspension requests, for one operation or for any of several.
+class RequestedWait {
+ public:
+  RequestedWait(Waiter& self, const Suspension& position) noexcept
+      : self_(self), position_(position) {}
+
+  /// Goes on after a wake-up, or else begins. Returns true if the waiter has to park, and false if
+  /// the wait is over. The winner is then in Waiter::winner, or an error has been passed on.
+  [[gnu::always_inline]] bool advance(bool was_woken) const noexcept {
+    try {
+      for (; !was_woken || !end_round(); was_woken = true) {
+        if (begin_round()) return true;
+      }
+    } catch (...) {
+      if (is_single()) operation().abandon();
+      pass_error_on();
+    }
+    return false;
+  }
+
+ private:
+  [[nodiscard]] bool is_single() const noexcept { return position_.request == Request::wait; }
+  [[nodiscard]] Operation& operation() const noexcept {
+    return *static_cast<Operation*>(position_.subject);
+  }
+  [[nodiscard]] const std::span<Operation*>& operations() const noexcept {
+    return *static_cast<std::span<Operation*>*>(position_.subject);
+  }
+
+  [[gnu::always_inline]] bool begin_round() const {
+    return is_single() ? Waiting::begin(self_, operation()) : Waiting::begin(self_, operations());
+  }
+  [[gnu::always_inline]] bool end_round() const {
+    if (is_single()) return self_.winner != nullptr || Waiting::try_again(self_, operation());
+    Operation* const winner = Waiting::end(self_, operations());
+    self_.winner = winner != nullptr ? winner : attempt_any(operations());
+    return self_.winner != nullptr;
+  }
+
+  Waiter& self_;
+  const Suspension& position_;
+};
+
+/// Resumes coroutines until the outermost has ended, and then returns true with `position` on that
+/// one. Returns false when the waiter has to park or yield; call it again afterwards.
+[[gnu::always_inline]] inline bool drive(Waiter& self, Suspension& position) noexcept {
+  const auto is_wait = [&] { return position.request >= Request::wait; };
+  if (is_wait() && RequestedWait(self, position).advance(/*was_woken=*/true)) return false;
+  while (true) {
+    std::coroutine_handle<>::from_address(position.frame).resume();
+    const ThisThread& thread = this_thread();
+    position.request = thread.request;
+    position.subject = thread.request_subject;
+    if (position.request == Request::resume) {
+      if (position.subject == nullptr) return true;
+      position.frame = position.subject;
+    } else if (!is_wait() || RequestedWait(self, position).advance(/*was_woken=*/false)) {
+      return false;
+    }
+  }
+}
+
+/// A stackless task's copy of its scope's deadline, which cannot lie on a stack.
+constexpr std::uint8_t kDeadlineSizeClass = tight_size_class_for(sizeof(Deadline));
+
+[[gnu::noinline]] void begin_inherited_deadline(TaskRecord& task) {
+  SharedDeadline& shared = ScopeAccess::deadline(*task.scope);
+  if (shared.lifted.load(std::memory_order_relaxed)) return;
+  new (allocate_block(kDeadlineSizeClass, sizeof(Deadline))) Deadline(shared);
+}
+
+/// Ends that deadline, if there is one, however the task ends. No other frame is left by then.
+struct InheritedDeadlineEnder {
+  ~InheritedDeadlineEnder() {
+    if (task == nullptr || !task->inherits_deadline || task->frames == nullptr) return;
+    auto* const deadline = static_cast<Deadline*>(task->frames);
+    take_expiry_for_cancellation(*task, *deadline);
+    deadline->~Deadline();
+    free_block(deadline, kDeadlineSizeClass);
+  }
+  TaskRecord* task;
+};
+
+}  // namespace
+
+void pass_error_on() noexcept {
+  static_assert(sizeof(std::exception_ptr) == sizeof(void*));
+  new (&this_thread().passed_error) std::exception_ptr(std::current_exception());
+}
+
+void throw_passed_error() {
+  // Moving from it leaves a null pointer, which needs no destructor.
+  std::rethrow_exception(
+      std::move(*std::launder(reinterpret_cast<std::exception_ptr*>(&this_thread().passed_error))));
+}
+
+void run_to_end(std::coroutine_handle<> frame) {
+  Waiter& self = current_waiter();
+  for (Suspension position{.frame = frame.address()}; !drive(self, position);) {
+    position.request == Request::yield ? give_way() : Waiting::suspend(self);
+  }
+}
+
+bool run_stackless(TaskRecord& task, Suspension& position) {
+  InheritedDeadlineEnder ender{&task};
+  if (position.frame == nullptr) {
+    if (SINEW_RARELY(task.inherits_deadline)) begin_inherited_deadline(task);
+    position.frame = task.type->start_coroutine(task);
+  }
+  if (!drive(task, position)) {
+    ender.task = nullptr;
+    return false;
+  }
+  task.type->finish_coroutine(task, position.frame);
+  return true;
+}
+
+}  // namespace sinew::detail

@@ -1,0 +1,57 @@
+// The *driver* resumes a chain of Async coroutines, and makes the waits that they request: see
+// include/sinew/detail/async_promise.hpp.
+//
+// For a stackless task it returns instead of parking, and the task *pauses*: it gives its stack up,
+// and is started again on any stack when it is next due to run.
+#pragma once
+
+#include <coroutine>
+#include <sinew/detail/task_record.hpp>
+
+namespace sinew::detail {
+
+/// Where a chain of coroutines is suspended.
+struct Suspension {
+  /// The frame of the innermost. Null for a stackless task that has not started.
+  void* frame = nullptr;
+  /// For a wait, the Operation, or the span of them.
+  void* subject = nullptr;
+  Request request = Request::resume;
+};
+
+/// A paused task has no use for its Context, so that is where its Suspension is kept. A new task's
+/// Context holds an empty one.
+[[nodiscard]] inline Suspension suspension_of(const TaskRecord& paused) noexcept {
+  const coro::Context& context = paused.context;
+  return {.frame = context.note,
+          .subject = context.exceptions.caught,
+          .request = static_cast<Request>(context.exceptions.uncaught)};
+}
+
+inline void store_suspension(TaskRecord& task, const Suspension& suspension) noexcept {
+  task.context.note = suspension.frame;
+  task.context.exceptions.caught = suspension.subject;
+  task.context.exceptions.uncaught = static_cast<unsigned>(suspension.request);
+}
+
+/// Runs a stackless task from `position` on. Returns true when it has ended, or throws its error.
+/// Returns false when it has to pause, and `position` then says where. Unless it is yielding, it is
+/// enlisted by then, and so may already be in a run queue.
+[[nodiscard]] bool run_stackless(TaskRecord& task, Suspension& position);
+
+/// Calls `visit(address)` for the code of each coroutine of a paused task, the innermost first,
+/// until that returns false.
+template <class Visit>
+void for_each_coroutine(const TaskRecord& paused, Visit visit) {
+  // Every compiler starts a frame with the function that resumes it and the one that destroys it.
+  // The promise follows, and starts with its caller.
+  struct FrameStart {
+    std::uintptr_t resume;
+    std::uintptr_t destroy;
+    const FrameStart* caller;
+  };
+  const auto* frame = static_cast<const FrameStart*>(suspension_of(paused).frame);
+  while (frame != nullptr && visit(frame->resume)) frame = frame->caller;
+}
+
+}  // namespace sinew::detail
