@@ -1,10 +1,13 @@
 #include "hook/blocking_call.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
 
 #include <array>
 
 #include "hook/next.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::hook {
 namespace {
@@ -31,6 +34,12 @@ void extend_streak() noexcept {
   if (ends_streak()) give_way();
 }
 
+bool supports_direction(const BlockingCall& call) noexcept {
+  // Unlike an empty read() or write(), these never reach the device.
+  const iovec nothing{};
+  return (call.is_input() ? SINEW_NEXT(readv) : SINEW_NEXT(writev))(call.fd(), &nothing, 1) == 0;
+}
+
 BlockingCall::Claim::Claim(int fd, bool is_input) noexcept
     : held_(&claims[(static_cast<std::size_t>(fd) * 2 + (is_input ? 1 : 0)) % claims.size()]) {
   if (held_->exchange(true, std::memory_order_acquire)) held_ = nullptr;
@@ -47,10 +56,16 @@ bool BlockingCall::blocks() noexcept {
   return *blocks_;
 }
 
-short BlockingCall::readiness() const noexcept {
-  pollfd entry{.fd = fd_, .events = events_, .revents = 0};
+short BlockingCall::readiness(short events) const noexcept {
+  pollfd entry{.fd = fd_, .events = events, .revents = 0};
   SINEW_NEXT(poll)(&entry, 1, 0);
   return entry.revents;
+}
+
+std::size_t BlockingCall::queued_input() const noexcept {
+  int queued = 0;
+  ioctl(fd_, FIONREAD, &queued);
+  return static_cast<std::size_t>(queued);
 }
 
 std::optional<TimePoint> BlockingCall::deadline() noexcept {
@@ -73,19 +88,43 @@ bool BlockingCall::should_retry_after(int outcome) noexcept {
 }
 
 bool BlockingCall::wait() noexcept {
-  // A socket reports an error for as long as its error queue holds anything, such as a timestamp.
-  if (++waits_ > kMostSpuriousWakeups && (readiness() & POLLERR) != 0) return pause();
+  // Some descriptors poll as ready although the call cannot go on: a socket whose error queue holds
+  // a timestamp, or one that sends datagrams to a full local socket without being connected to it.
+  if (++waits_ > kMostSpuriousWakeups && readiness() != 0) return pause();
+  if (distrusts_events_) return poll_later(events_);
   const std::optional<TimePoint> until = deadline();
   return should_retry_after(until ? await_descriptor(fd_, events_, *until) : EAGAIN);
 }
 
-bool BlockingCall::pause() noexcept {
+bool BlockingCall::pause() noexcept { return poll_later(0); }
+
+bool BlockingCall::poll_later(short events) noexcept {
   const std::optional<TimePoint> until = deadline();
   if (!until) return should_retry_after(EAGAIN);
   if (now() >= *until) return should_retry_after(ETIMEDOUT);
-  pollfd entry{.fd = fd_, .events = 0, .revents = 0};
-  const int outcome = await_descriptors({&entry, 1}, now() + kPause, true);
+  const TimePoint next = std::min(now() + interval_.next(), *until);
+  pollfd entry{.fd = fd_, .events = events, .revents = 0};
+  // An error or a hang-up is an event even when none is asked for.
+  const int outcome =
+      await_descriptors({&entry, 1}, next, {.not_before = events == 0 ? next : TimePoint::min()});
   return should_retry_after(outcome == ETIMEDOUT ? 0 : outcome);
+}
+
+void BlockingCall::note_progress() noexcept {
+  waits_ = 0;
+  interval_ = {};
+  if (deadline_.value_or(kNever) == kNever) return;
+  // A local socket times each buffer that it sends, whereas TCP times the whole call.
+  if (times_each_step_ || (!is_input() && socket_option<int>(fd_, SO_DOMAIN) == AF_UNIX)) {
+    deadline_.reset();
+    timed_out_ = false;
+  }
+}
+
+void BlockingCall::note_short_count() noexcept {
+  // The caller gets no error, and few callers of a blocking call check the count. So record that
+  // the result is incomplete.
+  if (errno == ECANCELED) detail::note_cut_short(*this_task());
 }
 
 void BlockingCall::finish() noexcept {

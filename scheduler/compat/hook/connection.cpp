@@ -22,11 +22,17 @@ int connect_without_blocking(int fd, const sockaddr* address, socklen_t size) no
   return result;
 }
 
+/// Ends an attempt to connect, and leaves the socket ready for another.
+void disconnect(int fd) noexcept {
+  const sockaddr nowhere{.sa_family = AF_UNSPEC, .sa_data{}};
+  SINEW_NEXT(connect)(fd, &nowhere, sizeof nowhere);
+}
+
 }  // namespace
 
 int accept4(int fd, sockaddr* peer, socklen_t* size, int flags) {
   const auto plain = [=] { return SINEW_NEXT(accept4)(fd, peer, size, flags); };
-  if (!may_park()) return plain();
+  if (!may_park() || (flags & ~(SOCK_CLOEXEC | SOCK_NONBLOCK)) != 0) return plain();
   BlockingCall call(fd, POLLIN);
   if (!call.blocks() || socket_option<int>(fd, SO_ACCEPTCONN) == 0) return plain();
   if (call.is_refused()) return fail_with(cancellation_error());
@@ -51,6 +57,11 @@ int connect(int fd, const sockaddr* address, socklen_t size) {
     const int error = errno;
     const bool is_backlog_full = error == EAGAIN && address->sa_family == AF_UNIX;
     if (error != EINPROGRESS && error != EALREADY && !is_backlog_full) return -1;
+    if (error == EINPROGRESS && at_timeout != 0) {
+      // This is a new attempt, so a shutdown() has ended the one that was awaited.
+      disconnect(fd);
+      return fail_with(ECONNRESET);
+    }
     if (at_timeout == 0) at_timeout = error;
     if (!(is_backlog_full ? call.pause() : call.wait())) {
       return fail_with(errno == EAGAIN ? at_timeout : errno);

@@ -1,8 +1,10 @@
 # sinew::hook. Always static: only the program itself is sure to come before the C library.
 
-set(hook_files close connection lock look_up poll signal sleep transfer)
+set(hook_files batch child close connection file_lock lock look_up poll signal sleep splice transfer)
 list(TRANSFORM hook_files REPLACE ".+" "compat/hook/\\0.cpp" OUTPUT_VARIABLE hook_sources)
-list(APPEND hook_sources compat/hook/blocking_call.cpp compat/hook/next.cpp compat/hook/parking.cpp)
+foreach(helper blocking_call cancellation device next parking)
+  list(APPEND hook_sources compat/hook/${helper}.cpp)
+endforeach()
 
 sinew_library(hook STATIC ${hook_sources})
 target_include_directories(sinew_hook PRIVATE compat)

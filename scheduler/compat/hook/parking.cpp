@@ -8,28 +8,32 @@
 #include <sinew/select.hpp>
 #include <sinew/task.hpp>
 #include <sinew/timed_operation.hpp>
+#include <sinew/wait_group.hpp>
 #include <system_error>
+#include <thread>
 #include <vector>
-
-#include "runtime/wait/waiter.hpp"
 
 namespace sinew::hook {
 namespace {
 
-/// An operation that completes at a deadline, or when a wait would have thrown, as for a
-/// cancellation. While it exists the task is pinned to its thread, and shielded so that no wait
-/// does throw.
+/// An operation that completes at a deadline, or when the hooked call must fail because of a
+/// cancellation. While it exists the task is shielded, so that no wait throws.
 class DeadlineOrCancellation final : public TimedOperation {
  public:
-  explicit DeadlineOrCancellation(TimePoint until) noexcept : until_(until) {}
+  DeadlineOrCancellation(TimePoint until, bool is_sleep) noexcept
+      : until_(until), is_sleep_(is_sleep) {}
 
   bool attempt() override {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
     // Ask as if this operation's own shield were not there.
     detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
-    const bool due = is_interrupted();
+    const bool is_due = has_unreported_cancellation();
+    if (!is_sleep_ && is_interrupted() && next_failure_time() < until_) {
+      until_ = next_failure_time();
+      outcome_at_timer_ = ECANCELED;
+    }
     self_.frames = shield;
-    return due;
+    return is_due;
   }
   /// Only the timer is registered: a cancellation that comes later wakes the task anyway.
   bool enlist() noexcept override {
@@ -40,7 +44,7 @@ class DeadlineOrCancellation final : public TimedOperation {
   void withdraw() noexcept override {
     if (until_ != kNever) clear_timer();
   }
-  [[nodiscard]] int result() const noexcept { return cause_; }
+  [[nodiscard]] int result() const noexcept { return outcome_; }
   /// A call that waits for nothing else is a sleep, and no deadlock even if it is endless.
   Awaited awaited() const noexcept override {
     return {.action = until_ != kNever ? "for a time" : "to be cancelled", .needs_nobody = true};
@@ -48,26 +52,34 @@ class DeadlineOrCancellation final : public TimedOperation {
 
  private:
   void fire(Wakeups& wakeups) noexcept override {
-    if (complete(wakeups)) cause_ = ETIMEDOUT;
+    if (complete(wakeups)) outcome_ = outcome_at_timer_;
   }
 
   detail::Waiter& self_ = *detail::this_waiter();
   Pin pin_;
   Shield shield_;
   TimePoint until_;
-  int cause_ = ECANCELED;
+  bool is_sleep_;
+  int outcome_at_timer_ = ETIMEDOUT;
+  int outcome_ = ECANCELED;
 };
 
-/// Waits for any of `operations`, whose last element is a spare that this fills in.
+/// Waits for any of `operations`, whose last element is a spare that this fills in. The caller must
+/// pass ECANCELED on to cancellation_error().
 [[gnu::always_inline]] inline int await_any(std::span<Operation*> operations,
                                             TimePoint deadline) noexcept {
-  {
-    DeadlineOrCancellation limit(deadline);
-    operations.back() = &limit;
-    if (&wait_any(operations) != &limit) return 0;
-    if (limit.result() == ETIMEDOUT) return ETIMEDOUT;
-  }
-  return cancellation_error();
+  DeadlineOrCancellation limit(deadline, false);
+  operations.back() = &limit;
+  return &wait_any(operations) == &limit ? limit.result() : 0;
+}
+
+[[gnu::always_inline]] inline int reported(int outcome) noexcept {
+  return outcome == ECANCELED ? cancellation_error() : outcome;
+}
+
+int await_time(TimePoint deadline, bool is_sleep) noexcept {
+  const int outcome = wait(DeadlineOrCancellation(deadline, is_sleep));
+  return outcome == ETIMEDOUT ? 0 : outcome;
 }
 
 /// Turns the exceptions for a lack of memory or threads into error numbers.
@@ -84,27 +96,17 @@ template <class Wait>
 
 }  // namespace
 
-bool is_interrupted() noexcept {
-  detail::Waiter& self = *detail::this_waiter();
-  if (!self.alert.load(std::memory_order_relaxed)) return false;
-  const Locked locked(self.lock);
-  return detail::has_alert_to_deliver(self);
-}
-
 void give_way() noexcept {
   const Pin pin;
   detail::give_way();
 }
 
-int cancellation_error() noexcept {
-  give_way();  // or a loop that tries again after any error would starve other tasks
-  detail::note_failed_call(*detail::this_waiter());
-  return ECANCELED;
+int sleep_until(TimePoint deadline) noexcept {
+  return reported(await_time(deadline, deadline != kNever));
 }
 
-int sleep_until(TimePoint deadline) noexcept {
-  const int cause = wait(DeadlineOrCancellation(deadline));
-  return cause == ETIMEDOUT ? 0 : cancellation_error();
+int pause_for(Duration length) noexcept {
+  return reported(await_time(later(now(), length), false));
 }
 
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
@@ -112,12 +114,12 @@ int await_descriptor(int fd, short events, TimePoint deadline) noexcept {
   return without_exceptions([&] {
     MaybeReady readiness(fd, events);
     std::array<Operation*, 2> operations{&readiness};
-    const int outcome = await_any(operations, deadline);
+    const int outcome = reported(await_any(operations, deadline));
     return readiness.result() ? outcome : EBADF;
   });
 }
 
-int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept {
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline, WaitOptions options) noexcept {
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
     std::vector<MaybeReady> waits;
@@ -128,8 +130,17 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses
       if (entry.fd >= 0) operations.push_back(&waits.emplace_back(entry.fd, entry.events));
     }
     operations.resize(waits.size() + 1);
-    int outcome = await_any(operations, deadline);
-    if (outcome == 0 && pauses) outcome = sleep_until(now() + kPause);
+    const auto await_events = [&] {
+      const int outcome = await_any(operations, deadline);
+      if (outcome != 0 || options.not_before == TimePoint::min()) return outcome;
+      return await_time(std::min(options.not_before, deadline), false);
+    };
+    int outcome = await_events();
+    if (outcome == ECANCELED && cannot_survive_failure(options.caller)) {
+      const Shield shield;
+      outcome = await_events();
+    }
+    outcome = reported(outcome);
     auto readiness = waits.begin();
     for (pollfd& entry : entries) {
       if (entry.fd < 0 || (readiness++)->result()) continue;
@@ -140,14 +151,36 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses
   });
 }
 
+int refuse_if_interrupted() noexcept { return is_interrupted() ? sleep_until(kNever) : 0; }
+
 int call_on_blocking_pool(void (*call)(void*), void* context) noexcept {
-  if (is_interrupted()) return cancellation_error();
+  if (const int error = refuse_if_interrupted()) return error;
   return without_exceptions([&] {
     const Pin pin;
     const Shield shield;
     detail::call_on_helper(call, context);
     return 0;
   });
+}
+
+void call_on_new_thread(const std::function<void()>& call) noexcept {
+  WaitGroup running(1);
+  int error = errno;
+  std::thread thread;
+  const int failure = without_exceptions([&] {
+    thread = std::thread([&] {
+      errno = error;
+      call();
+      error = errno;
+      running.done();
+    });
+    return 0;
+  });
+  if (failure != 0) return call();
+  const Shield shield;
+  running.wait();
+  thread.join();
+  errno = error;
 }
 
 }  // namespace sinew::hook

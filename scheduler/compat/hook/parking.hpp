@@ -2,23 +2,24 @@
 //
 // Nothing here throws. Each wait returns 0, or an error number that says why it ended early.
 // ECANCELED stands for the exception that one of Sinew's own waits would have thrown, which stays
-// pending for the task's next such wait. The task resumes on the thread where it parked, since its
-// callers may have thread-local state.
+// pending for the task's next such wait. cancellation.hpp says when a wait gives it.
 #pragma once
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <sinew/clock.hpp>
 #include <sinew/detail/task_record.hpp>
 #include <span>
+#include <utility>
+
+#include "hook/cancellation.hpp"
 
 namespace sinew::hook {
 
 inline constexpr TimePoint kNever = TimePoint::max();
-/// The polling interval for conditions that no event reports. It is short beside a network's
-/// delays.
-inline constexpr Duration kPause = std::chrono::milliseconds(1);
 /// After this many wake-ups without progress, a call suspects a lasting condition that wakes it
 /// again and again, and polls instead of spinning.
 inline constexpr unsigned kMostSpuriousWakeups = 16;
@@ -57,26 +58,48 @@ inline int fail_with(int error) noexcept {
   return -1;
 }
 
-/// Whether a wait would give ECANCELED now.
-[[nodiscard]] bool is_interrupted() noexcept;
+/// The intervals at which a call polls a condition that no event reports. They start at 1 ms, which
+/// is short beside a network's delays, and grow so that a long wait costs little.
+class PollingInterval {
+ public:
+  Duration next() noexcept { return std::exchange(next_, std::min(next_ + next_ / 8, kLongest)); }
 
-/// Returns ECANCELED, and records that a call fails with it. An enclosing with_timeout() that has
-/// no result then gives false.
-int cancellation_error() noexcept;
+ private:
+  static constexpr Duration kLongest = std::chrono::milliseconds(50);
+
+  Duration next_ = std::chrono::milliseconds(1);
+};
 
 /// Lets the other ready tasks run.
 void give_way() noexcept;
 int sleep_until(TimePoint deadline) noexcept;
+/// Like a sleep, but for a call that polls, and which a reported cancellation therefore still ends.
+int pause_for(Duration length) noexcept;
 /// Waits until the descriptor may have one of the events. Gives ETIMEDOUT at the deadline, and
 /// EBADF if it is closed meanwhile.
 int await_descriptor(int fd, short events, TimePoint deadline) noexcept;
+
+struct WaitOptions {
+  /// If this is in the future, an event does not end the wait before it. A close is still noticed.
+  TimePoint not_before = TimePoint::min();
+  /// The hook's return address, for cannot_survive_failure().
+  const void* caller = nullptr;
+};
+
 /// The same for any of several descriptors. Adds POLLNVAL to the `revents` of those that were
-/// closed. If `pauses` is set, a wake-up is followed by a sleep of kPause, during which a close is
-/// still noticed.
-int await_descriptors(std::span<pollfd> entries, TimePoint deadline, bool pauses) noexcept;
+/// closed.
+int await_descriptors(std::span<pollfd> entries, TimePoint deadline, WaitOptions options) noexcept;
+
+/// For a call that cannot be ended once it has begun. Gives 0 unless the task is interrupted, and
+/// then fails as a wait would.
+int refuse_if_interrupted() noexcept;
 /// Makes the call on the blocking thread pool. Once it has begun, cancellation does not end the
 /// wait.
 int call_on_blocking_pool(void (*call)(void*), void* context) noexcept;
+/// Makes the call on a new thread, and passes errno both ways. This is for a call that may wait for
+/// other such calls, and so could deadlock in a full pool. Cancellation does not end the wait. If
+/// no thread can be started, the call blocks the caller's.
+void call_on_new_thread(const std::function<void()>& call) noexcept;
 
 template <class Call>
 int call_on_blocking_pool(Call call) noexcept {
@@ -95,6 +118,14 @@ template <class Timeval>
 Duration length_of_timeval(const Timeval& time) noexcept {
   const TimePoint whole(AnyDuration(std::chrono::seconds(time.tv_sec)).value());
   return later(whole, std::chrono::microseconds(time.tv_usec)).time_since_epoch();
+}
+
+/// Stores the time that is left until `deadline`, which is zero if that has passed.
+template <class Timespec>
+void store_time_until(TimePoint deadline, Timespec& left) noexcept {
+  const auto rest = std::max(deadline - now(), Duration::zero()).count();
+  left.tv_sec = static_cast<decltype(left.tv_sec)>(rest / std::nano::den);
+  left.tv_nsec = static_cast<decltype(left.tv_nsec)>(rest % std::nano::den);
 }
 
 /// A hook passes an invalid time on to the C library, which reports the error.

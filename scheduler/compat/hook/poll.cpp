@@ -38,15 +38,22 @@ bool asks_for_input(const pollfd& entry) noexcept {
   return entry.fd >= 0 && (entry.events & (POLLIN | POLLRDNORM | POLLRDBAND | POLLPRI)) != 0;
 }
 
+bool has_descriptor(const pollfd& entry) noexcept { return entry.fd >= 0; }
+
 /// Calls `check()`, and waits for `entries`, until it finds something or the deadline passes. As
-/// with a read, a cancelled task is refused even if input is there, or a fast peer could keep it
-/// running for ever.
+/// with a read, a cancellation is reported even if input is there, or a fast peer could hide it for
+/// ever. `caller` is the hook's return address, or null.
 template <class Look>
-int check_until_ready(std::span<pollfd> entries, TimePoint deadline, Look check) noexcept {
-  if (is_interrupted() && std::ranges::any_of(entries, asks_for_input)) {
+int check_until_ready(std::span<pollfd> entries, TimePoint deadline, const void* caller,
+                      Look check) noexcept {
+  if (has_unreported_cancellation() && std::ranges::any_of(entries, asks_for_input) &&
+      !cannot_survive_failure(caller)) {
     return fail_with(cancellation_error());
   }
   const int error_before = errno;
+  const bool is_sleep = std::ranges::none_of(entries, has_descriptor);
+  PollingInterval interval;
+  WaitOptions options{.caller = caller};
   int outcome = 0;
   for (unsigned waits = 0;; ++waits) {
     const int found = check();
@@ -57,25 +64,36 @@ int check_until_ready(std::span<pollfd> entries, TimePoint deadline, Look check)
       return found;
     }
     // A hang-up wakes a select() that has not asked for it, again and again.
-    outcome = await_descriptors(entries, deadline, waits > kMostSpuriousWakeups);
+    if (waits > kMostSpuriousWakeups) options.not_before = now() + interval.next();
+    if (is_sleep && !cannot_survive_failure(caller)) {
+      outcome = sleep_until(deadline) == 0 ? ETIMEDOUT : ECANCELED;
+    } else {
+      outcome = await_descriptors(entries, deadline, options);
+    }
     if (outcome != 0 && outcome != ETIMEDOUT) return fail_with(outcome);
   }
 }
 
-int poll_until(std::span<pollfd> entries, TimePoint deadline) noexcept {
-  const int found = check_until_ready(
-      entries, deadline, [&] { return SINEW_NEXT(poll)(entries.data(), entries.size(), 0); });
+int poll_until(std::span<pollfd> entries, TimePoint deadline, const void* caller) noexcept {
+  const int found = check_until_ready(entries, deadline, caller, [&] {
+    return SINEW_NEXT(poll)(entries.data(), entries.size(), 0);
+  });
   if (found >= 0 || errno != EBADF) return found;
   // Some descriptors were closed. Polling again would be wrong, since their numbers may have been
   // reused.
   return static_cast<int>(std::ranges::count(entries, POLLNVAL, &pollfd::revents));
 }
 
+int hooked_poll(pollfd* entries, nfds_t count, int timeout, const void* caller) {
+  if (timeout == 0 || !may_park()) return SINEW_NEXT(poll)(entries, count, timeout);
+  return poll_until({entries, count}, deadline_after(timeout), caller);
+}
+
 template <class Real, class Timespec>
 int hooked_ppoll(Real real, pollfd* entries, nfds_t count, const Timespec* timeout,
                  const sigset_t* mask) {
   if (!may_wait(timeout, mask)) return real(entries, count, timeout, mask);
-  return poll_until({entries, count}, deadline_after(timeout));
+  return poll_until({entries, count}, deadline_after(timeout), nullptr);
 }
 
 /// The three sets of a select(), which may be longer than FD_SETSIZE.
@@ -95,7 +113,7 @@ class SelectSets {
 
   /// A failure leaves the sets as the caller gave them.
   int select_until(TimePoint deadline) noexcept {
-    const int found = check_until_ready(wanted_, deadline, [this] {
+    const int found = check_until_ready(wanted_, deadline, nullptr, [this] {
       restore();
       timeval none{};
       return SINEW_NEXT(select)(count_, sets_[0], sets_[1], sets_[2], &none);
@@ -174,14 +192,20 @@ int hooked_pselect(Real real, int count, fd_set* reading, fd_set* writing, fd_se
   return select_until(count, reading, writing, urgent, deadline_after(timeout));
 }
 
+int epoll_until(int fd, epoll_event* events, int most, TimePoint deadline,
+                const void* caller) noexcept {
+  pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
+  return check_until_ready({&entry, 1}, deadline, caller,
+                           [&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); });
+}
+
 }  // namespace
 }  // namespace sinew::hook
 
 using namespace sinew::hook;
 
 int poll(pollfd* entries, nfds_t count, int timeout) {
-  if (timeout == 0 || !may_park()) return SINEW_NEXT(poll)(entries, count, timeout);
-  return poll_until({entries, count}, deadline_after(timeout));
+  return hooked_poll(entries, count, timeout, __builtin_return_address(0));
 }
 
 int ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask) {
@@ -199,22 +223,30 @@ int pselect(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const t
 
 int epoll_wait(int fd, epoll_event* events, int most, int timeout) {
   if (timeout == 0 || !may_park()) return SINEW_NEXT(epoll_wait)(fd, events, most, timeout);
-  pollfd entry{.fd = fd, .events = POLLIN, .revents = 0};
-  return check_until_ready({&entry, 1}, deadline_after(timeout),
-                           [&] { return SINEW_NEXT(epoll_wait)(fd, events, most, 0); });
+  return epoll_until(fd, events, most, deadline_after(timeout), __builtin_return_address(0));
 }
 
 int epoll_pwait(int fd, epoll_event* events, int most, int timeout, const sigset_t* mask) {
-  if (mask == nullptr && may_park()) return epoll_wait(fd, events, most, timeout);
-  return SINEW_NEXT(epoll_pwait)(fd, events, most, timeout, mask);
+  if (timeout == 0 || mask != nullptr || !may_park()) {
+    return SINEW_NEXT(epoll_pwait)(fd, events, most, timeout, mask);
+  }
+  return epoll_until(fd, events, most, deadline_after(timeout), __builtin_return_address(0));
 }
+
+#if __GLIBC_PREREQ(2, 35)
+int epoll_pwait2(int fd, epoll_event* events, int most, const timespec* timeout,
+                 const sigset_t* mask) {
+  if (!may_wait(timeout, mask)) return SINEW_NEXT(epoll_pwait2)(fd, events, most, timeout, mask);
+  return epoll_until(fd, events, most, deadline_after(timeout), __builtin_return_address(0));
+}
+#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): glibc's names
 extern "C" {
 
 int __poll_chk(pollfd* entries, nfds_t count, int timeout, size_t room) {
   check_buffer_size(count, room / sizeof *entries);
-  return poll(entries, count, timeout);
+  return hooked_poll(entries, count, timeout, __builtin_return_address(0));
 }
 
 int __ppoll_chk(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask,
@@ -242,6 +274,16 @@ int __pselect64(int count, fd_set* reading, fd_set* writing, fd_set* urgent,
                 const Timespec64* timeout, const sigset_t* mask) {
   return hooked_pselect(SINEW_NEXT(__pselect64), count, reading, writing, urgent, timeout, mask);
 }
+
+#if __GLIBC_PREREQ(2, 35)
+int __epoll_pwait2_time64(int fd, epoll_event* events, int most, const Timespec64* timeout,
+                          const sigset_t* mask) {
+  if (!may_wait(timeout, mask)) {
+    return SINEW_NEXT(__epoll_pwait2_time64)(fd, events, most, timeout, mask);
+  }
+  return epoll_until(fd, events, most, deadline_after(timeout), __builtin_return_address(0));
+}
+#endif
 #endif
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

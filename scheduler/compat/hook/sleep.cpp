@@ -16,17 +16,13 @@ namespace {
 /// Returns 0, or ECANCELED with the remaining time stored in `left`.
 template <class Timespec>
 int sleep_for(Duration length, Timespec* left) noexcept {
-  if (length <= Duration::zero() && !is_interrupted()) {
+  if (length <= Duration::zero() && !has_unreported_cancellation()) {
     give_way();
     return 0;
   }
   const TimePoint deadline = later(now(), length);
   const int error = sleep_until(deadline);
-  if (error != 0 && left != nullptr) {
-    const auto rest = std::max(deadline - now(), Duration::zero()).count();
-    left->tv_sec = static_cast<decltype(left->tv_sec)>(rest / std::nano::den);
-    left->tv_nsec = static_cast<decltype(left->tv_nsec)>(rest % std::nano::den);
-  }
+  if (error != 0 && left != nullptr) store_time_until(deadline, *left);
   return error;
 }
 

@@ -1,8 +1,10 @@
 // What the tests of the hooks share.
 #pragma once
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -105,6 +107,64 @@ struct Bound : Raw {
 
   Address address = Address::loopback();
 };
+
+struct Terminal {
+  Terminal() {
+    EXPECT_EQ(unlockpt(master), 0);
+    slave.reset(open(ptsname(master), O_RDWR | O_NOCTTY));  // NOLINT(concurrency-mt-unsafe)
+  }
+
+  void make_raw(cc_t least, cc_t tenths = 0) const {
+    termios settings{};
+    tcgetattr(slave, &settings);
+    cfmakeraw(&settings);
+    settings.c_cc[VMIN] = least;
+    settings.c_cc[VTIME] = tenths;
+    EXPECT_EQ(tcsetattr(slave, TCSANOW, &settings), 0);
+  }
+
+  Raw master{posix_openpt(O_RDWR | O_NOCTTY)};
+  Raw slave;
+};
+
+struct TcpEnds : Ends {
+  TcpEnds() {
+    const Bound listener;
+    listen(listener, 1);
+    far.reset(socket(AF_INET, SOCK_STREAM, 0));
+    EXPECT_EQ(connect(far, listener.address.data(), listener.address.size()), 0);
+    near.reset(accept(listener, nullptr, nullptr));
+  }
+};
+
+/// Far more than a socket or a pipe holds.
+inline std::string bulk() {
+  std::string bytes(1 << 20, '\0');
+  for (std::size_t index = 0; index < bytes.size(); index += 7)
+    bytes[index] = static_cast<char>(index % 251);
+  return bytes;
+}
+
+inline std::string read_to_end(int fd) {
+  std::string all;
+  std::array<char, 20'000> part{};
+  for (ssize_t count = 0; (count = read(fd, part.data(), part.size())) > 0;) {
+    all.append(part.data(), static_cast<std::size_t>(count));
+  }
+  return all;
+}
+
+inline void set_timeout(int fd, int option) {
+  const timeval timeout{.tv_sec = 0, .tv_usec = 20'000};
+  ASSERT_EQ(setsockopt(fd, SOL_SOCKET, option, &timeout, sizeof timeout), 0);
+}
+
+inline msghdr message_of(std::span<iovec> pieces) {
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  return message;
+}
 
 /// The errno of a call that gave -1, and otherwise 0.
 inline int error_of(ssize_t result) { return result == -1 ? errno : 0; }

@@ -23,63 +23,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Far more than a socket or a pipe holds.
-std::string bulk() {
-  std::string bytes(1 << 20, '\0');
-  for (std::size_t index = 0; index < bytes.size(); index += 7)
-    bytes[index] = static_cast<char>(index % 251);
-  return bytes;
-}
-
-std::string read_to_end(int fd) {
-  std::string all;
-  std::array<char, 20'000> part{};
-  for (ssize_t count = 0; (count = read(fd, part.data(), part.size())) > 0;) {
-    all.append(part.data(), static_cast<std::size_t>(count));
-  }
-  return all;
-}
-
-void set_timeout(int fd, int option) {
-  const timeval timeout{.tv_sec = 0, .tv_usec = 20'000};
-  ASSERT_EQ(setsockopt(fd, SOL_SOCKET, option, &timeout, sizeof timeout), 0);
-}
-
-msghdr message_of(std::span<iovec> pieces) {
-  msghdr message{};
-  message.msg_iov = pieces.data();
-  message.msg_iovlen = pieces.size();
-  return message;
-}
-
-struct Terminal {
-  Terminal() {
-    EXPECT_EQ(unlockpt(master), 0);
-    slave.reset(open(ptsname(master), O_RDWR | O_NOCTTY));  // NOLINT(concurrency-mt-unsafe)
-  }
-
-  void make_raw(cc_t least) const {
-    termios settings{};
-    tcgetattr(slave, &settings);
-    cfmakeraw(&settings);
-    settings.c_cc[VMIN] = least;
-    EXPECT_EQ(tcsetattr(slave, TCSANOW, &settings), 0);
-  }
-
-  Raw master{posix_openpt(O_RDWR | O_NOCTTY)};
-  Raw slave;
-};
-
-struct TcpEnds : Ends {
-  TcpEnds() {
-    const Bound listener;
-    listen(listener, 1);
-    far.reset(socket(AF_INET, SOCK_STREAM, 0));
-    EXPECT_EQ(connect(far, listener.address.data(), listener.address.size()), 0);
-    near.reset(accept(listener, nullptr, nullptr));
-  }
-};
-
 LIBC_TEST(HookedRead, EveryFormWaitsForInput) {
   const Ends ends;
   char byte = 0;
@@ -226,7 +169,7 @@ LIBC_TEST(HookedRead, CountersAndTerminalsWaitAsTheyShould) {
   const Raw counter(eventfd(0, 0));
   const Beside writer([&] { eventfd_write(counter, 5); });
   std::uint64_t count = 0;
-  EXPECT_EQ(read(counter, &count, sizeof count), 8);
+  EXPECT_EQ(eventfd_read(counter, &count), 0);
   EXPECT_EQ(count, 5U);
 
   const Terminal terminal;
@@ -272,6 +215,8 @@ ALONE_TEST(HookedRead, ReadsThatWantSeveralBytesEndAtATimeout) {
   EXPECT_TRUE(times_out([&] { return read(terminal.slave, bytes.data(), bytes.size()); }));
   EXPECT_TRUE(times_out([&] { return read_byte(terminal.slave); }));
   EXPECT_TRUE(times_out([&] { return recvmsg(ends.near, &message, MSG_WAITALL); }));
+  terminal.make_raw(0, 255);
+  EXPECT_TRUE(times_out([&] { return read_byte(terminal.slave); }));
   EXPECT_TRUE(times_out(peek));
   ends.put();
   EXPECT_TRUE(times_out(peek));
@@ -280,6 +225,55 @@ ALONE_TEST(HookedRead, ReadsThatWantSeveralBytesEndAtATimeout) {
   EXPECT_EQ(recvmsg(ends.near, &message, MSG_WAITALL), 2);
   shutdown(ends.far, SHUT_WR);
   EXPECT_EQ(peek(), 1);
+}
+
+LIBC_TEST(HookedRead, ATerminalsTimerEndsARead) {
+  const Terminal terminal;
+  std::array<char, 8> bytes{};
+  terminal.make_raw(0, 1);
+  const TimePoint start = now();
+  EXPECT_EQ(read_byte(terminal.slave), 0);
+  EXPECT_GE(now() - start, 90ms);
+  terminal.make_raw(5, 1);
+  {
+    const Beside typist([&] { EXPECT_EQ(write(terminal.master, "ab", 2), 2); });
+    EXPECT_EQ(read(terminal.slave, bytes.data(), bytes.size()), 2);
+  }
+  terminal.make_raw(3, 255);
+  const Beside typist([&] {
+    for (int i = 0; i < 3; ++i, usleep(1000)) EXPECT_EQ(write(terminal.master, "x", 1), 1);
+  });
+  EXPECT_EQ(read(terminal.slave, bytes.data(), bytes.size()), 3);
+}
+
+/// TCP reports no event for the last bytes, which are fewer than the mark.
+ALONE_TEST(HookedRead, ALowWaterMarkMakesAReadWaitForMore) {
+  const auto expect_to_wait = [](const Ends& ends) {
+    const int mark = 4;
+    ASSERT_EQ(setsockopt(ends.near, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark), 0);
+    ends.put();
+    const Beside writer([&] {
+      for (int i = 1; i < mark; ++i, usleep(1000)) ends.put();
+    });
+    std::array<char, 8> bytes{};
+    EXPECT_EQ(read(ends.near, bytes.data(), bytes.size()), mark);
+  };
+  expect_to_wait(Ends());
+  expect_to_wait(TcpEnds());
+}
+
+/// A local socket's timeout is for each buffer that it sends, and not for the whole call.
+VIRTUAL_TEST(HookedWrite, ASlowReaderOfALocalSocketCausesNoTimeout) {
+  const std::string bytes = bulk();
+  Ends ends;
+  set_timeout(ends.far, SO_SNDTIMEO);
+  const Beside reader([&] {
+    std::string part(bytes.size(), '\0');
+    while (usleep(15'000) == 0 && read(ends.near, part.data(), part.size()) > 0) {
+    }
+  });
+  ends.put(bytes);
+  ends.far.reset();
 }
 
 /// Leaves a timestamp in the socket's error queue.

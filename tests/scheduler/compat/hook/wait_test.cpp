@@ -72,6 +72,18 @@ LIBC_TEST(HookedConnect, AFullBacklogMeansATimeoutOrAWait) {
   EXPECT_EQ(connect_to(Raw(socket(AF_UNIX, SOCK_STREAM, 0)), name), 0);
 }
 
+ALONE_TEST(HookedConnect, AShutdownEndsTheAttempt) {
+  const Bound listener;
+  listen(listener, 0);
+  const Raw first(socket(AF_INET, SOCK_STREAM, 0));
+  ASSERT_EQ(connect_to(first, listener.address), 0);
+  pollfd queued{.fd = listener, .events = POLLIN, .revents = 0};
+  poll(&queued, 1, -1);
+  const Raw second(socket(AF_INET, SOCK_STREAM, 0));
+  const Beside stopper([&] { shutdown(second, SHUT_RDWR); });
+  EXPECT_EQ(connect_to(second, listener.address), ECONNRESET);
+}
+
 TASK_TEST(HookedConnect, AcceptorsThatShareAListenerNeverBlock) {
   const Bound listener;
   listen(listener, 100);
