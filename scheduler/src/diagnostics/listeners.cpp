@@ -8,6 +8,7 @@
 #include "diagnostics/call_text.hpp"
 #include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
+#include "platform/blocking_mutex.hpp"
 #include "runtime/processor/processor.hpp"
 
 namespace sinew {
@@ -24,7 +25,7 @@ struct Listeners {
   Listeners() noexcept;
 
   /// Guards `all`, and is held during each call of a listener, so the calls come one at a time.
-  std::mutex mutex;
+  BlockingMutex mutex;
   std::vector<TaskListener*> all;
 };
 

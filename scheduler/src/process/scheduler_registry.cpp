@@ -10,6 +10,7 @@
 
 #include "diagnostics/error_report.hpp"
 #include "diagnostics/stragglers.hpp"
+#include "platform/blocking_mutex.hpp"
 #include "process/exit_watchdog.hpp"
 #include "process/task_threads.hpp"
 #include "runtime/scheduler/state.hpp"
@@ -47,7 +48,7 @@ struct Registry {
   }
 
   /// Guards the three fields that follow.
-  std::mutex mutex;
+  BlockingMutex mutex;
   Schedulers current;
   Schedulers abandoned;
   /// The atexit handler is registered, and tasks have not been ended since.

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <sinew/coro/lasting.hpp>
 
+#include "platform/blocking_mutex.hpp"
 #include "runtime/task/blocks.hpp"
 
 namespace sinew::detail {
@@ -88,7 +89,7 @@ constinit std::array<std::atomic<std::size_t>, kSizeClasses> heavy_chunks{};
 struct Chunks {
   Chunks() noexcept;
 
-  std::mutex mutex;
+  BlockingMutex mutex;
   std::array<List<Chunk, HasRoom>, kSizeClasses> with_room;
 };
 
