@@ -3,7 +3,6 @@
 #include <array>
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
-#include <sinew/pin.hpp>
 #include <sinew/readiness.hpp>
 #include <sinew/select.hpp>
 #include <sinew/task.hpp>
@@ -27,8 +26,9 @@ class DeadlineOrCancellation final : public TimedOperation {
     if (!self_.alert.load(std::memory_order_relaxed)) return false;
     // Ask as if this operation's own shield were not there.
     detail::CancelFrame* const shield = std::exchange(self_.frames, self_.frames->outer);
-    const bool is_due = has_unreported_cancellation();
-    if (!is_sleep_ && is_interrupted() && next_failure_time() < until_) {
+    const bool interrupted = is_interrupted();
+    const bool is_due = interrupted && has_unreported_cancellation();
+    if (interrupted && !is_due && !is_sleep_ && next_failure_time() < until_) {
       until_ = next_failure_time();
       outcome_at_timer_ = ECANCELED;
     }
@@ -56,7 +56,6 @@ class DeadlineOrCancellation final : public TimedOperation {
   }
 
   detail::Waiter& self_ = *detail::this_waiter();
-  Pin pin_;
   Shield shield_;
   TimePoint until_;
   bool is_sleep_;
@@ -96,11 +95,6 @@ template <class Wait>
 
 }  // namespace
 
-void give_way() noexcept {
-  const Pin pin;
-  detail::give_way();
-}
-
 int sleep_until(TimePoint deadline) noexcept {
   return reported(await_time(deadline, deadline != kNever));
 }
@@ -123,14 +117,13 @@ int await_descriptors(std::span<pollfd> entries, TimePoint deadline, WaitOptions
   if (deadline != kNever && now() >= deadline) return ETIMEDOUT;
   return without_exceptions([&] {
     std::vector<MaybeReady> waits;
-    std::vector<Operation*> operations;
     waits.reserve(entries.size());
-    operations.reserve(entries.size() + 1);
     for (const pollfd& entry : entries) {
-      if (entry.fd >= 0) operations.push_back(&waits.emplace_back(entry.fd, entry.events));
+      if (entry.fd >= 0) waits.emplace_back(entry.fd, entry.events);
     }
-    operations.resize(waits.size() + 1);
     const auto await_events = [&] {
+      std::vector<Operation*> operations(waits.size() + 1);  // anew, since a wait shuffles them
+      std::ranges::transform(waits, operations.begin(), [](MaybeReady& each) { return &each; });
       const int outcome = await_any(operations, deadline);
       if (outcome != 0 || options.not_before == TimePoint::min()) return outcome;
       return await_time(std::min(options.not_before, deadline), false);
@@ -156,7 +149,6 @@ int refuse_if_interrupted() noexcept { return is_interrupted() ? sleep_until(kNe
 int call_on_blocking_pool(void (*call)(void*), void* context) noexcept {
   if (const int error = refuse_if_interrupted()) return error;
   return without_exceptions([&] {
-    const Pin pin;
     const Shield shield;
     detail::call_on_helper(call, context);
     return 0;

@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <functional>
 #include <sinew/clock.hpp>
+#include <sinew/detail/launcher.hpp>
 #include <sinew/detail/task_record.hpp>
 #include <span>
 #include <utility>
@@ -26,8 +27,7 @@ inline constexpr unsigned kMostSpuriousWakeups = 16;
 
 /// Null on a plain thread, and in the scheduler loop.
 [[gnu::always_inline]] inline detail::TaskRecord* this_task() noexcept {
-  detail::Waiter* const waiter = detail::this_waiter();
-  return waiter != nullptr && waiter->is_task ? static_cast<detail::TaskRecord*>(waiter) : nullptr;
+  return detail::as_task(detail::this_waiter());
 }
 
 /// Whether the caller is a task that may park. If not, a hook only passes its call on.
@@ -36,15 +36,9 @@ inline constexpr unsigned kMostSpuriousWakeups = 16;
   return task != nullptr && task->must_block == 0;
 }
 
-/// Between these two, the calling task's hooked calls block its thread instead of parking. They
-/// nest.
-inline void forbid_parking() noexcept {
-  if (detail::TaskRecord* const task = this_task()) ++task->must_block;
-}
-inline void allow_parking() noexcept {
-  detail::TaskRecord* const task = this_task();
-  if (task != nullptr && task->must_block > 0) --task->must_block;
-}
+using detail::allow_parking;
+using detail::forbid_parking;
+using detail::give_way;
 
 struct [[nodiscard]] ParkingForbidden {
   ParkingForbidden() noexcept { forbid_parking(); }
@@ -70,8 +64,6 @@ class PollingInterval {
   Duration next_ = std::chrono::milliseconds(1);
 };
 
-/// Lets the other ready tasks run.
-void give_way() noexcept;
 int sleep_until(TimePoint deadline) noexcept;
 /// Like a sleep, but for a call that polls, and which a reported cancellation therefore still ends.
 int pause_for(Duration length) noexcept;

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TASK_TEST(HookedCancel, TheCallFailsWithEcanceledAndSoDoLaterOnes) {
+TASK_TEST(HookedCancel, TheCallFailsWithEcanceledAndSoDoLaterOnesThatWait) {
   const Ends ends;
   const Ends log;
   const Bound listener;
@@ -23,11 +23,8 @@ TASK_TEST(HookedCancel, TheCallFailsWithEcanceledAndSoDoLaterOnes) {
   log.put();
   const auto task = spawn([&] {
     EXPECT_EQ(error_of(read_byte(ends.near)), ECANCELED);
-    EXPECT_EQ(error_of(read_byte(log.near)), ECANCELED);
     EXPECT_EQ(error_of(accept(listener, nullptr, nullptr)), ECANCELED);
     EXPECT_EQ(error_of(poll(nullptr, 0, -1)), ECANCELED);
-    EXPECT_EQ(error_of(usleep(0)), ECANCELED);
-    EXPECT_GT(sleep(1000), 900U);  // NOLINT(concurrency-mt-unsafe)
     addrinfo* found = nullptr;
     EXPECT_EQ(getaddrinfo("localhost", nullptr, nullptr, &found), EAI_SYSTEM);
     EXPECT_EQ(errno, ECANCELED);
@@ -50,6 +47,8 @@ VIRTUAL_TEST(HookedCancel, ATimeoutEndsOnlyItsOwnBlock) {
   timespec left{};
   EXPECT_EQ(with_timeout(3s, [&] { return error_of(nanosleep(&length, &left)); }), ECANCELED);
   EXPECT_EQ(left.tv_sec, 6);  // less the yield that follows
+  EXPECT_EQ(with_timeout(3s, [] { return sleep(10); }), 7U);  // NOLINT(concurrency-mt-unsafe)
+  EXPECT_EQ(with_timeout(0s, [] { return error_of(usleep(0)); }), ECANCELED);
   EXPECT_FALSE(with_timeout(3s, [&] { nanosleep(&length, nullptr); }));
   EXPECT_TRUE(with_timeout(11s, [&] { nanosleep(&length, nullptr); }));
 }

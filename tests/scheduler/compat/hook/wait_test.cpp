@@ -238,7 +238,7 @@ VIRTUAL_TEST(HookedSleep, IsShownAsASleepAndAnEndlessOneIsNoDeadlock) {
   const std::string text = describe_tasks();
   EXPECT_NE(text.find("waiting for a time\n"), std::string::npos) << text;
   EXPECT_NE(text.find("waiting to be cancelled\n"), std::string::npos) << text;
-  EXPECT_TRUE(endless->cases->front()->awaited().needs_nobody);
+  EXPECT_TRUE(endless->winner->awaited().needs_nobody);
   scope.cancel();
 }
 
