@@ -5,6 +5,7 @@
 // nothing left to do.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iterator>
@@ -110,6 +111,10 @@ class Channel {
   /// What put() did with a value.
   enum class Put : std::uint8_t { sent, closed, full };
 
+  /// A move constructor may take a std::mutex, for which sinew::hook must then not park the task.
+  struct NoGuard {};
+  using MoveGuard = std::conditional_t<std::is_trivially_copyable_v<T>, NoGuard, detail::NoParking>;
+
   static std::size_t room_for(std::size_t capacity) {
     if (capacity == kUnbounded) return 0;
     if (capacity > PTRDIFF_MAX / sizeof(T)) {
@@ -130,6 +135,7 @@ class Channel {
   /// Gives the value to a waiting receiver or to the buffer, without waiting.
   [[gnu::always_inline]] Put put(T& value) {
     Wakeups wakeups;
+    [[maybe_unused]] const MoveGuard guard;
     const Locked locked(lock_);
     if (SINEW_RARELY(closed_)) return Put::closed;
     if (auto* const receiver = static_cast<Receiving*>(receivers_.complete_first(wakeups))) {
@@ -145,6 +151,7 @@ class Channel {
   /// Returns false if a receiver would have to wait.
   [[gnu::always_inline]] bool take(std::optional<T>& value) {
     Wakeups wakeups;
+    [[maybe_unused]] const MoveGuard guard;
     const Locked locked(lock_);
     if (buffer_.size() > 0) {
       value.emplace(std::move(buffer_.front()));
@@ -197,23 +204,29 @@ template <class T>
 class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
  public:
   explicit Receiving(Channel& channel) noexcept
-      : QueuedOperation(channel.lock_, channel.receivers_), channel_(&channel) {}
+      : QueuedOperation(channel.lock_, channel.receivers_) {}
 
-  [[gnu::always_inline]] bool attempt() override { return channel_->take(value_); }
+  [[gnu::always_inline]] bool attempt() override { return channel().take(value_); }
   bool enlist() noexcept override {
-    return enlist_unless([this]() SINEW_REQUIRES(channel_->lock_) {
-      return SINEW_RARELY(channel_->buffer_.size() > 0) || SINEW_RARELY(channel_->closed_) ||
-             channel_->senders_.has_other_than(waiter());
+    return enlist_unless([this]() SINEW_REQUIRES(channel().lock_) {
+      return SINEW_RARELY(channel().buffer_.size() > 0) || SINEW_RARELY(channel().closed_) ||
+             channel().senders_.has_other_than(waiter());
     });
   }
   std::optional<T> result() { return std::move(value_); }
   Awaited awaited() const noexcept override {
-    return {.action = "to receive from channel", .object = channel_};
+    return {.action = "to receive from channel", .object = &channel()};
   }
 
  private:
   friend Channel;
-  Channel* channel_;
+
+  /// Found from its queue, to save a pointer in each parked stackless task.
+  [[nodiscard]] Channel& channel() const noexcept {
+    return *reinterpret_cast<Channel*>(reinterpret_cast<char*>(&queue()) -
+                                       offsetof(Channel, receivers_));
+  }
+
   std::optional<T> value_;
 };
 
@@ -258,7 +271,7 @@ class [[nodiscard]] Channel<T>::Sending final : public Sender {
  public:
   Sending(Channel& channel, const T& value) : Sender(channel, nullptr), copy_(value) {}
 
-  bool attempt() override {
+  [[gnu::always_inline]] bool attempt() override {
     this->value_ = std::addressof(copy_);  // here, as the operation may have been moved
     return this->try_put();
   }

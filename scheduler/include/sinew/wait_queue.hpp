@@ -55,7 +55,8 @@ class QueuedOperation : public Operation {
  protected:
   QueuedOperation(Lock& lock, WaitQueue& queue) noexcept
       : queue_(&queue),
-        lock_distance_((number_of(&lock) - number_of(&queue)) & (UINT64_MAX >> 8)) {}
+        lock_distance_low_(static_cast<std::uint16_t>(distance(queue, lock))),
+        lock_distance_high_(static_cast<std::int32_t>(distance(queue, lock) >> 16)) {}
   /// For a class that chooses its queue in enlist(), and so must override withdraw() too.
   QueuedOperation() noexcept = default;
 
@@ -76,13 +77,18 @@ class QueuedOperation : public Operation {
  private:
   friend WaitQueue;
 
-  static std::uint64_t number_of(const void* address) noexcept {
-    return reinterpret_cast<std::uintptr_t>(address);
+  /// The unit of a distance. A Lock is aligned at least as strictly as a queue.
+  static constexpr std::intptr_t kUnit = alignof(WaitQueue);
+  static std::int64_t distance(const WaitQueue& from, const Lock& to) noexcept {
+    return static_cast<std::intptr_t>(reinterpret_cast<std::uintptr_t>(&to) -
+                                      reinterpret_cast<std::uintptr_t>(&from)) /
+           kUnit;
   }
   [[nodiscard]] Lock& lock() const noexcept {
-    const std::int64_t distance =
-        static_cast<std::int64_t>(std::uint64_t{lock_distance_} << 8) >> 8;
-    return *reinterpret_cast<Lock*>(reinterpret_cast<char*>(queue_) + distance);
+    const std::int64_t units = std::int64_t{lock_distance_high_} << 16 | lock_distance_low_;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return *reinterpret_cast<Lock*>(reinterpret_cast<std::uintptr_t>(queue_) +
+                                    static_cast<std::uintptr_t>(units * kUnit));
   }
 
   WaitQueue* queue_ = nullptr;
@@ -92,10 +98,11 @@ class QueuedOperation : public Operation {
   /// Neighbours of equal priority form a *run*, whose first and last point to each other here, so
   /// that an insertion skips whole runs.
   QueuedOperation* other_end_ = nullptr;
-  /// These two share a word, since a parked stackless task holds an operation and little else.
   std::uint8_t priority_ = 0;
-  /// From the queue to its lock, in bytes and with a sign. No address has more bits.
-  std::uint64_t lock_distance_ : 56 = 0;
+  /// Where the lock is, counted from the queue. This fits beside the priority, as a pointer would
+  /// not, and a parked stackless task holds an operation and little else.
+  std::uint16_t lock_distance_low_ = 0;
+  std::int32_t lock_distance_high_ = 0;
 };
 
 QueuedOperation* WaitQueue::after(const QueuedOperation& operation) const noexcept {

@@ -10,9 +10,11 @@ template <class T>
 class Relaxed {
  public:
   [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_relaxed); }
-  void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
-  void add(T amount) noexcept { set(get() + amount); }
-  void subtract(T amount) noexcept { set(get() - amount); }
+  [[gnu::always_inline]] void set(T value) noexcept {
+    value_.store(value, std::memory_order_relaxed);
+  }
+  [[gnu::always_inline]] void add(T amount) noexcept { set(get() + amount); }
+  [[gnu::always_inline]] void subtract(T amount) noexcept { set(get() - amount); }
 
  private:
   std::atomic<T> value_{0};

@@ -31,7 +31,7 @@ constexpr bool is_copyable() {
 }
 
 /// Completes when the task has ended, however it ended.
-class AwaitingEnd : public QueuedOperation {
+class [[nodiscard]] AwaitingEnd : public QueuedOperation {
  public:
   explicit AwaitingEnd(JoinableRecord& task);
 

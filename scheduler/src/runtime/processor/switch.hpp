@@ -178,7 +178,7 @@ template <class After>
   }
   thread.waiter = successor.task;
   if (successor.task == nullptr) processor.loop.note_end_of_turn(self, !yields);
-  return give_up_stack(processor, self, successor, [&] {
+  return give_up_stack(processor, self, successor, [&]() __attribute__((always_inline)) {
     store_suspension(self, position);
     // Pairs with saved_registers(). NOLINTNEXTLINE(performance-no-int-to-ptr)
     self.context.registers.store(reinterpret_cast<void*>(kNeedsStack), std::memory_order_release);

@@ -141,7 +141,9 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   if (!SINEW_RARELY(task.stackless || task.inherits_deadline)) {
     task.type->call(task);
   } else if (task.stackless) {
-    position = this_processor()->stacks.starting_position;
+    // Field by field, as they were just stored: a wider load would have to wait for those stores.
+    const volatile Suspension& start = this_processor()->stacks.starting_position;
+    position = {.frame = start.frame, .subject = start.subject, .request = start.request};
     return run_stackless(task, position);
   } else {
     call_with_deadline(task, ScopeAccess::deadline(*task.scope));

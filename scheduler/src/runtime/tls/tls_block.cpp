@@ -37,6 +37,14 @@ constinit std::atomic<std::size_t> first_unused{0};
 /// have the same value, but only the right one decides the thread's CPU clock.
 pid_t* find_library_id() noexcept {
   constexpr std::size_t kWordsToSearch = 256;  // the record is larger on every CPU
+  // The id follows a pointer. The words between are never tried, since the upper half of an address
+  // can easily equal an id, and the record would be broken while it was changed.
+  constexpr std::size_t kStep = sizeof(void*) / sizeof(pid_t);
+  static constinit std::atomic<std::size_t> known_index{0};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): glibc's handle is the record's address
+  auto* const record = reinterpret_cast<pid_t*>(pthread_self());
+  if (known_index != 0) return record + known_index;
+
   const auto cpu_clock = [] {
     clockid_t clock = 0;
     pthread_getcpuclockid(pthread_self(), &clock);
@@ -44,13 +52,13 @@ pid_t* find_library_id() noexcept {
   };
   const pid_t id = gettid();
   const clockid_t real_clock = cpu_clock();
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): glibc's handle is the record's address
-  for (pid_t& word : std::span(reinterpret_cast<pid_t*>(pthread_self()), kWordsToSearch)) {
+  for (std::size_t index = kStep; index < kWordsToSearch; index += kStep) {
+    volatile pid_t& word = record[index];
     if (word != id) continue;
     word = kFirstId;
     const bool is_id = cpu_clock() != real_clock;
     word = id;
-    if (is_id) return &word;
+    if (is_id) return record + (known_index = index);
   }
   return nullptr;
 }
