@@ -1,10 +1,13 @@
 // Hooks for sigaction() and signal(). A signal handler runs on the stack of whatever task it
 // interrupts, perhaps in the middle of the scheduler, and may call write(), poll() or sleep(). So
 // each handler is wrapped in one that forbids parking.
+//
+// The hooks for the signal mask make it the task's own, which its TLS block then carries.
 #include <csignal>
 
 #include "hook/next.hpp"
 #include "hook/threads/wait_table.hpp"
+#include "runtime/tls/tls_block.hpp"
 
 SINEW_HOOK_ANCHOR(signal);
 
@@ -90,7 +93,26 @@ sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept
   return action.sa_handler;
 }
 
+/// Remembers the thread's mask, before a task first changes it. A handler's changes end with it.
+[[gnu::noinline]] void keep_mask_of_thread(sinew::detail::TlsBlock& block) noexcept {
+  if (block.other_signal_mask || InSignalHandler::is_active()) return;
+  SINEW_NEXT(pthread_sigmask)(SIG_BLOCK, nullptr, &block.other_signal_mask.emplace());
+}
+
 }  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
+/// Sanitizers call these before they are ready for instrumented code.
+#define SINEW_MASK_HOOK(name)                                                                     \
+  [[gnu::no_sanitize_thread]] int name(int how, const sigset_t* set, sigset_t* before) noexcept { \
+    sinew::detail::TlsBlock* const block = sinew::detail::this_thread().tls_block;                \
+    if (block != nullptr && set != nullptr) keep_mask_of_thread(*block);                          \
+    return SINEW_NEXT(name)(how, set, before);                                                    \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+SINEW_MASK_HOOK(pthread_sigmask)
+SINEW_MASK_HOOK(sigprocmask)
 
 int sigaction(int signal, const struct sigaction* action, struct sigaction* before) noexcept {
   const HandlerChange change(signal);

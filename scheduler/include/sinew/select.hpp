@@ -102,6 +102,9 @@ detail::OptionalResult<detail::SelectResult<Cases...>> try_select(Cases&&... cas
       [&] { return detail::run_winner<detail::SelectResult<Cases...>>(*winner, cases...); });
 }
 
+template <class T>
+class Async;
+
 /// A select whose cases are added at run time. Waiting uses them up; a Selector that is filled
 /// again reuses its memory. For one task at a time.
 class Selector {
@@ -127,6 +130,8 @@ class Selector {
 
   /// Waits for one case and runs its handler. Returns its position, counted from 0.
   std::size_t wait();
+  /// The same for `co_await`, with <sinew/async.hpp>.
+  Async<std::size_t> waiting();
   /// The same without the wait: nothing if no case is ready.
   std::optional<std::size_t> try_now();
 

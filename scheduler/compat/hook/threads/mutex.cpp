@@ -61,8 +61,9 @@ bool is_held_by_suspended_task(const pthread_mutex_t* mutex) noexcept {
   if (is_allocating) slices = kSlicesInAllocator;
   for (; slices > 0 && !is_held_by_suspended_task(mutex); --slices) {
     const Duration left = deadline.time_left();
-    const timespec until = monotonic_time_after(std::clamp(left, Duration::zero(), kSlice));
-    const int result = SINEW_NEXT(pthread_mutex_clocklock)(mutex, CLOCK_MONOTONIC, &until);
+    // Not by the monotonic clock, since TSan does not see that call.
+    const timespec until = time_after(CLOCK_REALTIME, std::clamp(left, Duration::zero(), kSlice));
+    const int result = SINEW_NEXT(pthread_mutex_timedlock)(mutex, &until);
     if (result != ETIMEDOUT || left <= kSlice) return result;
   }
   return wait_until_not(EBUSY, mutex, kLocking, deadline,

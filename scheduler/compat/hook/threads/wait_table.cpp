@@ -9,6 +9,7 @@
 
 #include "hook/next.hpp"
 #include "platform/futex.hpp"
+#include "platform/sanitizers.hpp"
 #include "platform/signals.hpp"
 #include "platform/thread.hpp"
 
@@ -94,8 +95,8 @@ Duration ClockDeadline::time_left() const noexcept {
   return is_never() ? Duration::max() : reading_ - time_of(clock_);
 }
 
-timespec monotonic_time_after(Duration length) noexcept {
-  const auto time = (time_of(CLOCK_MONOTONIC) + length).count();
+timespec time_after(clockid_t clock, Duration length) noexcept {
+  const auto time = (time_of(clock) + length).count();
   return {.tv_sec = static_cast<time_t>(time / std::nano::den),
           .tv_nsec = static_cast<long>(time % std::nano::den)};
 }
@@ -215,8 +216,9 @@ void Ticket::block(const ClockDeadline& deadline) {
     awaits_post_ = true;
   }
   for (Duration left = deadline.time_left(); left > Duration::zero(); left = deadline.time_left()) {
-    const timespec until = monotonic_time_after(std::min(left, kLongestSleep));
+    const timespec until = time_after(CLOCK_MONOTONIC, std::min(left, kLongestSleep));
     if (SINEW_NEXT(sem_clockwait)(&posted_, CLOCK_MONOTONIC, &until) != 0) continue;
+    if (detail::has_thread_sanitizer()) __tsan_acquire(&posted_);  // it does not see that call
     awaits_post_ = false;
     return;
   }
@@ -246,11 +248,12 @@ int Ticket::wake(Bucket& bucket, const void* address, int most) noexcept {
 
 int wake_even_in_handler(const void* address, int most) noexcept {
   std::atomic_thread_fence(std::memory_order_seq_cst);  // the change may have been a plain store
-  if (handler_depth.value == 0) return wake(address, most);
+  if (!InSignalHandler::is_active()) return wake(address, most);
   if (may_have_tickets(address)) waker.ask(bucket_of(address));
   return 0;
 }
 
+bool InSignalHandler::is_active() noexcept { return handler_depth.value > 0; }
 InSignalHandler::InSignalHandler() noexcept { ++handler_depth.value; }
 InSignalHandler::~InSignalHandler() { --handler_depth.value; }
 

@@ -43,8 +43,8 @@ class ClockDeadline {
   Duration reading_ = Duration::max();
 };
 
-/// The time of CLOCK_MONOTONIC that is `length` from now.
-[[nodiscard]] timespec monotonic_time_after(Duration length) noexcept;
+/// What the clock will show `length` from now.
+[[nodiscard]] timespec time_after(clockid_t clock, Duration length) noexcept;
 
 /// What a ticket is for.
 struct Purpose {
@@ -149,6 +149,7 @@ struct [[nodiscard]] InSignalHandler {
   InSignalHandler(const InSignalHandler&) = delete;
   InSignalHandler& operator=(const InSignalHandler&) = delete;
   ~InSignalHandler();
+  [[nodiscard]] static bool is_active() noexcept;
 };
 
 /// may_park(), for the calls that the scheduler's callbacks make too, such as locking a mutex.

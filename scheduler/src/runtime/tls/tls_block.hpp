@@ -15,6 +15,8 @@
 #include <pthread.h>
 
 #include <csetjmp>
+#include <csignal>
+#include <optional>
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/this_thread.hpp>
 #include <span>
@@ -53,6 +55,9 @@ class alignas(64) TlsBlock : public Link<TlsBlock> {
   std::atomic<std::uint32_t> turns{0};
   /// The bounds of the donor's stack, which ASan is told again before the block is retired.
   std::span<std::byte> donor_stack;
+  /// Set once the task has changed its signal mask. While it runs, this is the mask that its thread
+  /// had before, and otherwise it is the task's.
+  std::optional<sigset_t> other_signal_mask;
 
  private:
   enum DonorState : std::uint32_t { kReady, kStarting, kRetiring };

@@ -1,5 +1,6 @@
 // Choosing fairly among several operations, and Selector's storage for its cases.
 #include <algorithm>
+#include <sinew/async.hpp>
 #include <sinew/select.hpp>
 
 namespace sinew {
@@ -81,6 +82,17 @@ std::optional<std::size_t> Selector::run(Choose choose) {
 
 std::size_t Selector::wait() {
   return run([](std::span<Operation*> operations) { return &wait_any(operations); }).value_or(0);
+}
+
+Async<std::size_t> Selector::waiting() {
+  Operation* winner = nullptr;
+  try {
+    winner = co_await selecting_any(operations_);
+  } catch (...) {
+    clear();
+    throw;
+  }
+  co_return run([winner](std::span<Operation*> /*operations*/) { return winner; }).value_or(0);
 }
 
 std::optional<std::size_t> Selector::try_now() { return run(try_any); }

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <csignal>
 #include <filesystem>
 #include <latch>
 #include <mutex>
@@ -41,6 +42,25 @@ TASK_TEST(HookedState, EachTaskHasItsOwnAcrossWaits) {
   }
   EXPECT_EQ(threads.size(), std::size_t{kTasks});
   pthread_key_delete(key);
+}
+
+bool is_blocked(int signal) {
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+  return sigismember(&mask, signal) == 1;
+}
+
+TASK_TEST(HookedState, ASignalMaskFollowsItsTaskAndEndsWithIt) {
+  {
+    const Crowd crowd(8, [] {
+      const bool blocks = current_task_id() % 2 == 0;
+      sigset_t pipe{};
+      sigaddset(&pipe, SIGPIPE);
+      if (blocks) pthread_sigmask(SIG_BLOCK, &pipe, nullptr);
+      for (int round = 0; round < 20; ++round, usleep(10)) ASSERT_EQ(is_blocked(SIGPIPE), blocks);
+    });
+  }
+  const Crowd later(8, [] { EXPECT_FALSE(is_blocked(SIGPIPE)); });
 }
 
 [[gnu::noinline]] int use_stack(std::size_t bytes) {
