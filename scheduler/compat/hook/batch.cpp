@@ -19,7 +19,11 @@ int one_by_one(std::span<mmsghdr> messages, Move move) {
   int done = 0;
   for (mmsghdr& message : messages) {
     const ssize_t count = move(message.msg_hdr);
-    if (count < 0) return done > 0 ? done : -1;
+    if (count < 0) {
+      if (done == 0) return -1;
+      note_short_count();
+      break;
+    }
     message.msg_len = static_cast<unsigned>(count);
     ++done;
     const msghdr& header = message.msg_hdr;

@@ -34,10 +34,10 @@ void extend_streak() noexcept {
   if (ends_streak()) give_way();
 }
 
-bool supports_direction(const BlockingCall& call) noexcept {
-  // Unlike an empty read() or write(), these never reach the device.
-  const iovec nothing{};
-  return (call.is_input() ? SINEW_NEXT(readv) : SINEW_NEXT(writev))(call.fd(), &nothing, 1) == 0;
+void note_short_count() noexcept {
+  // The caller gets no error, and few callers of a blocking call check the count. So record that
+  // the result is incomplete.
+  if (errno == ECANCELED) detail::note_cut_short(*this_task());
 }
 
 BlockingCall::Claim::Claim(int fd, bool is_input) noexcept
@@ -60,6 +60,12 @@ short BlockingCall::readiness(short events) const noexcept {
   pollfd entry{.fd = fd_, .events = events, .revents = 0};
   SINEW_NEXT(poll)(&entry, 1, 0);
   return entry.revents;
+}
+
+bool BlockingCall::supports_direction() const noexcept {
+  // Unlike an empty read() or write(), these never reach the device.
+  const iovec nothing{};
+  return (is_input() ? SINEW_NEXT(readv) : SINEW_NEXT(writev))(fd_, &nothing, 1) == 0;
 }
 
 std::size_t BlockingCall::queued_input() const noexcept {
@@ -119,12 +125,6 @@ void BlockingCall::note_progress() noexcept {
     deadline_.reset();
     timed_out_ = false;
   }
-}
-
-void BlockingCall::note_short_count() noexcept {
-  // The caller gets no error, and few callers of a blocking call check the count. So record that
-  // the result is incomplete.
-  if (errno == ECANCELED) detail::note_cut_short(*this_task());
 }
 
 void BlockingCall::finish() noexcept {

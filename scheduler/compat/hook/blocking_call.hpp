@@ -23,6 +23,9 @@ Value socket_option(int fd, int name) noexcept {
   return value;
 }
 
+/// For when an error, which is in errno, ends a call that has made progress.
+void note_short_count() noexcept;
+
 class BlockingCall {
  public:
   /// `events` is POLLIN or POLLOUT.
@@ -35,6 +38,9 @@ class BlockingCall {
   /// What poll() reports now, about the call's own direction or about `events`.
   [[nodiscard]] short readiness() const noexcept { return readiness(events_); }
   [[nodiscard]] short readiness(short events) const noexcept;
+  /// Whether the descriptor can be used in this direction at all. If not, a call fails at once,
+  /// although poll() may never report it as ready.
+  [[nodiscard]] bool supports_direction() const noexcept;
   /// How many bytes are there to be read.
   [[nodiscard]] std::size_t queued_input() const noexcept;
   /// Whether the call has waited since it last made progress.
@@ -102,7 +108,9 @@ class BlockingCall {
   template <class Call>
   auto if_ready(Call call) const noexcept -> decltype(call()) {
     const Claim claim(fd_, is_input());
-    return claim.is_mine() && readiness() != 0 ? call() : fail_with(EAGAIN);
+    if (!claim.is_mine()) return fail_with(EAGAIN);
+    return readiness() != 0 || (!has_waited() && !supports_direction()) ? call()
+                                                                        : fail_with(EAGAIN);
   }
 
  private:
@@ -131,8 +139,6 @@ class BlockingCall {
   /// Waits until the next time to poll, or for one of `events`.
   bool poll_later(short events) noexcept;
   void note_progress() noexcept;
-  /// For when an error, which is in errno, ends a call that has made progress.
-  static void note_short_count() noexcept;
 
   int fd_;
   short events_;
@@ -151,9 +157,5 @@ class BlockingCall {
 /// Counts a call that succeeded without waiting, and yields after a long *streak* of those, so that
 /// a busy descriptor cannot starve other tasks.
 void extend_streak() noexcept;
-
-/// Whether the descriptor can be read from, or written to, at all. If it cannot, a call fails at
-/// once, although poll() may never report it as ready.
-[[nodiscard]] bool supports_direction(const BlockingCall& call) noexcept;
 
 }  // namespace sinew::hook

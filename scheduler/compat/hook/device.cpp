@@ -150,14 +150,16 @@ ssize_t use_other_than_socket(BlockingCall& call, const Buffers& buffers) noexce
   struct stat status{};
   const bool is_file = fstat(call.fd(), &status) != 0 || S_ISREG(status.st_mode) ||
                        S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode);
-  if (is_file || buffers.size() == 0 || !call.blocks() || !supports_direction(call)) {
+  if (is_file || buffers.size() == 0 || !call.blocks()) {
     call.restore_errno();
     return plain(call, buffers);
   }
   if (call.is_refused()) return fail_with(cancellation_error());
   if (S_ISFIFO(status.st_mode)) return (call.is_input() ? read_pipe : write_pipe)(call, buffers);
   const auto when_ready = [&](std::size_t /*done*/) { return plain_if_ready(call, buffers); };
-  if (!S_ISCHR(status.st_mode)) return retry_with_nowait(call, buffers, 0, when_ready);
+  if (!S_ISCHR(status.st_mode) && call.is_input()) {
+    return retry_with_nowait(call, buffers, 0, when_ready);
+  }
   if (termios settings{}; tcgetattr(call.fd(), &settings) == 0) {
     if (!call.is_input()) return write_terminal(call, buffers, settings);
     // The settings of a pseudoterminal's master are those of its slave, and do not apply to it.

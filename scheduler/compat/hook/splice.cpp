@@ -29,7 +29,7 @@ struct End : BlockingCall {
 
   End(int number, short events) noexcept : BlockingCall(number, events) {
     struct stat status{};
-    if (fstat(number, &status) != 0 || !supports_direction(*this)) return;
+    if (fstat(number, &status) != 0 || !supports_direction()) return;
     if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) {
       kind = Kind::file;
     } else if (!blocks()) {
