@@ -4,6 +4,7 @@
 #include <sinew/sleep.hpp>
 
 #include "../ours/row.hpp"
+#include "condition.hpp"
 #include "echo.hpp"
 #include "peer.hpp"
 
@@ -68,6 +69,7 @@ int main(int argc, char** argv) {
   using namespace bench;
   return peer_main<Hooked>({argv, argv + argc}, {{"echo", raw_echo<Hooked, 64>},
                                                  {"echo_single", raw_echo<Hooked, 1>},
+                                                 {"condition", standard_condition<Hooked>},
                                                  {"period", period},
                                                  {"naps", naps}});
 }
