@@ -53,26 +53,44 @@ class QueuedOperation : public Operation {
   [[nodiscard]] std::uint8_t priority() const noexcept { return priority_; }
 
  protected:
-  QueuedOperation(Lock& lock, WaitQueue& queue) noexcept : lock_(&lock), queue_(&queue) {}
+  QueuedOperation(Lock& lock, WaitQueue& queue) noexcept
+      : queue_(&queue),
+        lock_distance_low_(static_cast<std::uint16_t>(distance(queue, lock))),
+        lock_distance_high_(static_cast<std::int32_t>(distance(queue, lock) >> 16)) {}
   /// For a class that chooses its queue in enlist(), and so must override withdraw() too.
   QueuedOperation() noexcept = default;
 
   /// Joins the queue unless `ready()`, which is called under the lock. (Clang's lock analysis
-  /// cannot tell that `*lock_` is the lock that `ready` requires.)
+  /// cannot tell that `lock()` is the lock that `ready` requires.)
   template <class Ready>
   [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept SINEW_UNCHECKED_LOCKING {
-    const Locked locked(*lock_);
+    const Locked locked(lock());
     if (ready()) return false;
     queue_->push(*this);
     return true;
   }
 
   [[nodiscard]] bool queued() const noexcept { return next_ != nullptr; }
+  /// The queue that the constructor was given.
+  [[nodiscard]] WaitQueue& queue() const noexcept { return *queue_; }
 
  private:
   friend WaitQueue;
 
-  Lock* lock_ = nullptr;
+  /// The unit of a distance. A Lock is aligned at least as strictly as a queue.
+  static constexpr std::intptr_t kUnit = alignof(WaitQueue);
+  static std::int64_t distance(const WaitQueue& from, const Lock& to) noexcept {
+    return static_cast<std::intptr_t>(reinterpret_cast<std::uintptr_t>(&to) -
+                                      reinterpret_cast<std::uintptr_t>(&from)) /
+           kUnit;
+  }
+  [[nodiscard]] Lock& lock() const noexcept {
+    const std::int64_t units = std::int64_t{lock_distance_high_} << 16 | lock_distance_low_;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return *reinterpret_cast<Lock*>(reinterpret_cast<std::uintptr_t>(queue_) +
+                                    static_cast<std::uintptr_t>(units * kUnit));
+  }
+
   WaitQueue* queue_ = nullptr;
   /// The queue is a circular list. This is null while the operation is not in it.
   QueuedOperation* next_ = nullptr;
@@ -81,6 +99,10 @@ class QueuedOperation : public Operation {
   /// that an insertion skips whole runs.
   QueuedOperation* other_end_ = nullptr;
   std::uint8_t priority_ = 0;
+  /// Where the lock is, counted from the queue. This fits beside the priority, as a pointer would
+  /// not, and a parked stackless task holds an operation and little else.
+  std::uint16_t lock_distance_low_ = 0;
+  std::int32_t lock_distance_high_ = 0;
 };
 
 QueuedOperation* WaitQueue::after(const QueuedOperation& operation) const noexcept {
