@@ -85,6 +85,7 @@ sinew_library(scheduler
   src/runtime/timer/sleep.cpp
   src/runtime/timer/timer_queue.cpp
   src/runtime/tls/set_id_signal.cpp
+  src/runtime/tls/task_signals.cpp
   src/runtime/tls/tls_block.cpp
   src/runtime/tls/tls_pool.cpp
   src/runtime/tls/tls_switch.cpp

@@ -93,10 +93,9 @@ sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept
   return action.sa_handler;
 }
 
-/// Remembers the thread's mask, before a task first changes it. A handler's changes end with it.
-[[gnu::noinline]] void keep_mask_of_thread(sinew::detail::TlsBlock& block) noexcept {
-  if (block.other_signal_mask || InSignalHandler::is_active()) return;
-  SINEW_NEXT(pthread_sigmask)(SIG_BLOCK, nullptr, &block.other_signal_mask.emplace());
+/// A handler's changes to the mask end with it.
+[[gnu::noinline]] void note_change_of_mask(sinew::detail::TlsBlock& block) noexcept {
+  if (!InSignalHandler::is_active()) block.signals.make_own();
 }
 
 }  // namespace
@@ -106,7 +105,7 @@ sighandler_t hooked_signal(Real real, int signal, sighandler_t handler) noexcept
 #define SINEW_MASK_HOOK(name)                                                                     \
   [[gnu::no_sanitize_thread]] int name(int how, const sigset_t* set, sigset_t* before) noexcept { \
     sinew::detail::TlsBlock* const block = sinew::detail::this_thread().tls_block;                \
-    if (block != nullptr && set != nullptr) keep_mask_of_thread(*block);                          \
+    if (block != nullptr && set != nullptr) note_change_of_mask(*block);                          \
     return SINEW_NEXT(name)(how, set, before);                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -11,17 +11,17 @@ namespace sinew::detail {
 class BlockingMutex {
  public:
   void lock() {
-    forbid_parking();
+    forbid_parking(kSchedulersReason);
     mutex_.lock();
   }
   bool try_lock() {
     if (!mutex_.try_lock()) return false;
-    forbid_parking();
+    forbid_parking(kSchedulersReason);
     return true;
   }
   void unlock() {
     mutex_.unlock();
-    allow_parking();
+    allow_parking(kSchedulersReason);
   }
 
  private:

@@ -31,7 +31,10 @@ struct StopOnCancel::State {
     state.watchers.complete_all(wakeups);
   }
 
-  static Async<> watch(std::shared_ptr<State> state, std::optional<TimePoint> deadline) {
+  static Async<> watch(std::shared_ptr<State> state, std::optional<TimePoint> deadline,
+                       bool is_shielded) {
+    std::optional<Shield> shield;
+    if (is_shielded) shield.emplace();
     try {
       Releasing releasing(*state);
       co_await within(deadline.value_or(TimePoint::max()), releasing);
@@ -61,7 +64,8 @@ bool is_shielded(const detail::Waiter& self) noexcept {
 
 StopOnCancel::StopOnCancel() : state_(std::make_shared<State>()) {
   detail::Waiter& self = detail::current_waiter();
-  if (!is_shielded(self)) state_->follower.emplace(self, State::release, state_.get());
+  const bool shielded = is_shielded(self);
+  if (!shielded) state_->follower.emplace(self, State::release, state_.get());
   // A cancellation that takes this lock later finds the follower, and an earlier one is seen here.
   {
     const Locked locked(self.lock);
@@ -71,10 +75,10 @@ StopOnCancel::StopOnCancel() : state_(std::make_shared<State>()) {
       state_->source.request_stop();
     } else {
       go({.name = "stop token", .priority = kMaxPriority, .daemon = true}, State::watch, state_,
-         current_deadline());
+         current_deadline(), shielded);
     }
   } catch (const Stopped&) {
-    state_->source.request_stop();
+    if (!shielded) state_->source.request_stop();
   }
 }
 

@@ -3,8 +3,14 @@
 #include <sinew/wait_group.hpp>
 
 namespace {
+
 thread_local std::uint64_t last_user = 0;
-}
+
+/// The dynamic linker holds its lock meanwhile, which a new TLS block would like to take.
+const bool has_started_a_task =
+    sinew::current_task_id() != 0 && sinew::spawn([] { return true; }).join();
+
+}  // namespace
 
 /// Returns how many of its tasks found that another had used their thread_local.
 extern "C" int count_shared_uses(std::uint64_t caller) {
@@ -21,5 +27,5 @@ extern "C" int count_shared_uses(std::uint64_t caller) {
     });
   }
   scope.join();
-  return sinew::current_task_id() == caller ? shared.load() : -1;
+  return has_started_a_task && sinew::current_task_id() == caller ? shared.load() : -1;
 }

@@ -114,6 +114,14 @@ PLAIN_TEST(TlsBlock, SetuidReturnsWhileOtherTasksKeepRunning) {
   });
 }
 
+PLAIN_TEST(TlsBlock, SetuidReturnsWhileBlocksAreBeingMade) {
+  if (kTsan || kEmulated) GTEST_SKIP() << "they do not expect glibc's signal";
+  Scheduler scheduler({.processors = 2});
+  const Task<> maker = scheduler.spawn(make_objects, scaled(300));
+  for (; !maker.done(); sleep_for(100us)) ASSERT_EQ(setuid(getuid()), 0);
+  maker.join();
+}
+
 TASK_TEST(TlsBlock, ATaskCanForkAndRunAHostedScheduler) {
   variable = 7;
   const pid_t child = fork();

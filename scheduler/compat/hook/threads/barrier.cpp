@@ -34,13 +34,15 @@ static_assert(sizeof(Barrier) <= sizeof(pthread_barrier_t));
 /// has been woken, since that one may destroy it.
 bool arrive_and_wait(Barrier& barrier) noexcept {
   if (detail::has_thread_sanitizer()) __tsan_release(&barrier);
-  Ticket ticket(&barrier, kWaiting);
+  // No other object's address is this one's. A mutex that was here may still be waking its own.
+  const void* const queue = reinterpret_cast<const char*>(&barrier) + 2;
+  Ticket ticket(queue, kWaiting);
   const std::uint32_t count = barrier.count;
   std::uint32_t before = barrier.arrived;
   while (!barrier.arrived.compare_exchange_weak(before, (before + 1) % count)) {
   }
   const bool is_last = before + 1 == count;
-  if (is_last) wake(&barrier, static_cast<int>(count));
+  if (is_last) wake(queue, static_cast<int>(count));
   ticket.wait();
   if (detail::has_thread_sanitizer()) __tsan_acquire(&barrier);
   return is_last;

@@ -14,7 +14,7 @@ SINEW_HOOK_ANCHOR(condition);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{.action = "for std::condition_variable"};
+constexpr Purpose kWaiting{.action = "for std::condition_variable", .may_end_in_handler = true};
 
 /// glibc keeps the attributes in the low bits of this field.
 [[gnu::no_sanitize_thread]] unsigned attributes_of(const pthread_cond_t* condition) noexcept {
@@ -54,6 +54,13 @@ int wait(pthread_cond_t* condition, pthread_mutex_t* mutex, Plain plain,
   return result;
 }
 
+/// The C library is always told too. A library that was loaded with RTLD_DEEPBIND waits there.
+int notify(pthread_cond_t* condition, int (*plain)(pthread_cond_t*), int most) noexcept {
+  const int result = plain(condition);
+  if (may_have_tickets(condition)) wake_even_in_handler(condition, most);
+  return result;
+}
+
 }  // namespace
 }  // namespace sinew::hook
 
@@ -83,15 +90,11 @@ int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
 }
 
 int pthread_cond_signal(pthread_cond_t* condition) noexcept {
-  if (is_shared(condition)) return SINEW_NEXT(pthread_cond_signal)(condition);
-  wake(condition, 1);
-  return 0;
+  return notify(condition, SINEW_NEXT(pthread_cond_signal), 1);
 }
 
 int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
-  if (is_shared(condition)) return SINEW_NEXT(pthread_cond_broadcast)(condition);
-  wake(condition, kAll);
-  return 0;
+  return notify(condition, SINEW_NEXT(pthread_cond_broadcast), kAll);
 }
 
 int cnd_wait(cnd_t* condition, mtx_t* mutex) {

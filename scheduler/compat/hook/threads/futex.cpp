@@ -4,6 +4,7 @@
 #include "platform/futex.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <cstdarg>
 
@@ -33,6 +34,14 @@ struct KernelTimespec {
   long tv_sec;
   long tv_nsec;
 };
+
+/// Only shared memory can. The kernel logs the first refusal, so this is the second choice.
+bool can_be_mapped_twice(std::uintptr_t page) noexcept {
+  const auto size = static_cast<std::size_t>(getpagesize());
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void* const copy = mremap(reinterpret_cast<void*>(page * size), 0, size, MREMAP_MAYMOVE);
+  return copy != MAP_FAILED && munmap(copy, size) == 0;
+}
 
 /// The arguments of a futex call, by name.
 // NOLINTBEGIN(performance-no-int-to-ptr): a system call's arguments are numbers
@@ -92,9 +101,8 @@ class FutexCall : SystemCall {
     const auto page =
         static_cast<std::uintptr_t>(arguments[0]) / static_cast<unsigned>(getpagesize());
     std::uint64_t entry = 0;
-    // Without /proc it is taken to be private, as nearly all are.
     const int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    if (map < 0) return false;
+    if (map < 0) return can_be_mapped_twice(page);  // as after a change of user
     const bool is_known = pread64(map, &entry, sizeof entry,
                                   static_cast<off64_t>(page * sizeof entry)) == sizeof entry;
     SINEW_NEXT(close)(map);

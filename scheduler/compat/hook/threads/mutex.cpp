@@ -3,18 +3,21 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include <climits>
+
 #include "hook/next.hpp"
 #include "hook/threads/allocator.hpp"
 #include "hook/threads/c11.hpp"
 #include "hook/threads/ownership.hpp"
 #include "hook/threads/wait_table.hpp"
+#include "runtime/scheduler/state.hpp"
 
 SINEW_HOOK_ANCHOR(mutex);
 
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kLocking{.action = "to lock std::mutex"};
+constexpr Purpose kLocking{.action = "to lock std::mutex", .may_end_in_handler = true};
 
 /// While a mutex's holder is running it will usually release it in a moment, so a task first blocks
 /// its thread, this long at a time.
@@ -53,12 +56,10 @@ bool is_held_by_suspended_task(const pthread_mutex_t* mutex) noexcept {
   return turns % 2 == 0 && holder_of(mutex) == holder && block->turns == turns;
 }
 
-[[gnu::noinline]] int lock_contended(pthread_mutex_t* mutex, const ClockDeadline& deadline,
-                                     const void* caller) noexcept {
-  if (is_checked_relock(mutex)) return EDEADLK;
-  const bool is_allocating = may_be_in_allocator(caller);
-  unsigned slices = may_have_tickets(mutex) ? 0 : kSlicesBeforeParking;
-  if (is_allocating) slices = kSlicesInAllocator;
+/// Blocks the thread for up to so many slices, unless the holder is a suspended task. Gives the
+/// result of the call, or nothing if the task should park.
+std::optional<int> block_while_holder_runs(pthread_mutex_t* mutex, const ClockDeadline& deadline,
+                                           unsigned slices) noexcept {
   for (; slices > 0 && !is_held_by_suspended_task(mutex); --slices) {
     const Duration left = deadline.time_left();
     // Not by the monotonic clock, since TSan does not see that call.
@@ -66,8 +67,43 @@ bool is_held_by_suspended_task(const pthread_mutex_t* mutex) noexcept {
     const int result = SINEW_NEXT(pthread_mutex_timedlock)(mutex, &until);
     if (result != ETIMEDOUT || left <= kSlice) return result;
   }
+  return std::nullopt;
+}
+
+int park_for(pthread_mutex_t* mutex, const ClockDeadline& deadline) noexcept {
   return wait_until_not(EBUSY, mutex, kLocking, deadline,
                         [=] { return SINEW_NEXT(pthread_mutex_trylock)(mutex); });
+}
+
+[[gnu::noinline]] int lock_contended(pthread_mutex_t* mutex, const ClockDeadline& deadline,
+                                     const void* caller) noexcept {
+  if (is_checked_relock(mutex)) return EDEADLK;
+  unsigned slices = may_have_tickets(mutex) ? 0 : kSlicesBeforeParking;
+  if (may_be_in_allocator(caller)) slices = kSlicesInAllocator;
+  const std::optional<int> result = block_while_holder_runs(mutex, deadline, slices);
+  return result ? *result : park_for(mutex, deadline);
+}
+
+/// Whether only the locks that the task holds keep it from parking, and no other processor could
+/// run a task that it blocks for.
+bool must_park_if_held_by_task() noexcept {
+  const detail::TaskRecord& task = *this_task();
+  return task.scheduler->options.max_processors == 1 &&
+         task.must_block < detail::kSchedulersReason && !detail::this_thread().must_not_park &&
+         !InSignalHandler::is_active();
+}
+
+/// Parks only for a holder that is a suspended task, which blocking would never let run again.
+[[gnu::noinline]] int lock_as_last_resort(pthread_mutex_t* mutex,
+                                          const ClockDeadline& deadline) noexcept {
+  if (is_checked_relock(mutex)) return EDEADLK;
+  if (const int result = SINEW_NEXT(pthread_mutex_trylock)(mutex); result != EBUSY) return result;
+  if (const auto result = block_while_holder_runs(mutex, deadline, UINT_MAX)) return *result;
+  std::uint16_t& reasons = this_task()->must_block;
+  const std::uint16_t before = std::exchange(reasons, 0);
+  const int result = park_for(mutex, deadline);
+  reasons = before;
+  return result;
 }
 
 /// `plain` is the C library's call. `deadline` is nothing if that has to report it as invalid.
@@ -76,7 +112,11 @@ template <class Plain>
                                        const std::optional<ClockDeadline>& deadline) noexcept {
   if (this_task() == nullptr) return plain();
   if (is_system_lock(mutex)) return note_taken_by_thread(call_as_thread(plain));
-  if (!deadline || !may_park_for_thread()) return note_taken(plain());
+  if (!deadline) return note_taken(plain());
+  if (!may_park_for_thread()) {
+    return note_taken(must_park_if_held_by_task() ? lock_as_last_resort(mutex, *deadline)
+                                                  : plain());
+  }
   const int result = SINEW_NEXT(pthread_mutex_trylock)(mutex);
   if (result != EBUSY) return note_taken(result);
   // This function is inlined into the hook, so that is the address of the hook's caller.
@@ -118,7 +158,8 @@ int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   const auto plain = [=] { return SINEW_NEXT(pthread_mutex_unlock)(mutex); };
   if (is_system_lock(mutex)) return note_released_by_thread(call_as_thread(plain));
   const int result = plain();
-  wake(mutex, 1);  // by its address alone, since another thread may have destroyed it by now
+  // By its address alone, since another thread may have destroyed it by now.
+  if (may_have_tickets(mutex)) wake_even_in_handler(mutex, 1);
   return note_released(result);
 }
 

@@ -1,10 +1,16 @@
-// Hooks for pthread_once(), and so for std::call_once. Callers enter the C library's one at a time,
-// so that none ever waits there. (A function's static variable needs no hook of its own, since the
-// C++ library waits for it by a futex call.)
+// Hooks for one-time initialisation.
+//
+// Callers enter the C library's pthread_once() one at a time, so that none ever waits there. The
+// C++ library waits for a function's static variable by a futex call, which parks by itself.
+//
+// A task that has no TLS block must not park in an initialiser, just as it must not with a lock.
 #include <pthread.h>
 #include <threads.h>
 
+#include <mutex>
+
 #include "hook/next.hpp"
+#include "hook/threads/ownership.hpp"
 #include "hook/threads/wait_table.hpp"
 #include "platform/sanitizers.hpp"
 
@@ -39,8 +45,13 @@ struct TurnEnder {
       ender.once = once;
       break;
     }
+    // std::call_once passes its function in these, which tasks that have no TLS block share.
+    const std::pair function(std::__once_call, std::__once_callable);
     ticket.wait();
+    std::tie(std::__once_call, std::__once_callable) = function;
   }
+  std::optional<ParkingForbidden> forbidden;
+  if (!has_tls_block()) forbidden.emplace();
   return SINEW_NEXT(pthread_once)(once, initialise);
 }
 
@@ -55,3 +66,29 @@ int pthread_once(pthread_once_t* once, void (*initialise)()) {
 }
 
 void call_once(once_flag* once, void (*initialise)()) { pthread_once(&once->__data, initialise); }
+
+// These go by the linker's --wrap, since the C++ library may be inside the program.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+
+int __real___cxa_guard_acquire(void* guard);
+void __real___cxa_guard_release(void* guard) noexcept;
+void __real___cxa_guard_abort(void* guard) noexcept;
+
+int __wrap___cxa_guard_acquire(void* guard) {
+  const int must_initialise = __real___cxa_guard_acquire(guard);
+  if (must_initialise != 0) note_taken(0);
+  return must_initialise;
+}
+
+void __wrap___cxa_guard_release(void* guard) noexcept {
+  note_released(0);
+  __real___cxa_guard_release(guard);
+}
+
+void __wrap___cxa_guard_abort(void* guard) noexcept {
+  note_released(0);
+  __real___cxa_guard_abort(guard);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

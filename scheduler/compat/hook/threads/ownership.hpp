@@ -30,10 +30,16 @@ inline int note_released_by_thread(int result) noexcept {
 
 /// The same for a lock that is no system lock.
 [[gnu::always_inline]] inline int note_taken(int result) noexcept {
-  return has_tls_block() ? result : note_taken_by_thread(result);
+  detail::TlsBlock* const block = detail::this_thread().tls_block;
+  if (block == nullptr) return note_taken_by_thread(result);
+  if (result == 0) ++block->locks_held;
+  return result;
 }
 [[gnu::always_inline]] inline int note_released(int result) noexcept {
-  return has_tls_block() ? result : note_released_by_thread(result);
+  detail::TlsBlock* const block = detail::this_thread().tls_block;
+  if (block == nullptr) return note_released_by_thread(result);
+  if (result == 0 && block->locks_held > 0) --block->locks_held;
+  return result;
 }
 
 /// Makes a call on a system lock, with the state of the OS thread. It may block that thread.

@@ -30,8 +30,21 @@ const void* writers_of(const pthread_rwlock_t* rwlock) noexcept {
   return &rwlock->__data.__cur_writer;
 }
 
+[[gnu::no_sanitize_thread]] bool prefers_writers(const pthread_rwlock_t* rwlock) noexcept {
+  return rwlock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+/// Each waiting writer keeps a ticket for this address, which is never woken, so that it is seen
+/// also between its attempts.
+const void* writers_mark_of(const pthread_rwlock_t* rwlock) noexcept { return rwlock->__size + 1; }
+
+bool readers_must_give_way(const pthread_rwlock_t* rwlock) noexcept {
+  return prefers_writers(rwlock) && Ticket::exists_for(writers_mark_of(rwlock));
+}
+
 struct Reading {
   static int attempt(pthread_rwlock_t* rwlock) noexcept {
+    if (readers_must_give_way(rwlock)) return EBUSY;
     return SINEW_NEXT(pthread_rwlock_tryrdlock)(rwlock);
   }
   static constexpr auto kQueue = readers_of;
@@ -49,9 +62,19 @@ template <class Access, class Plain>
 int lock(pthread_rwlock_t* rwlock, Plain plain,
          const std::optional<ClockDeadline>& deadline) noexcept {
   if (is_system_lock(rwlock)) return note_taken_by_thread(call_as_thread(plain));
-  if (!deadline || !may_park_for_thread() || caller_is_writer(rwlock)) return note_taken(plain());
-  return note_taken(wait_until_not(EBUSY, Access::kQueue(rwlock), kLocking, *deadline,
-                                   [=] { return Access::attempt(rwlock); }));
+  // Plain threads too have to give way to a writer that the C library knows nothing of.
+  const bool uses_table =
+      this_task() != nullptr ? may_park_for_thread() : readers_must_give_way(rwlock);
+  if (!deadline || !uses_table || caller_is_writer(rwlock)) return note_taken(plain());
+  std::optional<Ticket> mark;
+  if (std::is_same_v<Access, Writing> && prefers_writers(rwlock)) {
+    mark.emplace(writers_mark_of(rwlock), kLocking);
+  }
+  const int result = wait_until_not(EBUSY, Access::kQueue(rwlock), kLocking, *deadline,
+                                    [=] { return Access::attempt(rwlock); });
+  mark.reset();
+  if (result != 0) wake(readers_of(rwlock), kAll);  // they may have been giving way to this caller
+  return note_taken(result);
 }
 
 }  // namespace

@@ -14,5 +14,8 @@ set_source_files_properties(${thread_hook_sources} PROPERTIES SKIP_PRECOMPILE_HE
   COMPILE_OPTIONS "${thread_hook_options}")
 
 list(TRANSFORM thread_hook_files PREPEND --undefined=sinew_hook_)
-list(JOIN thread_hook_files , thread_hook_anchors)
-target_link_options(sinew_hook INTERFACE -Wl,${thread_hook_anchors})
+foreach(step acquire release abort)  # see the end of once.cpp
+  list(APPEND thread_hook_files --wrap=__cxa_guard_${step})
+endforeach()
+list(JOIN thread_hook_files , thread_hook_link_options)
+target_link_options(sinew_hook INTERFACE -Wl,${thread_hook_link_options})

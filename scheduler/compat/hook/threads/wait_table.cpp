@@ -64,13 +64,18 @@ class Waker {
 
 constinit Waker waker;
 
+constinit unsigned table_generation = 0;
+
 /// The tickets, and perhaps the locks, belong to threads and tasks that the child lacks.
-[[gnu::constructor(coro::kLoadFirst)]] void empty_table_in_children() {
+void empty_table_in_children(int /*count*/, char** /*arguments*/, char** /*environment*/) {
   pthread_atfork(nullptr, nullptr, [] {
     for (Bucket& bucket : buckets) std::construct_at(&bucket);
+    ++table_generation;
     waker.note_fork();
   });
 }
+/// Before any library's constructor, so that the table is empty when their handlers unlock mutexes.
+[[gnu::used, gnu::section(".preinit_array")]] constinit auto* run_first = empty_table_in_children;
 
 Duration time_of(clockid_t clock) noexcept {
   return clock == CLOCK_REALTIME ? std::chrono::system_clock::now().time_since_epoch()
@@ -141,7 +146,10 @@ class Ticket::Parking final : public TimedOperation {
 
 // NOLINTNEXTLINE(*-member-init): block() sets up `posted_`, if it is needed
 Ticket::Ticket(const void* address, const Purpose& purpose) noexcept
-    : address_(address), purpose_(purpose), bucket_(bucket_of(address)) {
+    : address_(address),
+      purpose_(purpose),
+      bucket_(bucket_of(address)),
+      generation_(table_generation) {
   if (purpose.may_end_in_handler) waker.start_once();
   {
     const Locked locked(bucket_.lock);
@@ -158,7 +166,7 @@ Ticket::~Ticket() {
 
 void Ticket::unlink() noexcept {
   // After a fork, the table has forgotten a ticket that the forking thread was holding.
-  if (previous_ == nullptr && bucket_.first != this) return;
+  if (generation_ != table_generation) return;
   (previous_ != nullptr ? previous_->next_ : bucket_.first) = next_;
   (next_ != nullptr ? next_->previous_ : bucket_.last) = previous_;
   bucket_.size.store(bucket_.size.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
@@ -183,6 +191,15 @@ bool Ticket::is_oldest() const noexcept {
   const Ticket* older = previous_;
   while (older != nullptr && older->address_ != address_) older = older->previous_;
   return older == nullptr;
+}
+
+bool Ticket::exists_for(const void* address) noexcept {
+  if (!may_have_tickets(address)) return false;
+  Bucket& bucket = bucket_of(address);
+  const Locked locked(bucket.lock);
+  const Ticket* ticket = bucket.first;
+  while (ticket != nullptr && ticket->address_ != address) ticket = ticket->next_;
+  return ticket != nullptr;
 }
 
 bool Ticket::wait(const ClockDeadline& deadline, bool is_cancellation_point) {

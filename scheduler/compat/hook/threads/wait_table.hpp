@@ -93,6 +93,7 @@ class Ticket {
   /// Whether no older ticket has the same address.
   [[nodiscard]] bool is_oldest() const noexcept;
 
+  [[nodiscard]] static bool exists_for(const void* address) noexcept;
   /// Wakes up to `most` of the bucket's tickets, those for `address` or, if that is null, those
   /// whose wait may end in a signal handler. Returns their number.
   static int wake(Bucket& bucket, const void* address, int most) noexcept;
@@ -109,6 +110,8 @@ class Ticket {
   const void* address_;
   const Purpose& purpose_;
   Bucket& bucket_;
+  /// How often the table had been emptied by a fork when this joined it.
+  unsigned generation_;
   // The bucket's lock guards these three.
   Ticket* next_ = nullptr;
   Ticket* previous_ = nullptr;

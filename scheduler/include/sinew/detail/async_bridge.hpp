@@ -134,7 +134,13 @@ class ForeignAwaiter {
  public:
   explicit ForeignAwaiter(Work&& work) : async_(as_async<Work>(std::forward<Work>(work))) {}
 
-  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  /// A task that holds a Mutex makes the wait itself, since no other could release that.
+  bool await_ready() {
+    const TaskRecord* const task = as_task(this_waiter());
+    if (task == nullptr || task->held == nullptr) return false;
+    run_to_end(AsyncAccess::unstarted(async_));
+    return true;
+  }
   void await_suspend(std::coroutine_handle<> foreign) { go(await_for, this, foreign); }
   AwaitResult<Work> await_resume() { return AsyncAccess::result(async_); }
 

@@ -118,13 +118,15 @@ inline TaskRecord* as_task(Waiter* waiter) noexcept {
 
 /// Between these two, the calling task's hooked calls block its thread instead of parking. They
 /// nest.
-inline void forbid_parking() noexcept {
-  if (TaskRecord* const task = as_task(this_waiter())) ++task->must_block;
+inline void forbid_parking(std::uint16_t weight = 1) noexcept {
+  if (TaskRecord* const task = as_task(this_waiter())) task->must_block += weight;
 }
-inline void allow_parking() noexcept {
+inline void allow_parking(std::uint16_t weight = 1) noexcept {
   TaskRecord* const task = as_task(this_waiter());
-  if (task != nullptr && task->must_block > 0) --task->must_block;
+  if (task != nullptr && task->must_block >= weight) task->must_block -= weight;
 }
+/// The weight of the scheduler's own reasons, which hold even where blocking would be a deadlock.
+inline constexpr std::uint16_t kSchedulersReason = 1 << 12;
 
 template <class T>
 inline constexpr bool kIsAsync = false;

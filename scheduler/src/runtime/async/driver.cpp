@@ -70,6 +70,17 @@ class RequestedWait {
   }
 }
 
+void suspend_on_stack(Waiter& self, const Suspension& position) {
+  position.request == Request::yield ? give_way() : Waiting::suspend(self);
+}
+
+/// A task that pauses gives its TLS block up with its stack. It keeps both if it relies on that
+/// block: under a Pin, as the owner of a lock, or for its signal mask.
+[[gnu::always_inline]] inline bool must_keep_thread_state(const TaskRecord& task) noexcept {
+  const TlsBlock* const block = this_thread().tls_block;
+  return block != nullptr && (!task.movable || block->locks_held > 0 || block->signals.are_own());
+}
+
 /// A stackless task's copy of its scope's deadline, which cannot lie on a stack.
 constexpr std::uint8_t kDeadlineSizeClass = tight_size_class_for(sizeof(Deadline));
 
@@ -107,7 +118,7 @@ void throw_passed_error() {
 void run_to_end(std::coroutine_handle<> frame) {
   Waiter& self = current_waiter();
   for (Suspension position{.frame = frame.address()}; !drive(self, position);) {
-    position.request == Request::yield ? give_way() : Waiting::suspend(self);
+    suspend_on_stack(self, position);
   }
 }
 
@@ -117,9 +128,12 @@ bool run_stackless(TaskRecord& task, Suspension& position) {
     if (SINEW_RARELY(task.inherits_deadline)) begin_inherited_deadline(task);
     position.frame = task.type->start_coroutine(task);
   }
-  if (!drive(task, position)) {
-    ender.task = nullptr;
-    return false;
+  while (!drive(task, position)) {
+    if (!SINEW_RARELY(must_keep_thread_state(task))) {
+      ender.task = nullptr;
+      return false;
+    }
+    suspend_on_stack(task, position);
   }
   task.type->finish_coroutine(task, position.frame);
   return true;

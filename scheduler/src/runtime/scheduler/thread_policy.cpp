@@ -156,7 +156,7 @@ void ThreadPolicy::serve_urgent_task(const Load& load, TimePoint time) noexcept 
   TaskList tasks;
   if (!take_from_stuck(scheduler_, tasks, outranks) &&
       !(takes_events && take_from_stuck(scheduler_, tasks, had_event)) &&
-      !(is_first && take_from_stuck(scheduler_, tasks, has_run))) {
+      !(takes_events && take_from_stuck(scheduler_, tasks, has_run))) {
     return;
   }
   Processor* const target =

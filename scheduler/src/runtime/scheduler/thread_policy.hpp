@@ -12,7 +12,8 @@
 // 100 ms, one more general processor is added, and the total is then one over the limit.
 //
 // A task may go on to compute on the reserved processor too. Another is then added only for a still
-// higher priority, or for a timer or descriptor that would otherwise be unserved for a second.
+// higher priority, or for a task that has run before or that a timer or descriptor has woken, if it
+// would otherwise be unserved for a second.
 //
 // Added processors are dismissed when they have been surplus for a while, or at once if there are
 // more than the limit, as when many blocked tasks go on to compute.

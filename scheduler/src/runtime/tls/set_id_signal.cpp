@@ -40,6 +40,18 @@ constinit InfoHandler library_handler = nullptr;
 
 }  // namespace
 
+// Such a call holds the lock of glibc's cache of stacks throughout. The cheapest way to take that
+// lock is to ask for a thread whose stack cannot be mapped.
+void wait_for_set_id_calls() noexcept {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, SIZE_MAX - (16 << 20));
+  pthread_t thread{};
+  const auto do_nothing = [](void* argument) { return argument; };
+  if (pthread_create(&thread, &attributes, do_nothing, nullptr) == 0) pthread_detach(thread);
+  pthread_attr_destroy(&attributes);
+}
+
 void wrap_set_id_handler() noexcept {
   static constinit std::once_flag once;
   std::call_once(once, [] {

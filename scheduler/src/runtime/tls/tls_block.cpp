@@ -15,8 +15,10 @@
 #include "platform/modules.hpp"
 #include "platform/signals.hpp"
 #include "platform/thread.hpp"
+#include "platform/thread_activity.hpp"
 #include "platform/thread_pointer.hpp"
 #include "runtime/observer.hpp"
+#include "runtime/tls/set_id_signal.hpp"
 
 namespace sinew::detail {
 namespace {
@@ -110,25 +112,30 @@ const TlsBlock* TlsBlock::with_id(pid_t id) noexcept {
   return row != nullptr ? &(*row)[index % kRowSize] : nullptr;
 }
 
-TlsBlock* TlsBlock::make() noexcept {
-  TlsBlock* const block =
-      kCanSetThreadPointer && coro::feature_enabled("tls-blocks") ? claim_unused() : nullptr;
+TlsBlock* TlsBlock::start(bool with_exit_hook) noexcept {
+  if (!kCanSetThreadPointer || !coro::feature_enabled("tls-blocks")) return nullptr;
+  TlsBlock* const block = claim_unused();
   if (block == nullptr) return nullptr;
-  if (!block->start_donor()) {
-    block->give_up();
-    return nullptr;
+  block->wants_exit_hook_ = with_exit_hook;
+  if (block->start_donor()) return block;
+  block->give_up();
+  return nullptr;
+}
+
+bool TlsBlock::await_donor(Patience patience) noexcept {
+  /// Far longer than a donor that has a core ever takes.
+  constexpr std::array<long, 2> kCheckPeriod{0, 10'000'000};
+  ThreadActivity donor;
+  while (donor_state_ == kStarting) {
+    if (patience == Patience::none || donor.is_blocked()) return false;
+    // The kernel's wake-up at the end of a thread is not of the private kind.
+    syscall(SYS_futex, &donor_state_, FUTEX_WAIT, kStarting, &kCheckPeriod, kOwnFutexCall);
+    if (patience == Patience::unless_blocked && donor_state_ == kStarting && donor_id_ != 0) {
+      donor.update(donor_id_, steady_now());
+    }
   }
-  // The kernel's wake-up at the end of a thread is not of the private kind.
-  while (block->donor_state_ == kStarting) {
-    syscall(SYS_futex, &block->donor_state_, FUTEX_WAIT, kStarting, nullptr, kOwnFutexCall);
-  }
-  if (block->library_id_ == nullptr) {
-    block->finish_retiring(/*wait=*/true);
-    return nullptr;
-  }
-  block->pose_as(block->id_);
-  mark_cpu_number_unknown(block->address_.thread_pointer);
-  return block;
+  if (is_usable()) mark_cpu_number_unknown(address_.thread_pointer);
+  return true;
 }
 
 bool TlsBlock::start_donor() noexcept {
@@ -144,6 +151,7 @@ bool TlsBlock::start_donor() noexcept {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, memory, size);
   donor_state_ = kStarting;
+  donor_id_ = 0;
   const SignalsBlocked blocked;
   const auto entry = [](void* block) -> void* {
     static_cast<TlsBlock*>(block)->run_donor();
@@ -158,8 +166,9 @@ void TlsBlock::run_donor() noexcept {
   address_ = TlsAddress::current();
   donor_id_ = gettid();
   library_id_ = find_library_id();
-  observer::tls_block_made();
-  if (library_id_ == nullptr) {
+  if (wants_exit_hook_) observer::tls_block_made();
+  if (is_usable()) pose_as(id_);
+  if (!is_usable()) {
     donor_state_ = kReady;
     syscall(SYS_futex, &donor_state_, FUTEX_WAKE, 1, nullptr, kOwnFutexCall);
   } else if (coro::detail::sanitized) {
@@ -168,6 +177,7 @@ void TlsBlock::run_donor() noexcept {
     sleep_until_retired();
   } else if (std::jmp_buf resumption; setjmp(resumption) == 0) {
     resumption_ = &resumption;
+    wait_for_set_id_calls();
     // The kernel stores 0, which is kReady, once the thread has left its stack for good.
     syscall(SYS_set_tid_address, &donor_state_);
     syscall(SYS_exit, 0);

@@ -15,13 +15,12 @@
 #include <pthread.h>
 
 #include <csetjmp>
-#include <csignal>
-#include <optional>
 #include <sinew/detail/list.hpp>
 #include <sinew/detail/this_thread.hpp>
 #include <span>
 
 #include "platform/futex.hpp"
+#include "runtime/tls/task_signals.hpp"
 
 namespace sinew::detail {
 
@@ -35,8 +34,17 @@ struct TlsAddress {
 
 class alignas(64) TlsBlock : public Link<TlsBlock> {
  public:
-  /// Takes about 50 µs. Null if there is no memory, or no thread can be started.
-  [[nodiscard]] static TlsBlock* make() noexcept;
+  /// Starts the donor of a new block. Null if there is no memory, or no thread can be started.
+  /// `with_exit_hook` has the donor call observer::tls_block_made(), which needs the dynamic
+  /// linker's lock.
+  [[nodiscard]] static TlsBlock* start(bool with_exit_hook) noexcept;
+  enum class Patience : std::uint8_t { none, unless_blocked, endless };
+  /// Waits for the donor, which takes about 50 µs. Returns whether it has finished, and the block
+  /// can be used or retired.
+  [[nodiscard]] bool await_donor(Patience patience) noexcept;
+  /// False if this C library's threads cannot be made into blocks. Its donor has then returned,
+  /// and only finish_retiring() is left to do.
+  [[nodiscard]] bool is_usable() const noexcept { return library_id_ != nullptr; }
   /// The block that has this id, or null if it is the id of a real thread. Blocks are never freed,
   /// though this one may have been retired.
   [[nodiscard]] static const TlsBlock* with_id(pid_t id) noexcept;
@@ -55,9 +63,9 @@ class alignas(64) TlsBlock : public Link<TlsBlock> {
   std::atomic<std::uint32_t> turns{0};
   /// The bounds of the donor's stack, which ASan is told again before the block is retired.
   std::span<std::byte> donor_stack;
-  /// Set once the task has changed its signal mask. While it runs, this is the mask that its thread
-  /// had before, and otherwise it is the task's.
-  std::optional<sigset_t> other_signal_mask;
+  /// How many of the C library's locks its task holds. Only the hooks count them.
+  unsigned locks_held = 0;
+  TaskSignals signals;
 
  private:
   enum DonorState : std::uint32_t { kReady, kStarting, kRetiring };
@@ -72,7 +80,8 @@ class alignas(64) TlsBlock : public Link<TlsBlock> {
   /// The field of glibc's record of the thread that holds its id.
   pid_t* library_id_ = nullptr;
   pid_t id_ = 0;
-  pid_t donor_id_ = 0;
+  std::atomic<pid_t> donor_id_{0};
+  bool wants_exit_hook_ = false;
   pthread_t donor_{};
   /// On the donor's stack: where it goes on from when it is retired.
   std::jmp_buf* resumption_ = nullptr;

@@ -10,6 +10,8 @@ namespace {
 /// Without the hooks a block only keeps a task movable. That is worth 50 µs and 9 kB for the tasks
 /// of a usual program, but not for each of a million, which are pinned instead.
 constexpr std::size_t kMostBlocksWithoutHooks = 4096;
+/// The limit on all their thread-locals together, for a program whose variables are large.
+constexpr std::size_t kMostBytesWithoutHooks = 32 << 20;
 
 constinit std::atomic<bool> program_has_thread_locals{false};
 
@@ -35,12 +37,42 @@ TlsBlock* TlsPool::take() noexcept {
     aged_count_ = std::min(aged_count_, --idle_count_);
     return block;
   }
-  if (!hooks_are_linked && count_ >= kMostBlocksWithoutHooks) return nullptr;
-  forbid_parking();
-  TlsBlock* const block = TlsBlock::make();
-  if (block != nullptr && count_++ == 0) wrap_set_id_handler();
-  allow_parking();
-  return block;
+  const bool is_at_limit =
+      !hooks_are_linked &&
+      (count_ >= kMostBlocksWithoutHooks || count_ * total_tls_bytes() > kMostBytesWithoutHooks);
+  return is_at_limit ? nullptr : make();
+}
+
+// The dynamic linker holds its lock while a library's constructor runs, and that may be waiting for
+// the very task that needs the block. So while a donor is held up, blocks go without the exit hook.
+// If a task calls exit() on one of those, that is like an exit() on a plain thread.
+TlsBlock* TlsPool::make() noexcept {
+  using Patience = TlsBlock::Patience;
+  const NoParking no_parking;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    collect_delayed(Patience::none);
+    const bool with_exit_hook = delayed_.empty();
+    lock.unlock();
+    TlsBlock* const block = TlsBlock::start(with_exit_hook);
+    if (block == nullptr) return nullptr;
+    if (count_++ == 0) wrap_set_id_handler();
+    const bool is_ready =
+        block->await_donor(with_exit_hook ? Patience::unless_blocked : Patience::endless);
+    if (is_ready && block->is_usable()) return block;
+    lock.lock();
+    (is_ready ? retiring_ : delayed_).push_back(*block);
+    if (is_ready) return nullptr;
+  }
+}
+
+void TlsPool::collect_delayed(TlsBlock::Patience patience) noexcept {
+  while (!delayed_.empty() && delayed_.front().await_donor(patience)) {
+    TlsBlock& block = delayed_.front();
+    delayed_.pop_front();
+    (block.is_usable() ? idle_ : retiring_).push_back(block);
+    idle_count_ += block.is_usable() ? 1U : 0U;
+  }
 }
 
 void TlsPool::give_back(TlsBlock& block) noexcept {
@@ -81,6 +113,7 @@ coro::Ageing TlsPool::age() noexcept {
 void TlsPool::clear() noexcept {
   const std::lock_guard lock(mutex_);
   aged_count_ = 0;
+  collect_delayed(TlsBlock::Patience::endless);
   // One at a time, since each takes a thread.
   while (!retiring_.empty() || (!idle_.empty() && retire_oldest())) {
     TlsBlock& block = retiring_.front();

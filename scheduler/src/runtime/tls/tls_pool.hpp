@@ -41,6 +41,9 @@ class TlsPool {
  private:
   using Blocks = List<TlsBlock, TlsBlock>;
 
+  [[nodiscard]] TlsBlock* make() noexcept;
+  /// Makes idle the delayed blocks whose donors have finished.
+  void collect_delayed(TlsBlock::Patience patience) noexcept;
   [[nodiscard]] bool retire_oldest() noexcept;
 
   const SchedulerState& scheduler_;
@@ -53,6 +56,8 @@ class TlsPool {
   /// How many have stayed idle since the last round.
   std::size_t aged_count_ = 0;
   Blocks retiring_;
+  /// Those whose donors are waiting for the dynamic linker's lock.
+  Blocks delayed_;
 };
 
 /// The blocks that one processor keeps, so that it seldom needs the pool's mutex. For its thread.

@@ -9,22 +9,6 @@ void count_turn(TlsBlock& block) noexcept {
   block.turns.store(block.turns.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
-/// Gives the thread `other`, and leaves in that the mask that the thread had. Returns whether they
-/// differ.
-[[gnu::noinline]] bool exchange_signal_mask(sigset_t& other) noexcept {
-  constexpr std::size_t kKernelMaskBytes = 8;
-  const sigset_t wanted = other;
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &wanted, &other, kKernelMaskBytes);
-  return std::memcmp(&wanted, &other, kKernelMaskBytes) != 0;
-}
-
-/// A task that has put its mask back costs nothing more.
-void exchange_signal_mask(TlsBlock& block) noexcept {
-  if (SINEW_RARELY(block.other_signal_mask) && !exchange_signal_mask(*block.other_signal_mask)) {
-    block.other_signal_mask.reset();
-  }
-}
-
 }  // namespace
 
 // Without the hooks, a block poses as the thread that is running on it. Locks then have the owners
@@ -36,12 +20,12 @@ void* prepare_move(ProcessorThread& thread, TlsBlock* block) noexcept {
   if (before != nullptr) {
     if (!hooks_are_linked) before->pose_as(before->id());
     count_turn(*before);
-    exchange_signal_mask(*before);
+    if (SINEW_RARELY(before->signals.are_own())) before->signals.leave();
   }
   if (block != nullptr) {
     if (!hooks_are_linked) block->pose_as(thread.id.load(std::memory_order_relaxed));
     count_turn(*block);
-    exchange_signal_mask(*block);
+    if (SINEW_RARELY(block->signals.are_own())) block->signals.enter();
   }
   const TlsAddress& target = block != nullptr ? block->address() : thread.tls;
   *target.this_thread = own;
@@ -75,8 +59,10 @@ bool attach_tls_block(Processor& processor, TaskRecord& task) noexcept {
 }
 
 void detach_tls_block(Processor& processor, TaskRecord& task) noexcept {
-  tls_block_of(task)->other_signal_mask.reset();
-  processor.tls_cache.give_back(*tls_block_of(task), processor.scheduler.tls_pool);
+  TlsBlock& block = *tls_block_of(task);
+  block.locks_held = 0;
+  block.signals = {};
+  processor.tls_cache.give_back(block, processor.scheduler.tls_pool);
   task.stack.attach(nullptr);
 }
 

@@ -184,6 +184,60 @@ LIBC_TEST(HookedRwlock, ReadersShareItAndAWriterWaitsForThem) {
   EXPECT_EQ(readers, 0);
 }
 
+LIBC_TEST(HookedRwlock, OneThatPrefersWritersDoesNotStarveThem) {
+  pthread_rwlock_t rwlock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+  std::atomic<bool> has_written = false;
+  std::latch is_being_read(1);
+  std::once_flag first;
+  const Crowd readers(8, [&] {
+    while (!has_written) {
+      pthread_rwlock_rdlock(&rwlock);
+      std::call_once(first, [&] { is_being_read.count_down(); });
+      usleep(1000);
+      pthread_rwlock_unlock(&rwlock);
+    }
+  });
+  is_being_read.wait();
+  EXPECT_EQ(pthread_rwlock_wrlock(&rwlock), 0);
+  has_written = true;
+  pthread_rwlock_unlock(&rwlock);
+}
+
+ALONE_TEST(HookedMutex, ATaskThatMayNotParkDoesSoRatherThanDeadlock) {
+  std::mutex wanted;
+  std::latch is_held(1);
+  const Beside holder([&] {
+    const std::lock_guard guard(wanted);
+    is_held.count_down();
+    usleep(2000);
+  });
+  is_held.wait();
+  const auto take_both = [&] {
+    std::mutex other;
+    const std::lock_guard first(other);
+    const std::lock_guard second(wanted);
+    return true;
+  };
+  EXPECT_TRUE(spawn({.pinned = true}, take_both).join());
+}
+
+ALONE_TEST(HookedOnce, APinnedLatecomerCallsItsOwnFunction) {
+  if (kTsan) GTEST_SKIP() << "TSan's own pthread_once() cannot be left by an exception";
+  std::once_flag once;
+  int sum = 0;
+  Scope scope;
+  scope.go([&] {
+    const auto fail = [] { throw std::range_error(std::to_string(usleep(2000))); };
+    EXPECT_THROW(std::call_once(once, fail), std::range_error);
+  });
+  yield();
+  for (const int addend : {1, 2}) {
+    scope.go({.pinned = true}, [&, addend] { std::call_once(once, [&] { sum += addend; }); });
+  }
+  scope.join();
+  EXPECT_EQ(sum, 1);
+}
+
 LIBC_TEST(HookedOnce, LatecomersWaitAndOneTakesOverAfterAFailure) {
   std::once_flag once;
   int calls = 0;

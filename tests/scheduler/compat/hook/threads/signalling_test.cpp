@@ -176,6 +176,24 @@ ALONE_TEST(HookedSemaphore, ASignalHandlerCanPost) {
   std::signal(SIGUSR1, SIG_DFL);
 }
 
+pthread_cond_t signalled_by_handler = PTHREAD_COND_INITIALIZER;
+
+PLAIN_TEST(HookedCondition, AHandlerThatInterruptsAnIdleProcessorCanSignal) {
+  if (kTsan) GTEST_SKIP() << "TSan reports the call, and delays signals";
+  std::signal(SIGUSR1, [](int /*signal*/) { pthread_cond_signal(&signalled_by_handler); });
+  Scheduler scheduler({.processors = 1});
+  const Task<int> waiter = scheduler.spawn([] {
+    std::mutex mutex;
+    const std::lock_guard guard(mutex);
+    return pthread_cond_wait(&signalled_by_handler, mutex.native_handle());
+  });
+  const pthread_t processor = scheduler.spawn({.pinned = true}, pthread_self).join();
+  while (!with_timeout(5ms, [&] { wait(waiter.ending()); })) pthread_kill(processor, SIGUSR1);
+  EXPECT_EQ(waiter.join(), 0);
+  scheduler.stop();
+  std::signal(SIGUSR1, SIG_DFL);
+}
+
 LIBC_TEST(HookedBarrier, NobodyPassesEarlyAndOneOfEachRoundIsSerial) {
   constexpr int kMembers = 6;
   constexpr int kRounds = 20;

@@ -7,6 +7,7 @@
 #include <latch>
 #include <mutex>
 #include <set>
+#include <sinew/async.hpp>
 
 #include "scheduler/compat/hook/threads/crowd.hpp"
 
@@ -61,6 +62,39 @@ TASK_TEST(HookedState, ASignalMaskFollowsItsTaskAndEndsWithIt) {
     });
   }
   const Crowd later(8, [] { EXPECT_FALSE(is_blocked(SIGPIPE)); });
+}
+
+LIBC_TEST(HookedState, ASignalThatItHasBlockedStaysPendingAcrossAWait) {
+  Ends ends(Ends::kPipe);
+  ends.near.reset();
+  sigset_t pipe{};
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, nullptr);
+  EXPECT_EQ(error_of(write(ends.far, "x", 1)), EPIPE);
+  usleep(100);
+  const timespec none{};
+  EXPECT_EQ(sigtimedwait(&pipe, nullptr, &none), SIGPIPE);
+  pthread_sigmask(SIG_UNBLOCK, &pipe, nullptr);
+}
+
+TASK_TEST(HookedState, AStacklessTaskKeepsItWhileItHoldsALockOrAPin) {
+  std::recursive_mutex mutex;
+  int inside = 0;
+  Scope scope;
+  for (int task = 0; task < 4; ++task) {
+    scope.go([&]() -> Async<> {
+      {
+        const Pin pin;
+        last_user = current_task_id();
+        co_await after(100us);
+        EXPECT_EQ(last_user, current_task_id());
+      }
+      const std::lock_guard guard(mutex);
+      EXPECT_EQ(++inside, 1);
+      co_await after(100us);
+      --inside;
+    });
+  }
 }
 
 [[gnu::noinline]] int use_stack(std::size_t bytes) {
