@@ -41,21 +41,21 @@ class [[nodiscard("an Async does nothing until it is awaited: use co_await")]] A
     return *this;
   }
   ~Async() {
-    if (frame_) frame_.destroy();
+    if (frame_ != nullptr) frame_->destroy();
   }
 
  private:
   friend detail::AsyncAccess;
 
-  explicit Async(std::coroutine_handle<promise_type> frame) noexcept : frame_(frame) {}
+  explicit Async(detail::FrameHeader* frame) noexcept : frame_(frame) {}
 
-  std::coroutine_handle<promise_type> frame_;
+  detail::FrameHeader* frame_;
 };
 
 /// Runs the coroutine to its end on the calling task or thread, which waits as it usually does.
 template <class T>
 T wait(Async<T> async) {
-  detail::run_to_end(detail::AsyncAccess::unstarted(async));
+  detail::run_to_end(*detail::AsyncAccess::unstarted(async));
   return detail::AsyncAccess::result(async);
 }
 

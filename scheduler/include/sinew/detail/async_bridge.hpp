@@ -138,7 +138,7 @@ class ForeignAwaiter {
   bool await_ready() {
     const TaskRecord* const task = as_task(this_waiter());
     if (task == nullptr || task->held == nullptr) return false;
-    run_to_end(AsyncAccess::unstarted(async_));
+    run_to_end(*AsyncAccess::unstarted(async_));
     return true;
   }
   void await_suspend(std::coroutine_handle<> foreign) { go(await_for, this, foreign); }

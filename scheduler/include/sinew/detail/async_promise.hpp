@@ -9,6 +9,7 @@
 #include <coroutine>
 #include <memory>
 #include <optional>
+#include <sinew/detail/frame.hpp>
 #include <sinew/select.hpp>
 #include <sinew/task.hpp>
 #include <tuple>
@@ -33,7 +34,9 @@ void pass_error_on() noexcept;
 }
 
 /// Drives a coroutine on the caller's stack. Any error is left for rethrow_passed_error().
-void run_to_end(std::coroutine_handle<> frame);
+void run_to_end(FrameHeader& frame);
+/// For a frame that has more in front of its header than that can record.
+[[noreturn, gnu::cold]] void report_mislaid_frame() noexcept;
 
 struct PromiseBase;
 template <class T>
@@ -41,38 +44,38 @@ struct PromiseOf;
 
 struct AsyncAccess {
   template <class T>
-  static Async<T> make(std::coroutine_handle<PromiseOf<T>> frame) noexcept {
-    return Async<T>(frame);
+  static Async<T> make(void* header) noexcept {
+    return Async<T>(static_cast<FrameHeader*>(header));
   }
   template <class T>
-  static std::coroutine_handle<> unstarted(Async<T>& async) {
-    if (!async.frame_ || async.frame_.done()) misuse("an Async can be awaited only once");
+  static FrameHeader* unstarted(Async<T>& async) {
+    if (async.frame_ == nullptr || async.frame_->has_ended()) {
+      misuse("an Async can be awaited only once");
+    }
     return async.frame_;
   }
   template <class T>
-  static std::coroutine_handle<> release(Async<T>&& async) {
-    const std::coroutine_handle<> frame = unstarted(async);
-    async.frame_ = nullptr;
-    return frame;
+  static FrameHeader* release(Async<T>&& async) {
+    unstarted(async);
+    return std::exchange(async.frame_, nullptr);
   }
   /// For just after it has ended.
   template <class T>
   static T result(Async<T>& async) {
     rethrow_passed_error();
-    return async.frame_.promise().take();
+    return std::coroutine_handle<PromiseOf<T>>::from_address(async.frame_).promise().take();
   }
 };
-
-/// The promise of any Async, given its frame. All have the same alignment, and so the same place.
-inline PromiseBase& promise_of(std::coroutine_handle<> frame) noexcept;
 
 /// Awaits the end of a coroutine, and leaves its result or error for AsyncAccess::result().
 struct Ending {
   [[nodiscard]] bool await_ready() const noexcept { return false; }
-  inline void await_suspend(std::coroutine_handle<> caller) const noexcept;
+  void await_suspend(std::coroutine_handle<> /*caller*/) const noexcept {
+    request(Request::call, callee);
+  }
   void await_resume() const noexcept {}
 
-  std::coroutine_handle<> callee;
+  FrameHeader* callee;
 };
 
 template <class T>
@@ -215,9 +218,27 @@ struct PromiseBase {
   }
 
   // NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls them so
+#if defined(__clang__) || __GNUC__ >= 13
   [[nodiscard]] std::suspend_always initial_suspend() const noexcept { return {}; }
+#else
+  /// Records how far the header is from the start of the frame, which only an awaiter is told. It
+  /// finds the promise through ThisThread, since a pointer in it would enlarge the frame.
+  struct Measuring : std::suspend_always {
+    [[gnu::always_inline]] void await_suspend(std::coroutine_handle<> start) const noexcept {
+      auto& promise = *static_cast<PromiseBase*>(this_thread().request_subject);
+      const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(&promise) -
+                                      reinterpret_cast<std::uintptr_t>(start.address());
+      promise.link = (distance - offsetof(FrameHeader, link)) / sizeof(void*);
+      if (SINEW_RARELY(promise.link > FrameHeader::kOffsetBits)) report_mislaid_frame();
+    }
+  };
+  [[nodiscard]] Measuring initial_suspend() noexcept {
+    this_thread().request_subject = this;
+    return {};
+  }
+#endif
   [[nodiscard]] std::suspend_always final_suspend() const noexcept {
-    request(Request::resume, caller.address());
+    this_thread().request = Request::finish;
     return {};
   }
   void unhandled_exception() const noexcept { pass_error_on(); }
@@ -239,23 +260,14 @@ struct PromiseBase {
   }
   // NOLINTEND(readability-convert-member-functions-to-static)
 
-  /// The coroutine that awaits this one, or null if the driver does.
-  std::coroutine_handle<> caller;
+  /// FrameHeader::link.
+  std::uintptr_t link = 0;
 };
-
-inline PromiseBase& promise_of(std::coroutine_handle<> frame) noexcept {
-  return std::coroutine_handle<PromiseBase>::from_address(frame.address()).promise();
-}
-
-inline void Ending::await_suspend(std::coroutine_handle<> caller) const noexcept {
-  promise_of(callee).caller = caller;
-  request(Request::resume, callee.address());
-}
 
 template <class T>
 struct PromiseOf : PromiseBase {
   Async<T> get_return_object() noexcept {
-    return AsyncAccess::make(std::coroutine_handle<PromiseOf>::from_promise(*this));
+    return AsyncAccess::make<T>(std::coroutine_handle<PromiseOf>::from_promise(*this).address());
   }
   template <class Value = T>
     requires std::convertible_to<Value, T>
@@ -277,7 +289,7 @@ template <>
 struct PromiseOf<void> : PromiseBase {
   template <class Void = void>  // so that Async<void> need not be complete yet
   Async<Void> get_return_object() noexcept {
-    return AsyncAccess::make<Void>(std::coroutine_handle<PromiseOf>::from_promise(*this));
+    return AsyncAccess::make<Void>(std::coroutine_handle<PromiseOf>::from_promise(*this).address());
   }
   void return_void() const noexcept {}
   void take() const noexcept {}
@@ -287,9 +299,9 @@ struct PromiseOf<void> : PromiseBase {
 /// void where nobody can ask for it.
 template <class Result, class T>
 struct StacklessCall {
-  static void* start(Async<T>&& async) { return AsyncAccess::release(std::move(async)).address(); }
+  static void* start(Async<T>&& async) { return AsyncAccess::release(std::move(async)); }
   static void finish([[maybe_unused]] TaskRecord& task, void* frame) {
-    Async<T> async = AsyncAccess::make(std::coroutine_handle<PromiseOf<T>>::from_address(frame));
+    Async<T> async = AsyncAccess::make<T>(frame);
     if constexpr (std::is_void_v<Result>) {
       rethrow_passed_error();
     } else {

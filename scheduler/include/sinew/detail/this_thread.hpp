@@ -52,7 +52,7 @@ struct Contention {
 };
 
 /// What a suspended Async asks of its driver: see async_promise.hpp.
-enum class Request : std::uint8_t { resume, yield, wait, wait_for_any };
+enum class Request : std::uint8_t { resume, call, finish, yield, wait, wait_for_any };
 
 struct alignas(8) ThisThread {
   /// The running task, or a plain thread's own waiter once it has needed one.

@@ -2,6 +2,7 @@
 
 #include <sinew/async.hpp>
 
+#include "platform/fatal.hpp"
 #include "runtime/task/scope_access.hpp"
 #include "runtime/wait/deadline.hpp"
 
@@ -57,12 +58,16 @@ class RequestedWait {
   const auto is_wait = [&] { return position.request >= Request::wait; };
   if (is_wait() && RequestedWait(self, position).advance(/*was_woken=*/true)) return false;
   while (true) {
-    std::coroutine_handle<>::from_address(position.frame).resume();
+    FrameHeader& frame = *static_cast<FrameHeader*>(position.frame);
+    frame.resume();
     const ThisThread& thread = this_thread();
     position.request = thread.request;
     position.subject = thread.request_subject;
-    if (position.request == Request::resume) {
-      if (position.subject == nullptr) return true;
+    if (position.request == Request::finish) {
+      if (frame.caller() == nullptr) return true;
+      position.frame = frame.caller();
+    } else if (position.request == Request::call) {
+      static_cast<FrameHeader*>(position.subject)->set_caller(&frame);
       position.frame = position.subject;
     } else if (!is_wait() || RequestedWait(self, position).advance(/*was_woken=*/false)) {
       return false;
@@ -115,9 +120,15 @@ void throw_passed_error() {
       std::move(*std::launder(reinterpret_cast<std::exception_ptr*>(&this_thread().passed_error))));
 }
 
-void run_to_end(std::coroutine_handle<> frame) {
+void report_mislaid_frame() noexcept {
+  fatal(
+      "this version of GCC has laid out a coroutine wrongly, because it has co_await in many "
+      "conditions and no variable: declare one");
+}
+
+void run_to_end(FrameHeader& frame) {
   Waiter& self = current_waiter();
-  for (Suspension position{.frame = frame.address()}; !drive(self, position);) {
+  for (Suspension position{.frame = &frame}; !drive(self, position);) {
     suspend_on_stack(self, position);
   }
 }

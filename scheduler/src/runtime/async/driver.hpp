@@ -5,14 +5,14 @@
 // and is started again on any stack when it is next due to run.
 #pragma once
 
-#include <coroutine>
+#include <sinew/detail/frame.hpp>
 #include <sinew/detail/task_record.hpp>
 
 namespace sinew::detail {
 
 /// Where a chain of coroutines is suspended.
 struct Suspension {
-  /// The frame of the innermost. Null for a stackless task that has not started.
+  /// The FrameHeader of the innermost. Null for a stackless task that has not started.
   void* frame = nullptr;
   /// For a wait, the Operation, or the span of them.
   void* subject = nullptr;
@@ -43,15 +43,10 @@ inline void store_suspension(TaskRecord& task, const Suspension& suspension) noe
 /// until that returns false.
 template <class Visit>
 void for_each_coroutine(const TaskRecord& paused, Visit visit) {
-  // Every compiler starts a frame with the function that resumes it and the one that destroys it.
-  // The promise follows, and starts with its caller.
-  struct FrameStart {
-    std::uintptr_t resume;
-    std::uintptr_t destroy;
-    const FrameStart* caller;
-  };
-  const auto* frame = static_cast<const FrameStart*>(suspension_of(paused).frame);
-  while (frame != nullptr && visit(frame->resume)) frame = frame->caller;
+  const auto* frame = static_cast<const FrameHeader*>(suspension_of(paused).frame);
+  while (frame != nullptr && visit(reinterpret_cast<std::uintptr_t>(frame->resume_function))) {
+    frame = frame->caller();
+  }
 }
 
 }  // namespace sinew::detail

@@ -67,10 +67,13 @@ pid_t* find_library_id() noexcept {
 
 /// The kernel keeps a thread's CPU number in its TLS, for restartable sequences and sched_getcpu().
 /// It will not do so for a block, whose users must be told to ask it instead.
-void mark_cpu_number_unknown([[maybe_unused]] void* thread_pointer) noexcept {
+void unregister_cpu_number() noexcept {
 #if __has_include(<sys/rseq.h>)
   if (__rseq_size == 0) return;
-  auto* const area = reinterpret_cast<rseq*>(static_cast<char*>(thread_pointer) + __rseq_offset);
+  auto* const area = reinterpret_cast<rseq*>(static_cast<char*>(thread_pointer()) + __rseq_offset);
+  constexpr unsigned kLeastRegisteredSize = 32;
+  syscall(SYS_rseq, area, std::max(__rseq_size, kLeastRegisteredSize), RSEQ_FLAG_UNREGISTER,
+          RSEQ_SIG);
   area->cpu_id = static_cast<std::uint32_t>(RSEQ_CPU_ID_REGISTRATION_FAILED);
 #endif
 }
@@ -134,7 +137,6 @@ bool TlsBlock::await_donor(Patience patience) noexcept {
       donor.update(donor_id_, steady_now());
     }
   }
-  if (is_usable()) mark_cpu_number_unknown(address_.thread_pointer);
   return true;
 }
 
@@ -166,6 +168,7 @@ void TlsBlock::run_donor() noexcept {
   address_ = TlsAddress::current();
   donor_id_ = gettid();
   library_id_ = find_library_id();
+  unregister_cpu_number();
   if (wants_exit_hook_) observer::tls_block_made();
   if (is_usable()) pose_as(id_);
   if (!is_usable()) {
