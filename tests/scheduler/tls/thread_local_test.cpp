@@ -137,6 +137,7 @@ TASK_TEST(TlsBlock, ATaskCanForkAndRunAHostedScheduler) {
 }
 
 TEST(TlsBlockDeathTest, ExitInATaskUnwindsTheOthersFirst) {
+  if (kEmulated) GTEST_SKIP() << "the test program cannot start itself there";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto exit_in_task = [] {
     run({.processors = 2}, [] {

@@ -16,9 +16,28 @@ namespace {
 
 constexpr Purpose kWaiting{.action = "for std::condition_variable", .may_end_in_handler = true};
 
-/// glibc keeps the attributes in the low bits of this field.
-[[gnu::no_sanitize_thread]] unsigned attributes_of(const pthread_cond_t* condition) noexcept {
-  return condition->__data.__wrefs;
+/// glibc keeps the attributes in the low bits of one byte. Which byte that is has changed, even in
+/// updates of one release, so the headers cannot be trusted to say.
+[[gnu::noinline]] std::size_t find_attributes() noexcept {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_t sample;
+  pthread_cond_init(&sample, &attributes);
+  std::size_t offset = 0;
+  for (const char byte : sample.__size) {
+    if (byte != 0) break;
+    ++offset;
+  }
+  pthread_cond_destroy(&sample);
+  return offset;
+}
+
+[[gnu::no_sanitize_thread]] char attributes_of(const pthread_cond_t* condition) noexcept {
+  static constinit std::atomic<std::size_t> known_offset{0};
+  std::size_t offset = known_offset.load(std::memory_order_relaxed);
+  if (offset == 0) known_offset.store(offset = find_attributes(), std::memory_order_relaxed);
+  return condition->__size[offset];
 }
 bool is_shared(const pthread_cond_t* condition) noexcept {
   return (attributes_of(condition) & 1) != 0;

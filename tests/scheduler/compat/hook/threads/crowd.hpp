@@ -24,7 +24,7 @@ inline timespec soon(clockid_t clock = CLOCK_REALTIME) {
   constexpr long kDelay = 2'000'000;
   timespec time{};
   clock_gettime(clock, &time);
-  time.tv_sec += (time.tv_nsec + kDelay) / std::nano::den;
+  time.tv_sec += time.tv_nsec + kDelay >= std::nano::den ? 1 : 0;
   time.tv_nsec = static_cast<long>((time.tv_nsec + kDelay) % std::nano::den);
   return time;
 }
