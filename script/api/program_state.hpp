@@ -8,6 +8,7 @@
 #include <sinew/hal/text_file.hpp>
 #include <sinew/script/signal.hpp>
 #include <typeindex>
+#include <unordered_map>
 
 #include "api/memory_quota.hpp"
 
@@ -61,7 +62,8 @@ class ProgramState {
  private:
   const Duration calendar_at_start_;
   const TimePoint began_ = now();  // read second, so that time() is never ahead of the calendar
-  std::map<std::type_index, std::shared_ptr<void>> states_;
+  // Not ordered: on 32-bit ARM, libstdc++ can order two different types as equivalent.
+  std::unordered_map<std::type_index, std::shared_ptr<void>> states_;
 };
 
 }  // namespace sinew::api
