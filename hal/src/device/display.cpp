@@ -8,7 +8,7 @@
 #include <sinew/hal/display.hpp>
 #include <sinew/task_listener.hpp>
 
-#include "graphics/screen.hpp"
+#include "device/display_change.hpp"
 
 namespace sinew::hal {
 namespace {
@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t kMostShapes = 1024;
 /// No wider pen or taller font can look different on so small a screen.
 constexpr int kLargestSize = 1000;
+
+using Change = DisplayChange::Kind;
 
 bool holds(const std::vector<Label>& labels, const Label& label, std::size_t likely_at) {
   return (likely_at < labels.size() && labels[likely_at] == label) ||
@@ -44,8 +46,12 @@ struct Display::State {
   [[nodiscard]] const Screen& showing() const { return live ? draft : shown; }
 
   /// To be called after each change to the draft.
-  void changed() {
+  void changed(Change kind = Change::other, const Label* label = nullptr) {
     if (live) display.present_soon();
+    report(kind, label);
+  }
+  void report(Change kind, const Label* label = nullptr) {
+    display.changed({kind, draft, showing(), label});
   }
 
   void add(Shape shape) {
@@ -57,12 +63,13 @@ struct Display::State {
     shape.color = pen_color;
     shape.pen_width = pen_width;
     draft.shapes.push_back(shape);
-    changed();
+    changed(Change::shape);
   }
 
-  void set_image(std::shared_ptr<const Image> image) {
+  void set_image(std::shared_ptr<const Image> image, Change kind = Change::other) {
     const std::lock_guard lock(mutex);
     draft.image = std::move(image);
+    report(kind);
   }
 
   void show_draft() {
@@ -76,6 +83,7 @@ struct Display::State {
                         draft.shapes.end());
     shapes_in_common = draft.shapes.size();
     visible = true;
+    report(Change::other);
   }
 };
 
@@ -87,7 +95,7 @@ Display::~Display() = default;
 void Display::set_background(Color color) {
   const std::lock_guard lock(state_->mutex);
   state_->draft.background = color;
-  state_->changed();
+  state_->changed(Change::background);
 }
 
 void Display::set_pen_color(Color color) {
@@ -105,18 +113,18 @@ void Display::add_label(std::string_view text, int x, int y, int size) {
   std::vector<Label>& labels = state_->draft.labels;
   Label label{std::string(text.substr(0, kMostLabelBytes)), x, y,
               size < 1 ? kLabelSize : std::min(size, kLargestSize), state_->pen_color};
-  const auto same_place =
+  auto place =
       std::ranges::find_if(labels, [&](const Label& old) { return old.x == x && old.y == y; });
-  if (same_place != labels.end()) {
-    if (*same_place == label) return;
+  if (place != labels.end()) {
+    if (*place == label) return;
     label_added(label);
-    *same_place = std::move(label);
+    *place = std::move(label);
   } else {
     if (!holds(state_->shown.labels, label, labels.size())) label_added(label);
     if (labels.size() == kMostLabels) labels.erase(labels.begin());
-    labels.push_back(std::move(label));
+    place = labels.insert(labels.end(), std::move(label));
   }
-  state_->changed();
+  state_->changed(Change::label, &*place);
 }
 
 void Display::remove_labels() {
@@ -149,7 +157,7 @@ void Display::clear() {
   state_->shapes_in_common = 0;
   state_->pen_color = kBlack;
   state_->pen_width = 1;
-  state_->changed();
+  state_->changed(Change::cleared);
 }
 
 void Display::redraw() {
@@ -184,7 +192,7 @@ void Display::show_image(Image image) {
 void Display::show_face(bool happy) {
   static const auto smile = std::make_shared<const Image>(draw_face(true));
   static const auto frown = std::make_shared<const Image>(draw_face(false));
-  state_->set_image(happy ? smile : frown);
+  state_->set_image(happy ? smile : frown, happy ? Change::smile : Change::frown);
   redraw();
 }
 

@@ -16,13 +16,15 @@ constexpr Casing kTouchCasing{{12.5, 5}};
 constexpr Casing kCameraCasing{{9, 9}};
 constexpr Casing kLidarCasing{{18, 18}};
 
+Box mounted(const Pose& pose, const Casing& casing) {
+  const Ray mount = Ray::along(pose);
+  return {mount.origin - mount.axis * (casing.setback * kPixel), mount.axis, casing.half * kPixel};
+}
+
 std::vector<Box> parts_of(const World& world) {
   const Point half_body = world.body_size * 0.5;
   std::vector<Box> parts{{.centre = {}, .axis = {1, 0}, .half = half_body}};
-  const auto add = [&](const Pose& pose, const Casing& casing) {
-    const Ray mount = Ray::along(pose);
-    const Box part{mount.origin - mount.axis * (casing.setback * kPixel), mount.axis,
-                   casing.half * kPixel};
+  const auto add = [&](const Box& part) {
     const Bounds bounds = part.bounds();
     if (squared_distance(bounds.low, half_body) + squared_distance(bounds.high, half_body) >
         1e-12) {
@@ -30,13 +32,10 @@ std::vector<Box> parts_of(const World& world) {
     }
   };
   for (const auto& [port, mount] : world.sensors) {
-    if (mount.type == SensorType::none) continue;
-    add(mount.pose, mount.type == SensorType::light   ? kLightCasing
-                    : mount.type == SensorType::touch ? kTouchCasing
-                                                      : kRangeCasing);
+    if (mount.type != SensorType::none) add(casing_of(mount));
   }
-  if (world.equipment && world.equipment->camera) add(world.camera, kCameraCasing);
-  if (world.equipment && world.equipment->lidar) add(world.lidar, kLidarCasing);
+  if (world.equipment && world.equipment->camera) add(mounted(world.camera, kCameraCasing));
+  if (world.equipment && world.equipment->lidar) add(mounted(world.lidar, kLidarCasing));
   return parts;
 }
 
@@ -49,6 +48,12 @@ double reach_of(const std::vector<Box>& parts) {
 }
 
 }  // namespace
+
+Box casing_of(const SensorMount& mount) {
+  return mounted(mount.pose, mount.type == SensorType::light   ? kLightCasing
+                             : mount.type == SensorType::touch ? kTouchCasing
+                                                               : kRangeCasing);
+}
 
 Chassis::Chassis(const Walls& walls, const World& world)
     : walls_(walls),
@@ -84,6 +89,11 @@ bool Chassis::step(double left, double right, double seconds) {
   return true;
 }
 
+void Chassis::turn_to(double heading) {
+  heading_ = radians(heading);
+  place_.axis = direction(heading_);
+}
+
 bool Chassis::is_in_a_wall() {
   // Studio saves places to a thousandth of a centimetre or so.
   constexpr double kFlush = 0.01;
@@ -98,8 +108,7 @@ double Chassis::depth_in(const Box& wall, const Ray& place) const {
   }
   double depth = 0;
   for (const Box& part : parts_) {
-    const Ray carried = place.carrying({part.centre, part.axis});
-    depth = std::max(depth, overlap({carried.origin, carried.axis, part.half}, wall));
+    depth = std::max(depth, overlap(part.carried_by(place), wall));
   }
   return depth;
 }

@@ -7,6 +7,9 @@
 
 namespace sinew::hal::sim {
 
+/// The rectangle of a sensor, on a robot at the origin that faces along x.
+Box casing_of(const SensorMount& mount);
+
 class Chassis {
  public:
   Chassis(const Walls& walls, const World& world);
@@ -14,6 +17,8 @@ class Chassis {
   /// Takes one step with the wheels turning at these speeds, in degrees a second. Returns false,
   /// and stays, if a wall is in the way. A body that starts in a wall may drive out of it.
   bool step(double left, double right, double seconds);
+  /// Turns it on the spot, whatever is in the way. In degrees.
+  void turn_to(double heading);
 
   /// The position of the body's centre, and the direction of its heading.
   [[nodiscard]] Ray place() const { return place_; }

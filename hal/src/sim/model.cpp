@@ -51,6 +51,7 @@ void Model::advance(Duration until) {
       if (!is_stalled) shaft.effort += shaft.actual_power() * static_cast<double>(length.count());
     }
     elapsed_ += length;
+    for (const auto& observer : observers) observer->stepped();
   }
 }
 
@@ -94,6 +95,7 @@ void Model::describe(Report& report) const {
   report.sounds = sounds.history();
   report.sent_mail = sent_mail.history();
   report.unmodelled = world.unmodelled;
+  report.verdict = verdict;
   warn(report);
 }
 

@@ -12,6 +12,7 @@
 #include "sim/noise.hpp"
 #include "sim/photo_folder.hpp"
 #include "sim/run_history.hpp"
+#include "sim/run_observer.hpp"
 #include "sim/velocity_history.hpp"
 
 namespace sinew::hal::sim {
@@ -42,9 +43,11 @@ class Model {
  public:
   Model(World its_world, std::uint64_t seed);
 
-  /// Locks the model and brings it up to the present. Everything but `world` needs that.
+  /// Locks the model and brings it up to the present. Everything but `world`, `observers` and
+  /// start() needs that.
   [[nodiscard]] std::unique_lock<std::mutex> lock_and_advance();
 
+  [[nodiscard]] TimePoint start() const { return start_; }
   [[nodiscard]] TimePoint time() const { return start_ + elapsed_; }
   [[nodiscard]] Duration elapsed() const { return elapsed_; }
   /// In degrees a second, clockwise.
@@ -73,6 +76,13 @@ class Model {
   /// The heading at which the gyroscope reads zero. In Studio that is at first the x axis.
   double zero_heading = 0;
 
+  /// The sensors on the ports, with the standard ones.
+  std::map<std::string, SensorMount> mounts;
+  /// They are added before the robot is used.
+  std::vector<std::shared_ptr<RunObserver>> observers;
+
+  std::string last_phrase;
+  std::optional<Verdict> verdict;
   HistoryRecorder<Pose> collisions;
   HistoryRecorder<Label> labels;
   HistoryRecorder<Sound> sounds;

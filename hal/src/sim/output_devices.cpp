@@ -47,12 +47,23 @@ class SimulatedDisplay final : public Display {
     const auto lock = model_.lock_and_advance();
     model_.labels.add(model_.elapsed(), label);
   }
+  void changed(const DisplayChange& change) override {
+    for (const auto& observer : model_.observers) observer->display_changed(change);
+  }
 
   Model& model_;
 };
 
 class SimulatedLed final : public Led {
-  void write(Light /*light*/) override {}
+ public:
+  explicit SimulatedLed(Model& model) : model_(model) {}
+
+ private:
+  void write(Light light) override {
+    for (const auto& observer : model_.observers) observer->led_changed(light);
+  }
+
+  Model& model_;
 };
 
 /// Only a tone takes time to play, since the length of a file or of speech is not known.
@@ -79,6 +90,7 @@ class SimulatedSpeaker final : public Speaker {
   void record(Sound sound) { model_.sounds.add(model_.elapsed(), std::move(sound)); }
   void record(Sound::Kind kind, const std::string& text) {
     const auto lock = model_.lock_and_advance();
+    if (kind == Sound::Kind::speech) model_.last_phrase = text.substr(0, kLongestText);
     record({.kind = kind, .text = text.substr(0, kLongestText)});
   }
 
@@ -138,7 +150,7 @@ void attach_outputs(Robot& robot, Model& model) {
                  "motor100");
   }
   robot.attach(std::make_unique<SimulatedDisplay>(model));
-  robot.attach(std::make_unique<SimulatedLed>());
+  robot.attach(std::make_unique<SimulatedLed>(model));
   robot.attach(std::make_unique<SimulatedSpeaker>(model));
   robot.attach(std::make_unique<SimulatedMarker>(model));
   robot.attach(std::make_unique<SimulatedMailbox>(model));

@@ -1,4 +1,4 @@
-// Lists a folder's photos, and scales each to the camera's size.
+// Lists a folder's or a project's photos, and scales each to the camera's size.
 #include "sim/photo_folder.hpp"
 
 #include <filesystem>
@@ -34,19 +34,29 @@ Image stretched(const Image& image) {
 PhotoFolder::PhotoFolder(const std::string& folder) {
   try {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      if (is_photo(entry)) paths_.push_back(entry.path());
+      if (is_photo(entry)) entries_.push_back({entry.path(), nullptr});
     }
   } catch (const std::filesystem::filesystem_error& error) {
     throw InputError(folder + ": cannot list its photos: " + error.code().message());
   }
-  if (paths_.empty()) throw InputError(folder + ": this folder has no .jpg, .jpeg or .png file");
-  std::ranges::sort(paths_, {},
-                    [](const std::string& path) { return std::pair(lower_case(path), path); });
+  if (entries_.empty()) throw InputError(folder + ": this folder has no .jpg, .jpeg or .png file");
+  sort();
+}
+
+PhotoFolder::PhotoFolder(const std::vector<PhotoFile>& files) {
+  for (const PhotoFile& file : files) entries_.push_back({file.name, &file.bytes});
+  sort();
+}
+
+void PhotoFolder::sort() {
+  std::ranges::sort(entries_, {},
+                    [](const Entry& one) { return std::pair(lower_case(one.name), one.name); });
 }
 
 Photo PhotoFolder::next() {
-  const std::string& path = paths_[std::exchange(next_, (next_ + 1) % paths_.size())];
-  return std::make_shared<const Image>(stretched(load_image(path)));
+  const auto& [name, bytes] = entries_[std::exchange(next_, (next_ + 1) % entries_.size())];
+  return std::make_shared<const Image>(
+      stretched(bytes != nullptr ? decode_image(*bytes, name) : load_image(name)));
 }
 
 }  // namespace sinew::hal::sim

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "sim/walls.hpp"
+#include "sim/ground.hpp"
 
 namespace sinew::hal::sim {
 namespace {
@@ -13,11 +13,9 @@ namespace {
 constexpr double kGap = 16;
 constexpr double kLargestMap = 800;
 constexpr double kSmallestMap = 480;
-constexpr double kTextSize = 14;
 
 constexpr Color kPaper{245, 245, 245};
 constexpr Color kInk{40, 40, 40};
-constexpr Color kWallColor{110, 84, 66};
 constexpr Color kPathColor{0, 114, 220};
 constexpr Color kBodyColor{255, 184, 48, 210};
 constexpr Color kAlarmColor{220, 30, 30};
@@ -33,11 +31,7 @@ std::string printed(const char* format, Numbers... numbers) {
 }
 
 Bounds extent_of(const World& world, const Floor& floor, const Snapshot& snapshot) {
-  Bounds extent = floor.bounds();
-  for (const Box& solid : solids_of(world)) extent.add(solid.bounds());
-  for (const Region& region : world.regions) {
-    if (region.visible) extent.add(bounds_of(region));
-  }
+  Bounds extent = ground_bounds(world, floor);
   const double body = std::max(world.body_size.x, world.body_size.y);
   for (const Trail::Waypoint& waypoint : snapshot.trail)
     extent.add(Bounds::around(waypoint.point, body));
@@ -79,13 +73,7 @@ class Painter {
     cairo_translate(canvas, map_.x / 2, map_.y / 2);
     cairo_scale(canvas, scale_, scale_);
     cairo_translate(canvas, -extent_.centre().x, -extent_.centre().y);
-    cairo_set_line_join(canvas, CAIRO_LINE_JOIN_MITER);
-    floor_.draw(canvas, extent_, Floor::Backdrop::shown);
-    cairo_set_line_join(canvas, CAIRO_LINE_JOIN_ROUND);
-    for (const Region& region : world_.regions) {
-      if (region.visible) draw_region(canvas, region);
-    }
-    draw_walls(canvas);
+    draw_ground(canvas, world_, floor_, extent_, pixels(1));
     draw_trail(canvas);
     draw_start(canvas);
     draw_robot(canvas);
@@ -95,38 +83,6 @@ class Painter {
     }
     canvas.set_color(kAlarmColor);
     cairo_fill(canvas);
-  }
-
-  void draw_region(const Canvas& canvas, const Region& region) const {
-    const Point centre = region.corner + region.size * 0.5;
-    if (region.shape == Region::Shape::ellipse) {
-      canvas.add_ellipse(centre.x, centre.y, region.size.x / 2, region.size.y / 2);
-    } else {
-      cairo_rectangle(canvas, region.corner.x, region.corner.y, region.size.x, region.size.y);
-    }
-    const Color tint{region.color.red, region.color.green, region.color.blue, 48};
-    canvas.set_color(tint);
-    cairo_set_line_width(canvas, region.band);
-    (region.band > 0 ? cairo_stroke_preserve : cairo_fill_preserve)(canvas);
-    stroke(canvas, region.color, 1);
-
-    // In pixels, as fonts are hinted for those.
-    const auto state = canvas.saved();
-    cairo_translate(canvas, region.corner.x, region.corner.y);
-    cairo_scale(canvas, pixels(1), pixels(1));
-    canvas.draw_text(region.text.substr(0, Display::kMostLabelBytes), 8, 6, kTextSize);
-  }
-
-  void draw_walls(const Canvas& canvas) const {
-    canvas.set_color(kWallColor);
-    for (const Box& solid : solids_of(world_)) {
-      const Point begin = solid.centre - solid.axis * solid.half.x;
-      const Point end = solid.centre + solid.axis * solid.half.x;
-      cairo_move_to(canvas, begin.x, begin.y);
-      cairo_line_to(canvas, end.x, end.y);
-      cairo_set_line_width(canvas, std::max(2 * solid.half.y, pixels(1)));
-      cairo_stroke(canvas);
-    }
   }
 
   // In pieces, as Cairo's time grows with the number of crossings within one stroke.
@@ -209,12 +165,12 @@ class Painter {
     canvas.set_color(kLedColors.at(static_cast<std::size_t>(report.led)));
     cairo_fill(canvas);
     canvas.set_color(kInk);
-    canvas.draw_text("Time\nx\ny\nHeading\nTravelled\nCollisions", 0, 0, kTextSize);
+    canvas.draw_text("Time\nx\ny\nHeading\nTravelled\nCollisions", 0, 0, kMapTextSize);
     canvas.draw_text(printed("%.2f s\n%.1f cm\n%.1f cm\n%.1f°\n%.0f cm\n%.0f",
                              std::chrono::duration<double>(report.time).count(),
                              report.pose.position.x, report.pose.position.y, report.pose.heading,
                              report.distance, static_cast<double>(report.collisions.count)),
-                     90, 0, kTextSize);
+                     90, 0, kMapTextSize);
   }
 
   static void draw_frame(const Canvas& canvas, Point size) {
@@ -256,6 +212,15 @@ void check(cairo_status_t status) {
 }
 
 }  // namespace
+
+std::string encode_png(Image image) {
+  const Surface surface(cairo_image_surface_create_for_data(
+      reinterpret_cast<unsigned char*>(image.pixels.data()), CAIRO_FORMAT_RGB24, image.width,
+      image.height, 4 * image.width));
+  std::string bytes;
+  check(cairo_surface_write_to_png_stream(surface.get(), append, &bytes));
+  return bytes;
+}
 
 std::string draw_picture(PictureFormat format, const World& world, const Floor& floor,
                          const Snapshot& snapshot) {

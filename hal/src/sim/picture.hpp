@@ -15,6 +15,9 @@ struct Snapshot {
   std::vector<Trail::Waypoint> trail{};
 };
 
+/// Returns the contents of a PNG file of an opaque image.
+std::string encode_png(Image image);
+
 /// Returns the contents of an SVG or PNG file.
 std::string draw_picture(PictureFormat format, const World& world, const Floor& floor,
                          const Snapshot& snapshot);

@@ -37,9 +37,7 @@ struct RangeReader {
   std::size_t hint = 0;
 
   int operator()() {
-    const Ray ray = model.chassis.place().carrying(mount);
-    const Sector sector{ray.origin, turned(ray.axis, {half_width.x, -half_width.y}),
-                        turned(ray.axis, half_width)};
+    const Sector sector = Sector::around(model.chassis.place().carrying(mount), half_width);
     // Studio looks for the shortest whole range that reaches a wall.
     const int distance =
         static_cast<int>(model.walls.nearest(sector, beam.range, hint) + 1 - kSlack);

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sinew/hal/report.hpp>
 
+#include "sim/json_text.hpp"
+
 namespace sinew::hal {
 namespace {
 
@@ -33,6 +35,11 @@ Json describe(const Sound& sound) {
   return {{"kind", kind}, {"hertz", sound.hertz}, {"length", seconds(sound.length)}};
 }
 
+Json describe(const RuleNote& note) {
+  return {
+      {"kind", name_of(note.kind)}, {"text", note.text}, {"rule", note.rule}, {"line", note.line}};
+}
+
 Json describe(const RegionVisit& visit) {
   return {{"id", visit.id},
           {"text", visit.text},
@@ -61,6 +68,19 @@ void add_history(Json& json, const char* name, const History<T>& history) {
 
 }  // namespace
 
+std::string_view name_of(RuleNote::Kind kind) {
+  constexpr std::array kNames{"fired", "message", "log", "error", "success", "failure"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string sim::json_text(std::string_view text) {
+  std::string json;
+  for (const char& byte : Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)) {
+    json += byte == '<' ? std::string_view("\\u003c") : std::string_view(&byte, 1);
+  }
+  return json;
+}
+
 std::string to_json(const Report& report) {
   Json json{{"time", seconds(report.time)},
             {"pose", describe(report.pose)},
@@ -76,6 +96,12 @@ std::string to_json(const Report& report) {
   add_history(json, "labels", report.labels);
   add_history(json, "sounds", report.sounds);
   add_history(json, "sent_mail", report.sent_mail);
+  if (const std::optional<Verdict>& verdict = report.verdict) {
+    json["verdict"] = {{"passed", verdict->passed},      {"points", verdict->points},
+                       {"time", seconds(verdict->time)}, {"reason", verdict->cause.text},
+                       {"rule", verdict->cause.rule},    {"line", verdict->cause.line}};
+    add_history(json, "rule_notes", verdict->notes);
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

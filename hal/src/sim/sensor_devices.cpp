@@ -204,6 +204,10 @@ std::unique_ptr<Device> make_sensor(Model& model, const std::string& port, std::
   const SensorMount mount{kind, placed != model.world.sensors.end()
                                     ? placed->second.pose
                                     : Pose{{model.world.body_size.x / 2, 0}}};
+  {
+    const auto lock = model.lock_and_advance();
+    model.mounts.emplace(port, mount);
+  }
   if (mount.type == SensorType::sonar) {
     return std::make_unique<SimulatedSonar>(port, model, make_reader(model, mount), kSonarPeriod);
   }

@@ -1,4 +1,5 @@
 // Assembles a simulated robot from a world and the options, and answers questions about its run.
+#include <sinew/hal/random_port.hpp>
 #include <sinew/hal/simulator.hpp>
 #include <sinew/hal/text.hpp>
 
@@ -93,13 +94,18 @@ PictureFormat picture_format(const std::string& path) {
 Simulator::Simulator(World world, SimulatorOptions options)
     : model_(std::make_unique<sim::Model>(std::move(world), options.seed)) {
   const World& own = model_->world;
-  if (options.photo_folder) model_->photos.emplace(*options.photo_folder);
+  if (options.photo_folder) {
+    model_->photos.emplace(*options.photo_folder);
+  } else if (!own.photos.empty()) {
+    model_->photos.emplace(own.photos);
+  }
   robot_.set_conventions({.is_studio_model = true, .units = options.script_units});
   attach_aliases(robot_, own);
   sim::attach_outputs(robot_, *model_);
   sim::attach_built_in_sensors(robot_, *model_);
   robot_.attach(std::make_unique<Keys>());
   robot_.attach(std::make_unique<Gamepad>());
+  robot_.attach(std::make_unique<RandomPort>());
   for (const std::string& port : {own.left_wheel, own.right_wheel}) {
     if (!port.empty()) robot_.motor(port);
   }
@@ -119,12 +125,16 @@ Simulator::Simulator(World world, SimulatorOptions options)
     }
   }
   robot_.set_factory([this, types, servos](const std::string& port, const std::string& type) {
-    return types.contains(port) ? make_device(*model_, servos, port, type) : nullptr;
+    // A field decides which sensors its task may be solved with, as it does in Studio.
+    const bool is_allowed = types.contains(port) && (!model_->world.rules || servos.contains(type));
+    return is_allowed ? make_device(*model_, servos, port, type) : nullptr;
   });
   player_ = std::make_unique<sim::InputPlayer>(robot_, std::move(options.input), model_->time());
 }
 
 Simulator::~Simulator() = default;
+
+const World& Simulator::world() const noexcept { return model_->world; }
 
 Pose Simulator::pose() const {
   const auto lock = model_->lock_and_advance();

@@ -71,11 +71,17 @@ void XmlFile::refuse(pugi::xml_node node, const char* attribute, std::string_vie
   refuse(node, fault + ", which must be " + std::string(expected));
 }
 
+int XmlFile::line(std::ptrdiff_t offset) const {
+  const std::string& text = decoded_.text;
+  offset = std::clamp<std::ptrdiff_t>(offset, 0, std::ssize(text));
+  if (offset < counted_bytes_) counted_bytes_ = counted_lines_ = 0;
+  counted_lines_ += std::count(text.begin() + counted_bytes_, text.begin() + offset, '\n');
+  counted_bytes_ = offset;
+  return static_cast<int>(counted_lines_ + 1);
+}
+
 std::string XmlFile::place(std::ptrdiff_t offset) const {
-  if (offset < 0) return name_;
-  const std::string_view before =
-      std::string_view(decoded_.text).substr(0, static_cast<std::size_t>(offset));
-  return name_ + ':' + std::to_string(std::ranges::count(before, '\n') + 1);
+  return offset < 0 ? name_ : name_ + ':' + std::to_string(line(offset));
 }
 
 }  // namespace sinew::hal

@@ -21,6 +21,8 @@ class XmlFile {
 
   [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// Counts on from the last call, so asking for many nodes in their order takes linear time.
+  [[nodiscard]] int line(pugi::xml_node node) const { return line(node.offset_debug()); }
   /// "FILE:LINE".
   [[nodiscard]] std::string place(pugi::xml_node node) const { return place(node.offset_debug()); }
 
@@ -31,11 +33,14 @@ class XmlFile {
                            std::string_view expected) const;
 
  private:
+  [[nodiscard]] int line(std::ptrdiff_t offset) const;
   [[nodiscard]] std::string place(std::ptrdiff_t offset) const;
 
   DecodedText decoded_;
   std::string name_;
   pugi::xml_document document_;
+  mutable std::ptrdiff_t counted_bytes_ = 0;
+  mutable std::ptrdiff_t counted_lines_ = 0;
 };
 
 }  // namespace sinew::hal

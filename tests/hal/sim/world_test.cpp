@@ -338,7 +338,8 @@ PLAIN_TEST(World, ABadOneIsRefusedWithFileLineAndCause) {
             "w.xml:2: <settings> has sizeUnit=\"ft\", which must be px, mm, cm or m");
   EXPECT_EQ(error_for(with_robot("<wheels left='S1'/>")),
             "w.xml:1: <wheels> has left=\"S1\", which must be a port from M1 to M4");
-  EXPECT_EQ(error_for("PK\x03\x04"), "w.xml: this is an archive; export the world from it as XML");
+  EXPECT_EQ(error_for("PK\x03\x04"),
+            "w.xml: this is an archive; a project's name must end in .qrs");
   for (const char* const point : {"5", "1:2:3", ":", "nan:0", "0:inf", "1e300:0", "1px:0"}) {
     EXPECT_THROW(parse(with_wall(std::string("end='0:0' begin='") + point + "'")), InputError);
   }
@@ -370,7 +371,8 @@ VIRTUAL_TEST(World, LoadsTheWorldsThatStudioShips) {
   const World maze = load_world(folder + "/world-labyrinth-legacy.xml");
   EXPECT_EQ(maze.walls.size(), 12U);
   expect_pose(maze.start, -376 * 0.35, -326 * 0.35, 0);
-  EXPECT_EQ(maze.unmodelled, Names{"the grading constraints"});
+  EXPECT_EQ(maze.unmodelled, Names{});
+  EXPECT_NE(maze.rules, nullptr);
   EXPECT_EQ(maze.regions.at(1).text, "Финиш");
   EXPECT_EQ(Simulator(maze).report().regions.at(0).id, "start zone");
 

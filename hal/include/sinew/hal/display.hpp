@@ -8,6 +8,8 @@
 
 namespace sinew::hal {
 
+struct DisplayChange;
+
 /// Drawing calls are only recorded, and never wait. redraw() or show_live() puts them on the
 /// screen. From the bottom up, the screen holds the background, the image, the shapes and the
 /// labels. Its memory is bounded however much is drawn. x runs right and y down, in pixels.
@@ -82,6 +84,8 @@ class Display : public Device {
   /// Called for each label as it is added, unless the same label is already there, or was there at
   /// the last redraw and has only been cleared since. It must not wait, or call the display.
   virtual void label_added(const Label& /*label*/) {}
+  /// Called after each change to the drawing, or to what the screen shows, under the same rules.
+  virtual void changed(const DisplayChange& /*change*/) {}
 
  private:
   struct State;

@@ -45,6 +45,35 @@ struct Sound {
   Duration length{};
 };
 
+/// Something that a grading rule has done.
+struct RuleNote {
+  /// An `error` is a fault of the rule itself, such as reading the first label when there is none.
+  enum class Kind : std::uint8_t { fired, message, log, error, success, failure };
+
+  Kind kind{};
+  std::string text{};
+  /// The rule's id or else its tag, and its line. Empty and 0 if no rule is the cause.
+  std::string rule{};
+  int line = 0;
+};
+
+/// As the enumerator is spelt.
+[[nodiscard]] std::string_view name_of(RuleNote::Kind kind);
+
+struct Verdict {
+  bool passed = false;
+  /// The failure or the success that has decided. A success has the text of the last message.
+  RuleNote cause{};
+  Duration time{};
+  double points = 0;
+  /// The file that has the rules.
+  std::string file{};
+  /// All that the rules have reported.
+  History<RuleNote> notes{};
+  /// The rules that have fired. One that goes on firing in each pass counts once.
+  History<RuleNote> firings{};
+};
+
 struct Report {
   Duration time{};
   /// Of the body's centre, with a heading from -180 to 180.
@@ -70,6 +99,8 @@ struct Report {
   std::vector<std::string> warnings{};
   /// The world's.
   std::vector<std::string> unmodelled{};
+  /// Once a Checker has concluded.
+  std::optional<Verdict> verdict{};
 };
 
 /// One JSON object, in seconds, centimetres and degrees. docs/teaching/simulator.md lists its

@@ -39,7 +39,8 @@ enum class PictureFormat : std::uint8_t { svg, png };
 /// Moves by the clock, virtual or real, of the scheduler whose task makes it. It has no task of its
 /// own, and costs nothing while idle. In virtual time, keep other schedulers' tasks away from it.
 ///
-/// It has the devices of TRIK's standard configuration, and a marker.
+/// It has the devices of TRIK's standard configuration, a marker and a RandomPort. It applies no
+/// grading rules and keeps no replay: a Checker and a Replay do.
 class Simulator {
  public:
   /// What each reading or command takes. A loop that only polls therefore still lets time pass.
@@ -53,6 +54,7 @@ class Simulator {
   ~Simulator();
 
   [[nodiscard]] Robot& robot() noexcept { return robot_; }
+  [[nodiscard]] const World& world() const noexcept;
 
   /// Of the body's centre, with a heading from -180 to 180.
   [[nodiscard]] Pose pose() const;
@@ -70,6 +72,9 @@ class Simulator {
   void save_picture(const std::string& path) const;
 
  private:
+  friend class Checker;
+  friend class Replay;
+
   std::unique_ptr<sim::Model> model_;
   Robot robot_;
   std::unique_ptr<sim::InputPlayer> player_;

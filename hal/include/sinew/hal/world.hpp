@@ -30,6 +30,8 @@ struct Wall {
   Point begin;
   Point end;
   double thickness = 3.5;
+  /// What grading rules call it.
+  std::string id{};
 };
 
 /// A ball, a skittle or a cube. It blocks the robot and is seen as a wall is, and never moves.
@@ -41,6 +43,9 @@ struct Item {
   Pose pose{};
   /// Its diameter, or its side.
   double size = 0;
+  std::string id{};
+  /// "Ball", "Skittle" or "Cube", which only rules can tell apart.
+  std::string kind = "Ball";
 };
 
 /// A shape on the floor, which light sensors and the camera see.
@@ -61,6 +66,7 @@ struct Paint {
   Pen pen = Pen::solid;
   /// Of a rectangle or an ellipse.
   std::optional<Color> fill{};
+  std::string id{};
 };
 
 /// An image stretched over a rectangle of the floor, under the paint.
@@ -99,6 +105,15 @@ struct SensorMount {
 
 /// The middle of the robot's front edge, looking forward.
 inline constexpr Pose kFrontOfRobot{.position = {8.75, 0}};
+
+/// The bytes of a JPEG or PNG file.
+struct PhotoFile {
+  std::string name{};
+  std::string bytes{};
+};
+
+/// Grading rules, which a Checker applies.
+struct Rules;
 
 /// By default an empty white floor.
 struct World {
@@ -142,10 +157,18 @@ struct World {
   /// Whether the ports also go by their names on the 2014 controller: B1 to B4 for the encoders,
   /// and C1 to C3 and E1 to E3 for the servos.
   bool has_2014_port_names = false;
+
+  /// Null if it has none. A world with rules is a *field*.
+  std::shared_ptr<const Rules> rules{};
+  /// Ports by the other names that rules may call them, such as "left".
+  std::map<std::string, std::string> port_aliases{};
+  /// If there are any, the camera gives these in place of the floor, as it does the files of
+  /// SimulatorOptions::photo_folder.
+  std::vector<PhotoFile> photos{};
 };
 
-/// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB. `encoding` is for a file that
-/// does not name its own. Throws InputError.
+/// Reads a world that TRIK Studio has saved as XML, of up to 16 MiB, or that of a Project if the
+/// name ends in `.qrs`. `encoding` is for XML that does not name its own. Throws InputError.
 [[nodiscard]] World load_world(const std::string& path, const Encoding& encoding = {});
 /// The same from memory. `file` is the name to use in errors, and pictures that the world only
 /// names are looked for beside it.

@@ -32,7 +32,55 @@ bool inside(Region::Shape shape, Point half, Point point) {
   return squared({point.x / half.x, point.y / half.y}) <= 1;
 }
 
+/// The outer or the inner edge of a region. Only a band has an inner one.
+struct Contour {
+  Contour(const Region& region, double margin)
+      : shape(region.shape),
+        centre(region.corner + region.size * 0.5),
+        half(region.size * 0.5 + Point{margin, margin}) {}
+
+  [[nodiscard]] bool holds(Point point) const { return inside(shape, half, point - centre); }
+  [[nodiscard]] bool holds(std::span<const Point> corners) const {
+    return std::ranges::all_of(corners, [this](Point corner) { return holds(corner); });
+  }
+
+  // They meet if a side of the polygon reaches into this, or if the polygon surrounds its centre.
+  [[nodiscard]] bool meets(std::span<const Point> corners) const {
+    Bounds box;
+    for (const Point corner : corners) box.add(corner);
+    if (half.x <= 0 || half.y <= 0 || !box.meets(Bounds::around(centre, half))) return false;
+    bool surrounds = false;
+    for (std::size_t i = 0; i < corners.size(); ++i) {
+      const Point begin = corners[i] - centre;
+      const Point end = corners[(i + 1) % corners.size()] - centre;
+      if (is_reached_by(begin, end)) return true;
+      surrounds ^= (begin.y > 0) != (end.y > 0) &&
+                   begin.x + (end.x - begin.x) * begin.y / (begin.y - end.y) > 0;
+    }
+    return surrounds;
+  }
+
+  [[nodiscard]] bool is_reached_by(Point begin, Point end) const {
+    if (shape == Region::Shape::ellipse) {
+      return squared_distance_from_origin({begin.x / half.x, begin.y / half.y},
+                                          {end.x / half.x, end.y / half.y}) <= 1;
+    }
+    return overlap(Box::around({begin, end, 0}), {{}, {1, 0}, half}) > 0;
+  }
+
+  Region::Shape shape;
+  Point centre;
+  Point half;
+};
+
 }  // namespace
+
+std::vector<Point> Box::corners() const {
+  const Point along = axis * half.x;
+  const Point aside = across(axis) * half.y;
+  return {centre + along + aside, centre - along + aside, centre - along - aside,
+          centre + along - aside};
+}
 
 Box Box::around(const Wall& wall) {
   const Point span = wall.end - wall.begin;
@@ -77,11 +125,18 @@ double squared_distance_within(const Sector& sector, const Box& box) {
 }
 
 bool contains(const Region& region, Point point) {
-  const Point half = region.size * 0.5;
-  const Point margin{region.band / 2, region.band / 2};
-  const Point offset = point - (region.corner + half);
-  return inside(region.shape, half + margin, offset) &&
-         (region.band <= 0 || !inside(region.shape, half - margin, offset));
+  return Contour(region, region.band / 2).holds(point) &&
+         (region.band <= 0 || !Contour(region, -region.band / 2).holds(point));
+}
+
+bool contains_all(const Region& region, std::span<const Point> corners) {
+  return Contour(region, region.band / 2).holds(corners) &&
+         (region.band <= 0 || !Contour(region, -region.band / 2).meets(corners));
+}
+
+bool contains_any(const Region& region, std::span<const Point> corners) {
+  return Contour(region, region.band / 2).meets(corners) &&
+         (region.band <= 0 || !Contour(region, -region.band / 2).holds(corners));
 }
 
 Bounds bounds_of(const Region& region) {

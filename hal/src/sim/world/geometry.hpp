@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 #include <sinew/hal/world.hpp>
+#include <span>
 
 namespace sinew::hal::sim {
 
@@ -86,6 +87,13 @@ struct Box {
     return Bounds::around(centre, {reach({1, 0}), reach({0, 1})});
   }
   [[nodiscard]] Point local(Point vector) const { return seen_along(vector, axis); }
+  /// This box, which is relative to `place`, in world coordinates.
+  [[nodiscard]] Box carried_by(const Ray& place) const {
+    const Ray carried = place.carrying({centre, axis});
+    return {carried.origin, carried.axis, half};
+  }
+  /// In order around it.
+  [[nodiscard]] std::vector<Point> corners() const;
 };
 
 /// How far one box would have to move to be clear of the other; 0 if they at most touch.
@@ -102,12 +110,21 @@ struct Sector {
   Point apex;
   Point first_edge;  // unit vectors; the second lies clockwise from the first
   Point second_edge;
+
+  /// `half_width` is the unit vector at the angle between the ray and each edge.
+  static Sector around(const Ray& ray, Point half_width) {
+    return {ray.origin, turned(ray.axis, {half_width.x, -half_width.y}),
+            turned(ray.axis, half_width)};
+  }
 };
 
 /// From the apex to the nearest point of the box within the sector; kInfinity if there is none.
 double squared_distance_within(const Sector& sector, const Box& box);
 
 bool contains(const Region& region, Point point);
+/// Whether the region holds all, or any part, of the convex polygon with these corners.
+bool contains_all(const Region& region, std::span<const Point> corners);
+bool contains_any(const Region& region, std::span<const Point> corners);
 Bounds bounds_of(const Region& region);
 
 }  // namespace sinew::hal::sim

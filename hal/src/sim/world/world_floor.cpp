@@ -37,6 +37,7 @@ std::vector<Point> read_points(const WorldXml& xml, pugi::xml_node node, Paint::
 
 Paint read_paint(const WorldXml& xml, pugi::xml_node node, Paint::Shape shape) {
   Paint paint{.shape = shape, .points = read_points(xml, node, shape)};
+  paint.id = node.attribute("id").value();
   paint.width = xml.width(node, "stroke-width", paint.width);
   paint.color = xml.color(node, "stroke", paint.color);
   if (const std::string_view style = trim(node.attribute("stroke-style").value()); !style.empty()) {

@@ -2,8 +2,6 @@
 // names the file.
 #include <sys/stat.h>
 
-#include <boost/archive/iterators/binary_from_base64.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
 #include <sinew/hal/text.hpp>
 
@@ -11,6 +9,7 @@
 #include "sim/world/dimensions.hpp"
 #include "sim/world/geometry.hpp"
 #include "sim/world/world_xml.hpp"
+#include "text/base64.hpp"
 
 namespace sinew::hal::sim {
 namespace {
@@ -20,19 +19,6 @@ constexpr std::size_t kMostPixels = 64'000'000;
 /// Each is drawn wherever a sensor looks, and no field is made of more.
 constexpr std::size_t kMostPictures = 1024;
 constexpr std::size_t kPictureLimitInMib = 16;
-
-std::string from_base64(std::string text, const std::string& place) {
-  namespace iterators = boost::archive::iterators;
-  using Decoder = iterators::transform_width<iterators::binary_from_base64<const char*>, 8, 6>;
-  std::erase_if(text, [](char c) { return c == '=' || kBlanks.find(c) != std::string_view::npos; });
-  const std::size_t length = text.size() * 3 / 4;
-  text.append((4 - text.size() % 4) % 4, 'A');
-  try {
-    return std::string(Decoder(text.data()), Decoder(text.data() + text.size())).substr(0, length);
-  } catch (const iterators::dataflow_exception&) {
-    throw InputError(place + ": the picture is not base64");
-  }
-}
 
 /// An SVG gets two pixels for each of the sensors', up to what a picture of the run can show.
 Image draw_svg(std::string_view text, Point size, const std::string& place) {
@@ -45,8 +31,9 @@ Image draw_svg(std::string_view text, Point size, const std::string& place) {
 
 class PictureReader {
  public:
-  PictureReader(const WorldXml& xml, World& world) : xml_(xml), world_(world) {
-    for (const pugi::xml_node images : xml.root().child("blobs").children("images")) {
+  PictureReader(const WorldXml& xml, const XmlFile& blobs, World& world)
+      : xml_(xml), blob_file_(blobs), world_(world) {
+    for (const pugi::xml_node images : blobs.root().child("blobs").children("images")) {
       for (const pugi::xml_node blob : images.children("image")) {
         blobs_.emplace(blob.attribute("imageId").value(), blob);
       }
@@ -67,17 +54,17 @@ class PictureReader {
     const auto blob = blobs_.find(node.attribute("imageId").value());
     const pugi::xml_node source = blob != blobs_.end() ? blob->second : node;
     const auto [at, is_new] = images_.try_emplace(source);
-    if (is_new) at->second = load(source, box.size());
+    if (is_new) at->second = load(source == node ? xml_ : blob_file_, source, box.size());
     if (at->second) world_.pictures.push_back({at->second, box.low, box.size(), is_backdrop});
   }
 
  private:
   /// Null if the world names a picture that is not to be had.
-  std::shared_ptr<const Image> load(pugi::xml_node source, Point size) {
+  std::shared_ptr<const Image> load(const XmlFile& file, pugi::xml_node source, Point size) {
     const std::string path = source.attribute("path").value();
     const bool is_svg = lower_case(path).ends_with(".svg");
     std::string bytes = source.text().get();
-    std::string place = xml_.place(source);
+    std::string place = file.place(source);
     if (trim(bytes).empty()) {
       if (!read_beside_world(path, bytes, place)) {
         const std::string name = path.empty() ? source.attribute("imageId").value() : path;
@@ -91,7 +78,7 @@ class PictureReader {
     auto image = std::make_shared<const Image>(is_svg ? draw_svg(trim(bytes), size, place)
                                                       : decode_image(bytes, place));
     pixels_ += image->pixels.size();
-    if (pixels_ > kMostPixels) xml_.refuse(source, "is beyond the limit of 64 megapixels in all");
+    if (pixels_ > kMostPixels) file.refuse(source, "is beyond the limit of 64 megapixels in all");
     return image;
   }
 
@@ -105,6 +92,7 @@ class PictureReader {
   }
 
   const WorldXml& xml_;
+  const XmlFile& blob_file_;
   World& world_;
   std::map<std::string_view, pugi::xml_node> blobs_;
   std::map<pugi::xml_node, std::shared_ptr<const Image>> images_;
@@ -114,8 +102,8 @@ class PictureReader {
 
 }  // namespace
 
-void read_pictures(const WorldXml& xml, World& world) {
-  PictureReader reader(xml, world);
+void read_pictures(const WorldXml& xml, const XmlFile& blobs, World& world) {
+  PictureReader reader(xml, blobs, world);
   for (const pugi::xml_node node : xml.scene().children("background")) {
     if (node.attribute("backgroundRect")) reader.read(node, true);
   }

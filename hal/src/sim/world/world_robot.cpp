@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 4> kUnplaced{"Motor", "EncoderSensor", "G
 constexpr std::array<std::string_view, 4> kCameraModes{"VideoCamera", "LineSensor", "ObjectSensor",
                                                        "ColorSensor"};
 
-/// A port is written "name###direction###aliases###variable".
+/// A port is written "name###direction###aliases###variable", with "$$$" between aliases.
 std::string port_name(pugi::xml_attribute attribute) {
   const std::string_view port = attribute.value();
   return std::string(trim(port.substr(0, port.find("###"))));
@@ -50,18 +50,21 @@ class RobotReader {
  public:
   RobotReader(const WorldXml& xml, World& world) : xml_(xml), world_(world) {}
 
-  void read() {
+  void read(bool starts_at_marker) {
     const pugi::xml_node robots = xml_.root().child("robots");
     const pugi::xml_node first = robots.child("robot");
     // When Studio converts the old layout, it takes the pose of the first entry, whatever its kit.
     const pugi::xml_node body = xml_.scene().child("robot") ? xml_.scene().child("robot") : first;
     read_size(body);
-    read_start(body);
+    read_start(body, starts_at_marker);
 
     const pugi::xml_node entry = find_trik_entry(robots);
     if (first && !entry) {
       world_.unmodelled.push_back("the robot " + in_quotes(first.attribute("id").value()) +
                                   ", which is not TRIK's");
+    }
+    for (const pugi::xml_node node : entry.child("configurators").children("configurator")) {
+      read_aliases(node.attribute("port"));
     }
     read_wheels(entry.child("wheels"));
     if (const pugi::xml_node sensors = entry.child("sensors")) {
@@ -85,13 +88,26 @@ class RobotReader {
   }
 
   // Studio starts a run where the robot was saved. Its marker is for the button that takes it back.
-  void read_start(pugi::xml_node body) {
-    if (body.attribute("position")) {
+  void read_start(pugi::xml_node body, bool at_marker) {
+    const pugi::xml_node marker = body.child("startPosition");
+    if (body.attribute("position") && !(at_marker && marker)) {
       world_.start = {xml_.point(body, "position") + corner_to_centre(),
                       xml_.angle(body, "direction")};
-    } else if (const pugi::xml_node marker = body.child("startPosition")) {
+    } else if (marker) {
       world_.start = {{xml_.length(marker, "x"), xml_.length(marker, "y")},
                       xml_.angle(marker, "direction")};
+    }
+  }
+
+  void read_aliases(pugi::xml_attribute port) {
+    std::string_view rest = port.value();
+    for (int skipped = 0; skipped < 2; ++skipped) {
+      take_until(rest, '#');
+      rest = take_prefix(rest, "##") ? rest : "";
+    }
+    for (std::string_view aliases = take_until(rest, '#'); !aliases.empty();) {
+      const std::string_view alias = take_until(aliases, '$');
+      if (!alias.empty()) world_.port_aliases[std::string(alias)] = port_name(port);
     }
   }
 
@@ -103,8 +119,9 @@ class RobotReader {
     }
   }
 
-  void read_wheel(pugi::xml_node wheels, const char* side, std::string& port) const {
+  void read_wheel(pugi::xml_node wheels, const char* side, std::string& port) {
     if (!wheels.attribute(side)) return;
+    read_aliases(wheels.attribute(side));
     port = port_name(wheels.attribute(side));
     if (port == "None") port.clear();
     if (!port.empty() && !find_name(kMotorPorts, port)) {
@@ -117,6 +134,7 @@ class RobotReader {
     name.remove_prefix(name.rfind(':') + 1);
     const std::string_view type = name.substr(name.starts_with("Trik") ? 4 : 0);
     const std::string port = port_name(node.attribute("port"));
+    read_aliases(node.attribute("port"));
     if (type == "EncoderSensor" && port.starts_with('B')) world_.has_2014_port_names = true;
     if (find_name(kUnplaced, type) || type.ends_with("Motor")) return;
     const auto place = [&] {
@@ -144,6 +162,8 @@ class RobotReader {
 
 }  // namespace
 
-void read_robot(const WorldXml& xml, World& world) { RobotReader(xml, world).read(); }
+void read_robot(const WorldXml& xml, bool starts_at_marker, World& world) {
+  RobotReader(xml, world).read(starts_at_marker);
+}
 
 }  // namespace sinew::hal::sim

@@ -15,7 +15,7 @@ constexpr double kLargestAngle = 1e9;
 
 std::string_view unless_archive(std::string_view text, std::string_view name) {
   if (!text.starts_with("PK")) return text;
-  throw InputError(std::string(name) + ": this is an archive; export the world from it as XML");
+  throw InputError(std::string(name) + ": this is an archive; a project's name must end in .qrs");
 }
 
 double unit_of(const XmlFile& xml, pugi::xml_node settings) {

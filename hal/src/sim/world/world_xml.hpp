@@ -5,6 +5,7 @@
 #include <sinew/hal/world.hpp>
 #include <span>
 
+#include "sim/rules/rules.hpp"
 #include "text/xml_file.hpp"
 
 namespace sinew::hal::sim {
@@ -38,10 +39,22 @@ class WorldXml : public XmlFile {
   double unit_;
 };
 
+/// What a project adds to the XML of its world.
+struct ProjectExtras {
+  /// Holds the pictures, in place of the world's own <blobs>.
+  const XmlFile* blobs = nullptr;
+  TemplateFiles templates{};
+  /// Whether the robot starts at its start marker, wherever it was saved.
+  bool starts_at_marker = false;
+};
+
+World read_world(const WorldXml& xml, const ProjectExtras& extras = {});
+
 /// Reads where the robot starts, its size, its wheels and its sensors.
-void read_robot(const WorldXml& xml, World& world);
+void read_robot(const WorldXml& xml, bool starts_at_marker, World& world);
 /// Reads the paint and the regions.
 void read_floor(const WorldXml& xml, World& world);
-void read_pictures(const WorldXml& xml, World& world);
+/// `blobs` is the file that holds the embedded ones, which may be `xml` itself.
+void read_pictures(const WorldXml& xml, const XmlFile& blobs, World& world);
 
 }  // namespace sinew::hal::sim
