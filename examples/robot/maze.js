@@ -1,7 +1,7 @@
 // Finds the dark cell of a maze by the right-hand rule. One thread decides, one drives, and one
 // draws the way on the display.
 //
-//   sinew run maze.js --world worlds/maze.xml --picture maze.png
+//   sinew run maze.js --world worlds/maze.xml --picture maze.png --replay maze.html
 
 var CELL = 921; // the degrees that a wheel of 5.6 cm turns over a cell of 45 cm
 var OPEN = 30; // centimetres to a wall, beyond which it is not this cell's

@@ -1,5 +1,6 @@
 // The table of `script`, and its members for time, timers and the program's end.
 #include <algorithm>
+#include <sinew/hal/random_port.hpp>
 
 #include "api/brick/devices.hpp"
 #include "api/objects.hpp"
@@ -57,7 +58,11 @@ int random_between(Caller& caller, int first, int second) {
   const auto [low, high] = std::minmax<std::int64_t>({first, second});
   const std::uint64_t offset =
       caller.program().random() % static_cast<std::uint64_t>(high - low + 1);
-  return static_cast<int>(low + static_cast<std::int64_t>(offset));
+  const auto number = static_cast<int>(low + static_cast<std::int64_t>(offset));
+  auto* const port = caller.thread().robot().find<hal::RandomPort>();
+  if (port == nullptr) return number;
+  // A definition pass only repeats a call that the program has made, and so must not count.
+  return caller.in_definition_pass() ? port->state().fixed.value_or(number) : port->draw(number);
 }
 
 double clock_time(Caller& caller) { return caller.program().time(); }

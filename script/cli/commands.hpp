@@ -18,10 +18,31 @@ struct RunCommand {
   std::optional<std::string> picture;
   std::optional<std::string> report;
   std::optional<std::string> trace;
+  std::optional<std::string> replay;
+  /// The variable of the field's rules that holds the points.
+  std::string score = "total_score";
 };
 
 /// `sinew run`: runs the program, and prints what went wrong with it.
-ExitStatus run(const RunCommand& command);
+ExitStatus run(RunCommand command);
+
+struct GradeCommand {
+  /// Files or folders.
+  std::vector<std::string> solutions;
+  std::vector<std::string> fields;
+  std::optional<std::string> report;
+  std::optional<std::string> replays;
+  std::optional<std::size_t> jobs;
+  /// What all the runs have in common, and the same as options for `sinew run`.
+  RunCommand each_run;
+  std::vector<std::string> run_options;
+};
+
+/// `sinew grade`: runs every solution on every field, and prints the verdicts.
+ExitStatus grade(const GradeCommand& command);
+/// `sinew run --for-grading`, which grade() starts for each run: keeps the program from every file
+/// outside its output folder, and prints only its Mark.
+ExitStatus run_for_grading(RunCommand command);
 
 /// `sinew repl`: runs the lines of standard input as direct commands.
 ExitStatus repl(const EnvironmentOptions& options);

@@ -12,15 +12,29 @@ What the program prints goes to standard output, and all else to standard error.
 
 Exit status:
   0    success
-  1    an error in the program, or a deadlock
-  2    bad usage, or a file that cannot be read or written
+  1    an error in the program, a deadlock, or a failure by the field's rules
+  2    bad usage, a file that cannot be read or written, or rules that make no sense
   3    the limit of robot time or of processor time was reached
   130  interrupted
 
 Examples:
   sinew run line.js --world line.xml --picture line.png
+  sinew run task.js --world field.xml --replay run.html
   sinew run task.js --input keys.txt --report report.json --time-limit 120
   sinew run line.js --robot trik)";
+
+constexpr const char* kGradeFooter = R"(
+A folder of solutions is searched, with its subfolders, for .js and .qrs files. A folder of fields
+gives its .xml and .qrs files. NAME.txt beside a field is what script.readAll gives on that field.
+
+Exit status:
+  0    every run passed
+  1    a run failed
+  2    bad usage, a field that cannot be used, or a file that cannot be written
+  130  interrupted
+
+Example:
+  sinew grade submissions --field fields --report marks.csv --replays replays)";
 
 constexpr const char* kReplFooter = R"(
 Each line runs at once, in real time, and its value is shown. Variables last from line to line.
@@ -152,6 +166,26 @@ void add_encoding(CLI::App& app, hal::Encoding& encoding) {
       });
 }
 
+void add_seed(CLI::App& app, EnvironmentOptions& options) {
+  add_number<std::uint64_t>(
+      app, "--seed", "Chooses random numbers, noise and the order of threads; by default 0",
+      [&options](std::uint64_t seed) { options.seed = seed; }, 0);
+}
+
+void add_sensor_options(CLI::App& app, EnvironmentOptions& options) {
+  app.add_option("--photos", options.photos,
+                 "Take the camera's photos from this folder, in order of name")
+      ->type_name("DIR")
+      ->group(kSimulatorGroup);
+  app.add_option("--units", "Of the lidar and the gyroscope; by default Studio's")
+      ->type_name("studio|board")
+      ->check(CLI::IsMember({"studio", "board"}).description(""))
+      ->each([&options](const std::string& name) {
+        options.units = name == "board" ? hal::Units::board : hal::Units::studio;
+      })
+      ->group(kSimulatorGroup);
+}
+
 /// The options of every command that has a robot.
 void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
   app.add_option("--robot", "The simulator, which is the default, or the TRIK board")
@@ -162,16 +196,15 @@ void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
                  "Holds system-config.xml and model-config.xml; on the board by default " +
                      std::string(hal::Trik::kStockFolder))
       ->type_name("DIR");
-  add_number<std::uint64_t>(
-      app, "--seed", "Chooses random numbers, noise and the order of threads; by default 0",
-      [&options](std::uint64_t seed) { options.seed = seed; }, 0);
+  add_seed(app, options);
   add_number<int>(
       app, "--hull", "The robot's number for mail; by default 0",
       [&options](int hull) { options.hull = hull; }, 0);
   add_encoding(app, options.javascript.encoding);
 
-  app.add_option("--world", options.world, "A TRIK Studio world; by default an empty floor")
-      ->type_name("FILE.xml")
+  app.add_option("--world", options.world,
+                 "A TRIK Studio world or project; by default an empty floor")
+      ->type_name("FILE.xml|qrs")
       ->group(kSimulatorGroup);
   app.add_option("--wheels",
                  "The motors of the left and right wheel; by default the world's, or M4,M3")
@@ -185,17 +218,7 @@ void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
   app.add_option("--data", options.data, "What script.readAll gives, whatever file it is asked for")
       ->type_name("FILE")
       ->group(kSimulatorGroup);
-  app.add_option("--photos", options.photos,
-                 "Take the camera's photos from this folder, in order of name")
-      ->type_name("DIR")
-      ->group(kSimulatorGroup);
-  app.add_option("--units", "Of the lidar and the gyroscope; by default Studio's")
-      ->type_name("studio|board")
-      ->check(CLI::IsMember({"studio", "board"}).description(""))
-      ->each([&options](const std::string& name) {
-        options.units = name == "board" ? hal::Units::board : hal::Units::studio;
-      })
-      ->group(kSimulatorGroup);
+  add_sensor_options(app, options);
   add_sandbox(app, options.program.sandbox);
   add_network(app, options);
   add_limits(app, options);
@@ -216,17 +239,31 @@ void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
   });
 }
 
-CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
-  CLI::App& run = *app.add_subcommand("run", "Run a program, by default on the simulator");
-  run.add_option("file", command.file, "The program")->type_name("FILE.js")->required();
-  add_seconds(run, "--time-limit",
-              "Stop after this much of the robot's time; by default 3600, or in real time \"inf\"",
+/// The options that `grade` shares with `run` alone.
+void add_run_options(CLI::App& app, RunCommand& command) {
+  add_seconds(app, "--time-limit",
+              "Stop after this much of the robot's time; by default 3600 or the field's limit if "
+              "that is more, or in real time \"inf\"",
               command.time_limit);
   add_seconds(
-      run, "--cpu-limit",
+      app, "--cpu-limit",
       "Stop after this much processor time; by default 120 for each hour of the time limit and "
       "at least, or in real time \"inf\"",
       command.cpu_limit);
+  app.add_option("--score", command.score,
+                 "The variable of the rules that holds the points; by default " + command.score)
+      ->type_name("NAME")
+      ->group(kSimulatorGroup);
+  command.environment.keeps_rules = true;
+}
+
+CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
+  CLI::App& run = *app.add_subcommand("run", "Run a program, by default on the simulator");
+  run.add_option("file", command.file,
+                 "The program, or a project with a program and perhaps a world")
+      ->type_name("FILE.js|qrs")
+      ->required();
+  add_run_options(run, command);
   run.add_flag("--realtime", command.environment.realtime,
                "Keep to the real clock, and take the arrows, Enter, Esc and p (Power) as keys");
   run.add_option("--trace", command.trace, "Record a timeline of the threads, for Perfetto")
@@ -238,8 +275,62 @@ CLI::App& add_run_command(CLI::App& app, RunCommand& command) {
   run.add_option("--report", command.report, "List labels, sounds, regions, collisions and more")
       ->type_name("FILE.json")
       ->group(kSimulatorGroup);
+  run.add_option("--replay", command.replay, "Write a web page that plays the run back")
+      ->type_name("FILE.html")
+      ->group(kSimulatorGroup);
+  run.add_flag_callback(
+         "--no-rules", [&command] { command.environment.keeps_rules = false; },
+         "Ignore the world's grading rules")
+      ->group(kSimulatorGroup);
+  run.add_flag("--for-grading")->group("");
   run.footer(kRunFooter);
   return run;
+}
+
+CLI::App& add_grade_command(CLI::App& app, GradeCommand& command) {
+  CLI::App& grade =
+      *app.add_subcommand("grade", "Run every solution on every field, and list the verdicts");
+  grade.add_option("solutions", command.solutions, "Programs, projects, or folders of them")
+      ->type_name("SOLUTION")
+      ->required();
+  grade.add_option("--field", command.fields, "Worlds or projects with rules, or folders of them")
+      ->type_name("FIELD")
+      ->required();
+  grade.add_option("--report", command.report, "Write the verdicts to a file too")
+      ->type_name("FILE.json|csv");
+  grade.add_option("--replays", command.replays, "Write DIR/SOLUTION/FIELD.html for each run")
+      ->type_name("DIR")
+      ->check([](const std::string& path) { return path.empty() ? "it needs a name" : ""; });
+  constexpr std::size_t kMostJobs = 256;  // each takes two descriptors
+  add_number<std::size_t>(
+      grade, "--jobs", "Runs at once; by default one for each core",
+      [&command](std::size_t jobs) { command.jobs = jobs; }, 1, kMostJobs);
+
+  // The options from here on are passed to each run. Several runs share the machine, so their
+  // limits are lower than those of one, though still more than TRIK's controller has.
+  const std::vector<CLI::Option*> own = grade.get_options();
+  EnvironmentOptions& each = command.each_run.environment;
+  each.javascript.memory_limit = std::size_t{256} << 20;
+  each.program.sandbox.output_limit = std::size_t{16} << 20;
+  add_run_options(grade, command.each_run);
+  add_seed(grade, each);
+  add_encoding(grade, each.javascript.encoding);
+  add_sensor_options(grade, each);
+  add_limits(grade, each);
+  grade.parse_complete_callback([&grade, &command, &each, own] {
+    command.run_options = {
+        "--max-memory=" + std::to_string(each.javascript.memory_limit >> 20),
+        "--max-output=" + std::to_string(each.program.sandbox.output_limit >> 20)};
+    for (const CLI::Option* const option : grade.get_options()) {
+      const std::string name = option->get_name();
+      if (option->count() > 0 && std::ranges::count(own, option) == 0 && name != "--max-memory" &&
+          name != "--max-output") {
+        command.run_options.push_back(name + '=' + option->results().back());
+      }
+    }
+  });
+  grade.footer(kGradeFooter);
+  return grade;
 }
 
 CLI::App& add_repl_command(CLI::App& app, EnvironmentOptions& options) {
@@ -302,6 +393,8 @@ ExitStatus run_command_line(int argc, char** argv) {
 
   RunCommand to_run;
   const CLI::App& run_command = add_run_command(app, to_run);
+  GradeCommand to_grade;
+  const CLI::App& grade_command = add_grade_command(app, to_grade);
   EnvironmentOptions to_prompt;
   const CLI::App& repl_command = add_repl_command(app, to_prompt);
   ServeCommand to_serve;
@@ -311,7 +404,9 @@ ExitStatus run_command_line(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    if (run_command.count("--for-grading") > 0) return run_for_grading(to_run);
     if (run_command.parsed()) return run(to_run);
+    if (grade_command.parsed()) return grade(to_grade);
     if (repl_command.parsed()) return repl(to_prompt);
     if (serve_command.parsed()) serve_until_interrupted(to_serve);
     if (send_command.parsed()) return send_file(to_send);

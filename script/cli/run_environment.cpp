@@ -2,6 +2,7 @@
 #include "cli/run_environment.hpp"
 
 #include <random>
+#include <sinew/hal/checker.hpp>
 #include <sinew/js/board.hpp>
 #include <sinew/serve/mail.hpp>
 
@@ -21,6 +22,8 @@ hal::World make_world(const EnvironmentOptions& options) {
   if (!list.empty())
     print_message(options.world.value_or("") + ": warning: not simulated: " + list);
   if (options.wheels) std::tie(world.left_wheel, world.right_wheel) = *options.wheels;
+  if (world.photos.empty()) world.photos = options.spare_photos;
+  if (!options.keeps_rules) world.rules.reset();
   return world;
 }
 
@@ -75,6 +78,10 @@ RunEnvironment::RunEnvironment(const EnvironmentOptions& options,
     javascript_.print_limit = program_.sandbox.output_limit;
     if (options.data) javascript_.data = load_data(*options.data, javascript_.encoding);
     if (options.input) simulation.input = hal::load_input(*options.input, javascript_.encoding);
+    // Times count from the program's start, which comes after the first evaluation of the rules.
+    for (hal::TimedInput& input : simulation.input) {
+      if (world.rules) input.time += hal::Checker::kPeriod;
+    }
     if (options.config) {
       simulation.devices = sensors_and_servos(*options.config, javascript_.encoding);
       simulation.servo_types = hal::load_trik_servo_types(*options.config, javascript_.encoding);

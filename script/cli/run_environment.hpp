@@ -32,6 +32,10 @@ struct EnvironmentOptions {
   std::optional<std::string> input;
   std::optional<std::string> data;
   std::optional<std::string> photos;
+  /// For a world that has none of its own.
+  std::vector<hal::PhotoFile> spare_photos;
+  /// Otherwise the simulator's world is without its grading rules.
+  bool keeps_rules = false;
   hal::Units units = hal::Units::studio;
   /// The motor ports of the left and the right wheel.
   std::optional<std::pair<std::string, std::string>> wheels;

@@ -121,6 +121,7 @@ void Program::launch(ThreadSlot& slot, Body body) {
 
 void Program::run_thread(Thread& thread, const Body& body) {
   own_program() = this;
+  const Thread::InState shown(thread, hal::Timeline::State::running);
   try {
     if (thread.alive()) body(thread);
     thread.linger();

@@ -1,5 +1,6 @@
 // The calls of Thread: starting, killing and joining threads, messages, output, and signals.
 // thread_table.hpp says why they need no lock.
+#include <charconv>
 #include <sinew/cancel.hpp>
 #include <sinew/script/program.hpp>
 #include <sinew/select.hpp>
@@ -9,9 +10,29 @@
 #include "runtime/thread_table.hpp"
 
 namespace sinew::script {
+namespace {
+
+using Shown = hal::Timeline::State;
+
+std::string number_text(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+/// Only its language could look into any other kind of message.
+std::string preview_of(const Message& message) {
+  if (const auto* const number = std::any_cast<double>(&message)) return number_text(*number);
+  const auto* const text = std::any_cast<std::string>(&message);
+  return text != nullptr ? '"' + *text + '"' : "(data)";
+}
+
+}  // namespace
 
 Thread::Thread(Program& program, ThreadSlot& slot, std::uint64_t generation) noexcept
-    : program_(program), slot_(slot), generation_(generation) {}
+    : program_(program),
+      slot_(slot),
+      generation_(generation),
+      timeline_(program.options_.timeline) {}
 
 Thread::~Thread() = default;
 
@@ -38,6 +59,13 @@ bool Thread::may_act() const {
   }
   throw_if_cancelled();
   return false;
+}
+
+// A killed thread may still be unwinding when the next of its name has started. And the timeline
+// ends with what each thread was doing when the program was stopped.
+void Thread::show_state() const {
+  if (slot_.generation != generation_ || program_.ending_) return;
+  timeline_->set_state(name(), state_.first, state_.second);
 }
 
 void Thread::start(std::string_view name, Body body, const Location& call) {
@@ -70,7 +98,9 @@ void Thread::kill(std::string_view name) {
 }
 
 void Thread::send(std::string_view name, Message message) {
-  if (may_act()) table().deliver(table()[name], std::move(message));
+  if (!may_act()) return;
+  if (timeline_ != nullptr) timeline_->add_message(this->name(), name, preview_of(message));
+  table().deliver(table()[name], std::move(message));
 }
 
 template <class Op>
@@ -85,6 +115,8 @@ auto Thread::wait_for_others(Op operation, const ThreadSlot* target) {
   throw_if_cancelled();
   if (operation.attempt()) return operation.result();
   const Unblock unblock{*this};
+  const InState shown = target != nullptr ? InState(*this, Shown::joining, *target->text)
+                                          : InState(*this, Shown::receiving);
   if (may_act() && !lingers_ && !current_deadline()) {
     table().mark_blocked(slot_, target);
     program_.end_if_deadlocked();
@@ -120,6 +152,7 @@ void Thread::join(std::string_view name) {
 
 bool Thread::join(std::string_view name, AnyDuration timeout) {
   Joining operation = joining(name);
+  const InState shown(*this, Shown::joining, name);
   return operation.attempt() ||
          select(on(operation, [] { return true; }), on(after(timeout), [] { return false; }));
 }
@@ -146,6 +179,7 @@ Message Thread::receive() { return wait_for_others(receiving(), nullptr); }
 
 std::optional<Message> Thread::receive(AnyDuration timeout) {
   if (std::optional<Message> message = try_receive()) return message;
+  const InState shown(*this, Shown::receiving);
   return select(on(receiving(), [](Message message) { return std::optional(std::move(message)); }),
                 on(after(timeout), [this] { return try_receive(); }));
 }
@@ -157,7 +191,9 @@ std::optional<Message> Thread::try_receive() {
 }
 
 void Thread::print(std::string_view text) {
-  if (may_act() && program_.options_.output) program_.options_.output(text);
+  if (!may_act()) return;
+  if (timeline_ != nullptr) timeline_->add_output(name(), text);
+  if (program_.options_.output) program_.options_.output(text);
 }
 
 void Thread::notice(const std::string& line) {
@@ -197,6 +233,7 @@ void Thread::linger() {
   if (program_.in_event_mode() && has_handlers()) {
     table().mark_lingering(slot_);
     lingers_ = true;
+    const InState shown(*this, Shown::listening);
     while (has_handlers()) {
       sinew::wait(signalled());
       run_handlers();
@@ -239,10 +276,15 @@ bool Thread::Signalled::enlist() noexcept {
 Thread::Signalled Thread::signalled() { return Signalled(handlers()); }
 
 void Thread::run_handlers() {
-  if (handlers_ && handlers_->due() && may_act()) handlers_->run();
+  if (!handlers_ || !handlers_->due() || !may_act()) return;
+  const InState shown(*this, Shown::running, "a handler");
+  handlers_->run();
 }
 
 void Thread::wait(AnyDuration length) {
+  const std::chrono::duration<double, std::milli> milliseconds = length.value();
+  const std::string detail = timeline_ != nullptr ? number_text(milliseconds.count()) + " ms" : "";
+  const InState shown(*this, Shown::sleeping, detail);
   if (!has_handlers()) return sleep_for(length);
   const TimePoint deadline = later(now(), length);
   if (length.value() == Duration::zero()) yield();

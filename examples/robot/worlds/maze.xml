@@ -45,4 +45,14 @@
     </robot>
   </robots>
   <settings sizeUnit="cm"/>
+  <constraints>
+    <timelimit value="180000"/>
+    <event id="reach the finish" settedUpInitially="true">
+      <condition><inside objectId="robot1" regionId="finish"/></condition>
+      <triggers>
+        <setter name="total_score" _1="10"/>
+        <success deferred="true"/>
+      </triggers>
+    </event>
+  </constraints>
 </root>

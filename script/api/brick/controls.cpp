@@ -25,6 +25,8 @@ bool key_was_pressed(Caller& caller, hal::Keys& keys, int code) {
 
 int held_key(Caller& caller, hal::Keys& keys, std::optional<bool> waits) {
   if (waits.value_or(true) && !caller.misses_input()) {
+    const script::Thread::InState shown(caller.thread(), hal::Timeline::State::awaiting_input,
+                                        "a key");
     auto changes = keys.events().subscribe();
     const hal::KeyEvent change = caller.thread().serve_until([&] { return changes.receiving(); });
     // A short press may be over before this thread has its turn.

@@ -50,6 +50,8 @@ std::string receive_mail(Caller& caller, Mailbox& mailbox, std::optional<bool> w
     charge_poll(caller);
     return mailbox.try_receive().value_or(hal::Mail()).text;
   }
+  const script::Thread::InState shown(caller.thread(), hal::Timeline::State::awaiting_input,
+                                      "mail");
   auto interruptions = caller.program().state<MailInterruptions>().feed.subscribe();
   std::optional<std::string> text;
   while (!text) {

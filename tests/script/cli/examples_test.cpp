@@ -5,13 +5,13 @@ namespace sinew::test {
 namespace {
 
 struct Example {
-  explicit Example(Words words) {
+  explicit Example(Words words, const std::string& verdict = "") {
     words.insert(words.begin(), {SINEW_PROGRAM, "run", "--report", folder / "report.json"});
     result = run_child(words, {.environment = {kNoSleepAtExit}, .directory = SINEW_ROBOT_EXAMPLES});
     report = folder.read("report.json");
     std::erase_if(report, [](char c) { return c == ' ' || c == '\n'; });
     EXPECT_EQ(result.status, 0);
-    EXPECT_EQ(result.err, "");  // and so it has met no wall
+    EXPECT_EQ(result.err, verdict);  // and so it has met no wall
   }
 
   Folder folder;
@@ -26,7 +26,9 @@ PLAIN_TEST(Example, ThePidFollowerDrivesALap) {
 }
 
 PLAIN_TEST(Example, ThreeThreadsSolveTheMaze) {
-  const Example run({"maze.js", "--world", "worlds/maze.xml"});
+  const Example run({"maze.js", "--world", "worlds/maze.xml"},
+                    "sinew: passed at 142.82 s, with 10 points: The task was accomplished "
+                    "(worlds/maze.xml:50)\n");
   EXPECT_EQ(run.result.out, "out after 52 moves\n");
   EXPECT_TRUE(holds(run.report, R"("id":"finish")")) << run.report;
 }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <sinew/hal/timeline.hpp>
 #include <sinew/script/datum.hpp>
 #include <sinew/script/outcome.hpp>
 #include <sinew/task.hpp>
@@ -92,6 +93,8 @@ struct ProgramOptions {
   /// Is called once the threads have ended and the motors have stopped. The rest of the robot is
   /// still as the threads left it. It may wait, which delays any stop. It must not throw.
   std::function<void(const Outcome&)> before_reset{};
+  /// If set, it is told what the threads wait for, send and print. It must outlive the program.
+  hal::Timeline* timeline = nullptr;
 };
 
 }  // namespace sinew::script

@@ -170,6 +170,26 @@ class Thread {
   /// lines of detail. Further calls do nothing.
   void report_activity(std::string doing, std::vector<std::string> place);
 
+  /// While this exists, ProgramOptions::timeline shows the thread in that state. The waits of this
+  /// class make their own. `detail` must outlive it.
+  class [[nodiscard]] InState {
+   public:
+    InState(Thread& thread, hal::Timeline::State state, std::string_view detail = {})
+        : thread_(thread), outer_(std::exchange(thread.state_, {state, detail})) {
+      if (thread_.timeline_ != nullptr) thread_.show_state();
+    }
+    InState(const InState&) = delete;
+    InState& operator=(const InState&) = delete;
+    ~InState() {
+      thread_.state_ = outer_;
+      if (thread_.timeline_ != nullptr) thread_.show_state();
+    }
+
+   private:
+    Thread& thread_;
+    std::pair<hal::Timeline::State, std::string_view> outer_;
+  };
+
  private:
   friend Program;
   friend ThreadTable;
@@ -183,6 +203,8 @@ class Thread {
   [[nodiscard]] bool alive() const noexcept;
   /// Like alive(), but throws Cancelled instead of returning false, unless a Shield prevents that.
   [[nodiscard]] bool may_act() const;
+  /// Tells the timeline, which must exist, of `state_`.
+  void show_state() const;
   /// Waits for a join of `target`, or for a message if that is null, and detects deadlock.
   template <class Op>
   auto wait_for_others(Op operation, const ThreadSlot* target);
@@ -191,6 +213,8 @@ class Thread {
   ThreadSlot& slot_;
   /// Tells this thread from earlier and later threads of the same name.
   std::uint64_t generation_;
+  hal::Timeline* const timeline_;
+  std::pair<hal::Timeline::State, std::string_view> state_{hal::Timeline::State::ended, {}};
   bool lingers_ = false;
   bool has_reported_activity_ = false;
   std::any attachment_;
