@@ -1,7 +1,7 @@
 add_library(bench_workloads STATIC workloads.cpp)
 target_link_libraries(bench_workloads PUBLIC bench_common)
 
-add_executable(bench_script maze.cpp ours.cpp)
+add_executable(bench_script grading.cpp maze.cpp ours.cpp)
 target_link_libraries(bench_script PRIVATE bench_workloads sinew::serve benchmark::benchmark)
 target_compile_definitions(bench_script PRIVATE
   SINEW_PROGRAM="$<TARGET_FILE:sinew_program>"

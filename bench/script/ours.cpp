@@ -9,6 +9,7 @@
 #include <sinew/socket.hpp>
 #include <thread>
 
+#include "grading.hpp"
 #include "maze.hpp"
 #include "workloads.hpp"
 
@@ -193,6 +194,7 @@ int main(int argc, char** argv) {
   add("script_maze_range", 3, "ms a second", roam_maze_by_range);
   add("script_maze_lidar", 3, "ms a second", roam_maze_by_lidar);
   add("script_maze_picture", 3, "ms", draw_maze);
+  add("script_grade", 1, "s", grade_class);
   add("script_serve", 1000, "µs", serve);
   add("script_stop_motors", 10, "ms", stop<false>);
   add("script_stop_ready", 10, "ms", stop<true>);
