@@ -107,6 +107,7 @@ TARGETS |= {
     "script_control/1": [Target("1,000 × real time", 1)],
     "script_maze_range/1": [Target("1,000 × real time", 1)],
     "script_maze_lidar/1": [Target("1,000 × real time", 1)],
+    "script_grade/1": [within(30, "s")],
     "script_stop_motors/1": [within(1, "ms")],
     "script_stop_ready/1": [within(10, "ms")],
 }

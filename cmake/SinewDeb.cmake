@@ -19,7 +19,8 @@ if(SINEW_ROBOT AND SINEW_GRAPHICS)
   # These are loaded at their first use, so dpkg-shlibdeps does not see them. Some have another name
   # in Ubuntu or in a later Debian.
   string(JOIN ", " CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS
-    libcairo2 "libpng16-16 | libpng16-16t64" "libturbojpeg0 | libturbojpeg" fonts-dejavu-core)
+    libcairo2 "libpng16-16 | libpng16-16t64" "libturbojpeg0 | libturbojpeg" fonts-dejavu-core
+    "libminizip1 | libminizip1t64" zlib1g)
   # For SVG pictures in worlds, and for a board's sound and kernel modules.
   set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS librsvg2-2)
   set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "alsa-utils, kmod")
