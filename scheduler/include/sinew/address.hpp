@@ -25,6 +25,9 @@ class Address {
 
   /// 127.0.0.1. With port 0, a listener gets a free one.
   static Address loopback(std::uint16_t port = 0);
+  /// Every address of this machine, for a listener: "::", which takes both IPv6 and IPv4, or
+  /// "0.0.0.0" if the system has no IPv6.
+  static Address any(std::uint16_t port = 0);
   /// A Unix socket. A leading '@' stands for the abstract namespace. Throws std::invalid_argument
   /// if the path is empty or longer than 107 bytes.
   static Address local(std::string_view path);
@@ -36,6 +39,10 @@ class Address {
   [[nodiscard]] std::uint16_t port() const noexcept;
   /// "127.0.0.1:80", "[::1]:80" or the path.
   [[nodiscard]] std::string to_string() const;
+
+  /// An IPv6 socket sees an IPv4 peer as "::ffff:10.0.0.7". This gives "10.0.0.7" for that, and any
+  /// other address as it is.
+  [[nodiscard]] Address unmapped() const noexcept;
 
   /// For system calls.
   [[nodiscard]] const sockaddr* data() const noexcept {

@@ -2,10 +2,12 @@
 // files. docs/cpp/io.md is the guide.
 #pragma once
 
+#include <initializer_list>
 #include <sinew/bytes.hpp>
 #include <sinew/detail/descriptor_wait.hpp>
 #include <sinew/readiness.hpp>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace sinew {
@@ -20,6 +22,9 @@ class DescriptorOperation : public detail::DescriptorWait {
  public:
   /// Lets other tasks run first if the caller has done much I/O without parking.
   bool attempt() override;
+
+  /// Why the completed operation failed, which its result() would throw.
+  [[nodiscard]] std::error_code error() const noexcept { return {error_, std::generic_category()}; }
 
  protected:
   /// The operation may outlive the Descriptor.
@@ -60,8 +65,65 @@ class DescriptorOperation : public detail::DescriptorWait {
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
 };
 
+namespace detail {
+
+/// wait() without the result(), for a caller that looks at the operation's error. A handler around
+/// a whole wait could also catch the error of a Scope's child, and mistake that for the
+/// operation's.
+template <Awaitable Op>
+void await_completion(Op& operation) {
+  Abandoner<Op> loser{&operation};
+  Waiter& self = Op::kSends ? begin_send() : begin_wait();
+  if (!operation.attempt()) park_until_complete(self, operation);
+  loser.operation = nullptr;
+}
+
+/// The base of the operations that write. Each writes as many of its bytes as fit, unless
+/// write_all() drives it.
+class WriteOperation : public DescriptorOperation {
+ public:
+  static constexpr bool kSends = true;
+
+  std::size_t result() const {
+    check("write to");
+    return static_cast<std::size_t>(count_);
+  }
+
+  /// Waits until all the bytes have gone or there is an error(), and lets no other write in
+  /// between. Returns how many have gone.
+  std::uint64_t write_all();
+
+ protected:
+  WriteOperation(const Descriptor& descriptor, std::uint64_t size) noexcept;
+
+  /// Makes the system call for the bytes that follow the first `sent`.
+  virtual std::ptrdiff_t write_from(int number, std::uint64_t sent) = 0;
+
+  std::uint64_t size_;
+
+ private:
+  bool perform(int number) final;
+
+  std::uint64_t count_ = 0;
+  /// It serves write_all(), and so adds to `count_` from call to call.
+  bool whole_ = false;
+};
+
+}  // namespace detail
+
+/// wait(), but a failure of the system call sets `error` and gives an empty result, instead of
+/// throwing. Success clears `error`. A cancellation still throws.
+template <Awaitable Op>
+  requires std::derived_from<std::remove_cvref_t<Op>, DescriptorOperation>
+auto wait(Op&& operation, std::error_code& error) {
+  detail::await_completion(operation);
+  error = operation.error();
+  return error ? decltype(operation.result())() : operation.result();
+}
+
 /// Owns a descriptor. Any tasks and threads may use it at once, close() included; only moving and
-/// destroying it need it to themselves. Failures are std::system_error, and never a SIGPIPE.
+/// destroying it need it to themselves. Failures are std::system_error, and never a SIGPIPE. A
+/// call that takes a std::error_code sets or clears that instead, but a cancellation still throws.
 class Descriptor {
  public:
   /// Makes a closed one.
@@ -95,35 +157,52 @@ class Descriptor {
     std::size_t count_ = 0;
   };
 
-  class [[nodiscard]] Writing final : public DescriptorOperation {
+  class [[nodiscard]] Writing final : public detail::WriteOperation {
    public:
-    static constexpr bool kSends = true;
-
-    Writing(const Descriptor& descriptor, Bytes bytes) noexcept;
-    std::size_t result() const {
-      check("write to");
-      return count_;
-    }
+    Writing(const Descriptor& descriptor, Bytes bytes) noexcept
+        : WriteOperation(descriptor, bytes.size()), bytes_(bytes) {}
 
    private:
-    friend Descriptor;
-    bool perform(int number) override;
+    std::ptrdiff_t write_from(int number, std::uint64_t sent) override;
 
     Bytes bytes_;
-    std::size_t count_ = 0;
-    /// It serves write(), and so adds to `count_` from call to call until all the bytes have gone.
-    bool whole_ = false;
+  };
+
+  class [[nodiscard]] WritingGathered final : public detail::WriteOperation {
+   public:
+    WritingGathered(const Descriptor& descriptor, std::span<const Bytes> parts) noexcept;
+
+   private:
+    std::ptrdiff_t write_from(int number, std::uint64_t sent) override;
+
+    /// The parts that have not wholly gone, and the total size of those that have.
+    std::span<const Bytes> parts_;
+    std::uint64_t passed_ = 0;
   };
 
   /// Waits for at least one byte, and returns how many it read: 0 at the end, or for no room.
   std::size_t read(Buffer buffer) const;
+  std::size_t read(Buffer buffer, std::error_code& error) const;
   Reading reading(Buffer buffer) const noexcept { return {*this, buffer}; }
 
   /// Writes all the bytes, with no other task's between them, and returns their number. If it is
   /// cancelled it throws, although some may have gone. To know how many, loop on writing().
   std::size_t write(Bytes bytes) const;
+  /// After a failure, returns how many had gone.
+  std::size_t write(Bytes bytes, std::error_code& error) const;
   /// Writes as many as fit, at least one, and gives their number.
   Writing writing(Bytes bytes) const noexcept { return {*this, bytes}; }
+
+  /// write() and writing() for the parts in order, without joining them. One system call takes up
+  /// to 1,024 parts.
+  std::size_t write_gathered(std::span<const Bytes> parts) const;
+  std::size_t write_gathered(std::initializer_list<Bytes> parts) const {
+    return write_gathered(std::span(parts));
+  }
+  std::size_t write_gathered(std::span<const Bytes> parts, std::error_code& error) const;
+  WritingGathered writing_gathered(std::span<const Bytes> parts) const noexcept {
+    return {*this, parts};
+  }
 
   /// For calls that the program makes itself: see Ready.
   Ready readable() const noexcept { return {handle_, kReadable}; }
@@ -148,6 +227,7 @@ class Descriptor {
  private:
   friend DescriptorOperation;
   friend struct Pipe;
+  friend class Socket;
 };
 
 /// The two ends of a new pipe.

@@ -22,6 +22,8 @@ struct ProcessOptions {
   /// Gives it a process group of its own. Until it has been waited for, send() and the destructor
   /// then reach its children too. The terminal's Ctrl-C no longer does.
   bool own_group = false;
+  /// Open descriptors that the child gets as 3, 4 and so on, such as a Listener's number().
+  std::vector<int> descriptors{};
 };
 
 struct ExitStatus {

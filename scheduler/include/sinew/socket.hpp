@@ -4,8 +4,28 @@
 #include <memory>
 #include <sinew/address.hpp>
 #include <sinew/descriptor.hpp>
+#include <vector>
 
 namespace sinew {
+
+class File;
+
+/// The arguments of setsockopt(), for an option that is an int.
+struct SocketOption {
+  int level = 0;
+  int name = 0;
+  int value = 1;
+};
+
+/// What has to be set before a socket is bound.
+struct BindOptions {
+  /// SO_REUSEPORT: lets other sockets that ask for it, in other processes too, bind to the same
+  /// address. The kernel spreads the connections among them.
+  bool reuse_port = false;
+  /// Keeps an IPv6 socket from taking IPv4 too. The system's default has no effect either way.
+  bool ipv6_only = false;
+  std::vector<SocketOption> others{};
+};
 
 namespace detail {
 
@@ -24,7 +44,9 @@ class AnySocket : public Descriptor {
   AnySocket() noexcept = default;
   /// Makes a socket of `type` for that kind of address.
   AnySocket(const Address& address, int type);
-  void bind(const Address& address) const;
+  /// Takes over an open socket, even if it throws because that is not as expected.
+  AnySocket(int number, int type, bool is_listening);
+  void bind(const Address& address, const BindOptions& options) const;
 };
 
 }  // namespace detail
@@ -38,13 +60,28 @@ class Socket : public detail::AnySocket {
 
   /// There is no time limit but the system's: use with_timeout(). The error names the address.
   static Socket connect(const Address& address);
+  static Socket connect(const Address& address, std::error_code& error);
   static Connecting connecting(const Address& address);
   /// The same from one of this machine's addresses, whose port may be 0.
-  static Socket connect(const Address& address, const Address& from);
+  static Socket connect(const Address& address, const Address& from,
+                        const BindOptions& options = {});
   /// Looks the name up, and tries its addresses in turn. The error is the first one's.
   static Socket connect(std::string_view host, std::uint16_t port);
+  static Socket connect(std::string_view host, std::uint16_t port, std::error_code& error);
   /// Two Unix sockets that are connected to each other.
   static std::pair<Socket, Socket> pair();
+  /// Takes over a stream socket, even if it throws, and makes it non-blocking and closed on exec.
+  /// Throws std::system_error if `number` is anything else, or is listening.
+  static Socket adopt(int number);
+
+  /// As write(), for `count` bytes of the file from `offset`, which do not pass through the
+  /// process. The file's position is left alone. If the file ends first, the error is ENODATA.
+  void send_file(const File& file, std::uint64_t offset, std::uint64_t count) const;
+  /// Returns how many bytes have gone.
+  std::uint64_t send_file(const File& file, std::uint64_t offset, std::uint64_t count,
+                          std::error_code& error) const;
+  /// The whole file.
+  void send_file(const File& file) const;
 
   /// The peer reads the end of the stream, and can still answer. Does nothing if it has gone.
   void shutdown_write() const;
@@ -53,6 +90,7 @@ class Socket : public detail::AnySocket {
   friend class Listener;
 
   Socket(int number, detail::DescriptorKind kind) : AnySocket(number, kind) {}
+  explicit Socket(int number);
   explicit Socket(const Address& address);
 };
 
@@ -79,8 +117,16 @@ inline Socket::Connecting Socket::connecting(const Address& address) { return Co
 /// both kinds. A Unix socket's file is removed when its listener closes.
 class Listener : private detail::AnySocket {
  public:
-  /// The error names the address. `backlog` is capped by the system.
-  explicit Listener(const Address& address, int backlog = 65535);
+  /// The system caps a backlog at net.core.somaxconn.
+  static constexpr int kLongestBacklog = 65535;
+
+  /// The error names the address.
+  explicit Listener(const Address& address, int backlog = kLongestBacklog)
+      : Listener(address, BindOptions{}, backlog) {}
+  Listener(const Address& address, const BindOptions& options, int backlog = kLongestBacklog);
+  /// As Socket::adopt(), for a socket that is listening already, such as one that the process has
+  /// inherited. A Unix socket's file is then never removed.
+  static Listener adopt(int number);
   Listener(Listener&&) noexcept;
   Listener& operator=(Listener&&) noexcept;
   ~Listener();
@@ -109,12 +155,16 @@ class Listener : private detail::AnySocket {
   /// The address that it listens on, with the port that the system chose if 0 was asked for.
   [[nodiscard]] const Address& address() const noexcept { return address_; }
   void close() const noexcept;
+  /// As close(), but gives the number back, still listening, and leaves a Unix socket's file.
+  [[nodiscard]] int release() const noexcept;
 
   using AnySocket::is_open;
   using AnySocket::number;
   using AnySocket::set_option;
 
  private:
+  explicit Listener(int number);
+
   Address address_;
   std::unique_ptr<detail::SocketFile> file_;
 };
@@ -131,7 +181,9 @@ class DatagramSocket : public detail::AnySocket {
  public:
   DatagramSocket() noexcept = default;
   /// Binds to the address.
-  explicit DatagramSocket(const Address& address);
+  explicit DatagramSocket(const Address& address, const BindOptions& options = {});
+  /// As Socket::adopt(), for a datagram socket.
+  static DatagramSocket adopt(int number);
 
   class [[nodiscard]] Receiving final : public DescriptorOperation {
    public:
@@ -168,6 +220,9 @@ class DatagramSocket : public detail::AnySocket {
 
   /// From now on it hears only from `peer`, and write() sends there.
   void connect(const Address& peer) const;
+
+ private:
+  explicit DatagramSocket(int number);
 };
 
 }  // namespace sinew

@@ -94,6 +94,12 @@ Address Address::loopback(std::uint16_t port) {
   return {reinterpret_cast<const sockaddr*>(&form), sizeof form};
 }
 
+Address Address::any(std::uint16_t port) {
+  const detail::ErrnoKeeper keeper;
+  const detail::UniqueFd probe(socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  return {probe.get() < 0 && errno == EAFNOSUPPORT ? "0.0.0.0" : "::", port};
+}
+
 Address Address::local(std::string_view path) {
   sockaddr_un form{};
   form.sun_family = AF_UNIX;
@@ -110,6 +116,16 @@ Address Address::local(std::string_view path) {
 }
 
 int Address::family() const noexcept { return as<sockaddr>(*this).sa_family; }
+
+Address Address::unmapped() const noexcept {
+  const auto mapped = as<sockaddr_in6>(*this);
+  if (family() != AF_INET6 || !IN6_IS_ADDR_V4MAPPED(&mapped.sin6_addr)) return *this;
+  sockaddr_in form{};
+  form.sin_family = AF_INET;
+  form.sin_port = mapped.sin6_port;
+  form.sin_addr.s_addr = mapped.sin6_addr.s6_addr32[3];
+  return {reinterpret_cast<const sockaddr*>(&form), sizeof form};
+}
 
 std::string Address::host() const {
   if (family() == AF_UNIX) {

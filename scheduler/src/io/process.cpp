@@ -37,7 +37,8 @@ void require(int error) {
 /// Everything that posix_spawn() is told.
 class SpawnSettings {
  public:
-  SpawnSettings() noexcept {
+  /// The child's descriptors will all be below `end_of_targets`.
+  explicit SpawnSettings(int end_of_targets) noexcept : end_of_targets_(end_of_targets) {
     posix_spawn_file_actions_init(&actions_);
     posix_spawnattr_init(&attributes_);
   }
@@ -63,13 +64,17 @@ class SpawnSettings {
     if (stream == STDIN_FILENO) std::swap(ends[0], ends[1]);
     const UniqueFd theirs(ends[1]);
     Descriptor ours(ends[0]);
-    // Move the child's end above the standard streams. If the parent has closed some of those, the
-    // pipe may have got their numbers, and one dup2() could then overwrite another's source.
-    UniqueFd raised(
-        or_cannot(fcntl(theirs.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "make a pipe"));
-    childs_ends_.push_back(std::move(raised));
-    require(posix_spawn_file_actions_adddup2(&actions_, childs_ends_.back().get(), stream));
+    pass(theirs.get(), stream);
     return ours;
+  }
+
+  /// Gives the child the descriptor `number` as `target`.
+  void pass(int number, int target) {
+    // From a duplicate above every target, or one dup2() could overwrite another's source.
+    UniqueFd raised(or_cannot(fcntl(number, F_DUPFD_CLOEXEC, end_of_targets_), "pass descriptor ",
+                              std::to_string(number), " to a child process"));
+    childs_ends_.push_back(std::move(raised));
+    require(posix_spawn_file_actions_adddup2(&actions_, childs_ends_.back().get(), target));
   }
 
   pid_t start(const std::vector<std::string>& command, const ProcessOptions& options) {
@@ -122,6 +127,7 @@ class SpawnSettings {
     return entries;
   }
 
+  int end_of_targets_;
   posix_spawn_file_actions_t actions_{};
   posix_spawnattr_t attributes_{};
   std::vector<UniqueFd> childs_ends_;
@@ -205,7 +211,9 @@ struct Process::Child {
 Process::Process(const std::vector<std::string>& command, const ProcessOptions& options)
     : child_(std::make_unique<Child>()) {
   if (command.empty()) detail::misuse("a Process needs a program to run");
-  SpawnSettings settings;
+  int target = STDERR_FILENO + 1;
+  SpawnSettings settings(target + static_cast<int>(options.descriptors.size()));
+  for (const int number : options.descriptors) settings.pass(number, target++);
   input = settings.redirect(STDIN_FILENO, options.input);
   output = settings.redirect(STDOUT_FILENO, options.output);
   error = settings.redirect(STDERR_FILENO, options.error);

@@ -1,4 +1,5 @@
 // Stream sockets, listeners and datagram sockets.
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -7,7 +8,6 @@
 #include <sinew/socket.hpp>
 
 #include "io/socket_file.hpp"
-#include "io/transfer.hpp"
 #include "runtime/reactor/descriptor_state.hpp"
 
 namespace sinew {
@@ -45,6 +45,43 @@ int make_socket(const Address& address, int type) {
   return number;
 }
 
+/// Returns the kind of a socket that is as expected, after giving it the flags of Sinew's own.
+/// Otherwise it closes the descriptor and throws.
+Kind prepare_adoption(int number, int type, bool is_listening) {
+  detail::UniqueFd owned(number);
+  const std::string name = "adopt descriptor " + std::to_string(number);
+  const auto option = [&](int which) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    or_cannot(getsockopt(number, SOL_SOCKET, which, &value, &size), name);
+    return value;
+  };
+  if (option(SO_TYPE) != type) detail::cannot(EPROTOTYPE, name);
+  if ((option(SO_ACCEPTCONN) != 0) != is_listening) {
+    detail::cannot(EINVAL, name,
+                   is_listening ? ", which is not listening" : ", which is listening");
+  }
+  or_cannot(fcntl(number, F_SETFL, fcntl(number, F_GETFL) | O_NONBLOCK), name);
+  or_cannot(fcntl(number, F_SETFD, FD_CLOEXEC), name);
+  const int domain = option(SO_DOMAIN);
+  const bool is_tcp =
+      (domain == AF_INET || domain == AF_INET6) && option(SO_PROTOCOL) == IPPROTO_TCP;
+  owned.release();
+  return is_tcp ? Kind::tcp : Kind::socket;
+}
+
+/// Tries the addresses in turn. The error is the first one's.
+Socket connect_to_any(const std::vector<Address>& addresses, std::error_code& error) {
+  std::error_code first;
+  for (const Address& address : addresses) {
+    Socket socket = Socket::connect(address, error);
+    if (!error) return socket;
+    if (!first) first = error;
+  }
+  error = first;
+  return {};
+}
+
 }  // namespace
 
 namespace detail {
@@ -55,8 +92,15 @@ AnySocket::AnySocket(const Address& address, int type)
   if (handle_.kind == Kind::tcp) set_option(IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
-void AnySocket::bind(const Address& address) const {
-  if (address.family() == AF_INET6) set_option(IPPROTO_IPV6, IPV6_V6ONLY, 0);
+AnySocket::AnySocket(int number, int type, bool is_listening)
+    : Descriptor(number, prepare_adoption(number, type, is_listening)) {
+  if (handle_.kind == Kind::tcp) set_option(IPPROTO_TCP, TCP_NODELAY, 1);
+}
+
+void AnySocket::bind(const Address& address, const BindOptions& options) const {
+  if (address.family() == AF_INET6) set_option(IPPROTO_IPV6, IPV6_V6ONLY, options.ipv6_only);
+  if (options.reuse_port) set_option(SOL_SOCKET, SO_REUSEPORT, 1);
+  for (const auto& [level, name, value] : options.others) set_option(level, name, value);
   // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): -1 once closed, which gives EBADF
   check_for(address, error_of(::bind(number(), address.data(), address.size())), "bind to ");
 }
@@ -84,31 +128,47 @@ void AnySocket::set_option(int level, int name, int value) const {
 
 Socket::Socket(const Address& address) : AnySocket(address, SOCK_STREAM) {}
 
+Socket::Socket(int number) : AnySocket(number, SOCK_STREAM, false) {}
+
+Socket Socket::adopt(int number) { return Socket(number); }
+
 Socket Socket::connect(const Address& address) { return wait(connecting(address)); }
 
-Socket Socket::connect(const Address& address, const Address& from) {
+Socket Socket::connect(const Address& address, std::error_code& error) {
+  std::optional<Connecting> attempt;
+  try {
+    attempt.emplace(address);
+  } catch (const std::system_error& failure) {
+    error = failure.code();
+    return {};
+  }
+  return wait(*attempt, error);
+}
+
+Socket Socket::connect(const Address& address, const Address& from, const BindOptions& options) {
   Socket socket(address);
-  socket.bind(from);
+  socket.bind(from, options);
   return wait(Connecting(std::move(socket), address));
 }
 
 Socket Socket::connect(std::string_view host, std::uint16_t port) {
-  std::error_code first;
-  for (const Address& address : look_up(host, port)) {
-    std::optional<Connecting> attempt;
-    bool is_waiting = false;
-    try {
-      attempt.emplace(address);
-      is_waiting = true;
-      detail::await_completion(*attempt);
-      is_waiting = false;
-      return attempt->result();
-    } catch (const std::system_error& error) {
-      if (is_waiting) throw;
-      if (!first) first = error.code();
-    }
+  std::error_code error;
+  Socket socket = connect_to_any(look_up(host, port), error);
+  if (error) detail::cannot(error.value(), "connect to ", host, " port ", std::to_string(port));
+  return socket;
+}
+
+Socket Socket::connect(std::string_view host, std::uint16_t port, std::error_code& error) {
+  LookingUp name(host, port);
+  detail::await_completion(name);
+  std::vector<Address> addresses;
+  try {
+    addresses = name.result();
+  } catch (const std::system_error& failure) {
+    error = failure.code();
+    return {};
   }
-  detail::cannot(first.value(), "connect to ", host, " port ", std::to_string(port));
+  return connect_to_any(addresses, error);
 }
 
 std::pair<Socket, Socket> Socket::pair() {
@@ -145,15 +205,20 @@ Socket Socket::Connecting::result() {
   return std::move(socket_);
 }
 
-Listener::Listener(const Address& address, int backlog) : AnySocket(address, SOCK_STREAM) {
+Listener::Listener(const Address& address, const BindOptions& options, int backlog)
+    : AnySocket(address, SOCK_STREAM) {
   set_option(SOL_SOCKET, SO_REUSEADDR, 1);
-  bind(address);
+  bind(address, options);
   check_for(address, error_of(listen(number(), backlog)), "listen on ");
   address_ = local_address();
   if (address.family() == AF_UNIX && !address.host().starts_with('@')) {
     file_ = std::make_unique<detail::SocketFile>(address.host());
   }
 }
+
+Listener::Listener(int number) : AnySocket(number, SOCK_STREAM, true), address_(local_address()) {}
+
+Listener Listener::adopt(int number) { return Listener(number); }
 
 Listener::Listener(Listener&&) noexcept = default;
 Listener& Listener::operator=(Listener&&) noexcept = default;
@@ -162,6 +227,11 @@ Listener::~Listener() = default;
 void Listener::close() const noexcept {
   if (file_) file_->remove();
   const detail::UniqueFd closing(release());
+}
+
+int Listener::release() const noexcept {
+  if (file_) file_->keep();
+  return AnySocket::release();
 }
 
 Socket Listener::accept() const { return wait(accepting()); }
@@ -186,9 +256,14 @@ Socket Listener::Accepting::result() {
   return std::move(accepted_);
 }
 
-DatagramSocket::DatagramSocket(const Address& address) : AnySocket(address, SOCK_DGRAM) {
-  bind(address);
+DatagramSocket::DatagramSocket(const Address& address, const BindOptions& options)
+    : AnySocket(address, SOCK_DGRAM) {
+  bind(address, options);
 }
+
+DatagramSocket::DatagramSocket(int number) : AnySocket(number, SOCK_DGRAM, false) {}
+
+DatagramSocket DatagramSocket::adopt(int number) { return DatagramSocket(number); }
 
 void DatagramSocket::connect(const Address& peer) const {
   check_for(peer, error_of(::connect(KeepOpen(handle_).number(), peer.data(), peer.size())),

@@ -17,6 +17,9 @@ class SocketFile {
   SocketFile& operator=(const SocketFile&) = delete;
   ~SocketFile() { remove(); }
 
+  /// Leaves the file to whoever takes the socket over.
+  void keep() noexcept { owner_ = 0; }
+
   /// Removes it only if the path still names the same file, and never from the child of a fork.
   void remove() noexcept {
     const ErrnoKeeper keeper;

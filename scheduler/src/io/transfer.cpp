@@ -2,14 +2,14 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <array>
 #include <climits>
-#include <csignal>
 #include <sinew/blocking.hpp>
 #include <sinew/coro/features.hpp>
 #include <sinew/descriptor.hpp>
+#include <vector>
 
 #include "io/transfer.hpp"
-#include "platform/signals.hpp"
 #include "platform/unique_fd.hpp"
 
 namespace sinew {
@@ -19,25 +19,37 @@ const bool files_may_have_nowait = coro::feature_enabled("file-nowait");
 
 using Kind = detail::DescriptorKind;
 
+constexpr int kSendFlags = MSG_DONTWAIT | MSG_NOSIGNAL;
+
 std::ptrdiff_t would_block() noexcept {
   errno = EAGAIN;
   return -1;
 }
 
-/// A pipe has no MSG_NOSIGNAL, so this blocks SIGPIPE around the write, and consumes it if it is
-/// raised.
-std::ptrdiff_t write_to_pipe(int number, Bytes bytes) noexcept {
-  const sigset_t broken_pipe = detail::only(SIGPIPE);
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  const std::ptrdiff_t count = ::write(number, bytes.data(), bytes.size());
-  const detail::ErrnoKeeper keeper;
-  if (count < 0 && errno == EPIPE) {
-    const timespec at_once{};
-    sigtimedwait(&broken_pipe, nullptr, &at_once);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return count;
+bool is_socket(Kind kind) noexcept { return kind == Kind::tcp || kind == Kind::socket; }
+
+/// Makes `write`, a call that writes `size` bytes, as suits a file, a pipe or a device.
+template <class Write>
+std::ptrdiff_t write_to_other(Kind kind, std::size_t size, Write write) {
+  if (kind == Kind::file) return detail::write_on_pool(write);
+  return kind == Kind::pipe ? detail::write_without_sigpipe(size, write) : write();
+}
+
+std::uint64_t total_size(std::span<const Bytes> parts) noexcept {
+  std::uint64_t total = 0;
+  for (const Bytes part : parts) total += part.size();
+  return total;
+}
+
+std::size_t write_all_or_throw(detail::WriteOperation&& operation) {
+  operation.write_all();
+  return operation.result();
+}
+
+std::size_t write_all_or_report(detail::WriteOperation&& operation, std::error_code& error) {
+  const std::uint64_t count = operation.write_all();
+  error = operation.error();
+  return static_cast<std::size_t>(count);
 }
 
 }  // namespace
@@ -77,7 +89,7 @@ std::string detail::read_to_end(const Descriptor& source, std::string_view name,
 
 std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {
   if (handle_.kind == Kind::file) return detail::read_from_file(number, buffer, -1);
-  if (handle_.kind == Kind::tcp || handle_.kind == Kind::socket) {
+  if (is_socket(handle_.kind)) {
     const std::ptrdiff_t count = recv(number, buffer.data(), buffer.size(), MSG_DONTWAIT);
     // A short read shows that nothing is left only with TCP. Other descriptors stop at the end of a
     // message or a line, or at a change of sender.
@@ -89,18 +101,13 @@ std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {
 }
 
 std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {
-  if (handle_.kind == Kind::tcp || handle_.kind == Kind::socket) {
-    return send(number, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  }
-  if (handle_.kind == Kind::file) {
-    return detail::write_on_pool([&] { return ::write(number, bytes.data(), bytes.size()); });
-  }
-  if (handle_.may_block) {
+  if (is_socket(handle_.kind)) return send(number, bytes.data(), bytes.size(), kSendFlags);
+  if (handle_.may_block && handle_.kind != Kind::file) {
     if (detail::poll_now(number, POLLOUT) == 0) return would_block();
     bytes = bytes.first(std::min<std::size_t>(bytes.size(), PIPE_BUF));  // what poll() vouches for
   }
-  return handle_.kind == Kind::pipe ? write_to_pipe(number, bytes)
-                                    : ::write(number, bytes.data(), bytes.size());
+  return write_to_other(handle_.kind, bytes.size(),
+                        [&] { return ::write(number, bytes.data(), bytes.size()); });
 }
 
 bool Descriptor::Reading::perform(int number) {
@@ -116,27 +123,87 @@ std::size_t Descriptor::read(Buffer buffer) const {
   return wait(operation);
 }
 
-Descriptor::Writing::Writing(const Descriptor& descriptor, Bytes bytes) noexcept
-    : DescriptorOperation(descriptor, Direction::write), bytes_(bytes) {
+std::size_t Descriptor::read(Buffer buffer, std::error_code& error) const {
+  Reading operation(*this, buffer);
+  if (!buffer.empty()) operation.trust_edges();
+  return wait(operation, error);
+}
+
+detail::WriteOperation::WriteOperation(const Descriptor& descriptor, std::uint64_t size) noexcept
+    : DescriptorOperation(descriptor, Direction::write), size_(size) {
   takes_turn_ = true;
 }
 
-bool Descriptor::Writing::perform(int number) {
+bool detail::WriteOperation::perform(int number) {
   if (!whole_) count_ = 0;
-  const std::ptrdiff_t count = write_some(number, bytes_.subspan(count_));
-  if (count == 0 && count_ < bytes_.size()) return pause();  // a device that takes nothing for now
+  const std::ptrdiff_t count = write_from(number, count_);
+  if (count == 0 && count_ < size_) return pause();  // a device that takes nothing for now
   if (count < 0 && !failed(errno)) return false;
   count_ += static_cast<std::size_t>(std::max<std::ptrdiff_t>(count, 0));
-  keeps_turn_ = whole_ && error_ == 0 && count_ < bytes_.size();
+  keeps_turn_ = whole_ && error_ == 0 && count_ < size_;
   return true;
 }
 
-std::size_t Descriptor::write(Bytes bytes) const {
-  Writing operation(*this, bytes);
-  operation.whole_ = true;
-  while (wait(operation) < bytes.size()) {
+std::uint64_t detail::WriteOperation::write_all() {
+  whole_ = true;
+  do {
+    await_completion(*this);
+  } while (error_ == 0 && count_ < size_);
+  return count_;
+}
+
+std::ptrdiff_t Descriptor::Writing::write_from(int number, std::uint64_t sent) {
+  return write_some(number, bytes_.subspan(static_cast<std::size_t>(sent)));
+}
+
+std::size_t Descriptor::write(Bytes bytes) const { return write_all_or_throw(writing(bytes)); }
+
+std::size_t Descriptor::write(Bytes bytes, std::error_code& error) const {
+  return write_all_or_report(writing(bytes), error);
+}
+
+Descriptor::WritingGathered::WritingGathered(const Descriptor& descriptor,
+                                             std::span<const Bytes> parts) noexcept
+    : WriteOperation(descriptor, total_size(parts)), parts_(parts) {}
+
+std::ptrdiff_t Descriptor::WritingGathered::write_from(int number, std::uint64_t sent) {
+  while (!parts_.empty() && passed_ + parts_.front().size() <= sent) {
+    passed_ += parts_.front().size();
+    parts_ = parts_.subspan(1);
   }
-  return operation.count_;
+  if (parts_.empty()) return write_some(number, {});
+  const Bytes first = parts_.front().subspan(static_cast<std::size_t>(sent - passed_));
+  if (parts_.size() == 1 || (handle_.may_block && !is_socket(handle_.kind))) {
+    return write_some(number, first);
+  }
+
+  // The kernel's limit would take 16 KiB of the task's stack, and few writes come near it.
+  std::array<iovec, 64> few;
+  const std::size_t count = std::min<std::size_t>(parts_.size(), IOV_MAX);
+  std::vector<iovec> many(count > few.size() ? count : 0);
+  iovec* const vectors = many.empty() ? few.data() : many.data();
+  std::size_t size = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    const Bytes part = index == 0 ? first : parts_[index];
+    vectors[index] = {.iov_base = const_cast<std::byte*>(part.data()), .iov_len = part.size()};
+    size += part.size();
+  }
+  if (!is_socket(handle_.kind)) {
+    return write_to_other(handle_.kind, size,
+                          [&] { return writev(number, vectors, static_cast<int>(count)); });
+  }
+  msghdr message{};
+  message.msg_iov = vectors;
+  message.msg_iovlen = count;
+  return sendmsg(number, &message, kSendFlags);
+}
+
+std::size_t Descriptor::write_gathered(std::span<const Bytes> parts) const {
+  return write_all_or_throw(writing_gathered(parts));
+}
+
+std::size_t Descriptor::write_gathered(std::span<const Bytes> parts, std::error_code& error) const {
+  return write_all_or_report(writing_gathered(parts), error);
 }
 
 }  // namespace sinew

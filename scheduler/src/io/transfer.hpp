@@ -6,7 +6,9 @@
 #include <sinew/blocking.hpp>
 #include <sinew/cancel.hpp>
 #include <sinew/descriptor.hpp>
-#include <sinew/select.hpp>
+
+#include "platform/futex.hpp"
+#include "platform/signals.hpp"
 
 namespace sinew::detail {
 
@@ -27,12 +29,21 @@ auto write_on_pool(Write write) {
 std::string read_to_end(const Descriptor& source, std::string_view name, std::size_t limit,
                         std::uint64_t expected);
 
-/// wait() without the result(), for a caller that catches the operation's error. A handler around
-/// the whole wait could also catch the error of a Scope's child, and mistake that for the
-/// operation's.
-inline void await_completion(Operation& operation) {
-  Operation* only = &operation;
-  wait_any({&only, 1});
+/// For a write of `size` bytes that has no MSG_NOSIGNAL: blocks SIGPIPE around it, and consumes the
+/// signal if it is raised. sendfile() can raise it after sending some of its bytes.
+template <class Write>
+std::ptrdiff_t write_without_sigpipe(std::size_t size, Write write) noexcept {
+  const sigset_t broken_pipe = only(SIGPIPE);
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  const std::ptrdiff_t count = write();
+  const ErrnoKeeper keeper;
+  if (count < 0 ? errno == EPIPE : std::cmp_less(count, size)) {
+    const timespec at_once{};
+    sigtimedwait(&broken_pipe, nullptr, &at_once);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return count;
 }
 
 }  // namespace sinew::detail
