@@ -25,6 +25,9 @@ class CancelOnSignal {
 namespace detail {
 /// While a CancelOnSignal exists, has its thread print a dump at each SIGQUIT that has no handler.
 void dump_on_sigquit() noexcept;
+/// Keeps SIGPIPE from ending the process, as main.hpp describes, unless it is ignored or has a
+/// handler already.
+void survive_sigpipe() noexcept;
 }  // namespace detail
 
 }  // namespace sinew

@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
   constexpr int kSignalStatus = 128;
   const sinew::CancelOnSignal signals;
   sinew::detail::dump_on_sigquit();
+  sinew::detail::survive_sigpipe();
   int status = EXIT_FAILURE;
   try {
     sinew::Scheduler scheduler(taskoptions());

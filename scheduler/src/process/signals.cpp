@@ -1,6 +1,13 @@
 // CancelOnSignal, which turns the first SIGINT or SIGTERM into a cancellation of one plain thread.
-// A second signal has its default effect.
+// A second signal has its default effect. Also sinew::main's handling of SIGQUIT and SIGPIPE.
+#include <poll.h>
+#include <stdio_ext.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <array>
+#include <cstdio>
 #include <sinew/errors.hpp>
 #include <sinew/signals.hpp>
 
@@ -47,6 +54,28 @@ void on_signal(int signal) noexcept {
   --handlers_running;
 }
 
+/// Whether stdout is a pipe without a reader, and has output that it holds or has failed to write.
+bool has_output_for_broken_pipe() noexcept {
+  // Both only read fields of the stream. In the middle of a flush its bytes still count as pending.
+  if (__fpending(stdout) == 0 && ferror_unlocked(stdout) == 0) return false;
+  struct stat64 status{};
+  if (fstat64(STDOUT_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return false;
+  pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  timespec at_once{};
+  // Not poll(), which sinew::hook could turn into a switch.
+  syscall(SYS_ppoll, &output, 1, &at_once, nullptr, 0);
+  return (output.revents & POLLERR) != 0;
+}
+
+/// A handler, and not SIG_IGN, because exec resets only a handler: system() and popen() would pass
+/// an ignored signal on. The signal does not say which write raised it.
+void on_sigpipe(int signal) noexcept {
+  const detail::ErrnoKeeper keeper;
+  if (!has_output_for_broken_pipe()) return;
+  set_handler(signal, SIG_DFL);
+  raise(signal);
+}
+
 }  // namespace
 
 CancelOnSignal::CancelOnSignal() {
@@ -73,6 +102,10 @@ CancelOnSignal::~CancelOnSignal() {
 
 void detail::dump_on_sigquit() noexcept {
   if (has_handler(SIGQUIT, SIG_DFL)) set_handler(SIGQUIT, on_signal);
+}
+
+void detail::survive_sigpipe() noexcept {
+  if (has_handler(SIGPIPE, SIG_DFL)) set_handler(SIGPIPE, on_sigpipe);
 }
 
 bool detail::was_signalled() noexcept { return signalled_waiter != nullptr && received != 0; }

@@ -68,6 +68,42 @@ TASK_TEST(Child, ThatCannotStartIsAnErrorThatNamesIt) {
   EXPECT_FALSE(has_children());
 }
 
+TASK_TEST(Child, GetsTheDescriptorsAskedForInOrder) {
+  const Pipe first;
+  const Pipe second;
+  const Process child({"tee", "-a", "/dev/fd/4", "/dev/fd/3", "/dev/fd/4"},
+                      {.input = Stream::pipe,
+                       .output = Stream::null,
+                       .descriptors = {second.writer.number(), first.writer.number()}});
+  child.input.write("x");
+  for (const Descriptor* each : {&child.input, &first.writer, &second.writer}) each->close();
+  EXPECT_EQ(all_from(first.reader), "xx");
+  EXPECT_EQ(all_from(second.reader), "x");
+  EXPECT_CONTAINS(error_of([] { Process({"true"}, {.descriptors = {-1}}); }), "pass descriptor -1");
+}
+
+PLAIN_TEST(Sigpipe, ALostPeerDoesNotEndTaskmainEvenIfNobodyReadsItsOutput) {
+  const Process program({BROKEN_PIPES, "peer"}, {.input = Stream::pipe, .output = Stream::pipe});
+  EXPECT_EQ(some_from(program.output), "ready\n");
+  program.output.close();
+  program.input.close();
+  EXPECT_EQ(program.wait().code, EPIPE);
+}
+
+PLAIN_TEST(Sigpipe, OutputThatNobodyReadsStillEndsTaskmain) {
+  for (const char* way : {"printf", "cout"}) {
+    const Process program({BROKEN_PIPES, way}, {.output = Stream::pipe});
+    program.output.close();
+    EXPECT_EQ(program.wait().signal, SIGPIPE) << way;
+  }
+}
+
+PLAIN_TEST(Sigpipe, ProgramsThatTaskmainStartsDoNotIgnoreIt) {
+  const std::string line =
+      run_command({BROKEN_PIPES, "start", "grep", "SigIgn", "/proc/self/status"}).output;
+  EXPECT_EQ(std::stoull(line.substr(line.find('\t')), nullptr, 16) >> (SIGPIPE - 1) & 1, 0U);
+}
+
 TASK_TEST(SignalSet, WakesAWaiterAndKeepsWhatComesInBetween) {
   const SignalSet signals{SIGUSR1, SIGUSR2};
   const Task<int> waiter = spawn([&] { return signals.receive(); });
