@@ -1,7 +1,9 @@
 // A limited number of connections, shared by many tasks.
 //
 // Each lease holds one of `limit` permits, and a connection is opened only under a permit that
-// found none idle. So there are never more than `limit` connections, leased and idle together.
+// found none idle. So there are never more than `limit` connections, leased and idle together. The
+// permit is kept until the connection has been cancelled and closed, and the timer that closes
+// expired ones takes a permit too.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +13,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/detail/interruptions.hpp>
 #include <sinew/semaphore.hpp>
+#include <sinew/timer.hpp>
 
 namespace sinew {
 
@@ -22,7 +25,7 @@ class ConnectionPool {
   struct Entry;
 
  public:
-  /// The functions run on the task that acquires, with no lock held. They may wait and throw.
+  /// The functions run on the task that uses the pool, with no lock held. They may wait and throw.
   struct Options {
     /// The most connections that exist at once.
     std::size_t limit = 0;
@@ -31,12 +34,21 @@ class ConnectionPool {
     std::function<bool(T&)> is_alive{};
     /// Connections that come back beyond this many are closed.
     std::size_t max_idle = std::numeric_limits<std::size_t>::max();
+    /// A connection is closed once it has been idle for this long, or is idle and this old. If
+    /// either is set, the pool has a Timer on the scheduler of the task that makes it.
+    AnyDuration idle_timeout = Duration::max();
+    AnyDuration max_age = Duration::max();
+    /// Ends the work that the server may still be doing for a lease that was cut short or
+    /// discarded. It is called before that connection is closed and its place is freed, under a
+    /// Shield and for `cancel_timeout` at most. What it throws is dropped.
+    std::function<void(T&)> cancel{};
+    AnyDuration cancel_timeout = std::chrono::seconds(5);
   };
 
   /// The use of one connection. That goes back to the pool when the lease is destroyed, unless this
   /// happens through an exception, or the task has been cancelled, has had a timeout or has been
   /// given a Scope's child's error meanwhile: half of an exchange may be left in it, so it is
-  /// closed.
+  /// discarded.
   class [[nodiscard]] Lease {
    public:
     Lease(Lease&& other) noexcept
@@ -55,6 +67,7 @@ class ConnectionPool {
       if (!held_.empty() && std::uncaught_exceptions() <= uncaught_ && !is_interrupted() &&
           !interruptions_.any()) {
         pool_->keep(held_);
+        close();
       }
       discard();
     }
@@ -66,8 +79,9 @@ class ConnectionPool {
     }
     T* operator->() const { return std::addressof(**this); }
 
-    /// Closes the connection, as it is broken, and makes room for a new one.
+    /// Cancels the connection's work and closes it, as it is broken, and makes room for a new one.
     void discard() noexcept {
+      if (!held_.empty()) pool_->cancel_work(held_.front().connection);
       close();
       if (pool_ != nullptr) std::exchange(pool_, nullptr)->permits_.release();
     }
@@ -119,6 +133,9 @@ class ConnectionPool {
         permits_(static_cast<std::ptrdiff_t>(std::min<std::size_t>(options_.limit, PTRDIFF_MAX))) {
     if (options_.limit == 0) detail::misuse("a ConnectionPool's limit must be at least 1");
     if (!options_.connect) detail::misuse("a ConnectionPool needs a function that connects");
+    if (std::min(options_.idle_timeout.value(), options_.max_age.value()) != Duration::max()) {
+      sweeper_ = &timer_.emplace([this] { close_expired(); });
+    }
   }
 
   /// Waits for its turn, and gives the live connection that was used last, or else a new one.
@@ -148,6 +165,9 @@ class ConnectionPool {
   struct Entry {
     explicit Entry(const std::function<T()>& connect) : connection(connect()) {}
     T connection;
+    TimePoint opened = now();
+    /// While it is idle, when it is to be closed.
+    TimePoint expiry = TimePoint::max();
   };
 
   /// Finds or opens a connection for a caller that holds a permit. The lease takes the permit over,
@@ -155,7 +175,8 @@ class ConnectionPool {
   Lease lend() {
     Lease lease(*this);
     while (take_idle(lease.held_)) {
-      if (!options_.is_alive || options_.is_alive(*lease)) return lease;
+      const bool is_fresh = sweeper_ == nullptr || now() < lease.held_.front().expiry;
+      if (is_fresh && (!options_.is_alive || options_.is_alive(*lease))) return lease;
       lease.close();
       throw_if_cancelled();  // or every other idle connection would fail its check too
     }
@@ -169,9 +190,59 @@ class ConnectionPool {
     return !held.empty();
   }
 
+  /// Leaves the connection in `held` if it is too old, or there is no room for it.
   void keep(std::list<Entry>& held) noexcept {
+    Entry& entry = held.front();
+    if (sweeper_ != nullptr) {
+      const TimePoint time = now();
+      entry.expiry =
+          std::min(later(time, options_.idle_timeout), later(entry.opened, options_.max_age));
+      if (entry.expiry <= time) return;
+    }
     const Locked locked(lock_);
-    if (idle_.size() < options_.max_idle) idle_.splice(idle_.begin(), held);
+    if (idle_.size() >= options_.max_idle) return;
+    idle_.splice(idle_.begin(), held);
+    sweep_by(entry.expiry);
+  }
+
+  void cancel_work(T& connection) const noexcept {
+    if (!options_.cancel) return;
+    const Shield shield;
+    try {
+      with_timeout(options_.cancel_timeout, [&] { options_.cancel(connection); });
+    } catch (...) {  // NOLINT(bugprone-empty-catch): closing the connection is all that is left
+    }
+  }
+
+  void sweep_by(TimePoint time) noexcept SINEW_REQUIRES(lock_) {
+    if (time >= next_sweep_) return;
+    next_sweep_ = time;
+    sweeper_->start_at(time);
+  }
+
+  bool take_expired(std::list<Entry>& held) noexcept {
+    const TimePoint time = now();
+    const Locked locked(lock_);
+    for (auto entry = idle_.end(); entry != idle_.begin() && held.empty();) {
+      if ((--entry)->expiry <= time) held.splice(held.end(), idle_, entry);
+    }
+    return !held.empty();
+  }
+
+  /// The timer's callback.
+  void close_expired() noexcept {
+    for (bool found = true; found && permits_.try_acquire();) {
+      Lease lease(*this);
+      found = take_expired(lease.held_);
+      lease.close();
+    }
+    // If no permit was free, their holders are about to take the expired connections, or to give a
+    // permit back. The pause keeps the timer from spinning meanwhile.
+    const TimePoint soonest = later(now(), std::chrono::milliseconds(1));
+    const Locked locked(lock_);
+    next_sweep_ = TimePoint::max();
+    const auto first = std::ranges::min_element(idle_, {}, &Entry::expiry);
+    if (first != idle_.end()) sweep_by(std::max(first->expiry, soonest));
   }
 
   const Options options_;
@@ -180,6 +251,12 @@ class ConnectionPool {
   mutable Lock lock_;
   /// The most recently returned comes first.
   std::list<Entry> idle_ SINEW_GUARDED_BY(lock_);
+  /// When the timer is due.
+  TimePoint next_sweep_ SINEW_GUARDED_BY(lock_) = TimePoint::max();
+  /// Points into `timer_`, if that exists, also while its destructor waits for the callback.
+  Timer* sweeper_ = nullptr;
+  /// Last, so that its callback has ended before anything else is destroyed.
+  std::optional<Timer> timer_;
 };
 
 }  // namespace sinew
