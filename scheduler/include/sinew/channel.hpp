@@ -29,6 +29,9 @@ class Channel {
   /// With capacity 0, each send waits for a receiver. Takes the buffer's memory at once, unless the
   /// capacity is kUnbounded, which -1 converts to. Throws UsageError for any other negative number.
   explicit Channel(std::size_t capacity = 0) : capacity_(capacity), buffer_(room_for(capacity)) {}
+  // Compilers quote the next line when a channel is captured or passed by value.
+  Channel(const Channel&) = delete;  // capture it by reference, or share it by std::shared_ptr
+  Channel& operator=(const Channel&) = delete;
 
   class Receiving;
   class Sending;
@@ -191,6 +194,22 @@ class Channel {
   bool closed_ SINEW_GUARDED_BY(lock_) = false;
   const std::size_t capacity_;
   detail::Ring<T> buffer_ SINEW_GUARDED_BY(lock_);
+};
+
+/// Stands in for a channel of what it cannot hold, so that the compiler reports only that.
+template <class T>
+  requires(!std::is_object_v<T> || std::is_const_v<T> || std::is_array_v<T>)
+class Channel<T> {
+  static_assert(!std::is_void_v<T>, "for a channel without values, use Channel<std::monostate>");
+  static_assert(std::is_void_v<T>,
+                "a Channel holds values that it can move: for a reference use a pointer, for an "
+                "array std::array, and leave const out");
+
+ public:
+  explicit Channel(std::size_t capacity = 0);
+  bool send(auto&&... value);
+  std::optional<std::nullptr_t> recv();
+  void close();
 };
 
 template <class T>

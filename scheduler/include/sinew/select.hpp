@@ -44,6 +44,13 @@ struct Losers {
   return *losers.winner;
 }
 
+namespace detail {
+
+template <class Handler, class Op>
+concept TakesResultOf = std::is_invocable_v<Handler&, decltype(std::declval<Op&>().result())>;
+
+}  // namespace detail
+
 /// An operation and what to do if it wins. See on().
 template <class Op, class Handler>
 struct [[nodiscard]] Case {
@@ -52,9 +59,9 @@ struct [[nodiscard]] Case {
 
   /// By value, since the handler may return a reference to the result, which ends here.
   auto run() {
-    if constexpr (std::is_invocable_v<Handler&, decltype(operation.result())>) {
+    if constexpr (detail::TakesResultOf<Handler, Op>) {
       return handler(operation.result());
-    } else {
+    } else if constexpr (std::is_invocable_v<Handler&>) {
       static_cast<void>(operation.result());
       return handler();
     }
@@ -64,21 +71,59 @@ struct [[nodiscard]] Case {
 /// A case for select(). The handler takes the operation's result, or nothing.
 template <Awaitable Op, class Handler>
 Case<Op, Handler> on(Op&& operation, Handler handler) {
+  constexpr bool kHandlerFits = detail::TakesResultOf<Handler, Op> || std::is_invocable_v<Handler&>;
+  static_assert(kHandlerFits,
+                "a select handler must take its operation's result, or nothing: the result of "
+                "Channel<T>::receiving() is std::optional<T>");
   return {std::forward<Op>(operation), std::move(handler)};
 }
 
 namespace detail {
 
+/// Never defined. It lets the compiler go on after a static_assert without reporting more.
+struct MistakenCase {
+  Operation& operation;
+  void run();
+};
+
+}  // namespace detail
+
+template <class NoOperation, class Handler>
+  requires(!Awaitable<NoOperation>)
+detail::MistakenCase on(NoOperation&& /*operation*/, Handler /*handler*/) {
+  constexpr bool kIsOperation = Awaitable<NoOperation>;  // or the concept would be explained too
+  static_assert(kIsOperation,
+                "on() takes an operation, the -ing form of a call: channel.receiving(), and not "
+                "channel or channel.recv()");
+  __builtin_unreachable();
+}
+
+namespace detail {
+
+template <class... Results>
+concept HaveCommonType = requires { typename std::common_type_t<Results...>; };
+
+/// The common type of the handlers' results. Without one it is void, and run_winner() says why.
+template <class... Results>
+using CommonResult =
+    typename std::conditional_t<HaveCommonType<Results...>, std::common_type<Results...>,
+                                std::type_identity<void>>::type;
+
 template <class... Cases>
-using SelectResult = std::common_type_t<decltype(std::declval<Cases&>().run())...>;
+using SelectResult = CommonResult<decltype(std::declval<Cases&>().run())...>;
 
 template <class Result, class First, class... Rest>
 [[gnu::always_inline]] inline Result run_winner(const Operation& winner, First& first,
                                                 Rest&... rest) {
-  if constexpr (sizeof...(Rest) > 0) {
-    if (&winner != &first.operation) return run_winner<Result>(winner, rest...);
+  constexpr bool kResultsAgree =
+      HaveCommonType<Result, decltype(first.run()), decltype(rest.run())...>;
+  static_assert(kResultsAgree, "the handlers of a select must all return the same type, or none");
+  if constexpr (kResultsAgree) {
+    if constexpr (sizeof...(Rest) > 0) {
+      if (&winner != &first.operation) return run_winner<Result>(winner, rest...);
+    }
+    return first.run();
   }
-  return first.run();
 }
 
 }  // namespace detail
