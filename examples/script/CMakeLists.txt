@@ -6,3 +6,8 @@ if(SINEW_TESTS)
   set_tests_properties(example.script_shell PROPERTIES TIMEOUT 60 PASS_REGULAR_EXPRESSION
     "^program 1 began\ndriving\nmotor at 60\nprogram 1 ended\nstopped, motor at 0\n2 \\+ 3 = 5\n$")
 endif()
+
+find_package(Qt5 QUIET COMPONENTS Core)
+if(Qt5_FOUND)
+  add_subdirectory(qt)
+endif()

@@ -17,7 +17,7 @@ struct SignalSlot;
 class SignalSet {
  public:
   /// Throws UsageError for a signal that cannot be caught or put off, such as SIGKILL or SIGSEGV.
-  SignalSet(std::initializer_list<int> signals);
+  SignalSet(std::initializer_list<int> numbers);
   SignalSet(const SignalSet&) = delete;
   SignalSet& operator=(const SignalSet&) = delete;
   ~SignalSet();

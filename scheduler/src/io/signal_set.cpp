@@ -73,9 +73,9 @@ SignalSlot& free_slot() {
 
 }  // namespace
 
-SignalSet::SignalSet(std::initializer_list<int> signals)
+SignalSet::SignalSet(std::initializer_list<int> numbers)
     : doorbell_(detail::or_cannot(eventfd(0, EFD_CLOEXEC), "make a descriptor for signals")) {
-  for (const int signal : signals) {
+  for (const int signal : numbers) {
     if (!can_be_awaited(signal)) {
       throw UsageError("signal " + std::to_string(signal) + " cannot be awaited");
     }
@@ -88,7 +88,7 @@ SignalSet::SignalSet(std::initializer_list<int> signals)
   slot_ = &free_slot();
   slot_->doorbell = doorbell_.number();
   for (std::atomic<bool>& pending : slot_->pending) pending = false;
-  for (const int signal : signals) {
+  for (const int signal : numbers) {
     const auto index = static_cast<std::size_t>(signal);
     if (!slot_->wanted[index].exchange(true) && set_counts[index]++ == 0) {
       sigaction(signal, &action, &earlier_actions[index]);
