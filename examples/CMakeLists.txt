@@ -23,16 +23,17 @@ sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before
               sinew::scheduler)
 sinew_example(io "hello!\nnothing more\napple\npear\nsort gave 0" sinew::main)
 sinew_example(coming_from "the sum is 30\npong\nno second reply\n2\n3\n5\n7" sinew::scheduler)
+sinew_example(recipes "the first gave up\nten more got 3000 from 1 look-up\nno such tree
+tokens at 0 0 0 100 200 300 ms\nquick heard 1 2 3 4, slow heard 1 2 and was dropped" sinew::scheduler)
 if(TARGET sinew::trace)
   sinew_example(trace "wrote sinew-trace.json" sinew::trace)
 endif()
 
-# These run until they are stopped. tests/scheduler/io has their tests.
-foreach(server http_server tcp_proxy)
-  add_executable(${server} ${server}.cpp)
-  target_link_libraries(${server} PRIVATE sinew::main)
-endforeach()
+# It runs until it is stopped. tests/scheduler/io has its test.
+add_executable(tcp_proxy tcp_proxy.cpp)
+target_link_libraries(tcp_proxy PRIVATE sinew::main)
 
+add_subdirectory(services)
 add_subdirectory(tutorial)
 
 find_path(LIBUV_INCLUDE_DIR uv.h)

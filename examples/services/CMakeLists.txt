@@ -1,0 +1,26 @@
+# tests/examples runs these against real clients and servers.
+
+find_package(OpenSSL QUIET)
+find_path(HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
+find_library(HIREDIS_LIBRARY hiredis)
+if(OpenSSL_FOUND AND HIREDIS_INCLUDE_DIR AND HIREDIS_LIBRARY)
+  foreach(name https_client https_service)
+    add_executable(${name} ${name}.cpp)
+    target_link_libraries(${name} PRIVATE sinew::asio sinew::main OpenSSL::SSL)
+    if(SINEW_QUICK_TESTS)
+      target_compile_options(${name} PRIVATE -O0)
+    endif()
+    # Beast is too slow to compile for every sanitizer's build. There they are built on request.
+    if(SINEW_SANITIZE)
+      set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+  endforeach()
+  target_include_directories(https_service SYSTEM PRIVATE ${HIREDIS_INCLUDE_DIR})
+  target_link_libraries(https_service PRIVATE ${HIREDIS_LIBRARY})
+endif()
+
+find_package(PostgreSQL QUIET)
+if(PostgreSQL_FOUND AND NOT SINEW_SANITIZE)
+  add_executable(postgres_pool postgres_pool.cpp)
+  target_link_libraries(postgres_pool PRIVATE sinew::main PostgreSQL::PostgreSQL)
+endif()
