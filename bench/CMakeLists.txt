@@ -28,6 +28,7 @@ if(TARGET sinew_js)
   add_subdirectory(script)
 endif()
 add_subdirectory(compat)
+add_subdirectory(http)
 add_subdirectory(small)
 
 # bench_sinew again, from a second build of the libraries. Only `benchmarks` waits for that.

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 import build_cost
+import http_load
 from sample import RunFailed, Sample, output_of
 from targets import BASELINES, INTERFACES
 
@@ -84,6 +85,8 @@ class Programs:
         }
         for side in self.workloads.keys() & build_cost.SIDES:
             self.workloads[side] += build_cost.UNITS
+        if "Go" in self.workloads:
+            self.workloads["Go"] += http_load.UNITS
         self.ours = {
             row.removesuffix("/iterations:1"): path
             for name, path in self.paths.items()
@@ -95,7 +98,8 @@ class Programs:
         repeated = [
             f"{way}_{row}" for way, rows in INTERFACES.items() if way in self.paths for row in rows
         ]
-        return [*self.ours, *repeated, *(f"{workload}/1" for workload in build_cost.UNITS)]
+        http = http_load.ROWS if (self.folder / "bench_http").exists() else []
+        return [*self.ours, *http, *repeated, *(f"{workload}/1" for workload in build_cost.UNITS)]
 
     def measure(self, row: Row, repeat: int) -> bool:
         """Returns whether every run of ours succeeded."""
@@ -123,6 +127,9 @@ class Programs:
         if row.workload in build_cost.UNITS:
             row.unit = build_cost.UNITS[row.workload]
             return build_cost.measure("Sinew", row.workload, self.folder)
+        if row.workload in http_load.UNITS:
+            row.unit = http_load.UNITS[row.workload]
+            return http_load.measure("Sinew", row.workload, row.processors, self.folder)
         way, native = row.name.split("_", 1)
         row.add(BASELINES[way], run_benchmark(self.ours[native], native, row))
         if way == "sharedlib":
@@ -137,6 +144,8 @@ class Programs:
             try:
                 if row.workload in build_cost.UNITS:
                     tried[choice] = build_cost.measure(side, row.workload, self.folder)
+                elif row.workload in http_load.UNITS:
+                    tried[choice] = http_load.measure(side, row.workload, row.processors, self.folder)
                 else:
                     tried[choice] = run_plain(self.paths[side], row.workload, row, choice)
             except RunFailed as error:

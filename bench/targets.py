@@ -94,6 +94,12 @@ TARGETS |= {
     for row in rows
 }
 
+TARGETS |= {
+    f"{workload}/{processors}": [at_most(1, "Go")]
+    for workload in ("http", "http_p99", "https", "https_p99")
+    for processors in (1, 2)
+}
+
 # TRIK's runtime is not packaged, so these cannot be ratios to it.
 TARGETS |= {
     "script_launch/1": [within(8, "ms")],
