@@ -29,11 +29,13 @@ namespace sinew::detail {
 
 class AsioCall : public std::enable_shared_from_this<AsioCall> {
  public:
-  using Strand = boost::asio::strand<boost::asio::any_io_executor>;
+  /// Type-erased, because Beast cannot keep a work guard of a strand<any_io_executor>.
+  using Strand = boost::asio::any_io_executor;
 
   template <class Token, class Initiation>
   AsioCall(const Token& token, const Initiation& initiation)
-      : strand_(token.executor_ ? *token.executor_ : executor_of(initiation)),
+      : strand_(boost::asio::strand<boost::asio::any_io_executor>(
+            token.executor_ ? *token.executor_ : executor_of(initiation))),
         cancel_(token.cancel_) {}
 
   /// Has `start` called on the strand, and waits for the end of the call that it starts.
