@@ -1,6 +1,7 @@
 """The HTTP rows: wrk against the two servers in http/."""
 
 import subprocess
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,11 @@ from sample import RunFailed, Sample, output_of
 UNITS = dict.fromkeys(("http", "http_p99", "https", "https_p99"), "µs")
 ROWS = [f"{workload}/{processors}" for workload in UNITS for processors in (1, 2)]
 SOURCES = Path(__file__).with_name("http")
+# wrk's default. In a run of 2 s the 99th percentile is the time that wrk takes for its handshakes.
+SECONDS = 10
+
+# A run gives both figures, so a latency row takes those of the row before it.
+unused_latencies: defaultdict[tuple[str, str, int], list[float]] = defaultdict(list)
 
 
 @cache
@@ -26,16 +32,8 @@ def make_certificate(path: Path) -> Path:
     return path
 
 
-def load(url: str, seconds: int) -> list[float]:
-    text = output_of("wrk", "-t1", "-c64", f"-d{seconds}s", "-s", SOURCES / "report.lua", url)
-    *figures, errors = map(float, text.splitlines()[-1].split())
-    if errors > 0:
-        raise RunFailed(f"{errors:.0f} requests failed")
-    return figures
-
-
-def measure(side: str, workload: str, processors: int, programs: Path) -> Sample:
-    scheme = workload.removesuffix("_p99")
+def load(side: str, scheme: str, processors: int, programs: Path) -> list[float]:
+    """The microseconds for a request, and their 99th percentile of latency."""
     program = go_server(programs) if side == "Go" else programs / "bench_http"
     with TemporaryDirectory() as folder:
         certificate = [make_certificate(Path(folder, "both.pem"))] if scheme == "https" else []
@@ -45,8 +43,23 @@ def measure(side: str, workload: str, processors: int, programs: Path) -> Sample
                 url = f"{scheme}://{server.stdout.readline().strip()}/"
                 if output_of("curl", "--insecure", "--noproxy", "*", url) != "hello\n":
                     raise RunFailed(f"{program} gave the wrong answer")
-                load(url, seconds=1)
-                each, p99 = load(url, seconds=2)
+                text = output_of("wrk", "-t1", "-c64", f"-d{SECONDS}s", "-s",
+                                 SOURCES / "report.lua", url)
             finally:
                 server.kill()
-    return Sample(each if workload == scheme else p99)
+    *figures, errors = map(float, text.splitlines()[-1].split())
+    if errors > 0:
+        raise RunFailed(f"{errors:.0f} requests failed")
+    return figures
+
+
+def measure(side: str, workload: str, processors: int, programs: Path) -> Sample:
+    scheme = workload.removesuffix("_p99")
+    latencies = unused_latencies[side, scheme, processors]
+    if workload != scheme and latencies:
+        return Sample(latencies.pop())
+    each, p99 = load(side, scheme, processors, programs)
+    if workload != scheme:
+        return Sample(p99)
+    latencies.append(p99)
+    return Sample(each)

@@ -145,7 +145,8 @@ class Programs:
                 if row.workload in build_cost.UNITS:
                     tried[choice] = build_cost.measure(side, row.workload, self.folder)
                 elif row.workload in http_load.UNITS:
-                    tried[choice] = http_load.measure(side, row.workload, row.processors, self.folder)
+                    tried[choice] = http_load.measure(
+                        side, row.workload, row.processors, self.folder)
                 else:
                     tried[choice] = run_plain(self.paths[side], row.workload, row, choice)
             except RunFailed as error:

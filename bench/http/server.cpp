@@ -42,6 +42,7 @@ void serve(sinew::Connection& connection, ssl::context* tls) {
   if (tls == nullptr) return answer_requests(connection, plain);
   ssl::stream<sinew::asio::Stream&> secure(plain, *tls);
   beast::error_code error;
+  // NOLINTNEXTLINE(bugprone-unused-return-value): a copy of `error`
   if (sinew::with_timeout(10s, [&] { secure.handshake(secure.server, error); }) && !error) {
     answer_requests(connection, secure);
   }
@@ -55,8 +56,9 @@ int main(int argc, char** argv) {
   if (has_tls) {
     tls.use_certificate_chain_file(argv[2]);
     tls.use_private_key_file(argv[2], ssl::context::pem);
-    // Go's choice, which cannot be changed there.
+    // Go's choices, which cannot be changed there.
     SSL_CTX_set_ciphersuites(tls.native_handle(), "TLS_AES_128_GCM_SHA256");
+    SSL_CTX_set_num_tickets(tls.native_handle(), 1);
   }
   sinew::run({.processors = std::stoul(argv[1])}, [&] {
     const sinew::Server server(

@@ -134,6 +134,7 @@ void serve(Service& service, sinew::Connection& connection) {
   const auto step = [&](auto call) { return sinew::with_timeout(service.timeout, call) && !error; };
   const auto read_ahead = [&] { buffer.commit(tls.read_some(buffer.prepare(1024), error)); };
 
+  // NOLINTNEXTLINE(bugprone-unused-return-value): a copy of `error`
   if (!step([&] { tls.handshake(Tls::server, error); }) || !step(read_ahead)) return;
   do {
     *request_id = std::to_string(++service.requests);

@@ -189,6 +189,7 @@ class Chat(ServiceTest, unittest.IsolatedAsyncioTestCase):
         first, *others = await asyncio.gather(*map(talk, range(3)))
         self.assertTrue(all(heard == first for heard in others))
         self.assertEqual([int(text.split()[1]) for text in first if text[0] == "1"], [*range(80)])
+        self.assertEqual(await asyncio.to_thread(self.stop_service), "")
 
     async def test_oversized_vanishing_and_deaf_members_trouble_nobody_else(self) -> None:
         self.start_service()
@@ -206,6 +207,7 @@ class Chat(ServiceTest, unittest.IsolatedAsyncioTestCase):
             async for _ in deaf:
                 pass
         self.assertIn("has fallen behind", self.service.stderr.readline())
+        self.assertEqual(await asyncio.to_thread(self.stop_service), "")
 
 
 class Client(ProgramTest):

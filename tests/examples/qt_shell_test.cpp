@@ -21,9 +21,10 @@ class Host {
       EXPECT_EQ(QThread::currentThread(), application_.thread());
       events += event.toStdString();
     };
-    QObject::connect(&*shell, &RobotShell::printed, note);
-    QObject::connect(&*shell, &RobotShell::started, [=](const QString& name) { note(name + '('); });
-    QObject::connect(&*shell, &RobotShell::ended,
+    QObject::connect(shell.get(), &RobotShell::printed, note);
+    QObject::connect(shell.get(), &RobotShell::started,
+                     [=](const QString& name) { note(name + '('); });
+    QObject::connect(shell.get(), &RobotShell::ended,
                      [=](const QString& name, const QString& error) { note(error + ')' + name); });
   }
 
@@ -43,7 +44,7 @@ class Host {
 
  public:
   std::string events;
-  std::optional<RobotShell> shell{std::in_place, scheduler_, simulator_->robot()};
+  std::unique_ptr<RobotShell> shell = std::make_unique<RobotShell>(scheduler_, simulator_->robot());
 };
 
 constexpr const char* kFlood = "brick.motor(M3).setPower(60); while (true) print('more');";
@@ -52,7 +53,8 @@ PLAIN_TEST(QtShell, SignalsComeInOrderOnItsOwnThread) {
   Host host;
   host.shell->run("a", "print('привет'); while (true) {}");
   host.run_until("\n");
-  QMetaObject::invokeMethod(&*host.shell, "run", Q_ARG(QString, "b"), Q_ARG(QString, "print(2)"));
+  QMetaObject::invokeMethod(host.shell.get(), "run", Q_ARG(QString, "b"),
+                            Q_ARG(QString, "print(2)"));
   host.run_until(")b");
   EXPECT_EQ(host.events, "a(привет\n)ab(2\n)b");
 }

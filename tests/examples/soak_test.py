@@ -1,5 +1,6 @@
 """The HTTPS example's memory over a million requests. `./dev soak` runs this."""
 
+import os
 import re
 import unittest
 from pathlib import Path
@@ -19,6 +20,8 @@ class Soak(ServiceTest):
         return int(re.search(r"VmRSS:\s*(\d+)", status)[1])
 
     def test_memory_stays_flat(self) -> None:
+        # Otherwise each thread's arena grows by some megabytes when it first serves every client.
+        os.environ["MALLOC_ARENA_MAX"] = "1"
         self.start_service()
         warm = self.resident_kib_after_load()
         print(f"resident after a warm-up of {REQUESTS:,} requests: {warm:,} KiB")

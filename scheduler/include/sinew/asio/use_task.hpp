@@ -57,7 +57,8 @@ class boost::asio::async_result<sinew::asio::UseTask, Return(Values...)> {
                               Arguments&&... arguments) {
     const auto call = std::make_shared<Call>(token, initiation);
     call->run([&] {
-      std::move(initiation)(typename Call::Handler(call), std::forward<Arguments>(arguments)...);
+      std::invoke(std::move(initiation), typename Call::Handler(call),
+                  std::forward<Arguments>(arguments)...);
     });
     return call->result();
   }
