@@ -101,7 +101,12 @@ want_product() {
   want_quickjs
 }
 
-want_examples() { want_header uv.h libuv1-dev; }
+want_examples() {
+  want_header uv.h libuv1-dev
+  want_header openssl/ssl.h libssl-dev
+  want_header hiredis/hiredis.h libhiredis-dev
+  has pg_config || wanted+=(libpq-dev)
+}
 
 want_packaging() {
   want_program dpkg-shlibdeps dpkg-dev
@@ -116,11 +121,16 @@ want_tests() {
   want_header gmock/gmock.h libgmock-dev
   want_header umockdev-1.0/umockdev.h libumockdev-dev
   want_program umockdev-wrapper umockdev
-  want_header hiredis/hiredis.h libhiredis-dev
   want_header curl/curl.h libcurl4-openssl-dev
   want_header relacy/relacy.hpp relacy-dev
   want_program redis-server
   want_program wrk
+  want_program curl
+  want_program openssl
+  /usr/bin/python3 -c 'import websockets' 2>/dev/null || wanted+=(python3-websockets)
+  has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null ||
+    say "PostgreSQL is missing, so one test is skipped. Installing it would start a server"
+  pkg-config --exists Qt5Core 2>/dev/null || wanted+=(qtbase5-dev)
   want_program gdb
   want_program valgrind
   has mold || ! is_packaged mold || wanted+=(mold)
@@ -136,6 +146,10 @@ want_qtscript() { pkg-config --exists Qt5Script 2>/dev/null || ! is_packaged qts
 want_benchmarks() {
   want_header benchmark/benchmark.h libbenchmark-dev
   want_boost fiber
+  want_header openssl/ssl.h libssl-dev
+  want_program openssl
+  want_program curl
+  want_program wrk
   want_program python3
 }
 

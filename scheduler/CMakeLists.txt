@@ -28,6 +28,8 @@ sinew_library(scheduler
   src/io/file.cpp
   src/io/process.cpp
   src/io/readiness.cpp
+  src/io/send_file.cpp
+  src/io/server.cpp
   src/io/signal_set.cpp
   src/io/socket.cpp
   src/io/transfer.cpp
@@ -148,5 +150,6 @@ endif()
 sinew_library(main STATIC src/process/main.cpp)
 target_link_libraries(sinew_main PUBLIC sinew::scheduler)
 
+include(compat/asio/asio.cmake)
 include(compat/hook/hook.cmake)
 include(compat/libtask/libtask.cmake)

@@ -32,6 +32,7 @@ add_subdirectory(io)
 add_subdirectory(diagnostics)
 add_subdirectory(faults)
 add_subdirectory(tls)
+add_subdirectory(mistakes)
 
 # Builds a program that process_test.cpp runs, and defines NAME, in capitals, as its path.
 function(child_program name source library)
@@ -54,6 +55,7 @@ sinew_test_without(lasting-guards scheduler_test "Task.*:Migration.*:Stop.*/2:St
 
 sinew_test_without(lasting-guards allocation_test "Reclaim.*")
 
+add_subdirectory(compat/asio)
 add_subdirectory(compat/hook)
 add_subdirectory(compat/hook/threads)
 add_subdirectory(compat/libtask)

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <sinew/coro/standard.hpp>
 #include <type_traits>
 
 namespace sinew {

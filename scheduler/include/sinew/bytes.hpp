@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <sinew/coro/standard.hpp>
 #include <span>
 #include <string_view>
 #include <type_traits>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <sinew/coro/standard.hpp>
 
 namespace sinew {
 

@@ -1,4 +1,5 @@
-// The whole scheduler, but for connection_pool.hpp, main.hpp, testing.hpp and trace.hpp.
+// The whole scheduler, but for asio.hpp, connection_pool.hpp, main.hpp, server.hpp, testing.hpp and
+// trace.hpp.
 #pragma once
 
 #include <sinew/blocking.hpp>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sinew/errno.h>
+#include <sinew/coro/standard.hpp>
 
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <sinew/coro/standard.hpp>
 #include <utility>
 
 namespace sinew::coro {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <sinew/coro/standard.hpp>
 #include <string_view>
 #include <tuple>
 

@@ -271,6 +271,17 @@ TaskWithResult<Result>& make_task(const TaskOptions* options, Parts&&... parts) 
   }
 }
 
+/// Takes the place of the above for what a task cannot keep, so that the compiler reports only
+/// that.
+template <class Result, class... Parts>
+  requires(!(std::is_constructible_v<std::decay_t<Parts>, Parts> && ...))
+TaskRecord& make_task(const TaskOptions* /*options*/, Parts&&... /*parts*/) {
+  static_assert(sizeof...(Parts) == 0,
+                "a task copies or moves its callable and arguments: capture a Channel or a Mutex "
+                "by reference, or pass it by std::ref");
+  __builtin_unreachable();
+}
+
 /// Schedules the task on `scheduler`, or if that is null on the caller's or the default scheduler.
 /// `options` and `scope` may be null. If it throws, it has destroyed the task. Its return address
 /// is recorded as the place where the task was started, so everything between the user's call and

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <sinew/coro/standard.hpp>
 #include <sinew/detail/module.hpp>
 
 /// For each term of a compound condition, through which [[unlikely]] does not reach.

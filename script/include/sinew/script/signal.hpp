@@ -37,7 +37,10 @@ class Signal {
   ~Signal() = default;
 
   /// Queues a call of each handler for its thread, in the order of connecting. Never waits.
+#pragma push_macro("emit")  // Qt's, which would leave the function without a name
+#undef emit
   void emit(const Data& arguments = {});
+#pragma pop_macro("emit")
   /// Whether it is the signal of a stopped timer, with no call queued or under way.
   [[nodiscard]] bool is_idle() const noexcept;
 
