@@ -36,7 +36,8 @@ class Wakeups {
     if (SINEW_RARELY(!waiter.waiting)) return false;
     waiter.waiting = false;
     waiter.winner = winner;
-    waiter.next_woken = last_ != nullptr ? std::exchange(last_->next_woken, &waiter) : &waiter;
+    waiter.set_next_woken(last_ != nullptr ? last_->next_woken() : &waiter);
+    if (last_ != nullptr) last_->set_next_woken(&waiter);
     last_ = &waiter;
     return true;
   }

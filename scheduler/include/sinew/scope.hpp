@@ -131,7 +131,7 @@ class Scope : public detail::Launcher<Scope> {
   detail::PendingError pending_;
 
   Lock lock_;
-  detail::List<detail::TaskRecord, detail::InScope> children_ SINEW_GUARDED_BY(lock_);
+  detail::List<detail::ChildRecord, detail::InScope> children_ SINEW_GUARDED_BY(lock_);
   std::size_t size_ SINEW_GUARDED_BY(lock_) = 0;
   WaitQueue joiners_ SINEW_GUARDED_BY(lock_);
   /// The callers of go() and spawn() that wait for room.

@@ -149,7 +149,7 @@ std::string call_of(const TaskRecord& task) {
 
 std::span<Operation* const> operations_of(const Waiter& waiter) noexcept {
   if (waiter.winner != nullptr) return {&waiter.winner, 1};
-  return *waiter.cases;
+  return waiter.cases();
 }
 
 std::string kind_of_wait(const Operation& operation) {

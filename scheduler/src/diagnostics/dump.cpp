@@ -88,7 +88,7 @@ class Renderer {
     std::size_t count = holders.size();
     // The task that ends the process is described apart, but others may be waiting for it.
     if (const TaskRecord* const culprit = dump_.excluded();
-        culprit != nullptr && (culprit == wait.holder || culprit->scope == wait.holder)) {
+        culprit != nullptr && (culprit == wait.holder || culprit->scope() == wait.holder)) {
       first = culprit;
       ++count;
     }

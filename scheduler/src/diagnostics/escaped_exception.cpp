@@ -38,7 +38,7 @@ class ProbeType final : public std::type_info {
                   unsigned /*depth*/) const override {
     if (!kTracesFromInsideAThrow) return false;
     const TaskRecord* const task = task_on_this_thread();
-    if (task == nullptr || task->joinable || task->scope != nullptr) return false;
+    if (task == nullptr || task->joinable || task->scope() != nullptr) return false;
     try {
       Backtrace& place = *throw_backtrace;
       place.resize(kDeepestBacktrace);

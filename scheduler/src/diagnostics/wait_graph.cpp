@@ -13,7 +13,7 @@ WaitGraph::WaitGraph(const TaskDump& dump) : dump_(dump) {
   for (const TaskSnapshot& snapshot : dump.snapshots()) {
     const Waiter* const waiter = snapshot.task;
     for (const void* const key :
-         {static_cast<const void*>(waiter), static_cast<const void*>(snapshot.task->scope)}) {
+         {static_cast<const void*>(waiter), static_cast<const void*>(snapshot.task->scope())}) {
       if (const auto entry = holders_.find(key); entry != holders_.end())
         entry->second.push_back(&snapshot);
     }

@@ -139,7 +139,7 @@ void end_tasks_for_exit() noexcept {
   }
   if (exiting != nullptr) {
     exiting->scheduler->events.abandon_call_of(*exiting);
-    if (exiting->scope != nullptr) ScopeAccess::leave(*exiting->scope, *exiting);
+    if (exiting->scope() != nullptr) ScopeAccess::leave(*exiting->scope(), *exiting);
   }
 
   const TimePoint limit = steady_now() + kShutdownGracePeriod;

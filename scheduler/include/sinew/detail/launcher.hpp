@@ -64,13 +64,14 @@ class Launcher {
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
   [[gnu::always_inline]] void go(Fn&& fn, Args&&... args) {
-    start(make_task<Detached>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...), nullptr);
+    start(make_task<WithoutHandle>(nullptr, std::forward<Fn>(fn), std::forward<Args>(args)...),
+          nullptr);
   }
 
   template <class Fn, class... Args>
     requires Callable<Fn, Args...>
   [[gnu::always_inline]] void go(const TaskOptions& options, Fn&& fn, Args&&... args) {
-    start(make_task<Detached>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...),
+    start(make_task<WithoutHandle>(&options, std::forward<Fn>(fn), std::forward<Args>(args)...),
           &options);
   }
 
@@ -90,6 +91,9 @@ class Launcher {
  private:
   friend Self;
   Launcher() = default;
+
+  using WithoutHandle =
+      std::conditional_t<std::is_same_v<Self, Scope>, NoResult<ChildRecord>, Detached>;
 
   [[gnu::always_inline]] void start(TaskRecord& task, const TaskOptions* options) {
     static_cast<Self*>(this)->launch(task, options);

@@ -52,7 +52,7 @@ enum class TaskOutcome : std::uint8_t { pending, returned, threw, cancelled };
 inline constexpr std::uintptr_t kNeedsStack = 1;
 
 /// Every byte here counts a million times in a program that has that many stackless tasks.
-struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
+struct TaskRecord : Waiter, Link<InTaskRegistry> {
   TaskRecord(const TaskType& task_type, std::uint8_t block_size_class) noexcept
       : Waiter(this_bias()), type(&task_type), size_class(block_size_class) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -66,9 +66,11 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
     return named ? reinterpret_cast<const char*>(snapshot() + type->signature.snapshot_size) : "";
   }
 
+  /// The one that it is a child of, or null.
+  [[nodiscard]] inline Scope* scope() const noexcept;
+
   const TaskType* type;
   SchedulerState* scheduler = nullptr;
-  Scope* scope = nullptr;
   /// It has none until it first runs, or while it is paused. Only the task itself may test for
   /// that: others ask needs_stack().
   coro::Stack stack;
@@ -85,6 +87,8 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   std::uint8_t size_class;
   /// It is a JoinableRecord.
   bool joinable : 1 = false;
+  /// It is a ChildRecord, and has entered its scope.
+  bool in_scope : 1 = false;
   bool stackless : 1 = false;
   /// Its scope has a deadline.
   bool inherits_deadline : 1 = false;
@@ -98,9 +102,20 @@ struct TaskRecord : Waiter, Link<InTaskRegistry>, Link<InScope> {
   std::uint16_t must_block = 0;
 };
 
-/// A task that spawn() has started.
-struct JoinableRecord : TaskRecord {
+/// A task that can be the child of a Scope.
+struct ChildRecord : TaskRecord, Link<InScope> {
   using TaskRecord::TaskRecord;
+
+  Scope* parent_scope = nullptr;
+};
+
+Scope* TaskRecord::scope() const noexcept {
+  return in_scope ? static_cast<const ChildRecord*>(this)->parent_scope : nullptr;
+}
+
+/// A task that spawn() has started.
+struct JoinableRecord : ChildRecord {
+  using ChildRecord::ChildRecord;
 
   std::exception_ptr error;
   /// The operations that await its end.
@@ -149,8 +164,11 @@ using Unwrapped = typename Unwrap<T>::Type;
 template <class Result, class T>
 struct StacklessCall;
 
-/// In place of the result's type, for a task that has no handle.
-struct Detached;
+/// In place of the result's type, for a task that has no handle. `Record` is the kind of record
+/// that it needs.
+template <class Record>
+struct NoResult;
+using Detached = NoResult<TaskRecord>;
 
 template <class T>
 struct TaskWithResult : JoinableRecord {
@@ -171,9 +189,9 @@ struct TaskWithResult<void> : JoinableRecord {
   static constexpr std::nullptr_t kDestroyResult = nullptr;
 };
 
-template <>
-struct TaskWithResult<Detached> : TaskRecord {
-  using TaskRecord::TaskRecord;
+template <class Record>
+struct TaskWithResult<NoResult<Record>> : Record {
+  using Record::Record;
   static constexpr std::nullptr_t kDestroyResult = nullptr;
 };
 
@@ -193,7 +211,8 @@ struct TaskWithCall final : TaskWithResult<Result> {
   using Returned = std::decay_t<decltype(std::apply(kInvoke, std::declval<Call&>()))>;
   static constexpr bool kIsStackless = kIsAsync<Returned>;
   /// Void if nobody can ask for the result.
-  using Kept = std::conditional_t<std::is_same_v<Result, Detached>, void, Result>;
+  using Kept =
+      std::conditional_t<std::is_base_of_v<JoinableRecord, TaskWithResult<Result>>, Result, void>;
   using Coroutine = StacklessCall<Kept, Unwrapped<Returned>>;
 
   static void call(TaskRecord& task) {
@@ -275,7 +294,7 @@ TaskWithResult<Result>& make_task(const TaskOptions* options, Parts&&... parts) 
 /// that.
 template <class Result, class... Parts>
   requires(!(std::is_constructible_v<std::decay_t<Parts>, Parts> && ...))
-TaskRecord& make_task(const TaskOptions* /*options*/, Parts&&... /*parts*/) {
+TaskWithResult<Result>& make_task(const TaskOptions* /*options*/, Parts&&... /*parts*/) {
   static_assert(sizeof...(Parts) == 0,
                 "a task copies or moves its callable and arguments: capture a Channel or a Mutex "
                 "by reference, or pass it by std::ref");
@@ -283,9 +302,9 @@ TaskRecord& make_task(const TaskOptions* /*options*/, Parts&&... /*parts*/) {
 }
 
 /// Schedules the task on `scheduler`, or if that is null on the caller's or the default scheduler.
-/// `options` and `scope` may be null. If it throws, it has destroyed the task. Its return address
-/// is recorded as the place where the task was started, so everything between the user's call and
-/// this one is inlined.
+/// `options` and `scope` may be null; with a scope, the task must be a ChildRecord. If it throws,
+/// it has destroyed the task. Its return address is recorded as the place where the task was
+/// started, so everything between the user's call and this one is inlined.
 [[gnu::noinline]] void launch(TaskRecord& task, SchedulerState* scheduler, Scope* scope,
                               const TaskOptions* options);
 

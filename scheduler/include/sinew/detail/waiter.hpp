@@ -71,6 +71,20 @@ struct Waiter : Link<InRunQueue> {
 
   [[nodiscard]] bool is_cancelled() const noexcept { return cancellation != CancelReason::none; }
 
+  // A waiter that is waiting, or has been claimed and not yet woken, is in no run queue. These two
+  // keep a pointer in its link meanwhile.
+
+  /// After a claim, the next in the claimer's Wakeups.
+  [[nodiscard]] Waiter* next_woken() const noexcept { return static_cast<Waiter*>(next); }
+  void set_next_woken(Waiter* waiter) noexcept { next = waiter; }
+  /// During a select, its operations.
+  [[nodiscard]] const std::span<Operation*>& cases() const noexcept {
+    return *reinterpret_cast<const std::span<Operation*>*>(next);
+  }
+  void set_cases(const std::span<Operation*>& operations) noexcept {
+    next = reinterpret_cast<Link*>(const_cast<std::span<Operation*>*>(&operations));
+  }
+
   // The first cache line has all that a yield touches. A plain thread uses no link or context.
   [[no_unique_address]] coro::Context context;  // so that the flags fill its padding
   /// The higher of `base_priority` and any that it has inherited.
@@ -108,14 +122,8 @@ struct Waiter : Link<InRunQueue> {
   /// It has been pinned for want of a TLS block.
   bool lacks_tls_block : 1 = false;
   /// The operation that won, or null if the wait ended with nothing done. Until the wait ends it
-  /// tells dumps what is awaited, and is null if that is `cases`.
+  /// tells dumps what is awaited, and is null if that is cases().
   Operation* winner = nullptr;
-  union {
-    /// After a claim, the next in the claimer's Wakeups.
-    Waiter* next_woken = nullptr;
-    /// During a select, its operations.
-    const std::span<Operation*>* cases;
-  };
   CancelFrame* frames = nullptr;
   /// The root of the tree of priorities that it has inherited.
   InheritedPriority* inherited SINEW_GUARDED_BY(lock) = nullptr;

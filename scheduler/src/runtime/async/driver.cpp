@@ -90,7 +90,7 @@ void suspend_on_stack(Waiter& self, const Suspension& position) {
 constexpr std::uint8_t kDeadlineSizeClass = tight_size_class_for(sizeof(Deadline));
 
 [[gnu::noinline]] void begin_inherited_deadline(TaskRecord& task) {
-  SharedDeadline& shared = ScopeAccess::deadline(*task.scope);
+  SharedDeadline& shared = ScopeAccess::deadline(*task.scope());
   if (shared.lifted.load(std::memory_order_relaxed)) return;
   new (allocate_block(kDeadlineSizeClass, sizeof(Deadline))) Deadline(shared);
 }

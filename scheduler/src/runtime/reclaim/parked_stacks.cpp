@@ -1,8 +1,8 @@
 // A task is *parked* once it is waiting and its registers are saved. Waking it needs its lock. So
 // while that lock is held here, the task cannot run or enter a run queue.
 //
-// A parked task's run-queue link is unused, and every wake-up overwrites it. So a mark that is left
-// in the link shows whether the task has run since, at no cost to a switch.
+// Half of a parked task's run-queue link is unused, and every wake-up overwrites it. So a mark that
+// is left in the link shows whether the task has run since, at no cost to a switch.
 #include "runtime/reclaim/parked_stacks.hpp"
 
 #include <sys/mman.h>

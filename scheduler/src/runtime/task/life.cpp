@@ -61,8 +61,8 @@ void destroy_outcome(JoinableRecord& task) noexcept {
   } catch (const Stopped&) {
     is_consequence = task.scheduler->task_counter.closed();
   } catch (const TaskCancelled&) {
-    is_consequence =
-        task.is_cancelled() || (task.scope != nullptr && ScopeAccess::is_cancelled(*task.scope));
+    is_consequence = task.is_cancelled() ||
+                     (task.scope() != nullptr && ScopeAccess::is_cancelled(*task.scope()));
   } catch (...) {  // NOLINT(bugprone-empty-catch): all others are errors
   }
   if (is_consequence) {
@@ -70,7 +70,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
     cancel_if_stopping(task);
     return TaskOutcome::cancelled;
   }
-  if (!task.joinable && task.scope == nullptr) observer::exception_escaped(task, error);
+  if (!task.joinable && task.scope() == nullptr) observer::exception_escaped(task, error);
   return TaskOutcome::threw;
 }
 
@@ -90,7 +90,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
 void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& error) noexcept {
   if (SINEW_RARELY(outcome == TaskOutcome::threw)) {
     task.error = std::exchange(error, nullptr);
-    task.observed = task.scope != nullptr;
+    task.observed = task.scope() != nullptr;
   }
   if (task.cut_short && outcome == TaskOutcome::returned) {
     destroy_result(task);
@@ -114,8 +114,8 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
                                             std::exception_ptr& error) noexcept {
   destroy_callable(task);
   if (SINEW_RARELY(outcome != TaskOutcome::returned || task.interrupted || task.cut_short) &&
-      task.scope != nullptr) {
-    ScopeAccess::note_early_end(*task.scope, task, outcome, error);
+      task.scope() != nullptr) {
+    ScopeAccess::note_early_end(*task.scope(), task, outcome, error);
   }
   if (task.locals != nullptr) destroy_locals(task);
   if (task.held != nullptr) observer::task_cannot_go_on(task, "ended while holding a sinew::Mutex");
@@ -128,12 +128,12 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   } else {
     task.outcome.store(outcome, std::memory_order_relaxed);  // for dumps
     if (SINEW_RARELY(outcome == TaskOutcome::threw)) {
-      if (task.scope == nullptr) observer::error_unjoined(&task, error);
+      if (task.scope() == nullptr) observer::error_unjoined(&task, error);
       error = nullptr;
     }
   }
   if (task.registered) task.scheduler->processors[task.registry].tasks.remove(task);
-  if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
+  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
 /// Runs the task's callable, or a stackless task's next stretch. Returns false if it has to pause.
@@ -146,7 +146,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
     position = {.frame = start.frame, .subject = start.subject, .request = start.request};
     return run_stackless(task, position);
   } else {
-    call_with_deadline(task, ScopeAccess::deadline(*task.scope));
+    call_with_deadline(task, ScopeAccess::deadline(*task.scope()));
   }
   return true;
 }
@@ -197,7 +197,7 @@ void fail_unstarted(TaskRecord& task) noexcept {
 void discard(TaskRecord& task) noexcept {
   destroy_callable(task);
   if (task.locals != nullptr) destroy_locals(task);
-  if (task.scope != nullptr) ScopeAccess::leave(*task.scope, task);
+  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
   free_block(&task, task.size_class);
 }
 

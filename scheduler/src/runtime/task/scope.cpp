@@ -150,7 +150,7 @@ void Scope::Joining::abandon() noexcept {
 Scope::Draining::Draining(Scope& scope)
     : QueuedOperation(scope.lock_, scope.joiners_), scope_(&scope) {
   const detail::TaskRecord* const caller = detail::as_task(detail::this_waiter());
-  if (caller != nullptr && caller->scope == &scope) {
+  if (caller != nullptr && caller->scope() == &scope) {
     detail::misuse("a task cannot join the Scope that it is a child of");
   }
 }

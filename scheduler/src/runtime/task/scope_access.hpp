@@ -28,7 +28,7 @@ struct ScopeAccess {
     Wakeups wakeups;
     {
       const Locked locked(scope.lock_);
-      decltype(scope.children_)::remove(child);
+      decltype(scope.children_)::remove(static_cast<ChildRecord&>(child));
       if (SINEW_RARELY(scope.entrants_.complete_first(wakeups) != nullptr)) {
         return;  // that caller of go() takes over the place
       }
@@ -64,8 +64,10 @@ struct ScopeAccess {
  private:
   static void fail(Scope& scope, const TaskRecord& child, const std::exception_ptr& error) noexcept;
   /// Lists a child that `size_` already counts.
-  static void adopt(Scope& scope, TaskRecord& child) noexcept SINEW_REQUIRES(scope.lock_) {
-    child.scope = &scope;
+  static void adopt(Scope& scope, TaskRecord& task) noexcept SINEW_REQUIRES(scope.lock_) {
+    auto& child = static_cast<ChildRecord&>(task);
+    child.parent_scope = &scope;
+    child.in_scope = true;
     if (SINEW_RARELY(scope.deadline_ != nullptr)) child.inherits_deadline = true;
     if (SINEW_RARELY(scope.cancellation_ != CancelReason::none)) {
       child.cancellation.store(scope.cancellation_, std::memory_order_relaxed);

@@ -32,8 +32,8 @@ namespace {
 /// Wakes a circular list of waiters. The first goes to `place` in its run queue, and the rest to
 /// the back.
 [[gnu::noinline]] void wake_each(Waiter& last, Place place) noexcept {
-  for (Waiter* waiter = last.next_woken;; place = Place::back) {
-    Waiter* const next = waiter->next_woken;  // a woken waiter may be gone at once
+  for (Waiter* waiter = last.next_woken();; place = Place::back) {
+    Waiter* const next = waiter->next_woken();  // a woken waiter may be gone at once
     wake(*waiter, place);
     if (waiter == &last) return;
     waiter = next;
@@ -45,7 +45,7 @@ namespace {
 template <Place Where>
 [[gnu::always_inline]] inline void wake_ring(Waiter& last) noexcept {
   Processor* const processor = sinew_this_thread.processor;
-  if (SINEW_RARELY(last.next_woken != &last) || SINEW_RARELY(!last.movable) ||
+  if (SINEW_RARELY(last.next_woken() != &last) || SINEW_RARELY(!last.movable) ||
       SINEW_RARELY(processor == nullptr) || SINEW_RARELY(sinew_this_thread.waiter == nullptr) ||
       SINEW_RARELY(static_cast<TaskRecord&>(last).scheduler != &processor->scheduler) ||
       !processor->queue.try_lock_quickly()) {
@@ -110,8 +110,10 @@ bool Waiting::disarm(Waiter& self) noexcept {
 }
 
 bool Waiting::begin(Waiter& self, const std::span<Operation*>& operations) {
+  // Until a rotation has ended, the link that is to hold the cases is in use.
+  if (this_thread().must_prepare_wait && self.is_task) this_processor()->queue.prepare_to_wait();
   self.winner = nullptr;
-  self.cases = &operations;
+  self.set_cases(operations);
   arm(self);
   return enlist_all(self, operations) || !disarm(self);
 }
@@ -129,7 +131,7 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
   {
     const Locked locked(self.lock);
     self.winner = nullptr;
-    self.cases = &operations;
+    self.set_cases(operations);
     self.waiting = true;
     self.movable = false;  // keeps wakers off their fast path, which would queue the task
     if (task != nullptr) task->probing.store(true, std::memory_order_relaxed);

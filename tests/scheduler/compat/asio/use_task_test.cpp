@@ -4,6 +4,7 @@
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <sinew/asio.hpp>
+#include <sinew/async.hpp>
 
 #include "scheduler/io/io_helpers.hpp"
 
@@ -38,6 +39,19 @@ TASK_TEST(UseTask, ManyTasksAndThreadsWaitAtOnce) {
     timer.async_wait(sinew::asio::use_task);
     EXPECT_GE(now() - start, 1ms);
   });
+}
+
+TASK_TEST(UseTask, WorksInAStacklessTaskAndTimesOutThere) {
+  const auto nap = [](Duration length) -> Async<> {
+    co_await yielding();
+    boost::asio::steady_timer timer(asio::executor(), length);
+    timer.async_wait(use_task.cancel_with([&] { timer.cancel(); }));
+  };
+  const Task<bool> task = spawn([&]() -> Async<bool> {
+    co_await nap(1ms);
+    co_return co_await within(1ms, nap(1h));
+  });
+  EXPECT_FALSE(task.join());
 }
 
 TASK_TEST(UseTask, ReturnsTheResultOfAComposedCallOrItsError) {
