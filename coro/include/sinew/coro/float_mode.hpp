@@ -12,29 +12,23 @@ class FloatMode {
   /// With SSE's flags of raised exceptions cleared, since they lie in the same register.
   [[nodiscard]] static FloatMode current() noexcept {
     constexpr std::uint32_t kRaisedFlags = 0x3F;
-    FloatMode mode = read();
+    FloatMode mode;
+    asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(mode.sse_), "=m"(mode.x87_));
     mode.sse_ &= ~kRaisedFlags;
     return mode;
   }
 
-  /// Reading the registers is quick and writing them is not, so this compares first.
+  /// Writing SSE's register with the value that it has is nearly free, whereas reading it takes
+  /// 5 ns on AMD's CPUs. Clearing the x87's exceptions is slow, so that register is compared first.
   [[gnu::always_inline]] void restore() const noexcept {
-    const FloatMode present = read();
-    if (present.sse_ != sse_) [[unlikely]] {
-      asm volatile("ldmxcsr %0" : : "m"(sse_));
-    }
-    if (present.x87_ != x87_) [[unlikely]] {
+    std::uint16_t present = 0;
+    asm volatile("ldmxcsr %1\n\tfnstcw %0" : "=m"(present) : "m"(sse_));
+    if (present != x87_) [[unlikely]] {
       asm volatile("fnclex\n\tfldcw %0" : : "m"(x87_));
     }
   }
 
  private:
-  [[gnu::always_inline]] static FloatMode read() noexcept {
-    FloatMode mode;
-    asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(mode.sse_), "=m"(mode.x87_));
-    return mode;
-  }
-
   std::uint32_t sse_;
   std::uint16_t x87_;
 #elif defined(__aarch64__) || (defined(__arm__) && defined(__ARM_FP))

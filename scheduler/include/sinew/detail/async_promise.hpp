@@ -1,7 +1,7 @@
 // The inline code behind async.hpp: what the compiler calls for an Async and for its `co_await`.
 //
 // No coroutine resumes another, and none waits by itself. It leaves a *request* in ThisThread and
-// suspends, which returns to the *driver* in src/runtime/async/driver.cpp. So the stack does not
+// suspends, which returns to the *driver* in src/runtime/async/driver.hpp. So the stack does not
 // grow however deep the chain of coroutines is, and the driver can give the stack up. An exception
 // travels to the next coroutine through ThisThread too. No user's code runs in between.
 #pragma once

@@ -12,7 +12,7 @@
 #include <sinew/detail/task_record.hpp>
 
 #include "platform/relaxed.hpp"
-#include "runtime/async/driver.hpp"
+#include "runtime/async/suspension.hpp"
 #include "runtime/processor/flags.hpp"
 #include "runtime/processor/priority_list.hpp"
 #include "runtime/tls/tls_pool.hpp"

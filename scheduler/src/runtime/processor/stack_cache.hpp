@@ -8,7 +8,7 @@
 #include <array>
 #include <sinew/detail/task_record.hpp>
 
-#include "runtime/async/driver.hpp"
+#include "runtime/async/suspension.hpp"
 
 namespace sinew::detail {
 

@@ -13,6 +13,7 @@
 #include <sinew/task.hpp>
 
 #include "platform/fatal.hpp"
+#include "runtime/async/driver.hpp"
 #include "runtime/processor/switch.hpp"
 #include "runtime/task/scope_access.hpp"
 #include "runtime/wait/deadline.hpp"
