@@ -23,8 +23,8 @@ struct FrameHeader {
 
   /// The coroutine that awaits this one, or null if the driver does.
   [[nodiscard]] FrameHeader* caller() const noexcept {
-    return reinterpret_cast<FrameHeader*>(link &
-                                          ~kOffsetBits);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<FrameHeader*>(link & ~kOffsetBits);
   }
   void set_caller(const FrameHeader* header) noexcept {
     link |= reinterpret_cast<std::uintptr_t>(header);

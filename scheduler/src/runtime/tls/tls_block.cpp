@@ -178,6 +178,7 @@ void TlsBlock::run_donor() noexcept {
     const Thread::Counted counted;
     donor_state_ = kReady;  // this much is instrumented, for the sake of the fields above
     sleep_until_retired();
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): another kernel thread comes back here
   } else if (std::jmp_buf resumption; setjmp(resumption) == 0) {
     resumption_ = &resumption;
     wait_for_set_id_calls();
@@ -209,7 +210,7 @@ bool TlsBlock::begin_retiring() noexcept {
   constexpr int kFlags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_SIGHAND |
                          CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
   const auto entry = [](void* resumption) -> int {
-    std::longjmp(*static_cast<std::jmp_buf*>(resumption), 1);
+    std::longjmp(*static_cast<std::jmp_buf*>(resumption), 1);  // NOLINT(*-setjmp-longjmp)
   };
   const SignalsBlocked blocked;
   return clone(entry, memory_.data() + kDonorStackSize / 2, kFlags, resumption_, library_id_,

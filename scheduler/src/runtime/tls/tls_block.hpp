@@ -32,7 +32,9 @@ struct TlsAddress {
   ThisThread* this_thread = nullptr;
 };
 
-class alignas(64) TlsBlock : public Link<TlsBlock> {
+struct InTlsPool;
+
+class alignas(64) TlsBlock : public Link<InTlsPool> {
  public:
   /// Starts the donor of a new block. Null if there is no memory, or no thread can be started.
   /// `with_exit_hook` has the donor call observer::tls_block_made(), which needs the dynamic
@@ -68,7 +70,7 @@ class alignas(64) TlsBlock : public Link<TlsBlock> {
   TaskSignals signals;
 
  private:
-  enum DonorState : std::uint32_t { kReady, kStarting, kRetiring };
+  enum DonorState : std::uint8_t { kReady, kStarting, kRetiring };
 
   [[nodiscard]] static TlsBlock* claim_unused() noexcept;
   void give_up() noexcept;

@@ -39,7 +39,7 @@ class TlsPool {
   void clear() noexcept;
 
  private:
-  using Blocks = List<TlsBlock, TlsBlock>;
+  using Blocks = List<TlsBlock, InTlsPool>;
 
   [[nodiscard]] TlsBlock* make() noexcept;
   /// Makes idle the delayed blocks whose donors have finished.

@@ -205,7 +205,8 @@ LIBC_TEST(HookedBarrier, NobodyPassesEarlyAndOneOfEachRoundIsSerial) {
   const auto take_part = [&] {
     for (int round = 1; round <= kRounds; ++round) {
       ++arrivals;
-      serial += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD ? 1 : 0;
+      const int role = pthread_barrier_wait(&barrier);
+      serial += role == PTHREAD_BARRIER_SERIAL_THREAD ? 1 : 0;
       EXPECT_GE(arrivals, round * kMembers);
     }
   };
