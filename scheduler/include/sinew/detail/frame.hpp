@@ -2,6 +2,7 @@
 // coroutines that await each other is linked through theirs.
 #pragma once
 
+#include <coroutine>
 #include <cstddef>
 #include <cstdint>
 
@@ -12,13 +13,21 @@ namespace sinew::detail {
 ///
 /// That is normally the start of the frame. But GCC before 11.4 and 12.3 puts some temporaries in
 /// front of it, if a coroutine has `co_await` in a condition and declares no variable. A handle
-/// would then resume that coroutine with the wrong address, so none is used for that.
+/// would resume such a *mislaid* coroutine with the wrong address.
 struct FrameHeader {
   /// The low bits of `link`, which count the words in front of the header.
   static constexpr std::uintptr_t kOffsetBits = sizeof(void*) - 1;
 
-  [[gnu::always_inline]] void resume() { resume_function(start()); }
-  [[gnu::always_inline]] void destroy() noexcept { destroy_function(start()); }
+  // Other frames go through a handle, since Clang takes a plain call of its functions for undefined
+  // behaviour.
+  [[gnu::always_inline]] void resume() {
+    is_mislaid() ? resume_function(start()) : std::coroutine_handle<>::from_address(this).resume();
+  }
+  [[gnu::always_inline]] void destroy() noexcept {
+    is_mislaid() ? destroy_function(start())
+                 : std::coroutine_handle<>::from_address(this).destroy();
+  }
+  [[nodiscard]] bool is_mislaid() const noexcept { return (link & kOffsetBits) != 0; }
   [[nodiscard]] bool has_ended() const noexcept { return resume_function == nullptr; }
 
   /// The coroutine that awaits this one, or null if the driver does.
