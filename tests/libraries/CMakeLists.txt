@@ -24,8 +24,12 @@ target_link_libraries(light_libraries INTERFACE sinew::hook PkgConfig::light)
 target_compile_definitions(light_libraries INTERFACE HTTP_SERVER="$<TARGET_FILE:http_server>")
 add_dependencies(light_libraries http_server)
 
-set(light_sources harness.cpp hiredis_test.cpp libcurl_test.cpp libuv_test.cpp openssl_test.cpp
-                  server.cpp sqlite_test.cpp)
+set(light_sources harness.cpp hiredis_test.cpp libcurl_test.cpp openssl_test.cpp server.cpp
+                  sqlite_test.cpp)
+# libuv closes descriptors by raw system calls, so TSan reports a race whenever a number is reused.
+if(NOT SINEW_SANITIZE MATCHES thread)
+  list(APPEND light_sources libuv_test.cpp)
+endif()
 list(TRANSFORM light_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 sinew_unity_test(libraries_test SOURCES ${light_sources} LIBRARIES light_libraries)
 target_compile_definitions(libraries_test_settings INTERFACE SINEW_WORKERS=50)

@@ -113,7 +113,7 @@ Library::Wait prepare_together(Library& library, int worker, std::latch& prepare
 
 }  // namespace
 
-int worker_count() { return scaled(SINEW_WORKERS); }
+int worker_count() { return SINEW_WORKERS; }
 
 void require(bool condition, const std::string& otherwise) {
   if (!condition) throw std::runtime_error(otherwise);

@@ -21,10 +21,9 @@ namespace {
 /// still ends promptly.
 constexpr Duration kFailureInterval = std::chrono::milliseconds(10);
 
-/// They expect no error but EINTR. ZeroMQ and libuv abort, and gRPC returns from a blocking call
-/// while its core still points into that call's stack.
-constexpr std::array<std::string_view, 3> kIntolerantLibraries{"libgrpc.so", "libuv.so",
-                                                               "libzmq.so"};
+/// The starts of the file names of libraries that expect no error but EINTR. ZeroMQ and libuv
+/// abort, and gRPC returns from a blocking call while its core still points into that call's stack.
+constexpr std::array<std::string_view, 3> kIntolerantLibraries{"libgrpc", "libuv.so", "libzmq"};
 
 /// What a task has been interrupted by, including whatever a Shield hides.
 struct Causes {

@@ -27,19 +27,17 @@ constexpr std::size_t kPortionsInBuffer = 8;
 struct End : BlockingCall {
   enum class Kind : std::uint8_t { file, pipe, stream, other };
 
-  End(int number, short events) noexcept : BlockingCall(number, events) {
+  End(int number, short events) noexcept : BlockingCall(number, events) { restore_errno(); }
+
+  Kind find_kind() noexcept {
     struct stat status{};
-    if (fstat(number, &status) != 0 || !supports_direction()) return;
-    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) {
-      kind = Kind::file;
-    } else if (!blocks()) {
-      return;
-    } else if (S_ISFIFO(status.st_mode)) {
-      kind = Kind::pipe;
-    } else if (socket_option<int>(number, SO_TYPE) == SOCK_STREAM &&
-               socket_option<int>(number, SO_ACCEPTCONN) == 0) {
-      kind = Kind::stream;
-    }
+    if (fstat(fd(), &status) != 0 || !supports_direction()) return Kind::other;
+    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) return Kind::file;
+    if (!blocks()) return Kind::other;
+    if (S_ISFIFO(status.st_mode)) return Kind::pipe;
+    const bool is_stream = socket_option<int>(fd(), SO_TYPE) == SOCK_STREAM &&
+                           socket_option<int>(fd(), SO_ACCEPTCONN) == 0;
+    return is_stream ? Kind::stream : Kind::other;
   }
 
   /// How much of `size` this end takes without blocking, once it polls as writable.
@@ -50,7 +48,7 @@ struct End : BlockingCall {
 
   /// A call with an end of the kind `other`, which includes any that is non-blocking or is a
   /// mistake, is passed on unchanged.
-  Kind kind = Kind::other;
+  Kind kind = find_kind();
 };
 
 using Kind = End::Kind;
@@ -136,11 +134,8 @@ ssize_t splice(int in, off64_t* in_offset, int out, off64_t* out_offset, size_t 
     return SINEW_NEXT(splice)(in, in_offset, out, out_offset, most, with);
   };
   if (!may_park() || size == 0 || (flags & SPLICE_F_NONBLOCK) != 0) return plain(size, flags);
-  const int error_before = errno;
   End input(in, POLLIN);
-  errno = error_before;
   End output(out, POLLOUT);
-  errno = error_before;
   const auto is_usable = [](const End& end, const off64_t* offset) {
     return end.kind == Kind::file || (end.kind != Kind::other && offset == nullptr);
   };
