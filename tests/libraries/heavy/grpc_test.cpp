@@ -12,7 +12,7 @@ namespace {
 class Grpc final : public Library {
   std::string work(int worker) override {
     std::string text = token_of(worker);
-    for (int i = 0; i < 5; ++i) text = call("/test/Echo", text + ".", std::chrono::hours(1));
+    for (int i = 0; i < 5; ++i) text = call("/test/Echo", text += '.', std::chrono::hours(1));
     return text;
   }
 

@@ -62,15 +62,16 @@ class Libpq final : public Library {
 
   /// Makes a database, and gives the command of its server.
   std::vector<std::string> prepare_server() const {
+    const std::string programs = POSTGRES_FOLDER;
     const std::string data = folder_ / "data";
     if (geteuid() == 0)
       require(chown((folder_ / "").c_str(), kNobody, kNobody) == 0, "cannot chown");
     const ChildResult made =
-        run_child(without_root({POSTGRES_FOLDER "/initdb", "--no-sync", "--no-locale",
-                                "--username=test", "--auth=trust", data}));
+        run_child(without_root({programs + "/initdb", "--no-sync", "--no-locale", "--username=test",
+                                "--auth=trust", data}));
     require(made.status == 0, made.err);
     // The server notices only by checking that the client of a sleeping query has gone.
-    return without_root({POSTGRES_FOLDER "/postgres", "-D", data, "-h", "127.0.0.1", "-p", "PORT",
+    return without_root({programs + "/postgres", "-D", data, "-h", "127.0.0.1", "-p", "PORT",
                          "--unix_socket_directories=", "--log_min_messages=panic",
                          "--client_connection_check_interval=500", "--authentication_timeout=600",
                          "--max_connections=" + std::to_string(3 * worker_count() + 100)});

@@ -1,10 +1,16 @@
 // A parallel region in each worker. The OpenMP runtime keeps each caller's team and settings in
 // thread-local variables.
-#include <omp.h>
-
 #include <thread>
 
 #include "libraries/harness.hpp"
+
+// Each compiler has an <omp.h> of its own, and clang-tidy cannot read GCC's.
+extern "C" {
+int omp_get_level();
+int omp_get_num_threads();
+int omp_get_thread_num();
+void omp_set_num_threads(int count);
+}
 
 namespace sinew::test {
 namespace {

@@ -46,7 +46,7 @@ VIRTUAL_TEST(HookedCancel, ATimeoutEndsOnlyItsOwnBlock) {
   const timespec length{.tv_sec = 10, .tv_nsec = 0};
   timespec left{};
   EXPECT_EQ(with_timeout(3s, [&] { return error_of(nanosleep(&length, &left)); }), ECANCELED);
-  EXPECT_EQ(left.tv_sec, 6);  // less the yield that follows
+  EXPECT_EQ(left.tv_sec, 6);                                  // less the yield that follows
   EXPECT_EQ(with_timeout(3s, [] { return sleep(10); }), 7U);  // NOLINT(concurrency-mt-unsafe)
   EXPECT_EQ(with_timeout(0s, [] { return error_of(usleep(0)); }), ECANCELED);
   EXPECT_FALSE(with_timeout(3s, [&] { nanosleep(&length, nullptr); }));
