@@ -76,7 +76,7 @@ class DeadlineOrCancellation final : public TimedOperation {
   return outcome == ECANCELED ? cancellation_error() : outcome;
 }
 
-int await_time(TimePoint deadline, bool is_sleep) noexcept {
+[[gnu::always_inline]] inline int await_time(TimePoint deadline, bool is_sleep) noexcept {
   const int outcome = wait(DeadlineOrCancellation(deadline, is_sleep));
   return outcome == ETIMEDOUT ? 0 : outcome;
 }
