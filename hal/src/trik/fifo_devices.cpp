@@ -38,16 +38,13 @@ class BoardFifo final : public FifoSensor {
   StreamReader reader_;
 };
 
-/// The FIFO exists only while TRIK's gamepad service runs. Its absence is not a failure: it means
-/// that no gamepad is connected.
+/// The FIFO exists only while TRIK's gamepad service runs. Its absence is not a failure, and says
+/// nothing about a gamepad that is connected to Sinew's own port.
 class BoardGamepad final : public Gamepad {
  public:
   BoardGamepad(const std::string& path, BoardResources& board)
       : reader_(board.readers, {.read = [this, path] { read_forever(path); },
-                                .failed =
-                                    [this](std::string_view /*cause*/) {
-                                      report({.kind = GamepadEvent::Kind::disconnected});
-                                    }}) {
+                                .failed = [this](std::string_view /*cause*/) { disconnect(); }}) {
     reader_.start();
   }
 
@@ -56,11 +53,18 @@ class BoardGamepad final : public Gamepad {
     FifoReader text(path);
     for (;;) {
       for (const std::string& line : text.read_lines()) {
+        has_spoken_ = true;
         if (std::optional<GamepadEvent> event = parse_gamepad_line(line)) report(std::move(*event));
       }
     }
   }
 
+  void disconnect() {
+    if (std::exchange(has_spoken_, false)) report({.kind = GamepadEvent::Kind::disconnected});
+  }
+
+  /// Whether a line has come since the FIFO last failed. Only the reader's task uses it.
+  bool has_spoken_ = false;
   StreamReader reader_;
 };
 

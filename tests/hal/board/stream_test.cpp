@@ -215,5 +215,17 @@ PLAIN_TEST(BoardGamepad, FollowsItsServiceAndSkipsNonsense) {
   EXPECT_EQ(rig->gamepad().pad(2).value_or(hal::Gamepad::Touch{}).y, -20);
 }
 
+PLAIN_TEST(BoardGamepad, WithoutItsServiceItLeavesAnotherSourcesControlsAlone) {
+  MockBoard mock;
+  mock.set_model("<gamepad file='/run/no-such-service'/>");
+  hal::Trik board(mock.folder());
+  hal::Gamepad& gamepad = board.robot().gamepad();
+  gamepad.report({.kind = hal::GamepadEvent::Kind::pad, .id = 1, .x = 5});
+  EXPECT_FALSE(with_timeout(1200ms, [&] {  // two attempts to open it
+    wait(gamepad.events().matching());
+  }));
+  EXPECT_TRUE(gamepad.pad(1).has_value());
+}
+
 }  // namespace
 }  // namespace sinew::test
