@@ -2,19 +2,19 @@
 
 # Takes no lock, and keeps no state that a jump out of it could spoil.
 set(lock_free
-  "(mem(chr|cmp|cpy|move|set)|bcmp|str(n?cmp|r?chr|len))"
+  "(mem(chr|cmp|cpy|move|set)|bcmp|str(n?cmp|r?chr|len|str|tod))"
   "(__)?(mem(cpy|move|set)|v?snprintf)(_chk)?"
   "(a?(cos|sin|tan)h?|atan2|cbrt|ceil|exp|expm1|fabs|floor|fmax|fmin|fmod|hypot|log(1p|2|10)?)"
-  "(l?l?rint|modf|pow|round|sqrt|trunc|(__)?(finite|isinf|isnan)f?)"
+  "(l?l?rint|frexp|modf|pow|round|scalbn|sqrt|trunc|(__)?(finite|isinf|isnan)f?)"
   "(__)?(clock_gettime|gettimeofday)(64)?"
   # The compiler's arithmetic and tables.
   "(__[a-z]+[sdt][if][0-9]?|__aeabi_.*|__aarch64_.*|_GLOBAL_OFFSET_TABLE_|__stack_chk_guard)")
 # Is never reached while a program runs.
 set(unreached
   "(abort|__assert_fail|__stack_chk_fail)"
-  "(malloc|realloc|free|malloc_usable_size)"                         # the default allocator
+  "([cm]alloc|realloc|free|malloc_usable_size)"                      # the default allocator
   "((__)?f?printf(_chk)?|f?putc|putchar|f?puts|fwrite|stdout)"       # dumps for debugging
-  "((__)?pthread_(cond|mutex)_.*|__atomic_.*|__sync_.*)")            # `Atomics`, and new classes
+  "((__)?pthread_(cond|mutex|once).*|__atomic_.*|__sync_.*)")        # `Atomics`, and new classes
 # Has a lock, so the linker sends its calls through preemption.cpp.
 set(wrapped "(localtime_r|__localtime64_r)")
 

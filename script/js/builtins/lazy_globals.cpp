@@ -51,7 +51,7 @@ int look_up(JSContext* context, JSPropertyDescriptor* found, JSValue prototype, 
 }
 
 void install_prototype(Interpreter& interpreter) {
-  static const JSClassID kind = new_class_id();
+  static const JSClassID kind = quickjs::new_class_id();
   static JSClassExoticMethods methods = [] {
     JSClassExoticMethods only_one{};
     only_one.get_own_property = look_up;

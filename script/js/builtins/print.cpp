@@ -85,7 +85,7 @@ void append_printed(std::string& text, const Value& value) {
 std::string inspect(const Value& value) {
   Engine& engine = value.engine();
   if (value.is_function()) return "[function]";
-  const bool is_error = JS_IsError(engine.context(), value.raw()) != 0;
+  const bool is_error = quickjs::is_error(engine.context(), value.raw());
   const bool is_data = JS_IsString(value.raw()) || (JS_IsObject(value.raw()) && !is_error);
   // A device shows its members. JSON refuses cycles and big integers.
   const char* const show = HostObjects::unwrap(value) != nullptr

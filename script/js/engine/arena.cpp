@@ -33,7 +33,26 @@ void* write_header(void* memory, std::size_t size) {
 
 }  // namespace
 
-const JSMallocFunctions Arena::kFunctions{allocate, release, resize, size_of};
+JSRuntime* Arena::new_runtime() noexcept {
+#ifdef SINEW_QUICKJS_NG
+  using State = JSMallocState*;
+  static constexpr JSMallocFunctions kFunctions{
+      [](void* state, std::size_t count, std::size_t size) {
+        void* const block = allocate(static_cast<State>(state), count * size);  // it has checked
+        return block != nullptr ? std::memset(block, 0, count * size) : nullptr;
+      },
+      [](void* state, std::size_t size) { return allocate(static_cast<State>(state), size); },
+      [](void* state, void* block) { release(static_cast<State>(state), block); },
+      [](void* state, void* block, std::size_t size) {
+        return resize(static_cast<State>(state), block, size);
+      },
+      size_of};
+  return JS_NewRuntime2(&kFunctions, &state_);
+#else
+  static constexpr JSMallocFunctions kFunctions{allocate, release, resize, size_of};
+  return JS_NewRuntime2(&kFunctions, this);
+#endif
+}
 
 Arena::~Arena() {
   for (Region* region = regions_.next; region != &regions_;) {

@@ -7,14 +7,13 @@
 // happens, the owner abandons the engine.
 #pragma once
 
-#include <quickjs.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 
 #include "api/memory_quota.hpp"
+#include "js/engine/quickjs.hpp"
 
 namespace sinew::js {
 
@@ -22,9 +21,6 @@ namespace sinew::js {
 /// come straight from malloc. Only one task at a time may use an arena.
 class Arena {
  public:
-  /// For JS_NewRuntime2(), with the arena as its second argument.
-  static const JSMallocFunctions kFunctions;
-
   enum class Excess : std::uint8_t { over_quota, over_hard_limit };
   /// Is called in the middle of an allocation, which goes ahead if the handler returns. The handler
   /// may jump out of the engine instead.
@@ -34,12 +30,24 @@ class Arena {
       : charged_(std::move(quota)), on_excess_(std::move(on_excess)) {}
   ~Arena();
 
+  /// Makes the one runtime that allocates from this arena. Null if there is no memory for it.
+  [[nodiscard]] JSRuntime* new_runtime() noexcept;
+
   [[nodiscard]] bool can_grow_by(std::size_t size) const noexcept;
   [[nodiscard]] const std::shared_ptr<api::MemoryQuota>& quota() const noexcept {
     return charged_.quota();
   }
 
  private:
+#ifdef SINEW_QUICKJS_NG
+  /// QuickJS has its allocator keep these totals. quickjs-ng keeps its own, and reads none of them.
+  struct JSMallocState {
+    void* opaque;
+    std::size_t malloc_count = 0;
+    std::size_t malloc_size = 0;
+  } state_{this};
+#endif
+
   /// The word just before each block, which holds the block's usable size. It also gives blocks the
   /// alignment that QuickJS needs.
   using Header = std::uint64_t;

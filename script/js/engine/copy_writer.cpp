@@ -163,7 +163,7 @@ class Copy::Writer {
     const auto put_texts = [&](const char* first, const char* second) {
       for (const char* const part : {first, second}) put_text(value.get(part).to_string());
     };
-    if (JS_IsError(engine_.context(), value.raw()) != 0) {
+    if (quickjs::is_error(engine_.context(), value.raw())) {
       begin(value, Tag::error);
       put_texts("name", "message");
     } else if (name == "RegExp") {

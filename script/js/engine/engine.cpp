@@ -35,7 +35,7 @@ Engine::Engine(const Limits& limits, Callbacks callbacks)
       stack_(stack_for_calls_, limits.memory),
       callbacks_(std::move(callbacks)) {
   require_room_for_context(arena_);
-  JSRuntime* const runtime = JS_NewRuntime2(&Arena::kFunctions, &arena_);
+  JSRuntime* const runtime = arena_.new_runtime();
   if (runtime != nullptr) context_ = JS_NewContext(runtime);
   if (context_ == nullptr) throw script::Error(kNoRoomToStart);
   JS_SetContextOpaque(context_, this);
@@ -52,10 +52,11 @@ Engine::Engine(const Limits& limits, Callbacks callbacks)
   };
   JS_SetInterruptHandler(runtime, interrupt, this);
 
-  const auto rejection = [](JSContext* context, JSValue promise, JSValue, int handled, void*) {
+  const auto rejection = [](JSContext* context, JSValue promise, JSValue, quickjs::Bool handled,
+                            void*) {
     Engine& engine = of(context);
     engine.callback([&] {
-      engine.track_rejection(promise, handled != 0);
+      engine.track_rejection(promise, static_cast<bool>(handled));
       return engine.undefined();
     });
   };

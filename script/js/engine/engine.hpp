@@ -9,8 +9,6 @@
 // outside the arena.
 #pragma once
 
-#include <quickjs.h>
-
 #include <algorithm>
 #include <array>
 #include <csetjmp>
@@ -27,6 +25,7 @@
 
 #include "js/engine/arena.hpp"
 #include "js/engine/preemption.hpp"
+#include "js/engine/quickjs.hpp"
 #include "js/engine/stack_meter.hpp"
 
 namespace sinew::js {
@@ -41,12 +40,6 @@ struct Thrown {};
 inline int checked(int status) {
   if (status < 0) throw Thrown{};
   return status;
-}
-
-/// Allocates an id for a class of objects, which is valid in every engine.
-[[nodiscard]] inline JSClassID new_class_id() noexcept {
-  JSClassID id = 0;
-  return JS_NewClassID(&id);
 }
 
 /// Owns a reference to a JavaScript value. Its functions throw Thrown.

@@ -9,8 +9,8 @@ namespace {
 using api::Member;
 
 struct Classes {
-  JSClassID object = new_class_id();
-  JSClassID function = new_class_id();
+  JSClassID object = quickjs::new_class_id();
+  JSClassID function = quickjs::new_class_id();
 };
 
 const Classes& classes() {

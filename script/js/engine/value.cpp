@@ -17,14 +17,14 @@ std::vector<JSValue> raw_values(std::span<const Value> values) {
 }  // namespace
 
 bool Value::is_function() const noexcept { return JS_IsFunction(engine_->context(), raw_) != 0; }
-bool Value::is_array() const { return checked(JS_IsArray(engine_->context(), raw_)) != 0; }
+bool Value::is_array() const { return checked(quickjs::is_array(engine_->context(), raw_)) != 0; }
 
 bool Value::is_pending_promise() const noexcept {
   return JS_PromiseState(engine_->context(), raw_) == JS_PROMISE_PENDING;
 }
 
 bool Value::same_as(const Value& other) const noexcept {
-  return JS_StrictEq(engine_->context(), raw_, other.raw_) != 0;
+  return quickjs::strictly_equal(engine_->context(), raw_, other.raw_);
 }
 
 int Value::to_int() const {

@@ -71,7 +71,7 @@ std::string call_text(Engine& engine, std::string_view function,
 }
 
 Trace trace_of(const Value& thrown) {
-  if (JS_IsError(thrown.engine().context(), thrown.raw()) == 0) return {};
+  if (!quickjs::is_error(thrown.engine().context(), thrown.raw())) return {};
   std::string stack;
   try {
     stack = thrown.get("stack").to_string();
@@ -90,7 +90,7 @@ std::string describe(const Value& thrown) {
   Engine& engine = thrown.engine();
   try {
     std::string text = thrown.to_string();
-    if (JS_IsError(engine.context(), thrown.raw()) != 0) return text;
+    if (quickjs::is_error(engine.context(), thrown.raw())) return text;
     if (text == "[object Object]") {
       text = engine.global().get("JSON").call_method("stringify", {&thrown, 1}).to_string();
     }

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "../js_rig.hpp"
+#include "script/engine_wording.hpp"
 #include "support/folder.hpp"
 #include "support/probes.hpp"
 
@@ -288,7 +289,7 @@ VIRTUAL_TEST(Include, ErrorsNameTheIncludedFileAndItsLine) {
   EXPECT_CONTAINS(
       site.run("\ninclude('none.js')"),
       "p.js:2: in thread \"main\": Error: cannot include \"none.js\": there is no such");
-  EXPECT_CONTAINS(site.run("include('self.js')"), "stack overflow");
+  EXPECT_CONTAINS(site.run("include('self.js')"), stack_overflow());
   site.put("scripts/long.js", std::string(2000, ' '));
   EXPECT_CONTAINS(site.run("include('long.js')", {.source_limit = 1000}), "File too large");
 }

@@ -1,5 +1,6 @@
 // What one JavaScript thread sees.
 #include "../js_rig.hpp"
+#include "script/engine_wording.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {
@@ -214,7 +215,7 @@ VIRTUAL_TEST(JsErrors, RecursionGoesDeepAndThenThrowsACatchableError) {
     try { dive() } catch (e) { print(e.message) }
     print(depth > )" + std::string(sizeof(void*) == 8 ? "40000)" : "4000)"),
                    {}, script::ProgramOptions{}.stack_size),
-            "stack overflow\ntrue\n");
+            stack_overflow() + "\ntrue\n");
   // Through the host and back, at every level.
   EXPECT_EQ(run_js("var o = {valueOf() { script.wait(o) }}; try { +o } catch (e) { print('ok') }"),
             "ok\n");

@@ -7,6 +7,7 @@
 #include "../memory.hpp"
 #include "api/time_slicer.hpp"
 #include "js/engine/preemption.hpp"
+#include "script/engine_wording.hpp"
 #include "support/probes.hpp"
 
 namespace {
@@ -26,6 +27,15 @@ extern "C" std::tm* localtime_r(const std::time_t* time, std::tm* fields) noexce
   const std::tm* const result = std::localtime(time);  // NOLINT(concurrency-mt-unsafe): locked
   return result != nullptr ? &(*fields = *result) : nullptr;
 }
+
+#if __TIMESIZE == 32
+/// What an engine that was built with a 64-bit time_t calls.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" std::tm* __localtime64_r(const std::int64_t* time, std::tm* fields) noexcept {
+  const auto narrow = static_cast<std::time_t>(*time);
+  return localtime_r(&narrow, fields);
+}
+#endif
 
 namespace sinew::test {
 namespace {
@@ -132,7 +142,7 @@ VIRTUAL_TEST(JsLimits, StacksCountAgainstTheMemory) {
                   "out of memory: there is no room for calls this deep");
   EXPECT_EQ(run_js("function dive() { dive() } try { dive() } catch (e) { print('' + e) }",
                    {.memory_limit = 4 << 20}, kLimit),
-            "RangeError: stack overflow\n");
+            "RangeError: " + stack_overflow() + '\n');
 }
 
 VIRTUAL_TEST(JsLimits, AStackThatWasDeepBetweenTwoLooksGoesBackToTheSystem) {
@@ -155,6 +165,7 @@ VIRTUAL_TEST(JsLimits, AStackThatWasDeepBetweenTwoLooksGoesBackToTheSystem) {
 }
 
 VIRTUAL_TEST(JsLimits, FreedBlocksThatEnginesKeepCountToo) {
+  if (kIsNg) GTEST_SKIP() << "quickjs-ng pools small blocks itself, and gives empty pools back";
   EXPECT_CONTAINS(run_js(R"(
     function work() {
       for (var list = null, i = 0; i < 10000; i++) list = {list};

@@ -7,6 +7,7 @@
 #include "../js_rig.hpp"
 #include "../memory.hpp"
 #include "../runner_rig.hpp"
+#include "script/engine_wording.hpp"
 #include "support/probes.hpp"
 
 namespace sinew::test {
@@ -28,8 +29,7 @@ VIRTUAL_TEST(JsDirect, CommandsShareOneEngineWhoseHandlersRunBetweenThem) {
   EXPECT_EQ(rig.motor().power(), 40);
   rig.runner.run_direct(command("print([a, b, typeof Threading])"));
   const script::Outcome outcome = rig.runner.run_direct(command("\nmissing")).wait();
-  EXPECT_EQ(outcome.report(),
-            "command:2: in thread \"main\": ReferenceError: 'missing' is not defined");
+  EXPECT_EQ(outcome.report(), "command:2: in thread \"main\": " + not_defined("missing"));
   rig.runner.run_direct(command("print(typeof a); script.quit()")).wait();
   EXPECT_EQ(rig.heard(), "<0 [4, 2, undefined]\n failed><0 undefined\n finished>");
 }

@@ -3,6 +3,7 @@
 #include <sinew/sinew.hpp>
 
 #include "../js_rig.hpp"
+#include "script/engine_wording.hpp"
 
 namespace sinew::test {
 namespace {
@@ -70,7 +71,7 @@ VIRTUAL_TEST(JsThreads, TheFunctionIsAnyGlobalOneOrAnExpression) {
 
 VIRTUAL_TEST(JsThreads, AMissingFunctionIsReportedAtTheStartCall) {
   EXPECT_EQ(first_line(run_js("function main() {\n Threading.startThread('t', 'typo') }")),
-            "p.js:2: in thread \"t\": cannot call \"typo\": ReferenceError: 'typo' is not defined");
+            "p.js:2: in thread \"t\": cannot call \"typo\": " + not_defined("typo"));
 }
 
 VIRTUAL_TEST(JsThreads, ANameInUseCannotBeCaught) {
@@ -86,7 +87,7 @@ RULE_TEST(JsThreads, AnErrorNamesItsThreadAndStopsTheRest) {
       first_line(run_js("function bad() {\n  missing();\n}\nThreading.startThread('b', bad);\n"
                         "Threading.joinThread('b'); print('on');",
                         {.virtual_time = virtual_time})),
-      "p.js:2: in thread \"b\": ReferenceError: 'missing' is not defined");
+      "p.js:2: in thread \"b\": " + not_defined("missing"));
 }
 
 VIRTUAL_TEST(JsThreads, AKillEndsEveryLoop) {
@@ -126,7 +127,7 @@ VIRTUAL_TEST(JsLimits, ThreadsAndMessagesShareOneMemoryQuota) {
        {"for (;;) Threading.sendMessage('a', text)",
         "for (;;) Threading.sendMessage('a', [1, 2, 3])",
         "Threading.sendMessage('a', Array(1000).fill(text))",
-        "for (var n = 0;; n++) Threading.startThread(n, idle)",
+        "for (var n = 0; n < 120; n++) Threading.startThread(n, idle); idle()",
         "for (var n = 0;; n++) { Threading.startThread(n, idle); script.wait(1) }"}) {
     const std::string report = run_js(
         "var text = 'x'.repeat(1e4); function idle() { Threading.receiveMessage() }"
