@@ -1,13 +1,15 @@
 // `sinew serve` and `sinew send`.
 
+#include "cli/network.hpp"
+
 #include <cstdio>
 #include <sinew/blocking.hpp>
 #include <sinew/channel.hpp>
+#include <sinew/hal/net/allow_list.hpp>
+#include <sinew/hal/net/background_task.hpp>
 #include <sinew/signals.hpp>
 #include <sinew/sleep.hpp>
 
-#include <sinew/hal/net/background_task.hpp>
-#include "cli/commands.hpp"
 #include "cli/terminal_keys.hpp"
 
 namespace sinew::cli {
@@ -51,6 +53,7 @@ serve::ServerOptions server_options(const ServeCommand& command, const RunEnviro
   serve::ServerOptions options = command.server;
   options.runner = {environment.program(), {output.observer()}};
   options.javascript = environment.javascript();
+  options.start_screen = true;
   if (environment.board() != nullptr) {
     options.scripts_folder =
         command.environment.config.value_or(hal::Trik::kStockFolder) + "/scripts";
@@ -63,6 +66,21 @@ serve::ServerOptions server_options(const ServeCommand& command, const RunEnviro
 }
 
 }  // namespace
+
+ExitStatus check_serve(const ServeCommand& command) {
+  const EnvironmentOptions& options = command.environment;
+  as_usage_error([&] {
+    std::ignore = Address(options.network.listen, 0);
+    std::ignore = hal::net::AllowList(options.network.allow);
+  });
+  if (options.on_board) {
+    hal::check_trik_configuration(options.config.value_or(hal::Trik::kStockFolder),
+                                  options.javascript.encoding);
+  } else if (options.world) {
+    std::ignore = hal::load_world(*options.world, options.javascript.encoding);
+  }
+  return kSuccess;
+}
 
 void serve_until_interrupted(const ServeCommand& command) {
   const CancelOnSignal signals;

@@ -3,9 +3,12 @@
 set(sources
   control_service.cpp
   output_broadcaster.cpp
+  power_key.cpp
   script_folder.cpp
   send.cpp
   server.cpp
+  start_page.cpp
+  start_screen.cpp
   telemetry.cpp)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 sinew_library(serve ${sources})

@@ -16,11 +16,8 @@ constexpr const char* kCommandName = "command";
 /// Bounds the names that a client's `failed_uploads` holds. No program has this many files.
 constexpr std::size_t kMostFailedUploads = 256;
 
-script::RunnerOptions runner_options(const ServerOptions& options, OutputBroadcaster& broadcaster) {
-  script::RunnerOptions runner = options.runner;
-  runner.program.sandbox.script_folder = options.scripts_folder;
-  runner.observers.insert(runner.observers.begin(), broadcaster.observer());
-  return runner;
+bool has_front_panel(hal::Robot& robot) {
+  return robot.find<hal::Display>() != nullptr && robot.find<hal::Keys>() != nullptr;
 }
 
 /// TRIK beeps when a file has arrived. A speaker that fails does not fail the upload.
@@ -50,7 +47,7 @@ struct ControlService::Client {
       : control(owner),
         connection(owner.context_.connection(std::move(socket), net::kControlFrameLimit)),
         subscription(owner.broadcaster_, connection) {}
-  ~Client() { control.end_direct_program_of(*this); }
+  ~Client() { control.end_code_of(*this); }
 
   ControlService& control;
   net::FramedConnection connection;
@@ -59,8 +56,8 @@ struct ControlService::Client {
   /// of that name must not run in its place.
   std::set<std::string, std::less<>> failed_uploads;
   std::optional<script::Run> last_run;
-  /// The `direct_program_` that this client last sent a command to, or 0.
-  std::uint64_t direct_program = 0;
+  /// The `program_id_` of that run.
+  std::uint64_t program_id = 0;
 };
 
 ControlService::ControlService(net::NetworkContext& context, hal::Robot& robot,
@@ -72,15 +69,34 @@ ControlService::ControlService(net::NetworkContext& context, hal::Robot& robot,
       javascript_(options.javascript),
       allows_shell_(options.runner.program.sandbox.allow_shell),
       broadcaster_(context.log),
-      runner_(context.scheduler, robot, runner_options(options, broadcaster_)) {}
+      screen_(options.start_screen && has_front_panel(robot)
+                  ? std::make_unique<StartScreen>(context, robot, folder_)
+                  : nullptr),
+      runner_(context.scheduler, robot, runner_options(options)) {}
 
-void ControlService::autorun() try {
-  const std::string name = "autorun.js";
-  if (std::optional<js::Source> source = folder_.load(name, javascript_.source_limit)) {
-    runner_.run(js::main_thread(std::move(*source), javascript_), name);
+script::RunnerOptions ControlService::runner_options(const ServerOptions& options) {
+  script::RunnerOptions runner = options.runner;
+  runner.program.sandbox.script_folder = options.scripts_folder;
+  runner.observers.insert(
+      runner.observers.begin(),
+      {broadcaster_.observer(), {.ended = [this](const auto&, const auto&) { refresh_screen(); }}});
+  return runner;
+}
+
+void ControlService::begin() {
+  try {
+    const std::string name = "autorun.js";
+    if (std::optional<js::Source> source = folder_.load(name, javascript_.source_limit)) {
+      const script::Body body = js::main_thread(std::move(*source), javascript_);
+      start([&] { return runner_.run(body, name); });
+    }
+  } catch (const std::runtime_error& error) {
+    context_.log(error.what());
   }
-} catch (const std::runtime_error& error) {
-  context_.log(error.what());
+  if (!screen_) return;
+  screen_task_.emplace(context_.scheduler, TaskOptions{.name = "start screen"}, [this] {
+    screen_->serve(runner_, std::bind_front(&ControlService::run_from_screen, this));
+  });
 }
 
 void ControlService::serve_client(Socket socket) {
@@ -94,7 +110,7 @@ void ControlService::serve_client(Socket socket) {
       client.subscription.refuse(error.what());
     }
   }
-  end_direct_program_of(client);  // first, since finish() may wait for the peer
+  end_code_of(client);  // first, since finish() may wait for the peer
   client.connection.finish();
 }
 
@@ -112,12 +128,12 @@ void ControlService::execute(Client& client, std::string_view command) {
     run_file(client, command);
   } else if (hal::take_prefix(command, "direct:")) {
     const script::Body body = direct_command(command);
-    start(client, [&] { return runner_.run_direct(body); });
+    start_for(client, [&] { return runner_.run_direct(body); });
   } else if (hal::take_prefix(command, "directScript:")) {
     // Without a shell, no program can have left anything to clean up.
     if (!allows_shell_ && is_studio_clean_up(command)) return;
     const script::Body body = js::main_thread({kCommandName, command}, javascript_);
-    start(client, [&] { return runner_.run_command(body); });
+    start_for(client, [&] { return runner_.run_command(body); });
   }
 }
 
@@ -134,6 +150,7 @@ void ControlService::upload(Client& client, std::string_view name_and_contents) 
     throw;
   }
   client.failed_uploads.erase(std::string(name));
+  refresh_screen();
   beep(robot_, context_.log);
 }
 
@@ -143,10 +160,26 @@ void ControlService::run_file(Client& client, std::string_view name) {
   if (client.failed_uploads.contains(name)) {
     throw hal::InputError(file + ": not run, as its upload failed");
   }
+  const script::Body body = js::main_thread(load(file), javascript_);
+  start_for(client, [&] { return runner_.run(body, file); });
+}
+
+js::Source ControlService::load(const std::string& name) const {
   std::optional<js::Source> source = folder_.load(name, javascript_.source_limit);
-  if (!source) throw hal::InputError(file + ": there is no such file in the scripts folder");
-  const script::Body body = js::main_thread(std::move(*source), javascript_);
-  start(client, [&] { return runner_.run(body, file); });
+  if (!source) throw hal::InputError(name + ": there is no such file in the scripts folder");
+  return std::move(*source);
+}
+
+// There is no client to refuse, so a file that cannot be loaded becomes a program that fails. Its
+// error then appears on the display like any other.
+void ControlService::run_from_screen(const std::string& name) {
+  script::Body body;
+  try {
+    body = js::main_thread(load(name), javascript_);
+  } catch (const std::exception&) {
+    body = [error = std::current_exception()](script::Thread&) { std::rethrow_exception(error); };
+  }
+  start([&] { return runner_.run(body, name); });
 }
 
 script::Body ControlService::direct_command(std::string_view code) {
@@ -162,34 +195,50 @@ script::Body ControlService::direct_command(std::string_view code) {
 
 // This waits for the program that was replaced to end, so that a flood of run commands cannot pile
 // up programs.
-void ControlService::start(Client& client, const std::function<script::Run()>& begin) {
-  std::unique_lock lock(mutex_);
-  const script::Run run = client.subscription.begin(begin);
-  if (run.script().mode == script::Mode::direct) {
-    client.direct_program = direct_program_;
-  } else {
-    ++direct_program_;
-  }
-  lock.unlock();
+void ControlService::start_for(Client& client, const std::function<script::Run()>& accept) {
+  const auto [run, id] = start([&] { return client.subscription.begin(accept); });
+  client.program_id = id;
   const std::optional<script::Run> replaced = std::exchange(client.last_run, run);
   if (replaced && &replaced->script() != &run.script()) replaced->wait();
+}
+
+std::pair<script::Run, std::uint64_t> ControlService::start(
+    const std::function<script::Run()>& accept) {
+  const std::lock_guard lock(mutex_);
+  const auto screen_is_off = screen_ ? screen_->give_way() : std::unique_lock<std::mutex>();
+  const script::Run run = accept();
+  const bool is_direct = run.script().mode == script::Mode::direct;
+  if (!std::exchange(latest_is_direct_, is_direct) || !is_direct) ++program_id_;
+  return {run, program_id_};
 }
 
 void ControlService::stop() {
   {
     const std::lock_guard lock(mutex_);
-    ++direct_program_;
+    ++program_id_;
   }
   runner_.stop();
+  refresh_screen();
 }
 
-// A direct program never ends by itself, so without this its motors would run on after its client
-// has gone.
-void ControlService::end_direct_program_of(const Client& client) {
+// Without this, the motors would run on after the only client that knows of them has gone. A
+// direct program is stopped even if its run is done, since commands that were queued behind an
+// error begin another.
+void ControlService::end_code_of(const Client& client) {
+  if (!client.last_run) return;
+  const script::Mode mode = client.last_run->script().mode;
+  if (mode == script::Mode::normal || (mode == script::Mode::command && client.last_run->done())) {
+    return;
+  }
   const std::lock_guard lock(mutex_);
-  if (client.direct_program != direct_program_) return;
-  ++direct_program_;
+  if (client.program_id != program_id_) return;
+  ++program_id_;
   runner_.request_stop();
+  refresh_screen();
+}
+
+void ControlService::refresh_screen() {
+  if (screen_) screen_->refresh();
 }
 
 }  // namespace sinew::serve

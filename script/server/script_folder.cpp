@@ -1,4 +1,4 @@
-// Checks the names of uploads, stores them atomically, and loads them as programs.
+// Checks the names of uploads, stores them atomically, and lists and loads programs.
 #include "server/script_folder.hpp"
 
 #include <algorithm>
@@ -9,12 +9,19 @@
 #include <sinew/hal/text.hpp>
 
 namespace sinew::serve {
+namespace {
 
 // A colon would end the name in an upload's frame.
+bool is_script_name(std::string_view name) {
+  return !name.empty() && name.size() <= hal::net::kNameLimit && !name.starts_with('.') &&
+         name.find_first_of("/\\:") == std::string_view::npos &&
+         std::ranges::none_of(name, hal::is_control_character);
+}
+
+}  // namespace
+
 void check_script_name(std::string_view name) {
-  if (name.empty() || name.size() > hal::net::kNameLimit || name.starts_with('.') ||
-      name.find_first_of("/\\:") != std::string_view::npos ||
-      std::ranges::any_of(name, hal::is_control_character)) {
+  if (!is_script_name(name)) {
     throw hal::InputError('"' + std::string(hal::utf8_prefix(name, hal::net::kNameLimit)) +
                           "\": a script's name has 1 to " + std::to_string(hal::net::kNameLimit) +
                           " bytes, does not begin with a dot, and has no slash, backslash, colon "
@@ -48,6 +55,22 @@ std::optional<js::Source> ScriptFolder::load(std::string_view name, std::size_t 
   return blocking([&]() -> std::optional<js::Source> {
     if (!std::filesystem::is_regular_file(path)) return std::nullopt;
     return js::Source(std::string(name), read_file(path, limit), encoding_);
+  });
+}
+
+std::vector<std::string> ScriptFolder::programs() const {
+  return blocking([&] {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(path_, error), end; entry != end;
+         entry.increment(error)) {
+      std::string name = entry->path().filename().string();
+      if (is_script_name(name) && is_javascript(name) && entry->is_regular_file(error)) {
+        names.push_back(std::move(name));
+      }
+    }
+    std::ranges::sort(names);
+    return names;
   });
 }
 

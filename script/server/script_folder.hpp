@@ -23,6 +23,8 @@ class ScriptFolder {
   void store(std::string_view name, std::string_view contents) const;
   /// Reads a program of at most `limit` bytes. Returns nothing if there is no such file.
   [[nodiscard]] std::optional<js::Source> load(std::string_view name, std::size_t limit) const;
+  /// The names of the programs, in order. None if the folder cannot be read.
+  [[nodiscard]] std::vector<std::string> programs() const;
 
  private:
   [[nodiscard]] std::string path_of(std::string_view name) const;

@@ -5,6 +5,7 @@
 #include <sinew/serve/server.hpp>
 
 #include "server/control_service.hpp"
+#include "server/power_key.hpp"
 #include "server/telemetry.hpp"
 
 namespace sinew::serve {
@@ -36,7 +37,14 @@ struct Server::Parts {
       context.log("warning: anyone who can reach this machine can run code on it; see --allow");
     }
     relay_mail();
-    control.autorun();
+    control.begin();
+    if (auto* const keys = robot.find<hal::Keys>(); keys != nullptr && !options.power_off.empty()) {
+      power_key.emplace(context.scheduler, TaskOptions{.name = "power key"},
+                        [this, command = options.power_off,
+                         events = keys->events().subscribe(hal::Interest::passive)] {
+                          power_off_when_held(events, command, context.log);
+                        });
+    }
 
     const int usual = options.runner.program.priority;
     // The runner's priority, above the program's, so that no busy script thread delays a stop.
@@ -87,6 +95,7 @@ struct Server::Parts {
   hal::Robot& robot;
   net::NetworkContext context;
   ControlService control;
+  std::optional<net::BackgroundTask> power_key;
   std::optional<net::BackgroundTask> mail_relay;
   std::optional<net::BackgroundTask> notice_relay;
   std::unique_ptr<TcpServer> control_port;

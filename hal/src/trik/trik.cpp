@@ -64,6 +64,10 @@ Trik::Trik(const std::string& folder, const Encoding& encoding)
 
 Trik::~Trik() = default;
 
+void check_trik_configuration(const std::string& folder, const Encoding& encoding) {
+  check_board(trik::Configuration(folder, encoding));
+}
+
 I2cBus& Trik::i2c_bus(int number) {
   const std::string name = "I2C bus " + std::to_string(number);
   const auto path = board_->setup.i2c_buses.find(number);

@@ -165,6 +165,22 @@ PLAIN_TEST(Commands, BadAddressesAndTakenPortsAreExplained) {
   expect_refusal(editor.send("", "a:b.js"), "colon");
 }
 
+PLAIN_TEST(Commands, CheckFindsMistakesAndTouchesNothing) {
+  const MockBoard mock;
+  Frames check{kSinew, "serve", "--check", "--robot", "trik", "--config", mock.folder()};
+  const auto expect_refusal = [&](const std::string& cause) {
+    const ChildResult result = run_child(check);
+    EXPECT_EQ(result.status, 2) << result;
+    EXPECT_CONTAINS(result.err, cause);
+  };
+  EXPECT_EQ(run_child(check).status, 0);
+  EXPECT_FALSE(std::filesystem::exists(mock.bed.real("/scripts")));  // the init script's mark
+  mock.set_model("<M9><powerMotor/></M9>");
+  expect_refusal("M9");
+  check.insert(check.end(), {"--allow", "127.0.0.0/40"});
+  expect_refusal("from 0 to 32");
+}
+
 PLAIN_TEST(Commands, TheExamplesTwoRobotsCooperate) {
   const std::string examples = kSource + "/examples/";
   Listening scout({kSinew, "run", examples + "serve/scout.js", "--hull", "1", "--allow-network",

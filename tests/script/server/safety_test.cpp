@@ -158,7 +158,11 @@ PLAIN_TEST(Safety, AClientThatDoesNotReadDelaysNeitherTheProgramNorAStop) {
 
 PLAIN_TEST(Safety, ACrowdOfIdleClientsCannotKeepAStopOut) {
   ServedRobot rig;
-  EXPECT_EQ(Peer(rig.control).ask("directScript:" + kEndless), "print: driving\n");
+  {
+    Peer starter(rig.control);
+    starter.say({"file:a.js:" + kEndless});
+    EXPECT_EQ(starter.ask("run:a.js"), "print: driving\n");
+  }
   std::deque<Peer> crowd;
   while (crowd.size() < hal::net::kMostClients) {
     crowd.emplace_back(rig.control).catch_up();

@@ -25,8 +25,6 @@ struct ServedRobot {
   }
 
   void restart(const serve::NetworkOptions& network = {}, const hal::Encoding& encoding = {}) {
-    serve::ServerOptions options{
-        .control_port = 0, .telemetry_port = 0, .gamepad_port = 0, .scripts_folder = scripts};
     options.runner.program.stack_size = 1 << 20;
     options.javascript.encoding = encoding;
     server_.reset();
@@ -42,6 +40,9 @@ struct ServedRobot {
 
   Folder folder;
   const std::string scripts = folder / "scripts";
+  /// For the next restart().
+  serve::ServerOptions options{
+      .control_port = 0, .telemetry_port = 0, .gamepad_port = 0, .scripts_folder = scripts};
   OperatorLog operator_log;
   Scheduler scheduler;
   const std::unique_ptr<hal::Simulator> simulator = make_simulator(scheduler);

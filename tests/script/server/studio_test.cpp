@@ -55,13 +55,15 @@ PLAIN_TEST(Studio, ConnectsRunsStepsAndStops) {
 
 PLAIN_TEST(Studio, DoesSoWithFramesSplitAtEveryByte) { replay_studio(1, &Peer::say_byte_by_byte); }
 
-PLAIN_TEST(Studio, ItsDirectCommandsEndWithItsConnection) {
+PLAIN_TEST(Studio, CodeThatItSendsToBeRunAtOnceEndsWithItsConnection) {
   ServedRobot rig;
+  const std::string drive = "brick.motor(M1).setPower(50); print(1);";
   for (const std::string last_words : {"", "not a frame"}) {
-    for (const std::string ending : {"script.run();", "for (;;);"}) {
+    for (const std::string& command :
+         {"direct:" + drive + "script.run();", "direct:" + drive + "for (;;);",
+          "directScript:" + drive + "script.run();", "directScript:" + drive + "for (;;);"}) {
       Peer studio(rig.control);
-      EXPECT_EQ(studio.ask("direct:brick.motor(M1).setPower(50); print(1);" + ending),
-                "print: 1\n");
+      EXPECT_EQ(studio.ask(command), "print: 1\n");
       EXPECT_EQ(rig.power(), 50);
       studio.socket.write(last_words);
       studio.socket.close();

@@ -44,6 +44,10 @@ class Trik {
   Robot robot_;
 };
 
+/// Checks the two files in `folder` as Trik's constructor does, but runs and opens nothing. Throws
+/// InputError if they make no sense.
+void check_trik_configuration(const std::string& folder, const Encoding& encoding = {});
+
 /// The type of device that model-config.xml in `folder` plugs into each port. It needs no board,
 /// and does not read system-config.xml. Throws InputError if the file makes no sense.
 [[nodiscard]] std::map<std::string, std::string> load_trik_model(const std::string& folder,

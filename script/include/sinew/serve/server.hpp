@@ -26,6 +26,12 @@ struct ServerOptions {
 
   script::RunnerOptions runner{};
   js::Options javascript{};
+
+  /// While no program runs, the display lists the programs, and the keys start them.
+  bool start_screen = false;
+  /// A shell command that switches the controller off. If there is one, it is run when the Power
+  /// key has been held for three seconds.
+  std::string power_off{};
 };
 
 /// Serves from its construction to its destruction, which stops the program. If the scripts folder
