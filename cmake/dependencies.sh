@@ -59,34 +59,49 @@ from_conda_forge() {
 }
 
 has_quickjs() {
-  [[ -n ${QuickJS_ROOT:-} || -f $deps/quickjs/lib/quickjs/libquickjs.a ]] ||
-    has_header quickjs/quickjs.h || has_header quickjs.h
+  cmake -DCMAKE_SYSTEM_PREFIX_PATH='/usr/local;/usr' \
+    -DCMAKE_LIBRARY_ARCHITECTURE="$("${CXX:-c++}" -print-multiarch)" \
+    -P cmake/FindQuickJS.cmake &>/dev/null
 }
+
+# Ubuntu has packaged older releases than cmake/FindQuickJS.cmake accepts.
+is_quickjs_packaged() {
+  is_debian && refresh_lists && apt-cache madison libquickjs |
+    awk -F' *[|] *' '$2 >= "2025.04.26" { found = 1 } END { exit !found }'
+}
+
+# unpack_quickjs ARCHITECTURE FOLDER. Debian 13 is the first release to have it. It is a static
+# library, and the part that Sinew links needs nothing that Debian 12 lacks.
+unpack_quickjs() { cmake/toolchains/unpack.sh --from trixie --alone "$1" "$2" libquickjs; }
 
 want_quickjs() {
   if has_quickjs; then
     return
-  elif is_packaged libquickjs; then
+  elif is_quickjs_packaged; then
     wanted+=(libquickjs)
   elif has micromamba; then
     from_conda_forge quickjs quickjs=2025.09.13
-  else
+  elif ! { is_debian && unpack_quickjs "$(dpkg --print-architecture)" "$deps/quickjs"; }; then
     say "QuickJS is missing, so JavaScript and the sinew program are left out. To get them," \
       "install micromamba and run this again, or install QuickJS and set QuickJS_ROOT."
   fi
 }
 
-want_product() {
-  want_program "${CXX:-c++}" g++
-  install_wanted # the compiler is what looks for the rest
+want_build_tools() {
   want_program cmake
   want_program ninja ninja-build
+  want_program pkg-config pkgconf
+}
+
+want_product() {
+  want_program "${CXX:-c++}" g++
+  want_build_tools
+  install_wanted # the compiler and CMake are what look for the rest
   want_boost context
   has_header concurrentqueue/moodycamel/concurrentqueue.h || has_header concurrentqueue.h ||
     has_header moodycamel/concurrentqueue.h ||
     want_header concurrentqueue/concurrentqueue.h libconcurrentqueue-dev
   want_header liburing.h liburing-dev
-  want_program pkg-config pkgconf
   want_header pugixml.hpp libpugixml-dev
   want_header nlohmann/json.hpp nlohmann-json3-dev
   want_header cairo/cairo.h libcairo2-dev
@@ -94,6 +109,8 @@ want_product() {
   want_header turbojpeg.h libturbojpeg0-dev
   [[ -d /usr/share/fonts/truetype/dejavu ]] || ! is_debian || wanted+=(fonts-dejavu-core)
   ! is_debian || dpkg-query -L librsvg2-2 &>/dev/null || wanted+=(librsvg2-2)
+  want_header minizip/unzip.h libminizip-dev
+  want_header zlib.h zlib1g-dev
   want_header i2c/smbus.h libi2c-dev
   want_header libevdev-1.0/libevdev/libevdev.h libevdev-dev
   want_header CLI/CLI.hpp libcli11-dev

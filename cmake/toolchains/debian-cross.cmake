@@ -7,7 +7,8 @@ set(CMAKE_CXX_COMPILER ${triplet}-g++)
 set(CMAKE_LIBRARY_ARCHITECTURE ${triplet})
 
 get_filename_component(CMAKE_SYSROOT ${CMAKE_CURRENT_LIST_DIR}/../../.deps/${architecture} REALPATH)
-set(CMAKE_FIND_ROOT_PATH /usr/lib/gcc-cross/${triplet})  # where libbacktrace is
+get_filename_component(quickjs ${CMAKE_CURRENT_LIST_DIR}/../../.deps/quickjs-${architecture} REALPATH)
+set(CMAKE_FIND_ROOT_PATH /usr/lib/gcc-cross/${triplet} ${quickjs})  # the first has libbacktrace
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

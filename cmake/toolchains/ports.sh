@@ -6,6 +6,7 @@
 readonly cross_libraries=(
   libboost-context-dev libconcurrentqueue-dev liburing-dev libpugixml-dev nlohmann-json3-dev
   libcairo2-dev libpng-dev libturbojpeg0-dev librsvg2-2 libi2c-dev libevdev-dev
+  libminizip-dev zlib1g-dev libcli11-dev libedit-dev fonts-dejavu-core
   libgtest-dev libgmock-dev libumockdev-dev umockdev)
 
 want_new_boost() {
@@ -21,7 +22,17 @@ want_cross() {
     arm64) want_program aarch64-linux-gnu-g++ g++-aarch64-linux-gnu ;;
   esac
   want_program qemu-arm qemu-user
-  cmake/toolchains/sysroot.sh "$1" "$deps/$1" "${cross_libraries[@]}"
+  local root=$deps/$1
+  cmake/toolchains/unpack.sh "$1" "$root" "${cross_libraries[@]}"
+  # The emulator looks for every path here first, so a /dev or an /etc would hide the real one.
+  find "$root" "$root/usr" "$root/usr/share" -mindepth 1 -maxdepth 1 ! -name '.*' \
+    ! -name usr ! -name lib ! -name include ! -name share ! -name cmake ! -name pkgconfig \
+    ! -name doc ! -name fonts -exec rm -rf {} +
+  if [[ $1 == armel ]]; then # where armel.cmake has programs look for their libraries
+    mkdir -p "$root/opt/sinew"
+    ln -s ../../usr/lib/arm-linux-gnueabi "$root/opt/sinew/lib"
+  fi
+  unpack_quickjs "$1" "$deps/quickjs-$1"
 }
 
 # want_preset PRESET: what it needs beyond the usual build.
@@ -32,6 +43,43 @@ want_preset() {
     new-boost) want_new_boost ;;
     gcc11) want_program g++-11 ;;
   esac
+}
+
+# The kernel is for ARMv7, as Debian has none for an ARMv5 machine that qemu emulates. It runs the
+# same programs.
+want_guest() {
+  want_program qemu-system-arm
+  want_program mke2fs e2fsprogs
+  want_program depmod kmod
+  want_program cpio
+  cmake/toolchains/unpack.sh armhf "$deps/guest-kernel" linux-image-armmp
+  cmake/toolchains/unpack.sh --alone armel "$deps/guest" \
+    busybox-static sysvinit-core libc6 libselinux1 libpcre2-8-0
+}
+
+dev_board() {
+  local targets=(sinew_program) is_test=false
+  if [[ ${1:-} == test ]]; then
+    is_test=true targets+=(js_test old_kernel)
+    shift
+    PATH=$PATH:/usr/sbin
+    want_guest
+  else
+    (($# == 0)) || misuse "board takes no arguments but 'test'"
+  fi
+  want_build_tools
+  want_program python3
+  want_cross armel
+  configure_cross armel
+  cmake --build --preset armel --target "${targets[@]}"
+  python3 -B cmake/board/pack.py build-armel/bin/sinew build/sinew-board.tar.gz \
+    "$deps/armel" "$deps/quickjs-armel"
+  if $is_test; then python3 -B tests/board/boot.py "$@"; fi
+}
+
+# `board` and `cross` configure alike, so that neither undoes the other's build.
+configure_cross() {
+  configure "$1" -DSINEW_TESTS=ON -DSINEW_WERROR=ON -DCMAKE_REQUIRE_FIND_PACKAGE_QuickJS=ON
 }
 
 dev_cross() {
@@ -45,7 +93,7 @@ dev_cross() {
   want_tests
   for architecture in "${architectures[@]}"; do
     want_preset "$architecture"
-    configure "$architecture" -DSINEW_TESTS=ON -DSINEW_WERROR=ON
+    configure_cross "$architecture"
     cmake --build --preset "$architecture"
     ctest --preset "$architecture" "$@"
   done

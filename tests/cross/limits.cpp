@@ -15,6 +15,7 @@ constexpr const char* kNeedsMappings = "would run out of mappings itself";
 constexpr const char* kNoSpawnError =
     "makes a fork() of vfork(), which hides posix_spawn()'s error";
 constexpr const char* kNoTimestamps = "does not know SO_TIMESTAMPING";
+constexpr const char* kStartedByShell = "is not what the host's sh would start";
 constexpr const char* kSlowMappings = "takes minutes over so many mappings";
 
 constexpr std::array kLimits{
@@ -22,7 +23,11 @@ constexpr std::array kLimits{
     Limit{"BoardSpeaker.AMissingPlayer", kNoSpawnError},
     Limit{"Child.ThatCannotStart", kNoSpawnError},
     Limit{"Clock.DecadesOfUptime", "is not what the host's unshare would start"},
+    Limit{"Commands.TheServiceServes", kStartedByShell},
     Limit{"Crowd.", kSlowMappings},
+#ifdef __arm__
+    Limit{"Drawing.ItsLibraries", "runs programs for the board, which ignore LD_LIBRARY_PATH"},
+#endif
     Limit{"Exhaustion.LeavesAParkedTask", kNeedsMappings},
     Limit{"Exhaustion.OfMappings", kNeedsMappings},
     Limit{"Exhaustion.OfThreads", kNoSpawnError},
@@ -34,7 +39,7 @@ constexpr std::array kLimits{
     Limit{"HookedRead.TheHighestDescriptor", "aborts in select() beyond descriptor 1023"},
     Limit{"HookedWrite.AnErrorQueue", kNoTimestamps},
     Limit{"HttpServer.ServesTenThousand", kSlowMappings},
-    Limit{"Taskmain.LeavesAnIgnoredSignal", "is not what the host's sh would start"},
+    Limit{"Taskmain.LeavesAnIgnoredSignal", kStartedByShell},
 };
 
 class Skipper final : public testing::EmptyTestEventListener {

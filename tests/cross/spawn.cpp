@@ -1,12 +1,14 @@
 // Under qemu-user a child process is the host's to start, and the host cannot run what was built
 // for the emulated processor. Linked into each program of the tests, this puts the emulator in
-// front of such a child, whether a test starts it or Sinew does.
+// front of such a child, whether a test starts it or Sinew does. The `sinew` program is tested as
+// it is shipped, so it gets this file as a preloaded library instead.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <spawn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -22,12 +24,34 @@ unsigned machine_of(const char* path) {
   return is_whole && header.e_ident[EI_MAG0] == ELFMAG0 ? header.e_machine : 0;
 }
 
+bool is_emulated(const char* path) { return machine_of(path) == machine_of("/proc/self/exe"); }
+
+/// The words that make the host run an emulated program, which gets `name` as its argv[0].
+std::vector<const char*> words_to_run(const char* program, const char* name) {
+  if (!std::string_view(program).ends_with("/sinew")) return {SINEW_EMULATOR, "-0", name, program};
+  // LD_PRELOAD would also reach the host's programs that it starts.
+  return {SINEW_EMULATOR, SINEW_LOADER, "--preload", SINEW_PRELOAD, "--argv0", name, program};
+}
+
 int spawn(const char* function, pid_t* id, const char* path,
           const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes,
           char* const* arguments, char* const* environment) {
   auto* const real = reinterpret_cast<decltype(&posix_spawn)>(dlsym(RTLD_NEXT, function));
-  if (machine_of(path) != machine_of("/proc/self/exe")) {
-    return real(id, path, actions, attributes, arguments, environment);
+  const auto start = [&](const char* file, std::vector<const char*> command, char* const* rest) {
+    while (*rest != nullptr) command.push_back(*rest++);
+    command.push_back(nullptr);
+    return real(id, file, actions, attributes, const_cast<char**>(command.data()), environment);
+  };
+
+  if (!is_emulated(path)) {
+    // A command such as `sh -c 'exec "$@"' NAME PROGRAM` passes the program on.
+    std::vector<const char*> command;
+    while (*arguments != nullptr && !std::string_view(*arguments).ends_with("/bin/sinew")) {
+      command.push_back(*arguments++);
+    }
+    if (*arguments == nullptr) return start(path, command, arguments);
+    std::ranges::copy(words_to_run(*arguments, *arguments), std::back_inserter(command));
+    return start(path, command, arguments + 1);
   }
 
   // A descriptor that closes on exec would be gone by the time that the emulator opens it.
@@ -35,10 +59,8 @@ int spawn(const char* function, pid_t* id, const char* path,
   const int kept = std::string_view(path).starts_with(descriptors) ? open(path, O_RDONLY) : -1;
   const std::string program = kept < 0 ? path : descriptors + std::to_string(kept);
 
-  std::vector<const char*> command{SINEW_EMULATOR, "-0", *arguments, program.c_str()};
-  while (*arguments != nullptr) command.push_back(*++arguments);
-  const int error =
-      real(id, command[0], actions, attributes, const_cast<char**>(command.data()), environment);
+  const std::vector<const char*> command = words_to_run(program.c_str(), *arguments);
+  const int error = start(command[0], command, arguments + 1);
   if (kept >= 0) close(kept);
   return error;
 }
