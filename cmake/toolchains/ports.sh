@@ -69,6 +69,7 @@ dev_board() {
   fi
   want_build_tools
   want_program python3
+  want_program git # the tests look for it
   want_cross armel
   configure_cross armel
   cmake --build --preset armel --target "${targets[@]}"
