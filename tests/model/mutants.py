@@ -195,6 +195,25 @@ mutant("retires_with_its_tasks", "processor/idle_loop.cpp", drop("own.give_up(SI
 mutant("retires_with_its_timers", "processor/idle_loop.cpp",
        change("if (deadline == TimePoint::max()) {", "deadline == TimePoint::max()", "true"))
 
+check = "pause_hands_a_task_to_its_waker"
+PUBLISH_PAUSE = ("self.context.registers.store(reinterpret_cast<void*>(kNeedsStack), "
+                 "std::memory_order_release);")
+mutant("pause_is_not_released", "processor/switch.hpp", relax(PUBLISH_PAUSE))
+mutant("pause_is_published_with_the_stack_still_attached", "processor/switch.hpp",
+       insert(f"store_suspension(self, position); {PUBLISH_PAUSE}",
+              before="return give_up_stack(processor, self,"),
+       drop("store_suspension(self, position);"), drop(PUBLISH_PAUSE))
+mutant("pause_is_published_before_its_position", "processor/switch.hpp",
+       insert(PUBLISH_PAUSE, before="store_suspension(self, position);"), drop(PUBLISH_PAUSE))
+mutant("given_a_stack_before_it_has_paused", "processor/scheduler_loop.cpp",
+       drop("for (Backoff backoff; saved_registers(*task) == 0;)"))
+mutant("running_task_still_asks_for_a_stack", "processor/stack_cache.hpp",
+       drop("task.context.registers.store(nullptr, std::memory_order_relaxed);"))
+
+check = "pause_ends_once_for_a_permit_a_timeout_or_a_cancellation"
+mutant("any_wake_up_is_taken_for_a_win", "async/driver.cpp",
+       change("self_.winner != nullptr || Waiting::try_again", "self_.winner != nullptr", "true"))
+
 check = "consolidation_draws_contenders_together_until_one_blocks"
 mutant("rival_is_given_nothing", "processor/scheduler_loop.cpp",
        drop("own.consolidation.consider(time);"))

@@ -14,9 +14,9 @@ COPIED = ["coro/include", "coro/src/context", "scheduler/include", "scheduler/sr
 # What else these call comes from the ordinary libraries, and the engine does not see its accesses.
 COMPILED = ["coro/src/context/context.cpp"] + [
     f"scheduler/src/{pattern}.cpp"
-    for pattern in ["platform/[!f]*", "runtime/processor/*", "runtime/scheduler/*", "runtime/task/*",
-                    "runtime/timer/*", "runtime/wait/*", "sync/*", "diagnostics/deadlock",
-                    "process/scheduler"]
+    for pattern in ["platform/[!fm]*", "runtime/async/*", "runtime/processor/*",
+                    "runtime/scheduler/*", "runtime/task/*", "runtime/timer/*", "runtime/wait/*",
+                    "sync/*", "diagnostics/deadlock", "process/scheduler"]
 ]
 
 # The only ways in which the checked code differs from the product: file, pattern, replacement.

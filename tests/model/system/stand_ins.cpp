@@ -9,6 +9,7 @@
 #include "process/task_threads.hpp"
 #include "runtime/observer.hpp"
 #include "runtime/reclaim/reclaimer.hpp"
+#include "runtime/tls/tls_pool.hpp"
 
 namespace sinew::coro {
 
@@ -35,6 +36,8 @@ void report_stragglers(const SchedulerState& /*scheduler*/, const TaskRecord* /*
                        const char* /*consequence*/) noexcept {
   model::fail("shutdown has stalled");
 }
+/// The engine keeps each thread's thread-locals itself, so tasks get no TLS blocks.
+bool TlsPool::is_needed() const noexcept { return false; }
 /// Its timed sleeps would hide a lost wake-up.
 TimePoint Reclaimer::work() noexcept { return TimePoint::max(); }
 /// The engine finds deadlocks itself.
