@@ -7,6 +7,8 @@
 
 from __future__ import annotations
 
+import re
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,6 +52,27 @@ def symbol_at(address: int) -> str:
     return hex(address) if found.startswith("No symbol") else found.split(" in section ")[0]
 
 
+def type_in(address: int) -> str:
+    """The type that a result of type_text() names."""
+    return text(address).partition("T = ")[2].removesuffix("]")
+
+
+def plain_name(name: str) -> str:
+    """A function's name without its parameters and template arguments, as in a dump."""
+    # GCC's symbol for a coroutine's body holds that of the coroutine, in the type of its frame.
+    if inner := re.match(r".*[\d:](_Z[\w$]+)\.Frame", name):
+        name = inner[1]
+    if name.startswith("_Z"):
+        try:
+            name = gdb.execute(f"demangle -l c++ -- {name.partition('.')[0]}", to_string=True)
+        except gdb.error:
+            return name
+    name = name.replace("(anonymous namespace)::", "").replace("::operator()", "")
+    while (shorter := re.sub(r"<[^<>]*>|\([^()]*\)| const\b| ?\[[^]]*]", "", name)) != name:
+        name = shorter
+    return re.sub(r"\{lambda#\d+}|\$_\d+", "lambda", name).split()[-1]
+
+
 def links(head: int) -> Iterator[int]:
     """The links of a circular list. One that is being changed may not lead back to its head.
 
@@ -62,10 +85,18 @@ def links(head: int) -> Iterator[int]:
 
 
 @dataclass
+class Thread:
+    """The thread of a processor. A host's has no id, but its pthread_t is known."""
+
+    id: int
+    handle: int
+
+
+@dataclass
 class Task:
     address: int
     layout: dict[str, int]
-    thread: int | None = None  # the pthread_t that is running it
+    thread: Thread | None = None  # the one that is running it
 
     def field(self, name: str, size: int | None = None) -> int:
         return number(self.address + self.layout[name], size)
@@ -82,19 +113,53 @@ class Task:
         start = self.address + self.of_type("record_size") + self.of_type("snapshot_size", 2)
         return text(start) if self.field("named", 1) else ""
 
+    def value(self, type_text: int, kind: int, address: int, size: int) -> str:
+        """The callable or one argument, from the bytes that were recorded of it."""
+        data = gdb.selected_inferior().read_memory(address, size).tobytes() if size else b""
+        bits = int.from_bytes(data, "little", signed=kind == self.layout["signed"])
+        if kind in (self.layout["signed"], self.layout["unsigned"]):
+            return f"{type_in(type_text)}({bits})" if type_text else str(bits)
+        if kind == self.layout["boolean"]:
+            return "true" if bits else "false"
+        if kind == self.layout["character"]:
+            return repr(chr(bits))
+        if kind == self.layout["real"] and size <= 8:
+            return f"{struct.unpack('<f' if size == 4 else '<d', data)[0]:g}"
+        if kind in (self.layout["pointer"], self.layout["c_string"]):
+            return hex(bits)
+        if kind == self.layout["function"]:
+            return plain_name(symbol_at(bits))
+        if kind == self.layout["text"]:
+            was_cut, length = divmod(data[0], self.layout["text_was_cut"])
+            return repr(data[1 : 1 + length].decode("utf-8", "replace")) + "..." * was_cut
+        return f"<{type_in(type_text)}>" if type_text else "..."
+
     @property
-    def function(self) -> str:
-        shape = self.of_type("parts")
-        if number(shape + word_size(), 1) == self.layout["function"]:
-            return symbol_at(number(self.address + self.of_type("record_size")))
-        return text(number(shape)).partition("T = ")[2].removesuffix("]")
+    def call(self) -> str:
+        values, address = [], self.address + self.of_type("record_size")
+        for index in range(self.of_type("part_count", 2)):
+            shape = self.of_type("parts") + index * 2 * word_size()
+            kind, size = number(shape + word_size(), 1), number(shape + word_size() + 1, 1)
+            values.append(self.value(number(shape), kind, address, size))
+            address += size
+        function = values[0][1:-1] if values[0].startswith("<") else values[0]
+        return f"{function}({', '.join(values[1:])})"
+
+    @property
+    def has_stack(self) -> bool:
+        return self.field("registers") != self.layout["needs_stack"]
+
+    @property
+    def is_paused(self) -> bool:
+        """Whether it is a stackless task that has begun, and has given its stack up."""
+        return not self.has_stack and self.field("frame") != 0
 
     @property
     def state(self) -> str:
         if self.thread is not None:
             return "running"
         if not self.field("waiting", 1):
-            return "ready" if self.field("registers") else "ready, not yet begun"
+            return "ready" if self.has_stack or self.is_paused else "ready, not yet begun"
         if not (operation := self.field("winner")):
             return "waiting in a select"
         table = symbol_at(number(operation)).removeprefix("vtable for ")
@@ -104,7 +169,8 @@ class Task:
     def __str__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
         priority = self.field("priority", 1)
-        return f"task {self.id}{name}: {self.function}; {self.state}; priority {priority}"
+        kind = "; stackless" if self.is_paused else ""
+        return f"task {self.id}{name}: {self.call}; {self.state}; priority {priority}{kind}"
 
 
 def all_tasks() -> list[Task]:
@@ -112,7 +178,7 @@ def all_tasks() -> list[Task]:
     layout = {name: int(value) for name, value in pairs}
     if not layout:
         raise gdb.GdbError("no scheduler has been started")
-    threads: dict[int, int | None] = {}
+    threads: dict[int, Thread | None] = {}
     for link in links(address_of("sinew_processors")):
         processor = link - layout["registry_entry"]
         for each in links(processor + layout["tasks"]):
@@ -121,7 +187,9 @@ def all_tasks() -> list[Task]:
             for each in links(processor + layout["levels"] + level * 2 * word_size()):
                 threads.setdefault(each - layout["in_queue"])
         if current := number(processor + layout["current"]):
-            threads[current] = number(processor + layout["thread"])
+            threads[current] = Thread(
+                number(processor + layout["thread_id"], 4), number(processor + layout["thread"])
+            )
     tasks = (Task(address, layout, thread) for address, thread in threads.items())
     return sorted(tasks, key=lambda task: task.id)
 
@@ -167,21 +235,25 @@ def saved_registers(stack: int) -> dict[str, int]:
         if jump <= words[index] < jump + 64:
             registers = dict(zip(names, words[index - len(names) : index]))
             return {**registers, "rip": words[index + 1], "rsp": stack + 8 * (index + 2)}
-    raise gdb.GdbError("the task has not begun, or is in the middle of a switch")
+    raise gdb.GdbError("the task is in the middle of a switch")
+
+
+def source_of(place: gdb.Symtab_and_line) -> str:
+    return f" at {place.symtab.filename}:{place.line}" if place.symtab else ""
 
 
 def print_frames(frame: gdb.Frame | None) -> None:
     level = 0
     while frame is not None and "sinew::detail::run_tasks" not in (frame.name() or ""):
-        place = frame.find_sal()
-        source = f" at {place.symtab.filename}:{place.line}" if place.symtab else ""
-        print(f"#{level:<2} {frame.name() or hex(frame.pc())}{source}")
+        print(f"#{level:<2} {frame.name() or hex(frame.pc())}{source_of(frame.find_sal())}")
         frame, level = frame.older(), level + 1
 
 
 def print_parked(task: Task) -> None:
-    if not (stack := task.field("registers")):
+    if not task.has_stack:
         raise gdb.GdbError(f"task {task.id} has not begun")
+    if not (stack := task.field("registers")):
+        raise gdb.GdbError(f"task {task.id} is in the middle of a switch")
     UNWINDER.registers = saved_registers(stack)
     gdb.invalidate_cached_frames()
     try:
@@ -194,13 +266,32 @@ def print_parked(task: Task) -> None:
         gdb.invalidate_cached_frames()
 
 
-def print_running(task: Task) -> None:
+def print_coroutines(task: Task) -> None:
+    """A frame starts with the functions that resume and destroy it, and then its awaiter's."""
+    frame, level = task.field("frame"), 0
+    while frame:
+        code = number(frame)
+        name = plain_name(symbol_at(code))
+        if not name.startswith(("sinew::detail::", "_ZN5sinew6detail")):
+            print(f"#{level:<2} {name}{source_of(gdb.find_pc_line(code))}")
+            level += 1
+        frame = number(frame + 2 * word_size())
+
+
+def is_selected(thread: Thread) -> bool:
+    if thread.id:
+        return gdb.selected_thread().ptid[1] == thread.id
+    # glibc keeps a thread's pthread_t in the register that finds its thread-local data. Only a
+    # hosted task is sure to leave that register alone.
+    return int(gdb.newest_frame().read_register("fs_base")) == thread.handle
+
+
+def print_running(running_on: Thread) -> None:
     selected = gdb.selected_thread()
     try:
         for thread in gdb.selected_inferior().threads():
             thread.switch()
-            # glibc keeps a thread's pthread_t in the register that finds its thread-local data.
-            if int(gdb.newest_frame().read_register("fs_base")) == task.thread:
+            if is_selected(running_on):
                 print_frames(gdb.newest_frame())
     finally:
         selected.switch()
@@ -214,7 +305,7 @@ class Sinew(gdb.Command):
 
 
 class Tasks(gdb.Command):
-    """Lists every task: its id, name, function, state and priority."""
+    """Lists every task: its id, name, function, arguments, state and priority."""
 
     def __init__(self) -> None:
         super().__init__("sinew tasks", gdb.COMMAND_STACK)
@@ -225,7 +316,7 @@ class Tasks(gdb.Command):
 
 
 class Backtrace(gdb.Command):
-    """Prints a task's backtrace. Usage: sinew backtrace ID"""
+    """Prints a task's backtrace, or its chain of coroutines. Usage: sinew backtrace ID"""
 
     def __init__(self) -> None:
         super().__init__("sinew backtrace", gdb.COMMAND_STACK)
@@ -235,7 +326,12 @@ class Backtrace(gdb.Command):
         if task is None:
             raise gdb.GdbError(f"no task has the id '{argument}': see `sinew tasks`")
         print(task)
-        (print_parked if task.thread is None else print_running)(task)
+        if task.thread is not None:
+            print_running(task.thread)
+        elif task.is_paused:
+            print_coroutines(task)
+        else:
+            print_parked(task)
 
 
 UNWINDER = ParkedTaskUnwinder()

@@ -57,8 +57,9 @@ class Renderer {
     std::string text =
         "  priority " + std::to_string(snapshot.priority) + '\n' + origin_line(task, formatter_);
     if (snapshot.backtrace != nullptr && !snapshot.backtrace->empty()) {
-      text += "  backtrace:\n" + formatter_.format(*snapshot.backtrace, function_of(task),
-                                                   BacktraceFormatter::InternalFrames::hide);
+      text += snapshot.is_paused ? "  stackless, in the coroutines:\n" : "  backtrace:\n";
+      text += formatter_.format(*snapshot.backtrace, function_of(task),
+                                BacktraceFormatter::InternalFrames::hide);
     }
     entry->second = &*distinct_tails_.insert(std::move(text)).first;
     return *entry->second;

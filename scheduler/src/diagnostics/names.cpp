@@ -67,6 +67,19 @@ std::string leading_names(std::string_view mangled) {
   return names.empty() ? std::string(mangled) : names;
 }
 
+/// GCC names the body of a coroutine as a function that takes a pointer to its frame, and names the
+/// frame's type `SYMBOL.Frame`, after the coroutine. Gives that symbol, or any other unchanged.
+std::string_view coroutine_of(std::string_view symbol) {
+  constexpr std::string_view kFrame = ".Frame";
+  const std::size_t end = symbol.find(kFrame);
+  if (end == symbol.npos) return symbol;
+  for (std::size_t at = 0; (at = symbol.find("_Z", at + 1)) < end;) {
+    if (symbol.substr(0, at).ends_with(std::to_string(end - at + kFrame.size())))
+      return symbol.substr(at, end - at);
+  }
+  return symbol;
+}
+
 /// The length of the printable UTF-8 character with which `text` begins, or 0.
 std::size_t printable_length(std::string_view text) noexcept {
   const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(text[index]); };
@@ -115,6 +128,7 @@ std::string plain_name(std::string_view name) {
 }
 
 std::string symbol_name(std::string_view symbol) {
+  symbol = coroutine_of(symbol);
   // Debug information can give a name that is not mangled, with dots among a template's arguments.
   const std::string original(
       symbol.substr(0, symbol.find('<') == symbol.npos ? symbol.find('.') : symbol.npos));

@@ -11,7 +11,8 @@ namespace sinew::detail {
 /// name may come from a demangler, debug information or a compiler; whatever those write
 /// differently, such as parameters and template arguments, is removed.
 [[nodiscard]] std::string plain_name(std::string_view name);
-/// The same for a symbol, which may be mangled, and may be a clone such as `f.constprop.0`.
+/// The same for a symbol, which may be mangled, and may be a clone such as `f.constprop.0`
+/// or the body of a coroutine.
 [[nodiscard]] std::string symbol_name(std::string_view symbol);
 
 /// Removes one character from the front of `text`. Returns the character itself, or its escape

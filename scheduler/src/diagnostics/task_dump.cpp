@@ -43,15 +43,21 @@ class TaskDump::Inspector {
     return &*dump_.backtraces_.insert(scratch_).first;
   }
 
-  /// For a paused stackless task, that is the chain of coroutines that await each other.
-  const Backtrace* trace_suspended(const TaskRecord& task) {
-    if (is_resumable(task)) return intern(tracer_.trace(task.context, task.stack, buffer_));
+  void trace_suspended(TaskSnapshot& snapshot) {
+    const TaskRecord& task = *snapshot.task;
+    snapshot.is_paused = !is_resumable(task);
+    snapshot.backtrace =
+        intern(snapshot.is_paused ? trace_coroutines(task)
+                                  : tracer_.trace(task.context, task.stack, buffer_));
+  }
+
+  std::span<std::uintptr_t> trace_coroutines(const TaskRecord& paused) {
     std::size_t depth = 0;
-    for_each_coroutine(task, [&](std::uintptr_t code) {
-      buffer_[depth] = code + 1;  // a backtrace holds return addresses, which follow their calls
+    for_each_coroutine(paused, [&](std::uintptr_t code) {
+      buffer_[depth] = code;
       return ++depth < buffer_.size();
     });
-    return intern(std::span(buffer_).first(depth));
+    return std::span(buffer_).first(depth);
   }
 
   bool as_waiting(TaskSnapshot& snapshot) {
@@ -79,7 +85,7 @@ class TaskDump::Inspector {
     snapshot.wait_count = cases.size();
     snapshot.may_end_by_itself = snapshot.may_end_by_itself || cases.empty();
     snapshot.kind_of_wait = &*dump_.kinds_of_wait_.insert(std::move(kind)).first;
-    snapshot.backtrace = trace_suspended(task);
+    trace_suspended(snapshot);
     return true;
   }
 
@@ -102,7 +108,7 @@ class TaskDump::Inspector {
     if (!queue.holds(task) || saved_registers(task) == 0) return false;
     const bool has_run = !is_unstarted(task);
     snapshot.state = has_run ? TaskSnapshot::State::ready : TaskSnapshot::State::unstarted;
-    if (has_run) snapshot.backtrace = trace_suspended(task);
+    if (has_run) trace_suspended(snapshot);
     return true;
   }
 

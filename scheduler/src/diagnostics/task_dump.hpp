@@ -33,6 +33,8 @@ struct TaskSnapshot {
   TaskRecord* task;
   State state = State::ready;
   int priority = 0;
+  /// It is a stackless task that has paused, so its backtrace is its chain of coroutines.
+  bool is_paused = false;
   const Backtrace* backtrace = nullptr;
   /// The waits without their objects, by which tasks are grouped. Null unless it is waiting.
   const std::string* kind_of_wait = nullptr;

@@ -23,8 +23,15 @@ if(NOT SINEW_SANITIZE)
   failing_program(failures_with_lto -O2 -g -flto=auto)
   failing_program(failures_without_debug_information -O2 -g0)
 endif()
+# The first again, with the hooks, under which each task has thread state of its own.
+add_executable(failures_with_hooks $<TARGET_OBJECTS:failures_unoptimised>)
+target_link_libraries(failures_with_hooks PRIVATE sinew::main sinew::hook)
+add_dependencies(failures_with_hooks failures_unoptimised)
+add_dependencies(dump_test failures_with_hooks)
+
 list(JOIN programs , programs)
 target_compile_definitions(dump_test_settings INTERFACE FAILING_PROGRAMS=${programs}
+  HOOKED_PROGRAM="$<TARGET_FILE:failures_with_hooks>"
   GDB_SCRIPT="${PROJECT_SOURCE_DIR}/scheduler/gdb/sinew-gdb.py"
   TRACE_CHECKER="${CMAKE_CURRENT_SOURCE_DIR}/check_trace.py"
   HAS_SYMBOLS=$<BOOL:${LibBacktrace_LIBRARY}>)

@@ -1,5 +1,6 @@
 // Dumps on request, and stalls that are no deadlock.
 #include <algorithm>
+#include <sinew/async.hpp>
 
 #include "../helpers.hpp"
 
@@ -22,6 +23,21 @@ struct Queueing final : sinew::Operation {
 };
 
 void rest(int /*hours*/) { sinew::wait_any({}); }
+
+template <class T>
+sinew::Async<T> deliver(sinew::Channel<T>& orders) {
+  const std::optional<T> order = co_await orders.receiving();
+  co_return order.value_or(T());
+}
+
+sinew::Async<> pass_on(sinew::Channel<int>* orders, int middlemen) {
+  if (middlemen > 0) co_return co_await pass_on(orders, middlemen - 1);
+  co_await sinew::within(1h, deliver(*orders));
+}
+
+sinew::Async<> sweep() {
+  while (true) co_await sinew::yielding();
+}
 
 [[gnu::noinline]] void stock(std::atomic<int>* started, const std::atomic<bool>* stop) {
   ++*started;
@@ -98,6 +114,20 @@ VIRTUAL_TEST(Dump, SaysWhatEachWaitIsFor) {
   EXPECT_CONTAINS(dump_of(TaskOptions{.name = "a\nb", .priority = 7}, hang), "\"a\\x0ab\": ");
 }
 
+VIRTUAL_TEST(Dump, ShowsAStacklessTasksChainOfCoroutines) {
+  if (!HAS_SYMBOLS) GTEST_SKIP() << "built without libbacktrace";
+  Channel<int> orders;
+  const std::string waiting = dump_of(shop::pass_on, &orders, 2);
+  EXPECT_CONTAINS(waiting, ", 2)\n  waiting to receive from channel 0x");
+  EXPECT_CONTAINS(waiting, "  stackless, in the coroutines:\n    shop::deliver");
+  EXPECT_CONTAINS(waiting, "\n    shop::pass_on");
+  EXPECT_CONTAINS(waiting, " (3 times)\n");
+  EXPECT_CONTAINS(dump_of(shop::pass_on, &orders, 10'000), " (198 times)\n    ...\n");
+  const std::string ready = dump_of(shop::sweep);
+  EXPECT_CONTAINS(ready, "shop::sweep()\n  ready\n");
+  EXPECT_CONTAINS(ready, "coroutines:\n    shop::sweep");
+}
+
 PLAIN_TEST(Dump, GroupsAHundredThousandTasks) {
   run({.processors = 1, .stack_size = 64 << 10}, [] {
     const int count = kTsan || sizeof(void*) < 8 ? 500 : scaled(100'000);
@@ -138,10 +168,13 @@ TASK_TEST(Dump, DisturbsNoTaskThatIsBusyMeanwhile) {
     stop = true;
   });
   Mutex mutex;
-  in_tasks(6, [&](int /*unused*/) {
+  in_tasks(6, [&](int number) {
     Channel<int> channel;
     while (!stop) {
-      const Task<int> child = spawn([&](int add) { return channel.recv().value_or(0) + add; }, 2);
+      const Task<int> child =
+          number % 2 == 0
+              ? spawn([&](int add) { return channel.recv().value_or(0) + add; }, 2)
+              : spawn([&]() -> Async<int> { co_return co_await shop::deliver(channel) + 2; });
       const std::lock_guard lock(mutex);
       select(on(channel.sending(1), kNothing), on(after(1h), kNothing));
       EXPECT_EQ(child.join(), 3);

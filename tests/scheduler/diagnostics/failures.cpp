@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
+#include <sinew/async.hpp>
 #include <sinew/main.hpp>
 #include <sinew/sinew.hpp>
 #include <thread>
@@ -89,6 +90,28 @@ void deadlock() {
   scope.go({.name = "right"}, transfer, -5, std::string("refund"), Speed::slow, &right, &left);
 }
 
+sinew::Async<> await_both(Account& first, Account& second) {
+  co_await first.mutex.locking();
+  const std::lock_guard one(first.mutex, std::adopt_lock);
+  co_await sinew::after(1ms);
+  co_await second.mutex.locking();
+  second.mutex.unlock();
+}
+
+sinew::Async<> wire(int amount, std::string /*memo*/, Account* from, Account* to) {
+  const auto clear = [&]() -> sinew::Async<> { co_await await_both(*from, *to); };
+  co_await clear();
+  sink = amount;
+}
+
+void stackless_deadlock() {
+  static Account left;
+  static Account right;
+  sinew::Scope scope;
+  scope.go({.name = "left"}, wire, 30, std::string("rent"), &left, &right);
+  scope.go({.name = "right"}, transfer, -5, std::string("refund"), Speed::slow, &right, &left);
+}
+
 void join_cycle() {
   Account account;
   const std::lock_guard held(account.mutex);
@@ -151,6 +174,12 @@ void for_debugger() {
   with_bystander();
   sinew::go([] { sinew::sleep_for(24h); });
   sinew::go([] { sinew::blocking(pause); });
+  static Account closed;
+  const std::lock_guard held(closed.mutex);
+  sinew::go(wire, -30, std::string("rent"), &closed, &closed);
+  sinew::go([]() -> sinew::Async<> {
+    while (true) co_await sinew::yielding();
+  });
   sinew::yield();
   sinew::go([] {});
   raise(SIGTRAP);
@@ -187,6 +216,7 @@ const std::map<std::string_view, void (*)()> kWays{
      [] { sinew::go([] { sinew::with_timeout(1h, [] { audit(2.5, "north"); }); }); }},
     {"deadlock", deadlock},
     {"seeded_deadlock", deadlock},
+    {"stackless_deadlock", stackless_deadlock},
     {"join_cycle", join_cycle},
     {"escape", [] { with_bystander(), sinew::go({.name = "auditor"}, audit, 2.5, "north"); }},
     {"crash", crash},
@@ -217,7 +247,9 @@ sinew::Options taskoptions() {
     std::signal(SIGSEGV,
                 [](int) { bank::sink = static_cast<int>(write(2, "earlier handler\n", 16)); });
   }
-  if (bank::is_asked_for("awaited_crash")) return {.virtual_time = true};
+  if (bank::is_asked_for("awaited_crash") || bank::is_asked_for("stackless_deadlock")) {
+    return {.virtual_time = true};
+  }
   if (bank::is_asked_for("seeded_deadlock")) return {.virtual_time = true, .seed = 42};
   return {.processors = bank::is_asked_for("serve") ? 2U : 1U};
 }

@@ -39,8 +39,9 @@ testing::AssertionResult tells(const std::string& text,
 }
 
 void expect_only_the_users_names(const std::string& text) {
-  for (const char* noise : {"sinew::detail", "std::__invoke", "std::apply", "fcontext",
-                            ".constprop", ".isra", ".cold", ".lto_priv", "anonymous", "_ZN"}) {
+  for (const char* noise :
+       {"sinew::detail", "std::__invoke", "std::apply", "fcontext", ".constprop", ".isra", ".cold",
+        ".lto_priv", ".actor", "anonymous", "_ZN"}) {
     EXPECT_EQ(text.find(noise), std::string::npos) << noise << " is in\n" << text;
   }
 }
@@ -66,6 +67,20 @@ PLAIN_TEST(Fatal, ADeadlockNamesItsCycleAndEachCallAsItWasMade) {
     if (has_lines(program)) {
       EXPECT_TRUE(tells(result.err, {"take_both at ", "failures.cpp:", "bank::transfer at "}));
     }
+    expect_only_the_users_names(result.err);
+  }
+}
+
+PLAIN_TEST(Fatal, ADeadlockNamesTheCoroutinesOfAStacklessTask) {
+  NEEDS_SYMBOLS;
+  for (const std::string& program : kPrograms) {
+    const ChildResult result = run_child({program}, failing("stackless_deadlock"));
+    EXPECT_EQ(result.status, 1) << result;
+    EXPECT_TRUE(tells(result.err,
+                      {"cycle of 2 tasks:\n", R"("left" is waiting to lock mutex 0x)",
+                       R"(held by task 2 "left")", R"(task 2 "left": bank::wire(30, "rent", 0x)",
+                       "held by task 3", "stackless, in the coroutines:\n    bank::await_both",
+                       "\n    bank::wire::lambda", "\n    bank::wire", "task 3"}));
     expect_only_the_users_names(result.err);
   }
 }
@@ -221,23 +236,31 @@ PLAIN_TEST(Gdb, ListsTasksAndTracesThemLiveAndFromACore) {
     command.insert(command.begin(), {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
                                      "-x", GDB_SCRIPT});
     for (const std::string& step : steps) command.insert(command.end(), {"-ex", step});
-    for (const char* step :
-         {"sinew tasks", "sinew backtrace 2", "sinew backtrace 1", "sinew backtrace 9"})
+    for (const char* step : {"sinew tasks", "sinew backtrace 2", "sinew backtrace 1",
+                             "sinew backtrace 5", "sinew backtrace 7", "sinew backtrace 9"})
       command.insert(command.end(), {"-ex", step});
     ChildOptions with_plain_guards = failing("for_debugger");  // gcore cannot read past the others
     with_plain_guards.environment.emplace_back("SINEW_DISABLE=guard-markers");
     return run_child(command, with_plain_guards);
   };
-  for (const std::string& program : {kPrograms.front(), kPrograms.back()}) {
+  for (const std::string& program :
+       {kPrograms.front(), kPrograms.back(), std::string(HOOKED_PROGRAM)}) {
+    SCOPED_TRACE(program);
     for (const ChildResult& result :
          {debug({program}, {"run", "gcore " + core}), debug({program, core}, {})}) {
       EXPECT_TRUE(
           tells(result.out,
                 {"task 1 'main': taskmain", "running", "task 2 'teller': bank::", "await_customers",
                  "waiting in sinew::Channel<int>::Receiving", "task 3", "waiting in a sleep",
-                 "task 4", "waiting in a blocking call", "task 5", "not yet begun", "task 2", "#",
+                 "task 4", "waiting in a blocking call", "task 7", "not yet begun", "task 2", "#",
                  "await_customers", "task 1", "#", "taskmain"}))
           << result.err;
+      EXPECT_TRUE(tells(result.out,
+                        {"task 5: bank::wire(-30, 'rent', 0x", "waiting in sinew::Mutex::Locking",
+                         "; stackless\ntask 6", "; ready; priority 128; stackless", "task 5",
+                         "#0  bank::await_both", "#1  bank::wire::lambda", "#2  bank::wire"}))
+          << result.err;
+      EXPECT_CONTAINS(result.err, "task 7 has not begun");
       EXPECT_CONTAINS(result.err, "no task has the id '9'");
     }
   }

@@ -20,6 +20,14 @@ PLAIN_TEST(Names, AClonesIsItsOriginals) {
       << "it cannot be demangled";
 }
 
+PLAIN_TEST(Names, TheBodyOfACoroutineHasTheCoroutinesName) {
+  for (const char* symbol : {"_ZZZ4mainENKUlvE_clEvENUlvE_clEPZZZ4mainENKS_clEvENKS0_clEvE39"
+                             "_ZZZ4mainENKUlvE_clEvENKUlvE_clEv.Frame.actor.cold",
+                             "_ZZZ4mainENK3$_0clEvENKUlvE_clEv.resume"}) {
+    EXPECT_EQ(symbol_name(symbol), "main::lambda::lambda") << symbol;
+  }
+}
+
 PLAIN_TEST(Names, AreTheSameFromEachToolThatWritesThem) {
   for (const char* name :
        {"main(int, char**)::<lambda(auto:1&&)> mutable",
@@ -43,10 +51,11 @@ PLAIN_TEST(Names, QuotedTextCannotEndItsQuotesOrControlATerminal) {
 }
 
 PLAIN_TEST(Names, NonsenseGivesNoMoreThanItHolds) {
-  const std::vector<std::string> pieces{"operator", "(",      ")",   "<",  ">",
-                                        "->",       " ",      "::",  "$_", "lambda",
-                                        "{",        "]",      "a",   "2",  "99999999999999999999",
-                                        ".",        " const", "\xd1"};
+  const std::vector<std::string> pieces{
+      "operator", "(",      ")",    "<",      ">",
+      "->",       " ",      "::",   "$_",     "lambda",
+      "{",        "]",      "a",    "2",      "99999999999999999999",
+      ".",        " const", "\xd1", ".Frame", "8_Z"};
   std::minstd_rand random(1);
   for (int round = 0; round < scaled(20'000); ++round) {
     std::string name;
