@@ -19,6 +19,7 @@ set(sources
   select_test.cpp
   shutdown_test.cpp
   sync_test.cpp
+  task_kind_test.cpp
   task_test.cpp
   time_test.cpp)
 
@@ -28,6 +29,12 @@ if(SINEW_QUICK_TESTS)
   set_source_files_properties(migration_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 sinew_unity_test(allocation_test SOURCES allocation_test.cpp reclaim_test.cpp)
+add_test(NAME Async.ForgettingToAwaitIsAWarning
+  COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/check_warnings.py
+          ${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/scheduler/include
+          -I${PROJECT_SOURCE_DIR}/coro/include)
+set_tests_properties(Async.ForgettingToAwaitIsAWarning PROPERTIES
+  TIMEOUT ${SINEW_TEST_TIMEOUT} LABELS scheduler_test)
 add_subdirectory(io)
 add_subdirectory(diagnostics)
 add_subdirectory(faults)

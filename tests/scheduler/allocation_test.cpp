@@ -1,5 +1,6 @@
 // A program of its own, because it replaces the allocator.
 #include <array>
+#include <sinew/async.hpp>
 
 #include "helpers.hpp"
 #include "support/allocator.hpp"
@@ -22,12 +23,24 @@ long calls_during(Fn fn) {
   return allocator_calls - before;
 }
 
+/// A chain of `depth` more coroutines, each of whose frames has at least so many bytes.
+template <std::size_t Bytes>
+Async<int> await_through(int depth) {
+  std::array<volatile char, Bytes> ballast{};
+  if (depth > 0) co_await await_through<Bytes>(depth - 1);
+  co_await yielding();
+  co_return ballast.back() + depth;
+}
+
 /// Uses everything that promises not to allocate. A timeout that expires is left out, because C++
 /// allocates each exception.
 class Workload {
  public:
   void run(int rounds) {
-    for (int round = 0; round < rounds; ++round) start_tasks(), pass_messages(), use_time();
+    for (int round = 0; round < rounds; ++round) {
+      start_tasks(), pass_messages(), use_time();
+      spawn([this] { return use_coroutines(); }).join();
+    }
   }
 
  private:
@@ -64,6 +77,20 @@ class Workload {
     sleep_for(1us);
   }
 
+  Async<> use_coroutines() {
+    Scope scope;
+    for (int depth = 0; depth < 5; ++depth) {
+      scope.go([this, depth]() -> Async<> {
+        const int sum = co_await await_through<16>(depth);
+        co_await direct_.sending(sum);
+      });
+    }
+    for (int child = 0; child < 4; ++child) co_await within(1h, direct_.receiving());
+    co_await selecting(on(direct_.receiving(), kNothing), on(after(1h), kNothing));
+    co_await shielded(spawn(await_through<16>, 1).joining());
+    co_await joined(scope);
+  }
+
   Mutex mutex_;
   std::array<std::byte, Slab::buffer_size(8, 3)> buffer_{};
   Slab slab_{buffer_, 8};
@@ -98,6 +125,24 @@ TASK_TEST(Allocation, EndsOnceEveryProcessorIsWarm) {
     calls = calls_during([&] { workload.run(300); });
   }
   EXPECT_EQ(calls, 0);
+}
+
+VIRTUAL_TEST(Allocation, IsNotNeededByAFrameUpToTheLargestBlock) {
+  if (!kAllocatorIsReplaced) GTEST_SKIP() << kWhyNot;
+  constexpr std::size_t kLargest = detail::block_size(detail::kDoublingClasses - 1);
+  constexpr std::size_t kRestOfFrame = 256;
+  const auto calls_once_warm = [](Async<int> (*coroutine)(int)) {
+    const auto use = [&] {
+      for (int round = 0; round < 100; ++round) spawn(coroutine, 3).join();
+    };
+    use();
+    return calls_during(use);
+  };
+  EXPECT_EQ(calls_once_warm(await_through<300>), 0);
+  EXPECT_EQ(calls_once_warm(await_through<600>), 0);
+  EXPECT_EQ(calls_once_warm(await_through<8000>), 0);
+  EXPECT_EQ(calls_once_warm(await_through<kLargest - kRestOfFrame>), 0);
+  EXPECT_EQ(calls_once_warm(await_through<kLargest>), 400) << "one for each larger frame";
 }
 
 VIRTUAL_TEST(Allocation, IsNeverNeededByAnEvent) {

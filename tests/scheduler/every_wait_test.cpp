@@ -1,83 +1,129 @@
-// The rules that hold for whatever can be awaited, each tried on all of it.
-#include <array>
+// The rules that hold for whatever can be awaited, each tried on all of it, in both kinds of task.
+#include <sys/wait.h>
 
-#include "helpers.hpp"
+#include <array>
+#include <csignal>
+
+#include "io/io_helpers.hpp"
+#include "support/task_kind.hpp"
 
 namespace sinew::test {
 namespace {
 
-/// Something that is not ready until release(), which never waits, and then is ready at least once.
+/// Something that is not ready until release(), which never parks, and then is ready at least once.
 struct Awaited {
   Awaited() = default;
   Awaited(const Awaited&) = delete;
   Awaited& operator=(const Awaited&) = delete;
   virtual ~Awaited() = default;
 
-  virtual void await() = 0;
+  /// Waits by the plain call, or by `co_await` on the operation.
+  virtual Async<> await(TaskKind kind) = 0;
+  /// Whether it wins a select against a sleep of a second.
+  virtual Async<bool> beats_a_second(TaskKind kind) = 0;
   virtual void offer(Selector& selector) = 0;
   virtual void release() = 0;
-  [[nodiscard]] virtual bool sends() const { return false; }
+  [[nodiscard]] virtual bool sends() const = 0;
 };
 
-struct Value final : Awaited {
-  void await() override { EXPECT_EQ(channel.recv(), 7); }
-  void offer(Selector& selector) override { selector.on(channel.receiving(), kNothing); }
+/// `Self` has operation(). It may have call(), which is the plain form of that, and take(), which
+/// is given the result of either.
+template <class Self, class Base = Awaited>
+struct Row : Base {
+  Async<> await(TaskKind kind) final {
+    if constexpr (std::is_void_v<decltype(self().operation().result())>) {
+      if (kind == TaskKind::stackless) co_await self().operation();
+      if (kind == TaskKind::stackful) self().call();
+      self().take();
+    } else if (kind == TaskKind::stackless) {
+      self().take(co_await self().operation());
+    } else {
+      self().take(self().call());
+    }
+  }
+  Async<bool> beats_a_second(TaskKind kind) final {
+    const auto lose = [] { return false; };
+    co_return co_await select_as(kind, on(self().operation(), win()), on(after(1s), lose));
+  }
+  void offer(Selector& selector) final { selector.on(self().operation(), win()); }
+  [[nodiscard]] bool sends() const final {
+    return decltype(std::declval<Self&>().operation())::kSends;
+  }
+
+  auto call() { return wait(self().operation()); }
+  void take(const auto&... /*result*/) {}
+
+ private:
+  Self& self() { return static_cast<Self&>(*this); }
+  auto win() {
+    return [this](const auto&... result) { return self().take(result...), true; };
+  }
+};
+
+struct Value final : Row<Value> {
+  auto operation() { return channel.receiving(); }
+  auto call() { return channel.recv(); }
+  static void take(std::optional<int> value) { EXPECT_EQ(value, 7); }
   void release() override { channel.try_send(7); }
   Channel<int> channel{1};
 };
 
-struct Room final : Awaited {
+struct Room final : Row<Room> {
   Room() { channel.try_send(0); }
-  void await() override { EXPECT_TRUE(channel.send(1)); }
-  void offer(Selector& selector) override { selector.on(channel.sending(1), kNothing); }
+  auto operation() { return channel.sending(1); }
+  bool call() { return channel.send(1); }
+  static void take(bool is_sent) { EXPECT_TRUE(is_sent); }
   void release() override { channel.try_recv(); }
-  [[nodiscard]] bool sends() const override { return true; }
   Channel<int> channel{1};
 };
 
-struct Closing final : Awaited {
-  void await() override { EXPECT_TRUE(channel.begin() == channel.end()); }
-  void offer(Selector& selector) override { selector.on(channel.receiving(), kNothing); }
+struct Closing final : Row<Closing> {
+  auto operation() { return channel.receiving(); }
+  std::optional<int> call() {
+    return channel.begin() == channel.end() ? std::nullopt : std::optional(0);
+  }
+  static void take(std::optional<int> value) { EXPECT_FALSE(value); }
   void release() override { channel.close(); }
   Channel<int> channel;
 };
 
-struct Permit final : Awaited {
-  void await() override { semaphore.acquire(); }
-  void offer(Selector& selector) override { selector.on(semaphore.acquiring(), kNothing); }
+struct Permit final : Row<Permit> {
+  auto operation() { return semaphore.acquiring(); }
+  void call() { semaphore.acquire(); }
   void release() override { semaphore.release(); }
   Semaphore semaphore;
 };
 
-struct Block final : Awaited {
-  void await() override { EXPECT_EQ(slab.allocate(), block); }
-  void offer(Selector& selector) override { selector.on(slab.allocating(), kNothing); }
+struct Block final : Row<Block> {
+  auto operation() { return slab.allocating(); }
+  void* call() { return slab.allocate(); }
+  void take(void* given) const { EXPECT_EQ(given, block); }
   void release() override { slab.deallocate(block); }
   std::array<std::byte, Slab::buffer_size(8, 1)> buffer{};
   Slab slab{buffer, 8};
   void* block = slab.allocate();
 };
 
-struct Zero final : Awaited {
-  void await() override { group.wait(); }
-  void offer(Selector& selector) override { selector.on(group.waiting(), kNothing); }
+struct Zero final : Row<Zero> {
+  auto operation() { return group.waiting(); }
+  void call() { group.wait(); }
   void release() override { group.done(); }
   WaitGroup group{1};
 };
 
-struct Promised final : Awaited {
-  void await() override { EXPECT_EQ(promise.get(), 7); }
-  void offer(Selector& selector) override { selector.on(promise.getting(), kNothing); }
+struct Promised final : Row<Promised> {
+  auto operation() { return promise.getting(); }
+  int call() { return promise.get(); }
+  static void take(int value) { EXPECT_EQ(value, 7); }
   void release() override { promise.set_value(7); }
   Promise<int> promise;
 };
 
-struct Call final : Awaited {
-  void await() override { wait(Event::Waiting(call)); }
-  void offer(Selector& selector) override { selector.on(Event::Waiting(call), kNothing); }
+struct Call final : Row<Call> {
+  [[nodiscard]] Event::Waiting operation() const { return next_call; }
   void release() override { event.post(); }
   Event event{kNothing};
-  Event::Waiting call = event.waiting();
+  Event::Waiting next_call = event.waiting();
 };
 
 /// Has a task that is busy until release().
@@ -91,70 +137,54 @@ struct Busy : Awaited {
   Task<> task;
 };
 
-struct End final : Busy {
+struct End final : Row<End, Busy> {
   End() {
     task = spawn([this] { released.get(); });
   }
   ~End() override { end(); }
-  void await() override { task.join(); }
-  void offer(Selector& selector) override { selector.on(task.joining(), kNothing); }
+  auto operation() { return task.joining(); }
+  void call() { task.join(); }
 };
 
-struct Partner final : Busy {
+struct Partner final : Row<Partner, Busy> {
   Partner() {
     task = spawn([this] { released.get(), channel.recv(); });
   }
   ~Partner() override { end(); }
-  void await() override { EXPECT_TRUE(channel.send(1)); }
-  void offer(Selector& selector) override { selector.on(channel.sending(1), kNothing); }
-  [[nodiscard]] bool sends() const override { return true; }
+  auto operation() { return channel.sending(1); }
+  bool call() { return channel.send(1); }
+  static void take(bool is_sent) { EXPECT_TRUE(is_sent); }
   Channel<int> channel;
 };
 
-struct Children final : Busy {
+struct Children final : Row<Children, Busy> {
   Children() {
     task = scope->spawn([this] { released.get(); });
   }
   ~Children() noexcept override { end(); }
-  void await() override { wait(scope->joining()); }
-  void offer(Selector& selector) override { selector.on(scope->joining(), kNothing); }
+  [[nodiscard]] auto operation() const { return scope->joining(); }
   std::unique_ptr<Scope> scope = std::make_unique<Scope>();
 };
 
 template <class Lockable, auto Locking, auto Unlock>
-struct Held final : Busy {
+struct Held final : Row<Held<Lockable, Locking, Unlock>, Busy> {
   Held() {
     Promise<> held;
-    task = spawn([&] {
+    this->task = spawn([&] {
       const std::lock_guard guard(mutex);
       held.set_value();
-      released.get();
+      this->released.get();
     });
     held.get();
   }
-  ~Held() override { end(); }
-  void await() override { wait((mutex.*Locking)()), (mutex.*Unlock)(); }
-  void offer(Selector& selector) override {
-    selector.on((mutex.*Locking)(), [this] { (mutex.*Unlock)(); });
-  }
+  ~Held() override { this->end(); }
+  auto operation() { return (mutex.*Locking)(); }
+  void take() { (mutex.*Unlock)(); }
   Lockable mutex;
 };
 
 /// An operation that a user might write: a gate that lets one waiter through for each opening.
-class Turnstile final : public Awaited {
- public:
-  void await() override { EXPECT_EQ(wait(Passing(*this)), 1); }
-  void offer(Selector& selector) override { selector.on(Passing(*this), kNothing); }
-  void release() override {
-    Wakeups wakeups;
-    const Locked locked(lock_);
-    ++openings_;
-    if (auto* const first = static_cast<Passing*>(waiters_.complete_first(wakeups))) {
-      first->ticket = ++passed_;
-    }
-  }
-
- private:
+class Turnstile final : public Row<Turnstile> {
   struct Passing final : QueuedOperation {
     explicit Passing(Turnstile& owner)
         : QueuedOperation(owner.lock_, owner.waiters_), gate(&owner) {}
@@ -176,52 +206,210 @@ class Turnstile final : public Awaited {
   WaitQueue waiters_;
   int openings_ = 0;
   int passed_ = 0;
+
+ public:
+  Passing operation() { return Passing(*this); }
+  static void take(int ticket) { EXPECT_EQ(ticket, 1); }
+  void release() override {
+    Wakeups wakeups;
+    const Locked locked(lock_);
+    ++openings_;
+    if (auto* const first = static_cast<Passing*>(waiters_.complete_first(wakeups))) {
+      first->ticket = ++passed_;
+    }
+  }
 };
 
-template <class Kind>
-std::unique_ptr<Awaited> make() {
-  return std::make_unique<Kind>();
+// Sockets here are Unix ones, through which data arrives before the sender's call has returned. So
+// virtual time cannot pass while it is on its way.
+
+Address unused_address() {
+  static std::atomic<int> count{0};
+  return Address::local("@sinew-every-wait-" + std::to_string(getpid()) + '-' +
+                        std::to_string(++count));
 }
 
-void for_every_wait(const std::function<void(Awaited&)>& check) {
-  const std::initializer_list<std::pair<const char*, std::unique_ptr<Awaited> (*)()>> kinds{
-      {"recv", make<Value>},
-      {"buffered send", make<Room>},
-      {"unbuffered send", make<Partner>},
-      {"range-for", make<Closing>},
-      {"Semaphore", make<Permit>},
-      {"Slab", make<Block>},
-      {"WaitGroup", make<Zero>},
-      {"Promise", make<Promised>},
-      {"Event", make<Call>},
-      {"Task", make<End>},
-      {"Scope", make<Children>},
-      {"Mutex", make<Held<Mutex, &Mutex::locking, &Mutex::unlock>>},
-      {"writer", make<Held<SharedMutex, &SharedMutex::locking, &SharedMutex::unlock>>},
-      {"reader",
-       make<Held<SharedMutex, &SharedMutex::locking_shared, &SharedMutex::unlock_shared>>},
-      {"a user's operation", make<Turnstile>},
-  };
-  for (const auto& [name, make_one] : kinds) {
-    if (testing::Test::HasFailure()) return;
-    check(*make_one());
-    EXPECT_FALSE(testing::Test::HasFailure()) << "while awaiting: " << name;
+struct Byte final : Row<Byte> {
+  auto operation() { return pipe.reader.reading(buffer); }
+  std::size_t call() { return pipe.reader.read(buffer); }
+  void take(std::size_t count) { EXPECT_EQ(std::string_view(buffer.data(), count), "x"); }
+  void release() override { EXPECT_EQ(::write(pipe.writer.number(), "x", 1), 1); }
+  Pipe pipe;
+  std::array<char, 2> buffer{};
+};
+
+struct Readable final : Row<Readable> {
+  [[nodiscard]] auto operation() const { return pipe.reader.readable(); }
+  static void take(short events) { EXPECT_EQ(events, kReadable); }
+  void release() override { EXPECT_EQ(::write(pipe.writer.number(), "x", 1), 1); }
+  Pipe pipe;
+};
+
+struct Line final : Row<Line> {
+  Line() { pipe.writer.write("half"); }
+  auto operation() { return reader.reading_line(); }
+  auto call() { return reader.read_line(); }
+  static void take(std::optional<std::string_view> line) { EXPECT_EQ(line, "half"); }
+  void release() override { EXPECT_EQ(::write(pipe.writer.number(), "\n", 1), 1); }
+  Pipe pipe;
+  BufferedReader reader{pipe.reader};
+};
+
+struct RoomInAPipe final : Row<RoomInAPipe> {
+  RoomInAPipe() {
+    fcntl(pipe.writer.number(), F_SETPIPE_SZ, 4096);
+    held.resize(fill(pipe.writer));
+  }
+  [[nodiscard]] auto operation() const { return pipe.writer.writing(held); }
+  [[nodiscard]] std::size_t call() const { return pipe.writer.write(held); }
+  void take(std::size_t count) const { EXPECT_EQ(count, held.size()); }
+  void release() override { EXPECT_GT(::read(pipe.reader.number(), held.data(), held.size()), 0); }
+  Pipe pipe;
+  std::string held;
+};
+
+struct Caller final : Row<Caller> {
+  [[nodiscard]] auto operation() const { return listener.accepting(); }
+  [[nodiscard]] Socket call() const { return listener.accept(); }
+  static void take(const Socket& socket) { EXPECT_TRUE(socket.is_open()); }
+  void release() override {
+    const Shield shield;
+    Socket::connect(listener.address());
+  }
+  Listener listener{unused_address()};
+};
+
+struct Packet final : Row<Packet> {
+  auto operation() { return socket.receiving_from(buffer); }
+  Datagram call() { return socket.receive_from(buffer); }
+  static void take(const Datagram& datagram) { EXPECT_EQ(datagram.size, 1U); }
+  void release() override { socket.send_to("x", address); }
+  Address address = unused_address();
+  DatagramSocket socket{address};
+  std::array<char, 2> buffer{};
+};
+
+struct Signal final : Row<Signal> {
+  [[nodiscard]] auto operation() const { return signals.receiving(); }
+  [[nodiscard]] int call() const { return signals.receive(); }
+  static void take(int signal) { EXPECT_EQ(signal, SIGUSR1); }
+  /// The handler has run by the time that this returns.
+  void release() override {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR1);
+    sigset_t before;
+    pthread_sigmask(SIG_UNBLOCK, &set, &before);
+    raise(SIGUSR1);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+  SignalSet signals{SIGUSR1};
+};
+
+struct Exit final : Row<Exit> {
+  [[nodiscard]] auto operation() const { return child.waiting(); }
+  [[nodiscard]] ExitStatus call() const { return child.wait(); }
+  static void take(ExitStatus status) { EXPECT_EQ(status.signal, SIGKILL); }
+  /// The child has died by the time that this returns, unless a waiter has reaped it already.
+  void release() override {
+    child.send(SIGKILL);
+    siginfo_t ignored;
+    while (waitid(P_PID, id, &ignored, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+    }
+  }
+  Process child{{"cat"}, {.input = Stream::pipe}};
+  id_t id = static_cast<id_t>(child.id());
+};
+
+template <class Made>
+std::unique_ptr<Awaited> make() {
+  return std::make_unique<Made>();
+}
+
+using Table = std::initializer_list<std::pair<const char*, std::unique_ptr<Awaited> (*)()>>;
+using Check = std::function<void(Awaited&, TaskKind)>;
+
+void for_each_row(Table rows, const Check& check) {
+  for (const auto& [name, make_one] : rows) {
+    for (const TaskKind kind : kTaskKinds) {
+      if (testing::Test::HasFailure()) return;
+      check(*make_one(), kind);
+      EXPECT_FALSE(testing::Test::HasFailure()) << name_of(kind) << " was awaiting: " << name;
+    }
   }
 }
 
-/// In virtual time: whether the wait completes, as it does if nothing has been consumed.
-bool completes(Awaited& awaited) {
-  return with_timeout(1s, [&] { awaited.await(); });
+/// These cost no system call, and so can be tried thousands of times.
+void for_every_wait_in_memory(const Check& check) {
+  for_each_row(
+      {
+          {"recv", make<Value>},
+          {"buffered send", make<Room>},
+          {"unbuffered send", make<Partner>},
+          {"range-for", make<Closing>},
+          {"Semaphore", make<Permit>},
+          {"Slab", make<Block>},
+          {"WaitGroup", make<Zero>},
+          {"Promise", make<Promised>},
+          {"Event", make<Call>},
+          {"Task", make<End>},
+          {"Scope", make<Children>},
+          {"Mutex", make<Held<Mutex, &Mutex::locking, &Mutex::unlock>>},
+          {"writer", make<Held<SharedMutex, &SharedMutex::locking, &SharedMutex::unlock>>},
+          {"reader",
+           make<Held<SharedMutex, &SharedMutex::locking_shared, &SharedMutex::unlock_shared>>},
+          {"a user's operation", make<Turnstile>},
+      },
+      check);
 }
 
-bool is_cancelled(Awaited& awaited) {
-  return throws<Cancelled>([&] { awaited.await(); });
+void for_every_wait(const Check& check) {
+  for_every_wait_in_memory(check);
+  for_each_row(
+      {
+          {"read", make<Byte>},
+          {"readable", make<Readable>},
+          {"read_line", make<Line>},
+          {"write", make<RoomInAPipe>},
+          {"accept", make<Caller>},
+          {"receive_from", make<Packet>},
+          {"SignalSet", make<Signal>},
+          {"Process", make<Exit>},
+      },
+      check);
+}
+
+/// In virtual time: whether the wait completes, as it does if nothing has been consumed.
+Async<bool> completes(Awaited& awaited, TaskKind kind) {
+  return within_as(kind, 1s, awaited.await(kind));
+}
+
+Async<bool> is_cancelled(Awaited& awaited, TaskKind kind) {
+  try {
+    co_await awaited.await(kind);
+  } catch (const Cancelled&) {
+    co_return true;
+  }
+  co_return false;
+}
+
+/// Starts `attempt(awaited, kind)` as a task of that kind.
+Task<bool> start(Async<bool> (*attempt)(Awaited&, TaskKind), Awaited& awaited, TaskKind kind) {
+  return spawn_as(kind, [=, &awaited] { return attempt(awaited, kind); });
+}
+
+/// Once every other task has parked.
+std::size_t stacks_in_use() {
+  settle();
+  trim();
+  return resources().stacks;
 }
 
 VIRTUAL_TEST(EveryWait, ParksUntilReleased) {
-  for_every_wait([](Awaited& awaited) {
-    const Task<bool> waiter = spawn(completes, std::ref(awaited));
-    settle();
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const std::size_t stacks = stacks_in_use();
+    const Task<bool> waiter = start(completes, awaited, kind);
+    EXPECT_EQ(stacks_in_use() - stacks, kind == TaskKind::stackful ? 1U : 0U);
     EXPECT_FALSE(waiter.done());
     awaited.release();
     EXPECT_TRUE(waiter.join());
@@ -229,40 +417,36 @@ VIRTUAL_TEST(EveryWait, ParksUntilReleased) {
 }
 
 VIRTUAL_TEST(EveryWait, ThrowsNowAndLaterOnceCancelledAndConsumesNothing) {
-  for_every_wait([](Awaited& awaited) {
-    const Task<> waiter = spawn([&] {
-      EXPECT_TRUE(is_cancelled(awaited));
-      EXPECT_TRUE(is_cancelled(awaited));
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const Task<> waiter = spawn_as(kind, [&]() -> Async<> {
+      const bool now = co_await is_cancelled(awaited, kind);
+      const bool later = co_await is_cancelled(awaited, kind);
+      EXPECT_TRUE(now && later);
       awaited.release();
-      {
-        const Shield shield;
-        settle();
-      }
-      EXPECT_EQ(is_cancelled(awaited), !awaited.sends()) << "when it need not wait";
+      co_await shielded(sleep_as(kind, 1ms));
+      const bool when_it_need_not_wait = co_await is_cancelled(awaited, kind);
+      EXPECT_EQ(when_it_need_not_wait, !awaited.sends());
     });
     settle();
     waiter.cancel();
     waiter.join();
-    EXPECT_EQ(completes(awaited), !awaited.sends());
+    EXPECT_EQ(start(completes, awaited, kind).join(), !awaited.sends());
   });
 }
 
 VIRTUAL_TEST(EveryWait, TimesOutAtItsDeadlineAndConsumesNothing) {
-  for_every_wait([](Awaited& awaited) {
-    const TimePoint start = now();
-    EXPECT_FALSE(completes(awaited));
-    EXPECT_EQ(now() - start, 1s);
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const TimePoint beginning = now();
+    EXPECT_FALSE(start(completes, awaited, kind).join());
+    EXPECT_EQ(now() - beginning, 1s);
     awaited.release();
-    EXPECT_TRUE(completes(awaited));
+    EXPECT_TRUE(start(completes, awaited, kind).join());
   });
 }
 
 VIRTUAL_TEST(EveryWait, IgnoresCancellationUnderAShield) {
-  for_every_wait([](Awaited& awaited) {
-    const Task<bool> waiter = spawn([&] {
-      const Shield shield;
-      return completes(awaited);
-    });
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const Task<bool> waiter = spawn_as(kind, [&] { return shielded(completes(awaited, kind)); });
     settle();
     waiter.cancel();
     settle();
@@ -272,69 +456,94 @@ VIRTUAL_TEST(EveryWait, IgnoresCancellationUnderAShield) {
   });
 }
 
+Async<bool> wins_a_select(Awaited& awaited, TaskKind kind) { return awaited.beats_a_second(kind); }
+
+Async<bool> wins_a_selector(Awaited& awaited, TaskKind kind) {
+  Selector selector;
+  awaited.offer(selector);
+  selector.on(after(1s), kNothing);
+  const std::size_t winner =
+      co_await call_as(kind, [&] { return selector.wait(); }, [&] { return selector.waiting(); });
+  co_return winner == 0;
+}
+
 VIRTUAL_TEST(EveryWait, LosesAndWinsInASelect) {
-  for_every_wait([](Awaited& awaited) {
-    const auto wins = [&] {
-      Selector selector;
-      awaited.offer(selector);
-      return selector.on(after(1s), kNothing).wait() == 0;
-    };
-    EXPECT_FALSE(wins());
-    const Task<bool> waiter = spawn(wins);
-    settle();
-    awaited.release();
-    EXPECT_TRUE(waiter.join());
-  });
+  for (const auto wins : {wins_a_select, wins_a_selector}) {
+    for_every_wait([&](Awaited& awaited, TaskKind kind) {
+      EXPECT_FALSE(start(wins, awaited, kind).join());
+      const std::size_t stacks = stacks_in_use();
+      const Task<bool> waiter = start(wins, awaited, kind);
+      EXPECT_EQ(stacks_in_use() - stacks, kind == TaskKind::stackful ? 1U : 0U);
+      awaited.release();
+      EXPECT_TRUE(waiter.join());
+    });
+  }
 }
 
 VIRTUAL_TEST(EveryWait, LosesAndWinsInASelectThatDoesNotWait) {
-  for_every_wait([](Awaited& awaited) {
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
     Channel<int> empty;
-    const auto wins = [&] {
+    const auto wins = [&]() -> Async<bool> {
       Selector selector;
       awaited.offer(selector);
-      return selector.on(empty.receiving(), kNothing).on(after(1s), kNothing).try_now() == 0;
+      co_return selector.on(empty.receiving(), kNothing).on(after(1s), kNothing).try_now() == 0;
     };
-    run_cancelled([&] { EXPECT_FALSE(wins()); });
+    const Task<bool> cancelled = spawn_as(kind, wins);
+    cancelled.cancel();
+    EXPECT_FALSE(cancelled.join());
     awaited.release();
     settle();
-    EXPECT_TRUE(wins());
+    EXPECT_TRUE(spawn_as(kind, wins).join());
   });
 }
 
 VIRTUAL_TEST(EveryWait, IsInterruptedByAFailingChild) {
-  for_every_wait([](Awaited& awaited) {
-    Scope scope;
-    scope.go([] { settle(), fail_with("child"); });
-    EXPECT_EQ(error_of([&] { awaited.await(); }), "child");
-    awaited.release();
-    EXPECT_TRUE(completes(awaited));
-    EXPECT_EQ(error_of([&] { scope.join(); }), "child");
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const Task<> owner = spawn_as(kind, [&]() -> Async<> {
+      Scope scope;
+      scope.go([] { settle(), fail_with("child"); });
+      std::string error;
+      try {
+        co_await awaited.await(kind);
+      } catch (const std::runtime_error& thrown) {
+        error = thrown.what();
+      }
+      EXPECT_EQ(error, "child");
+      awaited.release();
+      const bool is_complete = co_await completes(awaited, kind);
+      EXPECT_TRUE(is_complete);
+      co_await join_as(kind, scope);
+      ADD_FAILURE() << "the join did not throw the child's error";
+    });
+    EXPECT_EQ(error_of([&] { owner.join(); }), "child");
   });
 }
 
 /// A second wait hangs if the cancelled one consumed what was released.
-void race_cancel_against_release(Awaited& awaited) {
-  const Task<bool> waiter = spawn(is_cancelled, std::ref(awaited));
+void race_cancel_against_release(Awaited& awaited, TaskKind kind) {
+  const Task<bool> waiter = start(is_cancelled, awaited, kind);
   in_tasks(2, [&](int i) { i == 0 ? waiter.cancel() : awaited.release(); });
-  if (waiter.join()) awaited.await();
+  if (waiter.join()) start(is_cancelled, awaited, kind).join();
 }
 
 SEEDED_TEST(EveryWait, EitherCompletesOrIsCancelledInAnyOrder) {
-  for_every_wait(race_cancel_against_release);
+  for_every_wait_in_memory(race_cancel_against_release);
 }
 
 TASK_TEST(EveryWait, EitherCompletesOrIsCancelled) {
-  for (int round = 0; round < scaled(200); ++round) for_every_wait(race_cancel_against_release);
+  for (int round = 0; round < scaled(200); ++round) {
+    (round % 20 == 0 ? for_every_wait : for_every_wait_in_memory)(race_cancel_against_release);
+  }
 }
 
+// Here the stackless kind is an Async that the thread drives.
 TASK_TEST(EveryWait, BlocksAndTimesOutOnAPlainThread) {
-  for_every_wait([](Awaited& awaited) {
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
     Promise<> timed_out;
     const PlainThread thread([&] {
-      EXPECT_FALSE(with_timeout(200us, [&] { awaited.await(); }));
+      EXPECT_FALSE(wait(within_as(kind, 200us, awaited.await(kind))));
       timed_out.set_value();
-      awaited.await();
+      wait(awaited.await(kind));
     });
     timed_out.get();
     awaited.release();
@@ -342,16 +551,18 @@ TASK_TEST(EveryWait, BlocksAndTimesOutOnAPlainThread) {
 }
 
 TASK_TEST(EveryWait, IsReleasedFromAPlainThread) {
-  for_every_wait([](Awaited& awaited) {
+  for_every_wait([](Awaited& awaited, TaskKind kind) {
+    const Task<bool> waiter = start(is_cancelled, awaited, kind);
     const PlainThread thread([&] { awaited.release(); });
-    EXPECT_FALSE(is_cancelled(awaited));
+    EXPECT_FALSE(waiter.join());
   });
 }
 
 TASK_TEST(EveryWait, WorksBetweenSchedulers) {
   Scheduler other(options);
-  for_every_wait([&](Awaited& awaited) {
-    const Task<bool> waiter = other.spawn(is_cancelled, std::ref(awaited));
+  for_every_wait([&](Awaited& awaited, TaskKind kind) {
+    const Task<bool> waiter =
+        spawn_as(kind, other, {}, [&] { return is_cancelled(awaited, kind); });
     other.spawn(yield).join();
     awaited.release();
     EXPECT_FALSE(waiter.join());
