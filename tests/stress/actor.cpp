@@ -15,13 +15,13 @@ using namespace std::chrono_literals;
 /// Longer than the monitor takes to find a processor stuck.
 constexpr Duration kStall = 5ms;
 
-void sleep_and_check(Duration length) {
+Async<> sleep_and_check(TaskKind kind, Duration length) {
   const TimePoint start = now();
-  sleep_for(length);
+  co_await test::sleep_as(kind, length);
   require(now() - start >= length, "a sleep ended early");
 }
 
-/// errno and the exception being handled belong to the task, wherever it wakes.
+/// errno and the exception being handled belong to the task, wherever a plain wait ends.
 void keep_state_across_a_wait(int mark, Duration length) {
   try {
     throw mark;
@@ -35,10 +35,10 @@ void keep_state_across_a_wait(int mark, Duration length) {
   }
 }
 
-void stay_in_place(Duration length) {
+Async<> stay_in_place(TaskKind kind, Duration length) {
   const Pin pin;
   const std::optional<std::size_t> before = current_processor();
-  sleep_for(length);
+  co_await test::sleep_as(kind, length);
   require(current_processor() == before, "a pinned task moved");
 }
 
@@ -62,75 +62,78 @@ void call_a_helper(std::size_t id, Duration length) {
 
 }  // namespace
 
-void Actor::step() {
+Async<> Actor::step() {
   ++operations_;
   Watchdog::feed();
-  if (is_restless()) fidget();
+  if (is_restless()) co_await fidget();
 }
 
-void Actor::fidget() {
+Async<> Actor::fidget() {
   switch (dice.below(16)) {
     case 0:
     case 1:
-      return sleep_and_check(moment());
+      co_return co_await sleep_and_check(kind, moment());
     case 2:
-      return keep_state_across_a_wait(static_cast<int>(dice.between(1, 1000)), moment());
+      co_return keep_state_across_a_wait(static_cast<int>(dice.between(1, 1000)), moment());
     case 3:
-      return stay_in_place(moment());
+      co_return co_await stay_in_place(kind, moment());
     case 4:
-      return call_a_helper(dice.below(1000), moment());
+      co_return call_a_helper(dice.below(1000), moment());
     case 5:
     case 6:
-      return set_priority(any_priority());
+      co_return set_priority(any_priority());
     case 7:
-      return std::this_thread::sleep_for(dice.one_in(32) ? kStall : moment());
+      co_return std::this_thread::sleep_for(dice.one_in(32) ? kStall : moment());
     case 8:
-      return wait_in_a_generator(moment());
+      co_return wait_in_a_generator(moment());
     default:
-      return yield();
+      co_return co_await test::yield_as(kind);
   }
 }
 
-void Actor::insist_here(const Verb& verb) { insist(verb, false); }
-void Actor::insist(const Verb& verb) { insist(verb, true); }
-
-void Actor::insist(const Verb& verb, bool may_delegate) {
+Async<> Actor::repeat_until_done(const Verb& verb, bool may_delegate) {
+  bool returned = false;
+  const Verb noting = [&](TaskKind runner) -> Async<> {
+    co_await verb(runner);
+    returned = true;
+  };
   while (is_restless()) {
-    bool returned = false;
-    interrupt(
-        [&] {
-          verb();
-          returned = true;
-        },
-        may_delegate);
-    if (returned) return;
+    co_await interrupt(noting, may_delegate);
+    if (returned) co_return;
     tally_->interruptions.add();
   }
-  verb();
+  co_await verb(kind);
 }
 
-void Actor::interrupt(const Verb& verb, bool may_delegate) {
+Async<> Actor::interrupt(const Verb& verb, bool may_delegate) {
   const Duration limit = moment();
   if (may_delegate && dice.one_in(3)) {
     const Errand errand(*this, verb);
     const Shield shield;
-    with_timeout(limit, [&] { wait(errand.task.ending()); });
+    co_await test::within_as(kind, limit, test::wait_as(kind, errand.task.ending()));
     errand.task.cancel();
-    errand.task.join();
+    co_await test::wait_as(kind, errand.task.joining());
   } else if (dice.one_in(4)) {
-    with_timeout(moment(), [&] { with_timeout(limit, verb); });
+    co_await test::within_as(kind, moment(), test::within_as(kind, limit, verb(kind)));
   } else {
-    with_timeout(limit, verb);
+    co_await test::within_as(kind, limit, verb(kind));
   }
 }
 
-bool Actor::gamble(Operation& operation) {
-  if (!is_restless()) return false;
+Async<bool> Actor::gamble(Operation& operation) {
+  if (!is_restless()) co_return false;
   Sleeping limit = after(moment());
   std::array<Operation*, 2> both{&operation, &limit};
-  if ((dice.one_in(4) ? try_any(both) : &wait_any(both)) == &operation) return true;
-  tally_->interruptions.add();
-  return false;
+  const Operation* winner = nullptr;
+  if (dice.one_in(4)) {
+    winner = try_any(both);
+  } else if (kind == TaskKind::stackless) {
+    winner = co_await selecting_any(both);
+  } else {
+    winner = &wait_any(both);
+  }
+  if (winner != &operation) tally_->interruptions.add();
+  co_return winner == &operation;
 }
 
 Duration Actor::moment() noexcept {
@@ -139,6 +142,10 @@ Duration Actor::moment() noexcept {
 
 int Actor::any_priority() noexcept {
   return static_cast<int>(dice.one_in(2) ? dice.between(127, 129) : dice.below(256));
+}
+
+TaskKind Actor::any_kind() noexcept {
+  return dice.below(2) < stage_->stackless_in_two ? TaskKind::stackless : TaskKind::stackful;
 }
 
 TaskOptions Actor::any_options() noexcept {
@@ -150,8 +157,12 @@ TaskOptions Actor::any_options() noexcept {
   return options;
 }
 
-Errand::Errand(Actor& actor, Actor::Verb verb)
-    : task(actor.any_scheduler().spawn(actor.any_options(), std::move(verb))) {}
+Errand::Errand(Actor& actor, const Actor::Verb& verb)
+    : task([&] {
+        const TaskKind kind = actor.any_kind();
+        Scheduler& scheduler = actor.any_scheduler();
+        return test::spawn_as(kind, scheduler, actor.any_options(), [=] { return verb(kind); });
+      }()) {}
 
 Errand::~Errand() {
   task.cancel();

@@ -92,8 +92,10 @@ void report(const Repertoire& repertoire, double minutes, const Holdings& start,
                 entry.tally.interruptions.get());
     operations += entry.tally.operations.get();
   }
-  std::printf("%" PRIu64 " actors: %" PRIu64 " on plain threads, %" PRIu64 " cut short\n",
-              repertoire.actors.get(), repertoire.threads.get(), repertoire.actors_cut_short.get());
+  std::printf("%" PRIu64 " actors: %" PRIu64 " on plain threads, %" PRIu64 " stackless, %" PRIu64
+              " cut short\n",
+              repertoire.actors.get(), repertoire.threads.get(), repertoire.stackless.get(),
+              repertoire.actors_cut_short.get());
   std::printf("heap from %zu to %zu KiB, mappings from %zu to %zu\n", start.heap_bytes >> 10,
               end.heap_bytes >> 10, start.mappings, end.mappings);
   std::printf("stress: passed %" PRIu64 " rounds and %" PRIu64 " operations in %.2f minutes\n",

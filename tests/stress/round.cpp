@@ -61,7 +61,7 @@ class Round {
   void make_schedulers(const Options& options);
   void cast(Repertoire::Entry& entry, std::size_t length);
   void start(const Part& part);
-  void perform(const Part& part, Actor& actor);
+  Async<> perform(const Part& part, Actor& actor);
   void note_cut_short();
   void stop_schedulers(Dice dice) const;
 
@@ -70,7 +70,9 @@ class Round {
   /// Half the rounds keep to one scheduler's tasks, since only then do its locks stay biased.
   const bool is_mixed_ = dice_.one_in(2);
   const Second second_kind_ = is_mixed_ ? static_cast<Second>(dice_.below(5)) : Second::none;
-  Stage stage_{.calm = 1 + dice_.magnitude(10), .is_cut_short = dice_.one_in(3)};
+  Stage stage_{.calm = 1 + dice_.magnitude(10),
+               .stackless_in_two = dice_.below(3),
+               .is_cut_short = dice_.one_in(3)};
   TimePoint cut_at_ = TimePoint::max();
 
   std::vector<std::unique_ptr<Scenario>> scenarios_;
@@ -93,8 +95,8 @@ Round::Round(std::uint64_t seed, Repertoire& repertoire) : repertoire_(repertoir
   name_round(name + "; " + std::to_string(options.processors) + " to " +
              std::to_string(options.max_processors) + " processors, " +
              kSecondNames.at(static_cast<std::size_t>(second_kind_)) + " second scheduler" +
-             (is_mixed_ ? ", plain threads" : "") +
-             (stage_.is_cut_short ? ", stopped in mid-flight" : ""));
+             (is_mixed_ ? ", plain threads" : "") + ", " + std::to_string(stage_.stackless_in_two) +
+             " in 2 tasks stackless" + (stage_.is_cut_short ? ", stopped in mid-flight" : ""));
 
   make_schedulers(options);
   // A fidget takes as long as hundreds of operations, so calm rounds can afford more of those.
@@ -167,26 +169,30 @@ void Round::start(const Part& part) {
   repertoire_.actors.add();
   if (is_mixed_ && !part.role.needs_task && dice_.one_in(4)) {
     repertoire_.threads.add();
-    threads_.emplace_back([this, &part, own = std::move(actor)]() mutable { perform(part, own); });
+    threads_.emplace_back(
+        [this, &part, own = std::move(actor)]() mutable { wait(perform(part, own)); });
     return;
   }
   TaskOptions options = actor.any_options();
   options.name = part.entry->kind.name;
   options.daemon = dice_.one_in(8);
   Scheduler& scheduler = actor.any_scheduler();
+  const TaskKind kind = actor.kind;
+  if (kind == TaskKind::stackless) repertoire_.stackless.add();
   try {
-    scheduler.go(options, [this, &part, own = std::move(actor)]() mutable { perform(part, own); });
+    test::go_as(kind, scheduler, options,
+                [this, &part, own = std::move(actor)]() mutable { return perform(part, own); });
   } catch (const Stopped&) {
     note_cut_short();
     playing_.done();
   }
 }
 
-void Round::perform(const Part& part, Actor& actor) {
+Async<> Round::perform(const Part& part, Actor& actor) {
   try {
     if (current_processor() || !stage_.is_cut_short) {
-      part.role.play(actor);
-    } else if (!with_deadline(cut_at_, [&] { part.role.play(actor); })) {
+      co_await part.role.play(actor);
+    } else if (!with_deadline(cut_at_, [&] { wait(part.role.play(actor)); })) {
       note_cut_short();  // nothing else can cancel a plain thread
     }
   } catch (const Cancelled&) {

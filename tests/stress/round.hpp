@@ -19,6 +19,7 @@ struct Repertoire {
   std::uint64_t rounds = 0;
   Count actors;
   Count threads;
+  Count stackless;
   Count actors_cut_short;
   /// Of the last round that ran to its end. Shutdowns are aimed within that.
   Duration round_length = std::chrono::milliseconds(5);

@@ -13,7 +13,7 @@
 namespace sinew::stress {
 
 struct Role {
-  std::function<void(Actor&)> play;
+  std::function<Async<>(Actor&)> play;
   /// Otherwise it may be given a plain thread.
   bool needs_task = false;
 };
@@ -28,14 +28,16 @@ struct Casting {
 
   /// Each is given its number, from 0.
   template <class Self>
-  void add(std::size_t count, Self* self, void (Self::*play)(Actor&, std::size_t),
+  void add(std::size_t count, Self* self, Async<> (Self::*play)(Actor&, std::size_t),
            bool needs_task = false) {
-    add(count, [=](Actor& actor, std::size_t index) { (self->*play)(actor, index); }, needs_task);
+    add(
+        count, [=](Actor& actor, std::size_t index) { return (self->*play)(actor, index); },
+        needs_task);
   }
-  void add(std::size_t count, const std::function<void(Actor&, std::size_t)>& play,
+  void add(std::size_t count, const std::function<Async<>(Actor&, std::size_t)>& play,
            bool needs_task) {
     for (std::size_t index = 0; index < count; ++index) {
-      roles.push_back({[=](Actor& actor) { play(actor, index); }, needs_task});
+      roles.push_back({[=](Actor& actor) { return play(actor, index); }, needs_task});
     }
   }
 };

@@ -8,6 +8,11 @@
 namespace sinew::stress {
 namespace {
 
+template <class T>
+Async<std::optional<T>> receive(Actor& actor, Channel<T>& channel) {
+  return actor.insist([&] { return channel.recv(); }, [&] { return channel.receiving(); });
+}
+
 /// Senders and receivers on a few channels, which are closed at the end or in the middle.
 class Market final : public Scenario {
  public:
@@ -49,18 +54,18 @@ class Market final : public Scenario {
     return true;
   }
 
-  void send_all(Actor& actor, std::size_t sender) {
+  Async<> send_all(Actor& actor, std::size_t sender) {
     Order order = new_order();
     for (std::size_t id = sender * each_; id < (sender + 1) * each_; ++id) {
-      send(actor, order, id);
-      actor.step();
+      co_await send(actor, order, id);
+      co_await actor.step();
       if (closes_early_ && actor.dice.one_in(each_)) actor.dice.pick(channels_).close();
     }
-    if (finished_.fetch_add(1) + 1 < senders_) return;
+    if (finished_.fetch_add(1) + 1 < senders_) co_return;
     for (Channel<Token>& channel : channels_) channel.close();
   }
 
-  void send(Actor& actor, Order& order, std::size_t id) {
+  Async<> send(Actor& actor, Order& order, std::size_t id) {
     Token token(id);
     bool is_over = false;
     const auto conclude = [&](bool sent) {
@@ -70,46 +75,55 @@ class Market final : public Scenario {
       require(token.id() == id, "a send that failed changed its value");
     };
     Channel<Token>& channel = actor.dice.pick(channels_);
-    if (auto sending = channel.sending(std::ref(token)); actor.gamble(sending)) {
-      return conclude(sending.result());
-    }
+    const auto offer = [&] { return channel.sending(std::ref(token)); };
+    auto sending = offer();
+    if (co_await actor.gamble(sending)) co_return conclude(sending.result());
     if (actor.dice.one_in(4)) {
       // It may offer to send and to receive on one channel, and must not meet itself.
       const std::size_t index = actor.dice.below(channels_.size());
       Channel<Token>& other = channels_[index];
-      actor.insist([&] {
-        select(on(channel.sending(std::ref(token)), conclude),
-               on(other.sending(std::ref(token)), conclude),
-               on(other.receiving(), [&](const auto& value) { take(order, index, value); }));
-      });
+      const auto arrive = [&](const auto& value) { take(order, index, value); };
+      const auto with_cases = [&](auto choose) {
+        return choose(on(offer(), conclude), on(other.sending(std::ref(token)), conclude),
+                      on(other.receiving(), arrive));
+      };
+      const auto plainly = [](auto... cases) { select(cases...); };
+      const auto awaitably = [](auto... cases) { return selecting(std::move(cases)...); };
+      co_await actor.insist([&] { with_cases(plainly); }, [&] { return with_cases(awaitably); });
     }
-    if (!is_over) actor.insist([&] { conclude(channel.send(std::move(token))); });
+    if (is_over) co_return;
+    conclude(co_await actor.insist([&] { return channel.send(std::move(token)); }, offer));
   }
 
-  void receive_from_one(Actor& actor, std::size_t receiver) {
+  Async<> receive_from_one(Actor& actor, std::size_t receiver) {
     const std::size_t index = receiver % channels_.size();
     Channel<Token>& channel = channels_[index];
     Order order = new_order();
-    for (bool is_open = true; is_open; actor.step()) {
-      if (auto receiving = channel.receiving(); actor.gamble(receiving)) {
+    for (bool is_open = true; is_open;) {
+      auto receiving = channel.receiving();
+      if (co_await actor.gamble(receiving)) {
         is_open = take(order, index, receiving.result());
       } else {
-        actor.insist([&] { is_open = take(order, index, channel.recv()); });
+        is_open = take(order, index, co_await receive(actor, channel));
       }
+      co_await actor.step();
     }
   }
 
-  void receive_from_any(Actor& actor, std::size_t /*index*/) {
+  Async<> receive_from_any(Actor& actor, std::size_t /*index*/) {
     Order order = new_order();
     Selector selector;
-    for (bool are_open = true; are_open; actor.step()) {
-      actor.insist([&] {
-        for (std::size_t index = 0; index < channels_.size(); ++index) {
-          selector.on(channels_[index].receiving(),
-                      [&, index](const auto& value) { are_open = take(order, index, value); });
-        }
-        selector.wait();
-      });
+    bool are_open = true;
+    const auto filled = [&]() -> Selector& {
+      for (std::size_t index = 0; index < channels_.size(); ++index) {
+        selector.on(channels_[index].receiving(),
+                    [&, index](const auto& value) { are_open = take(order, index, value); });
+      }
+      return selector;
+    };
+    while (are_open) {
+      co_await actor.insist([&] { return filled().wait(); }, [&] { return filled().waiting(); });
+      co_await actor.step();
     }
   }
 
@@ -136,16 +150,19 @@ class Relay final : public Scenario {
   }
 
  private:
-  void run_leg(Actor& actor, std::size_t runner) {
+  Async<> run_leg(Actor& actor, std::size_t runner) {
     const std::size_t runners = hands_.size();
     for (std::size_t due = runner; due < laps_ * runners; due += runners) {
       if (due > 0) {
-        actor.insist([&] { require(hands_[runner].recv() == due, "the wrong baton arrived"); });
+        const std::optional<std::size_t> baton = co_await receive(actor, hands_[runner]);
+        require(baton == due, "the wrong baton arrived");
       }
       require(passes_++ == due, "two runners held the baton");
-      actor.step();
-      if (due + 1 == laps_ * runners) return;
-      actor.insist([&] { hands_[(runner + 1) % runners].send(due + 1); });
+      co_await actor.step();
+      if (due + 1 == laps_ * runners) co_return;
+      Channel<std::size_t>& next = hands_[(runner + 1) % runners];
+      co_await actor.insist([&] { return next.send(due + 1); },
+                            [&] { return next.sending(due + 1); });
     }
   }
 

@@ -33,52 +33,54 @@ struct Conduit {
 /// System calls are slow beside everything else that a round does.
 std::size_t transfers_for(const Casting& casting) { return casting.length / 16 + 2; }
 
-std::size_t read_somehow(Actor& actor, const Descriptor& from, Buffer buffer) {
-  if (auto reading = from.reading(buffer); actor.gamble(reading)) return reading.result();
-  if (auto readable = from.readable(); actor.gamble(readable)) actor.step();
-  std::size_t count = 0;
-  actor.insist([&] { count = from.read(buffer); });
-  return count;
+Async<std::size_t> read_somehow(Actor& actor, const Descriptor& from, Buffer buffer) {
+  auto reading = from.reading(buffer);
+  if (co_await actor.gamble(reading)) co_return reading.result();
+  auto readable = from.readable();
+  if (co_await actor.gamble(readable)) co_await actor.step();
+  co_return co_await actor.insist([&] { return from.read(buffer); },
+                                  [&] { return from.reading(buffer); });
 }
 
-std::size_t write_somehow(Actor& actor, const Descriptor& to, Bytes bytes) {
-  if (auto writing = to.writing(bytes); actor.gamble(writing)) return writing.result();
-  std::size_t count = 0;
-  if (bytes.size() <= sizeof count) {
-    actor.insist([&] { count = to.write(bytes); });  // so few go all at once, or not at all
-  } else if (actor.dice.one_in(2)) {
-    actor.insist([&] { count = wait(to.writing(bytes)); });
-  } else {
-    count = to.write(bytes);
-    require(count == bytes.size(), "a write returned before all its bytes had gone");
+Async<std::size_t> write_somehow(Actor& actor, const Descriptor& to, Bytes bytes) {
+  const auto write_some = [&] { return to.writing(bytes); };
+  auto writing = write_some();
+  if (co_await actor.gamble(writing)) co_return writing.result();
+  if (bytes.size() <= sizeof(std::size_t)) {  // so few go all at once, or not at all
+    co_return co_await actor.insist([&] { return to.write(bytes); }, write_some);
   }
-  return count;
+  if (actor.dice.one_in(2)) {
+    co_return co_await actor.insist([&] { return wait(write_some()); }, write_some);
+  }
+  require(to.write(bytes) == bytes.size(), "a write returned before all its bytes had gone");
+  co_return bytes.size();
 }
 
 /// A position in an endless text, which both ends of a stream can work out.
 class Text {
  public:
-  void write(Actor& actor, const Descriptor& to, std::size_t size) {
+  Async<> write(Actor& actor, const Descriptor& to, std::size_t size) {
     std::vector<std::uint8_t> bytes(size);
     for (std::size_t index = 0; index < size; ++index) bytes[index] = byte_at(position_ + index);
-    for (std::span rest(bytes); !rest.empty(); actor.step()) {
-      const std::size_t count = write_somehow(actor, to, rest);
+    for (std::span rest(bytes); !rest.empty();) {
+      const std::size_t count = co_await write_somehow(actor, to, rest);
       position_ += count;
       rest = rest.subspan(count);
+      co_await actor.step();
     }
   }
 
   /// Gives false at the end of the stream.
-  bool read(Actor& actor, const Descriptor& from) {
+  Async<bool> read(Actor& actor, const Descriptor& from) {
     const std::size_t room = 64 * actor.dice.magnitude(7);
     // Left uninitialised, so that Valgrind checks that it saw the bytes arrive.
     const auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(room);  // NOLINT(*-c-arrays)
-    const std::size_t count = read_somehow(actor, from, {bytes.get(), room});
+    const std::size_t count = co_await read_somehow(actor, from, Buffer(bytes.get(), room));
     for (std::size_t index = 0; index < count; ++index) {
       require(bytes[index] == byte_at(position_++), "bytes were lost, repeated or reordered");
     }
-    actor.step();
-    return count > 0;
+    co_await actor.step();
+    co_return count > 0;
   }
 
   [[nodiscard]] std::size_t position() const { return position_; }
@@ -104,16 +106,15 @@ class Stream final : public Scenario {
   }
 
  private:
-  void write(Actor& actor, std::size_t /*index*/) {
+  Async<> write(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < writes_; ++count) {
-      written_.write(actor, conduit_.writer, actor.dice.magnitude(14));
+      co_await written_.write(actor, conduit_.writer, actor.dice.magnitude(14));
     }
     conduit_.writer.close();
   }
 
-  void read(Actor& actor, std::size_t /*index*/) {
-    while (read_.read(actor, conduit_.reader)) {
-    }
+  Async<> read(Actor& actor, std::size_t /*index*/) {
+    for (bool is_open = true; is_open;) is_open = co_await read_.read(actor, conduit_.reader);
   }
 
   const std::size_t writes_;
@@ -141,22 +142,24 @@ class Crowd final : public Scenario {
   }
 
  private:
-  void write(Actor& actor, std::size_t writer) {
+  Async<> write(Actor& actor, std::size_t writer) {
     for (std::size_t id = writer * each_; id < (writer + 1) * each_; ++id) {
-      require(write_somehow(actor, conduit_.writer, {&id, sizeof id}) == sizeof id,
-              "a small write was split");
+      const std::size_t size =
+          co_await write_somehow(actor, conduit_.writer, Bytes(&id, sizeof id));
+      require(size == sizeof id, "a small write was split");
       ledger_.note_sent(id);
-      actor.step();
+      co_await actor.step();
     }
   }
 
-  void read(Actor& actor, std::size_t /*index*/) {
+  Async<> read(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < each_; ++count) {
       std::size_t id = 0;
-      require(read_somehow(actor, conduit_.reader, {&id, sizeof id}) == sizeof id,
-              "a small read was split");
+      const std::size_t size =
+          co_await read_somehow(actor, conduit_.reader, Buffer(&id, sizeof id));
+      require(size == sizeof id, "a small read was split");
       ledger_.note_arrival(id);
-      actor.step();
+      co_await actor.step();
     }
   }
 
@@ -187,23 +190,32 @@ class Echo final : public Scenario {
     return socket;
   }
 
-  void listen(Actor& actor, std::size_t /*index*/) {
+  Async<> listen(Actor& actor, std::size_t /*index*/) {
     Scope scope;
     try {
       while (true) {
-        Socket socket;
-        actor.insist([&] { socket = without_lingering(listener_.accept()); });
-        scope.go(actor.any_options(), answer, std::move(socket));
+        Socket socket = co_await actor.insist([this] { return listener_.accept(); },
+                                              [this] { return listener_.accepting(); });
+        const TaskKind kind = actor.any_kind();
+        test::go_as(
+            kind, scope, actor.any_options(),
+            [kind, own = without_lingering(std::move(socket))] { return answer(kind, own); });
       }
     } catch (const std::system_error&) {
       require(!listener_.is_open(), "accept() failed on an open listener");
     }
+    co_await test::join_as(actor.kind, scope);
   }
 
-  static void answer(const Socket& socket) {
+  static Async<> answer(TaskKind kind, const Socket& socket) {
     std::array<char, 512> bytes;
     try {
-      while (const std::size_t count = socket.read(bytes)) socket.write({bytes.data(), count});
+      while (true) {
+        const std::size_t count = co_await test::call_as(
+            kind, [&] { return socket.read(bytes); }, [&] { return socket.reading(bytes); });
+        if (count == 0) co_return;
+        socket.write({bytes.data(), count});
+      }
     } catch (const std::system_error& error) {
       require(is_reset(error), error.what());
     }
@@ -213,16 +225,19 @@ class Echo final : public Scenario {
     return error.code() == std::errc::connection_reset || error.code() == std::errc::broken_pipe;
   }
 
-  void call(Actor& actor, std::size_t /*index*/) {
+  Async<> call(Actor& actor, std::size_t /*index*/) {
     Socket socket;
     Text sent;
     Text received;
     try {
-      actor.insist([&] { socket = without_lingering(Socket::connect(listener_.address())); });
+      const Address& address = listener_.address();
+      socket = without_lingering(co_await actor.insist(
+          [&] { return Socket::connect(address); }, [&] { return Socket::connecting(address); }));
       for (std::size_t count = 0; count < requests_; ++count) {
-        sent.write(actor, socket, actor.dice.magnitude(11));
+        co_await sent.write(actor, socket, actor.dice.magnitude(11));
         while (received.position() < sent.position()) {
-          if (!received.read(actor, socket)) return;
+          const bool is_open = co_await received.read(actor, socket);
+          if (!is_open) co_return;
         }
         answers_.add();
       }
@@ -251,29 +266,38 @@ class Closer final : public Scenario {
   }
 
  private:
-  void close_all(Actor& actor, std::size_t /*index*/) {
+  Async<> close_all(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < closings_; ++count) {
       const std::pair<Socket, Socket> doomed = Socket::pair();
       doomed.first.set_option(SOL_SOCKET, SO_SNDBUF, 4096);
-      const Errand reader(actor, [&] { until_closed(doomed.first, Direction::read); });
-      const Errand writer(actor, [&] { until_closed(doomed.first, Direction::write); });
-      actor.fidget();
+      const Errand reader(
+          actor, [&](TaskKind kind) { return until_closed(kind, doomed.first, Direction::read); });
+      const Errand writer(
+          actor, [&](TaskKind kind) { return until_closed(kind, doomed.first, Direction::write); });
+      co_await actor.fidget();
       doomed.first.close();
       closed_.add();
 
       const Conduit heir(actor.dice);
-      Text().write(actor, heir.writer, 1);
-      require(Text().read(actor, heir.reader), "a new descriptor inherited an old one's end");
-      reader.task.join();
-      writer.task.join();
+      Text written;
+      Text read;
+      co_await written.write(actor, heir.writer, 1);
+      const bool is_open = co_await read.read(actor, heir.reader);
+      require(is_open, "a new descriptor inherited an old one's end");
+      co_await test::wait_as(actor.kind, reader.task.joining());
+      co_await test::wait_as(actor.kind, writer.task.joining());
     }
   }
 
-  void until_closed(const Socket& socket, Direction direction) {
+  Async<> until_closed(TaskKind kind, const Socket& socket, Direction direction) {
     std::array<char, 4096> bytes{};
     try {
-      while (direction == Direction::write) socket.write(bytes);
-      socket.read(bytes);
+      while (direction == Direction::write) {
+        co_await test::call_as(
+            kind, [&] { return socket.write(bytes); }, [&] { return socket.writing(bytes); });
+      }
+      co_await test::call_as(
+          kind, [&] { return socket.read(bytes); }, [&] { return socket.reading(bytes); });
       fail("a read on a closed socket took what was meant for another");
     } catch (const std::system_error& error) {
       require(error.code() == std::errc::bad_file_descriptor, error.what());

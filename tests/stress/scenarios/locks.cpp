@@ -13,15 +13,17 @@ namespace {
 
 /// Takes an exclusive lock in any of the ways that there are.
 template <class Lockable>
-std::unique_lock<Lockable> lock_somehow(Actor& actor, Lockable& mutex) {
-  if (auto locking = mutex.locking(); actor.gamble(locking)) {
+Async<std::unique_lock<Lockable>> lock_somehow(Actor& actor, Lockable& mutex) {
+  auto locking = mutex.locking();
+  const auto awaitably = [&] { return mutex.locking(); };
+  if (co_await actor.gamble(locking)) {
     locking.result();
   } else if (actor.dice.one_in(4)) {
-    actor.insist_here([&] { wait(mutex.locking()); });
+    co_await actor.insist_here([&] { wait(mutex.locking()); }, awaitably);
   } else {
-    mutex.lock();
+    co_await test::call_as(actor.kind, [&] { mutex.lock(); }, awaitably);
   }
-  return {mutex, std::adopt_lock};
+  co_return std::unique_lock(mutex, std::adopt_lock);
 }
 
 /// Transfers under two mutexes, which makes chains for priorities to be lent along.
@@ -48,19 +50,19 @@ class Bank final : public Scenario {
     long balance = 0;
   };
 
-  void transfer(Actor& actor, std::size_t /*index*/) {
+  Async<> transfer(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < transfers_; ++count) {
       const std::size_t index = actor.dice.below(accounts_.size() - 1);
       Account& from = accounts_[index];
       Account& to = accounts_[actor.dice.between(index + 1, accounts_.size() - 1)];
-      std::unique_lock outer = lock_somehow(actor, from.mutex);
+      std::unique_lock outer = co_await lock_somehow(actor, from.mutex);
       const long had = from.balance;
-      actor.step();
-      const std::unique_lock inner = lock_somehow(actor, to.mutex);
+      co_await actor.step();
+      const std::unique_lock inner = co_await lock_somehow(actor, to.mutex);
       from.balance = had - 1;
       ++to.balance;
       if (actor.dice.one_in(2)) outer.unlock();
-      actor.step();
+      co_await actor.step();
     }
   }
 
@@ -82,25 +84,31 @@ class Library final : public Scenario {
   }
 
  private:
-  void visit(Actor& actor, std::size_t /*index*/) {
+  Async<> visit(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < visits_; ++count) {
-      actor.dice.one_in(4) ? write(actor) : read(actor);
+      Async<> use = actor.dice.one_in(4) ? write(actor) : read(actor);
+      co_await use;
     }
   }
 
-  void write(Actor& actor) {
-    const std::unique_lock lock = lock_somehow(actor, mutex_);
+  Async<> write(Actor& actor) {
+    const std::unique_lock lock = co_await lock_somehow(actor, mutex_);
     const std::uint64_t edition = edition_;
-    actor.step();
+    co_await actor.step();
     edition_ = edition + 1;
     writes_.add();
   }
 
-  void read(Actor& actor) {
-    if (auto locking = mutex_.locking_shared(); !actor.gamble(locking)) mutex_.lock_shared();
+  Async<> read(Actor& actor) {
+    auto locking = mutex_.locking_shared();
+    const bool is_locked = co_await actor.gamble(locking);
+    if (!is_locked) {
+      co_await test::call_as(
+          actor.kind, [this] { mutex_.lock_shared(); }, [this] { return mutex_.locking_shared(); });
+    }
     const std::shared_lock lock(mutex_, std::adopt_lock);
     const std::uint64_t edition = edition_;
-    actor.step();
+    co_await actor.step();
     require(edition_ == edition, "a writer got in beside a reader");
   }
 
@@ -128,30 +136,39 @@ class Conveyor final : public Scenario {
   }
 
  private:
-  void load(Actor& actor, std::size_t loader) {
+  Async<> load(Actor& actor, std::size_t loader) {
     for (std::size_t id = loader * each_; id < (loader + 1) * each_; ++id) {
-      std::unique_lock lock = lock_somehow(actor, mutex_);
-      actor.insist_here([&] { has_room_.wait(lock, [this] { return belt_.size() < room_; }); });
+      std::unique_lock lock = co_await lock_somehow(actor, mutex_);
+      co_await await_condition(actor, has_room_, lock, [this] { return belt_.size() < room_; });
       belt_.emplace_back(id);
       ledger_.note_sent(id);
-      notify(actor, has_load_, lock);
+      co_await notify(actor, has_load_, lock);
     }
   }
 
-  void unload(Actor& actor, std::size_t /*index*/) {
+  Async<> unload(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < each_; ++count) {
-      std::unique_lock lock = lock_somehow(actor, mutex_);
-      actor.insist_here([&] { has_load_.wait(lock, [this] { return !belt_.empty(); }); });
+      std::unique_lock lock = co_await lock_somehow(actor, mutex_);
+      co_await await_condition(actor, has_load_, lock, [this] { return !belt_.empty(); });
       ledger_.note_arrival(belt_.front().id());
       belt_.pop_front();
-      notify(actor, has_room_, lock);
+      co_await notify(actor, has_room_, lock);
     }
   }
 
-  static void notify(Actor& actor, ConditionVariable& condition, std::unique_lock<Mutex>& lock) {
+  template <class Ready>
+  static Async<> await_condition(Actor& actor, ConditionVariable& condition,
+                                 std::unique_lock<Mutex>& lock, Ready ready) {
+    const auto awaitably = [&]() -> Async<> {
+      while (!ready()) co_await condition.waiting(lock);
+    };
+    co_await actor.insist_here([&] { condition.wait(lock, ready); }, awaitably);
+  }
+
+  static Async<> notify(Actor& actor, ConditionVariable& condition, std::unique_lock<Mutex>& lock) {
     if (actor.dice.one_in(2)) lock.unlock();
     actor.dice.one_in(16) ? condition.notify_all() : condition.notify_one();
-    actor.step();
+    co_await actor.step();
   }
 
   const std::size_t each_;
@@ -181,17 +198,20 @@ class CarPark final : public Scenario {
   }
 
  private:
-  void visit(Actor& actor, std::size_t /*index*/) {
+  Async<> visit(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < visits_; ++count) {
-      if (auto acquiring = permits_.acquiring(); !actor.gamble(acquiring)) {
-        actor.insist([this] { permits_.acquire(); });
+      auto acquiring = permits_.acquiring();
+      const bool has_permit = co_await actor.gamble(acquiring);
+      if (!has_permit) {
+        co_await actor.insist([this] { permits_.acquire(); },
+                              [this] { return permits_.acquiring(); });
       }
       const test::Finally leave([this] {
         parked_.subtract();
         permits_.release();
       });
       require(parked_.add() <= places_, "a semaphore let too many in");
-      actor.step();
+      co_await actor.step();
     }
   }
 

@@ -31,13 +31,13 @@ class Forest final : public Scenario {
 
   /// A task's callable. Gives how many nodes it has counted.
   struct Branch {
-    Token operator()() {
+    Async<Token> operator()() {
       forest->begun_.add();
       const std::size_t own = size.id();
       *forest->size_of_task_ = Token(own);
-      const std::size_t counted = forest->grow(actor, own);
+      const std::size_t counted = co_await forest->grow(actor, own);
       require(forest->size_of_task_->id() == own, "a task saw another's local value");
-      return Token(counted);
+      co_return Token(counted);
     }
 
     Forest* forest;
@@ -45,76 +45,90 @@ class Forest final : public Scenario {
     Token size;
   };
 
-  void plant(Actor& actor, std::size_t /*index*/) { grow(actor, size_); }
+  Async<> plant(Actor& actor, std::size_t /*index*/) { co_await grow(actor, size_); }
 
-  std::size_t grow(Actor& actor, std::size_t size) {
-    actor.step();
+  Async<std::size_t> grow(Actor& actor, std::size_t size) {
+    co_await actor.step();
     std::vector<Branch> branches;
     for (std::size_t left = size - 1, most = actor.dice.between(1, size); left > 0;) {
       const std::size_t share = actor.dice.between(1, std::min(left, most));
       branches.push_back({this, actor.offspring(), Token(share)});
       left -= share;
     }
-    if (branches.empty()) return 1;
+    if (branches.empty()) co_return 1;
     if (actor.dice.one_in(6)) {
-      fell(actor, branches);
-      return size;
+      co_await fell(actor, branches);
+      co_return size;
     }
-    const std::size_t counted =
-        1 + (actor.dice.one_in(2) ? count_in_scope(actor, branches) : join_each(actor, branches));
+    Async<std::size_t> counting =
+        actor.dice.one_in(2) ? count_in_scope(actor, branches) : join_each(actor, branches);
+    const std::size_t counted = 1 + co_await counting;
     require(counted == size, "a join returned before its tasks had ended");
-    return counted;
+    co_return counted;
   }
 
-  std::size_t count_in_scope(Actor& actor, std::vector<Branch>& branches) {
+  Async<std::size_t> count_in_scope(Actor& actor, std::vector<Branch>& branches) {
     std::vector<std::size_t> counts(branches.size());
     Scope scope({.limit = actor.dice.one_in(4) ? actor.dice.between(1, 3) : SIZE_MAX});
     for (std::size_t index = 0; index < branches.size(); ++index) {
-      scope.go([&count = counts[index], branch = std::move(branches[index])]() mutable {
-        count = branch().id();
-      });
+      const TaskKind kind = branches[index].actor.kind;
+      test::go_as(
+          kind, scope, {},
+          [&count = counts[index], branch = std::move(branches[index])]() mutable -> Async<> {
+            const Token counted = co_await branch();
+            count = counted.id();
+          });
       accepted_.add();
     }
-    if (auto joining = scope.joining(); !actor.gamble(joining)) scope.join();
+    auto joining = scope.joining();
+    const bool is_joined = co_await actor.gamble(joining);
+    if (!is_joined) co_await test::join_as(actor.kind, scope);
     std::size_t sum = 0;
     for (const std::size_t count : counts) sum += count;
-    return sum;
+    co_return sum;
   }
 
   /// If it is cancelled, the tasks go on without their handles.
-  std::size_t join_each(Actor& actor, std::vector<Branch>& branches) {
+  Async<std::size_t> join_each(Actor& actor, std::vector<Branch>& branches) {
     std::vector<Task<Token>> tasks;
     for (Branch& branch : branches) {
-      tasks.push_back(spawn(actor.any_options(), std::move(branch)));
+      const TaskKind kind = branch.actor.kind;
+      tasks.push_back(test::spawn_as(kind, actor.any_options(), std::move(branch)));
       accepted_.add();
       std::swap(tasks.back(), actor.dice.pick(tasks));
     }
     std::size_t sum = 0;
-    for (const Task<Token>& task : tasks) actor.insist_here([&] { sum += task.join().id(); });
-    return sum;
+    for (const Task<Token>& task : tasks) {
+      const Token counted =
+          co_await actor.insist_here([&] { return task.join(); }, [&] { return task.joining(); });
+      sum += counted.id();
+    }
+    co_return sum;
   }
 
   /// Starts the branches beside one that never ends, and ends them all in one of three ways.
-  void fell(Actor& actor, std::vector<Branch>& branches) {
+  Async<> fell(Actor& actor, std::vector<Branch>& branches) {
     const std::size_t way = actor.dice.below(3);
-    const auto start_and_join = [&] {
+    const auto start_and_join = [&]() -> Async<> {
       Scope scope;
       scope.go([] { wait_any({}); });
       for (Branch& branch : branches) {
-        scope.go(actor.any_options(), std::move(branch));
+        const TaskKind kind = branch.actor.kind;
+        test::go_as(kind, scope, actor.any_options(), std::move(branch));
         accepted_.add();
       }
       if (way == 1) scope.go([] { throw PlannedError{}; });
       try {
-        actor.step();
+        co_await actor.step();
       } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): unwinding would print the error
       }
       if (way == 2) scope.cancel();
-      scope.join();
+      co_await test::join_as(actor.kind, scope);
     };
     bool threw = false;
     try {
-      way == 0 ? static_cast<void>(with_timeout(actor.moment(), start_and_join)) : start_and_join();
+      if (way == 0) co_await test::within_as(actor.kind, actor.moment(), start_and_join());
+      if (way != 0) co_await start_and_join();
     } catch (const PlannedError&) {
       threw = true;
     }
@@ -136,15 +150,16 @@ class Couriers final : public Scenario {
   }
 
  private:
-  void dispatch(Actor& actor, std::size_t /*index*/) {
+  Async<> dispatch(Actor& actor, std::size_t /*index*/) {
     for (std::size_t id = 0; id < trips_; ++id) {
-      actor.dice.one_in(2) ? await_promise(actor, id) : await_group(actor);
-      actor.step();
+      Async<> trip = actor.dice.one_in(2) ? await_promise(actor, id) : await_group(actor);
+      co_await trip;
+      co_await actor.step();
       throw_if_cancelled();
     }
   }
 
-  static void await_promise(Actor& actor, std::size_t id) {
+  static Async<> await_promise(Actor& actor, std::size_t id) {
     const auto promise = std::make_unique<Promise<Token>>();
     const bool breaks = actor.dice.one_in(8);
     actor.any_scheduler().go(
@@ -156,14 +171,19 @@ class Couriers final : public Scenario {
         Token(id));
     const Shield shield;
     try {
-      actor.insist_here([&] { require(promise->get().id() == id, "a promise's value changed"); });
+      const auto awaitably = [&]() -> Async<std::size_t> {
+        co_return (co_await promise->getting()).id();
+      };
+      const std::size_t kept =
+          co_await actor.insist_here([&] { return promise->get().id(); }, awaitably);
+      require(kept == id, "a promise's value changed");
       require(!breaks, "a promise lost its error");
     } catch (const PlannedError& error) {
       require(breaks && error.id == id, "a promise gave the wrong error");
     }
   }
 
-  static void await_group(Actor& actor) {
+  static Async<> await_group(Actor& actor) {
     const auto group = std::make_unique<WaitGroup>();
     std::array<bool, 8> done{};
     std::size_t started = 0;
@@ -181,7 +201,7 @@ class Couriers final : public Scenario {
       group->done();
     }
     const Shield shield;
-    actor.insist_here([&] { group->wait(); });
+    co_await actor.insist_here([&] { group->wait(); }, [&] { return group->waiting(); });
     for (std::size_t index = 0; index < done.size(); ++index) {
       require(done[index] == (index < started), "a wait group opened early, or a refused task ran");
     }
@@ -212,40 +232,48 @@ class Requests final : public Scenario {
     Token item;
   };
 
-  void serve(Actor& actor, std::size_t /*index*/) {
-    for (std::size_t request = 1; request <= requests_; ++request, actor.step()) {
+  Async<> serve(Actor& actor, std::size_t /*index*/) {
+    for (std::size_t request = 1; request <= requests_; ++request) {
       *request_ = request;
       const std::size_t jobs = actor.dice.between(1, 4);
       const TimePoint deadline = now() + 4 * actor.moment();
-      const std::optional<std::uint64_t> done = with_deadline(deadline, [&] {
+      const auto do_jobs = [&]() -> Async<std::uint64_t> {
         Count finished;
         {
           Scope scope;
           for (std::size_t job = 0; job < jobs; ++job) {
-            scope.go(actor.any_options(), [&, child = actor.offspring()]() mutable {
-              work(child, request, deadline);
-              finished.add();
-            });
+            Actor worker = actor.offspring();
+            const TaskKind kind = worker.kind;
+            test::go_as(kind, scope, actor.any_options(),
+                        [&, child = std::move(worker)]() mutable -> Async<> {
+                          co_await work(child, request, deadline);
+                          finished.add();
+                        });
           }
           if (actor.dice.one_in(2)) {
             const Shield shield;
-            actor.fidget();
+            co_await actor.fidget();
           }
-          if (actor.dice.one_in(2)) scope.join();
+          if (actor.dice.one_in(2)) co_await test::join_as(actor.kind, scope);
         }
-        return finished.get();
-      });
+        co_return finished.get();
+      };
+      const std::optional<std::uint64_t> done =
+          co_await test::within_as(actor.kind, deadline, do_jobs());
       require(done.value_or(jobs) == jobs, "work that was cut short looked done");
+      co_await actor.step();
     }
   }
 
-  void work(Actor& actor, std::size_t request, TimePoint deadline) {
+  Async<> work(Actor& actor, std::size_t request, TimePoint deadline) {
     require(*request_ == request, "a child did not inherit a local value");
     require(current_deadline() <= deadline && current_deadline(), "a child had no deadline");
+    std::optional<Token> item = co_await test::call_as(
+        actor.kind, [this] { return pool_.recv(); }, [this] { return pool_.receiving(); });
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the pool is never closed
-    const Lease lease{pool_, *pool_.recv()};
+    const Lease lease{pool_, std::move(*item)};
     try {
-      actor.fidget();
+      co_await actor.fidget();
     } catch (const Cancelled&) {
       require(cancel_reason() != CancelReason::none, "a cancellation had no reason");
       // As a library would.
@@ -265,7 +293,7 @@ class Inspector final : public Scenario {
   explicit Inspector(Casting& casting) { casting.add(1, this, &Inspector::inspect); }
 
  private:
-  void inspect(Actor& actor, std::size_t /*index*/) {
+  Async<> inspect(Actor& actor, std::size_t /*index*/) {
     for (int count = 0; count < 8; ++count) {
       require(!actor.any_scheduler().statistics().empty(), "a scheduler has no processors");
       trim();
@@ -274,8 +302,8 @@ class Inspector final : public Scenario {
         const bool is_listed = describe_tasks().find("inspector") != std::string::npos;
         require(is_listed || !current_processor(), "a dump left out the task that asked for it");
       }
-      actor.step();
-      actor.fidget();
+      co_await actor.step();
+      co_await actor.fidget();
     }
   }
 };

@@ -23,7 +23,7 @@ class Alarms final : public Scenario {
   /// Not now(), which is virtual for some actors.
   static TimePoint real_time() { return std::chrono::steady_clock::now(); }
 
-  void set_timers(Actor& actor, std::size_t /*index*/) {
+  Async<> set_timers(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < count_; ++count) {
       Semaphore calls;
       const TimePoint due = real_time() + actor.moment();
@@ -36,24 +36,26 @@ class Alarms final : public Scenario {
           actor.any_priority());
       if (actor.dice.one_in(4)) timer->start(std::chrono::hours(1));
       timer->start_at(due);
-      actor.step();
-      if (actor.dice.one_in(2)) sleep_for(actor.moment());
+      co_await actor.step();
+      if (actor.dice.one_in(2)) co_await test::sleep_as(actor.kind, actor.moment());
       if (actor.dice.one_in(4)) continue;
 
-      if (actor.dice.one_in(2) || !timer->cancel()) actor.insist([&] { calls.acquire(); });
-      actor.fidget();
+      if (actor.dice.one_in(2) || !timer->cancel()) {
+        co_await actor.insist([&] { calls.acquire(); }, [&] { return calls.acquiring(); });
+      }
+      co_await actor.fidget();
       timer.reset();
       require(!calls.try_acquire(), "a timer rang twice, or after it was cancelled");
     }
   }
 
-  void keep_time(Actor& actor, std::size_t /*index*/) {
+  Async<> keep_time(Actor& actor, std::size_t /*index*/) {
     Ticker ticker(actor.moment() + Duration(1));
     for (std::size_t count = 0; count < count_; ++count) {
       const TimePoint due = ticker.next();
-      actor.insist_here([&] { ticker.tick(); });
+      co_await actor.insist_here([&] { return ticker.tick(); }, [&] { return ticker.ticking(); });
       require(now() >= due, "a tick came early");
-      actor.step();
+      co_await actor.step();
     }
   }
 
@@ -87,20 +89,20 @@ class Bells final : public Scenario {
     if (++calls_ % 8 == 0) yield();
   }
 
-  void ring(Actor& actor, std::size_t /*index*/) {
+  Async<> ring(Actor& actor, std::size_t /*index*/) {
     for (std::size_t count = 0; count < pulls_; ++count) {
       Event& event = actor.dice.pick(events_);
       auto next_call = event.waiting();
       if (event.post()) posts_.add();
-      actor.gamble(next_call);
-      actor.step();
+      co_await actor.gamble(next_call);
+      co_await actor.step();
       if (actor.dice.one_in(8) && event.cancel()) cancels_.add();
       if (actor.dice.one_in(8)) event.set_priority(actor.any_priority());
     }
-    if (finished_.fetch_add(1) + 1 < ringers_) return;
+    if (finished_.fetch_add(1) + 1 < ringers_) co_return;
     auto last_call = last_.waiting();
     last_.post();
-    wait(last_call);
+    co_await test::wait_as(actor.kind, last_call);
   }
 
   const std::size_t pulls_;
