@@ -2,6 +2,7 @@
 
 #include <sinew/async.hpp>
 
+#include "platform/fatal.hpp"
 #include "runtime/task/scope_access.hpp"
 #include "runtime/wait/deadline.hpp"
 
@@ -57,17 +58,32 @@ class RequestedWait {
   const auto is_wait = [&] { return position.request >= Request::wait; };
   if (is_wait() && RequestedWait(self, position).advance(/*was_woken=*/true)) return false;
   while (true) {
-    std::coroutine_handle<>::from_address(position.frame).resume();
+    FrameHeader& frame = *static_cast<FrameHeader*>(position.frame);
+    frame.resume();
     const ThisThread& thread = this_thread();
     position.request = thread.request;
     position.subject = thread.request_subject;
-    if (position.request == Request::resume) {
-      if (position.subject == nullptr) return true;
+    if (position.request == Request::finish) {
+      if (frame.caller() == nullptr) return true;
+      position.frame = frame.caller();
+    } else if (position.request == Request::call) {
+      static_cast<FrameHeader*>(position.subject)->set_caller(&frame);
       position.frame = position.subject;
     } else if (!is_wait() || RequestedWait(self, position).advance(/*was_woken=*/false)) {
       return false;
     }
   }
+}
+
+void suspend_on_stack(Waiter& self, const Suspension& position) {
+  position.request == Request::yield ? give_way() : Waiting::suspend(self);
+}
+
+/// A task that pauses gives its TLS block up with its stack. It keeps both if it relies on that
+/// block: under a Pin, as the owner of a lock, or for its signal mask.
+[[gnu::always_inline]] inline bool must_keep_thread_state(const TaskRecord& task) noexcept {
+  const TlsBlock* const block = this_thread().tls_block;
+  return block != nullptr && (!task.movable || block->locks_held > 0 || block->signals.are_own());
 }
 
 /// A stackless task's copy of its scope's deadline, which cannot lie on a stack.
@@ -104,10 +120,16 @@ void throw_passed_error() {
       std::move(*std::launder(reinterpret_cast<std::exception_ptr*>(&this_thread().passed_error))));
 }
 
-void run_to_end(std::coroutine_handle<> frame) {
+void report_mislaid_frame() noexcept {
+  fatal(
+      "this version of GCC has laid out a coroutine wrongly, because it has co_await in many "
+      "conditions and no variable: declare one");
+}
+
+void run_to_end(FrameHeader& frame) {
   Waiter& self = current_waiter();
-  for (Suspension position{.frame = frame.address()}; !drive(self, position);) {
-    position.request == Request::yield ? give_way() : Waiting::suspend(self);
+  for (Suspension position{.frame = &frame}; !drive(self, position);) {
+    suspend_on_stack(self, position);
   }
 }
 
@@ -117,9 +139,12 @@ bool run_stackless(TaskRecord& task, Suspension& position) {
     if (SINEW_RARELY(task.inherits_deadline)) begin_inherited_deadline(task);
     position.frame = task.type->start_coroutine(task);
   }
-  if (!drive(task, position)) {
-    ender.task = nullptr;
-    return false;
+  while (!drive(task, position)) {
+    if (!SINEW_RARELY(must_keep_thread_state(task))) {
+      ender.task = nullptr;
+      return false;
+    }
+    suspend_on_stack(task, position);
   }
   task.type->finish_coroutine(task, position.frame);
   return true;
