@@ -267,7 +267,7 @@ def print_parked(task: Task) -> None:
 
 
 def print_coroutines(task: Task) -> None:
-    """A frame starts with the functions that resume and destroy it, and then its awaiter's."""
+    """Follows FrameHeader::caller(): see sinew/detail/frame.hpp."""
     frame, level = task.field("frame"), 0
     while frame:
         code = number(frame)
@@ -275,7 +275,7 @@ def print_coroutines(task: Task) -> None:
         if not name.startswith(("sinew::detail::", "_ZN5sinew6detail")):
             print(f"#{level:<2} {name}{source_of(gdb.find_pc_line(code))}")
             level += 1
-        frame = number(frame + 2 * word_size())
+        frame = number(frame + 2 * word_size()) & ~(word_size() - 1)
 
 
 def is_selected(thread: Thread) -> bool:

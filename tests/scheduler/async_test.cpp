@@ -86,6 +86,47 @@ TASK_TEST(Async, BothKindsOfWaitMixInOneTask) {
   echo.join();
 }
 
+// Each has co_await in a condition and no variable, so GCC 11 and 12 put a temporary in front of
+// the frame's header.
+
+Async<bool> await_in_if() {
+  if (co_await count_down(1) == 1) co_return true;
+  co_return false;
+}
+
+Async<bool> await_in_or(bool skips) {
+  if (skips || co_await count_down(0) == 1) co_return true;
+  co_return false;
+}
+
+Async<int> await_in_switch() {
+  switch (co_await count_down(2)) {
+    case 2:
+      co_return 20;
+    default:
+      co_return 0;
+  }
+}
+
+Async<> await_in_while(Channel<int>& channel, int& count) {
+  while (co_await channel.receiving()) ++count;
+}
+
+VIRTUAL_TEST(Async, ItMayAwaitInAConditionAndHaveNoVariable) {
+  EXPECT_TRUE(spawn(await_in_if).join());
+  EXPECT_TRUE(wait(await_in_or(true)));
+  EXPECT_FALSE(wait(await_in_or(false)));
+  EXPECT_EQ(wait(within(1h, await_in_switch())), 20);
+  Channel<int> channel;
+  int count = 0;
+  const Task<> counter = spawn(await_in_while, std::ref(channel), std::ref(count));
+  channel.send(1), channel.send(1);
+  counter.cancel();
+  counter.join();
+  EXPECT_EQ(count, 2);
+  static_cast<void>(await_in_if());  // it is destroyed without having started
+}
+
 struct alignas(64) Aligned {
   int value;
 };
@@ -315,6 +356,23 @@ THREAD_TEST(Async, OtherLibrariesCoroutinesAwaitOperationsAndTasks) {
     channel.send(1);
   });
   EXPECT_EQ(total.get(), 7);
+}
+
+Foreign add_under_lock(Mutex& mutex, int& count) {
+  co_await mutex.locking();
+  const std::lock_guard guard(mutex, std::adopt_lock);
+  const int before = count;
+  co_await after(50us);
+  count = before + 1;
+}
+
+THREAD_TEST(Async, OtherLibrariesCoroutinesHoldAMutexAcrossTheirWaits) {
+  Mutex mutex;
+  int count = 0;
+  run(options, [&] {
+    for (int adder = 0; adder < 10; ++adder) add_under_lock(mutex, count);
+  });
+  EXPECT_EQ(count, 10);
 }
 
 TASK_TEST(StopToken, AStopCancelsATaskAndAScope) {

@@ -90,16 +90,22 @@ void deadlock() {
   scope.go({.name = "right"}, transfer, -5, std::string("refund"), Speed::slow, &right, &left);
 }
 
-sinew::Async<> await_both(Account& first, Account& second) {
+sinew::Async<bool> await_both(Account& first, Account& second) {
   co_await first.mutex.locking();
   const std::lock_guard one(first.mutex, std::adopt_lock);
   co_await sinew::after(1ms);
   co_await second.mutex.locking();
   second.mutex.unlock();
+  co_return true;
+}
+
+/// GCC 11 and 12 give this an unusual frame, since it awaits in a condition and has no variable.
+sinew::Async<> approve(Account& first, Account& second) {
+  if (co_await await_both(first, second)) sink = 1;
 }
 
 sinew::Async<> wire(int amount, std::string /*memo*/, Account* from, Account* to) {
-  const auto clear = [&]() -> sinew::Async<> { co_await await_both(*from, *to); };
+  const auto clear = [&]() -> sinew::Async<> { co_await approve(*from, *to); };
   co_await clear();
   sink = amount;
 }

@@ -76,11 +76,12 @@ PLAIN_TEST(Fatal, ADeadlockNamesTheCoroutinesOfAStacklessTask) {
   for (const std::string& program : kPrograms) {
     const ChildResult result = run_child({program}, failing("stackless_deadlock"));
     EXPECT_EQ(result.status, 1) << result;
-    EXPECT_TRUE(tells(result.err,
-                      {"cycle of 2 tasks:\n", R"("left" is waiting to lock mutex 0x)",
-                       R"(held by task 2 "left")", R"(task 2 "left": bank::wire(30, "rent", 0x)",
-                       "held by task 3", "stackless, in the coroutines:\n    bank::await_both",
-                       "\n    bank::wire::lambda", "\n    bank::wire", "task 3"}));
+    EXPECT_TRUE(
+        tells(result.err,
+              {"cycle of 2 tasks:\n", R"("left" is waiting to lock mutex 0x)",
+               R"(held by task 2 "left")", R"(task 2 "left": bank::wire(30, "rent", 0x)",
+               "held by task 3", "stackless, in the coroutines:\n    bank::await_both",
+               "\n    bank::approve", "\n    bank::wire::lambda", "\n    bank::wire", "task 3"}));
     expect_only_the_users_names(result.err);
   }
 }
@@ -255,10 +256,11 @@ PLAIN_TEST(Gdb, ListsTasksAndTracesThemLiveAndFromACore) {
                  "task 4", "waiting in a blocking call", "task 7", "not yet begun", "task 2", "#",
                  "await_customers", "task 1", "#", "taskmain"}))
           << result.err;
-      EXPECT_TRUE(tells(result.out,
-                        {"task 5: bank::wire(-30, 'rent', 0x", "waiting in sinew::Mutex::Locking",
-                         "; stackless\ntask 6", "; ready; priority 128; stackless", "task 5",
-                         "#0  bank::await_both", "#1  bank::wire::lambda", "#2  bank::wire"}))
+      EXPECT_TRUE(
+          tells(result.out, {"task 5: bank::wire(-30, 'rent', 0x",
+                             "waiting in sinew::Mutex::Locking", "; stackless\ntask 6",
+                             "; ready; priority 128; stackless", "task 5", "#0  bank::await_both",
+                             "#1  bank::approve", "#2  bank::wire::lambda", "#3  bank::wire"}))
           << result.err;
       EXPECT_CONTAINS(result.err, "task 7 has not begun");
       EXPECT_CONTAINS(result.err, "no task has the id '9'");
