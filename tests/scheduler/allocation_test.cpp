@@ -23,10 +23,12 @@ long calls_during(Fn fn) {
   return allocator_calls - before;
 }
 
-/// A chain of `depth` more coroutines, each of whose frames has at least so many bytes.
-template <std::size_t Bytes>
-Async<int> await_through(int depth) {
-  std::array<volatile char, Bytes> ballast{};
+/// A chain of `depth` more coroutines, each of whose frames has at least so many bytes. GCC 11
+/// miscompiles a template coroutine unless its type depends on a template parameter.
+template <std::size_t Bytes, class Result = int>
+Async<Result> await_through(int depth) {
+  std::array<char, Bytes> ballast{};
+  asm volatile("" : : "r"(ballast.data()) : "memory");  // so that all of it is kept
   if (depth > 0) co_await await_through<Bytes>(depth - 1);
   co_await yielding();
   co_return ballast.back() + depth;

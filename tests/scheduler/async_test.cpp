@@ -326,7 +326,7 @@ TASK_TEST(Async, ItAwaitsStandardAwaitablesAndStaysInItsTask) {
 
 /// Another library's coroutine, which starts at once.
 struct Foreign {
-  struct promise_type {
+  struct promise_type {  // NOLINT(readability-identifier-naming): the standard's name
     // NOLINTBEGIN(readability-convert-member-functions-to-static)
     Foreign get_return_object() { return {}; }
     std::suspend_never initial_suspend() { return {}; }

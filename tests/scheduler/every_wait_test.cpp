@@ -29,7 +29,7 @@ struct Awaited {
 /// `Self` has operation(). It may have call(), which is the plain form of that, and take(), which
 /// is given the result of either.
 template <class Self, class Base = Awaited>
-struct Row : Base {
+struct Row : Base {  // NOLINT(bugprone-crtp-constructor-accessibility)
   Async<> await(TaskKind kind) final {
     if constexpr (std::is_void_v<decltype(self().operation().result())>) {
       if (kind == TaskKind::stackless) co_await self().operation();

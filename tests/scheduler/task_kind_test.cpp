@@ -110,12 +110,12 @@ VIRTUAL_TEST(BothKinds, HoldTheMutexAgainHoweverAWaitForAConditionEnds) {
     const auto while_locked = [&](const std::function<void()>& end_the_wait) {
       settle();
       const std::lock_guard guard(mutex);
-      const std::string before = endings;
+      const std::size_t before = endings.size();
       end_the_wait();
       settle();
       trim();
       EXPECT_EQ(resources().stacks, kind == TaskKind::stackful ? 2U : 1U);
-      EXPECT_EQ(endings, before);
+      EXPECT_EQ(endings.size(), before);
     };
     while_locked([] { sleep_for(2s); });
     while_locked([&] { changed.notify_one(); });
@@ -281,8 +281,8 @@ THREAD_TEST(BothKinds, AreCancelledByAShutdownWhichWaitsForTheirCleanUp) {
     const auto serve = [&](int number) -> Async<> {
       try {
         begun.done();
-        while (number % 2 == 0) co_await yield_as(kind);
-        co_await await_cancellation(kind);
+        if (number % 2 == 0) co_await await_cancellation(kind);
+        while (true) co_await yield_as(kind);
       } catch (const Cancelled&) {
         EXPECT_EQ(cancel_reason(), CancelReason::shutdown);
       }
