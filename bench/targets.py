@@ -94,6 +94,12 @@ TARGETS |= {
     for row in rows
 }
 
+TARGETS |= {
+    f"{workload}/{processors}": [at_most(1, "Go")]
+    for workload in ("http", "http_p99", "https", "https_p99")
+    for processors in (1, 2)
+}
+
 # TRIK's runtime is not packaged, so these cannot be ratios to it.
 TARGETS |= {
     "script_launch/1": [within(8, "ms")],
@@ -107,6 +113,7 @@ TARGETS |= {
     "script_control/1": [Target("1,000 × real time", 1)],
     "script_maze_range/1": [Target("1,000 × real time", 1)],
     "script_maze_lidar/1": [Target("1,000 × real time", 1)],
+    "script_grade/1": [within(30, "s")],
     "script_stop_motors/1": [within(1, "ms")],
     "script_stop_ready/1": [within(10, "ms")],
 }
