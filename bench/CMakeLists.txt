@@ -13,16 +13,20 @@ add_executable(bench_sinew
   ours/main.cpp
   ours/messages.cpp
   ours/patterns.cpp
+  ours/stackless.cpp
   ours/tasks.cpp)
 target_link_libraries(bench_sinew PRIVATE bench_common sinew::scheduler benchmark::benchmark)
 
 add_executable(bench_fiber fiber/fiber.cpp)
 target_link_libraries(bench_fiber PRIVATE bench_common Boost::fiber Boost::context Threads::Threads)
 
+add_executable(bench_asio asio/asio.cpp)
+target_link_libraries(bench_asio PRIVATE bench_common Boost::headers Threads::Threads)
+
 add_executable(bench_floor floor/floor.cpp)
 target_link_libraries(bench_floor PRIVATE bench_common Boost::context Threads::Threads)
 
-add_custom_target(benchmarks DEPENDS bench_sinew bench_fiber bench_floor)
+add_custom_target(benchmarks DEPENDS bench_sinew bench_asio bench_fiber bench_floor)
 
 if(TARGET sinew_js)
   add_subdirectory(script)

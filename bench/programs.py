@@ -70,7 +70,7 @@ def runs_once(side: str, row: Row) -> bool:
     """Sizes are the same each time, and gigabytes of stacks are slow to fill."""
     if row.workload == "skynet":
         return side == "Fiber"
-    return row.workload in ("parked", "crowd1m", "build_size")
+    return row.workload in ("parked", "stackless_parked", "crowd1m", "build_size")
 
 
 class Programs:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-PEERS = ("Go", "Fiber", "QtScript", "Floor")
+PEERS = ("Go", "Fiber", "Asio", "QtScript", "Floor")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ def within(limit: float, unit: str) -> Target:
 
 def scales(workload: str) -> Target:
     return Target("1.9 × its speed on 1", 1 / 1.9, "Sinew", f"{workload}/1")
+
+
+def near_stackful(workload: str) -> Target:
+    return Target("≤ 1.5 × stackful", 1.5, "Sinew", f"{workload}/1")
 
 
 SMALL = Target("≤ 16 MiB", 16, memory=True)
@@ -73,6 +77,9 @@ TARGETS: dict[str, list[Target]] = {
     "echo/2": [faster(2, "Go")],
     "echo_epoll/1": [faster(1.1, "Go")],
     "echo_epoll/2": [faster(1.1, "Go")],
+    "stackless_parked/1": [within(400, "bytes")],
+    "stackless_pingpong/1": [near_stackful("pingpong"), faster(2, "Asio")],
+    "stackless_spawn/1": [near_stackful("spawn"), faster(2, "Asio")],
 }
 
 # The rows that bench_libtask repeats through task.h, bench_hook through hooked calls, and

@@ -18,6 +18,15 @@ sinew_example(tasks "late, but it is 49\ncleaned up\nevery job has ended: too la
               sinew::scheduler)
 sinew_example(select "forward\nsensor 2 reads 42" sinew::scheduler)
 sinew_example(control_loop "turn 1\nturn 2\nturn 3\nthe loop has gone quiet" sinew::scheduler)
+sinew_example(stackless "the sum is 6\nno reply\nstopped\n3 requests\ncancelled by a stop request\ngave up searching"
+              sinew::scheduler)
+# Sanitizers and emulators add memory of their own.
+set(megabytes "([0-9]|[1-5][0-9]|6[0-3])")
+if(SINEW_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(megabytes "[0-9]+")
+endif()
+sinew_example(state_machines "100000 lights changed 600000 times in 200 ticks\nat most [0-9]+ were green\npeak memory: ${megabytes} MB"
+              sinew::scheduler)
 sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
 sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
               sinew::scheduler)

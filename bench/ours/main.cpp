@@ -56,6 +56,7 @@ int main(int argc, char** argv) {
   bench::add(bench::latency_rows());
   bench::add(bench::feature_rows());
   bench::add(bench::io_rows());
+  bench::add(bench::stackless_rows());
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::RunSpecifiedBenchmarks();

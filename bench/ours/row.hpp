@@ -29,6 +29,7 @@ std::vector<Row> pattern_rows();
 std::vector<Row> latency_rows();
 std::vector<Row> feature_rows();
 std::vector<Row> io_rows();
+std::vector<Row> stackless_rows();
 
 template <double (*Workload)(Count)>
 double in_task(sinew::Scheduler& scheduler, Count count) {

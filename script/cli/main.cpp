@@ -3,6 +3,7 @@
 #include <sinew/hal/text.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/network.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -366,6 +367,11 @@ CLI::App& add_serve_command(CLI::App& app, ServeCommand& command) {
           "Leave that port to the board's own gamepad service")
       ->excludes(gamepad)
       ->group(kNetworkGroup);
+  serve
+      .add_option("--power-off", server.power_off,
+                  "A shell command to run when the Power key is held for 3 s")
+      ->type_name("COMMAND");
+  serve.add_flag("--check")->description("Only check the options and the configuration");
   serve.footer(kServeFooter);
   return serve;
 }
@@ -408,6 +414,7 @@ ExitStatus run_command_line(int argc, char** argv) {
     if (run_command.parsed()) return run(to_run);
     if (grade_command.parsed()) return grade(to_grade);
     if (repl_command.parsed()) return repl(to_prompt);
+    if (serve_command.count("--check") > 0) return check_serve(to_serve);
     if (serve_command.parsed()) serve_until_interrupted(to_serve);
     if (send_command.parsed()) return send_file(to_send);
     throw CLI::RequiredError("A subcommand, such as `run`,");

@@ -30,6 +30,9 @@ void* sinew_wrap_localtime(const void* time, void* fields) asm("__wrap_" SINEW_L
 #endif
 
 namespace sinew::js {
+
+SINEW_THREAD_LOCAL(running_engine, std::atomic<Engine*>);
+
 namespace {
 
 /// Debuggers pass this signal on without stopping.
@@ -38,13 +41,13 @@ constexpr int kSignal = SIGVTALRM;
 constexpr Duration kTick = std::chrono::milliseconds(2);
 
 /// The signals that the OS thread blocks while it is in no signal handler.
-constinit thread_local sigset_t usual_mask{};
+SINEW_THREAD_LOCAL(usual_mask, sigset_t);
 
 /// Whether the interrupted code was another signal's handler. The kernel blocks a signal while its
 /// handler runs, so the mask then has more signals than usual.
 bool is_in_handler(const ucontext_t& interrupted) {
   for (int number = 1; number < NSIG; ++number) {
-    if (sigismember(&interrupted.uc_sigmask, number) > sigismember(&usual_mask, number))
+    if (sigismember(&interrupted.uc_sigmask, number) > sigismember(&usual_mask.value, number))
       return true;
   }
   return false;
@@ -95,7 +98,7 @@ Preemption::Preemption() noexcept {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, kSignal);
-  pthread_sigmask(SIG_UNBLOCK, &signals, &usual_mask);
+  pthread_sigmask(SIG_UNBLOCK, &signals, &usual_mask.value);
 }
 
 Preemption::~Preemption() {

@@ -21,10 +21,17 @@
 #include <ctime>
 #include <optional>
 #include <sinew/clock.hpp>
+#include <sinew/coro/thread_local.hpp>
 
 namespace sinew::js {
 
 class Engine;
+
+/// For RunningEngine alone. It is null at every switch between tasks, since only callbacks switch.
+/// So it can be thread-local.
+[[gnu::tls_model(
+    "initial-exec")]] extern constinit thread_local coro::ThreadLocal<std::atomic<Engine*>>
+    running_engine;
 
 /// Records which engine's own code the OS thread is running, until this object is destroyed. Null
 /// means that our code is running, which must not be preempted.
@@ -36,19 +43,16 @@ class RunningEngine {
   ~RunningEngine() { set(outer_); }
 
   [[nodiscard]] static Engine* current() noexcept {
-    return engine_.load(std::memory_order_relaxed);
+    return running_engine.value.load(std::memory_order_relaxed);
   }
 
  private:
   static void set(Engine* engine) noexcept {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    engine_.store(engine, std::memory_order_relaxed);
+    running_engine.value.store(engine, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
 
-  // It is null at every switch between tasks, since only callbacks switch. So it can be
-  // thread-local.
-  static constinit inline thread_local std::atomic<Engine*> engine_{nullptr};
   Engine* outer_;
 };
 
