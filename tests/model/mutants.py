@@ -211,7 +211,7 @@ mutant("running_task_still_asks_for_a_stack", "processor/stack_cache.hpp",
        drop("task.context.registers.store(nullptr, std::memory_order_relaxed);"))
 
 check = "pause_ends_once_for_a_permit_a_timeout_or_a_cancellation"
-mutant("any_wake_up_is_taken_for_a_win", "async/driver.cpp",
+mutant("any_wake_up_is_taken_for_a_win", "async/driver.hpp",
        change("self_.winner != nullptr || Waiting::try_again", "self_.winner != nullptr", "true"))
 
 check = "consolidation_draws_contenders_together_until_one_blocks"
