@@ -56,7 +56,7 @@ struct Row : Base {  // NOLINT(bugprone-crtp-constructor-accessibility)
  private:
   Self& self() { return static_cast<Self&>(*this); }
   auto win() {
-    return [this](const auto&... result) { return self().take(result...), true; };
+    return [this](const auto&... result) -> bool { return self().take(result...), true; };
   }
 };
 
