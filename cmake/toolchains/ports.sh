@@ -80,7 +80,8 @@ dev_board() {
 
 # `board` and `cross` configure alike, so that neither undoes the other's build.
 configure_cross() {
-  configure "$1" -DSINEW_TESTS=ON -DSINEW_WERROR=ON -DCMAKE_REQUIRE_FIND_PACKAGE_QuickJS=ON
+  configure "$1" -DSINEW_TESTS=ON -DSINEW_WERROR=ON -DCMAKE_REQUIRE_FIND_PACKAGE_QuickJS=ON \
+    -DSINEW_TEST_TIMEOUT=600 # the slowest test takes 40 s under the emulator
 }
 
 dev_cross() {

@@ -16,11 +16,13 @@ constexpr const char* kNoSpawnError =
     "makes a fork() of vfork(), which hides posix_spawn()'s error";
 constexpr const char* kNoTimestamps = "does not know SO_TIMESTAMPING";
 constexpr const char* kStartedByShell = "is not what the host's sh would start";
+constexpr const char* kSlowBursts = "can be so slow that memory is reclaimed during the burst";
 constexpr const char* kSlowMappings = "takes minutes over so many mappings";
 
 constexpr std::array kLimits{
     Limit{"Blockage.OnAThreadsLock", "leaves the host's numbers of system calls in /proc"},
     Limit{"BoardSpeaker.AMissingPlayer", kNoSpawnError},
+    Limit{"Brick.EightHours", "gets too few turns to fill the history before it is weighed"},
     Limit{"Child.ThatCannotStart", kNoSpawnError},
     Limit{"Clock.DecadesOfUptime", "is not what the host's unshare would start"},
     Limit{"Commands.TheServiceServes", kStartedByShell},
@@ -39,6 +41,8 @@ constexpr std::array kLimits{
     Limit{"HookedRead.TheHighestDescriptor", "aborts in select() beyond descriptor 1023"},
     Limit{"HookedWrite.AnErrorQueue", kNoTimestamps},
     Limit{"HttpServer.ServesTenThousand", kSlowMappings},
+    Limit{"Reclaim.IsImmediateOnTrim", kSlowBursts},
+    Limit{"Reclaim.ShrinksAnInbox", kSlowBursts},
     Limit{"Taskmain.LeavesAnIgnoredSignal", kStartedByShell},
 };
 
