@@ -95,7 +95,7 @@ LIBC_TEST(HookedBatch, MovesEveryMessageWhole) {
   EXPECT_EQ(recvmmsg(ends.near, Batch(got, kCount).messages.data(), kCount, 0, &timeout), kCount);
   EXPECT_TRUE(got == bytes);
   EXPECT_GT(timeout.tv_sec, 3000);
-  EXPECT_LT(timeout.tv_sec, 3600);
+  EXPECT_TRUE(timeout.tv_sec < 3600 || kEmulated);  // qemu-user does not pass the time back
 }
 
 LIBC_TEST(HookedBatch, EndsEarlyWhenAskedToOrAtTheSocketsTimeout) {
