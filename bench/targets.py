@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-PEERS = ("Go", "Fiber", "Asio", "QtScript", "Floor")
+PEERS = ("Go", "Fiber", "Asio", "QtScript", "Threads", "Floor")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ INTERFACES: dict[str, list[str]] = {
         f"{workload}/1"
         for workload in "yield2 yield1k spawn pingpong mpmc mutex select2 select8 echo".split()
     ],
-    "hook": ["echo/1", "echo/2", "echo_single/1", "naps/1", "period/1"],
+    "hook": ["echo/1", "echo/2", "echo_single/1", "condition/1", "naps/1", "period/1"],
     "sharedlib": [
         f"{workload}/1" for workload in "yield2 yield1k spawn pingpong mpmc mutex select2".split()
     ],
@@ -100,6 +100,7 @@ TARGETS |= {
     for interface, rows in INTERFACES.items()
     for row in rows
 }
+TARGETS["hook_condition/1"] = [faster(10, "Threads")]
 
 TARGETS |= {
     f"{workload}/{processors}": [at_most(1, "Go")]

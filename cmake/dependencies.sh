@@ -139,6 +139,9 @@ want_tests() {
   want_header umockdev-1.0/umockdev.h libumockdev-dev
   want_program umockdev-wrapper umockdev
   want_header curl/curl.h libcurl4-openssl-dev
+  want_header openssl/ssl.h libssl-dev
+  want_header sqlite3.h libsqlite3-dev
+  want_program openssl
   want_header relacy/relacy.hpp relacy-dev
   want_program redis-server
   want_program wrk
@@ -152,6 +155,20 @@ want_tests() {
   want_program valgrind
   has mold || ! is_packaged mold || wanted+=(mold)
   want_program python3
+}
+
+# For tests/libraries/heavy.
+want_libraries() {
+  want_header grpcpp/grpcpp.h libgrpc++-dev
+  want_header google/protobuf/message.h libprotobuf-dev
+  want_header jemalloc/jemalloc.h libjemalloc-dev
+  want_header libmemcached/memcached.h libmemcached-dev
+  want_header Poco/Net/Net.h libpoco-dev
+  want_header spdlog/spdlog.h libspdlog-dev
+  want_header zmq.h libzmq3-dev
+  want_program pg_config libpq-dev
+  want_program pg_ctlcluster postgresql
+  want_program memcached
 }
 
 # It links the sanitizers' large programs several times as fast. GCC knows of it from version 12.
