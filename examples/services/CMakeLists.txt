@@ -1,8 +1,10 @@
 # tests/examples runs these against real clients and servers.
 
-find_package(OpenSSL QUIET)
 find_path(HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
 find_library(HIREDIS_LIBRARY hiredis)
+if(HIREDIS_INCLUDE_DIR AND HIREDIS_LIBRARY)
+  find_package(OpenSSL QUIET)
+endif()
 if(OpenSSL_FOUND AND HIREDIS_INCLUDE_DIR AND HIREDIS_LIBRARY)
   foreach(name https_client https_service)
     add_executable(${name} ${name}.cpp)

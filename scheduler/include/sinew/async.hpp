@@ -10,7 +10,6 @@
 // plain waits work in it too; they only keep the stack meanwhile.
 #pragma once
 
-#include <coroutine>
 #include <sinew/cancel.hpp>
 #include <sinew/scope.hpp>
 #include <sinew/select.hpp>
