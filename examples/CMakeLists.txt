@@ -25,8 +25,11 @@ set(megabytes "([0-9]|[1-5][0-9]|6[0-3])")
 if(SINEW_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
   set(megabytes "[0-9]+")
 endif()
-sinew_example(state_machines "100000 lights changed 600000 times in 200 ticks\nat most [0-9]+ were green\npeak memory: ${megabytes} MB"
-              sinew::scheduler)
+# TSan takes a minute to set up as many stacks as it borrows.
+if(NOT SINEW_SANITIZE MATCHES thread)
+  sinew_example(state_machines "100000 lights changed 600000 times in 200 ticks\nat most [0-9]+ were green\npeak memory: ${megabytes} MB"
+                sinew::scheduler)
+endif()
 sinew_example(own_operation "nothing yet\n12.5 cm" sinew::scheduler)
 sinew_example(seeds "sinew: seed [0-9]+ failed [^\n]*\nfound: [^\n]*drove before calibrating"
               sinew::scheduler)

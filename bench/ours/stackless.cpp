@@ -12,7 +12,7 @@ namespace {
 using sinew::Async;
 using Channel = sinew::Channel<Count>;
 
-double parked(Count count) {
+double stackless_parked(Count count) {
   Channel channel;
   sinew::WaitGroup arrived(count);
   sinew::WaitGroup finished(count);
@@ -34,7 +34,7 @@ double parked(Count count) {
   return each(after - before, count);
 }
 
-double pingpong(Count count) {
+double stackless_pingpong(Count count) {
   Channel ping;
   Channel pong;
   const auto start = Clock::now();
@@ -57,7 +57,7 @@ double pingpong(Count count) {
   return each(nanoseconds_since(start), count);
 }
 
-double spawn(Count count) {
+double stackless_spawn(Count count) {
   constexpr Count kBatch = 1000;
   std::vector<Count> runs(kBatch);
   const auto start = Clock::now();
@@ -81,9 +81,9 @@ double spawn(Count count) {
 
 std::vector<Row> stackless_rows() {
   return {
-      {"stackless_parked", {1}, 1'000'000, "bytes", in_task<parked>, /*warms_up=*/false},
-      {"stackless_pingpong", {1}, 1'000'000, "ns", in_task<pingpong>},
-      {"stackless_spawn", {1}, 1'000'000, "ns", in_task<spawn>},
+      {"stackless_parked", {1}, 1'000'000, "bytes", in_task<stackless_parked>, /*warms_up=*/false},
+      {"stackless_pingpong", {1}, 1'000'000, "ns", in_task<stackless_pingpong>},
+      {"stackless_spawn", {1}, 1'000'000, "ns", in_task<stackless_spawn>},
   };
 }
 

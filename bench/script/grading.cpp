@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kSolutions = 30;
 constexpr int kFields = 10;
-constexpr int kCellsInARow = 8;
+constexpr int kCellsInAField = 8;
 constexpr int kCellSide = 70;  // centimetres
 
 /// A maze with a rule for each cell, as in contests. A robot passes if it has been in a second
@@ -24,9 +24,9 @@ std::string field(unsigned seed) {
   std::string walls;
   std::string regions;
   std::string rules;
-  for (int cell = 0; cell < kCellsInARow * kCellsInARow; ++cell) {
-    const int x = (cell % kCellsInARow - kCellsInARow / 2) * kCellSide - kCellSide / 2;
-    const int y = (cell / kCellsInARow - kCellsInARow / 2) * kCellSide - kCellSide / 2;
+  for (int cell = 0; cell < kCellsInAField * kCellsInAField; ++cell) {
+    const int x = (cell % kCellsInAField - kCellsInAField / 2) * kCellSide - kCellSide / 2;
+    const int y = (cell / kCellsInAField - kCellsInAField / 2) * kCellSide - kCellSide / 2;
     const std::string id = "'cell " + std::to_string(cell) + "'";
     const std::string end = random() % 2 == 0 ? point(x + kCellSide, y) : point(x, y + kCellSide);
     walls += "<wall begin='" + point(x, y) + "' end='" + end + "'/>";

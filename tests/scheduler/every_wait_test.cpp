@@ -263,7 +263,10 @@ struct RoomInAPipe final : Row<RoomInAPipe> {
   [[nodiscard]] auto operation() const { return pipe.writer.writing(held); }
   [[nodiscard]] std::size_t call() const { return pipe.writer.write(held); }
   void take(std::size_t count) const { EXPECT_EQ(count, held.size()); }
-  void release() override { EXPECT_GT(::read(pipe.reader.number(), held.data(), held.size()), 0); }
+  void release() override {
+    std::string room(held.size(), 0);
+    EXPECT_GT(::read(pipe.reader.number(), room.data(), room.size()), 0);
+  }
   Pipe pipe;
   std::string held;
 };

@@ -157,6 +157,9 @@ void end_tasks_for_exit() noexcept {
   // A task that is left may be in the middle of using any scheduler, so none is freed.
   const std::lock_guard lock(registry->mutex);
   halt_task_threads();
+  for (const SchedulerReference& scheduler : schedulers.running) {
+    scheduler->processors.detach_threads();
+  }
   limit_time_for_exit(kTimeAfterHalting);
   registry->abandon(registry->current);
   registry->abandon(schedulers);

@@ -23,8 +23,8 @@ detail::Module replacement_of(const char* name, const char* neighbour) noexcept 
 }
 
 [[gnu::constructor(coro::kLoadSecond)]] void find_allocators() {
-  if (coro::detail::sanitized) return;  // its allocator calls nothing that is hooked
-  malloc_module = replacement_of("malloc", "gnu_get_libc_version");
+  // A sanitizer's malloc() calls nothing that is hooked, and may be in the executable.
+  if (!coro::detail::sanitized) malloc_module = replacement_of("malloc", "gnu_get_libc_version");
   new_module = replacement_of(sizeof(void*) == 8 ? "_Znwm" : "_Znwj", "_ZSt15get_new_handlerv");
 }
 

@@ -11,7 +11,7 @@ SINEW_HOOK_ANCHOR(barrier);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{.action = "at barrier"};
+constexpr Purpose kAtBarrier{.action = "at barrier"};
 
 struct Barrier {
   static constexpr std::uint32_t kMark = 0x53696e77;
@@ -36,7 +36,7 @@ bool arrive_and_wait(Barrier& barrier) noexcept {
   if (detail::has_thread_sanitizer()) __tsan_release(&barrier);
   // No other object's address is this one's. A mutex that was here may still be waking its own.
   const void* const queue = reinterpret_cast<const char*>(&barrier) + 2;
-  Ticket ticket(queue, kWaiting);
+  Ticket ticket(queue, kAtBarrier);
   const std::uint32_t count = barrier.count;
   std::uint32_t before = barrier.arrived;
   while (!barrier.arrived.compare_exchange_weak(before, (before + 1) % count)) {

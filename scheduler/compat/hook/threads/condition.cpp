@@ -14,7 +14,8 @@ SINEW_HOOK_ANCHOR(condition);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{.action = "for std::condition_variable", .may_end_in_handler = true};
+constexpr Purpose kForCondition{.action = "for std::condition_variable",
+                                .may_end_in_handler = true};
 
 /// glibc keeps the attributes in the low bits of one byte. Which byte that is has changed, even in
 /// updates of one release, so the headers cannot be trusted to say.
@@ -65,7 +66,7 @@ int wait(pthread_cond_t* condition, pthread_mutex_t* mutex, Plain plain,
   int result = 0;
   {
     Relocker relocker{.mutex = nullptr, .result = result};
-    Ticket ticket(condition, kWaiting);
+    Ticket ticket(condition, kForCondition);
     if (const int error = pthread_mutex_unlock(mutex)) return error;
     relocker.mutex = mutex;
     if (!ticket.wait(*deadline, /*is_cancellation_point=*/true)) result = ETIMEDOUT;

@@ -17,7 +17,7 @@ SINEW_HOOK_ANCHOR(futex);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{.action = "for futex", .may_end_in_handler = true};
+constexpr Purpose kForFutex{.action = "for futex", .may_end_in_handler = true};
 
 struct SystemCall {
   [[nodiscard, gnu::always_inline]] long make() const noexcept {
@@ -126,7 +126,7 @@ class FutexCall : SystemCall {
     const std::optional<ClockDeadline> until =
         number == SYS_futex ? deadline<KernelTimespec>() : deadline<Timespec64>();
     if (!until) return make();
-    Ticket ticket(word(), kWaiting);
+    Ticket ticket(word(), kForFutex);
     if (word()->load() != value()) return fail_with(EAGAIN);
     return ticket.wait(*until) ? 0 : fail_with(ETIMEDOUT);
   }

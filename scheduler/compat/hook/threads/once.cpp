@@ -19,7 +19,7 @@ SINEW_HOOK_ANCHOR(once);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{.action = "for std::call_once"};
+constexpr Purpose kForOnce{.action = "for std::call_once"};
 
 /// TSan replaces glibc's function, and gives the flag other values.
 [[gnu::no_sanitize_thread]] bool is_done(const volatile pthread_once_t* once) noexcept {
@@ -37,9 +37,9 @@ struct TurnEnder {
 [[gnu::noinline]] int call_in_turn(pthread_once_t* once, void (*initialise)()) {
   TurnEnder ender;
   // The turn belongs to the oldest of these tickets. Nobody wakes their address.
-  const Ticket place(reinterpret_cast<char*>(once) + 1, kWaiting);
+  const Ticket place(reinterpret_cast<char*>(once) + 1, kForOnce);
   while (true) {
-    Ticket ticket(once, kWaiting);
+    Ticket ticket(once, kForOnce);
     if (is_done(once)) break;
     if (place.is_oldest()) {
       ender.once = once;

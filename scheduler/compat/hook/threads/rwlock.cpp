@@ -11,7 +11,7 @@ SINEW_HOOK_ANCHOR(rwlock);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kLocking{.action = "to lock std::shared_mutex"};
+constexpr Purpose kForRwlock{.action = "to lock std::shared_mutex"};
 
 [[gnu::no_sanitize_thread]] bool is_system_lock(const pthread_rwlock_t* rwlock) noexcept {
   return rwlock->__data.__shared != 0;
@@ -68,9 +68,9 @@ int lock(pthread_rwlock_t* rwlock, Plain plain,
   if (!deadline || !uses_table || caller_is_writer(rwlock)) return note_taken(plain());
   std::optional<Ticket> mark;
   if (std::is_same_v<Access, Writing> && prefers_writers(rwlock)) {
-    mark.emplace(writers_mark_of(rwlock), kLocking);
+    mark.emplace(writers_mark_of(rwlock), kForRwlock);
   }
-  const int result = wait_until_not(EBUSY, Access::kQueue(rwlock), kLocking, *deadline,
+  const int result = wait_until_not(EBUSY, Access::kQueue(rwlock), kForRwlock, *deadline,
                                     [=] { return Access::attempt(rwlock); });
   mark.reset();
   if (result != 0) wake(readers_of(rwlock), kAll);  // they may have been giving way to this caller

@@ -12,7 +12,7 @@ SINEW_HOOK_ANCHOR(semaphore);
 namespace sinew::hook {
 namespace {
 
-constexpr Purpose kWaiting{
+constexpr Purpose kForSemaphore{
     .action = "for POSIX semaphore", .may_end_in_handler = true, .awaits_signals = true};
 
 /// In glibc's semaphore, this flag follows one word.
@@ -27,7 +27,7 @@ template <class Plain>
 int acquire(sem_t* semaphore, Plain plain, const std::optional<ClockDeadline>& deadline) {
   if (!deadline || !may_park_for_thread() || is_shared(semaphore)) return plain();
   const int error_before = errno;
-  const int error = wait_until_not(EAGAIN, semaphore, kWaiting, *deadline,
+  const int error = wait_until_not(EAGAIN, semaphore, kForSemaphore, *deadline,
                                    [=] { return sem_trywait(semaphore) == 0 ? 0 : errno; });
   errno = error_before;
   return error == 0 ? 0 : fail_with(error);

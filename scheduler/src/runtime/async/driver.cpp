@@ -31,7 +31,8 @@ void end_inherited_deadline(TaskRecord& task) noexcept {
 
 void pass_error_on() noexcept {
   static_assert(sizeof(std::exception_ptr) == sizeof(void*));
-  new (static_cast<void*>(&this_thread().passed_error)) std::exception_ptr(std::current_exception());
+  new (static_cast<void*>(&this_thread().passed_error))
+      std::exception_ptr(std::current_exception());
 }
 
 void throw_passed_error() {

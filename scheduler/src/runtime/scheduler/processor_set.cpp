@@ -118,6 +118,12 @@ void ProcessorSet::replace_calling_thread() {
   start_thread(current);
 }
 
+void ProcessorSet::detach_threads() noexcept {
+  const std::unique_lock lock(threads_mutex_, std::try_to_lock);  // its holder may be halted
+  if (!lock) return;
+  for (Processor& processor : *this) processor.thread.own.detach();
+}
+
 void ProcessorSet::join_threads() noexcept {
   const std::lock_guard lock(threads_mutex_);
   for (Processor& processor : *this) processor.flags.raise(Flags::kQuit);

@@ -59,6 +59,8 @@ class ProcessorSet {
   void replace_calling_thread();
   /// For when no task is left, and the monitor has stopped.
   void join_threads() noexcept;
+  /// For an exit that has halted the threads. One that had retired would otherwise never be joined.
+  void detach_threads() noexcept;
 
  private:
   void start_thread(Processor& processor);
