@@ -227,7 +227,7 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
 
   [[gnu::always_inline]] bool attempt() override { return channel().take(value_); }
   bool enlist() noexcept override {
-    return enlist_unless([this]() SINEW_REQUIRES(channel().lock_) {
+    return enlist_unless(channel().lock_, [this]() SINEW_REQUIRES(channel().lock_) {
       return SINEW_RARELY(channel().buffer_.size() > 0) || SINEW_RARELY(channel().closed_) ||
              channel().senders_.has_other_than(waiter());
     });
@@ -256,7 +256,7 @@ class Channel<T>::Sender : public QueuedOperation {
   static constexpr bool kSends = true;
 
   bool enlist() noexcept final {
-    return enlist_unless([this]() SINEW_REQUIRES(channel_->lock_) {
+    return enlist_unless(channel_->lock_, [this]() SINEW_REQUIRES(channel_->lock_) {
       return SINEW_RARELY(channel_->buffer_.size() < channel_->capacity_) ||
              SINEW_RARELY(channel_->closed_) || channel_->receivers_.has_other_than(waiter());
     });

@@ -64,7 +64,13 @@ class QueuedOperation : public Operation {
   /// cannot tell that `lock()` is the lock that `ready` requires.)
   template <class Ready>
   [[gnu::always_inline]] bool enlist_unless(Ready ready) noexcept SINEW_UNCHECKED_LOCKING {
-    const Locked locked(lock());
+    return enlist_unless(lock(), ready);
+  }
+  /// The same, a little quicker for a caller that has the queue's lock at hand.
+  template <class Ready>
+  [[gnu::always_inline]] bool enlist_unless(Lock& lock,
+                                            Ready ready) noexcept SINEW_UNCHECKED_LOCKING {
+    const Locked locked(lock);
     if (ready()) return false;
     queue_->push(*this);
     return true;
