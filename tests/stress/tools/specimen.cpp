@@ -60,7 +60,9 @@ void fill(char* start, std::size_t count) {
 }
 
 void read_uninitialised() {
-  std::array<char, 16> bytes;
+  // Valgrind forgets the 128 bytes below the stack pointer at each call and return, but not at a
+  // switch. So the byte that is read lies deeper than that.
+  std::array<char, 256> bytes;
   fill(bytes.data(), is_faulty ? 15 : 16);
   yield();
   if (*hidden(&bytes[15]) == 7) std::puts("seven");
