@@ -139,14 +139,12 @@ want_tests() {
   want_header umockdev-1.0/umockdev.h libumockdev-dev
   want_program umockdev-wrapper umockdev
   want_header curl/curl.h libcurl4-openssl-dev
-  want_header openssl/ssl.h libssl-dev
   want_header sqlite3.h libsqlite3-dev
   want_program openssl
   want_header relacy/relacy.hpp relacy-dev
   want_program redis-server
   want_program wrk
   want_program curl
-  want_program openssl
   /usr/bin/python3 -c 'import websockets' 2>/dev/null || wanted+=(python3-websockets)
   has postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null ||
     say "PostgreSQL is missing, so one test is skipped. Installing it would start a server"

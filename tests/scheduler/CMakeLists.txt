@@ -5,6 +5,7 @@ set(sources
   channel_test.cpp
   context_test.cpp
   event_test.cpp
+  every_wait.cpp
   every_wait_test.cpp
   hosted_test.cpp
   migration_test.cpp

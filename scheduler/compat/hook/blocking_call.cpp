@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include <array>
+#include <sinew/coro/thread_local.hpp>
 
 #include "hook/next.hpp"
 #include "runtime/wait/waiter.hpp"
@@ -16,15 +17,15 @@ namespace {
 /// tenths of a millisecond.
 constexpr unsigned kLongestStreak = 128;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned streak = 0;
+SINEW_THREAD_LOCAL(streak, unsigned);
 
 /// The flags behind Claim, hashed by descriptor and direction. A collision only causes a short
 /// wait.
 constinit std::array<std::atomic<bool>, 4096> claims{};
 
 [[gnu::always_inline]] inline bool ends_streak() noexcept {
-  if (++streak < kLongestStreak) return false;
-  streak = 0;
+  if (++streak.value < kLongestStreak) return false;
+  streak.value = 0;
   return true;
 }
 
@@ -87,7 +88,7 @@ std::optional<TimePoint> BlockingCall::deadline() noexcept {
 /// After a timeout the call is tried once more: the descriptor may have been ready in time, and
 /// only the task resumed late.
 bool BlockingCall::should_retry_after(int outcome) noexcept {
-  if (outcome == 0) streak = 0;
+  if (outcome == 0) streak.value = 0;
   timed_out_ = outcome == ETIMEDOUT;
   errno = outcome;
   return outcome == 0 || timed_out_;

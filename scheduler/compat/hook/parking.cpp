@@ -175,4 +175,11 @@ void call_on_new_thread(const std::function<void()>& call) noexcept {
   errno = error;
 }
 
+Duration time_of(clockid_t clock) noexcept {
+  if (clock == CLOCK_REALTIME) return std::chrono::system_clock::now().time_since_epoch();
+  timespec time{};
+  clock_gettime(clock, &time);
+  return length_of(time);
+}
+
 }  // namespace sinew::hook

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ctime>
 #include <functional>
 #include <sinew/clock.hpp>
 #include <sinew/detail/launcher.hpp>
@@ -97,6 +98,9 @@ template <class Call>
 int call_on_blocking_pool(Call call) noexcept {
   return call_on_blocking_pool([](void* context) { (*static_cast<Call*>(context))(); }, &call);
 }
+
+/// What one of the system's clocks shows now.
+[[nodiscard]] Duration time_of(clockid_t clock) noexcept;
 
 /// Converts a timespec, saturating if it is too long for a Duration.
 template <class Timespec>

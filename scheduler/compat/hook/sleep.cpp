@@ -26,13 +26,6 @@ int sleep_for(Duration length, Timespec* left) noexcept {
   return error;
 }
 
-Duration time_of(clockid_t clock) noexcept {
-  if (clock == CLOCK_REALTIME) return std::chrono::system_clock::now().time_since_epoch();
-  timespec time{};
-  clock_gettime(clock, &time);
-  return length_of(time);
-}
-
 /// Sleeps until `clock` shows `reading`.
 int sleep_until_reading(clockid_t clock, Duration reading) noexcept {
   int error = 0;

@@ -75,19 +75,14 @@ template <class... Cases>
 /// `co_await within(deadline, work)` is with_deadline().
 template <class T>
 Async<detail::OptionalResult<T>> within(TimePoint deadline, Async<T> work) {
-  detail::Deadline block(deadline, deadline <= now());
-  co_await detail::Ending{detail::AsyncAccess::unstarted(work)};
-  co_return detail::call_under(block, [&] { return detail::AsyncAccess::result(work); });
+  return detail::await_until([deadline](TimePoint /*start*/) { return deadline; }, std::move(work));
 }
 
 /// `co_await within(length, work)` is with_timeout(). The time starts when it is awaited.
 template <class T>
 Async<detail::OptionalResult<T>> within(AnyDuration length, Async<T> work) {
-  const TimePoint present = now();
-  const TimePoint deadline = later(present, length);
-  detail::Deadline block(deadline, deadline <= present);
-  co_await detail::Ending{detail::AsyncAccess::unstarted(work)};
-  co_return detail::call_under(block, [&] { return detail::AsyncAccess::result(work); });
+  return detail::await_until([length](TimePoint start) { return later(start, length); },
+                             std::move(work));
 }
 
 /// The same for one operation.

@@ -77,11 +77,6 @@ void empty_table_in_children(int /*count*/, char** /*arguments*/, char** /*envir
 /// Before any library's constructor, so that the table is empty when their handlers unlock mutexes.
 [[gnu::used, gnu::section(".preinit_array")]] constinit auto* run_first = empty_table_in_children;
 
-Duration time_of(clockid_t clock) noexcept {
-  return clock == CLOCK_REALTIME ? std::chrono::system_clock::now().time_since_epoch()
-                                 : std::chrono::steady_clock::now().time_since_epoch();
-}
-
 /// Turns pthread_cancel() off for a scope.
 class CancelStateKeeper {
  public:

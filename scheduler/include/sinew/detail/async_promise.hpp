@@ -9,6 +9,7 @@
 #include <coroutine>
 #include <memory>
 #include <optional>
+#include <sinew/cancel.hpp>
 #include <sinew/detail/frame.hpp>
 #include <sinew/select.hpp>
 #include <sinew/task.hpp>
@@ -319,6 +320,16 @@ using AwaitResult = std::decay_t<
 template <class Work>
 Async<AwaitResult<Work>> as_async(Work work) {
   co_return co_await std::forward<Work>(work);
+}
+
+/// The rest of within(). `deadline_from(start)` gives the deadline.
+template <class DeadlineFrom, class T>
+Async<OptionalResult<T>> await_until(DeadlineFrom deadline_from, Async<T> work) {
+  const TimePoint start = now();
+  const TimePoint deadline = deadline_from(start);
+  Deadline block(deadline, deadline <= start);
+  co_await Ending{AsyncAccess::unstarted(work)};
+  co_return call_under(block, [&] { return AsyncAccess::result(work); });
 }
 
 /// The rest of scoped().
