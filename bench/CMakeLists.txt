@@ -2,6 +2,9 @@ find_package(benchmark REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context fiber)
 find_package(Threads REQUIRED)
 
+# As a user's program is. The libraries keep their -O3.
+add_compile_options($<$<CONFIG:Release>:-O2>)
+
 add_library(bench_common STATIC common/measure.cpp)
 target_include_directories(bench_common PUBLIC common)
 
@@ -12,7 +15,9 @@ add_executable(bench_sinew
   ours/latency.cpp
   ours/main.cpp
   ours/messages.cpp
+  ours/ordinary.cpp
   ours/patterns.cpp
+  ours/services.cpp
   ours/stackless.cpp
   ours/tasks.cpp)
 target_link_libraries(bench_sinew PRIVATE bench_common sinew::scheduler benchmark::benchmark)

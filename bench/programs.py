@@ -13,7 +13,7 @@ from targets import BASELINES, INTERFACES
 # Sinew's rows are in the programs bench_NAME. Each peer is the program of its name in lower case.
 OURS = ("sinew", "script")
 # These are built only where their libraries are installed, or only by `./dev bench`.
-OPTIONAL = ("script", "QtScript", "sharedlib")
+OPTIONAL = ("script", "TBB", "QtScript", "sharedlib")
 
 
 @dataclass
@@ -48,7 +48,8 @@ class Row:
 
 def configurations(side: str, row: Row) -> list[str]:
     """The ways to set a peer up that could be its best for this row."""
-    starts_tasks = row.workload.startswith(("spawn", "skynet", "parallel", "scope", "promise"))
+    starts_tasks = row.workload.startswith(
+        ("spawn", "skynet", "parallel", "scope", "promise", "hedge", "fan_out", "phases"))
     allocates = row.workload.startswith(("timeout", "crowd10", "priorities_spawn", "stream_str"))
     if side == "Go" and (starts_tasks or allocates):
         return ["default", "no_gc"]
@@ -61,16 +62,16 @@ def configurations(side: str, row: Row) -> list[str]:
     # What these two leave out is worse, and needs about 10 GB.
     if row.workload == "parked":
         return ["default"]
-    if row.workload == "skynet":
+    if row.workload == "skynet_handles":
         return dispatching
     return bases + dispatching if starts_tasks else bases
 
 
 def runs_once(side: str, row: Row) -> bool:
     """Sizes are the same each time, and gigabytes of stacks are slow to fill."""
-    if row.workload == "skynet":
+    if row.workload == "skynet_handles":
         return side == "Fiber"
-    return row.workload in ("parked", "stackless_parked", "crowd1m", "build_size")
+    return row.workload in ("parked", "parked_deep", "stackless_parked", "crowd1m", "build_size")
 
 
 class Programs:

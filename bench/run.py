@@ -33,11 +33,13 @@ def shares(row: Row) -> list[int]:
 def judge(target: Target, row: Row, rows: dict[str, Row]) -> tuple[str, str]:
     """Returns a description with the bound that the target came to, and the verdict."""
     ours = row.value("Sinew")
-    base = rows[target.row or row.name].value(target.side) if target.side else 1.0
+    other = rows.get(target.row or row.name, Row(""))
+    base = other.value(target.side) if target.side else 1.0
     if ours is None or base is None:
         return target.text, NOT_MEASURED
     if target.memory:
         ours = row.peak_mib("Sinew")
+        base = other.peak_mib(target.side) if target.side else 1.0
     bound = target.limit * base
     text = f"{target.text} ({number(bound)})" if target.side else target.text
     return text, MET if ours <= bound else MISSED

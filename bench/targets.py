@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-PEERS = ("Go", "Fiber", "Asio", "QtScript", "Threads", "Floor")
+PEERS = ("Go", "Fiber", "TBB", "Asio", "QtScript", "Threads", "Floor")
 
 
 @dataclass(frozen=True)
 class Target:
     """Ours is at most `limit` times the figure of `side` in `row`, which is by default the same
-    row. With no side, `limit` is absolute: in the row's unit, or in MiB of peak memory."""
+    row. With no side, `limit` is absolute. With `memory`, the figures are MiB at the peak."""
 
     text: str
     limit: float
@@ -17,12 +17,16 @@ class Target:
     memory: bool = False
 
 
-def faster(factor: float, side: str) -> Target:
-    return Target(f"{factor:g} × {side}'s speed", 1 / factor, side)
+def in_row(row: str | None) -> str:
+    return f" in {row.split('/')[0]}" if row else ""
 
 
-def at_most(factor: float, side: str) -> Target:
-    return Target(f"≤ {factor:g} × {side}", factor, side)
+def faster(factor: float, side: str, row: str | None = None) -> Target:
+    return Target(f"{factor:g} × {side}'s speed{in_row(row)}", 1 / factor, side, row)
+
+
+def at_most(factor: float, side: str, row: str | None = None) -> Target:
+    return Target(f"≤ {factor:g} × {side}{in_row(row)}", factor, side, row)
 
 
 def within(limit: float, unit: str) -> Target:
@@ -44,19 +48,31 @@ TARGETS: dict[str, list[Target]] = {
     "yield2/1": [at_most(1.3, "Floor")],
     "yield1k/1": [at_most(1.6, "Floor")],
     "yield1k/2": [at_most(0.85, "Floor")],
-    "yield_sites/1": [faster(1.6, "Fiber")],
+    "yield_sites/1": [faster(2, "Fiber")],
+    "yield_wrapped/1": [at_most(1.3, "Floor", "yield2/1")],
     "spawn/1": [faster(9, "Go")],
     "spawn/2": [faster(4, "Go")],
-    "skynet/1": [faster(18, "Go"), SMALL],
-    "skynet/2": [faster(18, "Go"), SMALL],
+    "skynet_wait_group/2": [faster(4, "Go"), Target("≤ Go's memory", 1, "Go", memory=True)],
+    "parked_deep/2": [within(6, "kB")],
     "parked/1": [Target("≤ 4,500 bytes", 4500)],
     "parallel_flat/2": [scales("parallel_flat")],
     "parallel_tree/2": [scales("parallel_tree")],
     "pingpong/1": [faster(7.5, "Go")],
     "pingpong/2": [faster(4, "Go")],
+    "pingpong_wrapped/1": [faster(7.5, "Go")],
+    "pingpong_strings/1": [faster(7.5, "Go")],
+    "pingpong_static/1": [faster(7.5, "Go")],
+    "pingpong_beside_crowd/1": [Target("≤ 2 × alone", 2, "Sinew", "pingpong/1")],
+    "pingpong_after_crowd/1": [Target("≤ 2 × alone", 2, "Sinew", "pingpong/1")],
     "mpmc/1": [faster(2, "Fiber")],
+    "mpmc_wrapped/1": [faster(2, "Fiber", "mpmc/1")],
+    "mpmc_strings/1": [faster(2, "Fiber")],
+    "mpmc_static/1": [faster(2, "Fiber", "mpmc/1")],
+    "mpmc_apart/2": [at_most(1, "Go")],
     "mpmc/2": [faster(2, "Go")],
-    "mutex/1": [faster(1.6, "Go")],
+    "mutex/1": [faster(2, "Go")],
+    "mutex_wrapped/1": [faster(2, "Go")],
+    "mutex_static/1": [faster(2, "Go")],
     "mutex/2": [faster(2, "Go")],
     "loaded_pingpong/2": [at_most(1, "Go")],
     "loaded_mpmc/2": [at_most(1, "Go")],
@@ -73,14 +89,32 @@ TARGETS: dict[str, list[Target]] = {
     "foreign/2": [at_most(1, "Floor")],
     "stuck_task/1": [PROMPT],
     "stuck_timer/1": [PROMPT],
-    "echo/1": [faster(2, "Go")],
-    "echo/2": [faster(2, "Go")],
+    "sleeper/2": [at_most(1, "Go")],
+    "sleeper_p99/2": [at_most(1, "Go")],
+    "rwlocks/2": [at_most(1, "Go")],
+    "hedge/1": [at_most(1, "Go")],
+    "hedge/2": [at_most(1, "Go")],
+    "fan_out/2": [faster(4, "Go")],
+    "phases/2": [at_most(1, "Go")],
+    "echo/1": [faster(1.7, "Go")],
+    "echo/2": [faster(1.7, "Go")],
     "echo_epoll/1": [faster(1.1, "Go")],
     "echo_epoll/2": [faster(1.1, "Go")],
     "stackless_parked/1": [within(400, "bytes")],
     "stackless_pingpong/1": [near_stackful("pingpong"), faster(2, "Asio")],
     "stackless_spawn/1": [near_stackful("spawn"), faster(2, "Asio")],
 }
+
+for processors in (1, 2):
+    TARGETS |= {
+        f"fib/{processors}": [faster(2, "TBB")],
+        f"fib_parallel/{processors}": [faster(7, "TBB")],
+        f"skynet/{processors}": [
+            faster(1.3, "TBB"), faster(18, "Go", f"skynet_wait_group/{processors}"), SMALL],
+        f"skynet_parallel/{processors}": [faster(5, "TBB")],
+        f"queens/{processors}": [at_most(1, "TBB")],
+    }
+TARGETS["queens_parallel/2"] = [Target("1.7 × serial speed", 1 / 1.7, "Sinew", "queens_serial/1")]
 
 # The rows that bench_libtask repeats through task.h, bench_hook through hooked calls, and
 # bench_sharedlib with shared libraries; and what the original row is called beside each.

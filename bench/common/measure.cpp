@@ -33,10 +33,10 @@ void check(bool right, const char* problem) {
   std::_Exit(1);
 }
 
-std::uint64_t compute(int microseconds) {
+std::uint64_t compute_nanoseconds(int nanoseconds) {
   std::uint64_t state = 1;
   asm volatile("" : "+r"(state));
-  for (int step = 0; step < microseconds * kStepsPerMicrosecond; ++step) {
+  for (int step = 0; step < nanoseconds * kStepsPerMicrosecond / 1000; ++step) {
     state ^= state << 13;
     state ^= state >> 7;
     state ^= state << 17;

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <type_traits>
 #include <vector>
 
 namespace bench {
@@ -36,9 +38,25 @@ class CountsExit {
 /// Ends the program with `problem` unless the result is right.
 void check(bool right, const char* problem);
 
-/// About so many microseconds of arithmetic. The result depends only on the argument, but the
-/// compiler cannot tell.
-std::uint64_t compute(int microseconds);
+/// About so much arithmetic. The result depends only on the argument, but the compiler cannot tell.
+std::uint64_t compute_nanoseconds(int nanoseconds);
+inline std::uint64_t compute(int microseconds) { return compute_nanoseconds(microseconds * 1000); }
+
+/// The same numbers on every side, from Knuth's MMIX generator.
+class Random {
+ public:
+  explicit Random(Count seed) : state_(static_cast<std::uint64_t>(seed) * 0x9e3779b97f4a7c15) {}
+
+  /// From 0 to `limit` - 1.
+  template <class Number>
+  Number below(Number limit) {
+    state_ = state_ * 6364136223846793005 + 1442695040888963407;
+    return static_cast<Number>((state_ >> 32) * static_cast<std::uint64_t>(limit) >> 32);
+  }
+
+ private:
+  std::uint64_t state_;
+};
 
 /// Keeps the thread busy until then.
 void spin_until(Clock::time_point deadline);
@@ -66,6 +84,22 @@ double peak_mib();
 
 /// 0 + 1 + ... + (count - 1).
 constexpr Count sum_below(Count count) { return count * (count - 1) / 2; }
+
+/// A message that carries `i % 16`: the number itself, or a string of that length.
+template <class T>
+T message_of(Count i) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return std::string("fifteen letters", static_cast<std::size_t>(i % 16));
+  } else {
+    return i % 16;
+  }
+}
+inline Count number_in(Count message) { return message; }
+inline Count number_in(const std::string& message) { return std::ssize(message); }
+/// What the first `count` such messages come to.
+constexpr Count sum_of_messages(Count count) {
+  return count / 16 * sum_below(16) + sum_below(count % 16);
+}
 
 /// Calls `Yield` from `Depth` calls down, through code that differs for each `Site`. Returns
 /// `Depth * Site`.

@@ -63,6 +63,15 @@ double spawn(Count count) {
   return each(elapsed, count);
 }
 
+double spawn_wait(Count count) {
+  std::atomic<Count> sum = 0;
+  const auto start = Clock::now();
+  for (Count round = 0; round < count / 1000; ++round) race(1000, [&](Count task) { sum += task; });
+  const double elapsed = nanoseconds_since(start);
+  check(sum == count / 1000 * sum_below(1000), "wrong sum");
+  return each(elapsed, count);
+}
+
 Count sum_tree(Count first, Count size) {
   if (size == 1) return first;
   std::array<Count, 10> sums{};
@@ -190,6 +199,23 @@ double mpmc(Count count) {
   return each(elapsed, count);
 }
 
+double mpmc_strings(Count count) {
+  fibers::buffered_channel<std::string> channel(1024);
+  std::atomic<Count> total = 0;
+  const Count share = count / 4;
+  const double elapsed = race(8, [&](Count task) {
+    if (task < 4) {
+      for (Count i = 0; i < share; ++i) channel.push(message_of<std::string>(i));
+    } else {
+      Count sum = 0;
+      for (Count i = 0; i < share; ++i) sum += number_in(channel.value_pop());
+      total += sum;
+    }
+  });
+  check(total == 4 * sum_of_messages(share), "wrong sum");
+  return each(elapsed, count);
+}
+
 template <int Load>
 double mutex(Count count) {
   Guarded<fibers::mutex> shared;
@@ -286,12 +312,14 @@ int main(int argc, char** argv) {
       {"yield1k", yields<1000>},
       {"yield_sites", yield_sites},
       {"spawn", spawn},
-      {"skynet", skynet},
+      {"spawn_wait", spawn_wait},
+      {"skynet_handles", skynet},
       {"parked", parked},
       {"parallel_flat", parallel<compute_flat>},
       {"parallel_tree", parallel<compute_tree>},
       {"pingpong", pingpong<1, 0>},
       {"mpmc", mpmc<0>},
+      {"mpmc_strings", mpmc_strings},
       {"mutex", bench::mutex<0>},
       {"loaded_pingpong", pingpong<16, 1>},
       {"loaded_mpmc", mpmc<1>},

@@ -18,6 +18,41 @@ func crowd(count, size int) float64 {
 	return each(elapsed, count)
 }
 
+//go:noinline
+func use32KiB(seed int) int {
+	var buffer [4096]int
+	for i := range buffer {
+		buffer[i] = seed
+	}
+	return buffer[seed%len(buffer)]
+}
+
+func parkedDeep(count int) float64 {
+	silent := make(chan int)
+	var arrived, finished sync.WaitGroup
+	var sum atomic.Int64
+	arrived.Add(count)
+	finished.Add(count)
+	before := statusKiB("VmRSS:")
+	for i := 0; i < count; i++ {
+		go func(i int) {
+			kept := use32KiB(i)
+			arrived.Done()
+			<-silent
+			sum.Add(int64(kept))
+			finished.Done()
+		}(i)
+	}
+	arrived.Wait()
+	time.Sleep(3 * time.Second)
+	after := statusKiB("VmRSS:")
+	check(sum.Load() == 0, "a task did not wait")
+	close(silent)
+	finished.Wait()
+	check(int(sum.Load()) == sumBelow(count), "wrong sum")
+	return (after - before) * 1.024 / float64(count)
+}
+
 func cancelAll(count int) float64 {
 	silent := make(chan int)
 	ctx, cancel := context.WithCancel(context.Background())

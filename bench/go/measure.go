@@ -21,14 +21,25 @@ func check(right bool, problem string) {
 }
 
 //go:noinline
-func compute(microseconds int) uint64 {
+func computeNanoseconds(nanoseconds int) uint64 {
 	state := uint64(1)
-	for step := 0; step < microseconds*stepsPerMicrosecond; step++ {
+	for left := nanoseconds * stepsPerMicrosecond / 1000; left > 0; left-- {
 		state ^= state << 13
 		state ^= state >> 7
 		state ^= state << 17
 	}
 	return state
+}
+
+func compute(microseconds int) uint64 { return computeNanoseconds(microseconds * 1000) }
+
+type random uint64
+
+func newRandom(seed int) random { return random(seed) * 0x9e3779b97f4a7c15 }
+
+func (state *random) below(limit int) int {
+	*state = *state*6364136223846793005 + 1442695040888963407
+	return int((*state >> 32) * random(limit) >> 32)
 }
 
 func work(microseconds int) {

@@ -119,7 +119,7 @@ func prioritiesSpawn(count int) float64 {
 	})
 }
 
-func sumTree(first, size int) int {
+func sumByWaitGroup(first, size int) int {
 	if size == 1 {
 		return first
 	}
@@ -131,7 +131,7 @@ func sumTree(first, size int) int {
 	for i := range node.sums {
 		i := i
 		go func() {
-			node.sums[i] = sumTree(first+i*(size/10), size/10)
+			node.sums[i] = sumByWaitGroup(first+i*(size/10), size/10)
 			node.group.Done()
 		}()
 	}
@@ -143,9 +143,25 @@ func sumTree(first, size int) int {
 	return total
 }
 
-func skynet(count int) float64 {
+// A channel is what a goroutine has in place of a handle.
+func sumByChannel(first, size int) int {
+	if size == 1 {
+		return first
+	}
+	sums := make(chan int, 10)
+	for i := 0; i < 10; i++ {
+		go func(first int) { sums <- sumByChannel(first, size/10) }(first + i*(size/10))
+	}
+	total := 0
+	for i := 0; i < 10; i++ {
+		total += <-sums
+	}
+	return total
+}
+
+func skynet(count int, sum func(first, size int) int) float64 {
 	start := time.Now()
-	check(sumTree(0, count) == sumBelow(count), "wrong sum")
+	check(sum(0, count) == sumBelow(count), "wrong sum")
 	return millisecondsSince(start)
 }
 

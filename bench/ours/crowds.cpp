@@ -1,5 +1,6 @@
 // Many tasks that wait at once: their whole life, their timeouts and their cancellation.
 
+#include <array>
 #include <atomic>
 #include <sinew/cancel.hpp>
 #include <sinew/channel.hpp>
@@ -26,6 +27,38 @@ double crowd(Count count) {
   const double elapsed = nanoseconds_since(start);
   check(sum == count / Size * sum_below(Size), "wrong sum");
   return each(elapsed, count);
+}
+
+[[gnu::noinline]] Count use_32_kib(Count seed) {
+  std::array<Count, 4096> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
+  buffer.fill(seed);
+  asm volatile("" : : "r"(buffer.data()) : "memory");
+  return buffer.back();
+}
+
+/// Connections that went deep once, in a handshake or a parse, and have been idle since.
+double parked_deep(Count count) {
+  Channel silent;
+  sinew::WaitGroup arrived(count);
+  std::atomic<Count> sum = 0;
+  const double before = resident_bytes();
+  sinew::Scope scope;
+  for (Count i = 0; i < count; ++i) {
+    scope.go([&, i] {
+      const Count kept = use_32_kib(i);
+      arrived.done();
+      silent.recv();
+      sum += kept;
+    });
+  }
+  arrived.wait();
+  sinew::sleep_for(3s);
+  const double after = resident_bytes();
+  check(sum == 0, "a task did not wait");
+  silent.close();
+  scope.join();
+  check(sum == sum_below(count), "wrong sum");
+  return each(after - before, count) / 1000;
 }
 
 double cancel(Count count) {
@@ -86,9 +119,11 @@ double timeouts(Count count) {
 
 std::vector<Row> crowd_rows() {
   return {
+      {"spawn_wait", {1, 2}, 300'000, "ns", in_task<crowd<1000>>},
       {"crowd10", {1, 2}, 300'000, "ns", in_task<crowd<10>>},
       {"crowd10k", {1, 2}, 200'000, "ns", in_task<crowd<10'000>>},
       {"crowd1m", {2}, 1'000'000, "ns", in_task<crowd<1'000'000>>, /*warms_up=*/false},
+      {"parked_deep", {2}, 50'000, "kB", in_task<parked_deep>, /*warms_up=*/false},
       {"cancel10k", {1, 2}, 10'000, "ns", in_task<cancel>},
       {"cancel100k", {1, 2}, 100'000, "ns", in_task<cancel>},
       {"timeouts_block", {1, 2}, 200'000, "ns", in_task<timeouts<receive_in_block>>},

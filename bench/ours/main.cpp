@@ -1,6 +1,7 @@
 // Registers each row with Google Benchmark as NAME/PROCESSORS. Its figure is the counter `value`.
 
 #include <benchmark/benchmark.h>
+#include <sched.h>
 
 #include <cstdlib>
 #include <string>
@@ -19,10 +20,22 @@ void report_turns(benchmark::State& state, const Statistics& before, const Stati
   }
 }
 
+std::vector<int> usable_cores() {
+  cpu_set_t usable{};
+  check(sched_getaffinity(0, sizeof usable, &usable) == 0, "cannot read the usable cores");
+  std::vector<int> cores;
+  for (std::size_t core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &usable)) cores.push_back(static_cast<int>(core));
+  }
+  return cores;
+}
+
 void measure(benchmark::State& state, const Row& row, std::size_t processors) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started
   if (row.without != nullptr) setenv("SINEW_DISABLE", row.without, 1);
-  sinew::Scheduler scheduler({.processors = processors, .stack_size = kStackSize});
+  sinew::Scheduler scheduler({.processors = processors,
+                              .stack_size = kStackSize,
+                              .cpus = row.bound ? usable_cores() : std::vector<int>()});
   const Count warm_up = row.warms_up ? row.count / 10 : 0;
   if (warm_up > 0) row.workload(scheduler, warm_up);
   const Statistics before = scheduler.statistics();
@@ -52,7 +65,9 @@ int main(int argc, char** argv) {
   bench::add(bench::task_rows());
   bench::add(bench::crowd_rows());
   bench::add(bench::message_rows());
+  bench::add(bench::ordinary_rows());
   bench::add(bench::pattern_rows());
+  bench::add(bench::service_rows());
   bench::add(bench::latency_rows());
   bench::add(bench::feature_rows());
   bench::add(bench::io_rows());

@@ -7,6 +7,7 @@
 #include <shared_mutex>
 #include <sinew/channel.hpp>
 #include <sinew/mutex.hpp>
+#include <sinew/scope.hpp>
 #include <sinew/select.hpp>
 #include <sinew/shared_mutex.hpp>
 
@@ -46,12 +47,35 @@ double pingpong(Count count) {
   return each(elapsed, count);
 }
 
-template <int Load>
+/// Without guard markers only so many stacks can have guards at once, and these are more.
+template <bool Afterwards>
+double pingpong_with_crowd(Count count) {
+  constexpr Count kCrowd = 20'000;
+  Channel silent;
+  sinew::WaitGroup arrived(kCrowd);
+  std::atomic<Count> released = 0;
+  sinew::Scope crowd;
+  for (Count i = 0; i < kCrowd; ++i) {
+    crowd.go([&] {
+      arrived.done();
+      if (!silent.recv()) ++released;
+    });
+  }
+  arrived.wait();
+  const double beside = Afterwards ? 0 : pingpong<1, 0>(count);
+  check(released == 0, "a task did not wait");
+  silent.close();
+  crowd.join();
+  check(released == kCrowd, "a task was not released");
+  return Afterwards ? pingpong<1, 0>(count) : beside;
+}
+
+template <int Load, Placement Where = Placement::free>
 double mpmc(Count count) {
   Channel channel(1024);
   std::atomic<Count> total = 0;
   const Count share = count / 4;
-  const double elapsed = race(8, [&](Count task) {
+  const double elapsed = race<Where>(8, [&](Count task) {
     if (task < 4) {
       for (Count i = 0; i < share; ++i) {
         if constexpr (Load > 0) compute(Load);
@@ -70,10 +94,10 @@ double mpmc(Count count) {
   return each(elapsed, count);
 }
 
-template <int Load>
+template <int Load, Placement Where = Placement::free>
 double mutex(Count count) {
   Guarded<sinew::Mutex> shared;
-  const double elapsed = race(100, [&](Count) {
+  const double elapsed = race<Where>(100, [&](Count) {
     for (Count i = 1, last = count / 100; i <= last; ++i) {
       if constexpr (Load > 0) compute(Load);
       {
@@ -145,6 +169,36 @@ std::vector<Row> message_rows() {
       {"pingpong", {1, 2}, 1'000'000, "ns", in_task<pingpong<1, 0>>},
       {"mpmc", {1, 2, 8}, 4'000'000, "ns", in_task<mpmc<0>>},
       {"mutex", {1, 2, 8}, 5'000'000, "ns", in_task<mutex<0>>},
+      {"pingpong_beside_crowd",
+       {1},
+       200'000,
+       "ns",
+       in_task<pingpong_with_crowd<false>>,
+       /*warms_up=*/false,
+       /*without=*/"guard-markers"},
+      {"pingpong_after_crowd",
+       {1},
+       200'000,
+       "ns",
+       in_task<pingpong_with_crowd<true>>,
+       /*warms_up=*/false,
+       /*without=*/"guard-markers"},
+      {"mpmc_apart",
+       {2},
+       2'000'000,
+       "ns",
+       in_task<mpmc<0, Placement::apart>>,
+       /*warms_up=*/true,
+       /*without=*/nullptr,
+       /*bound=*/true},
+      {"mutex_apart",
+       {2},
+       2'000'000,
+       "ns",
+       in_task<mutex<0, Placement::apart>>,
+       /*warms_up=*/true,
+       /*without=*/nullptr,
+       /*bound=*/true},
       {"read_heavy", {1, 2}, 4'000'000, "ns", in_task<read_heavy>},
       {"loaded_pingpong", {2, 8}, 160'000, "ns", in_task<pingpong<16, 1>>},
       {"loaded_mpmc", {2}, 160'000, "ns", in_task<mpmc<1>>},

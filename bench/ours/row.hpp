@@ -20,12 +20,16 @@ struct Row {
   bool warms_up = true;
   /// For SINEW_DISABLE, to measure a fallback.
   const char* without = nullptr;
+  /// Each processor is bound to a core, so that the kernel cannot run two on one.
+  bool bound = false;
 };
 
 std::vector<Row> task_rows();
 std::vector<Row> crowd_rows();
 std::vector<Row> message_rows();
+std::vector<Row> ordinary_rows();
 std::vector<Row> pattern_rows();
+std::vector<Row> service_rows();
 std::vector<Row> latency_rows();
 std::vector<Row> feature_rows();
 std::vector<Row> io_rows();
@@ -39,20 +43,28 @@ double in_task(sinew::Scheduler& scheduler, Count count) {
 /// Visits all 256 priorities, in no order.
 constexpr int scattered_priority(Count task) { return static_cast<int>(task * 37 % 256); }
 
+/// Whether the scheduler places tasks, or they are pinned to the processors in turn.
+enum class Placement : std::uint8_t { free, apart };
+
 /// Starts the tasks and holds them at a barrier. Returns the nanoseconds from their release until
 /// `body(index)` has returned in all.
-template <class Body>
+template <Placement Where = Placement::free, class Body>
 double race(Count tasks, const Body& body) {
   sinew::WaitGroup ready(tasks);
   sinew::WaitGroup gate(1);
   sinew::WaitGroup finished(tasks);
   for (Count index = 0; index < tasks; ++index) {
-    sinew::go([&, index] {
+    const auto task = [&, index] {
       ready.done();
       gate.wait();
       body(index);
       finished.done();
-    });
+    };
+    if constexpr (Where == Placement::apart) {
+      sinew::go({.pinned = true}, task);
+    } else {
+      sinew::go(task);
+    }
   }
   ready.wait();
   const auto start = Clock::now();
