@@ -9,6 +9,12 @@ add_library(bench_common STATIC common/measure.cpp)
 target_include_directories(bench_common PUBLIC common)
 
 add_executable(bench_sinew
+  ours/apps/apps.cpp
+  ours/apps/batcher.cpp
+  ours/apps/build.cpp
+  ours/apps/cache.cpp
+  ours/apps/chat.cpp
+  ours/apps/crawler.cpp
   ours/crowds.cpp
   ours/features.cpp
   ours/io.cpp

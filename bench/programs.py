@@ -50,7 +50,8 @@ def configurations(side: str, row: Row) -> list[str]:
     """The ways to set a peer up that could be its best for this row."""
     starts_tasks = row.workload.startswith(
         ("spawn", "skynet", "parallel", "scope", "promise", "hedge", "fan_out", "phases"))
-    allocates = row.workload.startswith(("timeout", "crowd10", "priorities_spawn", "stream_str"))
+    allocates = row.workload.startswith(
+        ("timeout", "crowd10", "priorities_spawn", "stream_str", "app_"))
     if side == "Go" and (starts_tasks or allocates):
         return ["default", "no_gc"]
     if side != "Fiber" or row.workload in build_cost.UNITS:

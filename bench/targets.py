@@ -138,7 +138,8 @@ TARGETS["hook_condition/1"] = [faster(10, "Threads")]
 
 TARGETS |= {
     f"{workload}/{processors}": [at_most(1, "Go")]
-    for workload in ("http", "http_p99", "https", "https_p99")
+    for workload in ("http", "http_p99", "https", "https_p99", "app_batcher", "app_build",
+                     "app_cache", "app_chat", "app_crawler")
     for processors in (1, 2)
 }
 

@@ -77,6 +77,22 @@ func statusKiB(field string) float64 {
 
 func sumBelow(count int) int { return count * (count - 1) / 2 }
 
+func sumOfBytes(text string) (sum int) {
+	for i := 0; i < len(text); i++ {
+		sum += int(text[i])
+	}
+	return sum
+}
+
+// goIn is WaitGroup.Go, which Go lacks before 1.25.
+func goIn(group *sync.WaitGroup, body func()) {
+	group.Add(1)
+	go func() {
+		defer group.Done()
+		body()
+	}()
+}
+
 func checkAllEqual(runs []int, expected int) {
 	for _, actual := range runs {
 		check(actual == expected, "a task did not run once")

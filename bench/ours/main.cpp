@@ -68,6 +68,7 @@ int main(int argc, char** argv) {
   bench::add(bench::ordinary_rows());
   bench::add(bench::pattern_rows());
   bench::add(bench::service_rows());
+  bench::add(bench::app_rows());
   bench::add(bench::latency_rows());
   bench::add(bench::feature_rows());
   bench::add(bench::io_rows());

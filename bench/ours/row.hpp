@@ -30,6 +30,7 @@ std::vector<Row> message_rows();
 std::vector<Row> ordinary_rows();
 std::vector<Row> pattern_rows();
 std::vector<Row> service_rows();
+std::vector<Row> app_rows();
 std::vector<Row> latency_rows();
 std::vector<Row> feature_rows();
 std::vector<Row> io_rows();
