@@ -8,7 +8,7 @@ add_compile_options($<$<CONFIG:Release>:-O2>)
 add_library(bench_common STATIC common/measure.cpp)
 target_include_directories(bench_common PUBLIC common)
 
-add_executable(bench_sinew
+add_library(bench_rows STATIC
   ours/apps/apps.cpp
   ours/apps/batcher.cpp
   ours/apps/build.cpp
@@ -19,14 +19,17 @@ add_executable(bench_sinew
   ours/features.cpp
   ours/io.cpp
   ours/latency.cpp
-  ours/main.cpp
   ours/messages.cpp
   ours/ordinary.cpp
   ours/patterns.cpp
+  ours/rows.cpp
   ours/services.cpp
   ours/stackless.cpp
   ours/tasks.cpp)
-target_link_libraries(bench_sinew PRIVATE bench_common sinew::scheduler benchmark::benchmark)
+target_link_libraries(bench_rows PUBLIC bench_common sinew::scheduler)
+
+add_executable(bench_sinew ours/main.cpp)
+target_link_libraries(bench_sinew PRIVATE bench_rows benchmark::benchmark)
 
 add_executable(bench_fiber fiber/fiber.cpp)
 target_link_libraries(bench_fiber PRIVATE bench_common Boost::fiber Boost::context Threads::Threads)
@@ -44,6 +47,9 @@ if(TARGET sinew_js)
 endif()
 add_subdirectory(compat)
 add_subdirectory(http)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(sharing)
+endif()
 add_subdirectory(small)
 
 # bench_sinew again, from a second build of the libraries. Only `benchmarks` waits for that.

@@ -4,10 +4,8 @@ import math
 import subprocess
 
 from report import Result, number
-from targets import PEERS
+from targets import RIVALS
 
-# The floor is a bound, not a library that one could choose.
-RIVALS = [side for side in PEERS if side != "Floor"]
 # There is no background, so these suit light and dark pages. Nor do they rely on red against green.
 INK, WIN, LOSS = "#787e87", 0x3987E5, 0xE0701A
 PIXELS_A_ROW = 15

@@ -1,7 +1,9 @@
 """Finds the rows in the sides' programs, and runs those in turn."""
 
 import json
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
@@ -14,6 +16,11 @@ from targets import BASELINES, INTERFACES
 OURS = ("sinew", "script")
 # These are built only where their libraries are installed, or only by `./dev bench`.
 OPTIONAL = ("script", "TBB", "QtScript", "sharedlib")
+# These come to the same each time.
+SIZES = ("parked", "parked_deep", "stackless_parked", "build_size")
+USUAL_RUNS, SECONDS_TO_RUN_THRICE, SECONDS_TO_RUN_ONCE = 5, 0.3, 3
+# A side that takes a hundred times as long for an operation makes only one in so many.
+SHORTENED = {("Threads", "hook_condition"): 50, ("QtScript", "script_message"): 20}
 
 
 @dataclass
@@ -68,11 +75,19 @@ def configurations(side: str, row: Row) -> list[str]:
     return bases + dispatching if starts_tasks else bases
 
 
-def runs_once(side: str, row: Row) -> bool:
-    """Sizes are the same each time, and gigabytes of stacks are slow to fill."""
-    if row.workload == "skynet_handles":
-        return side == "Fiber"
-    return row.workload in ("parked", "parked_deep", "stackless_parked", "crowd1m", "build_size")
+def has_run_enough(side: str, row: Row, repeat: int | None) -> bool:
+    """Unless `repeat` is given, slow runs are repeated less. Their number is odd, for the median."""
+    seconds = [sample.seconds for sample in row.samples.get(side, [])]
+    if not seconds:
+        return False
+    if row.workload in SIZES:
+        return True
+    if repeat is not None:
+        return len(seconds) >= repeat
+    if len(seconds) == 1:
+        return seconds[0] > SECONDS_TO_RUN_ONCE and row.workload not in http_load.UNITS
+    is_slow = median(seconds) > SECONDS_TO_RUN_THRICE or row.workload in http_load.UNITS
+    return is_slow and len(seconds) == 3
 
 
 class Programs:
@@ -103,7 +118,7 @@ class Programs:
         http = http_load.ROWS if (self.folder / "bench_http").exists() else []
         return [*self.ours, *http, *repeated, *(f"{workload}/1" for workload in build_cost.UNITS)]
 
-    def measure(self, row: Row, repeat: int) -> bool:
+    def measure(self, row: Row, repeat: int | None) -> bool:
         """Returns whether every run of ours succeeded."""
         # Boost.Fiber's idle threads spin, so it is not meant to have more of them than cores.
         peers = [
@@ -111,15 +126,16 @@ class Programs:
             for side, workloads in self.workloads.items()
             if row.workload in workloads and (side == "Go" or row.processors <= 2)
         ]
-        for turn in range(1 if runs_once("Sinew", row) else repeat):
+        for _ in range(repeat or USUAL_RUNS):
             try:
-                row.add("Sinew", self._run_ours(row))
+                if not has_run_enough("Sinew", row, repeat):
+                    row.add("Sinew", timed(lambda: self._run_ours(row)))
             except RunFailed as error:
                 row.failures.append(("Sinew", str(error)))
                 row.samples.clear()
                 return False
             for side in peers:
-                if turn == 0 or not runs_once(side, row):
+                if not has_run_enough(side, row, repeat):
                     self._run_peer(side, row)
         return True
 
@@ -144,18 +160,26 @@ class Programs:
         tried: dict[str, Sample] = {}
         for choice in [known] if known else configurations(side, row):
             try:
-                if row.workload in build_cost.UNITS:
-                    tried[choice] = build_cost.measure(side, row.workload, self.folder)
-                elif row.workload in http_load.UNITS:
-                    tried[choice] = http_load.measure(
-                        side, row.workload, row.processors, self.folder)
-                else:
-                    tried[choice] = run_plain(self.paths[side], row.workload, row, choice)
+                tried[choice] = timed(lambda: self._run_configured(side, row, choice))
             except RunFailed as error:
                 row.failures.append((side, str(error)))
         if tried:
             best = row.configurations[side] = min(tried, key=lambda choice: tried[choice].value)
             row.add(side, tried[best])
+
+    def _run_configured(self, side: str, row: Row, configuration: str) -> Sample:
+        if row.workload in build_cost.UNITS:
+            return build_cost.measure(side, row.workload, self.folder)
+        if row.workload in http_load.UNITS:
+            return http_load.measure(side, row.workload, row.processors, self.folder)
+        divisor = SHORTENED.get((side, row.workload), 1)
+        shortened = replace(row, size=(row.size[0] // divisor, row.size[1] // divisor))
+        return run_plain(self.paths[side], row.workload, shortened, configuration)
+
+
+def timed(run: Callable[[], Sample]) -> Sample:
+    start = time.monotonic()
+    return replace(run(), seconds=time.monotonic() - start)
 
 
 def run_benchmark(program: Path, name: str, row: Row) -> Sample:

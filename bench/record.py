@@ -1,28 +1,44 @@
 #!/usr/bin/env python3
-"""Rewrites the generated parts of docs/project/performance.md, and its chart, from recorded.json.
+"""Rewrites the generated parts of README.md, the performance page and its chart from recorded.json.
 
 Each part lies between a marker and the next `<!-- end -->`:
 
     <!-- rows: PREFIX... -->   a table; a row goes to the table with its longest prefix
     <!-- rows: -->             the table of the rows that no other takes
     <!-- summary -->           the machine, and the targets met and missed
+    <!-- by hand -->           the figures of by_hand.json, beside Sinew's
+    <!-- headline -->          in README.md, the rows that headline.py lists
+
+count_sharing.py writes the part after `<!-- sharing -->`.
 """
 
 import json
 import os
 import platform
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import chart
+from headline import by_hand_table, headline_table
 from report import Result, table, tally
 from sample import RunFailed, output_of
 
 FIGURES = Path(__file__).with_name("recorded.json")
-PAGE = Path(__file__).parents[1] / "docs/project/performance.md"
+README = Path(__file__).parents[1] / "README.md"
+PAGE = README.parent / "docs/project/performance.md"
 CHART = PAGE.with_suffix(".svg")
-PART = re.compile(r"^(<!-- (?:rows:([^>]*)|summary )-->\n).*?^(?=<!-- end -->)", re.M | re.S)
+ROWS_MARKER = re.compile(r"^<!-- (rows:[^>]*) -->$", re.M)
+
+
+def with_part(page: str, marker: str, text: str) -> str:
+    part = re.compile(rf"^(<!-- {re.escape(marker)} -->\n).*?^(?=<!-- end -->)", re.M | re.S)
+    return part.sub(lambda found: f"{found[1]}\n{text}\n", page)
+
+
+def rewrite(path: Path, change: Callable[[str], str]) -> None:
+    path.write_text(change(path.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -41,26 +57,26 @@ class Record:
         return f'{{"machine": {json.dumps(self.machine)}, "results": [\n{rows}\n]}}\n'
 
     def fill_in(self, page: str) -> str:
-        markers = [part[2].split() or [""] for part in PART.finditer(page) if part[2] is not None]
-        prefixes = [prefix for marker in markers for prefix in marker]
+        markers = {marker: marker.split()[1:] or [""] for marker in ROWS_MARKER.findall(page)}
+        prefixes = [prefix for own in markers.values() for prefix in own]
         if "" not in prefixes:
             raise RunFailed("the page has no `<!-- rows: -->` for the rows that no table takes")
 
         def home(result: Result) -> str:
             return max(filter(result.name.startswith, prefixes), key=len)
 
-        def generate(part: re.Match[str]) -> str:
-            if part[2] is None:
-                text = f"- Machine: {self.machine}\n{tally(self.results)}"
-            else:
-                text = table(row for row in self.results if home(row) in (part[2].split() or [""]))
-            return f"{part[1]}\n{text}\n"
+        for marker, own in markers.items():
+            page = with_part(page, marker, table(row for row in self.results if home(row) in own))
+        page = with_part(page, "summary", f"- Machine: {self.machine}\n{tally(self.results)}")
+        return with_part(page, "by hand", by_hand_table(self.results))
 
-        return PART.sub(generate, page)
+    def fill_in_readme(self, readme: str) -> str:
+        return with_part(readme, "headline", headline_table(self.results))
 
     def publish(self) -> None:
         FIGURES.write_text(self.to_json(), encoding="utf-8")
-        PAGE.write_text(self.fill_in(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+        rewrite(PAGE, self.fill_in)
+        rewrite(README, self.fill_in_readme)
         CHART.write_text(chart.svg(self.results), encoding="utf-8")
 
 

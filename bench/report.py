@@ -48,8 +48,11 @@ def cells(result: Result) -> dict[str, str]:
 
 
 def table(results: Iterable[Result]) -> str:
-    """It has only the columns that some row fills. With no rows it is empty."""
-    rows = [cells(result) for result in results]
+    return markdown([cells(result) for result in results])
+
+
+def markdown(rows: list[dict[str, str]]) -> str:
+    """A table with only the columns that some row fills. With no rows it is empty."""
     if not rows:
         return ""
     headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]

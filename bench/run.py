@@ -76,13 +76,13 @@ def print_report(results: list[Result], rows: list[Row]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a prefix: yield, spawn/2, ...")
-    parser.add_argument("--repeat", type=int, default=5, help="runs of each side (default: 5)")
+    parser.add_argument("--repeat", type=int, help="runs of each side (default: 5; 3 or 1 if slow)")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the programs' folder")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-peers", action="store_true", help="run only Sinew and the floor")
     mode.add_argument("--record", action="store_true", help="put the rows on the performance page")
     options = parser.parse_intermixed_args()
-    if options.repeat < 1:
+    if options.repeat is not None and options.repeat < 1:
         parser.error("--repeat must be at least 1")
     try:
         programs = Programs(options.bin.resolve(), ["Floor"] if options.no_peers else list(PEERS))

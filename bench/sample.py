@@ -16,6 +16,7 @@ class Sample:
     value: float
     peak_mib: float = 0
     turns: tuple[float, ...] = ()
+    seconds: float = 0  # that the whole run took
 
 
 def output_of(*words: object) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 PEERS = ("Go", "Fiber", "TBB", "Asio", "QtScript", "Threads", "Floor")
+# The floor is a bound, not a library that one could choose.
+RIVALS = [side for side in PEERS if side != "Floor"]
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,9 @@ TARGETS: dict[str, list[Target]] = {
     "hedge/2": [at_most(1, "Go")],
     "fan_out/2": [faster(4, "Go")],
     "phases/2": [at_most(1, "Go")],
-    "echo/1": [faster(1.7, "Go")],
-    "echo/2": [faster(1.7, "Go")],
-    "echo_epoll/1": [faster(1.1, "Go")],
-    "echo_epoll/2": [faster(1.1, "Go")],
+    "phases_parallel/2": [at_most(1, "Go", "phases/2")],
+    "echo/1": [faster(1.7, "Go"), faster(1.1, "Go")],
+    "echo/2": [faster(1.7, "Go"), faster(1.1, "Go")],
     "stackless_parked/1": [within(400, "bytes")],
     "stackless_pingpong/1": [near_stackful("pingpong"), faster(2, "Asio")],
     "stackless_spawn/1": [near_stackful("spawn"), faster(2, "Asio")],

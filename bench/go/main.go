@@ -89,7 +89,6 @@ var workloads = map[string]func(count int) float64{
 	"promise":           promise,
 	"timer":             timer,
 	"echo":              func(n int) float64 { return echo(n, 64) },
-	"echo_epoll":        func(n int) float64 { return echo(n, 64) },
 	"echo_single":       func(n int) float64 { return echo(n, 1) },
 	"echo_crowd":        func(n int) float64 { return echo(n, 5000) },
 	"bulk":              bulk,

@@ -62,17 +62,7 @@ void add(const std::vector<Row>& rows) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  bench::add(bench::task_rows());
-  bench::add(bench::crowd_rows());
-  bench::add(bench::message_rows());
-  bench::add(bench::ordinary_rows());
-  bench::add(bench::pattern_rows());
-  bench::add(bench::service_rows());
-  bench::add(bench::app_rows());
-  bench::add(bench::latency_rows());
-  bench::add(bench::feature_rows());
-  bench::add(bench::io_rows());
-  bench::add(bench::stackless_rows());
+  bench::add(bench::all_rows());
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::RunSpecifiedBenchmarks();

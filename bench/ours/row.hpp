@@ -24,6 +24,8 @@ struct Row {
   bool bound = false;
 };
 
+std::vector<Row> all_rows();
+
 std::vector<Row> task_rows();
 std::vector<Row> crowd_rows();
 std::vector<Row> message_rows();
