@@ -49,6 +49,7 @@ sinew_library(scheduler
   src/runtime/async/driver.cpp
   src/runtime/async/scope.cpp
   src/runtime/processor/consolidation.cpp
+  src/runtime/processor/guard_recycler.cpp
   src/runtime/processor/idle_loop.cpp
   src/runtime/processor/inbox.cpp
   src/runtime/processor/migration.cpp
@@ -108,7 +109,8 @@ sinew_library(scheduler
   src/sync/shared_mutex.cpp
   src/sync/slab.cpp
   src/sync/stop_token.cpp
-  src/sync/timer.cpp)
+  src/sync/timer.cpp
+  src/sync/wait_group.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
 if(LibUring_FOUND)

@@ -254,6 +254,8 @@ def print_parked(task: Task) -> None:
         raise gdb.GdbError(f"task {task.id} has not begun")
     if not (stack := task.field("registers")):
         raise gdb.GdbError(f"task {task.id} is in the middle of a switch")
+    if stack == task.layout["needs_guard"]:
+        stack = number(task.field("stack") + task.layout["saved_registers"])
     UNWINDER.registers = saved_registers(stack)
     gdb.invalidate_cached_frames()
     try:

@@ -96,7 +96,7 @@ PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyIfBurstsRecurAndAreShallow) {
       std::memset(stack.top() - depth, 1, depth);
       tops.push_back(stack.top() - 1);
     }
-    guards_take_mappings = stacks.back().needs_guarding() || count_mappings() > kWithoutReserve;
+    guards_take_mappings = !stacks.back().has_guard() || count_mappings() > kWithoutReserve;
     stacks.clear();
     return std::ranges::count_if(tops, takes_memory);
   };

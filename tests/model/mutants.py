@@ -256,8 +256,8 @@ mutant("added_processor_sees_the_close_late", "processor/scheduler_loop.cpp",
 mutant("monitor_outlives_the_processors", "scheduler/state.cpp", drop("if (monitor) monitor->stop();"))
 
 check = "shutdown_is_outlived_by_a_waker"
-mutant("waker_holds_no_reference", "scheduler/processor_set.cpp",
-       insert("return slots_[0]->inbox.send(task);", before="const SchedulerReference keep_alive"))
+mutant("waker_is_not_waited_for", "scheduler/processor_set.cpp",
+       drop("for (Backoff backoff; processor.senders != 0;)"))
 
 check = "shutdown_follows_the_last_task_of_a_run"
 mutant("slots_are_kept_while_idle", "processor/scheduler_loop.cpp",

@@ -80,15 +80,15 @@ walk_and_go_back(Transfer from) {
   for (std::size_t index = 0; index < count; ++index) to[index] = from[index];
 }
 
-void walk_suspended(const Context& context, const Stack& stack,
+void walk_suspended(const void* registers, const Stack& stack,
                     std::vector<std::uintptr_t>& scratch, Walk& walk) {
-  auto* const saved = static_cast<std::byte*>(context.registers.load(std::memory_order_acquire));
+  const auto* const saved = static_cast<const std::byte*>(registers);
   if (!stack || saved < stack.bottom() || saved >= stack.top()) return;
   const auto words = static_cast<std::size_t>(stack.top() - saved) / sizeof(std::uintptr_t);
   scratch.resize(std::max(scratch.size(), kWorkingWords + words));
 
   std::uintptr_t* place = scratch.data() + kWorkingWords;
-  const auto offset = [](void* address) {
+  const auto offset = [](const void* address) {
     return reinterpret_cast<std::uintptr_t>(address) % kAlignment;
   };
   while (offset(place) != offset(saved)) --place;
@@ -108,16 +108,16 @@ std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept
   return room.first(walk.count);
 }
 
-std::span<std::uintptr_t> Tracer::trace(const Context& context, const Stack& stack,
+std::span<std::uintptr_t> Tracer::trace(const void* registers, const Stack& stack,
                                         std::span<std::uintptr_t> room) {
   Walk walk{.room = room};
-  walk_suspended(context, stack, scratch_, walk);
+  walk_suspended(registers, stack, scratch_, walk);
   return room.first(walk.count);
 }
 
-bool Tracer::leads_to(const Context& context, const Stack& stack, Entry entry) {
+bool Tracer::leads_to(const void* registers, const Stack& stack, Entry entry) {
   Walk walk{.room{}, .wanted_function = reinterpret_cast<std::uintptr_t>(entry)};
-  walk_suspended(context, stack, scratch_, walk);
+  walk_suspended(registers, stack, scratch_, walk);
   return walk.count == 1;
 }
 

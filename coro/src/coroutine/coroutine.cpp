@@ -42,9 +42,9 @@ bool Coroutine::resume_with_care(State* state) {
   }
   state->phase = Phase::running;
   coro::switch_context(state->resumer, state->own);
-  state->stack.lower_guard();
   if (state->phase == Phase::done) return conclude(*state);
-  state->phase = state->stack.needs_guarding() ? Phase::suspended_unguarded : Phase::suspended;
+  state->stack.lower_guard_if_needed();
+  state->phase = state->stack.has_guard() ? Phase::suspended : Phase::suspended_unguarded;
   return true;
 }
 

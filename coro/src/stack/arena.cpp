@@ -47,8 +47,7 @@ std::byte* map(std::size_t bytes, std::size_t stack_size) {
 StackArena::StackArena(std::size_t stack_size)
     : stack_size_(stack_size),
       stride_(stride_for(stack_size)),
-      slots_(std::clamp<std::size_t>(kArenaBytes / stride_, 1, 64)),
-      guard_kinds_(slots_.size(), GuardKind::roaming) {
+      slots_(std::clamp<std::size_t>(kArenaBytes / stride_, 1, 64)) {
   if (under_valgrind()) valgrind_stacks_.reserve(slots_.size());
   memory_ = map(slots_.size() * stride_, stack_size);  // the last thing that can fail
   valgrind::forbid({memory_, slots_.size() * stride_});
@@ -63,7 +62,7 @@ StackArena::StackArena(std::size_t stack_size)
 StackArena::~StackArena() {
   // Unmapping from between two neighbours takes a mapping, and the process may have none left.
   if (munmap(memory_, slots_.size() * stride_) != 0) cool();
-  for (const GuardKind kind : guard_kinds_) forget_guard(kind);
+  for (const StackSlot& slot : slots_) forget_guard(slot.guard);
 }
 
 StackSlot& StackArena::take() noexcept {
@@ -71,7 +70,7 @@ StackSlot& StackArena::take() noexcept {
   const auto i = static_cast<std::size_t>(std::countr_zero(set));
   set &= ~bit(i);
   aged_ &= ~bit(i);
-  if (guard_kinds_[i] == GuardKind::roaming) guard_kinds_[i] = install_guard(guard(slots_[i]));
+  if (slots_[i].guard == GuardKind::none) slots_[i].guard = install_guard(guard(slots_[i]));
   valgrind::renew(extent(slots_[i]));
   return slots_[i];
 }
@@ -79,6 +78,12 @@ StackSlot& StackArena::take() noexcept {
 void StackArena::give_back(const StackSlot& slot) noexcept {
   valgrind::forbid(extent(slot));
   warm_ |= bit(index(slot));
+}
+
+bool StackArena::lower_guard(StackSlot& slot) const noexcept {
+  if (slot.guard != GuardKind::mapping || !detail::lower_guard(guard(slot))) return false;
+  slot.guard = GuardKind::none;
+  return true;
 }
 
 void StackArena::cool(Set stacks) noexcept {
@@ -89,6 +94,9 @@ void StackArena::cool(Set stacks) noexcept {
     const auto first = static_cast<std::size_t>(std::countr_zero(stacks));
     const auto length = static_cast<std::size_t>(std::countr_one(stacks >> first));
     madvise(memory_ + first * stride_, length * stride_, MADV_DONTNEED);
+    for (std::size_t i = first; i < first + length && guard_supply() != GuardSupply::ample; ++i) {
+      lower_guard(slots_[i]);
+    }
     stacks &= stacks + bit(first);
   }
 }
@@ -97,8 +105,8 @@ std::optional<std::size_t> StackArena::resident_bytes() const noexcept {
   constexpr std::size_t kSmallestPage = 4096;
   std::array<unsigned char, kArenaBytes / kSmallestPage> resident{};
   const std::size_t bytes = slots_.size() * stride_;
-  if (bytes > kArenaBytes || std::ranges::count(guard_kinds_, GuardKind::mapping) > 0 ||
-      guard_kinds_.front() != GuardKind::marker || mincore(memory_, bytes, resident.data()) != 0) {
+  if (bytes > kArenaBytes || std::ranges::count(slots_, GuardKind::mapping, &StackSlot::guard) > 0 ||
+      slots_.front().guard != GuardKind::marker || mincore(memory_, bytes, resident.data()) != 0) {
     return std::nullopt;
   }
   const std::size_t page = page_size();

@@ -4,7 +4,7 @@
 //
 // A free stack is *warm* while it may still hold physical memory, and *cold* otherwise. To *cool*
 // it is to return that memory to the system. The pool's mutex guards everything but the addresses
-// and sizes, and the guard kind of a stack in use, which never change.
+// and sizes, which never change, and the slots of stacks in use, which are their users'.
 #pragma once
 
 #include <bit>
@@ -53,8 +53,12 @@ class StackArena {
   [[nodiscard]] std::byte* bottom(const StackSlot& slot) const noexcept {
     return guard(slot) + guard_size_;
   }
-  [[nodiscard]] GuardKind guard_kind(const StackSlot& slot) const noexcept {
-    return guard_kinds_[index(slot)];
+  /// Returns false if the slot has no guard that takes mappings.
+  bool lower_guard(StackSlot& slot) const noexcept;
+  /// Whether take() would give a warm stack that has its guard.
+  [[nodiscard]] bool has_guarded_warm() const noexcept {
+    return warm_ != 0 &&
+           slots_[static_cast<std::size_t>(std::countr_zero(warm_))].guard != GuardKind::none;
   }
 
  private:
@@ -75,7 +79,6 @@ class StackArena {
   /// The distance from one stack's guard to the next.
   std::size_t stride_;
   std::vector<StackSlot> slots_;
-  std::vector<GuardKind> guard_kinds_;
   std::vector<valgrind::KnownStack> valgrind_stacks_;  // empty outside Valgrind
   std::byte* memory_;
   Set warm_ = 0;

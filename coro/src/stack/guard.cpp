@@ -8,6 +8,7 @@
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <optional>
 #include <sinew/coro/features.hpp>
@@ -24,9 +25,9 @@ constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection 
 constexpr std::size_t kGuardBytes = 16 << 10;
 #endif
 
-/// How many permanent guards may be made with mprotect(). Each takes two mappings, and together
-/// they may have half of all that the process is allowed.
-long mapping_guard_budget() noexcept {
+/// How many guards may be made with mprotect() before they are scarce. Each takes two mappings, so
+/// these have half of all that the process is allowed.
+long find_budget() noexcept {
   if (!feature_enabled("lasting-guards")) return 0;
   long limit = 65530;  // the kernel's default, for when /proc is not mounted
   if (std::FILE* file = std::fopen("/proc/sys/vm/max_map_count", "re")) {
@@ -37,9 +38,12 @@ long mapping_guard_budget() noexcept {
   return limit / 4;
 }
 
-std::atomic<long> mapping_guards{0};
+/// It is looked up when the first such guard is needed.
+constexpr long kUnknownBudget = LONG_MAX;
+constinit std::atomic<long> budget{kUnknownBudget};
+constinit std::atomic<long> mapping_guards{0};
 
-/// Pairs of mappings, set aside so that a stack whose guard roams can be resumed although the
+/// Pairs of mappings, set aside so that a stack without a guard can be resumed although the
 /// program has used up all others. Each pair is one readable page amid inaccessible ones.
 class MappingReserve {
  public:
@@ -117,34 +121,48 @@ GuardKind install_guard(std::byte* start) noexcept {
   // Markers are refused on locked memory, which a real-time program may turn on at any moment.
   if (*markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
 
-  static constinit std::optional<long> budget;
-  if (!budget) budget = mapping_guard_budget();
   reserve.prepare();
-  if (mapping_guards++ < *budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
-    return GuardKind::mapping;
+  if (budget == kUnknownBudget) budget = find_budget();
+  if (guard_supply() != GuardSupply::ample || mprotect(start, guard_size(), PROT_NONE) != 0) {
+    return GuardKind::none;
   }
-  --mapping_guards;
-  return GuardKind::roaming;
+  ++mapping_guards;
+  return GuardKind::mapping;
 }
 
 void forget_guard(GuardKind kind) noexcept {
   if (kind == GuardKind::mapping) --mapping_guards;
 }
 
-void admit_roaming_guard() {
+void admit_unguarded_stack() {
   if (!reserve.is_full()) throw_out_of_mappings();
 }
 
-void raise_roaming_guard(std::byte* start) {
+void raise_guard(std::byte* start) {
   while (mprotect(start, guard_size(), PROT_NONE) != 0) {
     if (!reserve.spend()) throw_out_of_mappings();
   }
+  ++mapping_guards;
 }
 
-void lower_roaming_guard(std::byte* start) noexcept {
-  // A failure only leaves the guard in place.
-  mprotect(start, guard_size(), PROT_READ | PROT_WRITE);
+bool lower_guard(std::byte* start) noexcept {
+  if (mprotect(start, guard_size(), PROT_READ | PROT_WRITE) != 0) return false;
+  --mapping_guards;
   reserve.refill();
+  return true;
+}
+
+bool guards_are_very_scarce() noexcept {
+  // Schedulers keep the count near the budget. The margin lets coroutines and pooled stacks keep
+  // their guards beside any number of tasks.
+  return guard_supply() == GuardSupply::exhausted || mapping_guards - budget >= budget / 8;
 }
 
 }  // namespace sinew::coro::detail
+
+sinew::coro::GuardSupply sinew::coro::guard_supply() noexcept {
+  const long budget = detail::budget;
+  if (budget == detail::kUnknownBudget) return GuardSupply::ample;
+  if (budget == 0 || !detail::reserve.is_full()) return GuardSupply::exhausted;
+  return detail::mapping_guards < budget ? GuardSupply::ample : GuardSupply::scarce;
+}

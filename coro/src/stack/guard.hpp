@@ -3,29 +3,26 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <sinew/coro/stack.hpp>
 
 namespace sinew::coro::detail {
-
-enum class GuardKind : std::uint8_t {
-  marker,   // MADV_GUARD_INSTALL: permanent, and needs no mapping
-  mapping,  // mprotect: permanent, and takes two mappings
-  roaming,  // mprotect: present only while the stack runs
-};
 
 [[nodiscard]] std::size_t page_size() noexcept;
 [[nodiscard]] std::size_t guard_size() noexcept;
 
-/// Installs a permanent guard of `guard_size()` bytes at `start`, or returns `roaming` if it
-/// cannot. The caller holds the pool's mutex.
+/// Installs a guard of `guard_size()` bytes at `start`, or returns `none` if that needs mappings and
+/// they are scarce. The caller holds the pool's mutex.
 [[nodiscard]] GuardKind install_guard(std::byte* start) noexcept;
 /// To be called when the memory of a guard is unmapped.
 void forget_guard(GuardKind kind) noexcept;
 
-/// For a new stack whose guard roams. Throws std::system_error unless enough mappings are in
-/// reserve to raise the guard whenever the stack is resumed.
-void admit_roaming_guard();
-void raise_roaming_guard(std::byte* start);
-void lower_roaming_guard(std::byte* start) noexcept;
+/// For a new stack that has no guard. Throws std::system_error unless enough mappings are in
+/// reserve to raise one whenever the stack is resumed.
+void admit_unguarded_stack();
+/// These two are for guards of the kind `mapping`.
+void raise_guard(std::byte* start);
+[[nodiscard]] bool lower_guard(std::byte* start) noexcept;
+/// Whether even a guard that is in regular use should be lowered, if nobody else could do it later.
+[[nodiscard]] bool guards_are_very_scarce() noexcept;
 
 }  // namespace sinew::coro::detail

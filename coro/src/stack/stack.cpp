@@ -1,6 +1,6 @@
 // The process's pool of stacks, which takes them from arenas (see arena.hpp for *warm* and *cold*).
-// One mutex guards it. The scheduler caches a few stacks on each processor, and so rarely needs the
-// mutex.
+// One mutex guards it. The scheduler caches stacks on each processor, and moves them in batches, so
+// it rarely needs the mutex.
 #include <pthread.h>
 
 #include <functional>
@@ -76,22 +76,34 @@ class Pool {
     SizeClass& size_class = size_classes_[size];
     if (size_class.warm.empty() && !size_class.reserved.empty()) take_from_reserve(size_class);
     if (size_class.warm.empty() && size_class.cold.empty()) add_arena(size_class, size);
-    SizeClass::Entry& arena =
-        size_class.warm.empty() ? size_class.cold.front() : size_class.warm.front();
-    if (arena.warm() > 0) warm_bytes_ -= size;
-    StackSlot* slot = nullptr;
-    size_class.update(arena, [&] { slot = &arena.take(); });
-    ++in_use_;
-    return *slot;
+    return take_from(size_class.warm.empty() ? size_class.cold.front() : size_class.warm.front());
   }
 
-  void give_back(const StackSlot& slot) noexcept {
+  /// Calls `use(slot)` for up to `count` stacks that are warm and have their guards.
+  template <class Use>
+  void take_warm(std::size_t size, std::size_t count, Use use) noexcept {
     const std::lock_guard lock(mutex_);
-    auto& arena = static_cast<SizeClass::Entry&>(*slot.arena);
-    arena.size_class->update(arena, [&] { arena.give_back(slot); });
-    --in_use_;
-    warm_bytes_ += arena.stack_size();
-    cool_down_to(warm_limit_);  // a arena at a time, so that no caller is held up for long
+    const auto found = size_classes_.find(size);
+    if (found == size_classes_.end()) return;
+    for (SizeClass& size_class = found->second; count > 0; --count) {
+      if (size_class.warm.empty() && !size_class.reserved.empty()) take_from_reserve(size_class);
+      if (size_class.warm.empty() || !size_class.warm.front().has_guarded_warm()) return;
+      use(take_from(size_class.warm.front()));
+    }
+  }
+
+  /// Takes back the slots that `next()` gives, until that is null.
+  template <class Next>
+  void give_back(Next next) noexcept {
+    const std::lock_guard lock(mutex_);
+    while (StackSlot* const slot = next()) {
+      auto& arena = static_cast<SizeClass::Entry&>(*slot->arena);
+      if (detail::guards_are_very_scarce()) arena.lower_guard(*slot);
+      arena.size_class->update(arena, [&] { arena.give_back(*slot); });
+      --in_use_;
+      warm_bytes_ += arena.stack_size();
+    }
+    cool_down_to(warm_limit_);
   }
 
   void trim() noexcept {
@@ -123,6 +135,14 @@ class Pool {
   }
 
  private:
+  StackSlot& take_from(SizeClass::Entry& arena) noexcept {
+    if (arena.warm() > 0) warm_bytes_ -= arena.stack_size();
+    StackSlot* slot = nullptr;
+    arena.size_class->update(arena, [&] { slot = &arena.take(); });
+    ++in_use_;
+    return *slot;
+  }
+
   void add_arena(SizeClass& size_class, std::size_t size) {
     try {
       size_class.cold.emplace_front(size, size_class);
@@ -214,6 +234,11 @@ Pool::Pool() noexcept {
   pthread_atfork([] { pool->mutex_.lock(); }, unlock, unlock);
 }
 
+std::size_t in_whole_pages(std::size_t size) noexcept {
+  const std::size_t page = detail::page_size();
+  return (size + page - 1) & ~(page - 1);
+}
+
 }  // namespace
 
 void check_stack_size(std::size_t size) {
@@ -226,28 +251,40 @@ void check_stack_size(std::size_t size) {
 // It delegates, so that its destructor runs if it throws.
 Stack::Stack(std::size_t size) : Stack() {
   check_stack_size(size);
-  const std::size_t page = detail::page_size();
-  slot_ = &pool->take((size + page - 1) & ~(page - 1));
-  if (needs_guarding()) detail::admit_roaming_guard();
+  slot_ = &pool->take(in_whole_pages(size));
+  if (!has_guard()) detail::admit_unguarded_stack();
 }
 
-void Stack::release() noexcept {
-  if (detail::sanitized) detail::forget_frames(*this);
-  pool->give_back(*slot_);
+std::size_t Stack::take_warm(std::size_t size, std::span<Stack> empty) noexcept {
+  std::size_t count = 0;
+  pool->take_warm(in_whole_pages(size), empty.size(),
+                  [&](StackSlot& slot) { empty[count++].slot_ = &slot; });
+  return count;
+}
+
+void Stack::release() noexcept { release_all({this, 1}); }
+
+void Stack::release_all(std::span<Stack> stacks) noexcept {
+  if (stacks.empty()) return;
+  for (const Stack& stack : stacks) {
+    if (detail::sanitized) detail::forget_frames(stack);
+  }
+  auto next = stacks.begin();
+  pool->give_back([&] { return next != stacks.end() ? std::exchange(next++->slot_, nullptr) : nullptr; });
 }
 
 std::byte* Stack::bottom() const noexcept { return slot_->arena->bottom(*slot_); }
 
-bool Stack::needs_guarding() const noexcept {
-  return slot_->arena->guard_kind(*slot_) == detail::GuardKind::roaming;
-}
-
 void Stack::raise_guard() const {
-  if (needs_guarding()) detail::raise_roaming_guard(slot_->arena->guard(*slot_));
+  if (has_guard()) return;
+  detail::raise_guard(slot_->arena->guard(*slot_));
+  slot_->guard = detail::GuardKind::mapping;
 }
 
-void Stack::lower_guard() const noexcept {
-  if (needs_guarding()) detail::lower_roaming_guard(slot_->arena->guard(*slot_));
+bool Stack::lower_guard() const noexcept { return slot_->arena->lower_guard(*slot_); }
+
+void Stack::lower_guard_if_needed() const noexcept {
+  if (detail::guards_are_very_scarce()) lower_guard();
 }
 
 std::size_t stacks_in_use() noexcept { return pool->in_use(); }

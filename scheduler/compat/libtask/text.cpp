@@ -38,7 +38,7 @@ void list_tasks(int signal) noexcept {
     print_to_stderr("task list:\n");
     for (Task* task = program.tasks.first(); task != nullptr; task = program.tasks.after(*task)) {
       const char* const mark = task == detail::this_waiter()             ? " (running)"
-                               : task->queued_on != detail::kNoProcessor ? " (ready)"
+                               : task->queue_index() != detail::kNoProcessor ? " (ready)"
                                                                          : "";
       print_to_stderr("%6ud%c %-20s %s%s\n", task->number, task->is_system ? 's' : ' ',
                       task->base != nullptr ? task->base->name.data() : "", task->state, mark);

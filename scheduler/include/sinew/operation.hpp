@@ -46,8 +46,13 @@ class Wakeups {
   void wake_ahead() noexcept {
     if (last_ != nullptr) wake_all_ahead(*std::exchange(last_, nullptr));
   }
+  /// The same for a caller that may go on running, so that an idle processor should take it.
+  void wake_next() noexcept {
+    if (last_ != nullptr) wake_all_next(*std::exchange(last_, nullptr));
+  }
 
  private:
+  static void wake_all_next(detail::Waiter& last) noexcept;
   static void wake_all(detail::Waiter& last) noexcept;
   static void wake_all_ahead(detail::Waiter& last) noexcept;
 
@@ -195,6 +200,8 @@ struct Waiting {
   /// Stops, and returns false, at an operation that may be ready.
   static bool enlist_all(Waiter& self, std::span<Operation*> operations) noexcept;
   static void withdraw_losers(const Waiter& self, std::span<Operation*> operations) noexcept;
+  /// Ends a round that had no winner. Returns whether Cancelled is to be thrown.
+  static bool withdraw_and_check(Waiter& self, Operation& operation);
   static void arm_slowly(Waiter& self);
   /// Ends the caller's own wait. Returns false if someone else has claimed it, and so will wake it.
   static bool disarm(Waiter& self) noexcept;

@@ -9,6 +9,9 @@ namespace sinew {
 
 /// A count that tasks wait to see at zero. It can be used again, and may be destroyed as soon as a
 /// wait has returned.
+///
+/// A wait by a task that has just started others is taken for a join. Those tasks then run ahead of
+/// older ones, and so does the waiter afterwards, so that a tree of wait groups runs depth first.
 class WaitGroup {
  public:
   constexpr WaitGroup() noexcept = default;
@@ -17,14 +20,19 @@ class WaitGroup {
   /// Throws UsageError, and changes nothing, if the count would fall below zero.
   [[gnu::always_inline]] void add(std::ptrdiff_t count = 1) {
     Wakeups wakeups;
-    const Locked locked(lock_);
-    std::ptrdiff_t sum = 0;
-    if (__builtin_add_overflow(count_, count, &sum) || sum < 0) [[unlikely]] {
-      detail::misuse(count < 0 ? "a WaitGroup's count went below zero: more done() than add()"
-                               : "a WaitGroup's count overflowed");
+    {
+      const Locked locked(lock_);
+      std::ptrdiff_t sum = 0;
+      if (__builtin_add_overflow(count_, count, &sum) || sum < 0) [[unlikely]] {
+        detail::misuse(count < 0 ? "a WaitGroup's count went below zero: more done() than add()"
+                                 : "a WaitGroup's count overflowed");
+      }
+      count_ = sum;
+      if (sum != 0) return;
+      waiters_.complete_all(wakeups);
+      if (!std::exchange(is_joined_, false)) return;
     }
-    count_ = sum;
-    if (sum == 0) waiters_.complete_all(wakeups);
+    wakeups.wake_next();
   }
 
   [[gnu::always_inline]] void done() { add(-1); }
@@ -37,9 +45,7 @@ class WaitGroup {
       const Locked locked(group_->lock_);
       return group_->count_ == 0;
     }
-    bool enlist() noexcept final {
-      return enlist_unless([this]() SINEW_REQUIRES(group_->lock_) { return group_->count_ == 0; });
-    }
+    bool enlist() noexcept final;
     void result() const noexcept {}
     Awaited awaited() const noexcept override {
       return {.action = "for wait group", .object = group_};
@@ -53,7 +59,9 @@ class WaitGroup {
   Waiting waiting() noexcept { return Waiting(*this); }
 
  private:
-  Lock lock_;
+  [[no_unique_address]] Lock lock_;
+  /// A waiter is joining tasks that it has started.
+  bool is_joined_ SINEW_GUARDED_BY(lock_) = false;
   WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
   std::ptrdiff_t count_ SINEW_GUARDED_BY(lock_) = 0;
 };

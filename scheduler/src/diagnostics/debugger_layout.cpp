@@ -14,7 +14,7 @@ namespace sinew::detail {
 /// `sinew_processors` are all that the script knows of the library, so it needs no debug
 /// information.
 extern "C" {
-[[gnu::used]] constinit std::array<char, 640> sinew_layout{};
+[[gnu::used]] constinit std::array<char, 704> sinew_layout{};
 }
 
 // It takes the addresses of guarded fields, and reads none.
@@ -39,6 +39,9 @@ static void describe_layout(const Processor& processor) noexcept SINEW_UNCHECKED
       {"in_queue", in_task(static_cast<const Link<InRunQueue>&>(task))},
       {"registers", in_task(task.context.registers)},
       {"needs_stack", kNeedsStack},
+      {"needs_guard", kNeedsGuard},
+      {"stack", in_task(task.stack)},  // it is one pointer, to the slot
+      {"saved_registers", offsetof(coro::detail::StackSlot, saved_registers)},
       {"frame", in_task(task.context.note)},  // see suspension_of()
       {"priority", in_task(task.priority)},
       {"waiting", in_task(task.waiting)},

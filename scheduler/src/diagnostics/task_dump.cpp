@@ -45,10 +45,10 @@ class TaskDump::Inspector {
 
   void trace_suspended(TaskSnapshot& snapshot) {
     const TaskRecord& task = *snapshot.task;
-    snapshot.is_paused = !is_resumable(task);
+    snapshot.is_paused = needs_stack(task);
     snapshot.backtrace =
         intern(snapshot.is_paused ? trace_coroutines(task)
-                                  : tracer_.trace(task.context, task.stack, buffer_));
+                                  : tracer_.trace(saved_stack_pointer(task), task.stack, buffer_));
   }
 
   std::span<std::uintptr_t> trace_coroutines(const TaskRecord& paused) {
@@ -91,7 +91,7 @@ class TaskDump::Inspector {
 
   bool as_ready(TaskSnapshot& snapshot) {
     const TaskRecord& task = *snapshot.task;
-    const std::uint16_t index = task.queued_on.load(std::memory_order_relaxed);
+    const std::uint16_t index = task.queue_index();
     if (index == kNoProcessor) return false;
     bool is_ready = false;
     // Through the registry, since the task's scheduler may have been destroyed by now.

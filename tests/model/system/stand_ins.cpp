@@ -13,13 +13,16 @@
 
 namespace sinew::coro {
 
-/// From the heap, which is given back after each execution, and so with no guard.
+/// From the heap, which is given back after each execution, and so with no real guard.
 Stack::Stack(std::size_t size) {
   auto* const memory = new std::byte[sizeof(detail::StackSlot) + size];
-  slot_ = new (memory) detail::StackSlot{memory + sizeof(detail::StackSlot) + size, nullptr};
+  slot_ = new (memory) detail::StackSlot{.top = memory + sizeof(detail::StackSlot) + size, .arena = nullptr, .guard = detail::GuardKind::marker};
 }
 void Stack::release() noexcept { delete[] reinterpret_cast<std::byte*>(slot_); }
-bool Stack::needs_guarding() const noexcept { return false; }
+std::size_t Stack::take_warm(std::size_t /*size*/, std::span<Stack> /*empty*/) noexcept { return 0; }
+void Stack::release_all(std::span<Stack> stacks) noexcept {
+  for (Stack& stack : stacks) stack = {};
+}
 
 }  // namespace sinew::coro
 

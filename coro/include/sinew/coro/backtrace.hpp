@@ -17,11 +17,12 @@ std::span<std::uintptr_t> own_backtrace(std::span<std::uintptr_t> room) noexcept
 /// Traces suspended coroutines, without touching their stacks.
 class Tracer {
  public:
-  /// `context` must stay suspended meanwhile. Gives nothing if it is not on `stack`.
-  std::span<std::uintptr_t> trace(const Context& context, const Stack& stack,
+  /// `registers` are those of a Context, which must stay suspended meanwhile. Gives nothing if it
+  /// is not on `stack`.
+  std::span<std::uintptr_t> trace(const void* registers, const Stack& stack,
                                   std::span<std::uintptr_t> room);
   /// Whether its frames can be followed back to a call of `entry`.
-  [[nodiscard]] bool leads_to(const Context& context, const Stack& stack, Entry entry);
+  [[nodiscard]] bool leads_to(const void* registers, const Stack& stack, Entry entry);
 
  private:
   std::vector<std::uintptr_t> scratch_;

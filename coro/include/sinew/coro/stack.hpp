@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <sinew/coro/standard.hpp>
+#include <span>
 #include <utility>
 
 namespace sinew::coro {
@@ -18,10 +19,19 @@ void check_stack_size(std::size_t size);
 
 namespace detail {
 class StackArena;
+
+enum class GuardKind : std::uint8_t {
+  none,
+  mapping,  // by mprotect(), which takes two of the process's limited mappings
+  marker,   // by MADV_GUARD_INSTALL, which takes none, and so is never lowered
+};
+
 struct StackSlot {
   std::byte* top;
   StackArena* arena;
   void* attachment = nullptr;
+  void* saved_registers = nullptr;
+  GuardKind guard = GuardKind::none;
 };
 }  // namespace detail
 
@@ -51,19 +61,38 @@ class Stack {
   [[nodiscard]] void* attachment() const noexcept { return slot_->attachment; }
   void attach(void* pointer) noexcept { slot_->attachment = pointer; }
 
-  /// Before Linux 6.13 a guard costs two of the process's limited mappings. Stacks past that limit
-  /// have a guard only while they run: whoever switches to one brackets the switch with
-  /// raise_guard() and lower_guard(), which do nothing for other stacks.
-  [[nodiscard]] bool needs_guarding() const noexcept;
-  /// Throws std::system_error when the process has run out of mappings.
+  /// Before Linux 6.13 a guard costs two of the process's limited mappings. When those are scarce, a
+  /// stack that is not running may be without one. Whoever switches to it must then raise that.
+  [[nodiscard]] bool has_guard() const noexcept { return slot_->guard != detail::GuardKind::none; }
+  /// Does nothing if it has one. Throws std::system_error when the process has run out of mappings.
   void raise_guard() const;
-  void lower_guard() const noexcept;
+  /// Frees the guard's mappings. Returns false, and changes nothing, if it has taken none.
+  bool lower_guard() const noexcept;
+  /// The same, but only if mappings are very scarce. For a stack whose guard nobody could take away
+  /// later.
+  void lower_guard_if_needed() const noexcept;
+  /// A place for Context::registers, for a user who takes them out of the Context so that nobody
+  /// can resume the stack while it has no guard.
+  [[nodiscard]] void*& saved_registers() const noexcept { return slot_->saved_registers; }
+
+  /// Fills the start of `empty` with unused stacks of this size that still have their memory and
+  /// their guards, and returns how many there were. It locks the pool only once, as does the next.
+  [[nodiscard]] static std::size_t take_warm(std::size_t size, std::span<Stack> empty) noexcept;
+  static void release_all(std::span<Stack> stacks) noexcept;
 
  private:
   void release() noexcept;
 
   detail::StackSlot* slot_ = nullptr;
 };
+
+/// Whether the process can afford more guards that take mappings.
+enum class GuardSupply : std::uint8_t {
+  ample,
+  scarce,     // whoever raises a guard should lower that of a stack which has not run lately
+  exhausted,  // no stack but a running one should keep its guard
+};
+[[nodiscard]] GuardSupply guard_supply() noexcept;
 
 /// How many Stack objects own a stack.
 [[nodiscard]] std::size_t stacks_in_use() noexcept;

@@ -33,9 +33,10 @@ class List : public Link<Tag> {
   List& operator=(const List&) = delete;
 
   [[nodiscard]] bool empty() const noexcept { return this->next == this; }
-  /// Both give null at the end.
+  /// These give null at the end.
   [[nodiscard]] T* first() const noexcept { return item(this->next); }
   [[nodiscard]] T* after(const Link<Tag>& link) const noexcept { return item(link.next); }
+  [[nodiscard]] T* before(const Link<Tag>& link) const noexcept { return item(link.previous); }
 
   void push_back(Link<Tag>& link) noexcept { link.link_before(*this); }
   void push_front(Link<Tag>& link) noexcept { link.link_before(*this->next); }

@@ -50,6 +50,8 @@ enum class TaskOutcome : std::uint8_t { pending, returned, threw, cancelled };
 /// The value of Context::registers in a task that has no stack, because it has not started or is
 /// a stackless one that has paused. It is no address, and less than any.
 inline constexpr std::uintptr_t kNeedsStack = 1;
+/// Its value in a suspended task whose stack has lost its guard, and keeps the real one.
+inline constexpr std::uintptr_t kNeedsGuard = 2;
 
 /// Every byte here counts a million times in a program that has that many stackless tasks.
 struct TaskRecord : Waiter, Link<InTaskRegistry> {

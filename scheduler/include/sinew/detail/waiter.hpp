@@ -29,6 +29,8 @@ namespace sinew::detail {
 
 /// The index of no processor.
 inline constexpr std::uint16_t kNoProcessor = UINT16_MAX;
+/// A bit of Waiter::queued_on, which no processor's index has.
+inline constexpr std::uint16_t kHasLeftQueue = 1 << 15;
 
 struct InRunQueue;
 struct LocalValue;
@@ -70,6 +72,17 @@ struct Waiter : Link<InRunQueue> {
   explicit Waiter(const Bias& bias) noexcept : lock(bias) {}
 
   [[nodiscard]] bool is_cancelled() const noexcept { return cancellation != CancelReason::none; }
+  /// The index of the processor in whose run queue it is, or kNoProcessor.
+  [[nodiscard]] std::uint16_t queue_index() const noexcept {
+    const std::uint16_t index = queued_on.load(std::memory_order_relaxed);
+    return (index & kHasLeftQueue) == 0 ? index : kNoProcessor;
+  }
+
+  /// A task that has not started keeps the address of its parent in `winner`, only to be compared.
+  void set_parent(Waiter& parent) noexcept { winner = reinterpret_cast<Operation*>(&parent); }
+  [[nodiscard]] bool has_parent(const Waiter& parent) const noexcept {
+    return static_cast<const void*>(winner) == &parent;
+  }
 
   // A waiter that is waiting, or has been claimed and not yet woken, is in no run queue. These two
   // keep a pointer in its link meanwhile.
@@ -110,8 +123,8 @@ struct Waiter : Link<InRunQueue> {
   std::uint16_t send_grace_used = 0;
 
   [[no_unique_address]] Lock lock;
-  /// The index of the processor in whose run queue it is. Set and cleared under that queue's lock,
-  /// and so exact for whoever holds that.
+  /// The index of the processor in whose run queue it is or, with kHasLeftQueue, was last. Changed
+  /// under that queue's lock, and so exact for whoever holds that.
   std::atomic<std::uint16_t> queued_on{kNoProcessor};
   /// It has had more than one reference, so dropping one needs the lock.
   bool shared = false;

@@ -1,5 +1,6 @@
 #include "runtime/processor/inbox.hpp"
 
+#include "runtime/scheduler/state.hpp"
 #include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
@@ -11,22 +12,32 @@ void Inbox::post(Message message) noexcept {
   flags_.raise(ProcessorFlags::kInbox);
 }
 
-void Inbox::send_requeue(TaskRecord& task) noexcept {
+void Inbox::send_requeue(TaskRecord& task, Purpose purpose) noexcept {
   retain(task);
-  post({.task = &task, .only_requeue = true});
+  post({.task = &task, .purpose = purpose});
+}
+
+TaskRecord* Inbox::read_until_stray(std::size_t& left) noexcept {
+  const RunQueue::Guard guard(queue_);
+  for (Message message{}; left > 0 && messages_.pop(message);) {
+    --left;
+    if (message.purpose == Purpose::make_ready) {
+      queue_.push_woken(*message.task);
+    } else if (queue_.requeue(*message.task) || message.purpose == Purpose::requeue) {
+      release(*message.task);
+    } else {
+      return message.task;
+    }
+  }
+  return nullptr;
 }
 
 void Inbox::read() noexcept {
-  const RunQueue::Guard guard(queue_);
-  Message message{};
   // It takes only what was there at the start, so that a flood cannot hold it.
-  for (std::size_t left = size(); left > 0 && messages_.pop(message); --left) {
-    if (message.only_requeue) {
-      queue_.requeue(*message.task);
-      release(*message.task);
-    } else {
-      queue_.push_woken(*message.task);
-    }
+  std::size_t left = size();
+  while (TaskRecord* const stray = read_until_stray(left)) {
+    stray->scheduler->processors.requeue_everywhere(*stray);
+    release(*stray);
   }
   // A slow sender's message may have overtaken one that was counted, and whose flag is now clear.
   if (size() > 0) flags_.raise(ProcessorFlags::kInbox);

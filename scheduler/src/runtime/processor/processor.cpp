@@ -45,6 +45,12 @@ void Processor::adopt(TaskList& taken) noexcept {
   }
 }
 
+void Processor::publish_load(TimePoint time) noexcept {
+  constexpr std::size_t kQuickInterval = 16;  // so that a turn takes a microsecond or less
+  constexpr Duration kValidity = std::chrono::microseconds(40);  // it outlasts two maintenances
+  if (pacer.poll_interval() >= kQuickInterval) published_load.publish(load(), time + kValidity);
+}
+
 // The first look needs no lock: whoever adds a slot afterwards releases it in good time.
 void Processor::release_slots() noexcept SINEW_UNCHECKED_LOCKING {
   if (!slots.any()) return;

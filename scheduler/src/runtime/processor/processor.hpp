@@ -1,8 +1,8 @@
 // A *processor* runs tasks, one at a time, on one OS thread. This type only holds its parts
 // together. Each part has one job, and says in its own header which threads may use it.
 //
-// Locks are taken in this order: that of a timer queue or of something awaited, then a run queue's,
-// then a waiter's.
+// Locks are taken in this order: that of a timer queue, a task registry or something awaited, then a
+// run queue's, then a waiter's.
 #pragma once
 
 #include <sinew/scheduler.hpp>
@@ -16,6 +16,7 @@
 #include "runtime/processor/pinning.hpp"
 #include "runtime/processor/poller.hpp"
 #include "runtime/processor/processor_thread.hpp"
+#include "runtime/processor/published_load.hpp"
 #include "runtime/processor/reserved_slots.hpp"
 #include "runtime/processor/scheduler_loop.hpp"
 #include "runtime/processor/stack_cache.hpp"
@@ -28,14 +29,6 @@
 #include "runtime/tls/tls_pool.hpp"
 
 namespace sinew::detail {
-
-/// What can be seen of a processor's load without taking its lock.
-struct LoadSnapshot {
-  std::uint64_t switches;
-  /// Tasks that another processor could take, in its run queue and its inbox.
-  std::size_t waiting;
-  bool operator==(const LoadSnapshot&) const = default;
-};
 
 class Processor {
  public:
@@ -79,6 +72,8 @@ class Processor {
 
   /// Puts tasks that it has taken from others at the front of its run queue, in their order.
   void adopt(TaskList& taken) noexcept;
+  /// Renews `published_load`, at a maintenance.
+  void publish_load(TimePoint time) noexcept;
   /// Gives back what it has kept for reuse, when it will run no more.
   void clean_up() noexcept;
 
@@ -89,6 +84,8 @@ class Processor {
   const std::size_t index;
   /// The monitor has found that it has not switched for some milliseconds.
   std::atomic<bool> stuck{false};
+  /// How many threads are in the middle of giving it a task: see ProcessorSet::deliver().
+  std::atomic<std::uint32_t> senders{0};
   Migration migration;
 
   alignas(64) Pacer pacer;
@@ -97,7 +94,6 @@ class Processor {
   ReservedSlots slots SINEW_GUARDED_BY(queue.lock);
   GcQueue gc_queue;
   BlockCache blocks;
-  StackCache stacks;
   TlsCache tls_cache;
   Pinning pinning{*this};
   Poller poller{flags};
@@ -108,8 +104,11 @@ class Processor {
   Reclaimer reclaimer{*this};
   /// How many tasks it has taken from other processors.
   Relaxed<std::uint64_t> steals;
+  GuardRecycler guards{*this};
   ProcessorRegistry::Entry registry_entry{{}, this};
+  StackCache stacks;
 
+  alignas(64) PublishedLoad published_load;
   alignas(64) Observation observation;
   alignas(64) TimerQueue timers;
   /// The tasks that first waited on this processor, wherever they are now.

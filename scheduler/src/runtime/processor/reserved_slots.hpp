@@ -2,7 +2,7 @@
 // that starting or ending a task need not touch that shared counter. That saves 11% in `spawn/2`.
 // Task ids are reserved in the same way.
 //
-// The processor releases its slots at each maintenance and before it idles, and the monitor does so
+// The processor releases its slots every millisecond and before it idles, and the monitor does so
 // for a stuck one. So the counter reaches zero soon after the last task has ended.
 #pragma once
 

@@ -34,14 +34,20 @@ void drain(TaskList& tasks, Use use) {
 enum class Choice : std::uint8_t { take, leave, stop };
 
 /// A task may be made ready while it is still parking on another processor. It can run only once
-/// one of the two functions after this holds. Pairs with the stores in coro's jump and in
+/// this is not 0. Pairs with the stores in coro's jump and in
 /// switch_after_pause().
 [[gnu::always_inline]] inline std::uintptr_t saved_registers(const TaskRecord& task) noexcept {
   return reinterpret_cast<std::uintptr_t>(task.context.registers.load(std::memory_order_acquire));
 }
-/// It has a stack, on which its registers are saved.
+/// Its registers are saved on its stack, and that has its guard.
 [[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
-  return saved_registers(task) > kNeedsStack;
+  return saved_registers(task) > kNeedsGuard;
+}
+/// Where on its stack its registers are saved, guard or no guard. Null if it is running or has no
+/// stack. The caller keeps it from being dispatched.
+inline void* saved_stack_pointer(const TaskRecord& task) noexcept {
+  if (saved_registers(task) == kNeedsGuard) return task.stack.saved_registers();
+  return is_resumable(task) ? task.context.registers.load(std::memory_order_relaxed) : nullptr;
 }
 /// It has not started, or is a stackless task that has paused.
 [[gnu::always_inline]] inline bool needs_stack(const TaskRecord& task) noexcept {
@@ -129,6 +135,14 @@ class RunQueue {
   }
   /// Any of the oldest few of the highest priority, or null. For a scheduler that has a seed.
   TaskRecord* random() noexcept SINEW_REQUIRES(lock);
+  /// The last of those that have the priority of first(), or null.
+  TaskRecord* last() noexcept SINEW_REQUIRES(lock) {
+    return first() != nullptr ? tasks_.top().before(tasks_.top()) : nullptr;
+  }
+  /// The task ahead of `task`, which has that priority too, or null.
+  [[nodiscard]] TaskRecord* before(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
+    return tasks_.top().before(task);
+  }
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
     return task.queued_on.load(std::memory_order_relaxed) == index_ && task.scheduler == scheduler_;
   }
@@ -141,9 +155,12 @@ class RunQueue {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
-  /// For a task whose priority has changed. It may be ready here, running here, or neither.
-  void requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    if (holds(task)) remove(task), push_back(task);
+  /// For a task whose priority has changed. Returns false if it is neither ready nor running here.
+  bool requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    if (!holds(task)) return &task == current_;
+    remove(task);
+    push_back(task);
+    return true;
   }
   /// Offers the movable tasks to `choose`, those due to run first, until it gives Choice::stop.
   /// Moves those that it takes to the end of `taken`.
@@ -175,7 +192,7 @@ class RunQueue {
       const auto* const frame =
           static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
       // Prefetching what is no address would cost a page walk.
-      if (reinterpret_cast<std::uintptr_t>(frame) > kNeedsStack) {
+      if (reinterpret_cast<std::uintptr_t>(frame) > kNeedsGuard) {
         __builtin_prefetch(frame);
         __builtin_prefetch(frame + 64);
       }
@@ -210,7 +227,7 @@ class RunQueue {
     if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
       TaskRecord& next = next_in_ring(self);
       void* const registers = next.context.registers.load(std::memory_order_acquire);
-      if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsStack) [[likely]] {
+      if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsGuard) [[likely]] {
         switches_.set(switches + 1);
         sinew_this_thread.waiter = current_ = &next;
         // Without this, `yield10k` is 1.5 times slower.
@@ -255,7 +272,7 @@ class RunQueue {
     movable_.add(1);
   }
   [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    task.queued_on.store(kNoProcessor, std::memory_order_relaxed);
+    task.queued_on.store(index_ | kHasLeftQueue, std::memory_order_relaxed);
     if (SINEW_RARELY(!task.movable)) return pinned_.subtract(1);
     movable_.subtract(1);
   }

@@ -1,7 +1,5 @@
 #include "runtime/processor/scheduler_loop.hpp"
 
-#include <system_error>
-
 #include "platform/fatal.hpp"
 #include "runtime/processor/switch.hpp"
 #include "runtime/wait/thread_waiter.hpp"
@@ -15,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr Duration kVirtualYield = 1us;
 /// How long a hosted processor's round goes on beyond the tasks that were ready at its start.
 constexpr Duration kHostedSlice = 1ms;
+/// How long a processor that is busy with daemons may hide that the last other task has ended.
+constexpr Duration kSlotReleasePeriod = 1ms;
 
 /// Spreads neighbouring seeds far apart (the finaliser of SplitMix64).
 std::uint64_t scramble(std::uint64_t value) noexcept {
@@ -111,21 +111,17 @@ bool SchedulerLoop::run_next() noexcept {
   if (queue.movable() > 0) scheduler.idle.offer_work();
 
   for (Backoff backoff; saved_registers(*task) == 0;) backoff.pause();
-  if (is_resumable(*task)) {
-    prepare_to_resume(*task);
-  } else if (!start(*task)) {
-    return true;
-  }
-  if (scheduler.has_roaming_guards()) processor_.pacer.make_due();
+  if (!is_resumable(*task) && !prepare(*task)) return true;
   if (is_listened_to()) observer::task_resumed(*task, processor_.index);
   this_thread().waiter = task;
   switch_to(processor_, context_, *task);
   return true;
 }
 
-bool SchedulerLoop::start(TaskRecord& task) noexcept {
+bool SchedulerLoop::prepare(TaskRecord& task) noexcept {
   try {
-    processor_.stacks.start(task);
+    needs_stack(task) ? processor_.stacks.start(task, processor_.guards)
+                      : processor_.guards.restore(task);
     return true;
   } catch (const std::exception& error) {
     // A task that has begun cannot be ended without running it.
@@ -143,12 +139,6 @@ bool SchedulerLoop::start(TaskRecord& task) noexcept {
   return false;
 }
 
-void SchedulerLoop::prepare_to_resume(const TaskRecord& task) noexcept try {
-  if (processor_.scheduler.has_roaming_guards()) task.stack.raise_guard();
-} catch (const std::system_error& error) {
-  cannot_resume(task, error);
-}
-
 void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
   SchedulerState& scheduler = processor_.scheduler;
   if (is_listened_to()) observer::task_suspended(self, to_wait);
@@ -163,12 +153,6 @@ void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
 
 void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
   note_end_of_turn(self, to_wait);
-  // Now, because once its registers are saved another processor may raise the guard. The little
-  // that is left to do fits in the memory where the guard was.
-  if (processor_.scheduler.has_roaming_guards()) {
-    const ErrnoKeeper keeper;
-    self.stack.lower_guard();
-  }
   if (is_careful(processor_)) {
     return switch_carefully(processor_.thread, self.context, context_, nullptr);
   }
@@ -200,7 +184,11 @@ void SchedulerLoop::maintain() noexcept {
   }
   if (own.migration.is_requested()) own.migration.pull_into(own);
   own.reclaimer.poll(time);
-  own.release_slots();
+  if (own.scheduler.processors.size() > 1) own.publish_load(time);
+  if (time >= next_slot_release_ || !own.scheduler.monitor || own.scheduler.task_counter.closed()) {
+    next_slot_release_ = time + kSlotReleasePeriod;
+    own.release_slots();
+  }
 }
 
 void SchedulerLoop::wind_down() noexcept {

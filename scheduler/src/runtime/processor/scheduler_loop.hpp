@@ -42,13 +42,14 @@ class SchedulerLoop {
   /// Runs tasks until one switches back to the loop. Returns false if there is none to run.
   bool run_next() noexcept;
   void maintain() noexcept;
-  /// Gives a new task its stack. Returns false if the task cannot run, and has ended with an error.
-  bool start(TaskRecord& task) noexcept;
-  void prepare_to_resume(const TaskRecord& task) noexcept;
+  /// Gives a task the stack or the guard that it needs. Returns false if it is a new one that cannot
+  /// have them, and so has ended with an error.
+  bool prepare(TaskRecord& task) noexcept;
 
   Processor& processor_;
   coro::Context context_;
   std::uint64_t random_state_;  // ThisThread::random, while no thread is attached
+  TimePoint next_slot_release_;
   Relaxed<std::uint8_t> recent_priority_;
 };
 

@@ -1,30 +1,31 @@
-// The stacks of ended tasks that a processor keeps for its next ones, so that it seldom needs the
-// process's pool, which has a mutex. Without it, `crowd10` is twice as slow.
+// The stacks of ended tasks that a processor keeps for its next ones. Without it, `crowd10` is twice
+// as slow. The process's pool has a mutex, so stacks go there and come back in batches.
 //
 // A task puts its stack here while it is still running on it. That is safe because only this
 // processor takes from here, and not before it has switched away.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <sinew/detail/task_record.hpp>
 
 #include "runtime/async/suspension.hpp"
+#include "runtime/processor/guard_recycler.hpp"
 
 namespace sinew::detail {
 
 /// For its processor's own thread.
 class StackCache {
  public:
-  /// Whether the task's stack could be kept for another. Only those of the default size are.
+  /// Whether keep() may be called. That is only for stacks of the default size.
   [[nodiscard]] bool has_room_for(const TaskRecord& ended) const noexcept {
-    return ended.stack_size == 0 && count_ < spares_.size();
+    return ended.stack_size == 0 && !usual_.is_full();
   }
-  void keep(TaskRecord& ended) noexcept { spares_[count_++] = std::move(ended.stack); }
+  void keep(TaskRecord& ended) noexcept { usual_.push(std::move(ended.stack)); }
 
-  /// For a stack that cannot simply be kept, as its guard may have to be lowered or the pool take
-  /// it back. The scheduler loop does that by recycle(), once the task has left the stack.
+  /// For any other stack. The scheduler loop then calls recycle(), once the task has left it.
   void leave_for_loop(TaskRecord& ended) noexcept {
-    may_keep_vacated_ = has_room_for(ended);
+    vacated_size_ = ended.stack_size;
     vacated_ = std::move(ended.stack);
   }
   void recycle() noexcept;
@@ -41,22 +42,51 @@ class StackCache {
   /// That of the stackless task which was last given a stack.
   Suspension starting_position;
 
-  /// Gives a task one of the kept stacks, if it needs a stack and there is one that suits it.
+  /// Gives a task one of the kept stacks, if it needs one of the default size and there is one.
   bool try_start(TaskRecord& task) noexcept;
-  /// The same, but otherwise takes a stack from the pool. Throws if there is none to be had.
-  void start(TaskRecord& task);
+  /// The same for any task that needs a stack. Throws if there is none to be had.
+  void start(TaskRecord& task, GuardRecycler& guards);
 
   /// Gives them all back to the pool.
   void clear() noexcept {
-    while (count_ > 0) spares_[--count_] = {};
+    usual_.release(kCapacity);
+    other_.release(kCapacity);
   }
 
  private:
-  /// Enough for the depth of a tree of tasks.
-  std::array<coro::Stack, 32> spares_;
-  std::size_t count_ = 0;
+  /// With this, a crowd of tasks takes the pool's mutex twice for every 128 of them. A 32-bit
+  /// address space has room only for the depth of a tree of tasks.
+  static constexpr std::size_t kCapacity = sizeof(void*) == 8 ? 256 : 32;
+  static constexpr std::size_t kBatch = kCapacity / 2;
+
+  /// Stacks of one size, which all have their guards.
+  class Bin {
+   public:
+    [[nodiscard]] bool is_empty() const noexcept { return count_ == 0; }
+    [[nodiscard]] bool is_full() const noexcept { return count_ == kCapacity; }
+    void push(coro::Stack&& stack) noexcept { std::construct_at(&stacks_[count_++], std::move(stack)); }
+    coro::Stack pop() noexcept { return std::move(stacks_[--count_]); }
+    /// For an empty bin. It stays so if the pool has no warm stack.
+    void refill(std::size_t stack_size) noexcept;
+    /// Gives up to `count` of them to the pool, those first that were used longest ago.
+    void release(std::size_t count) noexcept;
+
+   private:
+    std::size_t count_ = 0;
+    std::array<coro::Stack, kCapacity> stacks_;
+  };
+
+  /// For a TaskRecord::stack_size. Null if such stacks are not kept at present.
+  Bin* bin_for(std::uint32_t stack_size) noexcept;
+  coro::Stack take(const TaskRecord& task, GuardRecycler& guards);
+  void give(TaskRecord& task, coro::Stack&& stack) noexcept;
+
   coro::Stack vacated_;
-  bool may_keep_vacated_ = false;
+  std::uint32_t vacated_size_ = 0;
+  std::uint32_t other_size_ = 0;
+  /// The stacks of the default size, and those of `other_size_`.
+  Bin usual_;
+  Bin other_;
 };
 
 }  // namespace sinew::detail

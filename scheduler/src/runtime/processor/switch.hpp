@@ -18,7 +18,12 @@ inline constexpr bool kInstrumented = false;
 #endif
 
 /// Where in the run queue a woken task goes, among those of its priority.
-enum class Place : std::uint8_t { back, ahead };
+enum class Place : std::uint8_t {
+  back,
+  ahead,
+  /// Ahead, as its waker ends. This processor is about to have room, so no other is woken for it.
+  successor,
+};
 enum class Leaving : std::uint8_t { to_wait, to_yield };
 
 /// Otherwise the way to the next task is through the scheduler loop.
@@ -197,16 +202,16 @@ template <class After>
 }
 
 /// Makes a task ready here, on behalf of the running task. Returns whether an idle processor could
-/// use it. A task goes ahead only as its waker ends, and then this processor is about to have room.
+/// use it.
 [[gnu::always_inline]] inline bool push_ready(Processor& processor, TaskRecord& task,
                                               Place place) noexcept
     SINEW_REQUIRES(processor.queue.lock) {
-  if (place == Place::ahead && processor.pacer.may_run_ahead()) {
+  if (place != Place::back && processor.pacer.may_run_ahead()) {
     processor.queue.push_front(task);
   } else {
     processor.queue.push_back(task);
   }
-  return place == Place::back && task.movable;
+  return place != Place::successor && task.movable;
 }
 
 /// For any thread. A woken task goes to its waker's processor if it can, where the data that they

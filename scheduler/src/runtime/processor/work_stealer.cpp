@@ -35,9 +35,11 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
   for (std::size_t step = 0; step < count; ++step) {
     Processor& victim = processors[(offset + step) % count];
     if (&victim == &processor_) continue;
-    switches += victim.queue.switches();
-    if (victim.load().waiting == 0 || victim.flags.has(ProcessorFlags::kIdle)) continue;
-    finding = examine(victim, time, stolen);
+    const std::optional<LoadSnapshot> published = victim.published_load.at(time);
+    const LoadSnapshot load = published ? *published : victim.load();
+    switches += load.switches;
+    if ((!published && load.waiting == 0) || victim.flags.has(ProcessorFlags::kIdle)) continue;
+    finding = published && is_keeping_up(load) ? Finding::busy : examine(victim, time, stolen);
     if (finding == Finding::tasks) return finding;
   }
   return others_are_quick(switches, time) ? Finding::busy : finding;
@@ -52,7 +54,7 @@ WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
   }
   const LoadSnapshot after = victim.load();
   const bool is_computing = after == before;
-  if (!is_computing && (after.waiting < 2 || must_nap_first_)) return Finding::busy;
+  if (!is_computing && is_keeping_up(after)) return Finding::busy;
   const std::size_t count =
       victim.give_up(std::min(kLargestSteal, (after.waiting + 1) / 2), stolen);
   if (count == 0) return Finding::busy;
@@ -65,7 +67,7 @@ WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
 }
 
 bool WorkStealer::others_are_quick(std::uint64_t switches, TimePoint time) noexcept {
-  const std::uint64_t made = switches - counted_switches_;
+  const std::uint64_t made = switches - std::min(switches, counted_switches_);
   const auto fitting = static_cast<std::uint64_t>((time - counted_at_) / kQuickSwitch);
   if (made < kSwitchesToJudge && fitting < kSwitchesToJudge) return false;
   const bool are_slow = made * (kSlowSwitch / kQuickSwitch) < fitting;

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <sinew/clock.hpp>
 
+#include "runtime/processor/published_load.hpp"
 #include "runtime/processor/run_queue.hpp"
 
 namespace sinew::detail {
@@ -36,6 +37,10 @@ class WorkStealer {
 
  private:
   Finding examine(Processor& victim, TimePoint time, TaskList& stolen) noexcept;
+  /// Whether a victim that is switching, and has this load, is to keep its tasks.
+  [[nodiscard]] bool is_keeping_up(LoadSnapshot load) const noexcept {
+    return load.waiting < 2 || must_nap_first_;
+  }
   /// Whether the other processors, which have made so many switches in all, switch so often that
   /// waking this one would cost them much. Without this test, `stream_blocks/2` is 1.5 times
   /// slower.

@@ -26,17 +26,13 @@ constinit Link<InRunQueue> already_shrunk;
 
 Link<InRunQueue>*& mark_of(TaskRecord& task) noexcept { return task.Link<InRunQueue>::previous; }
 
-std::byte* stack_pointer_of(const TaskRecord& task) noexcept {
-  return static_cast<std::byte*>(task.context.registers.load(std::memory_order_acquire));
-}
-
 template <class Act>
 void if_parked(TaskRecord& task, Act act) noexcept {
   // Skip a task that is in a run queue: taking its lock could revoke the lock's bias to its
   // processor.
-  if (task.queued_on.load(std::memory_order_relaxed) != kNoProcessor) return;
+  if (task.queue_index() != kNoProcessor) return;
   const Locked locked(task.lock);
-  if (task.waiting && is_resumable(task) && mark_of(task) != &already_shrunk) act();
+  if (task.waiting && saved_stack_pointer(task) != nullptr && mark_of(task) != &already_shrunk) act();
 }
 
 /// A stack is used from the top down, so checking the highest pages of `memory` is enough.
@@ -62,14 +58,14 @@ void StackShrinker::shrink_if_idle(TaskRecord& task) noexcept {
 void StackShrinker::release_unused_pages(TaskRecord& task) noexcept try {
   mark_of(task) = &already_shrunk;
   std::byte* const bottom = task.stack.bottom();
-  std::byte* const pointer = stack_pointer_of(task);
+  const auto* const pointer = static_cast<const std::byte*>(saved_stack_pointer(task));
   if (pointer < bottom + kRedZone || pointer >= task.stack.top()) return;  // it is in a Coroutine
   const auto page = static_cast<std::size_t>(getpagesize());
   const std::span unused(bottom,
                          (static_cast<std::size_t>(pointer - bottom) - kRedZone) / page * page);
   // Another library's coroutine may have its stack in a local array of the task's. The task's own
   // frames then lie below the pointer, and the frames above it do not lead back to its start.
-  if (has_resident_pages(unused, page) && tracer_.leads_to(task.context, task.stack, run_tasks)) {
+  if (has_resident_pages(unused, page) && tracer_.leads_to(pointer, task.stack, run_tasks)) {
     madvise(unused.data(), unused.size(), MADV_DONTNEED);
   }
 } catch (const std::bad_alloc&) {

@@ -1,5 +1,7 @@
 #include "runtime/scheduler/processor_set.hpp"
 
+#include <sinew/coro/thread_local.hpp>
+
 #include "platform/fatal.hpp"
 #include "runtime/scheduler/options.hpp"
 #include "runtime/scheduler/state.hpp"
@@ -7,6 +9,14 @@
 namespace sinew::detail {
 
 using Flags = ProcessorFlags;
+
+namespace {
+
+/// Where this thread's next delivery looks first. It stays at a processor that was idle, which is
+/// likely to be spinning for the next task, and moves on from a busy one.
+SINEW_THREAD_LOCAL(next_delivery, std::size_t);
+
+}  // namespace
 
 ProcessorSet::ProcessorSet(SchedulerState& scheduler)
     : scheduler_(scheduler), slots_(scheduler.options.max_processors) {
@@ -16,40 +26,66 @@ ProcessorSet::ProcessorSet(SchedulerState& scheduler)
   size_ = scheduler.options.processors;
 }
 
+ProcessorSet::~ProcessorSet() {
+  if (scheduler_.predates_fork()) return;  // any sender has stayed with the parent
+  for (const Processor& processor : *this) {
+    for (Backoff backoff; processor.senders != 0;) backoff.pause();
+  }
+}
+
 ProcessorSet::Range ProcessorSet::permanent() const noexcept {
   return {std::span(slots_).first(scheduler_.options.processors)};
 }
 
 void ProcessorSet::deliver(TaskRecord& task) noexcept {
-  // The task may run, and its scheduler be destroyed, before send() has returned.
-  const SchedulerReference keep_alive(scheduler_);
-  if (!task.movable) return slots_[task.pinned_to]->inbox.send(task);
+  Processor& target = task.movable ? choose_for_delivery() : *slots_[task.pinned_to];
+  const bool may_be_stolen = task.movable && (target.flags.peek() & Flags::kIdle) == 0;
+  // The task may run, and its scheduler be stopped, before send() has returned.
+  ++target.senders;
+  target.inbox.send(task);
+  if (may_be_stolen) scheduler_.idle.offer_work();
+  --target.senders;
+}
 
-  // Only to a permanent processor, which cannot retire meanwhile. An idle one is best.
-  for (Processor& processor : permanent()) {
-    if ((processor.flags.peek() & Flags::kIdle) != 0) return processor.inbox.send(task);
-  }
+[[gnu::noinline]] Processor& ProcessorSet::choose_for_delivery() const noexcept {
+  // If none of these is idle but another is, that one will be woken to steal the task.
+  constexpr std::size_t kMostLooks = 4;
   const std::size_t count = scheduler_.options.processors;
-  std::size_t index = count > 1 ? next_delivery_++ % count : 0;
-  for (std::size_t tried = 1; tried < count && slots_[index]->stuck; ++tried) {
-    index = (index + 1) % count;
+  std::size_t& first = next_delivery.value;
+  for (std::size_t step = 0; step < std::min(count, kMostLooks); ++step) {
+    const std::size_t index = (first + step) % count;
+    if ((slots_[index]->flags.peek() & Flags::kIdle) != 0) return *slots_[first = index];
   }
-  slots_[index]->inbox.send(task);
-  scheduler_.idle.offer_work();
+  first = (first + 1) % count;
+  for (std::size_t tried = 1; tried < count && slots_[first]->stuck; ++tried) {
+    first = (first + 1) % count;
+  }
+  return *slots_[first];
+}
+
+bool ProcessorSet::may_hold_tasks(Processor& processor) const noexcept {
+  // An update, not a load, so that an idle processor's next push sees a new priority.
+  return (processor.flags.set(0) & Flags::kIdle) == 0 || scheduler_.is_hosted();
 }
 
 void ProcessorSet::requeue(TaskRecord& task) const noexcept {
   Processor* const own = this_processor();
   if (own != nullptr && &own->scheduler == &scheduler_) {
     const RunQueue::Guard guard(own->queue);
-    own->queue.requeue(task);
-    if (own->queue.current() == &task) return;
+    if (own->queue.requeue(task)) return;
   }
-  for (Processor& other : *this) {
-    // An update, not a load, so that an idle processor's next push sees the new priority.
-    if (&other != own && ((other.flags.set(0) & Flags::kIdle) == 0 || scheduler_.is_hosted())) {
-      other.inbox.send_requeue(task);
-    }
+  // Only a permanent processor is sure to read the message.
+  const auto last = static_cast<std::uint16_t>(task.queued_on.load(std::memory_order_relaxed) & ~kHasLeftQueue);
+  if (last < scheduler_.options.processors && may_hold_tasks(*slots_[last])) {
+    return slots_[last]->inbox.send_requeue(task, Inbox::Purpose::requeue_or_search);
+  }
+  requeue_everywhere(task);
+}
+
+void ProcessorSet::requeue_everywhere(TaskRecord& task) const noexcept {
+  if (const Locked locked(task.lock); task.waiting || task.outcome != TaskOutcome::pending) return;
+  for (Processor& processor : *this) {
+    if (may_hold_tasks(processor)) processor.inbox.send_requeue(task, Inbox::Purpose::requeue);
   }
 }
 

@@ -32,6 +32,10 @@ class ProcessorSet {
   };
 
   explicit ProcessorSet(SchedulerState& scheduler);
+  ProcessorSet(const ProcessorSet&) = delete;
+  ProcessorSet& operator=(const ProcessorSet&) = delete;
+  /// Waits for any thread that is still in deliver().
+  ~ProcessorSet();
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   Processor& operator[](std::size_t index) const noexcept { return *slots_[index]; }
@@ -43,8 +47,11 @@ class ProcessorSet {
 
   /// Makes a task ready from a plain thread, or on another processor than the caller's.
   void deliver(TaskRecord& task) noexcept;
-  /// For a task whose priority has changed, and which may be in any run queue.
+  /// For a task whose priority has changed, and which may be in any run queue. It tells the
+  /// processor on which the task was last seen.
   void requeue(TaskRecord& task) const noexcept;
+  /// The same for one that has turned out to be on its way from one processor to another.
+  void requeue_everywhere(TaskRecord& task) const noexcept;
   /// The one asked for, or else each in turn. Throws UsageError if there is no such processor.
   Processor& choose_for_pinning(std::optional<std::size_t> index);
 
@@ -63,6 +70,9 @@ class ProcessorSet {
   void detach_threads() noexcept;
 
  private:
+  /// Only a permanent processor, which cannot retire meanwhile. An idle one is best.
+  [[nodiscard]] Processor& choose_for_delivery() const noexcept;
+  [[nodiscard]] bool may_hold_tasks(Processor& processor) const noexcept;
   void start_thread(Processor& processor);
   /// The first added processor that can be started again, or else the first unused slot.
   [[nodiscard]] std::size_t index_for_added() const noexcept;
@@ -70,9 +80,8 @@ class ProcessorSet {
   SchedulerState& scheduler_;
   std::vector<std::unique_ptr<Processor>> slots_;  // Options::max_processors; never resized
   std::atomic<std::size_t> size_{0};
-  /// These take the permanent processors in turn.
+  /// Takes the permanent processors in turn.
   std::atomic<std::size_t> next_pinned_{0};
-  std::atomic<std::size_t> next_delivery_{0};
   BlockingMutex threads_mutex_;  // held to start, join or detach a processor's thread
   bool refusal_reported_ = false;
 };

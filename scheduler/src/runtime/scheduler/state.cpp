@@ -74,13 +74,6 @@ bool SchedulerState::is_current() const noexcept {
   return BlockingPool::client() != nullptr && BlockingPool::client()->scheduler == this;
 }
 
-void SchedulerState::note_roaming_guards() noexcept {
-  if (roaming_announced_) return;
-  roaming_guards_ = true;
-  for (Processor& each : processors) each.flags.raise(ProcessorFlags::kMaintenance);
-  roaming_announced_ = true;
-}
-
 void SchedulerState::begin_stop() noexcept {
   events.close();
   if (!task_counter.close()) return;

@@ -1,7 +1,7 @@
 // The state of one scheduler. The public class Scheduler is a handle to it.
 //
-// It is reference counted. Events, and threads that are in the middle of waking one of its tasks,
-// keep it in memory after it has stopped.
+// It is reference counted, so that events can keep it in memory after it has stopped. It also
+// outlasts any thread that is in the middle of waking one of its tasks: see ProcessorSet::deliver().
 //
 // Shutdown has six steps:
 //   1. Close the event queue and the live-task counter, so that no task is admitted from outside.
@@ -68,12 +68,6 @@ class SchedulerState {
   /// Whether it is useless for that reason: its processors' threads stayed with the parent.
   [[nodiscard]] bool is_from_parent_process() const noexcept { return !host && predates_fork(); }
 
-  /// Before Linux 6.13 each guard page takes a mapping. When those run short, a stack is guarded
-  /// only while its task runs: its guard *roams*. From the first such stack on, every switch goes
-  /// through the scheduler loop, which raises and lowers guards.
-  [[nodiscard]] bool has_roaming_guards() const noexcept { return roaming_guards_; }
-  void note_roaming_guards() noexcept;
-
   /// Steps 1 to 3 of the shutdown.
   void begin_stop() noexcept;
   /// Waits until no task is left, counting daemons or not.
@@ -105,8 +99,6 @@ class SchedulerState {
 
   std::atomic<std::size_t> references_{0};
   const unsigned forks_at_start_ = fork_generation;
-  std::atomic<bool> roaming_guards_{false};
-  std::atomic<bool> roaming_announced_{false};  // every processor has been told of it
   std::once_flag finished_;
 
  public:

@@ -31,7 +31,8 @@ void apply(const TaskOptions& options, TaskRecord& task) {
 [[gnu::always_inline]] inline void begin(TaskRecord& task, SchedulerState& scheduler) noexcept {
   task.scheduler = &scheduler;
   task.is_task = task.movable = true;
-  if (const Waiter* const parent = this_waiter()) {
+  if (Waiter* const parent = this_waiter()) {
+    task.set_parent(*parent);
     give_priority(task, parent->base_priority.load(std::memory_order_relaxed));
   }
 }

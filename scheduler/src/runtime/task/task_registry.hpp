@@ -1,8 +1,13 @@
 // A *task registry* is where shutdown and dumps find parked tasks. A task joins the registry of the
 // processor on which it first waits, and stays until it ends, so a task that never waits pays
 // nothing.
+//
+// It is also where guards are taken from when they are scarce: see processor/guard_recycler.hpp. The
+// tasks that have lost theirs come first in the list, and the others follow in the order in which
+// they are to lose them.
 #pragma once
 
+#include <algorithm>
 #include <sinew/detail/task_record.hpp>
 
 namespace sinew::detail {
@@ -17,13 +22,41 @@ class TaskRegistry {
     task.registered = true;
     task.registry = processor_index_;
     const Locked locked(lock_);
-    tasks_.push_back(task);
+    append(task);
   }
 
   void remove(TaskRecord& task) noexcept {
     const Locked locked(lock_);
-    if (cursor_ == &task) cursor_ = cursor_->previous;
-    decltype(tasks_)::remove(task);
+    unlink(task);
+    --guarded_;
+  }
+
+  /// Offers tasks to `lower_guard(task)`, the oldest first, until that returns true. Returns false
+  /// if that took too long, or if there are only `kept` that may still have a guard.
+  template <class LowerGuard>
+  bool take_guard(std::size_t kept, LowerGuard lower_guard) noexcept {
+    constexpr std::size_t kMostOffers = 1024;
+    const Locked locked(lock_);
+    if (guarded_ <= kept) return false;
+    for (std::size_t left = std::min(guarded_, kMostOffers); left > 0; --left) {
+      auto& oldest = static_cast<TaskRecord&>(*last_unguarded_->next);
+      --guarded_;
+      if (lower_guard(oldest)) {
+        last_unguarded_ = &oldest;
+        return true;
+      }
+      unlink(oldest);
+      append(oldest);
+    }
+    return false;
+  }
+
+  /// For a task whose guard take_guard() took, once it has another.
+  void note_guard_raised(TaskRecord& task) noexcept {
+    const Locked locked(lock_);
+    if (last_unguarded_ == &task) last_unguarded_ = last_unguarded_->previous;
+    unlink(task);
+    append(task);
   }
 
   /// No task can end while it is being visited.
@@ -50,11 +83,23 @@ class TaskRegistry {
   }
 
  private:
+  void append(TaskRecord& task) noexcept SINEW_REQUIRES(lock_) {
+    tasks_.push_back(task);
+    ++guarded_;
+  }
+  void unlink(TaskRecord& task) noexcept SINEW_REQUIRES(lock_) {
+    if (cursor_ == &task) cursor_ = cursor_->previous;
+    decltype(tasks_)::remove(task);
+  }
+
   const std::uint16_t processor_index_;
   Lock lock_;
   List<TaskRecord, InTaskRegistry> tasks_ SINEW_GUARDED_BY(lock_);
   /// The task that visit_next() came to last.
   Link<InTaskRegistry>* cursor_ SINEW_GUARDED_BY(lock_) = &tasks_;
+  /// The last task that has lost its guard, and how many follow it.
+  Link<InTaskRegistry>* last_unguarded_ SINEW_GUARDED_BY(lock_) = &tasks_;
+  std::size_t guarded_ SINEW_GUARDED_BY(lock_) = 0;
 };
 
 }  // namespace sinew::detail

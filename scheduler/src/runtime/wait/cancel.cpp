@@ -158,11 +158,11 @@ bool has_alert_to_deliver(Waiter& self) noexcept {
   return causes.cancellation || (causes.sees_errors && error_to_deliver(self) != nullptr);
 }
 
-void deliver_alert(Waiter& self) {
+bool must_throw_cancelled(Waiter& self) {
   std::exception_ptr error;
   {
     const Locked locked(self.lock);
-    if (!has_alert_to_deliver(self)) return;
+    if (!has_alert_to_deliver(self)) return false;
     // An error goes first: it interrupts only one wait, whereas a cancellation lasts.
     PendingError* const pending = error_to_deliver(self);
     if (pending != nullptr && Causes(self, self.frames, std::uncaught_exceptions()).sees_errors) {
@@ -177,7 +177,11 @@ void deliver_alert(Waiter& self) {
     std::rethrow_exception(std::move(error));
   }
   note_interrupted(self);
-  throw Cancelled{};
+  return true;
+}
+
+void deliver_alert(Waiter& self) {
+  if (must_throw_cancelled(self)) throw_cancelled();
 }
 
 void deliver_alert_after_grace(Waiter& self) {

@@ -150,14 +150,21 @@ Operation* Waiting::probe(Waiter& self, const std::span<Operation*>& operations,
   return self.winner;
 }
 
-bool Waiting::try_again(Waiter& self, Operation& operation) {
+bool Waiting::withdraw_and_check(Waiter& self, Operation& operation) {
   if (const NoParking no_parking; operation.waiter_ != nullptr) operation.withdraw();
-  check_alert(self);
-  return operation.attempt();
+  return self.alert.load(std::memory_order_relaxed) && must_throw_cancelled(self);
+}
+
+bool Waiting::try_again(Waiter& self, Operation& operation) {
+  return withdraw_and_check(self, operation) ? throw_cancelled<bool>() : operation.attempt();
 }
 
 void Waiting::persist(Waiter& self, Operation& operation) {
-  while (self.winner == nullptr && !try_again(self, operation)) park(self, operation);
+  while (self.winner == nullptr) {
+    if (withdraw_and_check(self, operation)) return throw_cancelled();
+    if (operation.attempt()) return;
+    park(self, operation);
+  }
 }
 
 [[gnu::always_inline]] inline void Waiting::withdraw_losers(
@@ -171,7 +178,9 @@ void Waiting::persist(Waiter& self, Operation& operation) {
 
 Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
   withdraw_losers(self, operations);
-  if (self.winner == nullptr) check_alert(self);
+  if (self.winner == nullptr && self.alert.load(std::memory_order_relaxed) && must_throw_cancelled(self)) {
+    return throw_cancelled<Operation*>();
+  }
   return self.winner;
 }
 
@@ -182,6 +191,10 @@ Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
 }
 
 [[gnu::noinline]] void Wakeups::wake_all_ahead(detail::Waiter& last) noexcept {
+  detail::wake_ring<detail::Place::successor>(last);
+}
+
+[[gnu::noinline]] void Wakeups::wake_all_next(detail::Waiter& last) noexcept {
   detail::wake_ring<detail::Place::ahead>(last);
 }
 

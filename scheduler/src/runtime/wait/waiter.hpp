@@ -3,6 +3,8 @@
 // otherwise, does not hold its lock.
 #pragma once
 
+#include <cxxabi.h>
+
 #include <sinew/operation.hpp>
 #include <typeinfo>
 
@@ -15,6 +17,20 @@ void cancel(Waiter& waiter, CancelReason reason, Wakeups& wakeups) noexcept;
 
 /// Whether the waiter has something to throw now. Only the waiter itself may ask.
 [[nodiscard]] bool has_alert_to_deliver(Waiter& self) noexcept SINEW_REQUIRES(self.lock);
+
+/// The first half of deliver_alert(). Throws the error that is due to the calling waiter, or else
+/// returns whether Cancelled is due.
+[[nodiscard]] bool must_throw_cancelled(Waiter& self);
+
+/// `throw Cancelled{}`, as a tail call, which compilers do not make to a function that they know
+/// never returns. The unwinder then has one frame less to visit twice, and each takes about 200 ns.
+template <class Result = void>
+[[gnu::always_inline]] inline Result throw_cancelled() {
+  using Throw = Result (*)(void*, const std::type_info*, void (*)(void*));
+  auto function = reinterpret_cast<Throw>(reinterpret_cast<void (*)()>(&abi::__cxa_throw));
+  asm("" : "+r"(function));
+  return function(new (abi::__cxa_allocate_exception(sizeof(Cancelled))) Cancelled, &typeid(Cancelled), nullptr);
+}
 
 /// Whether code inside `frame`, with `uncaught` exceptions in flight, is cancelled.
 [[nodiscard]] bool is_cancelled_inside(const Waiter& self, const CancelFrame* frame,
