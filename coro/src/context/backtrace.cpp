@@ -80,8 +80,8 @@ walk_and_go_back(Transfer from) {
   for (std::size_t index = 0; index < count; ++index) to[index] = from[index];
 }
 
-void walk_suspended(const void* registers, const Stack& stack,
-                    std::vector<std::uintptr_t>& scratch, Walk& walk) {
+void walk_suspended(const void* registers, const Stack& stack, std::vector<std::uintptr_t>& scratch,
+                    Walk& walk) {
   const auto* const saved = static_cast<const std::byte*>(registers);
   if (!stack || saved < stack.bottom() || saved >= stack.top()) return;
   const auto words = static_cast<std::size_t>(stack.top() - saved) / sizeof(std::uintptr_t);

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <sinew/coro/features.hpp>
 #include <sinew/coro/shadow_stack.hpp>
@@ -70,7 +69,6 @@ StackSlot& StackArena::take() noexcept {
   const auto i = static_cast<std::size_t>(std::countr_zero(set));
   set &= ~bit(i);
   aged_ &= ~bit(i);
-  if (slots_[i].guard == GuardKind::none) slots_[i].guard = install_guard(guard(slots_[i]));
   valgrind::renew(extent(slots_[i]));
   return slots_[i];
 }
@@ -99,25 +97,6 @@ void StackArena::cool(Set stacks) noexcept {
     }
     stacks &= stacks + bit(first);
   }
-}
-
-std::optional<std::size_t> StackArena::resident_bytes() const noexcept {
-  constexpr std::size_t kSmallestPage = 4096;
-  std::array<unsigned char, kArenaBytes / kSmallestPage> resident{};
-  const std::size_t bytes = slots_.size() * stride_;
-  if (bytes > kArenaBytes || std::ranges::count(slots_, GuardKind::mapping, &StackSlot::guard) > 0 ||
-      slots_.front().guard != GuardKind::marker || mincore(memory_, bytes, resident.data()) != 0) {
-    return std::nullopt;
-  }
-  const std::size_t page = page_size();
-  std::size_t footprint = bytes / page * sizeof(void*);
-  for (std::size_t start = 0; start < bytes; start += stride_) {
-    // Some kernels count a guard's markers as resident.
-    for (std::size_t i = (start + guard_size_) / page; i < (start + stride_) / page; ++i) {
-      footprint += (resident[i] & 1U) * page;
-    }
-  }
-  return footprint;
 }
 
 }  // namespace sinew::coro::detail

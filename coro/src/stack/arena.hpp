@@ -9,7 +9,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <sinew/coro/stack.hpp>
 #include <vector>
 
@@ -26,7 +25,7 @@ class StackArena {
   StackArena& operator=(const StackArena&) = delete;
   ~StackArena();
 
-  /// A warm stack if there is one, else a cold one.
+  /// A warm stack if there is one, else a cold one. It may have no guard yet.
   [[nodiscard]] StackSlot& take() noexcept;
   void give_back(const StackSlot& slot) noexcept;
   /// Returns the memory of the warm stacks to the system.
@@ -38,9 +37,7 @@ class StackArena {
     return aged != 0;
   }
   void mark_aged() noexcept { aged_ = warm_; }
-  /// The physical memory that the arena takes, page tables included. Gives nothing if the arena is
-  /// costly to keep for another reason: it is one huge stack, or its guards use up mappings.
-  [[nodiscard]] std::optional<std::size_t> resident_bytes() const noexcept;
+  [[nodiscard]] bool is_all_aged() const noexcept { return (warm_ & ~aged_) == 0; }
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
-#include <optional>
 #include <sinew/coro/features.hpp>
 #include <system_error>
 
@@ -47,17 +46,21 @@ constinit std::atomic<long> mapping_guards{0};
 /// program has used up all others. Each pair is one readable page amid inaccessible ones.
 class MappingReserve {
  public:
-  /// Creates or refills the reserve. The caller holds the pool's mutex.
+  /// Creates or refills the reserve.
   void prepare() noexcept {
     if (pages_ == nullptr) {
-      void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      const std::size_t bytes = (2 * kPairs + 1) * page_size();
+      void* const pages =
+          mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
       if (pages == MAP_FAILED) return;
-      pages_ = static_cast<std::byte*>(pages);
+      std::byte* none = nullptr;
+      if (!pages_.compare_exchange_strong(none, static_cast<std::byte*>(pages)))
+        munmap(pages, bytes);
     }
     refill();
   }
 
+  /// A pair that another thread is putting back at this moment counts as there.
   [[nodiscard]] bool is_full() const noexcept { return spent_ == 0; }
 
   /// Releases one pair of mappings for other use. Returns false if none is left.
@@ -115,27 +118,26 @@ static bool markers_work() noexcept {
   return work;
 }
 
-GuardKind install_guard(std::byte* start) noexcept {
-  static constinit std::optional<bool> markers;
-  if (!markers) markers = markers_work();
+GuardKind install_guard(std::byte* start) {
+  enum class Markers : std::uint8_t { unknown, work, fail };
+  static constinit std::atomic<Markers> markers{Markers::unknown};
+  if (markers == Markers::unknown) markers = markers_work() ? Markers::work : Markers::fail;
   // Markers are refused on locked memory, which a real-time program may turn on at any moment.
-  if (*markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
+  if (markers == Markers::work && madvise(start, guard_size(), kGuardInstall) == 0)
+    return GuardKind::marker;
 
   reserve.prepare();
   if (budget == kUnknownBudget) budget = find_budget();
-  if (guard_supply() != GuardSupply::ample || mprotect(start, guard_size(), PROT_NONE) != 0) {
-    return GuardKind::none;
+  if (guard_supply() == GuardSupply::ample && mprotect(start, guard_size(), PROT_NONE) == 0) {
+    ++mapping_guards;
+    return GuardKind::mapping;
   }
-  ++mapping_guards;
-  return GuardKind::mapping;
+  if (!reserve.is_full()) throw_out_of_mappings();
+  return GuardKind::none;
 }
 
 void forget_guard(GuardKind kind) noexcept {
   if (kind == GuardKind::mapping) --mapping_guards;
-}
-
-void admit_unguarded_stack() {
-  if (!reserve.is_full()) throw_out_of_mappings();
 }
 
 void raise_guard(std::byte* start) {

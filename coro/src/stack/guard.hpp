@@ -10,15 +10,13 @@ namespace sinew::coro::detail {
 [[nodiscard]] std::size_t page_size() noexcept;
 [[nodiscard]] std::size_t guard_size() noexcept;
 
-/// Installs a guard of `guard_size()` bytes at `start`, or returns `none` if that needs mappings and
-/// they are scarce. The caller holds the pool's mutex.
-[[nodiscard]] GuardKind install_guard(std::byte* start) noexcept;
+/// Installs a guard of `guard_size()` bytes at `start`, or returns `none` if that needs mappings
+/// and they are scarce. Throws std::system_error then, unless enough mappings are in reserve to
+/// raise a guard whenever the stack is resumed.
+[[nodiscard]] GuardKind install_guard(std::byte* start);
 /// To be called when the memory of a guard is unmapped.
 void forget_guard(GuardKind kind) noexcept;
 
-/// For a new stack that has no guard. Throws std::system_error unless enough mappings are in
-/// reserve to raise one whenever the stack is resumed.
-void admit_unguarded_stack();
 /// These two are for guards of the kind `mapping`.
 void raise_guard(std::byte* start);
 [[nodiscard]] bool lower_guard(std::byte* start) noexcept;

@@ -28,12 +28,11 @@ constexpr std::size_t kWarmBytes = std::size_t{sizeof(void*) == 8 ? 512 : 16} <<
 /// room.
 constexpr std::size_t kWarmBytesWhenShort = std::size_t{4} << 20;
 
-/// If bursts of tasks exceed kWarmBytes again and again, unused arenas go to a *reserve* instead of
-/// being unmapped. The reserve is limited by the physical memory that it really takes: this much
-/// holds 10,000 shallow stacks. A 32-bit address space has no room for it.
-constexpr std::size_t kReservedBytes = std::size_t{sizeof(void*) == 8 ? 64 : 0} << 20;
+/// The limit for a scheduler's batches, since it also ages the pool, and so frees what has not been
+/// reused within seconds. With kWarmBytes instead, `crowd10k` is ten times slower.
+constexpr std::size_t kAgedWarmBytes = sizeof(void*) == 8 ? 32 * kWarmBytes : kWarmBytes;
 
-/// The arenas of one stack size. Each is in one of four lists, according to its free stacks.
+/// The arenas of one stack size. Each is in one of three lists, according to its free stacks.
 struct SizeClass {
   struct Entry;
   using List = std::list<Entry>;
@@ -41,10 +40,7 @@ struct SizeClass {
     Entry(std::size_t stack_size, SizeClass& owner) : StackArena(stack_size), size_class(&owner) {}
     SizeClass* size_class;
     List::iterator position;
-    /// Its resident_bytes(), while it is in the reserve.
-    std::size_t footprint = 0;
     std::uint64_t aged_in_round = 0;
-    std::uint64_t reserved_in_round = 0;
   };
 
   List& list_for(const StackArena& arena) noexcept {
@@ -61,10 +57,9 @@ struct SizeClass {
     to.splice(to.begin(), from, arena.position);
   }
 
-  List warm;      // with a warm stack; most recently used first
-  List cold;      // with free stacks, all of them cold
-  List full;      // with no free stack
-  List reserved;  // unused, and kept with their memory
+  List warm;  // with a warm stack; most recently used first
+  List cold;  // with free stacks, all of them cold
+  List full;  // with no free stack
 };
 
 class Pool {
@@ -74,7 +69,6 @@ class Pool {
   StackSlot& take(std::size_t size) {
     const std::lock_guard lock(mutex_);
     SizeClass& size_class = size_classes_[size];
-    if (size_class.warm.empty() && !size_class.reserved.empty()) take_from_reserve(size_class);
     if (size_class.warm.empty() && size_class.cold.empty()) add_arena(size_class, size);
     return take_from(size_class.warm.empty() ? size_class.cold.front() : size_class.warm.front());
   }
@@ -86,16 +80,17 @@ class Pool {
     const auto found = size_classes_.find(size);
     if (found == size_classes_.end()) return;
     for (SizeClass& size_class = found->second; count > 0; --count) {
-      if (size_class.warm.empty() && !size_class.reserved.empty()) take_from_reserve(size_class);
       if (size_class.warm.empty() || !size_class.warm.front().has_guarded_warm()) return;
       use(take_from(size_class.warm.front()));
     }
   }
 
-  /// Takes back the slots that `next()` gives, until that is null.
+  /// Takes back the slots that `next()` gives, until that is null. It cools stacks only to make
+  /// room for these within `limit`, so that no caller is held up for long.
   template <class Next>
-  void give_back(Next next) noexcept {
+  void give_back(std::size_t limit, Next next) noexcept {
     const std::lock_guard lock(mutex_);
+    limit = is_short_ ? kWarmBytesWhenShort : std::max(limit, warm_bytes_);
     while (StackSlot* const slot = next()) {
       auto& arena = static_cast<SizeClass::Entry&>(*slot->arena);
       if (detail::guards_are_very_scarce()) arena.lower_guard(*slot);
@@ -103,7 +98,12 @@ class Pool {
       --in_use_;
       warm_bytes_ += arena.stack_size();
     }
-    cool_down_to(warm_limit_);
+    cool_down_to(limit);
+  }
+
+  void shrink() noexcept {
+    const std::lock_guard lock(mutex_);
+    cool_down_to(kWarmBytes);
   }
 
   void trim() noexcept {
@@ -119,14 +119,9 @@ class Pool {
         age_last_arena(size_class);
         return Ageing::in_progress;
       }
-      if (!size_class.reserved.empty() && size_class.reserved.back().reserved_in_round != round_) {
-        reserved_bytes_ -= size_class.reserved.back().footprint;
-        size_class.reserved.pop_back();
-        return Ageing::in_progress;
-      }
     }
     ++round_;
-    return warm_bytes_ + reserved_bytes_ > 0 ? Ageing::needs_another_round : Ageing::finished;
+    return warm_bytes_ > 0 ? Ageing::needs_another_round : Ageing::finished;
   }
 
   std::size_t in_use() noexcept {
@@ -146,9 +141,8 @@ class Pool {
   void add_arena(SizeClass& size_class, std::size_t size) {
     try {
       size_class.cold.emplace_front(size, size_class);
-      if (has_unmapped_ && warm_limit_ == kWarmBytes) reserved_limit_ = kReservedBytes;
     } catch (const std::exception&) {
-      warm_limit_ = kWarmBytesWhenShort;
+      is_short_ = true;
       if (!release_all()) throw;  // stacks of other sizes may have had the room
       size_class.cold.emplace_front(size, size_class);
     }
@@ -157,7 +151,10 @@ class Pool {
 
   void age_last_arena(SizeClass& size_class) noexcept {
     SizeClass::Entry& arena = size_class.warm.back();
-    if (arena.cool_one_aged()) {
+    if (warm_bytes_ > kWarmBytes && arena.unused() && arena.is_all_aged()) {
+      warm_bytes_ -= arena.warm() * arena.stack_size();
+      size_class.warm.pop_back();
+    } else if (arena.cool_one_aged()) {
       warm_bytes_ -= arena.stack_size();
       if (arena.warm() == 0)
         size_class.cold.splice(size_class.cold.begin(), size_class.warm, arena.position);
@@ -172,44 +169,22 @@ class Pool {
       while (warm_bytes_ > bytes && !size_class.warm.empty()) {
         SizeClass::Entry& arena = size_class.warm.back();
         warm_bytes_ -= arena.warm() * size;
-        if (!arena.unused()) {
-          size_class.update(arena, [&] { arena.cool(); });
-        } else if (!reserve_if_small(arena)) {
-          has_unmapped_ = true;
+        if (arena.unused()) {
           size_class.warm.pop_back();
+        } else {
+          size_class.update(arena, [&] { arena.cool(); });
         }
       }
     }
   }
 
-  bool reserve_if_small(SizeClass::Entry& arena) noexcept {
-    if (reserved_bytes_ + arena.warm() * detail::page_size() > reserved_limit_) return false;
-    const std::optional<std::size_t> footprint = arena.resident_bytes();
-    if (!footprint || reserved_bytes_ + *footprint > reserved_limit_) return false;
-    reserved_bytes_ += arena.footprint = *footprint;
-    arena.reserved_in_round = round_;
-    arena.size_class->reserved.splice(arena.size_class->reserved.begin(), arena.size_class->warm,
-                                      arena.position);
-    return true;
-  }
-
-  void take_from_reserve(SizeClass& size_class) noexcept {
-    const SizeClass::Entry& arena = size_class.reserved.front();
-    reserved_bytes_ -= arena.footprint;
-    warm_bytes_ += arena.warm() * arena.stack_size();
-    size_class.warm.splice(size_class.warm.begin(), size_class.reserved, arena.position);
-  }
-
   /// Frees all unused memory. Returns whether there was any.
   bool release_all() noexcept {
-    bool has_kept_any = warm_bytes_ + reserved_bytes_ > 0;
-    reserved_bytes_ = reserved_limit_ = 0;
+    bool has_kept_any = warm_bytes_ > 0;
     for (auto& [size, size_class] : size_classes_) {
-      size_class.reserved.clear();
       if (size_class.cold.remove_if(std::mem_fn(&StackArena::unused)) > 0) has_kept_any = true;
     }
     cool_down_to(0);
-    has_unmapped_ = false;
     return has_kept_any;
   }
 
@@ -217,12 +192,7 @@ class Pool {
   std::map<std::size_t, SizeClass, std::greater<>>
       size_classes_;  // the largest stacks are cooled first
   std::size_t warm_bytes_ = 0;
-  std::size_t warm_limit_ = kWarmBytes;
-  std::size_t reserved_bytes_ = 0;
-  std::size_t reserved_limit_ = 0;
-  /// An arena was unmapped to stay within `warm_limit_`. Mapping another after that turns the
-  /// reserve on.
-  bool has_unmapped_ = false;
+  bool is_short_ = false;  // the system has refused to map an arena
   std::size_t in_use_ = 0;
   std::uint64_t round_ = 1;  // counts the rounds of age_stacks()
 };
@@ -252,7 +222,8 @@ void check_stack_size(std::size_t size) {
 Stack::Stack(std::size_t size) : Stack() {
   check_stack_size(size);
   slot_ = &pool->take(in_whole_pages(size));
-  if (!has_guard()) detail::admit_unguarded_stack();
+  // With the pool unlocked, as this is a system call.
+  if (!has_guard()) slot_->guard = detail::install_guard(slot_->arena->guard(*slot_));
 }
 
 std::size_t Stack::take_warm(std::size_t size, std::span<Stack> empty) noexcept {
@@ -262,15 +233,20 @@ std::size_t Stack::take_warm(std::size_t size, std::span<Stack> empty) noexcept 
   return count;
 }
 
-void Stack::release() noexcept { release_all({this, 1}); }
-
-void Stack::release_all(std::span<Stack> stacks) noexcept {
-  if (stacks.empty()) return;
+void Stack::release_within(std::size_t limit, std::span<Stack> stacks) noexcept {
   for (const Stack& stack : stacks) {
     if (detail::sanitized) detail::forget_frames(stack);
   }
   auto next = stacks.begin();
-  pool->give_back([&] { return next != stacks.end() ? std::exchange(next++->slot_, nullptr) : nullptr; });
+  pool->give_back(limit, [&] {
+    return next != stacks.end() ? std::exchange(next++->slot_, nullptr) : nullptr;
+  });
+}
+
+void Stack::release() noexcept { release_within(kWarmBytes, {this, 1}); }
+
+void Stack::release_all(std::span<Stack> stacks) noexcept {
+  if (!stacks.empty()) release_within(kAgedWarmBytes, stacks);
 }
 
 std::byte* Stack::bottom() const noexcept { return slot_->arena->bottom(*slot_); }
@@ -290,6 +266,8 @@ void Stack::lower_guard_if_needed() const noexcept {
 std::size_t stacks_in_use() noexcept { return pool->in_use(); }
 
 Ageing age_stacks() noexcept { return pool->age_one_step(); }
+
+void stop_ageing_stacks() noexcept { pool->shrink(); }
 
 void trim_stacks() noexcept { pool->trim(); }
 

@@ -33,7 +33,7 @@ void exit_if_done() noexcept {
   if (program.ordinary == 0) exit_with(program.status);
 }
 
-void run_task(detail::TaskRecord& record) noexcept {
+bool run_task(detail::TaskRecord& record) noexcept {
   auto& self = static_cast<Task&>(record);
   self.type = &kTaskType;
   StackData base;
@@ -50,6 +50,7 @@ void run_task(detail::TaskRecord& record) noexcept {
   decltype(program.tasks)::remove(self);
   self.base = nullptr;
   if (--program.unblocked == 0) report_stall();
+  return true;
 }
 
 /// A task ends without having started only while an error is being handled, such as a lack of

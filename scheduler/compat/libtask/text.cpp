@@ -37,9 +37,9 @@ void list_tasks(int signal) noexcept {
   } else {
     print_to_stderr("task list:\n");
     for (Task* task = program.tasks.first(); task != nullptr; task = program.tasks.after(*task)) {
-      const char* const mark = task == detail::this_waiter()             ? " (running)"
+      const char* const mark = task == detail::this_waiter()                 ? " (running)"
                                : task->queue_index() != detail::kNoProcessor ? " (ready)"
-                                                                         : "";
+                                                                             : "";
       print_to_stderr("%6ud%c %-20s %s%s\n", task->number, task->is_system ? 's' : ' ',
                       task->base != nullptr ? task->base->name.data() : "", task->state, mark);
     }

@@ -56,12 +56,15 @@ class SINEW_CAPABILITY Lock {
   }
 
   void acquire_shared() noexcept;
+  /// Takes `taken_`, which another thread has.
+  void wait_until_free() noexcept;
   bool wait_for_owner(std::uint64_t token) noexcept;
 
   std::atomic<std::uint64_t> token_{0};  // of the thread that it is biased to, or 0
   Flag inside_{false};                   // held by the thread that it is biased to
   Flag taken_{false};                    // held by any other thread
-  std::uint16_t last_holder_ = 0;        // the index of the Bias of the thread that took it last
+  std::uint16_t last_holder_ : 10 = 0;   // the index of the Bias of the thread that took it last
+  std::uint16_t streak_left_ : 6 = 0;    // how many more times that thread must, to bias it
 };
 
 /// Holds a Lock for a scope.

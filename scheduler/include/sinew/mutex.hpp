@@ -80,6 +80,8 @@ class Mutex {
     if (next_held_ != nullptr) next_held_->previous_held_ = this;
   }
   void remove_from_held(detail::Waiter& self) noexcept;
+  /// Whether it is free, or its holder is running.
+  bool may_be_unlocked_soon() noexcept;
   void wait_for_lock();
   void unlock_for_waiters(detail::Waiter& self);
   /// Whether a waiter outranks the holder, which must then inherit its priority.

@@ -47,6 +47,8 @@ class SharedMutex {
 
  private:
   bool try_lock(bool exclusive);
+  /// Whether nobody waits, and its holders may be running.
+  bool may_be_unlocked_soon() noexcept;
   void lock(bool exclusive);
   bool try_enter(bool exclusive, detail::Waiter& waiter) noexcept SINEW_REQUIRES(lock_);
   [[nodiscard]] bool has_room(bool exclusive) const noexcept SINEW_REQUIRES(lock_);
@@ -59,6 +61,8 @@ class SharedMutex {
   Lock lock_;
   detail::Waiter* writer_ SINEW_GUARDED_BY(lock_) = nullptr;
   std::size_t readers_ SINEW_GUARDED_BY(lock_) = 0;
+  /// Where the latest holder was running. A task on that processor need not spin for it.
+  const detail::Processor* entered_on_ SINEW_GUARDED_BY(lock_) = nullptr;
   WaitQueue waiters_ SINEW_GUARDED_BY(lock_);
 };
 

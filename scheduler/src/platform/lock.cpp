@@ -21,7 +21,8 @@
 //
 // Two rules keep revocations from costing more than biasing saves. A thread whose bias has been
 // revoked biases nothing during a *probation* of some thousands of acquisitions, and a lock is
-// biased only to a thread that takes it twice in a row.
+// biased again, after it has changed hands, only to a thread that takes it many times in a row. So
+// a lock that is really shared stays unbiased, and costs its users' other locks nothing.
 //
 // Without biasing, a yield takes 2.5 times as long, and a round trip over channels 3.7 times.
 //
@@ -53,6 +54,11 @@ constexpr std::uint16_t kPlainIndex = 1;
 /// A revocation costs up to 10 µs and an unbiased acquisition about 5 ns, so this bounds the
 /// overhead at a quarter. With no probation, `mpmc/2` is 8 times slower.
 constexpr std::uint32_t kProbation = 8192;
+/// How often a thread must take a lock that it has had from another before it may bias it.
+constexpr std::uint16_t kStreak = 63;
+/// A thread that finds a lock taken stays away for 16 pauses, in which the other core can take it
+/// many times from its own cache. Starting at one pause, `mpmc_apart` is twice as slow.
+constexpr int kFirstBackoffRound = 4;
 /// An owner that is switching tasks answers well within this.
 constexpr Duration kPatience = std::chrono::microseconds(2);
 /// The fence only pushes out the owner's store to `inside_`. A core does that by itself within
@@ -180,19 +186,25 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   return has_seen();
 }
 
+[[gnu::noinline]] void Lock::wait_until_free() noexcept {
+  detail::Backoff backoff(detail::kFirstBackoffRound);
+  do {
+    detail::this_thread().contention.pauses += backoff.pause();
+    detail::acknowledge(detail::this_bias());
+  } while (taken_.load(std::memory_order_relaxed) ||
+           taken_.exchange(true, std::memory_order_acquire));
+}
+
 [[gnu::noinline]] void Lock::acquire_shared() noexcept {
   Bias& own = detail::this_bias();
   detail::acknowledge(own);
-  for (detail::Backoff backoff; taken_.exchange(true, std::memory_order_acquire);) {
-    do {
-      backoff.pause();
-      detail::acknowledge(own);
-    } while (taken_.load(std::memory_order_relaxed));
+  if (taken_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+    wait_until_free();
   }
 
   std::uint64_t token = token_.load(std::memory_order_relaxed);
   if (token != 0) {
-    last_holder_ = detail::index_of(token);
+    last_holder_ = token % detail::kEpoch;
     if (wait_for_owner(token)) token_.store(token = 0, std::memory_order_relaxed);
   }
 
@@ -203,14 +215,17 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   if (changed_hands) {
     ++contention.handovers;
     contention.last_rival = last_holder_;
+    streak_left_ = detail::kStreak;
+  } else if (streak_left_ > 0) {
+    --streak_left_;
   }
-  last_holder_ = self;
+  last_holder_ = self % detail::kEpoch;
 
   if (own.probation > 0) {
     if (--own.probation == 0 && detail::can_bias())
       own.offer = own.seen.load(std::memory_order_relaxed);
   }
-  if (token == 0 && !changed_hands) token_.store(own.offer, std::memory_order_relaxed);
+  if (token == 0 && streak_left_ == 0) token_.store(own.offer, std::memory_order_relaxed);
 }
 
 }  // namespace sinew

@@ -21,14 +21,20 @@ inline void relax() noexcept {
 /// it sleeps, because the other thread may need this core and have a lower real-time priority.
 class Backoff {
  public:
-  void pause() noexcept {
+  Backoff() = default;
+  /// Its first pause is 2 to the power of `first_round` instructions long.
+  explicit Backoff(int first_round) noexcept : round_(first_round) {}
+
+  /// Returns how many pause instructions it has run.
+  unsigned pause() noexcept {
     if (round_ < kSpinRounds && has_several_cores()) {
-      for (int i = 1 << std::min(round_, kLongestSpin); i > 0; --i) relax();
-      ++round_;
-      return;
+      const unsigned count = 1U << std::min(round_++, kLongestSpin);
+      for (unsigned i = 0; i < count; ++i) relax();
+      return count;
     }
     FutexWord never_woken{0};  // not nanosleep(), which sinew::hook would turn into a switch
     futex_wait(never_woken, 0, steady_now() + std::chrono::microseconds(20));
+    return 0;
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <sinew/task.hpp>
 
 #include "runtime/wait/waiter.hpp"
+#include "sync/adaptive_lock.hpp"
 
 namespace sinew {
 
@@ -56,7 +57,19 @@ void Mutex::remove_from_held(detail::Waiter& self) noexcept {
   if (next_held_ != nullptr) next_held_->previous_held_ = previous_held_;
 }
 
+bool Mutex::may_be_unlocked_soon() noexcept {
+  const Locked locked(lock_);
+  if (!waiters_.empty() || invitation_out_) return false;
+  return holder_ == nullptr ||
+         holder_->context.registers.load(std::memory_order_relaxed) == nullptr;
+}
+
 void Mutex::wait_for_lock() {
+  // Only looking, while it is held, leaves `lock_` free for the holder's unlock().
+  const auto try_if_free = [this]() SINEW_UNCHECKED_LOCKING {
+    return detail::read_unlocked(holder_) == nullptr && try_lock();
+  };
+  if (may_be_unlocked_soon() && detail::spin_for_lock(try_if_free)) return;
   const Shield shield;
   wait(Locking(*this, false));
 }

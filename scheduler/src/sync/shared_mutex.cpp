@@ -4,6 +4,7 @@
 #include <sinew/shared_mutex.hpp>
 
 #include "runtime/wait/waiter.hpp"
+#include "sync/adaptive_lock.hpp"
 
 namespace sinew {
 
@@ -62,6 +63,7 @@ void SharedMutex::Locking::withdraw() noexcept {
 bool SharedMutex::try_enter(bool exclusive, detail::Waiter& waiter) noexcept {
   if (!may_enter(exclusive, waiter)) return false;
   enter(exclusive, waiter);
+  entered_on_ = detail::this_processor();
   return true;
 }
 
@@ -71,8 +73,14 @@ bool SharedMutex::try_lock(bool exclusive) {
   return try_enter(exclusive, self);
 }
 
+bool SharedMutex::may_be_unlocked_soon() noexcept {
+  const Locked locked(lock_);
+  return waiters_.empty() && entered_on_ != detail::this_processor();
+}
+
 void SharedMutex::lock(bool exclusive) {
   if (try_lock(exclusive)) return;
+  if (may_be_unlocked_soon() && detail::spin_for_lock([&] { return try_lock(exclusive); })) return;
   const Shield shield;
   wait(Locking(*this, exclusive));
 }
@@ -91,7 +99,8 @@ void SharedMutex::unlock_shared() {
   Wakeups wakeups;
   const Locked locked(lock_);
   if (readers_ == 0) detail::misuse("unlock_shared() on a SharedMutex that has no reader");
-  if (--readers_ == 0) admit_waiters(wakeups);
+  if (--readers_ == 0) return admit_waiters(wakeups);
+  entered_on_ = nullptr;  // the readers that are left may be anywhere
 }
 
 }  // namespace sinew

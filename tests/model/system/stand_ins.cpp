@@ -16,10 +16,14 @@ namespace sinew::coro {
 /// From the heap, which is given back after each execution, and so with no real guard.
 Stack::Stack(std::size_t size) {
   auto* const memory = new std::byte[sizeof(detail::StackSlot) + size];
-  slot_ = new (memory) detail::StackSlot{.top = memory + sizeof(detail::StackSlot) + size, .arena = nullptr, .guard = detail::GuardKind::marker};
+  slot_ = new (memory) detail::StackSlot{.top = memory + sizeof(detail::StackSlot) + size,
+                                         .arena = nullptr,
+                                         .guard = detail::GuardKind::marker};
 }
 void Stack::release() noexcept { delete[] reinterpret_cast<std::byte*>(slot_); }
-std::size_t Stack::take_warm(std::size_t /*size*/, std::span<Stack> /*empty*/) noexcept { return 0; }
+std::size_t Stack::take_warm(std::size_t /*size*/, std::span<Stack> /*empty*/) noexcept {
+  return 0;
+}
 void Stack::release_all(std::span<Stack> stacks) noexcept {
   for (Stack& stack : stacks) stack = {};
 }

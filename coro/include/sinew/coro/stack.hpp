@@ -61,8 +61,8 @@ class Stack {
   [[nodiscard]] void* attachment() const noexcept { return slot_->attachment; }
   void attach(void* pointer) noexcept { slot_->attachment = pointer; }
 
-  /// Before Linux 6.13 a guard costs two of the process's limited mappings. When those are scarce, a
-  /// stack that is not running may be without one. Whoever switches to it must then raise that.
+  /// Before Linux 6.13 a guard costs two of the process's limited mappings. When those are scarce,
+  /// a stack that is not running may be without one. Whoever switches to it must then raise that.
   [[nodiscard]] bool has_guard() const noexcept { return slot_->guard != detail::GuardKind::none; }
   /// Does nothing if it has one. Throws std::system_error when the process has run out of mappings.
   void raise_guard() const;
@@ -76,12 +76,15 @@ class Stack {
   [[nodiscard]] void*& saved_registers() const noexcept { return slot_->saved_registers; }
 
   /// Fills the start of `empty` with unused stacks of this size that still have their memory and
-  /// their guards, and returns how many there were. It locks the pool only once, as does the next.
+  /// their guards, and returns how many there were. It locks the pool only once.
   [[nodiscard]] static std::size_t take_warm(std::size_t size, std::span<Stack> empty) noexcept;
+  /// Frees the stacks, and locks the pool only once. The pool keeps the memory of far more stacks
+  /// that come this way, so the caller must see to it that age_stacks() is called.
   static void release_all(std::span<Stack> stacks) noexcept;
 
  private:
   void release() noexcept;
+  static void release_within(std::size_t limit, std::span<Stack> stacks) noexcept;
 
   detail::StackSlot* slot_ = nullptr;
 };
@@ -104,8 +107,11 @@ void trim_stacks() noexcept;
 enum class Ageing : std::uint8_t { in_progress, needs_another_round, finished };
 
 /// Does one short step of a *round*: a pass over the unused stacks, which frees the memory of those
-/// that have not been used since the previous round. They stay mapped, so using them again
-/// allocates nothing. Schedulers call this by themselves.
+/// that have not been used since the previous round. Some thousands stay mapped, so using them
+/// again allocates nothing. Schedulers call this by themselves.
 [[nodiscard]] Ageing age_stacks() noexcept;
+/// For a caller of Stack::release_all() that will make no more rounds: frees what the pool has kept
+/// beyond its usual limit.
+void stop_ageing_stacks() noexcept;
 
 }  // namespace sinew::coro

@@ -30,7 +30,8 @@ struct TaskRecord;
 
 /// What depends on the callable's type. A null function has nothing to do.
 struct TaskType {
-  void (*call)(TaskRecord&);
+  /// Gives false if Cancelled has left the callable.
+  bool (*call)(TaskRecord&);
   /// A stackless task has these two instead. The first calls the callable, and gives the frame of
   /// its coroutine. The second takes the result from that, or throws the error, and destroys it.
   void* (*start_coroutine)(TaskRecord&) = nullptr;
@@ -217,13 +218,18 @@ struct TaskWithCall final : TaskWithResult<Result> {
       std::conditional_t<std::is_base_of_v<JoinableRecord, TaskWithResult<Result>>, Result, void>;
   using Coroutine = StacklessCall<Kept, Unwrapped<Returned>>;
 
-  static void call(TaskRecord& task) {
+  /// Catching here, in the frame that the callable is inlined into, saves the unwinder from being
+  /// started a second time after the callable's destructors. That halves the cost of `hedge`.
+  static bool call(TaskRecord& task) try {
     auto& self = static_cast<TaskWithCall&>(task);
     if constexpr (std::is_void_v<Kept>) {
       static_cast<void>(std::apply(kInvoke, self.stored));
     } else {
       new (self.storage) Result(std::apply(kInvoke, self.stored));
     }
+    return true;
+  } catch (const Cancelled&) {
+    return false;
   }
 
   static void* start_coroutine(TaskRecord& task) {

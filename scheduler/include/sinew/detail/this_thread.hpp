@@ -48,6 +48,8 @@ struct Contention {
   std::uint32_t unbiased_acquisitions = 0;
   /// Those of them in which the lock had last been held by another thread.
   std::uint32_t handovers = 0;
+  /// How many pause instructions it has spent waiting for locks and mutexes that others held.
+  std::uint32_t pauses = 0;
   /// The index of the Bias of the latest such thread.
   std::uint16_t last_rival = 0;
 };

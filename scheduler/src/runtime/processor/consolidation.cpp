@@ -9,11 +9,13 @@ using namespace std::chrono_literals;
 
 /// Contention is judged over this long, which outlasts the unbiased spell that follows any steal.
 constexpr Duration kSample = 400us;
-/// What a handover and an unbiased acquisition are taken to cost the tasks that share the lock.
-/// They are consolidated if these add up to the whole sample. Tasks with 1 µs of work between
-/// operations (`loaded_mpmc`, `loaded_mutex`) gain from a second core, and come to half of it.
-constexpr Duration kCostOfHandover = 300ns;
-constexpr Duration kCostOfUnbiased = 60ns;
+/// What a handover, an unbiased acquisition and a pause in a spin are taken to cost the tasks that
+/// share the lock. They are consolidated if these add up to the whole sample. Each is at least
+/// twice the real cost, since a second core gains nothing once half of its time goes on sharing.
+/// Tasks with 200 ns of work between locks (`rwlocks`, `app_cache`) still gain, and stay apart.
+constexpr Duration kCostOfHandover = 150ns;
+constexpr Duration kCostOfUnbiased = 25ns;
+constexpr Duration kCostOfPause = 100ns;
 /// A steal alone makes many acquisitions unbiased, but few locks change hands: up to 32 in
 /// `skynet`.
 constexpr std::uint32_t kFewestHandovers = 64;
@@ -26,8 +28,9 @@ void Consolidation::consider(TimePoint time) noexcept {
   if (time - sample_began_ < kSample) return;
   const Duration sample = time - std::exchange(sample_began_, time);
   const Contention contention = std::exchange(this_thread().contention, {});
-  const Duration cost =
-      contention.handovers * kCostOfHandover + contention.unbiased_acquisitions * kCostOfUnbiased;
+  const Duration cost = contention.handovers * kCostOfHandover +
+                        contention.unbiased_acquisitions * kCostOfUnbiased +
+                        contention.pauses * kCostOfPause;
   const bool is_contended = contention.handovers >= kFewestHandovers && cost >= sample;
   // One sample is not enough: tasks that have just been released by one gate also contend briefly.
   if (!std::exchange(was_contended_, is_contended) || !is_contended) return;

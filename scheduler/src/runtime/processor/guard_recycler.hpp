@@ -1,9 +1,10 @@
 // Moves guards from stacks that have not run lately to those that are about to, when the process
 // cannot afford one for each. That happens before Linux 6.13, beyond some 16,000 stacks.
 //
-// A task loses its guard under a lock that keeps it from running: its own while it is parked, or its
-// run queue's while it is ready. Its Context is then marked with kNeedsGuard, so no fast path will
-// switch to it, and the scheduler loop raises a guard first. Other tasks switch as fast as ever.
+// A task loses its guard under a lock that keeps it from running: its own while it is parked, or
+// its run queue's while it is ready. Its Context is then marked with kNeedsGuard, so no fast path
+// will switch to it, and the scheduler loop raises a guard first. Other tasks switch as fast as
+// ever.
 //
 // Guards are taken in the order in which they were raised. So a busy task loses its guard only once
 // for every few thousand that are raised for others.

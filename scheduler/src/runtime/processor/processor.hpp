@@ -1,8 +1,8 @@
 // A *processor* runs tasks, one at a time, on one OS thread. This type only holds its parts
 // together. Each part has one job, and says in its own header which threads may use it.
 //
-// Locks are taken in this order: that of a timer queue, a task registry or something awaited, then a
-// run queue's, then a waiter's.
+// Locks are taken in this order: that of a timer queue, a task registry or something awaited, then
+// a run queue's, then a waiter's.
 #pragma once
 
 #include <sinew/scheduler.hpp>

@@ -42,8 +42,8 @@ class SchedulerLoop {
   /// Runs tasks until one switches back to the loop. Returns false if there is none to run.
   bool run_next() noexcept;
   void maintain() noexcept;
-  /// Gives a task the stack or the guard that it needs. Returns false if it is a new one that cannot
-  /// have them, and so has ended with an error.
+  /// Gives a task the stack or the guard that it needs. Returns false if it is a new one that
+  /// cannot have them, and so has ended with an error.
   bool prepare(TaskRecord& task) noexcept;
 
   Processor& processor_;

@@ -35,7 +35,8 @@ void StackCache::recycle() noexcept {
   bin->push(std::move(stack));
 }
 
-[[gnu::always_inline]] inline void StackCache::give(TaskRecord& task, coro::Stack&& stack) noexcept {
+[[gnu::always_inline]] inline void StackCache::give(TaskRecord& task,
+                                                    coro::Stack&& stack) noexcept {
   task.stack = std::move(stack);
   take_position(task);
   coro::prepare(task.context, task.stack, run_tasks);

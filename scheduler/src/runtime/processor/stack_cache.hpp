@@ -1,5 +1,5 @@
-// The stacks of ended tasks that a processor keeps for its next ones. Without it, `crowd10` is twice
-// as slow. The process's pool has a mutex, so stacks go there and come back in batches.
+// The stacks of ended tasks that a processor keeps for its next ones. Without it, `crowd10` is
+// twice as slow. The process's pool has a mutex, so stacks go there and come back in batches.
 //
 // A task puts its stack here while it is still running on it. That is safe because only this
 // processor takes from here, and not before it has switched away.
@@ -64,7 +64,9 @@ class StackCache {
    public:
     [[nodiscard]] bool is_empty() const noexcept { return count_ == 0; }
     [[nodiscard]] bool is_full() const noexcept { return count_ == kCapacity; }
-    void push(coro::Stack&& stack) noexcept { std::construct_at(&stacks_[count_++], std::move(stack)); }
+    void push(coro::Stack&& stack) noexcept {
+      std::construct_at(&stacks_[count_++], std::move(stack));
+    }
     coro::Stack pop() noexcept { return std::move(stacks_[--count_]); }
     /// For an empty bin. It stays so if the pool has no warm stack.
     void refill(std::size_t stack_size) noexcept;

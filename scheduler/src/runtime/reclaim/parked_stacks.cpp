@@ -32,7 +32,8 @@ void if_parked(TaskRecord& task, Act act) noexcept {
   // processor.
   if (task.queue_index() != kNoProcessor) return;
   const Locked locked(task.lock);
-  if (task.waiting && saved_stack_pointer(task) != nullptr && mark_of(task) != &already_shrunk) act();
+  if (task.waiting && saved_stack_pointer(task) != nullptr && mark_of(task) != &already_shrunk)
+    act();
 }
 
 /// A stack is used from the top down, so checking the highest pages of `memory` is enough.

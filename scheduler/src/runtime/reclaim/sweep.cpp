@@ -10,9 +10,9 @@ using namespace std::chrono_literals;
 
 /// How long a slice may keep a processor from its tasks and timers, and the gap between two.
 constexpr Duration kSlice = 50us;
-/// Rounds over many tasks are further apart, which bounds their share of CPU time. Visiting a task
-/// costs up to 5 µs if that revokes its lock's bias, and freeing its pages some tens of µs.
-constexpr Duration kPausePerTask = 100us;
+constexpr Duration kGap = 50us;
+/// Long rounds are further apart, by this factor, which bounds their share of CPU time.
+constexpr int kPausePerWork = 30;
 /// One round to mark what is unused, and one to free it.
 constexpr int kRoundsAfterActivity = 2;
 
@@ -41,7 +41,10 @@ TimePoint Sweep::run_slice() noexcept {
   if (stage_ == Stage::between_rounds && start >= next_round_) begin_round();
   while (stage_ != Stage::between_rounds) {
     step();
-    if (const TimePoint time = steady_now(); time - start >= kSlice) return time + kSlice;
+    if (const TimePoint time = steady_now(); time - start >= kSlice) {
+      pause_ += kPausePerWork * std::min(time - start, 2 * kSlice);  // more is a preemption
+      return time + kGap;
+    }
   }
   return rounds_left_ > 0 || has_activity_ ? next_round_ : TimePoint::max();
 }
@@ -62,10 +65,7 @@ void Sweep::step() noexcept {
     if (stacks == coro::Ageing::in_progress) return;
     end_round(shrink_large_rings(/*at_once=*/false) || stacks == coro::Ageing::needs_another_round);
   } else if (next_processor_ < scheduler_.processors.size()) {
-    const auto visit = [this](TaskRecord& task) {
-      shrinker_.shrink_if_idle(task);
-      pause_ += kPausePerTask;
-    };
+    const auto visit = [this](TaskRecord& task) { shrinker_.shrink_if_idle(task); };
     if (!scheduler_.processors[next_processor_].tasks.visit_next(visit)) ++next_processor_;
   } else if (tls_blocks_ == coro::Ageing::in_progress) {
     tls_blocks_ = scheduler_.tls_pool.age();

@@ -75,7 +75,8 @@ void ProcessorSet::requeue(TaskRecord& task) const noexcept {
     if (own->queue.requeue(task)) return;
   }
   // Only a permanent processor is sure to read the message.
-  const auto last = static_cast<std::uint16_t>(task.queued_on.load(std::memory_order_relaxed) & ~kHasLeftQueue);
+  const auto last =
+      static_cast<std::uint16_t>(task.queued_on.load(std::memory_order_relaxed) & ~kHasLeftQueue);
   if (last < scheduler_.options.processors && may_hold_tasks(*slots_[last])) {
     return slots_[last]->inbox.send_requeue(task, Inbox::Purpose::requeue_or_search);
   }

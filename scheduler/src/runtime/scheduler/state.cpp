@@ -99,6 +99,7 @@ void SchedulerState::finish_stop() noexcept {
     const std::unique_lock driving = host ? host->exclude() : std::unique_lock<BlockingMutex>();
     for (Processor& each : processors) each.clean_up();
     tls_pool.clear();
+    coro::stop_ageing_stacks();
     events.release_dispatcher();
     observer::scheduler_stopped(*this);
   });

@@ -1,7 +1,8 @@
 // The state of one scheduler. The public class Scheduler is a handle to it.
 //
 // It is reference counted, so that events can keep it in memory after it has stopped. It also
-// outlasts any thread that is in the middle of waking one of its tasks: see ProcessorSet::deliver().
+// outlasts any thread that is in the middle of waking one of its tasks: see
+// ProcessorSet::deliver().
 //
 // Shutdown has six steps:
 //   1. Close the event queue and the live-task counter, so that no task is admitted from outside.

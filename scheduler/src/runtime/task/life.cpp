@@ -76,7 +76,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
 }
 
 /// Calls the child of a scope that has a deadline, whose expiry counts as the task's cancellation.
-[[gnu::noinline]] void call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
+[[gnu::noinline]] bool call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
   if (shared.lifted.load(std::memory_order_relaxed)) return task.type->call(task);
   struct Conversion {
     ~Conversion() { take_expiry_for_cancellation(task, deadline); }
@@ -84,7 +84,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
     Deadline deadline;
   };
   const Conversion conversion{task, Deadline(shared)};
-  task.type->call(task);
+  return task.type->call(task);
 }
 
 /// Steps 3 and 4.
@@ -137,19 +137,27 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
-/// Runs the task's callable, or a stackless task's next stretch. Returns false if it has to pause.
-[[gnu::always_inline]] inline bool run(TaskRecord& task, Suspension& position) {
+/// For a task whose callable Cancelled has left. That is an error, unless the task was cancelled.
+[[gnu::noinline]] TaskOutcome after_cancelled(const TaskRecord& task) {
+  if (!task.is_cancelled()) throw Cancelled{};
+  return TaskOutcome::cancelled;
+}
+
+/// Runs the task's callable, or a stackless task's next stretch. Gives `pending` if it has to
+/// pause.
+[[gnu::always_inline]] inline TaskOutcome run(TaskRecord& task, Suspension& position) {
+  bool has_returned = false;
   if (!SINEW_RARELY(task.stackless || task.inherits_deadline)) {
-    task.type->call(task);
+    has_returned = task.type->call(task);
   } else if (task.stackless) {
     // Field by field, as they were just stored: a wider load would have to wait for those stores.
     const volatile Suspension& start = this_processor()->stacks.starting_position;
     position = {.frame = start.frame, .subject = start.subject, .request = start.request};
-    return run_stackless(task, position);
+    return run_stackless(task, position) ? TaskOutcome::returned : TaskOutcome::pending;
   } else {
-    call_with_deadline(task, ScopeAccess::deadline(*task.scope()));
+    has_returned = call_with_deadline(task, ScopeAccess::deadline(*task.scope()));
   }
-  return true;
+  return SINEW_RARELY(!has_returned) ? after_cancelled(task) : TaskOutcome::returned;
 }
 
 }  // namespace
@@ -163,7 +171,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
     this_processor()->thread.float_mode.restore();
     const bool has_own_tls = is_careful(*this_processor()) && enter_own_tls(*task);
     try {
-      if (!run(*task, position)) outcome = TaskOutcome::pending;
+      outcome = run(*task, position);
     } catch (const Cancelled&) {
       outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task, error);
     } catch (const ThrowProbe&) {

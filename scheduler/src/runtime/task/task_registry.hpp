@@ -2,9 +2,9 @@
 // processor on which it first waits, and stays until it ends, so a task that never waits pays
 // nothing.
 //
-// It is also where guards are taken from when they are scarce: see processor/guard_recycler.hpp. The
-// tasks that have lost theirs come first in the list, and the others follow in the order in which
-// they are to lose them.
+// It is also where guards are taken from when they are scarce: see processor/guard_recycler.hpp.
+// The tasks that have lost theirs come first in the list, and the others follow in the order in
+// which they are to lose them.
 #pragma once
 
 #include <algorithm>

@@ -178,7 +178,8 @@ void Waiting::persist(Waiter& self, Operation& operation) {
 
 Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
   withdraw_losers(self, operations);
-  if (self.winner == nullptr && self.alert.load(std::memory_order_relaxed) && must_throw_cancelled(self)) {
+  if (self.winner == nullptr && self.alert.load(std::memory_order_relaxed) &&
+      must_throw_cancelled(self)) {
     return throw_cancelled<Operation*>();
   }
   return self.winner;

@@ -29,7 +29,8 @@ template <class Result = void>
   using Throw = Result (*)(void*, const std::type_info*, void (*)(void*));
   auto function = reinterpret_cast<Throw>(reinterpret_cast<void (*)()>(&abi::__cxa_throw));
   asm("" : "+r"(function));
-  return function(new (abi::__cxa_allocate_exception(sizeof(Cancelled))) Cancelled, &typeid(Cancelled), nullptr);
+  return function(new (abi::__cxa_allocate_exception(sizeof(Cancelled))) Cancelled,
+                  &typeid(Cancelled), nullptr);
 }
 
 /// Whether code inside `frame`, with `uncaught` exceptions in flight, is cancelled.
