@@ -74,13 +74,6 @@ bool SchedulerState::is_current() const noexcept {
   return BlockingPool::client() != nullptr && BlockingPool::client()->scheduler == this;
 }
 
-void SchedulerState::note_roaming_guards() noexcept {
-  if (roaming_announced_) return;
-  roaming_guards_ = true;
-  for (Processor& each : processors) each.flags.raise(ProcessorFlags::kMaintenance);
-  roaming_announced_ = true;
-}
-
 void SchedulerState::begin_stop() noexcept {
   events.close();
   if (!task_counter.close()) return;
@@ -106,6 +99,7 @@ void SchedulerState::finish_stop() noexcept {
     const std::unique_lock driving = host ? host->exclude() : std::unique_lock<BlockingMutex>();
     for (Processor& each : processors) each.clean_up();
     tls_pool.clear();
+    coro::stop_ageing_stacks();
     events.release_dispatcher();
     observer::scheduler_stopped(*this);
   });
