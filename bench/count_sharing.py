@@ -47,7 +47,7 @@ WORKLOADS = [
     Workload("hedge", "a race", 1_500),
     Workload("fan_out", "a request", 20_000, 16),
     Workload("app_chat", "a message", 10_000, 8),
-    Workload("app_cache", "a request", 50_000, 8),
+    Workload("app_cache", "a request", 200_000, 32),
     Workload("skynet", "a task", 1_000_000, MANY, 1.111111),
     Workload("parallel_flat", "a task", 10_000, MANY),
     Workload("foreign", "a task", 2_000, MANY),

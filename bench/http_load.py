@@ -11,8 +11,8 @@ from sample import RunFailed, Sample, output_of
 UNITS = dict.fromkeys(("http", "http_p99", "https", "https_p99"), "µs")
 ROWS = [f"{workload}/{processors}" for workload in UNITS for processors in (1, 2)]
 SOURCES = Path(__file__).with_name("http")
-# wrk's default. In a run of 2 s the 99th percentile is the time that wrk takes for its handshakes.
-SECONDS = 10
+# In a run of 2 s with TLS, the 99th percentile is the time that wrk takes for its handshakes.
+SECONDS = {"http": 2, "https": 5}
 
 # A run gives both figures, so a latency row takes those of the row before it.
 unused_latencies: defaultdict[tuple[str, str, int], list[float]] = defaultdict(list)
@@ -43,7 +43,7 @@ def load(side: str, scheme: str, processors: int, programs: Path) -> list[float]
                 url = f"{scheme}://{server.stdout.readline().strip()}/"
                 if output_of("curl", "--insecure", "--noproxy", "*", url) != "hello\n":
                     raise RunFailed(f"{program} gave the wrong answer")
-                text = output_of("wrk", "-t1", "-c64", f"-d{SECONDS}s", "-s",
+                text = output_of("wrk", "-t1", "-c64", f"-d{SECONDS[scheme]}s", "-s",
                                  SOURCES / "report.lua", url)
             finally:
                 server.kill()
