@@ -104,6 +104,14 @@ void overflow_after_switches() {
   overflow();
 }
 
+/// Where guards are scarce, the other tasks take this one's while it is parked.
+void overflow_after_a_long_wait() {
+  sinew::Scope others;
+  for (int i = 0; i < 4; ++i) others.go(sinew::yield);
+  others.join();
+  overflow();
+}
+
 void overflow_on_a_used_stack() {
   sinew::go([] {});
   sinew::go(overflow<>);
@@ -164,6 +172,7 @@ int main(int argc, char** argv) {
       {"trimmed", overflow_after_trimming},
       {"new-task", [] { in_task(overflow); }},
       {"resumed-task", [] { in_task(overflow_after_switches); }},
+      {"woken-task", [] { in_task(overflow_after_a_long_wait); }},
       {"used-stack", [] { in_task(overflow_on_a_used_stack); }},
       {"coroutine-in-task", [] { in_task([] { in_coroutine(1, overflow); }); }},
       {"many-stacks", overflow_among_many},

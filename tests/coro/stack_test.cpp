@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <fstream>
 #include <sinew/coroutine.hpp>
 #include <thread>
 #include <vector>
@@ -79,32 +78,37 @@ PLAIN_TEST(Stack, TakesMemoryOnlyWhereTouchedAndGivesItBackWhenTrimmed) {
   EXPECT_EQ(neighbour.top()[-1], std::byte{7});
 }
 
-std::streamoff count_mappings() {
-  std::ifstream maps("/proc/self/maps");
-  return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
-}
-
-PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyIfBurstsRecurAndAreShallow) {
+PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyWhileThePoolIsAged) {
   if (sizeof(void*) < 8 || kTsan || getpagesize() > 4096) GTEST_SKIP() << "needs too much memory";
-  constexpr long kWithoutReserve = 2048;  // so many are kept in any case
-  bool guards_take_mappings = false;
-  const auto kept_after_a_burst = [&](std::size_t depth) {
-    std::vector<Stack> stacks(2 * kWithoutReserve);
-    std::vector<std::byte*> tops;
+  constexpr long kAlwaysKept = 2048;
+  std::vector<Stack> stacks(2 * kAlwaysKept);
+  std::vector<std::byte*> tops;
+  const auto burst = [&] {
+    tops.clear();
     for (Stack& stack : stacks) {
       stack = Stack(coro::kDefaultStackSize);
-      std::memset(stack.top() - depth, 1, depth);
-      tops.push_back(stack.top() - 1);
+      *tops.emplace_back(stack.top() - 1) = std::byte{1};
     }
-    guards_take_mappings = !stacks.back().has_guard() || count_mappings() > kWithoutReserve;
-    stacks.clear();
-    return std::ranges::count_if(tops, takes_memory);
   };
+  const auto kept = [&] { return std::ranges::count_if(tops, takes_memory); };
   coro::trim_stacks();
-  EXPECT_LE(kept_after_a_burst(64), kWithoutReserve);
-  const long kept = kept_after_a_burst(64);
-  EXPECT_EQ(kept > 2 * kWithoutReserve - 64, !guards_take_mappings) << kept;
-  EXPECT_LE(kept_after_a_burst(64 << 10), kWithoutReserve + 1024);
+  burst();
+  for (Stack& stack : stacks) stack = {};
+  EXPECT_LE(kept(), kAlwaysKept);
+
+  burst();
+  Stack::release_all(stacks);
+  EXPECT_EQ(kept(), 2 * kAlwaysKept);
+  EXPECT_EQ(Stack::take_warm(coro::kDefaultStackSize, stacks), stacks.size());
+  Stack::release_all(stacks);
+  coro::stop_ageing_stacks();
+  EXPECT_LE(kept(), kAlwaysKept);
+
+  burst();
+  Stack::release_all(stacks);
+  while (coro::age_stacks() != coro::Ageing::finished) {
+  }
+  EXPECT_EQ(kept(), 0);
   coro::trim_stacks();
 }
 
@@ -132,7 +136,7 @@ PLAIN_TEST(Stack, BelongsToOneThreadAtATime) {
 void expect_guards(const std::string& disabled) {
   for (const char* fault :
        {"first-byte", "last-byte", "new-coroutine", "resumed-coroutine", "huge-frame", "trimmed",
-        "new-task", "resumed-task", "used-stack", "coroutine-in-task", "many-stacks"}) {
+        "new-task", "resumed-task", "woken-task", "used-stack", "coroutine-in-task", "many-stacks"}) {
     // So many stacks are too much for a 32-bit address space, and take seconds under TSan.
     if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "many-stacks") continue;
     const ChildResult result = run_child(

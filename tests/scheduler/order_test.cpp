@@ -32,6 +32,65 @@ PLAIN_TEST(Order, TasksFromOneThreadStartInTheOrderGiven) {
   EXPECT_TRUE(std::ranges::is_sorted(starts));
 }
 
+/// Counts the branches that are waiting for their children at once, each on a stack of its own.
+struct WaitGroupTree {
+  long sum(long first, long count) {
+    if (count == 1) return first;
+    most_branches = std::max(most_branches, ++branches);
+    long total = 0;
+    WaitGroup children(10);
+    for (long child = 0; child < 10; ++child) {
+      go([&, child] { total += sum(first + child * count / 10, count / 10), children.done(); });
+    }
+    children.wait();
+    --branches;
+    return total;
+  }
+
+  int branches = 0;
+  int most_branches = 0;
+};
+
+VIRTUAL_TEST(Order, ATreeOfWaitGroupsRunsDepthFirst) {
+  WaitGroupTree tree;
+  EXPECT_EQ(tree.sum(0, 10'000), 10'000 * 9'999 / 2);
+  EXPECT_EQ(tree.most_branches, 4);
+}
+
+VIRTUAL_TEST(Order, OnlyAWaitForOnesOwnTasksRunsThemAhead) {
+  std::string trace;
+  WaitGroup gate(1);
+  Scope scope;
+  scope.go([&] { gate.wait(), trace += "gated "; });
+  scope.go([&] {
+    WaitGroup children(2);
+    go([&] { trace += "first ", children.done(); });
+    go([&] { trace += "second ", gate.done(), children.done(); });
+    children.wait();
+    trace += "parent ";
+  });
+  scope.go([&] { trace += "older "; });
+  scope.join();
+  EXPECT_EQ(trace, "first second parent older gated ");
+}
+
+PLAIN_TEST(Order, EndlessWaitsForOnesOwnTasksStarveNobody) {
+  run({.processors = 1}, [] {
+    bool stop = false;
+    Scope scope;
+    scope.go([&] {
+      while (!stop) {
+        WaitGroup child(1);
+        go([&] { child.done(); });
+        child.wait();
+      }
+    });
+    scope.go([&] { stop = true; });
+    scope.join();
+    EXPECT_TRUE(stop);
+  });
+}
+
 using Flag = std::atomic<bool>;
 
 void rally(const Flag& stop) {

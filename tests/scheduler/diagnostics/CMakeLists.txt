@@ -35,3 +35,5 @@ target_compile_definitions(dump_test_settings INTERFACE FAILING_PROGRAMS=${progr
   GDB_SCRIPT="${PROJECT_SOURCE_DIR}/scheduler/gdb/sinew-gdb.py"
   TRACE_CHECKER="${CMAKE_CURRENT_SOURCE_DIR}/check_trace.py"
   HAS_SYMBOLS=$<BOOL:${LibBacktrace_LIBRARY}>)
+
+sinew_test_without(lasting-guards dump_test "Dump.Traces*:Dump.Disturbs*:Fatal.ADeadlockNames*")

@@ -233,20 +233,23 @@ PLAIN_TEST(Gdb, ListsTasksAndTracesThemLiveAndFromACore) {
   }
   const std::string core = testing::TempDir() + "sinew-core-" + std::to_string(getpid());
   const Finally remove([&] { unlink(core.c_str()); });
-  const auto debug = [](std::vector<std::string> command, const std::vector<std::string>& steps) {
+  // gcore cannot read past markers. Without lasting guards, suspended tasks have lost their guards.
+  const char* guards = "SINEW_DISABLE=guard-markers";
+  const auto debug = [&](std::vector<std::string> command, const std::vector<std::string>& steps) {
     command.insert(command.begin(), {"gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
                                      "-x", GDB_SCRIPT});
     for (const std::string& step : steps) command.insert(command.end(), {"-ex", step});
     for (const char* step : {"sinew tasks", "sinew backtrace 2", "sinew backtrace 1",
                              "sinew backtrace 5", "sinew backtrace 7", "sinew backtrace 9"})
       command.insert(command.end(), {"-ex", step});
-    ChildOptions with_plain_guards = failing("for_debugger");  // gcore cannot read past the others
-    with_plain_guards.environment.emplace_back("SINEW_DISABLE=guard-markers");
+    ChildOptions with_plain_guards = failing("for_debugger");
+    with_plain_guards.environment.emplace_back(guards);
     return run_child(command, with_plain_guards);
   };
   for (const std::string& program :
        {kPrograms.front(), kPrograms.back(), std::string(HOOKED_PROGRAM)}) {
     SCOPED_TRACE(program);
+    if (program != kPrograms.front()) guards = "SINEW_DISABLE=lasting-guards";
     for (const ChildResult& result :
          {debug({program}, {"run", "gcore " + core}), debug({program, core}, {})}) {
       EXPECT_TRUE(

@@ -1,20 +1,29 @@
 // Parks as many tasks as its second argument says, for exhaustion_test.cpp.
 //
 //   crowd return N      Has each task check its guard, and measures the process before, while they
-//                       are parked and after they have ended, with the scheduler still running.
+//                       are parked and once they have ended, with the scheduler still running.
+//   crowd yield N       Has each yield a few times instead, and counts the turns that were guarded.
+//   crowd beside N      Counts the calls of mprotect() that busy tasks and a generator cause beside
+//                       the parked ones, on their scheduler and on another.
 //   crowd overflow N    Has one in the middle of them overflow its stack.
 //   crowd handles N     Measures likewise around ended tasks, whose handles go in a random order.
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
 #include <random>
+#include <sinew/channel.hpp>
+#include <sinew/generator.hpp>
 #include <sinew/scheduler.hpp>
 #include <sinew/scope.hpp>
+#include <sinew/sleep.hpp>
 #include <sinew/wait_group.hpp>
 #include <string>
 
 namespace {
+
+std::atomic<long> protections{0};
 
 long kibibytes_of(std::string_view field) {
   std::ifstream status("/proc/self/status");
@@ -25,11 +34,15 @@ long kibibytes_of(std::string_view field) {
   return value;
 }
 
-void measure() {
+long count_mappings() {
   std::ifstream maps("/proc/self/maps");
   long mappings = 0;
   for (std::string line; std::getline(maps, line);) ++mappings;
-  std::printf("%ld %ld\n", kibibytes_of("RssAnon:") + kibibytes_of("VmPTE:"), mappings);
+  return mappings;
+}
+
+void measure() {
+  std::printf("%ld %ld\n", kibibytes_of("RssAnon:") + kibibytes_of("VmPTE:"), count_mappings());
 }
 
 /// The kernel refuses a path that lies in a guard. A stack has a page or two more than its size.
@@ -54,6 +67,7 @@ void gather_a_crowd(long count, bool overflows) {
   sinew::WaitGroup culprit_released(1);
   std::atomic<long> guarded{0};
   sinew::Scope scope;
+  const long size_before = kibibytes_of("VmSize:");
   measure();
   for (long i = 0; i < count; ++i) {
     if (overflows && i == count / 2) {
@@ -70,8 +84,51 @@ void gather_a_crowd(long count, bool overflows) {
   measure();
   (overflows ? culprit_released : released).done();
   scope.join();
+  // The pool keeps their stacks for a few seconds, and then all but some thousands are unmapped.
+  while (kibibytes_of("VmSize:") > size_before + (1 << 20)) {
+    sinew::sleep_for(std::chrono::milliseconds(100));
+  }
   measure();
   std::printf("%ld\n", guarded.load());
+}
+
+void yield_in_a_crowd(long count) {
+  std::atomic<long> guarded{0};
+  sinew::Scope scope;
+  for (long i = 0; i < count; ++i) {
+    scope.go([&] {
+      for (int turn = 0; turn < 3; ++turn, sinew::yield()) guarded += is_guarded() ? 1 : 0;
+    });
+  }
+  scope.join();
+  std::printf("%ld\n", guarded.load());
+}
+
+void be_busy() {
+  constexpr int kRounds = 10'000;
+  sinew::Generator<int> numbers([](auto& yield) {
+    for (int i = 0; i < kRounds; ++i) yield(i);
+  });
+  sinew::Channel<int> channel;
+  sinew::Scope scope;
+  scope.go([&] {
+    while (channel.recv()) sinew::spawn(sinew::yield).join();
+  });
+  for (const int number : numbers) channel.send(number);
+  channel.close();
+}
+
+void work_beside_a_crowd(long count) {
+  sinew::WaitGroup parked(count);
+  sinew::WaitGroup released(1);
+  sinew::Scope scope;
+  for (long i = 0; i < count; ++i) scope.go([&] { parked.done(), released.wait(); });
+  parked.wait();
+  const long before = protections;
+  be_busy();
+  sinew::Scheduler({.processors = 1}).spawn(be_busy).join();
+  std::printf("%ld %ld\n", before, protections - before);
+  released.done();
 }
 
 void drop_handles_at_random(long count) {
@@ -89,12 +146,19 @@ void drop_handles_at_random(long count) {
 
 }  // namespace
 
+extern "C" int mprotect(void* start, std::size_t length, int protection) noexcept {
+  ++protections;
+  return static_cast<int>(syscall(SYS_mprotect, start, length, protection));
+}
+
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   dup2(STDOUT_FILENO, STDERR_FILENO);
   const std::string_view mode = argv[1];
   const long count = std::stol(argv[2]);
   sinew::run({.processors = 2}, [&] {
+    if (mode == "yield") return yield_in_a_crowd(count);
+    if (mode == "beside") return work_beside_a_crowd(count);
     mode == "handles" ? drop_handles_at_random(count) : gather_a_crowd(count, mode == "overflow");
   });
 }

@@ -147,5 +147,28 @@ PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBackWithoutMarkers) {
   expect_a_sound_crowd("guard-markers");
 }
 
+std::istringstream output_without_markers(const char* mode) {
+  const ChildResult result = run_child({CROWD, mode, std::to_string(crowd_size())},
+                                       {.environment = {"SINEW_DISABLE=guard-markers"}});
+  EXPECT_EQ(result.status, 0) << result;
+  return std::istringstream(result.out);
+}
+
+PLAIN_TEST(Crowd, ThatOnlyYieldsIsGuardedAtEveryTurnWithoutMarkers) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  long guarded_turns = 0;
+  output_without_markers("yield") >> guarded_turns;
+  EXPECT_EQ(guarded_turns, 3 * crowd_size());
+}
+
+PLAIN_TEST(Crowd, LeavesBusyTasksTheirGuardsWithoutMarkers) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  long calls_for_the_crowd = 0;
+  long calls_for_the_busy = -1;
+  output_without_markers("beside") >> calls_for_the_crowd >> calls_for_the_busy;
+  EXPECT_GE(calls_for_the_crowd, crowd_size());
+  EXPECT_LT(calls_for_the_busy, 200) << "in 20,000 rounds";
+}
+
 }  // namespace
 }  // namespace sinew::test
