@@ -2,7 +2,7 @@
 # ThreadSanitizer's instrumentation, but is not linked with its runtime. Needs GCC.
 set(BENCH_INSTRUMENTED ON)
 add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:$<TARGET_PROPERTY:UNINSTRUMENTED>>>>:\
--g1;-fsanitize=thread;--param=tsan-instrument-func-entry-exit=0;-Wno-tsan;-fno-plt;\
+-g1;-fno-omit-frame-pointer;-fsanitize=thread;--param=tsan-instrument-func-entry-exit=0;-Wno-tsan;-fno-plt;\
 -include${CMAKE_CURRENT_LIST_DIR}/instrumented.hpp>")
 # Each library calls its own copies of templates, so that the caller of operator new tells who
 # allocates.

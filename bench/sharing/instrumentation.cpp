@@ -13,9 +13,13 @@ namespace bench::machine {
 namespace {
 
 template <class T>
-T exchange(T* word, T value, const void* site) {
-  // Spin locks are flags that are set by an exchange.
-  (sizeof(T) == 1 && value == 1 ? write_lock : write)(word, site);
+T exchange(T* word, T value, const void* site, const void* outer_site) {
+  // Spin locks are flags that are set by an exchange. Which lock it is shows one call further out.
+  if (sizeof(T) == 1 && value == 1) {
+    write_lock(word, outer_site);
+  } else {
+    write(word, site);
+  }
   return std::exchange(*word, value);
 }
 
@@ -56,24 +60,27 @@ bool compare_exchange(T* word, T* expected, T value, const void* site) {
   }
 
 // The callers also pass memory orders, which do not matter here.
-#define ATOMIC(bits, T)                                                                        \
-  [[gnu::flatten]] T __tsan_atomic##bits##_load(const T* word) {                               \
-    read(word);                                                                                \
-    return *word;                                                                              \
-  }                                                                                            \
-  [[gnu::flatten]] void __tsan_atomic##bits##_store(T* word, T value) {                        \
-    write(word, CALLER);                                                                       \
-    *word = value;                                                                             \
-  }                                                                                            \
-  T __tsan_atomic##bits##_exchange(T* word, T value) { return exchange(word, value, CALLER); } \
-  FETCH(bits, T, add, std::plus)                                                               \
-  FETCH(bits, T, sub, std::minus)                                                              \
-  FETCH(bits, T, and, std::bit_and)                                                            \
-  FETCH(bits, T, or, std::bit_or)                                                              \
-  FETCH(bits, T, xor, std::bit_xor)                                                            \
-  COMPARE_EXCHANGE(bits, T, strong)                                                            \
+#define ATOMIC(bits, T)                                                 \
+  [[gnu::flatten]] T __tsan_atomic##bits##_load(const T* word) {        \
+    read(word);                                                         \
+    return *word;                                                       \
+  }                                                                     \
+  [[gnu::flatten]] void __tsan_atomic##bits##_store(T* word, T value) { \
+    write(word, CALLER);                                                \
+    *word = value;                                                      \
+  }                                                                     \
+  T __tsan_atomic##bits##_exchange(T* word, T value) {                  \
+    return exchange(word, value, CALLER, __builtin_return_address(1));  \
+  }                                                                     \
+  FETCH(bits, T, add, std::plus)                                        \
+  FETCH(bits, T, sub, std::minus)                                       \
+  FETCH(bits, T, and, std::bit_and)                                     \
+  FETCH(bits, T, or, std::bit_or)                                       \
+  FETCH(bits, T, xor, std::bit_xor)                                     \
+  COMPARE_EXCHANGE(bits, T, strong)                                     \
   COMPARE_EXCHANGE(bits, T, weak)
 
+#pragma GCC diagnostic ignored "-Wframe-address"  // instrumented code has frame pointers
 #pragma GCC visibility push(default)
 extern "C" {
 
