@@ -99,8 +99,9 @@ PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyWhileThePoolIsAged) {
   burst();
   Stack::release_all(stacks);
   EXPECT_EQ(kept(), 2 * kAlwaysKept);
-  EXPECT_EQ(Stack::take_warm(coro::kDefaultStackSize, stacks), stacks.size());
-  Stack::release_all(stacks);
+  const std::size_t guarded = coro::guard_supply() == coro::GuardSupply::ample ? stacks.size() : 0;
+  EXPECT_EQ(Stack::take_warm(coro::kDefaultStackSize, stacks), guarded);
+  Stack::release_all(std::span(stacks).first(guarded));
   coro::stop_ageing_stacks();
   EXPECT_LE(kept(), kAlwaysKept);
 

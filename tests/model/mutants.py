@@ -66,7 +66,7 @@ mutant("owner_is_not_awaited", "platform/lock.cpp", drop("for (detail::Backoff b
 mutant("awaiting_the_owner_does_not_acquire", "platform/lock.cpp",
        relax("inside_.load(std::memory_order_acquire)"))
 mutant("spin_lock_does_not_acquire", "platform/lock.cpp",
-       relax("taken_.exchange(true, std::memory_order_acquire)"))
+       relax("if (taken_.exchange(true, std::memory_order_acquire))"))
 
 check = "lock_is_revoked_with_its_owners_others"
 mutant("acknowledgement_does_not_release", "platform/lock.cpp",

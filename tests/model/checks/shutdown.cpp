@@ -71,7 +71,10 @@ MODEL_CHECK(shutdown_reaches_a_processor_that_is_being_added, .runs = 600) {
   Gate stuck;
   Gate freed;
   scheduler.go([&] {
-    tasks.start(sinew::detail::Here(), [&] { freed.open(); });
+    tasks.start(sinew::detail::Here(), [&] {
+      freed.open();
+      block(&freed, now() + 10 * kMillisecond);  // so that it joins a registry after step 3
+    });
     stuck.open();
     if (!sinew::cancelled()) freed.pass();
   });
