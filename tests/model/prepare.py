@@ -31,8 +31,9 @@ ADAPTATIONS = [
     ("processor/consolidation.cpp", r"kFewestHandovers = \d+", "kFewestHandovers = 16"),
     # The checks have at most two threads that push at once.
     ("platform/cross_thread_queue.hpp", r"kLanes = \d+", "kLanes = 2"),
-    # Making a processor takes a step for each place in its cache of stacks.
+    # Making a processor takes a step for each place in its caches.
     ("processor/stack_cache.hpp", r"\? 256 : 32", "? 4 : 4"),
+    ("tls/tls_pool.hpp", r"kBatch = \d+", "kBatch = 1"),
     # Where ASan would be told that a task's block is free, tell the engine.
     ("runtime/task/blocks.hpp", r"__SANITIZE_ADDRESS__", "__GNUC__"),
     ("runtime/task/blocks.hpp", r"__asan_poison_memory_region", "model::retire"),

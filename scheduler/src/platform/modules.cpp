@@ -59,6 +59,24 @@ Module describe(const dl_phdr_info& info, std::span<const Segment> segments) noe
   return std::string_view(notes, segment.p_memsz).find("Sinew") != std::string_view::npos;
 }
 
+/// The names of the symbols that the module imports and exports, each ended by a null.
+std::string_view dynamic_names(const dl_phdr_info& info,
+                               std::span<const Segment> segments) noexcept {
+  const auto dynamic = std::ranges::find(segments, PT_DYNAMIC, &Segment::p_type);
+  if (dynamic == segments.end()) return {};
+  std::uintptr_t names = 0;
+  std::size_t size = 0;
+  // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as numbers
+  const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(info.dlpi_addr + dynamic->p_vaddr);
+  for (; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
+  }
+  if (names < info.dlpi_addr) names += info.dlpi_addr;  // it is relocated only if it is writable
+  return {reinterpret_cast<const char*>(names), size};
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
 [[gnu::constructor(coro::kLoadFirst)]] void look_for_other_runtime() {
   const void* volatile const own = &sinew_runtime;  // volatile, so that it is the bound address
   const void* const exported = dlsym(RTLD_DEFAULT, "sinew_runtime");
@@ -98,6 +116,17 @@ std::size_t total_tls_bytes() noexcept {
     return false;
   });
   return total;
+}
+
+bool is_imported(const char* name) noexcept {
+  const void* const definition = dlsym(RTLD_NEXT, name);
+  bool found = false;
+  find_module([&](const dl_phdr_info& info, std::span<const Segment> segments) {
+    found = !describe(info, segments).contains(definition) &&
+            dynamic_names(info, segments).find(name) != std::string_view::npos;
+    return found;
+  });
+  return found;
 }
 
 bool has_own_thread_locals(const void* address) noexcept {

@@ -22,6 +22,8 @@ struct Module {
 [[nodiscard]] Module module_at(const void* address) noexcept;
 /// The size of the thread_local variables of all modules, with their padding.
 [[nodiscard]] std::size_t total_tls_bytes() noexcept;
+/// Whether any module imports this function of the C library.
+[[nodiscard]] bool is_imported(const char* name) noexcept;
 /// Whether the module at this address has thread_local variables besides Sinew's.
 [[nodiscard]] bool has_own_thread_locals(const void* address) noexcept;
 

@@ -3,6 +3,13 @@ sinew_unity_test(thread_local_test SOURCES thread_local_test.cpp)
 target_compile_options(thread_local_test PRIVATE -O2)
 sinew_test_without(tls-blocks thread_local_test "ThreadLocal.*")
 
+add_executable(robust robust.cpp)
+target_link_libraries(robust PRIVATE sinew::scheduler)
+add_dependencies(thread_local_test robust)
+if(NOT CMAKE_CROSSCOMPILING)  # qemu-user has no robust lists
+  add_test(NAME ThreadLocal.ARobustMutexOutlivesTheProcessOfItsHolder COMMAND robust)
+endif()
+
 # Two hosts, each with a plug-in that it loads. With static libraries, the first pair have a copy of
 # Sinew each. The second plug-in has only the headers, and uses what its host exports.
 foreach(host IN ITEMS host exporting_host)

@@ -19,8 +19,9 @@ TimePoint Reclaimer::work() noexcept {
     return due_;
   }
   if (time >= next_flush_) {
-    // Cached stacks go back to the pool, which can tell the ones that are reused from idle ones.
+    // What is cached goes back to its pool, which can tell what is reused from what is idle.
     processor_.stacks.clear();
+    processor_.tls_cache.clear(processor_.scheduler.tls_pool);
     processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();
     switches_at_flush_ = processor_.queue.switches();

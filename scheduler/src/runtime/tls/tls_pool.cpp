@@ -14,13 +14,18 @@ constexpr std::size_t kMostBlocksWithoutHooks = 4096;
 constexpr std::size_t kMostBytesWithoutHooks = 32 << 20;
 
 constinit std::atomic<bool> program_has_thread_locals{false};
+/// The kernel releases a dead thread's robust mutexes through a list in its TLS, and knows nothing
+/// of a block's. The hooks see to that themselves.
+constinit std::atomic<bool> program_has_robust_mutexes{false};
 
 }  // namespace
 
 constinit bool hooks_are_linked = false;
 
 void note_module(const void* address) noexcept {
-  if (!has_own_thread_locals(address) || program_has_thread_locals.exchange(true)) return;
+  if (!has_own_thread_locals(address)) return;
+  if (is_imported("pthread_mutex_consistent")) program_has_robust_mutexes = true;
+  if (program_has_thread_locals.exchange(true)) return;
   ProcessorRegistry().for_each([](Processor& processor) { processor.choose_kind_of_switch(); });
 }
 
@@ -31,16 +36,19 @@ bool TlsPool::is_needed() const noexcept {
          (program_has_thread_locals && options.max_processors > 1 && !options.share_thread_locals);
 }
 
-TlsBlock* TlsPool::take() noexcept {
-  if (const std::lock_guard lock(mutex_); TlsBlock* const block = idle_.first()) {
-    idle_.pop_front();
-    aged_count_ = std::min(aged_count_, --idle_count_);
-    return block;
+std::size_t TlsPool::take(std::span<TlsBlock*> room) noexcept {
+  if (!hooks_are_linked && program_has_robust_mutexes) return 0;
+  if (const std::lock_guard lock(mutex_); idle_count_ > 0) {
+    const std::size_t count = std::min(idle_count_, room.size());
+    for (std::size_t left = count; left > 0; idle_.pop_front()) room[--left] = &idle_.front();
+    aged_count_ = std::min(aged_count_, idle_count_ -= count);
+    return count;
   }
   const bool is_at_limit =
       !hooks_are_linked &&
       (count_ >= kMostBlocksWithoutHooks || count_ * total_tls_bytes() > kMostBytesWithoutHooks);
-  return is_at_limit ? nullptr : make();
+  room[0] = is_at_limit ? nullptr : make();
+  return room[0] != nullptr ? 1 : 0;
 }
 
 // The dynamic linker holds its lock while a library's constructor runs, and that may be waiting for
@@ -75,10 +83,11 @@ void TlsPool::collect_delayed(TlsBlock::Patience patience) noexcept {
   }
 }
 
-void TlsPool::give_back(TlsBlock& block) noexcept {
+void TlsPool::give_back(std::span<TlsBlock* const> blocks) noexcept {
+  if (blocks.empty()) return;
   const std::lock_guard lock(mutex_);
-  idle_.push_front(block);
-  ++idle_count_;
+  for (TlsBlock* const block : blocks) idle_.push_front(*block);
+  idle_count_ += blocks.size();
 }
 
 bool TlsPool::retire_oldest() noexcept {

@@ -9,6 +9,7 @@
 //
 // A task that is pinned by its options, or belongs to a hosted scheduler, is there to use what
 // belongs to that thread, and gets none. One that should get a block and cannot is pinned instead.
+// Without the hooks, that goes for all tasks of a program that uses robust mutexes.
 #pragma once
 
 #include <array>
@@ -29,9 +30,10 @@ class TlsPool {
   /// Whether the scheduler's tasks get blocks. Loading a library can make this true.
   [[nodiscard]] bool is_needed() const noexcept;
 
-  /// Null if no more can be made.
-  [[nodiscard]] TlsBlock* take() noexcept;
-  void give_back(TlsBlock& block) noexcept;
+  /// Fills the start of `room` with idle blocks, or else with one new one. Returns how many, which
+  /// is 0 if no more can be made. In both functions, the most recently used block comes last.
+  [[nodiscard]] std::size_t take(std::span<TlsBlock*> room) noexcept;
+  void give_back(std::span<TlsBlock* const> blocks) noexcept;
 
   /// One step of a round of the sweep, which retires the blocks that have been idle since the last.
   [[nodiscard]] coro::Ageing age() noexcept;
@@ -64,19 +66,22 @@ class TlsPool {
 class TlsCache {
  public:
   [[nodiscard]] TlsBlock* take(TlsPool& pool) noexcept {
-    return count_ > 0 ? blocks_[--count_] : pool.take();
+    if (count_ == 0) count_ = pool.take(std::span(blocks_).first(kBatch));
+    return count_ > 0 ? blocks_[--count_] : nullptr;
   }
   void give_back(TlsBlock& block, TlsPool& pool) noexcept {
-    if (count_ == blocks_.size()) return pool.give_back(block);
+    if (count_ == blocks_.size()) pool.give_back(std::span(blocks_).subspan(count_ = kBatch));
     blocks_[count_++] = &block;
   }
   void clear(TlsPool& pool) noexcept {
-    while (count_ > 0) pool.give_back(*blocks_[--count_]);
+    pool.give_back(std::span(blocks_).first(std::exchange(count_, 0)));
   }
 
  private:
-  /// As many as there are stacks in a StackCache.
-  std::array<TlsBlock*, 32> blocks_{};
+  /// How many go to or from the pool at a time.
+  static constexpr std::size_t kBatch = 64;
+
+  std::array<TlsBlock*, 2 * kBatch> blocks_{};
   std::size_t count_ = 0;
 };
 
