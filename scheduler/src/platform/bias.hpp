@@ -9,6 +9,11 @@ namespace sinew::detail {
 extern Bias no_bias;
 inline constexpr ThisThread kPlainThread{.bias = &no_bias};
 
+/// Whether fence_other_threads() is quick. Otherwise nothing new may rely on it.
+[[nodiscard]] bool can_fence_other_threads() noexcept;
+/// Has the effect of a full fence on every other thread, at whatever point each has reached.
+void fence_other_threads() noexcept;
+
 /// Owns one of the process's Bias records, which outlive every lock that names them. Where locks
 /// cannot be biased, it refers to `no_bias`.
 class BiasLease {

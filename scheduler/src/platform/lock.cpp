@@ -115,6 +115,13 @@ SINEW_COUNT_THREAD_LOCAL(sinew_this_thread);
 }
 #endif
 
+bool can_fence_other_threads() noexcept { return can_bias(); }
+
+void fence_other_threads() noexcept {
+  if (membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) return;
+  wait_for_stores_to_drain(no_bias, UINT64_MAX);  // which nobody acknowledges, so it waits in full
+}
+
 BiasLease::BiasLease() noexcept {
   // Registering again is instant, and shows whether a filter has been installed since.
   if (can_bias() && !membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)) stop_biasing();

@@ -37,9 +37,12 @@ struct LocalValue;
 struct PendingError;
 struct SharedDeadline;
 
-/// A Shield or a timed block that a waiter is inside. Its frames are listed innermost first, and
-/// only the waiter itself reads the list.
+/// A Shield, a timed block or a parallel call that a waiter is inside. Its frames are listed
+/// innermost first, and only the waiter itself reads the list.
 struct CancelFrame {
+  /// The last two belong to a parallel call, and have no deadline: see detail/fork.hpp.
+  enum class Kind : std::uint8_t { block, fork_list, stolen_share };
+
   CancelFrame* outer = nullptr;
   /// How many exceptions were in flight on entry. With more than this, the block is being unwound.
   int uncaught = 0;
@@ -54,6 +57,9 @@ struct CancelFrame {
   bool call_failed = false;
   /// Work inside it was cancelled where nothing could be thrown, so the block gives no result.
   bool cut_short = false;
+  Kind kind = Kind::block;
+  /// What cancel_reason() gives once it has expired.
+  std::atomic<CancelReason> reason{CancelReason::deadline};
   TimePoint deadline = TimePoint::max();
   /// Set if the children of a Scope share this deadline, or if this is such a child's copy of it.
   std::atomic<SharedDeadline*> shared{nullptr};

@@ -39,7 +39,9 @@ struct Causes {
   Causes(const Waiter& self, const CancelFrame* frame, int uncaught) noexcept {
     for (; frame != nullptr; frame = frame->outer) {
       if (frame->shield) return;
-      if (uncaught <= frame->uncaught && has_expired(*frame)) cancellation = true;
+      if (uncaught > frame->uncaught || !has_expired(*frame)) continue;
+      cancellation = true;
+      reason = frame->reason.load(std::memory_order_relaxed);
     }
     if (uncaught > 0) return;
     sees_errors = true;
@@ -48,6 +50,8 @@ struct Causes {
 
   bool cancellation = false;
   bool sees_errors = false;
+  /// That of the outermost frame which has expired.
+  CancelReason reason = CancelReason::none;
 };
 
 /// Whether any cause exists, hidden or not, or a deadline must be polled.
@@ -116,7 +120,7 @@ CancelReason reason_inside(const Waiter& self, const CancelFrame* frames) noexce
   if (!self.alert.load(std::memory_order_relaxed)) return CancelReason::none;
   const Causes causes(self, frames, 0);
   if (causes.sees_errors && self.is_cancelled()) return self.cancellation;
-  return causes.cancellation ? CancelReason::deadline : CancelReason::none;
+  return causes.reason;
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ std::shared_ptr<SharedDeadline> share_deadline(Waiter& self) {
   const int uncaught = std::uncaught_exceptions();
   CancelFrame* earliest = nullptr;
   for (CancelFrame* frame = self.frames; frame != nullptr && !frame->shield; frame = frame->outer) {
-    if (uncaught > frame->uncaught || is_lifted(*frame)) continue;
+    if (uncaught > frame->uncaught || !has_deadline(*frame)) continue;
     if (earliest == nullptr || frame->deadline <= earliest->deadline) earliest = frame;
   }
   return earliest != nullptr ? static_cast<Deadline*>(earliest)->share() : nullptr;
@@ -148,7 +148,7 @@ std::optional<TimePoint> current_deadline() noexcept {
   // Returns false if it stopped at a Shield.
   const auto look_from = [&](const detail::CancelFrame* frame) {
     for (; frame != nullptr && !frame->shield; frame = frame->outer) {
-      if (is_lifted(*frame)) continue;
+      if (!has_deadline(*frame)) continue;
       earliest = std::min(frame->deadline, earliest.value_or(TimePoint::max()));
     }
     return frame == nullptr;

@@ -40,6 +40,11 @@ struct SharedDeadline : std::enable_shared_from_this<SharedDeadline> {
   return shared != nullptr && shared->lifted.load(std::memory_order_relaxed);
 }
 
+/// For a frame that is no Shield.
+[[nodiscard]] inline bool has_deadline(const CancelFrame& frame) noexcept {
+  return frame.kind == CancelFrame::Kind::block && !is_lifted(frame);
+}
+
 [[nodiscard]] inline bool has_expired(const CancelFrame& frame) noexcept {
   return frame.expired.load(std::memory_order_relaxed) ||
          (frame.polled && now() >= frame.deadline && !is_lifted(frame));
