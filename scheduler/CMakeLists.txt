@@ -48,6 +48,8 @@ sinew_library(scheduler
   src/process/testing.cpp
   src/runtime/async/driver.cpp
   src/runtime/async/scope.cpp
+  src/runtime/fork_join/region.cpp
+  src/runtime/fork_join/thief.cpp
   src/runtime/processor/consolidation.cpp
   src/runtime/processor/guard_recycler.cpp
   src/runtime/processor/idle_loop.cpp

@@ -16,6 +16,7 @@
 #include <sinew/mutex.hpp>
 #include <sinew/once.hpp>
 #include <sinew/options.hpp>
+#include <sinew/parallel.hpp>
 #include <sinew/pin.hpp>
 #include <sinew/process.hpp>
 #include <sinew/promise.hpp>

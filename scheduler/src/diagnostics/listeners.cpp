@@ -9,6 +9,7 @@
 #include "diagnostics/dump.hpp"
 #include "diagnostics/error_report.hpp"
 #include "platform/blocking_mutex.hpp"
+#include "runtime/fork_join/thief.hpp"
 #include "runtime/processor/processor.hpp"
 
 namespace sinew {
@@ -74,6 +75,7 @@ void observer::task_created(const TaskRecord& task) noexcept {
 }
 
 void observer::task_resumed(const TaskRecord& task, std::size_t processor) noexcept {
+  if (Thief::is_on_standby(task)) task_created(task);
   notify(&TaskListener::on_resume, task, processor);
 }
 
