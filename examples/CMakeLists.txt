@@ -16,6 +16,8 @@ sinew_example(switch_rate "[0-9.]+ million context switches per second [^\n]*" s
 sinew_example(generator "A>B\nA>C\nB>C" sinew::coro)
 sinew_example(tasks "late, but it is 49\ncleaned up\nevery job has ended: too large\nlookup works for r-17"
               sinew::scheduler)
+sinew_example(parallel "smallest: 0 1 2 3 4\nall eight were cancelled\nboth have ended: no route"
+              sinew::scheduler)
 sinew_example(select "forward\nsensor 2 reads 42" sinew::scheduler)
 sinew_example(control_loop "turn 1\nturn 2\nturn 3\nthe loop has gone quiet" sinew::scheduler)
 sinew_example(stackless "the sum is 6\nno reply\nstopped\n3 requests\ncancelled by a stop request\ngave up searching"

@@ -14,7 +14,7 @@ set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(copy ${CMAKE_CURRENT_BINARY_DIR}/copy)
 set(prepare ${Python3_EXECUTABLE} -B ${here}/prepare.py)
 set(checks checks/handover.cpp checks/lock.cpp checks/shutdown.cpp checks/sleep.cpp
-           checks/consolidation.cpp checks/pause.cpp checks/wait.cpp)
+           checks/consolidation.cpp checks/fork_join.cpp checks/pause.cpp checks/wait.cpp)
 
 file(GLOB_RECURSE originals ${PROJECT_SOURCE_DIR}/coro/*pp ${PROJECT_SOURCE_DIR}/scheduler/*pp)
 add_custom_command(OUTPUT ${copy}/subject.cpp

@@ -185,6 +185,20 @@ mutant("saved_registers_are_not_released", "coro/context.hpp",
 mutant("saved_registers_are_not_acquired", "processor/run_queue.hpp",
        relax("std::uintptr_t>(task.context.registers.load(std::memory_order_acquire)"))
 
+check = "fork_join_runs_each_body_once"
+mutant("thief_runs_no_membarrier", "fork_join/region.cpp", drop("} fence_other_threads();", "fence_other_threads();"))
+mutant("owner_has_no_compiler_fence", "detail/fork.hpp",
+       drop("std::atomic_signal_fence(std::memory_order_seq_cst);"))
+mutant("claim_ignores_a_theft", "detail/fork.hpp",
+       drop("memory_order_relaxed); if (must_lock()) meet_thieves(&fork);", "if (must_lock())"))
+mutant("fork_is_freed_under_a_thief", "detail/fork.hpp", drop("if (must_lock()) meet_thieves(nullptr);"))
+mutant("fork_is_not_published", "detail/fork.hpp",
+       relax("innermost_.store(&fork, std::memory_order_release)"))
+
+check = "fork_join_ends_every_body_before_it_throws"
+mutant("error_does_not_alert_the_owner", "fork_join/region.cpp", drop("alert(owner_, wakeups);"))
+mutant("error_does_not_wait_for_thieves", "fork_join/region.cpp", drop("wait(Joining(*this, fork));"))
+
 check = "handover_from_a_stuck_processor_misses_nothing"
 mutant("stuck_timers_are_not_fired", "scheduler/monitor.cpp", drop("processor.timers.fire_due(time);"))
 mutant("stuck_inbox_is_not_read", "processor/inbox.cpp",

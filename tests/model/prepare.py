@@ -14,9 +14,9 @@ COPIED = ["coro/include", "coro/src/context", "scheduler/include", "scheduler/sr
 # What else these call comes from the ordinary libraries, and the engine does not see its accesses.
 COMPILED = ["coro/src/context/context.cpp"] + [
     f"scheduler/src/{pattern}.cpp"
-    for pattern in ["platform/[!fm]*", "runtime/async/*", "runtime/processor/*",
-                    "runtime/scheduler/*", "runtime/task/*", "runtime/timer/*", "runtime/wait/*",
-                    "sync/*", "diagnostics/deadlock", "process/scheduler"]
+    for pattern in ["platform/[!fm]*", "runtime/async/*", "runtime/fork_join/*",
+                    "runtime/processor/*", "runtime/scheduler/*", "runtime/task/*",
+                    "runtime/timer/*", "runtime/wait/*", "sync/*", "diagnostics/deadlock", "process/scheduler"]
 ]
 
 # The only ways in which the checked code differs from the product: file, pattern, replacement.
@@ -25,6 +25,8 @@ ADAPTATIONS = [
     ("", r"\b__x86_64__\b", "MODEL_UNDEFINED"),
     # Let a lock be biased again within a short check.
     ("platform/lock.cpp", r"kProbation = \d+", "kProbation = 1"),
+    # Let a fork's owner stop locking within a short check.
+    ("fork_join/region.cpp", r"kLockedSteps = \d+", "kLockedSteps = 1"),
     # Let sharing a lock cost enough for a consolidation, although steps here are so slow.
     ("processor/consolidation.cpp", r"kCostOfHandover = \d+ns", "kCostOfHandover = 40us"),
     ("processor/consolidation.cpp", r"kFewestHandovers = \d+", "kFewestHandovers = 16"),

@@ -12,6 +12,7 @@ set(sources
   misuse_test.cpp
   once_test.cpp
   order_test.cpp
+  parallel_test.cpp
   process_test.cpp
   processor_test.cpp
   race_test.cpp

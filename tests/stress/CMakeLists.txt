@@ -7,6 +7,7 @@ add_executable(stress_test
   scenarios/channels.cpp
   scenarios/io.cpp
   scenarios/locks.cpp
+  scenarios/parallel.cpp
   scenarios/tasks.cpp
   scenarios/time.cpp)
 target_include_directories(stress_test PRIVATE ..)

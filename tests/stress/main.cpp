@@ -72,8 +72,8 @@ Plan parse(int count, char** arguments) {
 
 void fill(Repertoire& repertoire, const std::string& only) {
   std::string names;
-  for (const auto list :
-       {task_scenarios, channel_scenarios, lock_scenarios, time_scenarios, io_scenarios}) {
+  for (const auto list : {task_scenarios, parallel_scenarios, channel_scenarios, lock_scenarios,
+                          time_scenarios, io_scenarios}) {
     for (const Kind& kind : list()) {
       (names += ' ') += kind.name;
       if (only.empty() || only == kind.name) repertoire.entries.emplace_back().kind = kind;

@@ -68,6 +68,7 @@ constexpr Kind kind(std::string_view name) {
 std::vector<Kind> channel_scenarios();
 std::vector<Kind> io_scenarios();
 std::vector<Kind> lock_scenarios();
+std::vector<Kind> parallel_scenarios();
 std::vector<Kind> task_scenarios();
 std::vector<Kind> time_scenarios();
 
