@@ -12,7 +12,7 @@ namespace sinew::detail {
 struct StolenBodies {};
 
 constinit const TaskType Thief::kType{
-    .call = [](TaskRecord& task) { static_cast<Thief&>(task).run(); },
+    .call = [](TaskRecord& task) { return static_cast<Thief&>(task).run(), true; },
     // One that could not be given a stack fails the call, whose bodies may be waiting for it.
     .destroy_callable =
         [](TaskRecord& task) noexcept {
