@@ -26,6 +26,8 @@ ADAPTATIONS = [
     # Let a lock be biased again within a short check.
     ("platform/lock.cpp", r"kProbation = \d+", "kProbation = 1"),
     ("platform/lock.cpp", r"kStreak = \d+", "kStreak = 1"),
+    # Let a fork's owner stop locking within a short check.
+    ("fork_join/region.cpp", r"kLockedSteps = \d+", "kLockedSteps = 1"),
     # Let sharing a lock cost enough for a consolidation, although steps here are so slow.
     ("processor/consolidation.cpp", r"kCostOfHandover = \d+ns", "kCostOfHandover = 40us"),
     ("processor/consolidation.cpp", r"kFewestHandovers = \d+", "kFewestHandovers = 16"),

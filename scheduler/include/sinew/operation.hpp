@@ -50,6 +50,12 @@ class Wakeups {
   void wake_next() noexcept {
     if (last_ != nullptr) wake_all_next(*std::exchange(last_, nullptr));
   }
+  /// For the scheduler: null unless there is just one, and that is a task which any processor may
+  /// run. A caller that makes it ready by itself must call forget().
+  [[nodiscard]] detail::Waiter* only_movable() const noexcept {
+    return last_ != nullptr && last_->next_woken() == last_ && last_->movable ? last_ : nullptr;
+  }
+  void forget() noexcept { last_ = nullptr; }
 
  private:
   static void wake_all_next(detail::Waiter& last) noexcept;

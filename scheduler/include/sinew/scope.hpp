@@ -48,7 +48,7 @@ class Scope : public detail::Launcher<Scope> {
    public:
     explicit Draining(Scope& scope);
     bool attempt() final;
-    bool enlist() noexcept final;
+    bool enlist() noexcept override;
     void result() const noexcept {}
     Awaited awaited() const noexcept final {
       return {.action = "for scope", .object = scope_, .holder = scope_};
@@ -75,7 +75,7 @@ class Scope : public detail::Launcher<Scope> {
   /// it throws TaskCancelled. A child that joins its own scope gets UsageError.
   void join();
 
-  class [[nodiscard]] Joining final : public Draining {
+  class [[nodiscard]] Joining : public Draining {
    public:
     explicit Joining(Scope& scope)
         : Draining(scope), came_before_error_(!scope.has_interrupted_caller()) {}
@@ -97,11 +97,15 @@ class Scope : public detail::Launcher<Scope> {
   friend detail::Launcher<Scope>;
   friend detail::ScopeAccess;
   class Entering;
+  class HandingOver;
 
   [[gnu::always_inline]] void launch(detail::TaskRecord& task, const TaskOptions* options) {
     detail::launch(task, nullptr, this, options);
   }
+  void note_owner();
   [[nodiscard]] bool is_settled() noexcept;
+  /// The destructor of a scope that is not settled.
+  void settle();
   void cancel(CancelReason reason) noexcept;
   void cancel_children(CancelReason reason, Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
   /// Returns whether there were children to cancel.
@@ -124,13 +128,15 @@ class Scope : public detail::Launcher<Scope> {
   const ScopeOptions options_;
   /// The task or thread that made the scope.
   detail::Waiter& owner_;
-  const int uncaught_ = std::uncaught_exceptions();
+  int uncaught_ = 0;
+  /// It holds a reference to `owner_`, since it is not on that task's stack and may outlive it.
+  bool retains_owner_ = false;
   /// The deadline of the timed block that it was made in, if any.
   std::shared_ptr<detail::SharedDeadline> deadline_;
   /// It is under the owner's lock.
   detail::PendingError pending_;
 
-  Lock lock_;
+  Lock lock_{detail::this_bias()};
   detail::List<detail::ChildRecord, detail::InScope> children_ SINEW_GUARDED_BY(lock_);
   std::size_t size_ SINEW_GUARDED_BY(lock_) = 0;
   WaitQueue joiners_ SINEW_GUARDED_BY(lock_);

@@ -112,6 +112,29 @@ struct FloatModeKeeper {
   detail::jump(thread, from, to, to.registers.load(std::memory_order_relaxed));
 }
 
+/// leave(), for a coroutine that `to` switched to last, and whose calls have all returned since. The
+/// top of the CPU's return predictor is then still that of `to`, so this makes no call, and `to`
+/// resumes by a return. It is not for a process that has a sanitizer.
+///
+/// It never returns, but does not say so, since compilers take all that leads to such a call for
+/// cold code.
+[[gnu::always_inline]] inline void return_to(const ThreadState& thread,
+                                                       Context& to) noexcept {
+#ifdef __x86_64__
+  Context ended{.note = to.note};
+  void* const registers = to.registers.load(std::memory_order_relaxed);
+  to.registers.store(nullptr, std::memory_order_relaxed);
+  detail::swap_state(thread, ended, to);
+  // The frame of a caller that makes other calls has nothing below the stack pointer.
+  asm volatile("jmp *%2"
+               :
+               : "D"(registers), "S"(&ended), "r"(boost::context::detail::jump_fcontext)
+               : "memory");
+#else
+  leave(thread, to);
+#endif
+}
+
 /// The same, for a caller that does not know its thread.
 void switch_context(Context& from, Context& to) noexcept;
 

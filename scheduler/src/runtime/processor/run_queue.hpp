@@ -184,6 +184,12 @@ class RunQueue {
     current_ = &task;
     switches_.add(1);
   }
+  /// run(), for a task that has been woken and is in no queue.
+  [[gnu::always_inline]] void run_woken(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    task.queued_on.store(index_ | kHasLeftQueue, std::memory_order_relaxed);
+    current_ = &task;
+    switches_.add(1);
+  }
   /// run(), for the task that first() gave. It also starts to load what the next two switches will
   /// need, which saves 12% in `timeouts_block`, whose 10,000 tasks do not fit in the cache.
   [[gnu::always_inline]] void run_first(TaskRecord& first) noexcept SINEW_REQUIRES(lock) {

@@ -105,6 +105,8 @@ struct Successor {
   /// It needs a stack, and takes this one over with no switch at all. Without that, `spawn` is 2.7
   /// times slower.
   bool inherits_stack = false;
+  /// It has been joining the other, and so has most likely switched to this stack itself.
+  bool is_joiner = false;
 };
 
 /// Chooses the successor, and makes it the running task.
@@ -142,6 +144,10 @@ template <class After>
   if (next == nullptr) processor.loop.enter_for_good();
   if (is_careful(processor) && !coro::detail::sanitized) {
     move_to(processor.thread, tls_block_of(*next));
+  }
+  if (successor.is_joiner && !is_careful(processor)) {
+    coro::return_to(processor.thread.state, next->context);
+    return *next;
   }
   coro::leave(processor.thread.state, next->context);
 }
@@ -218,6 +224,13 @@ template <class After>
 /// share is in the cache.
 void make_ready(TaskRecord& task, Place place) noexcept;
 
+/// Whether a task that is being joined is ready here, has not started, and may be first in the queue.
+[[gnu::always_inline]] inline bool may_go_ahead(Processor& processor, TaskRecord& task) noexcept
+    SINEW_REQUIRES(processor.queue.lock) {
+  return processor.queue.holds(task) && is_unstarted(task) &&
+         (processor.queue.first() == &task || processor.pacer.may_run_ahead());
+}
+
 /// For a task that the caller is about to join. If it is ready here and has not started, it goes to
 /// the front. A tree of joins then goes depth first, and needs only as many stacks as it has
 /// levels.
@@ -225,10 +238,7 @@ void make_ready(TaskRecord& task, Place place) noexcept;
   Processor* const processor = this_processor();
   if (processor == nullptr) return;
   const RunQueue::Guard guard(processor->queue);
-  if (processor->queue.holds(task) && is_unstarted(task) && processor->queue.first() != &task &&
-      processor->pacer.may_run_ahead()) {
-    processor->queue.move_to_front(task);
-  }
+  if (may_go_ahead(*processor, task)) processor->queue.move_to_front(task);
 }
 
 }  // namespace sinew::detail

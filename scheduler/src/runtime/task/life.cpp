@@ -110,7 +110,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   if (!has_handles) destroy_outcome(task);
 }
 
-/// Steps 1 to 5. `error` is set if the task threw, and is null afterwards.
+/// Steps 1 to 4. `error` is set if the task threw, and is null afterwards.
 [[gnu::always_inline]] inline void conclude(TaskRecord& task, TaskOutcome outcome,
                                             std::exception_ptr& error) noexcept {
   destroy_callable(task);
@@ -134,7 +134,6 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
     }
   }
   if (task.registered) task.scheduler->processors[task.registry].tasks.remove(task);
-  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
 /// For a task whose callable Cancelled has left. That is an error, unless the task was cancelled.
@@ -162,7 +161,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
 
 }  // namespace
 
-void run_tasks(coro::Transfer transfer) noexcept {
+[[gnu::hot]] void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   std::exception_ptr error;
   Suspension position;
@@ -190,6 +189,13 @@ void run_tasks(coro::Transfer transfer) noexcept {
       continue;
     }
     conclude(*task, outcome, error);
+    if (Scope* const scope = task->scope()) {
+      Processor* const processor = has_own_tls ? nullptr : this_processor();
+      if (const Successor next = ScopeAccess::leave(*scope, *task, processor); next.task != nullptr) {
+        task = &hand_over_after_exit(*processor, *task, next);
+        continue;
+      }
+    }
     if (SINEW_RARELY(has_own_tls)) {
       leave_own_tls(*task);
       if (task->lacks_tls_block) this_processor()->pinning.unpin(*task);
@@ -201,6 +207,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
 void fail_unstarted(TaskRecord& task) noexcept {
   std::exception_ptr error = std::current_exception();
   conclude(task, TaskOutcome::threw, error);
+  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
 void discard(TaskRecord& task) noexcept {

@@ -44,48 +44,93 @@ class Scope::Entering final : public QueuedOperation {
   Scope& scope_;
 };
 
-Scope::Scope() : Scope(ScopeOptions{}) {}
+/// The wait of a plain join, whose first round hands the processor over to a child if it can.
+class Scope::HandingOver final : public Joining {
+ public:
+  using Joining::Joining;
+
+  [[gnu::always_inline]] bool enlist() noexcept override {
+    if (processor_ == nullptr) return Joining::enlist();
+    return enlist_unless(scope_->lock_, [this]() SINEW_REQUIRES(scope_->lock_) {
+      detail::TaskRecord* const oldest = scope_->children_.first();
+      if (oldest != nullptr && detail::hand_over_if_unstarted(*processor_, *oldest, [&] {
+            return processor_->stacks.try_start(*oldest);
+          })) {
+        child_ = oldest;
+      }
+      return scope_->size_ == 0;
+    });
+  }
+
+  /// wait(), but for the result.
+  [[gnu::always_inline]] void await() {
+    detail::Abandoner<HandingOver> loser{this};
+    detail::Waiter& self = detail::begin_wait();
+    if (!attempt()) {
+      park(self);
+      if (SINEW_RARELY(self.winner == nullptr)) detail::Waiting::persist(self, *this);
+    }
+    loser.operation = nullptr;
+  }
+
+ private:
+  [[gnu::noinline]] void park(detail::Waiter& self) {
+    detail::Processor* const processor = processor_ = detail::this_processor();
+    const bool must_park = detail::Waiting::begin(self, *this);
+    processor_ = nullptr;
+    if (child_ != nullptr) [[likely]] {
+      detail::sinew_this_thread.waiter = child_;
+      return detail::switch_to(*processor, self.context, *child_);
+    }
+    if (must_park) detail::Waiting::suspend(self);
+  }
+
+  detail::Processor* processor_ = nullptr;
+  detail::TaskRecord* child_ = nullptr;
+};
+
+[[gnu::always_inline]] inline void Scope::note_owner() {
+  if (SINEW_RARELY(owner_.frames != nullptr)) deadline_ = detail::share_deadline(owner_);
+  pending_.callback_count = owner_.callback_count;
+  if (const detail::TaskRecord* const task = detail::as_task(&owner_)) [[likely]] {
+    uncaught_ = static_cast<int>(detail::this_processor()->thread.state.exceptions->uncaught);
+    const auto depth =
+        reinterpret_cast<std::uintptr_t>(task->stack.top()) - reinterpret_cast<std::uintptr_t>(this);
+    if (depth <= coro::kMinStackSize) return;
+  } else {
+    uncaught_ = std::uncaught_exceptions();
+  }
+  retains_owner_ = true;
+  detail::retain(owner_);
+}
+
+Scope::Scope() : owner_(detail::current_waiter()) { note_owner(); }
 
 Scope::Scope(ScopeOptions options)
     : options_(std::move(options)), owner_(detail::current_waiter()) {
   if (options_.limit == 0) detail::misuse("a Scope's limit must be at least 1");
-  if (owner_.frames != nullptr) deadline_ = detail::share_deadline(owner_);
-  pending_.callback_count = owner_.callback_count;
-  detail::retain(owner_);  // a scope on the heap may outlive the task that made it
-}
-
-Scope::~Scope() noexcept(false) {
-  if (is_settled()) {
-    detail::release(owner_);
-    return;
-  }
-  const auto finish = [](Scope* scope) {
-    if (const std::exception_ptr error = scope->take_pending_error()) {
-      detail::observer::error_unjoined(nullptr, error);
-    }
-    detail::release(scope->owner_);
-  };
-  const std::unique_ptr<Scope, decltype(finish)> finisher(this);
-  if (std::uncaught_exceptions() > uncaught_) {
-    cancel_and_drain();
-    return;
-  }
-  drain(false);
+  note_owner();
 }
 
 /// Whether a join would return at once and throw nothing, as it usually would after one.
-bool Scope::is_settled() noexcept {
+[[gnu::always_inline]] inline bool Scope::is_settled() noexcept {
   const Locked locked(lock_);
   return size_ == 0 && !error_ && !cut_short_ && detail::this_waiter() == &owner_ &&
          !owner_.alert.load(std::memory_order_relaxed);
 }
 
-void Scope::join() { drain(true); }
+Scope::~Scope() noexcept(false) {
+  if (SINEW_RARELY(!is_settled())) {
+    settle();
+  } else if (SINEW_RARELY(retains_owner_)) {
+    detail::release(owner_);
+  }
+}
 
 [[gnu::always_inline]] inline void Scope::drain(bool is_join) {
-  Joining operation = joining();
+  HandingOver operation(*this);
   try {
-    wait(static_cast<Draining&>(operation));
+    operation.await();
   } catch (const Cancelled&) {
     const bool had_children = cancel_and_drain();
     if (had_children && !is_join) detail::note_cut_short(detail::current_waiter());
@@ -96,8 +141,25 @@ void Scope::join() { drain(true); }
     cancel_and_drain();
     throw;
   }
-  check_children(is_join);
+  if (SINEW_RARELY(!is_settled())) check_children(is_join);
 }
+
+[[gnu::noinline]] void Scope::settle() {
+  const auto finish = [](Scope* scope) {
+    if (const std::exception_ptr error = scope->take_pending_error()) {
+      detail::observer::error_unjoined(nullptr, error);
+    }
+    if (scope->retains_owner_) detail::release(scope->owner_);
+  };
+  const std::unique_ptr<Scope, decltype(finish)> finisher(this);
+  if (std::uncaught_exceptions() > uncaught_) {
+    cancel_and_drain();
+    return;
+  }
+  drain(false);
+}
+
+void Scope::join() { drain(true); }
 
 bool Scope::cancel_and_drain() {
   Draining draining(*this);

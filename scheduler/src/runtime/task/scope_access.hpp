@@ -4,7 +4,7 @@
 #include <sinew/cancel.hpp>
 #include <sinew/scope.hpp>
 
-#include "runtime/processor/switch.hpp"
+#include "runtime/task/hand_over.hpp"
 
 namespace sinew::detail {
 
@@ -23,22 +23,33 @@ struct ScopeAccess {
   static void note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome,
                              const std::exception_ptr& error) noexcept;
   static SharedDeadline& deadline(const Scope& scope) noexcept { return *scope.deadline_; }
-  /// Removes a child that has ended. The scope may be gone once this returns.
-  [[gnu::always_inline]] static void leave(Scope& scope, TaskRecord& child) noexcept {
+  /// Removes a child that has ended. The scope may be gone once this returns. If the child gives its
+  /// `processor`, and gets a successor, it must go on to hand_over_after_exit().
+  [[gnu::always_inline]] static Successor leave(Scope& scope, TaskRecord& child,
+                                                Processor* processor = nullptr) noexcept {
     Wakeups wakeups;
     {
       const Locked locked(scope.lock_);
       decltype(scope.children_)::remove(static_cast<ChildRecord&>(child));
       if (SINEW_RARELY(scope.entrants_.complete_first(wakeups) != nullptr)) {
-        return;  // that caller of go() takes over the place
+        return {};  // that caller of go() takes over the place
       }
-      if (--scope.size_ == 0) {
-        scope.joiners_.complete_all(wakeups);
-      } else if (!scope.joiners_.empty()) {
+      --scope.size_;
+      if (scope.joiners_.empty()) return {};
+      if (scope.size_ > 0) {
+        if (processor != nullptr && !scope.children_.empty()) [[likely]] {
+          return hand_over_to_sibling(*processor, child, scope.children_.front());
+        }
         run_oldest_ahead(scope);
+        return {};
       }
+      do {
+        scope.joiners_.complete_first(wakeups);
+      } while (SINEW_RARELY(!scope.joiners_.empty()));
     }
+    if (processor != nullptr) return hand_over_to_joiner(*processor, child, wakeups);
     wakeups.wake_ahead();
+    return {};
   }
   /// While the scope is being joined, its unstarted children run ahead of other tasks, oldest
   /// first, so that a tree of scopes goes depth first. Without this a tree needs a stack for each
