@@ -96,6 +96,8 @@ struct TaskRecord : Waiter, Link<InTaskRegistry> {
   /// Its scope has a deadline.
   bool inherits_deadline : 1 = false;
   bool daemon : 1 = false;
+  /// With every bit initialised, making a record only writes the byte and need not read it first.
+  std::uint8_t unused_bits : 3 = 0;
   bool named = false;
   /// It is in Waiting::probe(), and so still running. A waker clears this instead of making it
   /// ready.

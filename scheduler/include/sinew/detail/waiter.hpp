@@ -140,6 +140,8 @@ struct Waiter : Link<InRunQueue> {
   bool cut_short : 1 = false;
   /// It has been pinned for want of a TLS block.
   bool lacks_tls_block : 1 = false;
+  /// With every bit initialised, making a waiter only writes the byte and need not read it first.
+  std::uint8_t spare_bits : 4 = 0;
   /// The operation that won, or null if the wait ended with nothing done. Until the wait ends it
   /// tells dumps what is awaited, and is null if that is cases().
   Operation* winner = nullptr;

@@ -112,9 +112,11 @@ void* BlockCache::allocate_uncached(std::uint8_t size_class) {
   return block.reuse(size_class);
 }
 
-FreeBlock& BlockCache::next_chain(std::uint8_t size_class) {
+void* BlockCache::allocate_from_next_chain(std::uint8_t size_class) {
   FreeBlock* const spare = std::exchange(free_lists_[size_class].spare, nullptr);
-  return spare != nullptr ? *spare : obtain_chain(size_class);
+  FreeBlock& first = spare != nullptr ? *spare : obtain_chain(size_class);
+  free_lists_[size_class].active = first.next;
+  return first.reuse(size_class);
 }
 
 FreeBlock& BlockCache::obtain_chain(std::uint8_t size_class) {

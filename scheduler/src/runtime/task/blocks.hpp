@@ -44,9 +44,10 @@ class BlockCache {
 
   void* allocate(std::uint8_t size_class) {
     FreeBlock*& active = free_lists_[size_class].active;
-    FreeBlock& block = SINEW_RARELY(active == nullptr) ? next_chain(size_class) : *active;
-    active = block.next;
-    return block.reuse(size_class);
+    if (active == nullptr) [[unlikely]] {
+      return allocate_from_next_chain(size_class);
+    }
+    return std::exchange(active, active->next)->reuse(size_class);
   }
 
   void free(void* block, std::uint8_t size_class) noexcept {
@@ -77,7 +78,7 @@ class BlockCache {
   };
 
   static FreeBlock& obtain_chain(std::uint8_t size_class);
-  FreeBlock& next_chain(std::uint8_t size_class);
+  [[gnu::noinline]] void* allocate_from_next_chain(std::uint8_t size_class);
   void set_aside(std::uint8_t size_class) noexcept;
 
   std::array<FreeList, kSizeClasses> free_lists_;
