@@ -229,7 +229,7 @@ TASK_TEST(Parallel, CancellingTheCallerStopsEveryBody) {
 }
 
 TASK_TEST(Parallel, ATimeoutEndsALoopThatNeverWaits) {
-  EXPECT_FALSE(with_timeout(2ms, [] { parallel_for(0U, UINT32_MAX - 1, [](unsigned) {}); }));
+  EXPECT_FALSE(with_timeout(2ms, [] { parallel_for(0U, SIZE_MAX / 2, [](std::size_t) {}); }));
 }
 
 VIRTUAL_TEST(Parallel, ADeadlineGoesDownAndWorkThatItCutsShortNeverLooksDone) {

@@ -68,8 +68,8 @@ class Sequence {
 
  private:
   void set_size(std::uintmax_t size) {
-    if (size >= std::numeric_limits<std::size_t>::max()) {
-      misuse("a parallel loop must have fewer than SIZE_MAX bodies");
+    if (size > std::numeric_limits<std::size_t>::max() - kLongestClaim) {
+      misuse("a parallel loop has too many bodies to count in a std::size_t");
     }
     size_ = static_cast<std::size_t>(size);
   }

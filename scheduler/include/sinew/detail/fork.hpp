@@ -1,11 +1,12 @@
 // The inline code behind parallel.hpp: what a task does for a fork that nobody steals.
 //
 // A *fork* is a range of numbered bodies that one parallel call has yet to run. It lies on the
-// stack of the calling task, its *owner*, which claims the bodies one by one from the front. Other
+// stack of the calling task, its *owner*, which claims the bodies from the front. Other
 // tasks, the *thieves*, take them from the back. src/runtime/fork_join/region.hpp gives the
 // protocol.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -23,6 +24,14 @@ struct Share {
   std::size_t last;
   std::size_t total;
 };
+
+/// Only whole *runs* of neighbouring bodies are sure to be able to wait at the same time. Each that
+/// does takes a task and a stack, so a loop is cut into about this many at most.
+inline constexpr std::size_t kMostRuns = 10'000;
+constexpr std::size_t run_length(std::size_t total) noexcept { return (total - 1) / kMostRuns + 1; }
+/// An owner claims a run at a time, up to this many bodies, so that the compiler can optimise them as
+/// a plain loop. Claiming them singly makes a loop of one multiplication 2.5 times slower.
+inline constexpr std::size_t kLongestClaim = 64;
 
 /// What one share of a parallel_reduce() comes to. `next` is that of the following share.
 struct PartialResult {
@@ -114,11 +123,14 @@ class ForkList : public CancelFrame {
     Fork fork(job, share);
     offer(fork, [&]() __attribute__((always_inline)) {
       Waiter& owner = owner_;
-      std::size_t index = share.first;
-      do {
-        body(index);
+      const std::size_t length = std::min(run_length(share.total), kLongestClaim);
+      for (std::size_t index = share.first, stop = index + 1; index < stop;
+           stop = claim(fork, index + length)) {
+        do {
+          body(index);
+        } while (++index < stop);
         check_alert(owner);
-      } while (claim(fork, ++index));
+      }
     });
     if (SINEW_RARELY(fork.thieves != nullptr)) return join(fork);
     return nullptr;
@@ -151,10 +163,11 @@ class ForkList : public CancelFrame {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return SINEW_RARELY(must_lock_.load(std::memory_order_relaxed));
   }
-  [[gnu::always_inline]] bool claim(Fork& fork, std::size_t index) {
-    fork.next.store(index + 1, std::memory_order_relaxed);
+  /// Claims the bodies before `stop`, and gives the end of those that it has got.
+  [[gnu::always_inline]] std::size_t claim(Fork& fork, std::size_t stop) {
+    fork.next.store(stop, std::memory_order_relaxed);
     if (must_lock()) meet_thieves(&fork);
-    return index < fork.end.load(std::memory_order_relaxed);
+    return std::min(stop, fork.end.load(std::memory_order_relaxed));
   }
   [[gnu::always_inline]] void remove(Fork& fork) noexcept {
     innermost_.store(fork.outer, std::memory_order_release);

@@ -17,8 +17,6 @@ namespace {
 constexpr std::uint32_t kLockedSteps = 16;
 /// An owner whose bodies are small answers well within this.
 constexpr Duration kTimeToAcknowledge = std::chrono::microseconds(1);
-/// Each body that waits takes a task and a stack. This bounds how many a long loop takes.
-constexpr std::size_t kMostWaitingBodies = 10'000;
 
 bool has_unclaimed(const Fork& fork) noexcept {
   return fork.next.load(std::memory_order_relaxed) < fork.end.load(std::memory_order_relaxed);
@@ -195,7 +193,7 @@ Fork* Region::choose_victim(bool& has_more) noexcept {
       victim = nullptr;  // the forks inside one that has failed are being cancelled
       has_more = false;
     } else if (next < end &&
-               (owner_is_running || end - next > (fork->total - 1) / kMostWaitingBodies)) {
+               (owner_is_running || end - next >= run_length(fork->total))) {
       has_more = victim != nullptr;
       victim = fork;
     }
@@ -218,7 +216,7 @@ bool Region::steal(Thief& thief) noexcept {
     was_closed = is_closed_;
     if (!was_closed) stop_owner();
     if (Fork* const fork = was_closed ? nullptr : choose_victim(has_more)) {
-      // The owner may have claimed one more since, but is then waiting to learn whether it has it.
+      // The owner may have claimed more since, but is then waiting to learn whether it has them.
       const std::size_t end = fork->end.load(std::memory_order_relaxed);
       const std::size_t next = std::min(fork->next.load(std::memory_order_relaxed), end - 1);
       const std::size_t middle = next + (end - next) / 2;
