@@ -167,7 +167,12 @@ class ForkList : public CancelFrame {
   [[gnu::always_inline]] std::size_t claim(Fork& fork, std::size_t stop) {
     fork.next.store(stop, std::memory_order_relaxed);
     if (must_lock()) meet_thieves(&fork);
-    return std::min(stop, fork.end.load(std::memory_order_relaxed));
+    const std::size_t end = fork.end.load(std::memory_order_relaxed);
+    if (end >= stop) [[likely]] {
+      return stop;
+    }
+    asm volatile("");  // keeps the branch, so that the next body need not wait for the load
+    return end;
   }
   [[gnu::always_inline]] void remove(Fork& fork) noexcept {
     innermost_.store(fork.outer, std::memory_order_release);
