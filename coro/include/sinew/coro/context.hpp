@@ -112,14 +112,13 @@ struct FloatModeKeeper {
   detail::jump(thread, from, to, to.registers.load(std::memory_order_relaxed));
 }
 
-/// leave(), for a coroutine that `to` switched to last, and whose calls have all returned since. The
-/// top of the CPU's return predictor is then still that of `to`, so this makes no call, and `to`
-/// resumes by a return. It is not for a process that has a sanitizer.
+/// leave(), for a coroutine that `to` switched to last, and whose calls have all returned since.
+/// The top of the CPU's return predictor is then still that of `to`, so this makes no call, and
+/// `to` resumes by a return. It is not for a process that has a sanitizer.
 ///
 /// It never returns, but does not say so, since compilers take all that leads to such a call for
 /// cold code.
-[[gnu::always_inline]] inline void return_to(const ThreadState& thread,
-                                                       Context& to) noexcept {
+[[gnu::always_inline]] inline void return_to(const ThreadState& thread, Context& to) noexcept {
 #ifdef __x86_64__
   Context ended{.note = to.note};
   void* const registers = to.registers.load(std::memory_order_relaxed);

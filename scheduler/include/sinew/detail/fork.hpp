@@ -29,8 +29,8 @@ struct Share {
 /// does takes a task and a stack, so a loop is cut into about this many at most.
 inline constexpr std::size_t kMostRuns = 10'000;
 constexpr std::size_t run_length(std::size_t total) noexcept { return (total - 1) / kMostRuns + 1; }
-/// An owner claims a run at a time, up to this many bodies, so that the compiler can optimise them as
-/// a plain loop. Claiming them singly makes a loop of one multiplication 2.5 times slower.
+/// An owner claims a run at a time, up to this many bodies, so that the compiler can optimise them
+/// as a plain loop. Claiming them singly makes a loop of one multiplication 2.5 times slower.
 inline constexpr std::size_t kLongestClaim = 64;
 
 /// What one share of a parallel_reduce() comes to. `next` is that of the following share.
@@ -116,21 +116,23 @@ class ForkList : public CancelFrame {
     remove(fork);
   }
 
-  /// Calls `body(index)` for each of the share's bodies that is not stolen. Gives the results of
-  /// those that are.
-  template <class Body>
-  [[gnu::always_inline]] std::unique_ptr<PartialResult> run_loop(Job job, Share share, Body body) {
+  /// Calls `bodies(first, last)` for each piece of the share that it claims. None is empty. Gives
+  /// the results of the pieces that are stolen.
+  template <class Bodies>
+  [[gnu::always_inline]] std::unique_ptr<PartialResult> run_loop(Job job, Share share,
+                                                                 Bodies bodies) {
     Fork fork(job, share);
     offer(fork, [&]() __attribute__((always_inline)) {
       Waiter& owner = owner_;
       const std::size_t length = std::min(run_length(share.total), kLongestClaim);
-      for (std::size_t index = share.first, stop = index + 1; index < stop;
-           stop = claim(fork, index + length)) {
-        do {
-          body(index);
-        } while (++index < stop);
+      std::size_t first = share.first;
+      std::size_t last = first + 1;
+      do {
+        bodies(first, last);
         check_alert(owner);
-      }
+        first = last;
+        last = claim(fork, first + length);
+      } while (first < last);
     });
     if (SINEW_RARELY(fork.thieves != nullptr)) return join(fork);
     return nullptr;
@@ -191,7 +193,11 @@ class ForkList : public CancelFrame {
 template <class Body>
 struct Loop {
   [[gnu::always_inline]] std::nullptr_t run(ForkList& list, Share share) const {
-    list.run_loop(Job::of(*this), share, body);
+    list.run_loop(Job::of(*this), share, [own = body](std::size_t first, std::size_t last) {
+      do {
+        own(first);
+      } while (++first != last);
+    });
     return nullptr;
   }
 
@@ -251,6 +257,11 @@ struct Reduction {
     T result;
   };
 
+  [[gnu::always_inline]] T folded(T result, std::size_t first, std::size_t last) const {
+    for (; first != last; ++first) result = combine(std::move(result), value(first));
+    return result;
+  }
+
   /// Combines `result` with each of `partials`, in their order.
   T appended(T result, std::unique_ptr<PartialResult> partials) const {
     for (; partials; partials = std::move(partials->next)) {
@@ -263,8 +274,9 @@ struct Reduction {
   std::unique_ptr<PartialResult> run(ForkList& list, Share share) const {
     std::optional<T> result;
     std::unique_ptr<PartialResult> stolen =
-        list.run_loop(Job::of(*this), share, [&](std::size_t index) {
-          result = result ? combine(std::move(*result), value(index)) : value(index);
+        list.run_loop(Job::of(*this), share, [&](std::size_t first, std::size_t last) {
+          if (!result) result.emplace(value(first++));
+          result = folded(std::move(*result), first, last);
         });
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the first body is never stolen
     return std::make_unique<Partial>(appended(std::move(*result), std::move(stolen)));
@@ -274,10 +286,11 @@ struct Reduction {
     ForkList* const list = ForkList::current();
     const Share all{0, count, count};
     std::unique_ptr<PartialResult> rest =
-        SINEW_RARELY(list == nullptr) ? ForkList::run_apart(Job::of(*this), all)
-                                      : list->run_loop(Job::of(*this), all, [&](std::size_t index) {
-                                          result = combine(std::move(result), value(index));
-                                        });
+        SINEW_RARELY(list == nullptr)
+            ? ForkList::run_apart(Job::of(*this), all)
+            : list->run_loop(Job::of(*this), all, [&](std::size_t first, std::size_t last) {
+                result = folded(std::move(result), first, last);
+              });
     if (SINEW_RARELY(rest != nullptr)) return appended(std::move(result), std::move(rest));
     return result;
   }

@@ -192,8 +192,7 @@ Fork* Region::choose_victim(bool& has_more) noexcept {
     if (end == 0) {
       victim = nullptr;  // the forks inside one that has failed are being cancelled
       has_more = false;
-    } else if (next < end &&
-               (owner_is_running || end - next >= run_length(fork->total))) {
+    } else if (next < end && (owner_is_running || end - next >= run_length(fork->total))) {
       has_more = victim != nullptr;
       victim = fork;
     }

@@ -224,7 +224,8 @@ template <class After>
 /// share is in the cache.
 void make_ready(TaskRecord& task, Place place) noexcept;
 
-/// Whether a task that is being joined is ready here, has not started, and may be first in the queue.
+/// Whether a task that is being joined is ready here, has not started, and may be first in the
+/// queue.
 [[gnu::always_inline]] inline bool may_go_ahead(Processor& processor, TaskRecord& task) noexcept
     SINEW_REQUIRES(processor.queue.lock) {
   return processor.queue.holds(task) && is_unstarted(task) &&

@@ -9,6 +9,10 @@ using namespace std::chrono_literals;
 
 /// How long a victim is watched: longer than a task takes to park after waking its partner.
 constexpr Duration kWatch = 2us;
+/// A victim that makes a single switch may be just beginning to compute, as at the end of a join,
+/// and is watched again. Without that, parallel loops of 40 µs, one after another, are a third
+/// slower.
+constexpr int kMostWatches = 2;
 /// The victim waits while the stealer walks its queue, at one cache miss for each task.
 constexpr std::size_t kLargestSteal = 256;
 /// What a steal costs both sides in revoked locks, and each of its tasks in cache misses.
@@ -48,11 +52,15 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
   if (processor_.consolidation.spares(victim, time)) return Finding::busy;
-  const LoadSnapshot before = victim.load();
-  for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
-    if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
+  LoadSnapshot before{};
+  LoadSnapshot after = victim.load();
+  for (int watches = 0; watches < kMostWatches; ++watches) {
+    for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
+      if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
+    }
+    before = std::exchange(after, victim.load());
+    if (after.switches - before.switches != 1) break;
   }
-  const LoadSnapshot after = victim.load();
   const bool is_computing = after == before;
   if (!is_computing && is_keeping_up(after)) return Finding::busy;
   const std::size_t count =

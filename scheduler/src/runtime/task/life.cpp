@@ -191,7 +191,8 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
     conclude(*task, outcome, error);
     if (Scope* const scope = task->scope()) {
       Processor* const processor = has_own_tls ? nullptr : this_processor();
-      if (const Successor next = ScopeAccess::leave(*scope, *task, processor); next.task != nullptr) {
+      if (const Successor next = ScopeAccess::leave(*scope, *task, processor);
+          next.task != nullptr) {
         task = &hand_over_after_exit(*processor, *task, next);
         continue;
       }

@@ -94,8 +94,8 @@ class Scope::HandingOver final : public Joining {
   pending_.callback_count = owner_.callback_count;
   if (const detail::TaskRecord* const task = detail::as_task(&owner_)) [[likely]] {
     uncaught_ = static_cast<int>(detail::this_processor()->thread.state.exceptions->uncaught);
-    const auto depth =
-        reinterpret_cast<std::uintptr_t>(task->stack.top()) - reinterpret_cast<std::uintptr_t>(this);
+    const auto depth = reinterpret_cast<std::uintptr_t>(task->stack.top()) -
+                       reinterpret_cast<std::uintptr_t>(this);
     if (depth <= coro::kMinStackSize) return;
   } else {
     uncaught_ = std::uncaught_exceptions();

@@ -23,8 +23,8 @@ struct ScopeAccess {
   static void note_early_end(Scope& scope, TaskRecord& child, TaskOutcome outcome,
                              const std::exception_ptr& error) noexcept;
   static SharedDeadline& deadline(const Scope& scope) noexcept { return *scope.deadline_; }
-  /// Removes a child that has ended. The scope may be gone once this returns. If the child gives its
-  /// `processor`, and gets a successor, it must go on to hand_over_after_exit().
+  /// Removes a child that has ended. The scope may be gone once this returns. If the child gives
+  /// its `processor`, and gets a successor, it must go on to hand_over_after_exit().
   [[gnu::always_inline]] static Successor leave(Scope& scope, TaskRecord& child,
                                                 Processor* processor = nullptr) noexcept {
     Wakeups wakeups;
