@@ -155,6 +155,8 @@ class RunQueue {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
+  /// Takes out a ready task that has turned out to have nothing to do. That counts as its turn.
+  void dismiss(TaskRecord& task) noexcept SINEW_REQUIRES(lock) { remove(task); }
   /// For a task whose priority has changed. Returns false if it is neither ready nor running here.
   bool requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     if (!holds(task)) return &task == current_;
@@ -179,6 +181,12 @@ class RunQueue {
   /// Makes a ready task the running one.
   [[gnu::always_inline]] void run(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     remove(task);
+    current_ = &task;
+    switches_.add(1);
+  }
+  /// run(), for a task that has been woken and is in no queue.
+  [[gnu::always_inline]] void run_woken(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    task.queued_on.store(index_ | kHasLeftQueue, std::memory_order_relaxed);
     current_ = &task;
     switches_.add(1);
   }
