@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context fiber)
+find_package(TBB CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 # As a user's program is. The libraries keep their -O3.
@@ -17,6 +18,7 @@ add_library(bench_rows STATIC
   ours/apps/crawler.cpp
   ours/crowds.cpp
   ours/features.cpp
+  ours/fork_join.cpp
   ours/io.cpp
   ours/latency.cpp
   ours/messages.cpp
@@ -34,13 +36,16 @@ target_link_libraries(bench_sinew PRIVATE bench_rows benchmark::benchmark)
 add_executable(bench_fiber fiber/fiber.cpp)
 target_link_libraries(bench_fiber PRIVATE bench_common Boost::fiber Boost::context Threads::Threads)
 
+add_executable(bench_tbb tbb/tbb.cpp)
+target_link_libraries(bench_tbb PRIVATE bench_common TBB::tbb)
+
 add_executable(bench_asio asio/asio.cpp)
 target_link_libraries(bench_asio PRIVATE bench_common Boost::headers Threads::Threads)
 
 add_executable(bench_floor floor/floor.cpp)
 target_link_libraries(bench_floor PRIVATE bench_common Boost::context Threads::Threads)
 
-add_custom_target(benchmarks DEPENDS bench_sinew bench_asio bench_fiber bench_floor)
+add_custom_target(benchmarks DEPENDS bench_sinew bench_asio bench_fiber bench_floor bench_tbb)
 
 if(TARGET sinew_js)
   add_subdirectory(script)

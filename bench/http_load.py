@@ -11,8 +11,8 @@ from sample import RunFailed, Sample, output_of
 UNITS = dict.fromkeys(("http", "http_p99", "https", "https_p99"), "µs")
 ROWS = [f"{workload}/{processors}" for workload in UNITS for processors in (1, 2)]
 SOURCES = Path(__file__).with_name("http")
-# In a run of 2 s with TLS, the 99th percentile is the time that wrk takes for its handshakes.
-SECONDS = {"http": 2, "https": 5}
+# With TLS, the time that wrk takes for its handshakes shows in the 99th percentile of a shorter run.
+SECONDS = {"http": 2, "https": 10}
 
 # A run gives both figures, so a latency row takes those of the row before it.
 unused_latencies: defaultdict[tuple[str, str, int], list[float]] = defaultdict(list)

@@ -15,10 +15,10 @@ from targets import BASELINES, INTERFACES
 # Sinew's rows are in the programs bench_NAME. Each peer is the program of its name in lower case.
 OURS = ("sinew", "script")
 # These are built only where their libraries are installed, or only by `./dev bench`.
-OPTIONAL = ("script", "TBB", "QtScript", "sharedlib")
+OPTIONAL = ("script", "QtScript", "sharedlib")
 # These come to the same each time.
 SIZES = ("parked", "parked_deep", "stackless_parked", "build_size")
-USUAL_RUNS, SECONDS_TO_RUN_THRICE, SECONDS_TO_RUN_ONCE = 5, 0.3, 3
+USUAL_RUNS, SECONDS_TO_RUN_THRICE, SECONDS_TO_RUN_ONCE = 5, 0.2, 3
 # A side that takes a hundred times as long for an operation makes only one in so many.
 SHORTENED = {("Threads", "hook_condition"): 50, ("QtScript", "script_message"): 20}
 

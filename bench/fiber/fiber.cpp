@@ -6,6 +6,7 @@
 #include <boost/fiber/unbuffered_channel.hpp>
 #include <numeric>
 
+#include "fork_join.hpp"
 #include "peer.hpp"
 #include "runtime.hpp"
 
@@ -83,12 +84,6 @@ Count sum_tree(Count first, Count size) {
   }
   for (auto& child : children) child.join();
   return std::accumulate(sums.begin(), sums.end(), Count{0});
-}
-
-double skynet(Count count) {
-  const auto start = Clock::now();
-  check(sum_tree(0, count) == sum_below(count), "wrong sum");
-  return milliseconds_since(start);
 }
 
 double parked(Count count) {
@@ -313,7 +308,7 @@ int main(int argc, char** argv) {
       {"yield_sites", yield_sites},
       {"spawn", spawn},
       {"spawn_wait", spawn_wait},
-      {"skynet_handles", skynet},
+      {"skynet_handles", skynet<sum_tree>},
       {"parked", parked},
       {"parallel_flat", parallel<compute_flat>},
       {"parallel_tree", parallel<compute_tree>},

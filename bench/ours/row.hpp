@@ -27,6 +27,7 @@ struct Row {
 std::vector<Row> all_rows();
 
 std::vector<Row> task_rows();
+std::vector<Row> fork_join_rows();
 std::vector<Row> crowd_rows();
 std::vector<Row> message_rows();
 std::vector<Row> ordinary_rows();

@@ -7,6 +7,7 @@
 #include <sinew/channel.hpp>
 #include <sinew/scope.hpp>
 
+#include "fork_join.hpp"
 #include "row.hpp"
 
 namespace bench {
@@ -128,13 +129,6 @@ Count sum_by_scope(Count first, Count size) {
   }
   scope.join();
   return std::accumulate(sums.begin(), sums.end(), Count{0});
-}
-
-template <Count (*Sum)(Count, Count)>
-double skynet(Count count) {
-  const auto start = Clock::now();
-  check(Sum(0, count) == sum_below(count), "wrong sum");
-  return milliseconds_since(start);
 }
 
 double parked(Count count) {
