@@ -314,6 +314,7 @@ int main(int argc, char** argv) {
       {"parallel_tree", parallel<compute_tree>},
       {"pingpong", pingpong<1, 0>},
       {"mpmc", mpmc<0>},
+      {"mpmc_apart", mpmc<0>},
       {"mpmc_strings", mpmc_strings},
       {"mutex", bench::mutex<0>},
       {"loaded_pingpong", pingpong<16, 1>},
