@@ -32,6 +32,8 @@ constexpr std::size_t kLineSize = 64;
 constexpr std::size_t kLinesInRegion = std::size_t{1} << 20;
 constexpr std::size_t kRegions = (std::uint64_t{1} << 48) / kLineSize / kLinesInRegion;
 
+constexpr std::size_t kMostTallies = std::size_t{1} << 24;
+
 using Cores = std::bitset<kMostCores>;
 enum class Owner : std::uint8_t { unknown, scheduler, workload };
 
@@ -61,14 +63,22 @@ struct Range {
 
 // The simulator is called from malloc(), so it keeps everything in zeroed static or mapped memory.
 constinit std::array<Line*, kRegions> regions{};
-constinit std::array<Tally, std::size_t{1} << 22> tallies{};
+constinit std::span<Tally> tallies;  // empty until counting starts
 constinit std::uint32_t tally_count = 0;
 constinit std::array<Range, std::size_t{1} << 16> ranges{};
 constinit std::size_t range_count = 0;
 
-constinit bool counting = false;
 constinit Time counting_since{};
 constinit Count membarriers = 0;
+
+template <class T>
+[[gnu::noinline]] std::span<T> map_zeroed(std::size_t count) {
+  // Sinew calls mmap(), which system.cpp replaces. This is the C library's other name for it.
+  void* const memory = mmap64(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  check(memory != MAP_FAILED, "no memory for the simulated caches");
+  return {static_cast<T*>(memory), count};
+}
 
 std::uintptr_t number_of(const volatile void* address) {
   return reinterpret_cast<std::uintptr_t>(address);
@@ -78,11 +88,7 @@ std::uintptr_t number_of(const volatile void* address) {
   const std::size_t index = address / kLineSize;
   Line*& region = regions[index / kLinesInRegion];
   if (region == nullptr) [[unlikely]] {
-    // Sinew calls mmap(), which system.cpp replaces. This is the C library's other name for it.
-    void* const memory = mmap64(nullptr, kLinesInRegion * sizeof(Line), PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    check(memory != MAP_FAILED, "no memory for the simulated caches");
-    region = static_cast<Line*>(memory);
+    region = map_zeroed<Line>(kLinesInRegion).data();
   }
   return region[index % kLinesInRegion];
 }
@@ -141,7 +147,7 @@ void count_transfer(Line& line, std::uintptr_t address, const void* site, bool i
 [[gnu::noinline]] void take(Line& line, std::uintptr_t address, const void* site, bool is_lock) {
   line.holders[this_core()] = false;
   fetch(line);
-  if (counting && line.holders.count() > 1) count_transfer(line, address, site, is_lock);
+  if (!tallies.empty() && line.holders.count() > 1) count_transfer(line, address, site, is_lock);
   line.holders = Cores().set(this_core());
   line.writer = running_core();
 }
@@ -178,7 +184,7 @@ void note_stacks(const void* address, std::size_t size) {
 void note_membarrier() { ++membarriers; }
 
 void start_counting() {
-  counting = true;
+  tallies = map_zeroed<Tally>(kMostTallies);
   counting_since = now();
   membarriers = 0;
 }
@@ -190,7 +196,7 @@ void print_counts(std::size_t quorum) {
     Count hottest = 0;
   };
   std::map<std::tuple<const void*, Owner, bool>, Sum> sites;
-  for (const Tally& tally : std::span(tallies).subspan(1, tally_count)) {
+  for (const Tally& tally : tallies.subspan(1, tally_count)) {
     Sum& sum = sites[{tally.site, tally.owner, tally.parties.count() >= quorum}];
     sum.transfers += tally.transfers;
     sum.locks += tally.locks;

@@ -36,6 +36,7 @@ struct Room {
                               }),
                     sinew::on(posts.receiving(), [&](const std::optional<Message>& message) {
                       if (!message) return;
+                      // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order)
                       for (Outbox* const member : members) member->send(*message);
                     }));
     } while (!members.empty());
