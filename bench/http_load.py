@@ -11,7 +11,7 @@ from sample import RunFailed, Sample, output_of
 UNITS = dict.fromkeys(("http", "http_p99", "https", "https_p99"), "µs")
 ROWS = [f"{workload}/{processors}" for workload in UNITS for processors in (1, 2)]
 SOURCES = Path(__file__).with_name("http")
-# With TLS, the time that wrk takes for its handshakes shows in the 99th percentile of a shorter run.
+# In a shorter run with TLS, the time of wrk's handshakes shows in the 99th percentile.
 SECONDS = {"http": 2, "https": 10}
 
 # A run gives both figures, so a latency row takes those of the row before it.

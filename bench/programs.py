@@ -76,7 +76,7 @@ def configurations(side: str, row: Row) -> list[str]:
 
 
 def has_run_enough(side: str, row: Row, repeat: int | None) -> bool:
-    """Unless `repeat` is given, slow runs are repeated less. Their number is odd, for the median."""
+    """Unless `repeat` is given, slow runs are repeated less, but an odd number of times."""
     seconds = [sample.seconds for sample in row.samples.get(side, [])]
     if not seconds:
         return False

@@ -184,6 +184,12 @@ double blocking_slow(Count count) {
   return each(elapsed, count);
 }
 
+/// The burst leaves the blocking thread pool with many threads, where one would do.
+double blocking_after_burst(Count count) {
+  blocking_slow(32);
+  return blocking(count);
+}
+
 double hosted(sinew::Scheduler& /*unused*/, Count count) {
   Count result = 0;
   sinew::HostedScheduler scheduler({.stack_size = kStackSize});
@@ -233,6 +239,7 @@ std::vector<Row> feature_rows() {
       {"slab", {1}, 10'000'000, "ns", in_task<slab>},
       {"blocking", {1}, 20'000, "ns", in_task<blocking>},
       {"blocking_slow", {1, 2}, 6'400, "ns", in_task<blocking_slow>},
+      {"blocking_after_burst", {1}, 20'000, "ns", in_task<blocking_after_burst>},
       {"hosted", {1}, 100'000, "ns", hosted},
       {"virtual_time", {1}, 1'000'000, "ns", virtual_time},
       {"generator", {1}, 5'000'000, "ns", in_task<generator>},

@@ -1,4 +1,4 @@
-# In a usual build these are only compiled. count_sharing.py makes the build in which they are linked.
+# In a usual build these are only compiled. They are linked in count_sharing.py's build.
 add_library(bench_machine_objects OBJECT caches.cpp cores.cpp instrumentation.cpp system.cpp
                                          ../common/measure.cpp)
 target_include_directories(bench_machine_objects PRIVATE ../common)
@@ -12,7 +12,7 @@ target_link_libraries(bench_sharing_objects PUBLIC bench_rows)
 if(BENCH_INSTRUMENTED)
   add_library(bench_machine SHARED)
   target_link_libraries(bench_machine PRIVATE bench_machine_objects)
-  # Lets the simulator's small functions be inlined into one another, which halves its time.
+  # So that the simulator's small functions are inlined into those that each access calls.
   set_target_properties(bench_machine bench_machine_objects PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION ON)
 
