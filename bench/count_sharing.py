@@ -50,6 +50,7 @@ WORKLOADS = [
     Workload("app_cache", "a request", 200_000, 32),
     Workload("skynet", "a task", 1_000_000, MANY, 1.111111),
     Workload("skynet_parallel", "a leaf", 1_000_000, MANY),
+    Workload("fib_parallel", "a fork", 1, MANY, 2_178_308),
     Workload("parallel_flat", "a task", 10_000, MANY),
     Workload("foreign", "a task", 2_000, MANY),
 ]
