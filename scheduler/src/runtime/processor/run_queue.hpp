@@ -155,7 +155,7 @@ class RunQueue {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
-  /// Takes out a ready task that has turned out to have nothing to do. That counts as its turn.
+  /// Takes out a ready task that has turned out to have nothing to do.
   void dismiss(TaskRecord& task) noexcept SINEW_REQUIRES(lock) { remove(task); }
   /// For a task whose priority has changed. Returns false if it is neither ready nor running here.
   bool requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {

@@ -9,6 +9,7 @@ TimePoint Reclaimer::work() noexcept {
   const ErrnoKeeper keeper;
   if (must_trim_.exchange(false)) {
     processor_.stacks.clear();
+    processor_.blocks.shrink();
     coro::trim_stacks();
   }
   const TimePoint time = steady_now();
@@ -21,6 +22,7 @@ TimePoint Reclaimer::work() noexcept {
   if (time >= next_flush_) {
     // Cached stacks go back to the pool, which can tell the ones that are reused from idle ones.
     processor_.stacks.clear();
+    processor_.blocks.shrink();
     processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();
     switches_at_flush_ = processor_.queue.switches();
@@ -32,7 +34,10 @@ TimePoint Reclaimer::work() noexcept {
 }
 
 void Reclaimer::trim() noexcept {
-  if (this_processor() == &processor_) return processor_.stacks.clear();
+  if (this_processor() == &processor_) {
+    processor_.stacks.clear();
+    return processor_.blocks.shrink();
+  }
   must_trim_ = true;
   // A host decides for itself when its processor runs.
   if (!processor_.scheduler.is_hosted()) processor_.flags.raise(ProcessorFlags::kMaintenance);

@@ -22,8 +22,8 @@ class Reclaimer {
     return is_early && !must_trim_.load(std::memory_order_relaxed) ? due_ : work();
   }
 
-  /// For any thread. Makes the processor return its cached stacks to the pool: at once if the
-  /// caller is on that processor, and otherwise at its next poll().
+  /// For any thread. Makes the processor give back its cached stacks and spare blocks: at once if
+  /// the caller is on that processor, and otherwise at its next poll().
   void trim() noexcept;
 
  private:

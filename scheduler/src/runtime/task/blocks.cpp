@@ -17,6 +17,9 @@ constexpr std::size_t kSharedBytes = std::size_t{sizeof(void*) == 8 ? 32 : 2} <<
 /// The limit while there are many chunks: just enough for processors to pass blocks to each other.
 /// See has_many_chunks().
 constexpr std::size_t kSharedBytesAmongMany = kSharedBytes / 64;
+/// The most that a processor's spare chains of one size class grow to: some 3,000 of the smallest
+/// blocks.
+constexpr std::size_t kSpareBytes = kSharedBytes / 32;
 constexpr std::align_val_t kAlignment{kBlockAlignment};
 
 std::atomic<std::size_t> allocated{0};
@@ -113,9 +116,13 @@ void* BlockCache::allocate_uncached(std::uint8_t size_class) {
 }
 
 void* BlockCache::allocate_from_next_chain(std::uint8_t size_class) {
-  FreeBlock* const spare = std::exchange(free_lists_[size_class].spare, nullptr);
-  FreeBlock& first = spare != nullptr ? *spare : obtain_chain(size_class);
-  free_lists_[size_class].active = first.next;
+  FreeList& list = free_lists_[size_class];
+  const std::size_t chain_bytes = chain_length(size_class) * block_size(size_class);
+  if (list.spare == nullptr && (list.most_spares + 1) * chain_bytes <= kSpareBytes) {
+    ++list.most_spares;
+  }
+  FreeBlock& first = list.spare != nullptr ? *list.take_spare() : obtain_chain(size_class);
+  list.active = first.next;
   return first.reuse(size_class);
 }
 
@@ -127,13 +134,25 @@ FreeBlock& BlockCache::obtain_chain(std::uint8_t size_class) {
 
 void BlockCache::set_aside(std::uint8_t size_class) noexcept {
   FreeList& list = free_lists_[size_class];
-  share(std::exchange(list.spare, std::exchange(list.active, nullptr)), size_class);
+  if (list.spare_count == list.most_spares) share(list.take_spare(), size_class);
+  list.active->next_spare = list.spare;
+  list.spare = std::exchange(list.active, nullptr);
+  ++list.spare_count;
+}
+
+void BlockCache::shrink() noexcept {
+  for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
+    FreeList& list = free_lists_[size_class];
+    list.most_spares = 1;
+    while (list.spare_count > 1) share(list.take_spare(), size_class);
+  }
 }
 
 void BlockCache::flush() noexcept {
   for (std::uint8_t size_class = 0; size_class < kSizeClasses; ++size_class) {
-    share(std::exchange(free_lists_[size_class].active, nullptr), size_class);
-    share(std::exchange(free_lists_[size_class].spare, nullptr), size_class);
+    FreeList& list = free_lists_[size_class];
+    share(std::exchange(list.active, nullptr), size_class);
+    while (list.spare != nullptr) share(list.take_spare(), size_class);
   }
 }
 

@@ -18,10 +18,14 @@ namespace sinew::detail {
 struct FreeBlock {
   FreeBlock* next;
   std::size_t length;  // of the chain from here on
+  /// In the head of a cache's spare chain, the next such. Otherwise it has no value.
+  FreeBlock* next_spare;
 
   /// Puts a block at the head of a chain. ASan reports any use of it from then until reuse().
   static FreeBlock* make(void* block, FreeBlock* next, [[maybe_unused]] std::uint8_t size_class) {
-    auto* const made = new (block) FreeBlock{next, next != nullptr ? next->length + 1 : 1};
+    auto* const made = new (block) FreeBlock;
+    made->next = next;
+    made->length = next != nullptr ? next->length + 1 : 1;
 #ifdef __SANITIZE_ADDRESS__
     __asan_poison_memory_region(made + 1, block_size(size_class) - sizeof(FreeBlock));
 #endif
@@ -58,7 +62,9 @@ class BlockCache {
     }
   }
 
-  /// Passes everything on to the shared queue.
+  /// Passes all but one spare chain of each size class on to the shared queue.
+  void shrink() noexcept;
+  /// Passes everything on.
   void flush() noexcept;
   /// allocate(), for a thread that has no cache.
   static void* allocate_uncached(std::uint8_t size_class);
@@ -71,10 +77,20 @@ class BlockCache {
   }
 
   /// The free blocks of one size class. With a spare chain, a count that hovers around its length
-  /// does not use the shared queue at every step.
+  /// does not use the shared queue at every step. Each time that it runs out, it makes room for one
+  /// more, so a processor keeps the blocks of a large batch of its own tasks, and not those that it
+  /// only frees. Without that, `spawn` on 64 processors writes 0.3 shared cache lines for each
+  /// task.
   struct FreeList {
     FreeBlock* active = nullptr;
     FreeBlock* spare = nullptr;
+    std::uint32_t spare_count = 0;
+    std::uint32_t most_spares = 1;
+
+    FreeBlock* take_spare() noexcept {
+      --spare_count;
+      return std::exchange(spare, spare->next_spare);
+    }
   };
 
   static FreeBlock& obtain_chain(std::uint8_t size_class);

@@ -161,6 +161,8 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
 
 }  // namespace
 
+// Hot, since GCC would take a function that never returns for one that runs once, and keep it
+// small.
 [[gnu::hot]] void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   std::exception_ptr error;
