@@ -186,12 +186,14 @@ mutant("saved_registers_are_not_acquired", "processor/run_queue.hpp",
        relax("std::uintptr_t>(task.context.registers.load(std::memory_order_acquire)"))
 
 check = "fork_join_runs_each_body_once"
-mutant("thief_runs_no_membarrier", "fork_join/region.cpp", drop("} fence_other_threads();", "fence_other_threads();"))
+mutant("thief_runs_no_membarrier", "fork_join/region.cpp",
+       drop("} fence_other_threads();", "fence_other_threads();"))
 mutant("owner_has_no_compiler_fence", "detail/fork.hpp",
        drop("std::atomic_signal_fence(std::memory_order_seq_cst);"))
 mutant("claim_ignores_a_theft", "detail/fork.hpp",
        drop("memory_order_relaxed); if (must_lock()) meet_thieves(&fork);", "if (must_lock())"))
-mutant("fork_is_freed_under_a_thief", "detail/fork.hpp", drop("if (must_lock()) meet_thieves(nullptr);"))
+
+check = "fork_join_frees_no_fork_under_a_thief"
 mutant("fork_is_not_published", "detail/fork.hpp",
        relax("innermost_.store(&fork, std::memory_order_release)"))
 
@@ -247,7 +249,7 @@ mutant("every_priority_is_given_away", "processor/consolidation.cpp",
 check = "consolidation_holds_up_no_other_work"
 mutant("computing_victim_is_spared", "processor/work_stealer.cpp",
        insert("if (processor_.consolidation.spares(processor_.scheduler.processors[0], time)) "
-              "return Finding::busy;", before="const LoadSnapshot before ="),
+              "return Finding::busy;", before="LoadSnapshot before{};"),
        drop("processor_.consolidation.note_long_turns(counted_at_);"))
 
 check = "shutdown_refuses_or_ends_a_task_from_outside"

@@ -59,7 +59,8 @@ child_program(statuses_with_options statuses.cpp sinew::main)
 target_compile_definitions(statuses_with_options PRIVATE WITH_OPTIONS)
 
 # Unbiased locks matter wherever threads meet, and guards wherever a stack changes hands.
-sinew_test_without(membarrier,guard-markers scheduler_test "*/2:Lock.*:Race.*/8:Stuck.*:Task.*")
+sinew_test_without(membarrier,guard-markers scheduler_test
+  "*/2:Lock.*:Parallel.Idle*:Race.*/8:Stuck.*:Task.*")
 sinew_test_without(lasting-guards scheduler_test
   "Task.*:Migration.*:Race.*/8:Stop.*/2:Stuck.*:Hosted.*")
 

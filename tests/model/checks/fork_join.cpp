@@ -16,6 +16,20 @@ void perhaps_compute() noexcept {
 MODEL_CHECK(fork_join_runs_each_body_once, .runs = 600) {
   sinew::Scheduler scheduler({.processors = 2});
   scheduler.go([] {
+    std::array<int, 16> calls{};
+    const std::size_t slow = calls.size() - 2 - choose(4);  // so that the two meet at the end
+    sinew::parallel_for(0U, calls.size(), [&](std::size_t index) {
+      if (index == slow) perhaps_compute();
+      ++calls[index];
+    });
+    for (const int count : calls) require(count == 1, "a body was lost or run twice");
+  });
+  scheduler.join();
+}
+
+MODEL_CHECK(fork_join_frees_no_fork_under_a_thief, .runs = 600) {
+  sinew::Scheduler scheduler({.processors = 2});
+  scheduler.go([] {
     std::array<int, 24> calls{};
     sinew::parallel_for(0U, calls.size() / 2, [&](std::size_t pair) {
       if (pair == 1) perhaps_compute();

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 #include <sinew/async.hpp>
+#include <sinew/parallel.hpp>
 
 #include "scheduler/compat/hook/threads/crowd.hpp"
 
@@ -17,6 +18,17 @@ namespace {
 using namespace std::chrono_literals;
 
 thread_local std::uint64_t last_user = 0;
+
+TASK_TEST(HookedState, ParallelBodiesHaveTheirOwnAndCanWaitForEachOther) {
+  constexpr int kBodies = 20;
+  std::latch all_have_started(kBodies);
+  parallel_for(0, kBodies, [&](int) {
+    last_user = current_task_id();
+    all_have_started.arrive_and_wait();
+    EXPECT_EQ(last_user, current_task_id());
+  });
+  EXPECT_FALSE(with_timeout(1ms, [] { parallel_for(0, kBodies, [](int) { sleep(1000); }); }));
+}
 
 TASK_TEST(HookedState, EachTaskHasItsOwnAcrossWaits) {
   constexpr int kTasks = 40;
