@@ -97,16 +97,16 @@ PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyWhileThePoolIsAged) {
   EXPECT_LE(kept(), kAlwaysKept);
 
   burst();
-  Stack::release_all(stacks);
+  Stack::release_all(stacks, /*ages_pool=*/true);
   EXPECT_EQ(kept(), 2 * kAlwaysKept);
   const std::size_t guarded = coro::guard_supply() == coro::GuardSupply::ample ? stacks.size() : 0;
   EXPECT_EQ(Stack::take_warm(coro::kDefaultStackSize, stacks), guarded);
-  Stack::release_all(std::span(stacks).first(guarded));
+  Stack::release_all(std::span(stacks).first(guarded), /*ages_pool=*/true);
   coro::stop_ageing_stacks();
   EXPECT_LE(kept(), kAlwaysKept);
 
   burst();
-  Stack::release_all(stacks);
+  Stack::release_all(stacks, /*ages_pool=*/true);
   while (coro::age_stacks() != coro::Ageing::finished) {
   }
   EXPECT_EQ(kept(), 0);
@@ -135,9 +135,9 @@ PLAIN_TEST(Stack, BelongsToOneThreadAtATime) {
 }
 
 void expect_guards(const std::string& disabled) {
-  for (const char* fault :
-       {"first-byte", "last-byte", "new-coroutine", "resumed-coroutine", "huge-frame", "trimmed",
-        "new-task", "resumed-task", "woken-task", "used-stack", "coroutine-in-task", "many-stacks"}) {
+  for (const char* fault : {"first-byte", "last-byte", "new-coroutine", "resumed-coroutine",
+                            "huge-frame", "trimmed", "new-task", "resumed-task", "woken-task",
+                            "used-stack", "coroutine-in-task", "many-stacks"}) {
     // So many stacks are too much for a 32-bit address space, and take seconds under TSan.
     if ((sizeof(void*) < 8 || kTsan) && std::string_view(fault) == "many-stacks") continue;
     const ChildResult result = run_child(

@@ -74,17 +74,20 @@ VIRTUAL_TEST(Order, OnlyAWaitForOnesOwnTasksRunsThemAhead) {
   EXPECT_EQ(trace, "first second parent older gated ");
 }
 
-PLAIN_TEST(Order, EndlessWaitsForOnesOwnTasksStarveNobody) {
+/// A tree that is too large ever to be finished, unless `stop` is set.
+void branch_until(const bool& stop, int depth) {
+  if (stop || depth == 0) return;
+  WaitGroup children(4);
+  for (int child = 0; child < 4; ++child)
+    go([&] { branch_until(stop, depth - 1), children.done(); });
+  children.wait();
+}
+
+PLAIN_TEST(Order, ATreeOfWaitGroupsStarvesNobody) {
   run({.processors = 1}, [] {
     bool stop = false;
     Scope scope;
-    scope.go([&] {
-      while (!stop) {
-        WaitGroup child(1);
-        go([&] { child.done(); });
-        child.wait();
-      }
-    });
+    scope.go([&] { branch_until(stop, 30); });
     scope.go([&] { stop = true; });
     scope.join();
     EXPECT_TRUE(stop);

@@ -49,6 +49,10 @@ StackArena::StackArena(std::size_t stack_size)
       slots_(std::clamp<std::size_t>(kArenaBytes / stride_, 1, 64)) {
   if (under_valgrind()) valgrind_stacks_.reserve(slots_.size());
   memory_ = map(slots_.size() * stride_, stack_size);  // the last thing that can fail
+  // Touch the first stack's top before any guard splits the mapping. The kernel can then merge the
+  // arena with its neighbours whenever their guards are lowered, so that it takes no mapping
+  // itself.
+  *static_cast<volatile std::byte*>(memory_ + stride_ - 1) = std::byte{0};
   valgrind::forbid({memory_, slots_.size() * stride_});
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     slots_[i] = {.top = memory_ + (i + 1) * stride_ - i % kStaggerSteps * kStaggerStep,

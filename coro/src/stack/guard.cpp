@@ -72,8 +72,8 @@ class MappingReserve {
 
  private:
   using Pairs = std::uint32_t;
-  /// One pair for each stack that may be running at the same time, since a raised guard takes two
-  /// mappings.
+  /// A raised guard takes one pair. While any is spent, each stack that is resumed first frees the
+  /// guard of another, so this is enough for as many processors.
   static constexpr std::size_t kPairs = 32;
 
   bool move_pair(std::atomic<Pairs>& from, std::atomic<Pairs>& to, int protection) noexcept {
@@ -165,6 +165,8 @@ bool guards_are_very_scarce() noexcept {
 sinew::coro::GuardSupply sinew::coro::guard_supply() noexcept {
   const long budget = detail::budget;
   if (budget == detail::kUnknownBudget) return GuardSupply::ample;
-  if (budget == 0 || !detail::reserve.is_full()) return GuardSupply::exhausted;
-  return detail::mapping_guards < budget ? GuardSupply::ample : GuardSupply::scarce;
+  const long excess = detail::mapping_guards - budget;
+  if (budget == 0 || excess > budget / 4 || !detail::reserve.is_full())
+    return GuardSupply::exhausted;
+  return excess < 0 ? GuardSupply::ample : GuardSupply::scarce;
 }

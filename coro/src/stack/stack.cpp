@@ -233,21 +233,18 @@ std::size_t Stack::take_warm(std::size_t size, std::span<Stack> empty) noexcept 
   return count;
 }
 
-void Stack::release_within(std::size_t limit, std::span<Stack> stacks) noexcept {
+void Stack::release_all(std::span<Stack> stacks, bool ages_pool) noexcept {
+  if (stacks.empty()) return;
   for (const Stack& stack : stacks) {
     if (detail::sanitized) detail::forget_frames(stack);
   }
   auto next = stacks.begin();
-  pool->give_back(limit, [&] {
+  pool->give_back(ages_pool ? kAgedWarmBytes : kWarmBytes, [&] {
     return next != stacks.end() ? std::exchange(next++->slot_, nullptr) : nullptr;
   });
 }
 
-void Stack::release() noexcept { release_within(kWarmBytes, {this, 1}); }
-
-void Stack::release_all(std::span<Stack> stacks) noexcept {
-  if (!stacks.empty()) release_within(kAgedWarmBytes, stacks);
-}
+void Stack::release() noexcept { release_all({this, 1}, /*ages_pool=*/false); }
 
 std::byte* Stack::bottom() const noexcept { return slot_->arena->bottom(*slot_); }
 

@@ -12,15 +12,12 @@ namespace {
 bool run_children_ahead(const detail::Waiter& parent) noexcept {
   detail::Processor* const processor = detail::this_processor();
   if (processor == nullptr) return false;
-  const auto is_child = [&](const detail::TaskRecord* task) {
-    return task != nullptr && is_unstarted(*task) && task->has_parent(parent);
-  };
   detail::RunQueue& queue = processor->queue;
   const detail::RunQueue::Guard guard(queue);
-  if (!is_child(queue.last())) return false;
-  if (is_child(queue.first()) || !processor->pacer.may_run_ahead()) return true;
-  // This ends at the latest with the task that was first, which is no child.
-  while (is_child(queue.last())) queue.move_to_front(*queue.last());
+  if (!queue.ends_with_children_of(parent)) return false;
+  if (!is_unstarted_child(queue.first(), parent) && processor->pacer.may_run_ahead()) {
+    queue.move_children_to_front(parent);
+  }
   return true;
 }
 

@@ -24,7 +24,7 @@ void Stack::release() noexcept { delete[] reinterpret_cast<std::byte*>(slot_); }
 std::size_t Stack::take_warm(std::size_t /*size*/, std::span<Stack> /*empty*/) noexcept {
   return 0;
 }
-void Stack::release_all(std::span<Stack> stacks) noexcept {
+void Stack::release_all(std::span<Stack> stacks, bool /*ages_pool*/) noexcept {
   for (Stack& stack : stacks) stack = {};
 }
 

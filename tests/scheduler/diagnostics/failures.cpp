@@ -52,6 +52,12 @@ void transfer(int amount, std::string&& memo, Speed /*unused*/, Account* from, A
   sink = balance;
 }
 
+[[gnu::noinline]] void throw_cancelled_if(bool condition) {
+  if (condition) throw sinew::Cancelled{};
+}
+
+void give_up(bool really) { throw_cancelled_if(really), sink = 0; }
+
 void audit(double rate, const char* branch) {
   const std::unique_ptr<const char, void (*)(const char*)> farewell("unwound", say);
   check(static_cast<int>(rate) + sink, 100);
@@ -220,6 +226,7 @@ const std::map<std::string_view, void (*)()> kWays{
     {"wait_in_destructor", wait_in_destructor},
     {"escape_from_timed_block",
      [] { sinew::go([] { sinew::with_timeout(1h, [] { audit(2.5, "north"); }); }); }},
+    {"stray_cancelled", [] { sinew::go(give_up, true); }},
     {"deadlock", deadlock},
     {"seeded_deadlock", deadlock},
     {"stackless_deadlock", stackless_deadlock},

@@ -127,6 +127,13 @@ PLAIN_TEST(Fatal, AnExceptionThatPassesATimedBlockStillShowsWhereItWasThrown) {
   EXPECT_TRUE(tells(result.err, {"an exception escaped", "threw in", "bank::audit"}));
 }
 
+PLAIN_TEST(Fatal, AStrayCancelledShowsWhereItWasThrown) {
+  NEEDS_SYMBOLS;
+  if (!kUnwindsFromAnywhere) GTEST_SKIP() << "no backtrace leads out of a throw";
+  const ChildResult result = run_child({kPrograms.front()}, failing("stray_cancelled"));
+  EXPECT_TRUE(tells(result.err, {"an exception escaped", "threw in", "bank::throw_cancelled_if"}));
+}
+
 PLAIN_TEST(Fatal, AWaitThatThrowsInADestructorIsExplained) {
   for (const std::string& program : kPrograms) {
     const ChildResult result = run_child({program}, failing("wait_in_destructor"));

@@ -3,6 +3,8 @@
 //   crowd return N      Has each task check its guard, and measures the process before, while they
 //                       are parked and once they have ended, with the scheduler still running.
 //   crowd yield N       Has each yield a few times instead, and counts the turns that were guarded.
+//   crowd descend N     The same, but each first lowers its priority.
+//   crowd large N       Counts the mappings while they are parked on stacks of 8 MiB.
 //   crowd beside N      Counts the calls of mprotect() that busy tasks and a generator cause beside
 //                       the parked ones, on their scheduler and on another.
 //   crowd overflow N    Has one in the middle of them overflow its stack.
@@ -92,16 +94,29 @@ void gather_a_crowd(long count, bool overflows) {
   std::printf("%ld\n", guarded.load());
 }
 
-void yield_in_a_crowd(long count) {
+void yield_in_a_crowd(long count, bool descends) {
   std::atomic<long> guarded{0};
   sinew::Scope scope;
   for (long i = 0; i < count; ++i) {
     scope.go([&] {
+      if (descends) sinew::set_priority(sinew::priority() - 1);
       for (int turn = 0; turn < 3; ++turn, sinew::yield()) guarded += is_guarded() ? 1 : 0;
     });
   }
   scope.join();
   std::printf("%ld\n", guarded.load());
+}
+
+void park_on_large_stacks(long count) {
+  sinew::WaitGroup parked(count);
+  sinew::WaitGroup released(1);
+  sinew::Scope scope;
+  for (long i = 0; i < count; ++i) {
+    scope.go({.stack_size = 8 << 20}, [&] { parked.done(), released.wait(); });
+  }
+  parked.wait();
+  std::printf("%ld\n", count_mappings());
+  released.done();
 }
 
 void be_busy() {
@@ -157,7 +172,8 @@ int main(int argc, char** argv) {
   const std::string_view mode = argv[1];
   const long count = std::stol(argv[2]);
   sinew::run({.processors = 2}, [&] {
-    if (mode == "yield") return yield_in_a_crowd(count);
+    if (mode == "yield" || mode == "descend") return yield_in_a_crowd(count, mode == "descend");
+    if (mode == "large") return park_on_large_stacks(count);
     if (mode == "beside") return work_beside_a_crowd(count);
     mode == "handles" ? drop_handles_at_random(count) : gather_a_crowd(count, mode == "overflow");
   });

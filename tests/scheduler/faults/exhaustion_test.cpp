@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -156,9 +157,20 @@ std::istringstream output_without_markers(const char* mode) {
 
 PLAIN_TEST(Crowd, ThatOnlyYieldsIsGuardedAtEveryTurnWithoutMarkers) {
   if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
-  long guarded_turns = 0;
-  output_without_markers("yield") >> guarded_turns;
-  EXPECT_EQ(guarded_turns, 3 * crowd_size());
+  for (const char* mode : {"yield", "descend"}) {
+    long guarded_turns = 0;
+    output_without_markers(mode) >> guarded_turns;
+    EXPECT_EQ(guarded_turns, 3 * crowd_size()) << mode;
+  }
+}
+
+PLAIN_TEST(Crowd, OnLargeStacksTakesMappingsOnlyForItsGuards) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  long mappings = 0;
+  long limit = 0;
+  output_without_markers("large") >> mappings;
+  std::ifstream("/proc/sys/vm/max_map_count") >> limit;
+  EXPECT_LT(mappings, limit / 2 + 5000);
 }
 
 PLAIN_TEST(Crowd, LeavesBusyTasksTheirGuardsWithoutMarkers) {

@@ -68,8 +68,8 @@ class Stack {
   void raise_guard() const;
   /// Frees the guard's mappings. Returns false, and changes nothing, if it has taken none.
   bool lower_guard() const noexcept;
-  /// The same, but only if mappings are very scarce. For a stack whose guard nobody could take away
-  /// later.
+  /// The same, but only if mappings are very scarce. It is for a coroutine that suspends, since no
+  /// scheduler can take that one's guard later.
   void lower_guard_if_needed() const noexcept;
   /// A place for Context::registers, for a user who takes them out of the Context so that nobody
   /// can resume the stack while it has no guard.
@@ -79,12 +79,11 @@ class Stack {
   /// their guards, and returns how many there were. It locks the pool only once.
   [[nodiscard]] static std::size_t take_warm(std::size_t size, std::span<Stack> empty) noexcept;
   /// Frees the stacks, and locks the pool only once. The pool keeps the memory of far more stacks
-  /// that come this way, so the caller must see to it that age_stacks() is called.
-  static void release_all(std::span<Stack> stacks) noexcept;
+  /// for a caller that `ages_pool`, by calling age_stacks() every second or so.
+  static void release_all(std::span<Stack> stacks, bool ages_pool) noexcept;
 
  private:
   void release() noexcept;
-  static void release_within(std::size_t limit, std::span<Stack> stacks) noexcept;
 
   detail::StackSlot* slot_ = nullptr;
 };
@@ -110,7 +109,7 @@ enum class Ageing : std::uint8_t { in_progress, needs_another_round, finished };
 /// that have not been used since the previous round. Some thousands stay mapped, so using them
 /// again allocates nothing. Schedulers call this by themselves.
 [[nodiscard]] Ageing age_stacks() noexcept;
-/// For a caller of Stack::release_all() that will make no more rounds: frees what the pool has kept
+/// For a caller that has aged the pool, and will make no more rounds: frees what the pool has kept
 /// beyond its usual limit.
 void stop_ageing_stacks() noexcept;
 

@@ -30,7 +30,7 @@ struct TaskRecord;
 
 /// What depends on the callable's type. A null function has nothing to do.
 struct TaskType {
-  /// Gives false if Cancelled has left the callable.
+  /// Returns false if the callable has ended by throwing Cancelled. It may also pass that on.
   bool (*call)(TaskRecord&);
   /// A stackless task has these two instead. The first calls the callable, and gives the frame of
   /// its coroutine. The second takes the result from that, or throws the error, and destroys it.
@@ -198,6 +198,13 @@ struct TaskWithResult<NoResult<Record>> : Record {
   static constexpr std::nullptr_t kDestroyResult = nullptr;
 };
 
+/// In a catch clause, matches Cancelled, but only in a waiter that may have been cancelled. A stray
+/// one is an error, and passes, so that its report can say where it was thrown.
+/// src/runtime/wait/error_filter.cpp supplies the type_info.
+struct CancelledWithCause {
+  virtual ~CancelledWithCause();
+};
+
 /// `Call` is a tuple of the callable and its arguments.
 template <class Result, class Call>
 struct TaskWithCall final : TaskWithResult<Result> {
@@ -219,7 +226,8 @@ struct TaskWithCall final : TaskWithResult<Result> {
   using Coroutine = StacklessCall<Kept, Unwrapped<Returned>>;
 
   /// Catching here, in the frame that the callable is inlined into, saves the unwinder from being
-  /// started a second time after the callable's destructors. That halves the cost of `hedge`.
+  /// started a second time after the callable's destructors. Without that, `hedge` is 1.4 times
+  /// slower.
   static bool call(TaskRecord& task) try {
     auto& self = static_cast<TaskWithCall&>(task);
     if constexpr (std::is_void_v<Kept>) {
@@ -228,7 +236,7 @@ struct TaskWithCall final : TaskWithResult<Result> {
       new (self.storage) Result(std::apply(kInvoke, self.stored));
     }
     return true;
-  } catch (const Cancelled&) {
+  } catch (const CancelledWithCause&) {
     return false;
   }
 

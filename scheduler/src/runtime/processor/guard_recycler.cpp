@@ -10,8 +10,6 @@ namespace {
 constexpr std::size_t kKeptGuards = 64;
 /// More than one, so that the count comes back down after a search has failed.
 constexpr int kLoweredForEachRaised = 2;
-/// How far from the end of a run queue to look for a task that has just yielded.
-constexpr int kMostReadyTasks = 16;
 
 /// The caller keeps the task from being dispatched.
 bool lower_guard_if_suspended(TaskRecord& task) noexcept {
@@ -42,7 +40,13 @@ void GuardRecycler::make_room() noexcept {
     const bool is_exhausted = supply == coro::GuardSupply::exhausted;
     if (is_exhausted) processor_.stacks.clear();
     const std::size_t kept = is_exhausted ? 0 : kKeptGuards;
-    if (!take_from_registries(kept) && !take_from_run_queue(kept)) return;
+    if (!take_from_registries(kept)) return;
+  }
+}
+
+void GuardRecycler::note_yield(TaskRecord& self) noexcept {
+  if (self.registry == kNoProcessor && coro::guard_supply() != coro::GuardSupply::ample) {
+    processor_.tasks.add(self);
   }
 }
 
@@ -61,19 +65,6 @@ bool GuardRecycler::take_from_registries(std::size_t kept) noexcept {
   for (std::size_t tried = 0; tried < count; ++tried) {
     TaskRegistry& registry = processors[next_registry_++ % count].tasks;
     if (registry.take_guard(kept, lower_guard_if_parked_or_ready)) return true;
-  }
-  return false;
-}
-
-bool GuardRecycler::take_from_run_queue(std::size_t kept) noexcept {
-  RunQueue& queue = processor_.queue;
-  const RunQueue::Guard guard(queue);
-  TaskRecord* task = queue.size() > kept ? queue.last() : nullptr;
-  for (int left = kMostReadyTasks; left > 0 && task != nullptr; --left) {
-    if (is_resumable(*task) && task->registry == kNoProcessor && lower_guard_if_suspended(*task)) {
-      return true;
-    }
-    task = queue.before(*task);
   }
   return false;
 }

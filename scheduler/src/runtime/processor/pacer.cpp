@@ -21,7 +21,8 @@ constexpr Duration kShortestLongTurn = 500us;
 /// Whether each switch has work to do that only the scheduler loop does.
 bool needs_loop_at_every_switch(const SchedulerState& scheduler) noexcept {
   const bool host_is_waiting = scheduler.is_hosted() && !scheduler.host->has_settled();
-  return host_is_waiting || scheduler.task_counter.closed() || is_listened_to();
+  return host_is_waiting || scheduler.task_counter.closed() || is_listened_to() ||
+         coro::guard_supply() == coro::GuardSupply::exhausted;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <sinew/clock.hpp>
+#include <utility>
 
 namespace sinew::detail {
 
@@ -30,15 +31,21 @@ class Pacer {
   /// Whether the turns since the last maintenance were those of tasks that compute.
   [[nodiscard]] bool turns_are_long(std::uint64_t switches) const noexcept;
 
-  /// Counts one task that wants to run ahead. About once a millisecond it refuses, which gives the
-  /// oldest ready task its turn.
+  /// Counts one task that wants to run ahead. About once a millisecond it refuses, until the next
+  /// maintenance, which gives the oldest ready task its turn.
   [[gnu::always_inline]] bool may_run_ahead() noexcept {
     if (run_aheads_left_ == 0) [[unlikely]] {
-      run_aheads_left_ = kMostRunAheads;
-      running_ahead_since_ = last_time_;
+      has_refused_ = true;
+      make_due();
       return false;
     }
     --run_aheads_left_;
+    return true;
+  }
+  /// For a maintenance. Returns whether there has been a refusal since the last, and ends it.
+  bool end_refusal() noexcept {
+    if (!std::exchange(has_refused_, false)) return false;
+    run_aheads_left_ = kMostRunAheads;
     return true;
   }
 
@@ -48,6 +55,7 @@ class Pacer {
 
   std::uint64_t due_at_ = 0;
   std::uint32_t run_aheads_left_ = kMostRunAheads;
+  bool has_refused_ = false;
   std::uint32_t poll_interval_ = 1;
   std::uint64_t last_switches_ = 0;
   TimePoint last_time_;

@@ -5,7 +5,10 @@
 namespace sinew::detail {
 
 Processor::Processor(SchedulerState& owner, std::size_t position)
-    : scheduler(owner), index(position), loop(*this, owner.options.seed.value_or(position)) {
+    : scheduler(owner),
+      index(position),
+      loop(*this, owner.options.seed.value_or(position)),
+      stacks(!owner.is_hosted()) {
   if (scheduler.is_hosted()) poller.replace_reactor();
   observer::processor_created(*this);
   ProcessorRegistry().add(registry_entry);

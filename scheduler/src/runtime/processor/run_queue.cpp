@@ -45,6 +45,26 @@ bool RunQueue::had_long_turn(const TaskRecord& task) noexcept {
   return task.overtakings_left.load(std::memory_order_relaxed) != kShortTurn;
 }
 
+bool RunQueue::ends_with_children_of(const Waiter& parent) noexcept {
+  return first() != nullptr && is_unstarted_child(tasks_.top().before(tasks_.top()), parent);
+}
+
+void RunQueue::move_children_to_front(const Waiter& parent) noexcept {
+  while (ends_with_children_of(parent)) {
+    TaskRecord& child = *tasks_.top().before(tasks_.top());
+    child.set_parent(child);
+    move_to_front(child);
+  }
+}
+
+void RunQueue::put_children_back() noexcept {
+  for (TaskRecord* task = first(); task != nullptr && is_unstarted_child(task, *task);
+       task = first()) {
+    task->winner = nullptr;
+    requeue(*task);
+  }
+}
+
 TaskRecord* RunQueue::random() noexcept {
   constexpr std::uint32_t kCandidates = 64;  // bounds the cost of a switch
   TaskRecord* chosen = first();

@@ -58,6 +58,10 @@ inline void* saved_stack_pointer(const TaskRecord& task) noexcept {
   return needs_stack(task) && suspension_of(task).frame == nullptr;
 }
 
+inline bool is_unstarted_child(const TaskRecord* task, const Waiter& parent) noexcept {
+  return task != nullptr && is_unstarted(*task) && task->has_parent(parent);
+}
+
 class RunQueue {
  public:
   RunQueue(const SchedulerState& scheduler, std::size_t processor_index) noexcept
@@ -135,14 +139,6 @@ class RunQueue {
   }
   /// Any of the oldest few of the highest priority, or null. For a scheduler that has a seed.
   TaskRecord* random() noexcept SINEW_REQUIRES(lock);
-  /// The last of those that have the priority of first(), or null.
-  TaskRecord* last() noexcept SINEW_REQUIRES(lock) {
-    return first() != nullptr ? tasks_.top().before(tasks_.top()) : nullptr;
-  }
-  /// The task ahead of `task`, which has that priority too, or null.
-  [[nodiscard]] TaskRecord* before(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
-    return tasks_.top().before(task);
-  }
   [[nodiscard]] bool holds(const TaskRecord& task) const noexcept SINEW_REQUIRES(lock) {
     return task.queued_on.load(std::memory_order_relaxed) == index_ && task.scheduler == scheduler_;
   }
@@ -155,9 +151,16 @@ class RunQueue {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
+  /// Whether the queue ends with unstarted children of `parent`, at the priority of first().
+  [[nodiscard]] bool ends_with_children_of(const Waiter& parent) noexcept SINEW_REQUIRES(lock);
+  /// Moves those to the front, in their order, and marks them by making each its own parent.
+  void move_children_to_front(const Waiter& parent) noexcept SINEW_REQUIRES(lock);
+  /// Moves such children from the front to the back again, so that the oldest task comes first.
+  void put_children_back() noexcept SINEW_REQUIRES(lock);
   /// For a task whose priority has changed. Returns false if it is neither ready nor running here.
   bool requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    if (!holds(task)) return &task == current_;
+    // A task that is parking here may be in its waker's queue already.
+    if (!holds(task)) return &task == current_ && task.queue_index() == kNoProcessor;
     remove(task);
     push_back(task);
     return true;

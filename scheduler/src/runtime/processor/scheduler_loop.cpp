@@ -153,6 +153,7 @@ void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
 
 void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
   note_end_of_turn(self, to_wait);
+  if (!to_wait) processor_.guards.note_yield(self);
   if (is_careful(processor_)) {
     return switch_carefully(processor_.thread, self.context, context_, nullptr);
   }
@@ -173,6 +174,10 @@ void SchedulerLoop::maintain() noexcept {
   if (process_is_dying.load(std::memory_order_relaxed)) halt_thread();
   if (raised != 0) raised = own.flags.clear(kRequests);
   if ((raised & ProcessorFlags::kInbox) != 0) own.inbox.read();
+  if (own.pacer.end_refusal()) {
+    const RunQueue::Guard guard(own.queue);
+    own.queue.put_children_back();
+  }
   own.pacer.update(own.scheduler, own.queue.switches());
   const TimePoint time = own.pacer.last_time();
   own.consolidation.consider(time);

@@ -11,10 +11,10 @@ void StackCache::Bin::refill(std::size_t stack_size) noexcept {
   count_ = coro::Stack::take_warm(stack_size, std::span(stacks_).first(kBatch));
 }
 
-void StackCache::Bin::release(std::size_t count) noexcept {
+void StackCache::Bin::release(std::size_t count, bool ages_pool) noexcept {
   const std::span kept = std::span(stacks_).first(count_);
   count = std::min(count, count_);
-  coro::Stack::release_all(kept.first(count));
+  coro::Stack::release_all(kept.first(count), ages_pool);
   std::ranges::move(kept.subspan(count), stacks_.begin());
   count_ -= count;
 }
@@ -31,7 +31,7 @@ void StackCache::recycle() noexcept {
   coro::Stack stack = std::move(vacated_);
   Bin* const bin = stack ? bin_for(vacated_size_) : nullptr;
   if (bin == nullptr) return;
-  if (bin->is_full()) bin->release(kBatch);
+  if (bin->is_full()) bin->release(kBatch, ages_pool_);
   bin->push(std::move(stack));
 }
 

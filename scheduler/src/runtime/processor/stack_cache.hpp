@@ -17,6 +17,9 @@ namespace sinew::detail {
 /// For its processor's own thread.
 class StackCache {
  public:
+  /// `ages_pool` is false for a hosted processor, which may not run again for a long time.
+  explicit StackCache(bool ages_pool) noexcept : ages_pool_(ages_pool) {}
+
   /// Whether keep() may be called. That is only for stacks of the default size.
   [[nodiscard]] bool has_room_for(const TaskRecord& ended) const noexcept {
     return ended.stack_size == 0 && !usual_.is_full();
@@ -49,8 +52,8 @@ class StackCache {
 
   /// Gives them all back to the pool.
   void clear() noexcept {
-    usual_.release(kCapacity);
-    other_.release(kCapacity);
+    usual_.release(kCapacity, ages_pool_);
+    other_.release(kCapacity, ages_pool_);
   }
 
  private:
@@ -71,7 +74,7 @@ class StackCache {
     /// For an empty bin. It stays so if the pool has no warm stack.
     void refill(std::size_t stack_size) noexcept;
     /// Gives up to `count` of them to the pool, those first that were used longest ago.
-    void release(std::size_t count) noexcept;
+    void release(std::size_t count, bool ages_pool) noexcept;
 
    private:
     std::size_t count_ = 0;
@@ -83,6 +86,7 @@ class StackCache {
   coro::Stack take(const TaskRecord& task, GuardRecycler& guards);
   void give(TaskRecord& task, coro::Stack&& stack) noexcept;
 
+  const bool ages_pool_;
   coro::Stack vacated_;
   std::uint32_t vacated_size_ = 0;
   std::uint32_t other_size_ = 0;

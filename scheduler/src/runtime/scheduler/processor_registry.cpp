@@ -19,9 +19,15 @@ namespace {
 
 constinit BlockingMutex mutex;
 
-/// The thread that held the mutex, perhaps for a whole dump, does not exist in the child.
+/// The child has neither the thread that held the mutex, perhaps for a whole dump, nor any that was
+/// giving a task to a hosted processor.
 [[gnu::constructor(coro::kLoadFirst)]] void prepare_registry_for_forks() {
-  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
+  pthread_atfork(nullptr, nullptr, [] {
+    std::construct_at(&mutex);
+    for (auto* link = sinew_processors.next; link != &sinew_processors; link = link->next) {
+      static_cast<ProcessorRegistry::Entry*>(link)->processor->senders = 0;
+    }
+  });
 }
 
 }  // namespace

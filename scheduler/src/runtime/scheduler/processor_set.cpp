@@ -27,7 +27,6 @@ ProcessorSet::ProcessorSet(SchedulerState& scheduler)
 }
 
 ProcessorSet::~ProcessorSet() {
-  if (scheduler_.predates_fork()) return;  // any sender has stayed with the parent
   for (const Processor& processor : *this) {
     for (Backoff backoff; processor.senders != 0;) backoff.pause();
   }

@@ -137,7 +137,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
-/// For a task whose callable Cancelled has left. That is an error, unless the task was cancelled.
+/// For a task that has ended by throwing Cancelled, which is an error unless it was cancelled.
 [[gnu::noinline]] TaskOutcome after_cancelled(const TaskRecord& task) {
   if (!task.is_cancelled()) throw Cancelled{};
   return TaskOutcome::cancelled;

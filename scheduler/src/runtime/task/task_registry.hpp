@@ -97,7 +97,8 @@ class TaskRegistry {
   List<TaskRecord, InTaskRegistry> tasks_ SINEW_GUARDED_BY(lock_);
   /// The task that visit_next() came to last.
   Link<InTaskRegistry>* cursor_ SINEW_GUARDED_BY(lock_) = &tasks_;
-  /// The last task that has lost its guard, and how many follow it.
+  /// The last task that has lost its guard, and how many follow it. Some of those may have no
+  /// stack, or a guard that cannot be taken.
   Link<InTaskRegistry>* last_unguarded_ SINEW_GUARDED_BY(lock_) = &tasks_;
   std::size_t guarded_ SINEW_GUARDED_BY(lock_) = 0;
 };
