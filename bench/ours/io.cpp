@@ -148,7 +148,6 @@ double process(Count count) {
 std::vector<Row> io_rows() {
   return {
       {"echo", {1, 2}, 32'000, "ns", in_task<echo<64>>},
-      {"echo_epoll", {1, 2}, 32'000, "ns", in_task<echo<64>>, true, "io_uring"},
       {"echo_single", {1, 2}, 20'000, "ns", in_task<echo<1>>},
       {"echo_crowd", {1, 2}, 50'000, "ns", in_task<echo<5000>>},
       {"bulk", {1, 2}, 10'000, "ns", in_task<bulk>},

@@ -2,8 +2,6 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-#include <sinew/coro/features.hpp>
-
 #include "io_helpers.hpp"
 
 namespace sinew::test {
@@ -15,29 +13,15 @@ long times_woken() {
   return usage.ru_nvcsw;
 }
 
-bool has_ring() {
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    std::error_code gone;
-    if (read_symlink(entry, gone) == "anon_inode:[io_uring]") return true;
-  }
-  return false;
-}
-
-PLAIN_TEST(Reactor, UsesARingUnlessToldNotToAndGivesBackEveryDescriptor) {
+PLAIN_TEST(Reactor, GivesBackEveryDescriptor) {
   const std::ptrdiff_t before = entries_in("/proc/self/fd");
-  const bool used_ring = run({.processors = 2}, [] {
+  run({.processors = 2}, [] {
     const Pipe pipe;
     in_tasks(8, [&](int) { with_timeout(1ms, [&] { some_from(pipe.reader); }); });
     while (with_timeout(1ms, [&] { wait(pipe.reader.readable()); })) {
     }
-    return has_ring();
   });
   EXPECT_EQ(entries_in("/proc/self/fd"), before);
-  if (!coro::feature_enabled("io_uring")) {
-    EXPECT_FALSE(used_ring);
-  } else if (!used_ring) {
-    GTEST_SKIP() << "no io_uring in this build or on this kernel";
-  }
 }
 
 TASK_TEST(Reactor, ServesManyConnectionsThatAreReadyTogether) {

@@ -5,8 +5,11 @@
 namespace sinew::detail {
 namespace {
 
-/// How often a busy processor looks at its descriptors, when a look is a system call. That then
-/// costs well under a hundredth of its time.
+/// A busy processor that has found no event polls again when it has worked for this many times as
+/// long as the poll took. Where system calls are cheap, that is at each maintenance.
+constexpr int kWorkPerPoll = 64;
+/// The longest wait between polls. It also follows a poll that found events, so that under load
+/// they come in batches.
 constexpr Duration kPollPeriod = std::chrono::microseconds(100);
 
 }  // namespace
@@ -17,27 +20,31 @@ void Poller::set_reactor(std::unique_ptr<Reactor> reactor) noexcept {
 }
 
 Reactor* Poller::need_reactor() noexcept {
-  if (!reactor_) set_reactor(Reactor::try_make(true));
+  if (!reactor_) set_reactor(Reactor::try_make());
   may_have_descriptors_ = reactor_ != nullptr;
   return reactor_.get();
 }
 
 void Poller::replace_reactor() {
-  auto fresh = std::make_unique<Reactor>(false);
+  auto fresh = std::make_unique<Reactor>();
   if (reactor_) Reactor::leak(std::move(reactor_));
   set_reactor(std::move(fresh));
 }
 
 bool Poller::poll() noexcept {
-  if (reactor_) reactor_->gather();
-  return dispatch();
+  if (!reactor_) return false;
+  const TimePoint start = steady_now();
+  reactor_->gather();
+  if (dispatch()) return true;
+  const TimePoint end = steady_now();
+  next_poll_ = end + std::min(kWorkPerPoll * (end - start), kPollPeriod);
+  return false;
 }
 
 bool Poller::dispatch() noexcept {
-  if (!reactor_) return false;
-  const bool found = reactor_->dispatch();
-  if (found || !reactor_->looks_for_free()) next_poll_ = steady_now() + kPollPeriod;
-  return found;
+  if (!reactor_ || !reactor_->dispatch()) return false;
+  next_poll_ = steady_now() + kPollPeriod;
+  return true;
 }
 
 void Poller::hand_over_descriptors() noexcept {

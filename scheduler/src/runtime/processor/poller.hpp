@@ -29,7 +29,7 @@ class Poller {
   bool dispatch() noexcept;
   /// Whether a busy processor should poll at this maintenance.
   [[nodiscard]] bool is_due(TimePoint time) const noexcept {
-    return reactor_ && (time >= next_poll_ || reactor_->looks_for_free());
+    return reactor_ && time >= next_poll_;
   }
   [[nodiscard]] bool has_events() const noexcept { return reactor_ && reactor_->has_events(); }
   [[nodiscard]] bool may_have_descriptors() const noexcept { return may_have_descriptors_; }

@@ -3,24 +3,24 @@
 // is all that it needs.
 //
 // The descriptors are in a poll set, and so is the *doorbell*, an eventfd by which other threads
-// wake the owner. The owner waits for the set in an io_uring where it can have one, and otherwise
-// in epoll_wait() with a timerfd. No call here changes errno.
+// wake the owner. The owner waits for the set in epoll_wait(), and a timerfd ends that wait at a
+// deadline. No call here changes errno.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <sinew/clock.hpp>
 
 #include "runtime/reactor/poll_set.hpp"
-#include "runtime/reactor/uring.hpp"
 
 namespace sinew::detail {
 
 class Reactor {
  public:
-  /// An io_uring suits only an owner that stays on one thread. Throws std::system_error.
-  explicit Reactor(bool wants_ring);
+  /// Throws std::system_error.
+  Reactor();
   /// The same, but returns null if the process is out of descriptors or memory.
-  static std::unique_ptr<Reactor> try_make(bool wants_ring) noexcept;
+  static std::unique_ptr<Reactor> try_make() noexcept;
 
   /// For the child of a fork, which must neither use nor close a reactor of its parent's.
   static void leak(std::unique_ptr<Reactor> inherited) noexcept;
@@ -36,8 +36,6 @@ class Reactor {
 
   // For the owner.
 
-  /// Whether gather() needs no system call unless there is an event to find.
-  [[nodiscard]] bool looks_for_free() const noexcept { return ring_ && ring_->is_listening(); }
   /// Collects events, without waiting or until a deadline of the steady clock. May return early.
   void gather() noexcept;
   void gather(TimePoint deadline) noexcept;
@@ -45,15 +43,10 @@ class Reactor {
   /// Wakes whoever waits for the events that it has gathered. Returns whether there were any.
   bool dispatch() noexcept;
 
-  /// For a thread that stops being the owner, since an io_uring is tied to its thread.
-  void drop_ring() noexcept { ring_.reset(); }
-
  private:
   /// How many events one call of epoll_wait() takes: enough to make the cost of the call small.
   static constexpr std::size_t kMostEvents = 128;
 
-  /// The io_uring, which is made at the first call. Null if there can be none.
-  Uring* ring() noexcept;
   void take_events(int milliseconds) noexcept;
   [[nodiscard]] int set_timer(TimePoint deadline) noexcept;
 
@@ -62,9 +55,7 @@ class Reactor {
   UniqueFd doorbell_;
   /// The timerfd that ends epoll_wait() at a deadline. It is made when first needed.
   UniqueFd timer_;
-  TimePoint timer_set_for_ = TimePoint::max();
-  bool wants_ring_;
-  std::unique_ptr<Uring> ring_;
+  TimePoint timer_set_for_;
 
   Reactor* next_leaked_ = nullptr;
 
