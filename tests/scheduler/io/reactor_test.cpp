@@ -161,6 +161,47 @@ TASK_TEST(Reactor, NeverEndsASleepEarly) {
   });
 }
 
+TASK_TEST(Reactor, KeepsADeadlineWhateverTheLastWaitLeftItsTimerSetFor) {
+  const Pipe pipe;
+  for (const Duration abandoned : {Duration(1h), Duration(5ms)}) {
+    const PlainThread writer([&] { sleep_for(1ms), pipe.writer.write("x"); });
+    if (!with_timeout(abandoned, [&] { some_from(pipe.reader); })) some_from(pipe.reader);
+    const TimePoint deadline = now() + 10ms;
+    EXPECT_FALSE(with_deadline(deadline, [&] { some_from(pipe.reader); }));
+    EXPECT_GE(now(), deadline);
+  }
+}
+
+// Quick requests bring the connections together on one processor, and then one request blocks it.
+PLAIN_TEST(Reactor, AnswersEveryConnectionBesideABlockedOneAfterASpellOfQuickRequests) {
+  Scheduler scheduler({.processors = 2, .max_processors = 2});
+  std::array<std::pair<Socket, Socket>, 8> connections;
+  std::atomic<bool> is_blocked{false};
+  for (auto& ends : connections) {
+    ends = tcp_pair();
+    scheduler.go([&] {
+      for (std::string got; !(got = some_from(ends.second)).empty();) {
+        if (got == "block") is_blocked = true, spin_until([&] { return !is_blocked; });
+        ends.second.write(got);
+      }
+    });
+  }
+  const auto exchange = [](const auto& clients, const std::string& message) {
+    for (const auto& ends : clients) ends.first.write(message);
+    for (const auto& ends : clients) ASSERT_EQ(some_from(ends.first), message);
+  };
+  for (int spell = 0; spell < 5; ++spell) {
+    for (int round = 0; round < 200; ++round) exchange(connections, std::to_string(round));
+    connections[0].first.write("block");
+    spin_until([&] { return is_blocked.load(); });
+    exchange(std::span(connections).subspan(1), "meanwhile");
+    is_blocked = false;
+    EXPECT_EQ(some_from(connections[0].first), "block");
+  }
+  for (const auto& ends : connections) ends.first.close();
+  scheduler.join();
+}
+
 PLAIN_TEST(Reactor, CostsNothingWhileIdle) {
   Scheduler scheduler({.processors = 2});
   const auto ends = tcp_pair();

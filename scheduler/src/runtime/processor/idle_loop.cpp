@@ -9,7 +9,10 @@ using Flags = ProcessorFlags;
 bool IdleLoop::wait_for_work() noexcept {
   Processor& own = processor_;
   own.loop.wind_down();
-  if (own.poller.poll() && !own.flags.has(Flags::kQuit)) return true;
+  if (own.poller.poll() && !own.flags.has(Flags::kQuit)) {
+    io_consolidation.pass_on_tasks();
+    return true;
+  }
   if (own.may_retire()) return wait_as_dismissed();
   if (own.scheduler.clock.is_virtual() && own.timers.earliest() != TimePoint::max() &&
       !own.flags.has(Flags::kWork) && !own.scheduler.blocking_pool.has_calls_in_flight()) {
@@ -29,13 +32,18 @@ bool IdleLoop::idle() noexcept {
   const TimePoint spin_until = spin_.spin_until(start);
   own.stealer.note_idle(start);
   const bool is_reserved = own.flags.has(Flags::kReserved);
-  bool searching = !is_reserved && scheduler.idle.begin_search();
+  TimePoint search_at = awaits_descriptor_ ? spin_until : start;
+  bool searching = false;
   TaskList stolen;
   TimePoint time = start;
   for (; !own.flags.has(Flags::kWork); time = steady_now()) {
     const TimePoint deadline =
         scheduler.clock.is_virtual() ? TimePoint::max() : own.timers.earliest();
     if (deadline <= time || own.poller.has_events()) break;
+    if (time >= search_at) {
+      searching = !is_reserved && scheduler.idle.begin_search();
+      search_at = TimePoint::max();
+    }
     const Finding finding = searching ? own.stealer.search(time, stolen) : Finding::quiet;
     if (finding == Finding::tasks) break;
     if (finding == Finding::busy && scheduler.idle.has_one_searcher()) {
@@ -50,10 +58,12 @@ bool IdleLoop::idle() noexcept {
     }
   }
   spin_.record(time - start);
+  awaits_descriptor_ = own.poller.has_events();
+  io_consolidation.note_idle_spell(start, time, awaits_descriptor_);
 
   const std::uint32_t flags = own.flags.clear(Flags::kIdle | Flags::kHeartbeat);
   own.adopt(stolen);
-  own.poller.dispatch();
+  if (own.poller.dispatch()) io_consolidation.pass_on_tasks();
   if (searching) scheduler.idle.end_search();
   if (scheduler.monitor) scheduler.monitor->note_busy();
   return (flags & Flags::kQuit) == 0;

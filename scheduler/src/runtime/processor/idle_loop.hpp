@@ -14,9 +14,13 @@
 //   - Its last idle spell was short. It spins, for a few tens of microseconds. Without that, a
 //     round trip from a plain thread (`foreign`) is 30 to 60 times slower.
 //   - It sleeps, until its flags are raised, a timer is due or a descriptor is ready.
+//
+// A processor that lives on descriptors spins for those first, and only then becomes a searcher. So
+// a quick exchange over a socket touches nothing that the processors share.
 #pragma once
 
 #include "platform/spin.hpp"
+#include "runtime/processor/io_consolidation.hpp"
 
 namespace sinew::detail {
 
@@ -25,10 +29,13 @@ class Processor;
 /// For its processor's own thread.
 class IdleLoop {
  public:
-  explicit IdleLoop(Processor& processor) noexcept : processor_(processor) {}
+  explicit IdleLoop(Processor& processor) noexcept
+      : io_consolidation(processor), processor_(processor) {}
 
   /// Returns when there may be something to run, or false when the thread is to end.
   bool wait_for_work() noexcept;
+
+  IoConsolidation io_consolidation;
 
  private:
   /// Searches, naps, spins and sleeps until there is a reason to stop.
@@ -44,6 +51,8 @@ class IdleLoop {
 
   Processor& processor_;
   AdaptiveSpin spin_;
+  /// The last idle spell was ended by a descriptor.
+  bool awaits_descriptor_ = false;
 };
 
 }  // namespace sinew::detail

@@ -22,6 +22,7 @@ void Poller::set_reactor(std::unique_ptr<Reactor> reactor) noexcept {
 Reactor* Poller::need_reactor() noexcept {
   if (!reactor_) set_reactor(Reactor::try_make());
   may_have_descriptors_ = reactor_ != nullptr;
+  descriptor_waits_.add(1);
   return reactor_.get();
 }
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "platform/relaxed.hpp"
 #include "runtime/processor/flags.hpp"
 
 namespace sinew::detail {
@@ -17,6 +18,8 @@ class Poller {
   [[nodiscard]] Reactor* reactor() const noexcept { return reactor_.get(); }
   /// For a task that is about to await a descriptor. Null if the process has none to spare for one.
   Reactor* need_reactor() noexcept;
+  /// How often that has been called, modulo 2^32. Any thread may ask.
+  [[nodiscard]] std::uint32_t descriptor_waits() const noexcept { return descriptor_waits_.get(); }
   /// For when nobody else can be using the reactor. Another is made when one is next needed.
   void drop_reactor() noexcept { set_reactor(nullptr); }
   /// Gives a hosted processor its reactor, at first and in the child of a fork. An earlier one
@@ -53,6 +56,7 @@ class Poller {
   std::unique_ptr<Reactor> reactor_;
   TimePoint next_poll_;
   bool may_have_descriptors_ = false;
+  Relaxed<std::uint32_t> descriptor_waits_;
   std::uint32_t calls_in_turn_ = 0;
   std::uint64_t budgeted_turn_ = 0;
 };
