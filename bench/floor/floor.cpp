@@ -175,8 +175,8 @@ double loaded_add(Count count) {
   return each(elapsed, count);
 }
 
-/// The four system calls of an echo over each of 64 connections, in an order in which none has to
-/// wait. No program that uses the kernel's TCP does less.
+/// The four system calls of an echo over each of 64 connections, in the quickest order: all the
+/// sends, and then all the receives. None has to wait, and nothing asks which sockets are ready.
 double bare_echo(Count count) {
   constexpr int kConnections = 64;
   constexpr ssize_t kMessage = 64;
@@ -200,9 +200,10 @@ double bare_echo(Count count) {
     for (Count leg = 0; leg < 2 * (count / kConnections); ++leg) {
       const auto from = static_cast<std::size_t>(leg % 2);
       for (const auto& ends : shares[thread]) {
-        check(send(ends[from], bytes.data(), kMessage, 0) == kMessage &&
-                  recv(ends[1 - from], bytes.data(), kMessage, 0) == kMessage,
-              "bytes were lost");
+        check(send(ends[from], bytes.data(), kMessage, 0) == kMessage, "bytes were not sent");
+      }
+      for (const auto& ends : shares[thread]) {
+        check(recv(ends[1 - from], bytes.data(), kMessage, 0) == kMessage, "bytes were lost");
       }
     }
   });
