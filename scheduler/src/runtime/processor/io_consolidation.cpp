@@ -7,9 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The load is measured over this long, which holds dozens of requests.
-constexpr Duration kLoadSample = 1ms;
-constexpr int kFullLoad = 100;
+/// The utilisation is measured over this long, which holds dozens of requests.
+constexpr Duration kSampleLength = 1ms;
+constexpr int kFullyUtilised = 100;
 /// Wake-ups that are further apart than this cost too little to be worth saving.
 constexpr Duration kLongestWakeUpGap = 200us;
 /// I/O is quick if a task waits for a descriptor this often. Behind slower requests, a task would
@@ -19,7 +19,7 @@ constexpr Duration kQuickIo = 20us;
 constexpr Duration kShortestCheck = 100us;
 constexpr Duration kLongestBacklog = 1ms;
 /// A term that closely follows another is twice as long, because sharing the tasks again is slow
-/// for some milliseconds. With only the shortest term, `http/2` is 15% slower.
+/// for some milliseconds. With only the shortest term, `https/2` is 12% slower.
 constexpr Duration kShortestTerm = 20ms;
 constexpr Duration kLongestTerm = 320ms;
 
@@ -30,27 +30,27 @@ void IoConsolidation::note_idle_spell(TimePoint start, TimePoint end,
   sample_.idle_time += end - start;
   if (ended_by_descriptor) ++sample_.wake_ups;
   const Duration length = end - sample_.began;
-  if (length < kLoadSample) return;
+  if (length < kSampleLength) return;
 
   const std::uint32_t waits = processor_.poller.descriptor_waits();
   const Sample sample = std::exchange(sample_, {.began = end, .waits_before = waits});
   const Duration busy_time = length - sample.idle_time;
   if (length > sample.wake_ups * kLongestWakeUpGap) return;
   if (busy_time > (waits - sample.waits_before) * kQuickIo) return;
-  if (!term_goes_on()) look_for_partner(static_cast<int>(kFullLoad * busy_time / length), end);
+  if (!term_goes_on()) look_for_partner(static_cast<int>(kFullyUtilised * busy_time / length), end);
 }
 
-void IoConsolidation::look_for_partner(int load, TimePoint time) noexcept {
+void IoConsolidation::look_for_partner(int utilisation, TimePoint time) noexcept {
   const SchedulerState& scheduler = processor_.scheduler;
   if (processor_.index >= scheduler.options.processors) return;  // the monitor added it for a need
-  load_ = load;
-  load_expires_ = time + 2 * kLoadSample;
+  utilisation_ = utilisation;
+  utilisation_expires_ = time + 2 * kSampleLength;
   for (Processor& other : scheduler.processors.permanent()) {
     const IoConsolidation& theirs = other.idle_loop.io_consolidation;
-    const int their_load = theirs.load_;
-    if (their_load <= load || their_load + load > kFullLoad) continue;
-    if (theirs.load_expires_.load() < time) continue;
-    load_expires_ = TimePoint();  // so that nobody passes tasks to this one
+    const int used = theirs.utilisation_;
+    if (used <= utilisation || used + utilisation > kFullyUtilised) continue;
+    if (theirs.utilisation_expires_.load() < time) continue;
+    utilisation_expires_ = TimePoint();  // so that nobody passes tasks to this one
     partner_ = &other;
     const bool follows_closely = time < term_ends_ + kShortestTerm;
     term_ = std::clamp(follows_closely ? 2 * term_ : Duration(), kShortestTerm, kLongestTerm);

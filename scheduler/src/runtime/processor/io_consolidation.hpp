@@ -5,11 +5,11 @@
 // busy processor is never woken, and takes its events in batches. Without this, `http/2` is 1.5
 // times slower.
 //
-// A processor measures its *load*, the share of its time in which it is not idle, but only while
-// descriptors wake it often and its tasks are quick to wait for them again. If a busier processor
-// has room for that load, it becomes this one's *partner* for a *term*. During the term this
-// processor steals nothing from its partner, and passes it the tasks that descriptors wake here.
-// The descriptors follow their tasks.
+// A processor measures its *utilisation*, the share of its time in which it is not idle, but only
+// while descriptors wake it often and its tasks are quick to wait for them again. If a busier
+// processor has that much time to spare, it becomes this one's *partner* for a *term*. During the
+// term this processor steals nothing from its partner, and passes it the tasks that descriptors
+// wake here. The descriptors follow their tasks.
 //
 // The term ends early if tasks are waiting on the partner, and it is doing anything but quick I/O
 // or is a millisecond behind. Either way the next steal shows whether one processor is still
@@ -29,7 +29,7 @@ class IoConsolidation {
  public:
   explicit IoConsolidation(Processor& processor) noexcept : processor_(processor) {}
 
-  /// Is called as each idle spell ends. Measures the load, and may begin a term.
+  /// Is called as each idle spell ends. Measures the utilisation, and may begin a term.
   void note_idle_spell(TimePoint start, TimePoint end, bool ended_by_descriptor) noexcept;
   /// Is called when descriptors have woken tasks on a processor that had none to run.
   void pass_on_tasks() noexcept;
@@ -39,7 +39,7 @@ class IoConsolidation {
   }
 
  private:
-  /// What is added up for one measurement of the load.
+  /// What is added up for one measurement of the utilisation.
   struct Sample {
     TimePoint began;
     /// The poller's count of waits for descriptors at that time.
@@ -48,7 +48,7 @@ class IoConsolidation {
     Duration idle_time{0};
   };
 
-  void look_for_partner(int load, TimePoint time) noexcept;
+  void look_for_partner(int utilisation, TimePoint time) noexcept;
   /// Ends the term if it is over.
   [[nodiscard]] bool term_goes_on() noexcept;
   [[nodiscard]] bool partner_keeps_up(TimePoint time) noexcept;
@@ -65,9 +65,9 @@ class IoConsolidation {
   TimePoint checked_at_;
   std::uint32_t partner_waits_ = 0;
 
-  /// The load in percent, and until when it holds. Other processors read these.
-  std::atomic<int> load_{0};
-  std::atomic<TimePoint> load_expires_;
+  /// The utilisation in percent, and until when it holds. Other processors read these.
+  std::atomic<int> utilisation_{0};
+  std::atomic<TimePoint> utilisation_expires_;
 };
 
 }  // namespace sinew::detail
