@@ -101,7 +101,6 @@ want_product() {
   has_header concurrentqueue/moodycamel/concurrentqueue.h || has_header concurrentqueue.h ||
     has_header moodycamel/concurrentqueue.h ||
     want_header concurrentqueue/concurrentqueue.h libconcurrentqueue-dev
-  want_header liburing.h liburing-dev
   want_header pugixml.hpp libpugixml-dev
   want_header nlohmann/json.hpp nlohmann-json3-dev
   want_header cairo/cairo.h libcairo2-dev

@@ -1,5 +1,4 @@
 find_package(ConcurrentQueue REQUIRED)
-find_package(LibUring)
 find_package(LibBacktrace)
 find_package(nlohmann_json CONFIG QUIET)
 
@@ -52,6 +51,7 @@ sinew_library(scheduler
   src/runtime/processor/guard_recycler.cpp
   src/runtime/processor/idle_loop.cpp
   src/runtime/processor/inbox.cpp
+  src/runtime/processor/io_consolidation.cpp
   src/runtime/processor/migration.cpp
   src/runtime/processor/pacer.cpp
   src/runtime/processor/pinning.cpp
@@ -113,13 +113,6 @@ sinew_library(scheduler
   src/sync/wait_group.cpp)
 target_link_libraries(sinew_scheduler PUBLIC sinew::coro)
 target_include_directories(sinew_scheduler SYSTEM PRIVATE ${ConcurrentQueue_INCLUDE_DIR})
-if(LibUring_FOUND)
-  target_sources(sinew_scheduler PRIVATE src/runtime/reactor/uring.cpp)
-  target_include_directories(sinew_scheduler SYSTEM PRIVATE ${LibUring_INCLUDE_DIR})
-  target_link_libraries(sinew_scheduler PRIVATE ${LibUring_LIBRARY})
-else()
-  target_sources(sinew_scheduler PRIVATE src/runtime/reactor/no_uring.cpp)
-endif()
 target_link_libraries(sinew_scheduler PRIVATE ${CMAKE_DL_LIBS})
 if(LibBacktrace_FOUND)
   # By its path, since it lies among GCC's own headers, which another compiler must not see.

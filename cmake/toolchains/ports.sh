@@ -4,7 +4,7 @@
 
 # What is built and tested for another processor needs these for that processor.
 readonly cross_libraries=(
-  libboost-context-dev libconcurrentqueue-dev liburing-dev libpugixml-dev nlohmann-json3-dev
+  libboost-context-dev libconcurrentqueue-dev libpugixml-dev nlohmann-json3-dev
   libcairo2-dev libpng-dev libturbojpeg0-dev librsvg2-2 libi2c-dev libevdev-dev
   libminizip-dev zlib1g-dev libcli11-dev libedit-dev fonts-dejavu-core
   libgtest-dev libgmock-dev libumockdev-dev umockdev)

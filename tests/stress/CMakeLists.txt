@@ -28,7 +28,7 @@ function(short_stress name seed disabled)
 endfunction()
 
 short_stress(ConservesEverything 1 "")
-short_stress(ConservesEverythingOnAnOldKernel 1001 SINEW_DISABLE=io_uring,membarrier,lasting-guards)
+short_stress(ConservesEverythingOnAnOldKernel 1001 SINEW_DISABLE=membarrier,lasting-guards)
 
 add_executable(specimen tools/specimen.cpp)
 target_link_libraries(specimen PRIVATE sinew::scheduler)

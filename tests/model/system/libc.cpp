@@ -71,7 +71,7 @@ void free(void* memory) noexcept { deallocate(memory); }
 
 /// Only SINEW_DISABLE has a value, whatever the real environment holds.
 char* getenv(const char* name) noexcept {
-  static std::array disabled = std::to_array("io_uring,crash-dumps");
+  static std::array disabled = std::to_array("crash-dumps");
   return std::strcmp(name, "SINEW_DISABLE") == 0 ? disabled.data() : nullptr;
 }
 

@@ -172,10 +172,9 @@ void wait_after_long_uptime() {
 
 /// Has every thread's later calls of the newer kernel features fail with EPERM.
 void refuse_newer_calls() {
-  constexpr std::uint32_t kIoUringEnter = 426;
   std::vector<sock_filter> program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
   for (const std::uint32_t call :
-       std::initializer_list<std::uint32_t>{SYS_membarrier, kIoUringEnter, SYS_timerfd_create}) {
+       std::initializer_list<std::uint32_t>{SYS_membarrier, SYS_timerfd_create}) {
     program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
     program.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM));
   }
@@ -199,7 +198,7 @@ void work_in_a_sandbox(bool from_the_start) {
       heard = pipe.reader.read(byte) == 1;
     });
     scope.go({.processor = 0}, [&] {
-      for (int turn = 0; turn < 20'000; ++turn) sinew::yield();  // until the ring is listening
+      for (int turn = 0; turn < 20'000; ++turn) sinew::yield();  // until the reader has parked
       if (!from_the_start) refuse_newer_calls();
       for (pipe.writer.write("x"); !heard;) sinew::yield();
     });

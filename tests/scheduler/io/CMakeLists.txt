@@ -1,7 +1,7 @@
 sinew_unity_test(io_test
-  SOURCES buffered_reader_test.cpp descriptor_test.cpp file_test.cpp pool_expiry_test.cpp
-          process_test.cpp proxy_test.cpp reactor_test.cpp server_test.cpp socket_setup_test.cpp
-          socket_test.cpp transfer_test.cpp)
+  SOURCES blocking_pool_test.cpp buffered_reader_test.cpp descriptor_test.cpp file_test.cpp
+          pool_expiry_test.cpp process_test.cpp proxy_test.cpp reactor_test.cpp server_test.cpp
+          socket_setup_test.cpp socket_test.cpp transfer_test.cpp)
 set_target_properties(io_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 if(TARGET tcp_proxy)
   target_compile_definitions(io_test_settings INTERFACE TCP_PROXY="$<TARGET_FILE:tcp_proxy>")
@@ -18,9 +18,4 @@ add_executable(http_server IMPORTED GLOBAL)
 set_target_properties(http_server PROPERTIES
   IMPORTED_LOCATION ${CMAKE_CURRENT_SOURCE_DIR}/http_server.py)
 
-# Under TSan there is no io_uring to do without.
-if(SINEW_SANITIZE MATCHES thread)
-  sinew_test_without(pidfd io_test "Child.*")
-else()
-  sinew_test_without(file-nowait,io_uring,pidfd io_test "*")
-endif()
+sinew_test_without(file-nowait,pidfd io_test "Child.*:File.*:SendFile.*")

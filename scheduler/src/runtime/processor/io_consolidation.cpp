@@ -23,6 +23,15 @@ constexpr Duration kLongestBacklog = 1ms;
 constexpr Duration kShortestTerm = 20ms;
 constexpr Duration kLongestTerm = 320ms;
 
+bool has_tasks_of_several_priorities(RunQueue& queue) noexcept {
+  const RunQueue::Guard guard(queue);
+  bool has_lower = false;
+  queue.for_each([&](const TaskRecord& task) {
+    has_lower = has_lower || task.priority.load(std::memory_order_relaxed) < queue.top_priority();
+  });
+  return has_lower;
+}
+
 }  // namespace
 
 void IoConsolidation::note_idle_spell(TimePoint start, TimePoint end,
@@ -75,7 +84,10 @@ bool IoConsolidation::partner_keeps_up(TimePoint time) noexcept {
   const std::uint32_t waits = count - std::exchange(partner_waits_, count);
   const auto waiting = static_cast<Duration::rep>(partner_->load().waiting);
   if (waiting == 0) return true;
-  return elapsed <= waits * kQuickIo && waiting * elapsed <= waits * kLongestBacklog;
+  if (elapsed > waits * kQuickIo || waiting * elapsed > waits * kLongestBacklog) return false;
+  if (time < next_look_at_priorities_) return true;
+  next_look_at_priorities_ = time + kLongestBacklog;
+  return !has_tasks_of_several_priorities(partner_->queue);
 }
 
 void IoConsolidation::pass_on_tasks() noexcept {

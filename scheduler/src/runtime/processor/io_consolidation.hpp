@@ -11,9 +11,9 @@
 // term this processor steals nothing from its partner, and passes it the tasks that descriptors
 // wake here. The descriptors follow their tasks.
 //
-// The term ends early if tasks are waiting on the partner, and it is doing anything but quick I/O
-// or is a millisecond behind. Either way the next steal shows whether one processor is still
-// enough.
+// The term ends early if tasks are waiting on the partner, and it is doing anything but quick I/O,
+// is a millisecond behind, or has tasks of a lower priority. Then the next steal shows whether one
+// processor is still enough.
 #pragma once
 
 #include <atomic>
@@ -64,6 +64,8 @@ class IoConsolidation {
   /// When the partner was last checked, and its count of waits for descriptors then.
   TimePoint checked_at_;
   std::uint32_t partner_waits_ = 0;
+  /// Looking at the partner's tasks takes its run queue's lock, and so is done less often.
+  TimePoint next_look_at_priorities_;
 
   /// The utilisation in percent, and until when it holds. Other processors read these.
   std::atomic<int> utilisation_{0};

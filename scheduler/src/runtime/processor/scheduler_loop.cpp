@@ -68,7 +68,6 @@ void SchedulerLoop::run() noexcept {
   const Attachment attachment(processor_);
   while (run_next() || processor_.idle_loop.wait_for_work()) {
   }
-  if (Reactor* const reactor = processor_.poller.reactor()) reactor->drop_ring();
   processor_.clean_up();
 }
 
@@ -208,7 +207,6 @@ void SchedulerLoop::abandon() noexcept {
     processor_.queue.run_nothing();
   }
   context_.registers = nullptr;
-  if (Reactor* const reactor = processor_.poller.reactor()) reactor->drop_ring();
   this_thread() = kPlainThread;
 }
 

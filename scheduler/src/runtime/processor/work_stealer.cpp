@@ -48,6 +48,7 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
   if (processor_.consolidation.spares(victim, time)) return Finding::busy;
+  if (processor_.idle_loop.io_consolidation.spares(victim)) return Finding::busy;
   const LoadSnapshot before = victim.load();
   for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
     if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;

@@ -29,7 +29,7 @@ SchedulerReference::~SchedulerReference() {
 SchedulerState::SchedulerState(const Options& given, const HostOptions* hosting)
     : options(resolve(given)),
       clock(options.virtual_time, hosting != nullptr ? hosting->clock : nullptr),
-      blocking_pool(plan_for_helpers(options), options.max_helpers),
+      blocking_pool(plan_for_helpers(options), options.max_helpers, options.processors),
       no_memory_for_a_stack(std::make_exception_ptr(NoMemory())),
       host(hosting != nullptr ? std::make_unique<HostDriver>(*this) : nullptr) {
   if (is_second_runtime) misuse(kSecondRuntimeMessage);

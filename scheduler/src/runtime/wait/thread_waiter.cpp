@@ -83,7 +83,7 @@ ThreadWaiter::~ThreadWaiter() {
 Reactor* ThreadWaiter::need_reactor() noexcept {
   if (const ErrnoKeeper keeper; !reactor_ || reactor_generation_ != fork_generation.load()) {
     drop_parents_reactor();
-    reactor_ = Reactor::try_make(false);
+    reactor_ = Reactor::try_make();
     reactor_generation_ = fork_generation.load();
   }
   polls_ = reactor_ != nullptr;

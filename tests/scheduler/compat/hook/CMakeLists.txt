@@ -2,7 +2,7 @@ set(call_sources child_test.cpp kernel_test.cpp safety_test.cpp splice_test.cpp 
                  transfer_test.cpp wait_test.cpp)
 sinew_unity_test(hook_test SOURCES ${call_sources} pool_test.cpp LIBRARIES sinew::hook)
 
-sinew_test_without(io_uring,pidfd,pipe-nowait hook_test "Hooked*")
+sinew_test_without(pidfd,pipe-nowait hook_test "Hooked*")
 
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # A program with a 64-bit time_t calls other symbols of the C library.
