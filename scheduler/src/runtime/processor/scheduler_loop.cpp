@@ -68,7 +68,6 @@ void SchedulerLoop::run() noexcept {
   const Attachment attachment(processor_);
   while (run_next() || processor_.idle_loop.wait_for_work()) {
   }
-  if (Reactor* const reactor = processor_.poller.reactor()) reactor->drop_ring();
   processor_.clean_up();
 }
 
@@ -153,6 +152,7 @@ void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
 
 void SchedulerLoop::enter(TaskRecord& self, bool to_wait) noexcept {
   note_end_of_turn(self, to_wait);
+  if (!to_wait) processor_.guards.note_yield(self);
   if (is_careful(processor_)) {
     return switch_carefully(processor_.thread, self.context, context_, nullptr);
   }
@@ -173,6 +173,10 @@ void SchedulerLoop::maintain() noexcept {
   if (process_is_dying.load(std::memory_order_relaxed)) halt_thread();
   if (raised != 0) raised = own.flags.clear(kRequests);
   if ((raised & ProcessorFlags::kInbox) != 0) own.inbox.read();
+  if (own.pacer.end_refusal()) {
+    const RunQueue::Guard guard(own.queue);
+    own.queue.put_children_back();
+  }
   own.pacer.update(own.scheduler, own.queue.switches());
   const TimePoint time = own.pacer.last_time();
   own.consolidation.consider(time);
@@ -203,7 +207,6 @@ void SchedulerLoop::abandon() noexcept {
     processor_.queue.run_nothing();
   }
   context_.registers = nullptr;
-  if (Reactor* const reactor = processor_.poller.reactor()) reactor->drop_ring();
   this_thread() = kPlainThread;
 }
 
