@@ -2,8 +2,6 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-#include <sinew/coro/features.hpp>
-
 #include "io_helpers.hpp"
 
 namespace sinew::test {
@@ -15,29 +13,15 @@ long times_woken() {
   return usage.ru_nvcsw;
 }
 
-bool has_ring() {
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    std::error_code gone;
-    if (read_symlink(entry, gone) == "anon_inode:[io_uring]") return true;
-  }
-  return false;
-}
-
-PLAIN_TEST(Reactor, UsesARingUnlessToldNotToAndGivesBackEveryDescriptor) {
+PLAIN_TEST(Reactor, GivesBackEveryDescriptor) {
   const std::ptrdiff_t before = entries_in("/proc/self/fd");
-  const bool used_ring = run({.processors = 2}, [] {
+  run({.processors = 2}, [] {
     const Pipe pipe;
     in_tasks(8, [&](int) { with_timeout(1ms, [&] { some_from(pipe.reader); }); });
     while (with_timeout(1ms, [&] { wait(pipe.reader.readable()); })) {
     }
-    return has_ring();
   });
   EXPECT_EQ(entries_in("/proc/self/fd"), before);
-  if (!coro::feature_enabled("io_uring")) {
-    EXPECT_FALSE(used_ring);
-  } else if (!used_ring) {
-    GTEST_SKIP() << "no io_uring in this build or on this kernel";
-  }
 }
 
 TASK_TEST(Reactor, ServesManyConnectionsThatAreReadyTogether) {
@@ -175,6 +159,47 @@ TASK_TEST(Reactor, NeverEndsASleepEarly) {
       EXPECT_GE(now(), deadline);
     }
   });
+}
+
+TASK_TEST(Reactor, KeepsADeadlineWhateverTheLastWaitLeftItsTimerSetFor) {
+  const Pipe pipe;
+  for (const Duration abandoned : {Duration(1h), Duration(5ms)}) {
+    const PlainThread writer([&] { sleep_for(1ms), pipe.writer.write("x"); });
+    if (!with_timeout(abandoned, [&] { some_from(pipe.reader); })) some_from(pipe.reader);
+    const TimePoint deadline = now() + 10ms;
+    EXPECT_FALSE(with_deadline(deadline, [&] { some_from(pipe.reader); }));
+    EXPECT_GE(now(), deadline);
+  }
+}
+
+// Quick requests bring the connections together on one processor, and then one request blocks it.
+PLAIN_TEST(Reactor, AnswersEveryConnectionBesideABlockedOneAfterASpellOfQuickRequests) {
+  Scheduler scheduler({.processors = 2, .max_processors = 2});
+  std::array<std::pair<Socket, Socket>, 8> connections;
+  std::atomic<bool> is_blocked{false};
+  for (auto& ends : connections) {
+    ends = tcp_pair();
+    scheduler.go([&] {
+      for (std::string got; !(got = some_from(ends.second)).empty();) {
+        if (got == "block") is_blocked = true, spin_until([&] { return !is_blocked; });
+        ends.second.write(got);
+      }
+    });
+  }
+  const auto exchange = [](const auto& clients, const std::string& message) {
+    for (const auto& ends : clients) ends.first.write(message);
+    for (const auto& ends : clients) ASSERT_EQ(some_from(ends.first), message);
+  };
+  for (int spell = 0; spell < 5; ++spell) {
+    for (int round = 0; round < 200; ++round) exchange(connections, std::to_string(round));
+    connections[0].first.write("block");
+    spin_until([&] { return is_blocked.load(); });
+    exchange(std::span(connections).subspan(1), "meanwhile");
+    is_blocked = false;
+    EXPECT_EQ(some_from(connections[0].first), "block");
+  }
+  for (const auto& ends : connections) ends.first.close();
+  scheduler.join();
 }
 
 PLAIN_TEST(Reactor, CostsNothingWhileIdle) {

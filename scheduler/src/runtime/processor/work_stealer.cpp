@@ -52,6 +52,7 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
   if (processor_.consolidation.spares(victim, time)) return Finding::busy;
+  if (processor_.idle_loop.io_consolidation.spares(victim)) return Finding::busy;
   LoadSnapshot before{};
   LoadSnapshot after = victim.load();
   for (int watches = 0; watches < kMostWatches; ++watches) {

@@ -9,6 +9,7 @@ TimePoint Reclaimer::work() noexcept {
   const ErrnoKeeper keeper;
   if (must_trim_.exchange(false)) {
     processor_.stacks.clear();
+    processor_.blocks.shrink();
     coro::trim_stacks();
   }
   const TimePoint time = steady_now();
@@ -21,6 +22,7 @@ TimePoint Reclaimer::work() noexcept {
   if (time >= next_flush_) {
     // What is cached goes back to its pool, which can tell what is reused from what is idle.
     processor_.stacks.clear();
+    processor_.blocks.shrink();
     processor_.tls_cache.clear(processor_.scheduler.tls_pool);
     processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();
@@ -33,7 +35,10 @@ TimePoint Reclaimer::work() noexcept {
 }
 
 void Reclaimer::trim() noexcept {
-  if (this_processor() == &processor_) return processor_.stacks.clear();
+  if (this_processor() == &processor_) {
+    processor_.stacks.clear();
+    return processor_.blocks.shrink();
+  }
   must_trim_ = true;
   // A host decides for itself when its processor runs.
   if (!processor_.scheduler.is_hosted()) processor_.flags.raise(ProcessorFlags::kMaintenance);
