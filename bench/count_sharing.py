@@ -28,31 +28,33 @@ LIMIT, GROWTH = 0.05, 0.005
 class Workload:
     name: str
     operation: str
-    count: int  # after a warm-up of a tenth
+    warm_up: int
+    count: int
     # Independent copies run side by side, so that there is work for every processor. A row that
     # spreads by itself has one copy for several.
     processors_for_copy: int = 1
     operations_for_count: float = 1
 
 
-CONTROL = Workload("control", "a planted lock", 500)
+CONTROL = Workload("control", "a planted lock", 50, 500)
+# Rows that start tasks warm up for longer, until the processors' caches of records have filled.
 WORKLOADS = [
-    Workload("yield2", "a yield", 100_000),
-    Workload("spawn", "a task", 30_000),
-    Workload("spawn_wait", "a task", 10_000),
-    Workload("priorities_spawn", "a task", 10_000),
-    Workload("pingpong", "a round trip", 30_000),
-    Workload("mpmc", "a message", 200_000),
-    Workload("mutex", "a lock", 200_000),
-    Workload("hedge", "a race", 1_500),
-    Workload("fan_out", "a request", 20_000, 16),
-    Workload("app_chat", "a message", 10_000, 8),
-    Workload("app_cache", "a request", 200_000, 32),
-    Workload("skynet", "a task", 1_000_000, MANY, 1.111111),
-    Workload("skynet_parallel", "a leaf", 1_000_000, MANY),
-    Workload("fib_parallel", "a fork", 1, MANY, 2_178_308),
-    Workload("parallel_flat", "a task", 10_000, MANY),
-    Workload("foreign", "a task", 2_000, MANY),
+    Workload("yield2", "a yield", 10_000, 100_000),
+    Workload("spawn", "a task", 60_000, 30_000),
+    Workload("spawn_wait", "a task", 10_000, 10_000),
+    Workload("priorities_spawn", "a task", 20_000, 10_000),
+    Workload("pingpong", "a round trip", 3_000, 30_000),
+    Workload("mpmc", "a message", 20_000, 200_000),
+    Workload("mutex", "a lock", 20_000, 200_000),
+    Workload("hedge", "a race", 3_000, 1_500),
+    Workload("fan_out", "a request", 10_000, 20_000, 16),
+    Workload("app_chat", "a message", 5_000, 10_000, 8),
+    Workload("app_cache", "a request", 20_000, 200_000, 32),
+    Workload("skynet", "a task", 100_000, 1_000_000, MANY, 1.111111),
+    Workload("skynet_parallel", "a leaf", 100_000, 1_000_000, MANY),
+    Workload("fib_parallel", "a fork", 1, 1, MANY, 2_178_308),
+    Workload("parallel_flat", "a task", 10_000, 10_000, MANY),
+    Workload("foreign", "a task", 200, 2_000, MANY),
 ]
 
 
@@ -94,7 +96,7 @@ def source_of(module: str, offset: int) -> str:
 def simulate(workload: Workload, processors: int) -> dict:
     copies = max(processors // workload.processors_for_copy, 1)
     run = json.loads(output_of(BUILD / "bin/bench_sharing", workload.name, processors, copies,
-                               workload.count // 10, workload.count))
+                               workload.warm_up, workload.count))
     return run | {"operations": copies * workload.count * workload.operations_for_count}
 
 

@@ -22,7 +22,8 @@ HEADLINES = {
     "skynet_wait_group/2": "A tree of a million tasks, joined by wait groups, on two processors",
     "skynet_handles/2": "The same, joined by handles or channels",
     "skynet/2": "The same, joined by a `Scope` or a task group",
-    "skynet_parallel/2": "The same as fork-join, with no task for each leaf",
+    "skynet_parallel/2": "The same through [`parallel_reduce`](docs/cpp/parallel.md), which makes"
+                         " no task for each leaf",
     "hedge/2": "A race of three tasks, with the losers cancelled, on two processors",
     "echo/1": "A round trip over loopback TCP",
     "parked/1": "Memory of a parked task",
