@@ -21,6 +21,8 @@ MODEL_CHECK(fork_join_runs_each_body_once, .runs = 600) {
     sinew::parallel_for(0U, calls.size(), [&](std::size_t index) {
       if (index == slow) perhaps_compute();
       ++calls[index];
+      // The engine cannot follow a mutant into a stack frame that has been reused.
+      if (index + 1 == calls.size()) spend(10 * kMillisecond);
     });
     for (const int count : calls) require(count == 1, "a body was lost or run twice");
   });
