@@ -12,18 +12,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void merge_sort(std::span<int> values) {
-  if (values.size() < 32) return std::sort(values.begin(), values.end());
-  const std::span left = values.first(values.size() / 2);
-  const std::span right = values.subspan(left.size());
-  sinew::parallel_invoke([&] { merge_sort(left); }, [&] { merge_sort(right); });
-  std::inplace_merge(left.begin(), left.end(), values.end());
+void quicksort(std::span<int> values) {
+  if (values.size() < 2) return;
+  const std::size_t half = values.size() / 2;
+  std::ranges::nth_element(values, values.subspan(half).begin());
+  sinew::parallel_invoke([&] { quicksort(values.first(half)); },
+                         [&] { quicksort(values.subspan(half)); });
 }
 
 void loops() {
-  std::vector<int> values(10'000);
-  sinew::parallel_for(0, 10'000, [&](int i) { values[std::size_t(i)] = i * 7919 % 10'000; });
-  merge_sort(values);
+  std::vector<int> values(1000);
+  std::iota(values.begin(), values.end(), 0);
+  sinew::parallel_for(values.begin(), values.end(), [](int& value) { value = value * 37 % 1000; });
+  quicksort(values);
   const std::string text =
       sinew::parallel_reduce(values.begin(), values.begin() + 5, std::string("smallest:"),
                              [](int value) { return ' ' + std::to_string(value); });

@@ -71,7 +71,7 @@ struct Fork {
   std::atomic<std::size_t> end;
   /// The thieves that have robbed it, in the order of their shares. Written under that lock too.
   Thief* thieves = nullptr;
-  Fork* outer;
+  Fork* outer = nullptr;
 };
 
 /// The forks that one task is inside, innermost first. Only that task calls these functions. As a

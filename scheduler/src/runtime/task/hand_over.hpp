@@ -23,14 +23,13 @@ namespace sinew::detail {
 template <class Prepare>
 [[gnu::always_inline]] inline bool hand_over_if_unstarted(Processor& processor, TaskRecord& task,
                                                           Prepare prepare) noexcept {
-  RunQueue& queue = processor.queue;
-  const RunQueue::Guard guard(queue);
+  const RunQueue::Guard guard(processor.queue);
   if (!may_go_ahead(processor, task)) return false;
   if (would_run_next(processor, task) && prepare()) [[likely]] {
-    queue.run(task);
+    processor.queue.run(task);
     return true;
   }
-  queue.move_to_front(task);
+  processor.queue.move_to_front(task);
   return false;
 }
 
