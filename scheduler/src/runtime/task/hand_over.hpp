@@ -3,8 +3,8 @@
 //
 // That is the order that running ahead would give: see processor/pacer.hpp. It only leaves out the
 // trips to the front of the run queue, and the same things prevent it as any other direct switch.
-// The joiner is parked as in any wait meanwhile, and each child is a task like any other. Together with coro::return_to(), this makes `fib` 1.6 times
-// as fast.
+// The joiner is parked as in any wait meanwhile, and each child is a task like any other. Together
+// with coro::return_to(), this makes `fib` 1.6 times as fast.
 #pragma once
 
 #include "runtime/processor/switch.hpp"
@@ -23,14 +23,13 @@ namespace sinew::detail {
 template <class Prepare>
 [[gnu::always_inline]] inline bool hand_over_if_unstarted(Processor& processor, TaskRecord& task,
                                                           Prepare prepare) noexcept {
-  RunQueue& queue = processor.queue;
-  const RunQueue::Guard guard(queue);
+  const RunQueue::Guard guard(processor.queue);
   if (!may_go_ahead(processor, task)) return false;
   if (would_run_next(processor, task) && prepare()) [[likely]] {
-    queue.run(task);
+    processor.queue.run(task);
     return true;
   }
-  queue.move_to_front(task);
+  processor.queue.move_to_front(task);
   return false;
 }
 
