@@ -4,8 +4,12 @@ import unittest
 
 import record
 from chart import ratios
-from report import MISSED, Result
-from sample import RunFailed
+from headline import fastest_other
+from programs import Row, has_run_enough
+from report import MET, MISSED, Result
+from run import judge
+from sample import RunFailed, Sample
+from targets import Target
 
 
 def result(name: str, **values: float | None) -> Result:
@@ -16,6 +20,33 @@ class Recording(unittest.TestCase):
     def test_the_page_shows_the_recorded_figures(self) -> None:
         page = record.PAGE.read_text(encoding="utf-8")
         self.assertEqual(record.load().fill_in(page), page, "run bench/record.py")
+
+    def test_the_readme_shows_the_recorded_figures(self) -> None:
+        readme = record.README.read_text(encoding="utf-8")
+        self.assertIn("| A round trip over two channels |", readme)
+        self.assertEqual(record.load().fill_in_readme(readme), readme, "run bench/record.py")
+
+    def test_the_readme_names_the_best_library_but_no_floor(self) -> None:
+        row = result("a/1", Sinew=9, Go=1, Fiber=5, TBB=4, Asio=None, Floor=2)
+        self.assertEqual(fastest_other(row), "4 ns, oneTBB")
+        self.assertRegex(fastest_other(result("yield2/1", Fiber=1e9)), "†$")
+
+    def test_slow_runs_are_repeated_less_unless_a_number_is_given(self) -> None:
+        def runs(seconds: float, repeat: int | None = None, name: str = "a/1") -> int:
+            row = Row(name)
+            for _ in range(repeat or 5):
+                if not has_run_enough("Go", row, repeat):
+                    row.add("Go", Sample(1, seconds=seconds))
+            return len(row.samples["Go"])
+
+        self.assertEqual([runs(0.1), runs(1), runs(10)], [5, 3, 1])
+        self.assertEqual([runs(10, repeat=4), runs(10, name="https/1")], [4, 3])
+
+    def test_a_memory_target_compares_peaks_and_not_times(self) -> None:
+        target = Target("less", 1, "Go", memory=True)
+        for ours, verdict in (Sample(9, peak_mib=1), MET), (Sample(1, peak_mib=9), MISSED):
+            row = Row("a/1", samples={"Sinew": [ours], "Go": [Sample(5, peak_mib=4)]})
+            self.assertEqual(judge(target, row, {row.name: row}), ("less (4)", verdict))
 
     def test_new_rows_replace_only_their_namesakes(self) -> None:
         old = [result("unbuilt/1", Sinew=1), result("a/1", Sinew=2), result("c/1", Sinew=3)]
