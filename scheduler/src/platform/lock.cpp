@@ -221,6 +221,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   ++contention.unbiased_acquisitions;
   if (changed_hands) {
     ++contention.handovers;
+    if (contention.last_rival != last_holder_) ++contention.rival_changes;
     contention.last_rival = last_holder_;
     streak_left_ = detail::kStreak;
   } else if (streak_left_ > 0) {

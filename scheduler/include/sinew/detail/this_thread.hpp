@@ -50,8 +50,10 @@ struct Contention {
   std::uint32_t handovers = 0;
   /// How many pause instructions it has spent waiting for locks and mutexes that others held.
   std::uint32_t pauses = 0;
-  /// The index of the Bias of the latest such thread.
+  /// The index of the Bias of the thread that it last had a lock from.
   std::uint16_t last_rival = 0;
+  /// How often that has changed.
+  std::uint16_t rival_changes = 0;
 };
 
 /// What a suspended Async asks of its driver: see async_promise.hpp.

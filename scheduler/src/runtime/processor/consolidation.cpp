@@ -18,7 +18,7 @@ constexpr Duration kCostOfUnbiased = 25ns;
 constexpr Duration kCostOfPause = 100ns;
 /// A steal alone makes many acquisitions unbiased, but few locks change hands: up to 32 in
 /// `skynet`.
-constexpr std::uint32_t kFewestHandovers = 64;
+constexpr std::uint32_t kFewestHandovers = 40;
 /// Long enough that the sample between two such spells is a small part of the time.
 constexpr Duration kSpareFor = 20ms;
 
@@ -31,7 +31,11 @@ void Consolidation::consider(TimePoint time) noexcept {
   const Duration cost = contention.handovers * kCostOfHandover +
                         contention.unbiased_acquisitions * kCostOfUnbiased +
                         contention.pauses * kCostOfPause;
-  const bool is_contended = contention.handovers >= kFewestHandovers && cost >= sample;
+  // Many processors that share a lock still beat one until nearly all their time goes on that, so
+  // the limit doubles if the rival keeps changing. Without this, `fan_out` is twice as slow on 64.
+  const bool is_contended =
+      contention.handovers >= kFewestHandovers &&
+      cost >= sample + sample * contention.rival_changes / contention.handovers;
   // One sample is not enough: tasks that have just been released by one gate also contend briefly.
   if (!std::exchange(was_contended_, is_contended) || !is_contended) return;
 
