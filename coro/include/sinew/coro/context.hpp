@@ -114,7 +114,8 @@ struct FloatModeKeeper {
 
 /// leave(), for a coroutine that `to` switched to last, and whose calls have all returned since.
 /// The top of the CPU's return predictor is then still that of `to`, so this makes no call, and
-/// `to` resumes by a return. It is not for a process that has a sanitizer.
+/// `to` resumes by a return. Without that, `fib` is 1.45 times slower. It is not for a process that
+/// has a sanitizer.
 ///
 /// It never returns, but does not say so, since compilers take all that leads to such a call for
 /// cold code.
