@@ -77,6 +77,13 @@ void detach_a_task() {
   ended->get();
 }
 
+void fork_and_join() {
+  run_short();
+  WaitGroup barrier(4);
+  const int sum = parallel_reduce(0, 4, 0, [&](int i) { return barrier.done(), barrier.wait(), i; });
+  require(sum == 6);
+}
+
 void pass_messages() {
   run_short();
   Channel<int> bounded(8);
@@ -235,6 +242,7 @@ constexpr std::array kUses{
     Use{"hosted", false, start_a_hosted_scheduler},
     Use{"tasks", true, park_tasks},
     Use{"detached", true, detach_a_task},
+    Use{"parallel", true, fork_and_join, 4 << 20},
     Use{"messages", true, pass_messages},
     Use{"timers", true, use_timers, 4 << 20},  // so that its carrier's stack needs a new mapping
     Use{"helper", true, call_a_helper},

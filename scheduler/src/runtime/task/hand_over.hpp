@@ -3,8 +3,8 @@
 //
 // That is the order that running ahead would give: see processor/pacer.hpp. It only leaves out the
 // trips to the front of the run queue, and the same things prevent it as any other direct switch.
-// The joiner is parked as in any wait meanwhile, and each child is a task like any other. Together
-// with coro::return_to(), this makes `fib` 1.6 times as fast.
+// The joiner is parked as in any wait meanwhile, and each child is a task like any other. It is
+// also how the last child knows to leave by coro::return_to(), which is where most of the gain is.
 #pragma once
 
 #include "runtime/processor/switch.hpp"

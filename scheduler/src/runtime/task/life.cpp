@@ -14,6 +14,7 @@
 
 #include "platform/fatal.hpp"
 #include "runtime/async/driver.hpp"
+#include "runtime/fork_join/thief.hpp"
 #include "runtime/processor/switch.hpp"
 #include "runtime/task/scope_access.hpp"
 #include "runtime/wait/deadline.hpp"
@@ -209,7 +210,8 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
 
 void fail_unstarted(TaskRecord& task) noexcept {
   std::exception_ptr error = std::current_exception();
-  conclude(task, TaskOutcome::threw, error);
+  // A thief passes the error on to its parallel call, if that still needs it.
+  conclude(task, Thief::is_on_standby(task) ? TaskOutcome::cancelled : TaskOutcome::threw, error);
   if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
