@@ -1,5 +1,6 @@
 find_package(benchmark REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context fiber)
+find_package(TBB CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 # As a user's program is. The libraries keep their -O3.
@@ -8,7 +9,7 @@ add_compile_options($<$<CONFIG:Release>:-O2>)
 add_library(bench_common STATIC common/measure.cpp)
 target_include_directories(bench_common PUBLIC common)
 
-add_executable(bench_sinew
+add_library(bench_rows STATIC
   ours/apps/apps.cpp
   ours/apps/batcher.cpp
   ours/apps/build.cpp
@@ -17,19 +18,26 @@ add_executable(bench_sinew
   ours/apps/crawler.cpp
   ours/crowds.cpp
   ours/features.cpp
+  ours/fork_join.cpp
   ours/io.cpp
   ours/latency.cpp
-  ours/main.cpp
   ours/messages.cpp
   ours/ordinary.cpp
   ours/patterns.cpp
+  ours/rows.cpp
   ours/services.cpp
   ours/stackless.cpp
   ours/tasks.cpp)
-target_link_libraries(bench_sinew PRIVATE bench_common sinew::scheduler benchmark::benchmark)
+target_link_libraries(bench_rows PUBLIC bench_common sinew::scheduler)
+
+add_executable(bench_sinew ours/main.cpp)
+target_link_libraries(bench_sinew PRIVATE bench_rows benchmark::benchmark)
 
 add_executable(bench_fiber fiber/fiber.cpp)
 target_link_libraries(bench_fiber PRIVATE bench_common Boost::fiber Boost::context Threads::Threads)
+
+add_executable(bench_tbb tbb/tbb.cpp)
+target_link_libraries(bench_tbb PRIVATE bench_common TBB::tbb)
 
 add_executable(bench_asio asio/asio.cpp)
 target_link_libraries(bench_asio PRIVATE bench_common Boost::headers Threads::Threads)
@@ -37,13 +45,16 @@ target_link_libraries(bench_asio PRIVATE bench_common Boost::headers Threads::Th
 add_executable(bench_floor floor/floor.cpp)
 target_link_libraries(bench_floor PRIVATE bench_common Boost::context Threads::Threads)
 
-add_custom_target(benchmarks DEPENDS bench_sinew bench_asio bench_fiber bench_floor)
+add_custom_target(benchmarks DEPENDS bench_sinew bench_asio bench_fiber bench_floor bench_tbb)
 
 if(TARGET sinew_js)
   add_subdirectory(script)
 endif()
 add_subdirectory(compat)
 add_subdirectory(http)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(sharing)
+endif()
 add_subdirectory(small)
 
 # bench_sinew again, from a second build of the libraries. Only `benchmarks` waits for that.

@@ -24,7 +24,10 @@ struct Row {
   bool bound = false;
 };
 
+std::vector<Row> all_rows();
+
 std::vector<Row> task_rows();
+std::vector<Row> fork_join_rows();
 std::vector<Row> crowd_rows();
 std::vector<Row> message_rows();
 std::vector<Row> ordinary_rows();
