@@ -46,8 +46,8 @@ void expect_to_go_on(std::vector<std::string> arguments, Words uses, Words cause
 PLAIN_TEST(Exhaustion, OfMemoryAtAnyAllocationIsAnErrorAndTheSchedulerGoesOn) {
   for (const char* cap : {"allocations", "one-allocation"}) {
     expect_to_go_on({cap},
-                    {"scheduler", "default", "hosted", "tasks", "detached", "messages", "timers",
-                     "helper", "stuck", "pipe", "sockets", "system"},
+                    {"scheduler", "default", "hosted", "tasks", "detached", "parallel", "messages",
+                     "timers", "helper", "stuck", "pipe", "sockets", "system"},
                     {"bad_alloc", "memory", "ulimit -v"});
   }
 }

@@ -80,7 +80,8 @@ void detach_a_task() {
 void fork_and_join() {
   run_short();
   WaitGroup barrier(4);
-  const int sum = parallel_reduce(0, 4, 0, [&](int i) { return barrier.done(), barrier.wait(), i; });
+  const int sum =
+      parallel_reduce(0, 4, 0, [&](int i) { return barrier.done(), barrier.wait(), i; });
   require(sum == 6);
 }
 
