@@ -229,7 +229,8 @@ TASK_TEST(Parallel, CancellingTheCallerStopsEveryBody) {
 }
 
 TASK_TEST(Parallel, ATimeoutEndsALoopThatNeverWaits) {
-  EXPECT_FALSE(with_timeout(2ms, [] { parallel_for(0U, SIZE_MAX / 2, [](std::size_t) {}); }));
+  const auto for_hours = [](int) { for_each_below(1'000'000, [](int) {}); };
+  EXPECT_FALSE(with_timeout(2ms, [&] { for_each_below(1'000'000, for_hours); }));
 }
 
 VIRTUAL_TEST(Parallel, ADeadlineGoesDownAndWorkThatItCutsShortNeverLooksDone) {
