@@ -178,6 +178,7 @@ want_qtscript() { pkg-config --exists Qt5Script 2>/dev/null || ! is_packaged qts
 want_benchmarks() {
   want_header benchmark/benchmark.h libbenchmark-dev
   want_boost fiber
+  want_header oneapi/tbb/version.h libtbb-dev
   want_header openssl/ssl.h libssl-dev
   want_program openssl
   want_program curl
