@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,6 +53,12 @@ int spawn(const char* function, pid_t* id, const char* path,
     if (*arguments == nullptr) return start(path, command, arguments);
     std::ranges::copy(words_to_run(*arguments, *arguments), std::back_inserter(command));
     return start(path, command, arguments + 1);
+  }
+
+  // `sinew` runs under the loader, which is therefore what it finds at /proc/self/exe.
+  if (std::string_view(path).find("/ld-linux") != std::string_view::npos) {
+    path =
+        reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
   }
 
   // A descriptor that closes on exec would be gone by the time that the emulator opens it.
