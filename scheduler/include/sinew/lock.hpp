@@ -25,7 +25,7 @@ class SINEW_CAPABILITY Lock {
   /// scheduler's fast paths, which fall back on Locked if it gives false.
   [[gnu::always_inline]] bool enter_if_biased(const detail::Bias& bias) noexcept
       SINEW_TRIES_TO_ACQUIRE(this) SINEW_UNCHECKED_LOCKING {
-    const std::uint64_t token = token_.load(std::memory_order_relaxed);
+    const std::uint64_t token = coro::load_tearable(token_);
     if (!bias.has_token(token)) [[unlikely]] {
       return false;
     }
@@ -44,7 +44,7 @@ class SINEW_CAPABILITY Lock {
 
  private:
   friend class Locked;
-  using Flag = std::atomic<bool>;
+  using Flag = coro::Atomic<bool>;
 
   /// Returns the flag that unlocking must clear.
   [[gnu::always_inline]] Flag& acquire() noexcept SINEW_UNCHECKED_LOCKING {

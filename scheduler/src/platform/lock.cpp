@@ -19,6 +19,12 @@
 // revocation. That is harmless while the lock is unbiased, so the stale token stays, and the lock
 // is not biased again, until `seen` shows that the owner is past that point.
 //
+// The owner's loads need no acquire: if its token still matches, no other thread has held the lock
+// since the owner biased it. On ARMv5 they may be torn. The low half of a token names its Bias, so
+// a torn token in a lock can match only if the lock was this thread's, a multiple of 2^22 epochs
+// ago, and is revoked and biased anew within one instruction. The thread's own token advances only
+// once without it, so at most one of its two loads of that is torn.
+//
 // Two rules keep revocations from costing more than biasing saves. A thread whose bias has been
 // revoked biases nothing during a *probation* of some thousands of acquisitions, and a lock is
 // biased only to a thread that takes it twice in a row.
@@ -81,8 +87,9 @@ void stop_biasing() noexcept { membarrier_works.store(false, std::memory_order_r
 }
 
 void acknowledge(Bias& own) noexcept {
+  // Each advance changes the low half, so a torn load at worst delays this until the next call.
+  if (coro::load_tearable(own.token) == coro::load_tearable(own.seen)) return;
   const std::uint64_t token = own.token.load(std::memory_order_acquire);
-  if (token == own.seen.load(std::memory_order_relaxed)) return;
   // Pairs with the loads in wait_for_owner(), and publishes any earlier store to an `inside_`.
   own.seen.store(token, std::memory_order_release);
   own.offer = 0;
@@ -108,7 +115,7 @@ extern "C" {
 }
 SINEW_COUNT_THREAD_LOCAL(sinew_this_thread);
 
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(SINEW_ARMV5)
 [[gnu::noinline]] ThisThread& this_thread() noexcept {
   asm volatile("");  // a side effect, so that calls are never merged
   return sinew_this_thread;
@@ -157,6 +164,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
   if (detail::is_second_runtime) detail::fatal(detail::kSecondRuntimeMessage);
   Bias& own = detail::this_bias();
   Bias& owner = detail::biases[detail::index_of(token)];
+  if (&owner == &own) return true;  // as for each lock that it takes after having been idle
   const auto has_seen = [&] { return owner.seen.load(std::memory_order_acquire) > token; };
 
   if (!has_seen() && owner.fenced.load(std::memory_order_acquire) <= token) {
@@ -190,13 +198,13 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
     } while (taken_.load(std::memory_order_relaxed));
   }
 
-  std::uint64_t token = token_.load(std::memory_order_relaxed);
+  std::uint64_t token = coro::load_tearable(token_);  // only the holder of `taken_` changes it
   if (token != 0) {
     last_holder_ = detail::index_of(token);
-    if (wait_for_owner(token)) token_.store(token = 0, std::memory_order_relaxed);
+    if (wait_for_owner(token)) coro::store_alone(token_, token = 0);
   }
 
-  const std::uint16_t self = detail::index_of(own.seen.load(std::memory_order_relaxed));
+  const std::uint16_t self = detail::index_of(coro::load_tearable(own.seen));
   const bool changed_hands = last_holder_ != self && last_holder_ != 0;
   detail::Contention& contention = detail::this_thread().contention;
   ++contention.unbiased_acquisitions;
@@ -210,7 +218,7 @@ bool Lock::wait_for_owner(std::uint64_t token) noexcept {
     if (--own.probation == 0 && detail::can_bias())
       own.offer = own.seen.load(std::memory_order_relaxed);
   }
-  if (token == 0 && !changed_hands) token_.store(own.offer, std::memory_order_relaxed);
+  if (token == 0 && !changed_hands) coro::store_alone(token_, own.offer);
 }
 
 }  // namespace sinew

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
+#include <sinew/coro/atomic.hpp>
 #include <sinew/coro/float_mode.hpp>
 #include <sinew/coro/stack.hpp>
 
@@ -34,7 +35,7 @@ struct ThreadState {
 struct Context {
   /// Null while the coroutine runs. Set only once its registers are saved, so a thread that reads
   /// a non-null value may resume it.
-  std::atomic<void*> registers{nullptr};
+  Atomic<void*> registers{nullptr};
   /// Where it will resume or, under a sanitizer, what the sanitizer must be told. jump.S writes it.
   void* note = nullptr;
   ExceptionGlobals exceptions{};
@@ -68,18 +69,27 @@ struct FloatModeKeeper {
 };
 #endif
 
+[[gnu::always_inline]] inline void copy(ExceptionGlobals& to,
+                                        const ExceptionGlobals& from) noexcept {
+#ifdef __ARM_EABI__
+  to = {from.caught, from.uncaught, from.propagating};  // memcpy() would be a third of a yield
+#else
+  std::memcpy(static_cast<void*>(&to), &from, sizeof to);  // with the padding, in one instruction
+#endif
+}
+
 /// All loads come before the stores, since the CPU cannot tell in advance that the stores do not
 /// affect them.
 [[gnu::always_inline]] inline void swap_state(const ThreadState& thread, Context& from,
                                               const Context& to) noexcept {
   int& error_number = *thread.error_number;
-  void* const exceptions = thread.exceptions;
+  ExceptionGlobals* const exceptions = thread.exceptions;
   ExceptionGlobals own;
-  std::memcpy(&own, exceptions, sizeof own);
+  copy(own, *exceptions);
   const int own_error = error_number;
-  std::memcpy(exceptions, &to.exceptions, sizeof own);
+  copy(*exceptions, to.exceptions);
   error_number = to.error_number;
-  std::memcpy(&from.exceptions, &own, sizeof own);
+  copy(from.exceptions, own);
   from.error_number = own_error;
 }
 

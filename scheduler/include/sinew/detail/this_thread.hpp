@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <sinew/coro/atomic.hpp>
 #include <sinew/coro/standard.hpp>
 #include <sinew/detail/module.hpp>
 
@@ -37,7 +38,7 @@ struct alignas(64) Bias {
     asm volatile("cmpq %2, %1" : "=@cce"(equal) : "r"(candidate), "m"(token) : "memory");
     return equal;
 #else
-    return candidate == token.load(std::memory_order_acquire);
+    return candidate == coro::load_tearable(token);
 #endif
   }
 };
@@ -115,7 +116,26 @@ template <class T, std::size_t Offset>
   return load_from_this_thread<Processor, offsetof(ThisThread, processor)>();
 }
 #else
+#ifdef SINEW_ARMV5
+/// The thread pointer comes from a helper of the kernel's at 0xffff0fe0, which returns past the
+/// variable's offset. A call of a function would make the caller save five registers.
+[[gnu::always_inline]] inline ThisThread& this_thread() noexcept {
+  register char* thread_pointer asm("r0");
+  std::ptrdiff_t offset = 0;
+  asm volatile(
+      "ldr %1, 1f\n"
+      "0: ldr %1, [pc, %1]\n\t"
+      "add lr, pc, #4\n\t"
+      "bx %2\n"
+      "1: .word sinew_this_thread(gottpoff) + (. - 0b - 8)"
+      : "=r"(thread_pointer), "=&r"(offset)
+      : "r"(0xffff0fe0)
+      : "lr");
+  return *reinterpret_cast<ThisThread*>(thread_pointer + offset);
+}
+#else
 ThisThread& this_thread() noexcept;
+#endif
 inline Waiter* this_waiter() noexcept { return this_thread().waiter; }
 inline Bias& this_bias() noexcept { return *this_thread().bias; }
 inline Processor* this_processor() noexcept { return this_thread().processor; }
