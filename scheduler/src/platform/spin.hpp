@@ -13,7 +13,9 @@ inline void relax() noexcept {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
-  asm volatile("yield");
+  // Most cores treat `yield` as no operation. This empties the pipeline, which takes some tens of
+  // cycles, as x86's `pause` does.
+  asm volatile("isb");
 #endif
 }
 
