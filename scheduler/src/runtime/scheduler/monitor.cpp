@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 
 /// The slow tick is for when every processor is idle at each look, yet tasks run in between, as in
 /// a control loop. A slow tick and kStuckAfter together keep within the 10 ms that the manual
-/// promises.
+/// promises. So do two slow ticks, which is the longest that it takes to find a stuck processor on
+/// a single core.
 constexpr Duration kTick = 1ms;
 constexpr Duration kSlowTick = 4ms;
 constexpr Duration kStuckAfter = 2500us;
@@ -30,14 +31,15 @@ void Monitor::run() noexcept {
   std::uint64_t switches = 0;
   while (state_ != kQuitting && !process_is_dying) {
     const TimePoint time = steady_now();
-    const bool busy = inspect(time);
+    const std::size_t busy = inspect(time);
     balancer_.tick(time);
     threads_.tick(time);
     observer::monitor_ticked(scheduler_, time);
     const std::uint64_t before = std::exchange(switches, 0);
     for (const Processor& processor : scheduler_.processors) switches += processor.load().switches;
-    if (busy || switches != before) {
-      futex_wait(state_, kTicking, time + (busy ? kTick : kSlowTick));
+    if (busy > 0 || switches != before) {
+      const bool is_quick = busy > (has_several_cores() ? 0U : 1U);
+      futex_wait(state_, kTicking, time + (is_quick ? kTick : kSlowTick));
     } else {
       lie_dormant(time);
     }
@@ -69,8 +71,8 @@ void Monitor::lie_dormant(TimePoint time) noexcept {
   state_.compare_exchange_strong(expected, kTicking);
 }
 
-bool Monitor::inspect(TimePoint time) noexcept {
-  bool busy = false;
+std::size_t Monitor::inspect(TimePoint time) noexcept {
+  std::size_t busy = 0;
   for (Processor& processor : scheduler_.processors) {
     TimePoint& heard_at = processor.observation.heard_at;
     ProcessorFlags& flags = processor.flags;
@@ -79,7 +81,7 @@ bool Monitor::inspect(TimePoint time) noexcept {
     const bool idle = !flagged && flags.has(ProcessorFlags::kIdle);
     if (flagged || idle) heard_at = time;
     processor.stuck = time - heard_at >= kStuckAfter;
-    busy = busy || !idle;
+    if (!idle) ++busy;
   }
   for (Processor& processor : scheduler_.processors) {
     if (processor.observation.heard_at == time) continue;

@@ -8,6 +8,9 @@
 // The Balancer has other processors take the tasks that wait behind either kind, and the
 // ThreadPolicy adds processors if too few are left working.
 //
+// On a single core each tick interrupts a task, and while only one processor is busy there is
+// nothing to balance. The ticks are then 4 ms apart.
+//
 // When all processors are idle but have run tasks since the last tick, the next tick comes after
 // 4 ms. When they have run none, the monitor sleeps, and is *dormant*. It announces that before it
 // looks at them once more, and a processor stops being idle before it looks at the announcement. So
@@ -44,8 +47,8 @@ class Monitor {
   static constexpr std::uint32_t kQuitting = 2;
 
   void run() noexcept;
-  /// Finds which processors are silent or stuck, and serves those. Returns whether any is busy.
-  bool inspect(TimePoint time) noexcept;
+  /// Finds which processors are silent or stuck, and serves those. Returns how many are busy.
+  std::size_t inspect(TimePoint time) noexcept;
   void lie_dormant(TimePoint time) noexcept;
 
   SchedulerState& scheduler_;
