@@ -2,8 +2,8 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_library(SinewEdit_LIBRARY edit REQUIRED)
 
-set(sources console.cpp grade.cpp grade_files.cpp line_editor.cpp marks.cpp network.cpp
-            program_run.cpp repl.cpp result_files.cpp run.cpp run_environment.cpp
+set(sources console.cpp grade.cpp grade_files.cpp idle_memory.cpp line_editor.cpp marks.cpp
+            network.cpp program_run.cpp repl.cpp result_files.cpp run.cpp run_environment.cpp
             run_for_grading.cpp terminal_keys.cpp)
 add_executable(sinew_program main.cpp ${sources})
 set_target_properties(sinew_program PROPERTIES

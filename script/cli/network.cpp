@@ -10,6 +10,7 @@
 #include <sinew/signals.hpp>
 #include <sinew/sleep.hpp>
 
+#include "cli/idle_memory.hpp"
 #include "cli/terminal_keys.hpp"
 
 namespace sinew::cli {
@@ -55,6 +56,7 @@ serve::ServerOptions server_options(const ServeCommand& command, const RunEnviro
   options.javascript = environment.javascript();
   options.start_screen = true;
   if (environment.board() != nullptr) {
+    options.on_idle = release_idle_memory;
     options.scripts_folder =
         command.environment.config.value_or(hal::Trik::kStockFolder) + "/scripts";
     const std::string version = environment.board()->config_version();

@@ -70,7 +70,7 @@ ControlService::ControlService(net::NetworkContext& context, hal::Robot& robot,
       allows_shell_(options.runner.program.sandbox.allow_shell),
       broadcaster_(context.log),
       screen_(options.start_screen && has_front_panel(robot)
-                  ? std::make_unique<StartScreen>(context, robot, folder_)
+                  ? std::make_unique<StartScreen>(context, robot, folder_, options.on_idle)
                   : nullptr),
       runner_(context.scheduler, robot, runner_options(options)) {}
 

@@ -14,6 +14,9 @@ namespace {
 constexpr Duration kRefreshPeriod = std::chrono::seconds(3);
 /// Nor does anything announce the end of a reset, which takes a few milliseconds.
 constexpr Duration kResetPollPeriod = std::chrono::milliseconds(20);
+/// From an update to the call of `on_idle_`. It is long enough for most redrawing, and for the next
+/// key of someone who is scrolling.
+constexpr Duration kIdleAfter = std::chrono::milliseconds(500);
 /// A working battery answers far sooner, and one that does not must not hold up the keys.
 constexpr Duration kBatteryTimeout = std::chrono::milliseconds(200);
 
@@ -41,11 +44,12 @@ std::optional<double> volts_of(hal::Robot& robot) try {
 }  // namespace
 
 StartScreen::StartScreen(hal::net::NetworkContext& context, hal::Robot& robot,
-                         const ScriptFolder& folder)
+                         const ScriptFolder& folder, std::function<void()> on_idle)
     : context_(context),
       robot_(robot),
       display_(robot.display()),
       folder_(folder),
+      on_idle_(std::move(on_idle)),
       keys_(robot.keys().events().subscribe(hal::Interest::passive)) {}
 
 // All the key events that have come are obeyed before the next update. So a key acts on the page
@@ -58,17 +62,30 @@ void StartScreen::serve(const script::Runner& runner,
     if (!event) {
       page_ = std::move(page);
       const TimePoint deadline = now() + update(runner);
-      try {
-        select(on(keys_.receiving(), [&](hal::KeyEvent next) { event = next; }),
-               on(changed_.receiving(), [] {}), on(at(deadline), [] {}));
-      } catch (const hal::DeviceError&) {  // a failed keypad throws at every wait
-        select(on(changed_.receiving(), [] {}), on(at(deadline), [] {}));
+      const TimePoint idle_at = now() + kIdleAfter;
+      if (!on_idle_ || deadline <= idle_at) {
+        await_change(deadline, event);
+      } else if (!await_change(idle_at, event)) {
+        if (runner.state() == script::State::ready) on_idle_();
+        await_change(deadline, event);
       }
     }
     for (; event; event = keys_.try_receive()) {
       if (const std::optional<std::string> name = obey(*event)) start(*name);
     }
   }
+}
+
+bool StartScreen::await_change(TimePoint deadline, std::optional<hal::KeyEvent>& event) {
+  bool timed_out = false;
+  const auto time_out = [&] { timed_out = true; };
+  try {
+    select(on(keys_.receiving(), [&](hal::KeyEvent next) { event = next; }),
+           on(changed_.receiving(), [] {}), on(at(deadline), time_out));
+  } catch (const hal::DeviceError&) {  // a failed keypad throws at every wait
+    select(on(changed_.receiving(), [] {}), on(at(deadline), time_out));
+  }
+  return !timed_out;
 }
 
 std::unique_lock<std::mutex> StartScreen::give_way() {

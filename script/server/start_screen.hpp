@@ -19,8 +19,9 @@ namespace sinew::serve {
 
 class StartScreen {
  public:
-  /// The robot must have a display and keys.
-  StartScreen(hal::net::NetworkContext& context, hal::Robot& robot, const ScriptFolder& folder);
+  /// The robot must have a display and keys. `on_idle` is ServerOptions::on_idle.
+  StartScreen(hal::net::NetworkContext& context, hal::Robot& robot, const ScriptFolder& folder,
+              std::function<void()> on_idle);
 
   /// Shows the screen whenever `runner` is ready, and obeys the keys, until the caller is
   /// cancelled. It calls `start` with the name of the program that the user has chosen.
@@ -44,11 +45,14 @@ class StartScreen {
   [[nodiscard]] StartPage read_page() const;
   /// Returns how long the screen can go without another update.
   Duration update(const script::Runner& runner);
+  /// Waits for a key, which it puts in `event`, or for refresh(). Returns false at the deadline.
+  bool await_change(TimePoint deadline, std::optional<hal::KeyEvent>& event);
 
   hal::net::NetworkContext& context_;
   hal::Robot& robot_;
   hal::Display& display_;
   const ScriptFolder& folder_;
+  const std::function<void()> on_idle_;
   Channel<bool> changed_{1};
 
   // Only the task in serve() uses these.

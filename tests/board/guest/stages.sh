@@ -71,17 +71,22 @@ pass_with() {
   "$@" || fail "$*"
 }
 
-# Most of the resident set is code that only start-up used, or that the kernel mapped beside it and
-# takes back at need. So this counts all private memory, and every page that is touched while the
-# start screen looks for changes twice.
+resident() { awk '/^VmRSS:/ { print $2 * 1024 }' "/proc/$1/status"; }
+is_small() { [ "$(resident "$1")" -lt 8000000 ]; }
+
+# It must get small, and stay so while the start screen looks for changes twice.
 idles_in_little_memory() {
-  echo 1 >"/proc/$1/clear_refs"
-  sleep 7
-  awk '{ kib[$1] = $2 } END {
-    used = kib["Anonymous:"] + kib["Referenced:"]
-    print "in KiB: " kib["Rss:"] " resident, " kib["Anonymous:"] " private, " used " in use"
-    exit !(kib["Referenced:"] > 0 && used * 1024 < 8000000)
-  }' "/proc/$1/smaps_rollup"
+  eventually is_small "$1" && sleep 7
+  echo "$(resident "$1") bytes resident, of which private: $(awk '/^RssAnon:/ { print $2 * 1024 }' "/proc/$1/status")"
+  is_small "$1"
+}
+
+# A busy machine only makes it fewer.
+monitor_wakes_seldom() {
+  status=$(grep -l sinew-monitor /proc/"$1"/task/*/status | head -n 1)
+  { cat /proc/uptime "$status" && sleep 3 && cat "$status" /proc/uptime; } | awk '
+    /^[0-9]/ { seconds = $1 - seconds } /^voluntary/ { wakes = $2 - wakes }
+    END { print "the monitor wakes " int(wakes / seconds) " times a second"; exit !(wakes > 0 && wakes < 300 * seconds) }'
 }
 
 maps_only_the_archive() {
@@ -116,8 +121,10 @@ use() {
   draw_letters
   check "the server uses only the archive's files" maps_only_the_archive "$pid"
   check "and so does the guardian" maps_only_the_archive "$(pidof motor-guardian)"
+  check "it idles in under 8 MB after those programs" idles_in_little_memory "$pid"
 
   drive
+  check "the monitor leaves the core to it" monitor_wakes_seldom "$pid"
   kill -TERM $!
   check "a client stops it" eventually power_is 0
   kill_server "$pid"

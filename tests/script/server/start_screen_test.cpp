@@ -68,6 +68,16 @@ PLAIN_TEST(StartScreen, TheKeysChooseAmongSeveralPagesAndStartAProgram) {
   pupil.await_screen("*b.js\nc.js\nd.js\ne.js\nf.js\ng.js\n3 of 11");
 }
 
+PLAIN_TEST(StartScreen, SaysWhenItIsIdleAndStillObeysTheKeys) {
+  std::atomic<bool> was_idle = false;
+  Pupil pupil({"a.js", "b.js"});
+  pupil.rig.options.on_idle = [&] { was_idle = true; };
+  pupil.rig.restart();
+  eventually([&] { return was_idle.load(); });
+  pupil.tap(Key::down);
+  pupil.await_screen("*b.js");
+}
+
 PLAIN_TEST(StartScreen, AProgramHasTheDisplayAndTheKeysToItself) {
   Pupil pupil;
   pupil.tap(Key::enter);

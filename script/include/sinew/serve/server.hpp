@@ -29,6 +29,9 @@ struct ServerOptions {
 
   /// While no program runs, the display lists the programs, and the keys start them.
   bool start_screen = false;
+  /// Is called on a task every three seconds while the start screen waits for a key and no program
+  /// runs. It is the time to give memory back.
+  std::function<void()> on_idle{};
   /// A shell command that switches the controller off. If there is one, it is run when the Power
   /// key has been held for three seconds.
   std::string power_off{};
