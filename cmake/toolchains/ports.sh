@@ -58,15 +58,16 @@ want_guest() {
 }
 
 dev_board() {
-  local targets=(sinew_program) is_test=false
-  if [[ ${1:-} == test ]]; then
-    is_test=true targets+=(js_test old_kernel)
-    shift
-    PATH=$PATH:/usr/sbin
-    want_guest
-  else
-    (($# == 0)) || misuse "board takes no arguments but 'test'"
-  fi
+  local targets=(sinew_program) script=
+  case ${1:-} in
+    test)
+      targets+=(js_test old_kernel) script=tests/board/boot.py
+      PATH=$PATH:/usr/sbin
+      want_guest
+      ;;
+    count) targets+=(board_switches board_stand_ins) script=tests/board/instructions/count.py ;;
+    ?*) misuse "board takes no arguments but 'test' and 'count'" ;;
+  esac
   want_build_tools
   want_program python3
   want_program git # the tests look for it
@@ -75,7 +76,7 @@ dev_board() {
   cmake --build --preset armel --target "${targets[@]}"
   python3 -B cmake/board/pack.py build-armel/bin/sinew build/sinew-board.tar.gz \
     "$deps/armel" "$deps/quickjs-armel"
-  if $is_test; then python3 -B tests/board/boot.py "$@"; fi
+  if [[ $script ]]; then python3 -B "$script" "${@:2}"; fi
 }
 
 # `board` and `cross` configure alike, so that neither undoes the other's build.

@@ -13,9 +13,15 @@ if(TARGET robot_guard)  # a test runs this example on the mocked board, where it
   target_link_libraries(robot_guard PRIVATE sinew_emulated)
 endif()
 
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL arm)  # for ./dev board test
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL arm)  # for ./dev board test and ./dev board count
   add_executable(old_kernel ../board/old_kernel.cpp)
   target_link_options(old_kernel PRIVATE -static)  # it runs before the archive is installed
+  add_executable(board_switches ../board/instructions/switches.cpp)
+  target_compile_options(board_switches PRIVATE -O2)
+  target_link_libraries(board_switches PRIVATE sinew::scheduler)
+  add_library(board_stand_ins MODULE ../board/instructions/stand_ins.cpp)
+  target_link_libraries(board_stand_ins PRIVATE sinew_emulated_objects)  # to start the guardian
+  set_target_properties(board_stand_ins PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
 add_library(sinew_emulator_limits OBJECT limits.cpp)

@@ -1,0 +1,1 @@
+<config><A1><lightSensor/></A1></config>
