@@ -27,10 +27,10 @@ want_cross() {
   # The emulator looks for every path here first, so a /dev or an /etc would hide the real one.
   find "$root" "$root/usr" "$root/usr/share" -mindepth 1 -maxdepth 1 ! -name '.*' \
     ! -name usr ! -name lib ! -name include ! -name share ! -name cmake ! -name pkgconfig \
-    ! -name doc ! -name fonts -exec rm -rf {} +
+    ! -name doc ! -name fonts ! -name opt -exec rm -rf {} +
   if [[ $1 == armel ]]; then # where armel.cmake has programs look for their libraries
     mkdir -p "$root/opt/sinew"
-    ln -s ../../usr/lib/arm-linux-gnueabi "$root/opt/sinew/lib"
+    ln -sfn ../../usr/lib/arm-linux-gnueabi "$root/opt/sinew/lib"
   fi
   unpack_quickjs "$1" "$deps/quickjs-$1"
 }
