@@ -27,10 +27,10 @@ want_cross() {
   # The emulator looks for every path here first, so a /dev or an /etc would hide the real one.
   find "$root" "$root/usr" "$root/usr/share" -mindepth 1 -maxdepth 1 ! -name '.*' \
     ! -name usr ! -name lib ! -name include ! -name share ! -name cmake ! -name pkgconfig \
-    ! -name doc ! -name fonts -exec rm -rf {} +
+    ! -name doc ! -name fonts ! -name opt -exec rm -rf {} +
   if [[ $1 == armel ]]; then # where armel.cmake has programs look for their libraries
     mkdir -p "$root/opt/sinew"
-    ln -s ../../usr/lib/arm-linux-gnueabi "$root/opt/sinew/lib"
+    ln -sfn ../../usr/lib/arm-linux-gnueabi "$root/opt/sinew/lib"
   fi
   unpack_quickjs "$1" "$deps/quickjs-$1"
 }
@@ -58,15 +58,16 @@ want_guest() {
 }
 
 dev_board() {
-  local targets=(sinew_program) is_test=false
-  if [[ ${1:-} == test ]]; then
-    is_test=true targets+=(js_test old_kernel)
-    shift
-    PATH=$PATH:/usr/sbin
-    want_guest
-  else
-    (($# == 0)) || misuse "board takes no arguments but 'test'"
-  fi
+  local targets=(sinew_program) script=
+  case ${1:-} in
+    test)
+      targets+=(js_test old_kernel) script=tests/board/boot.py
+      PATH=$PATH:/usr/sbin
+      want_guest
+      ;;
+    count) targets+=(board_switches board_stand_ins) script=tests/board/instructions/count.py ;;
+    ?*) misuse "board takes no arguments but 'test' and 'count'" ;;
+  esac
   want_build_tools
   want_program python3
   want_program git # the tests look for it
@@ -75,7 +76,7 @@ dev_board() {
   cmake --build --preset armel --target "${targets[@]}"
   python3 -B cmake/board/pack.py build-armel/bin/sinew build/sinew-board.tar.gz \
     "$deps/armel" "$deps/quickjs-armel"
-  if $is_test; then python3 -B tests/board/boot.py "$@"; fi
+  if [[ $script ]]; then python3 -B "$script" "${@:2}"; fi
 }
 
 # `board` and `cross` configure alike, so that neither undoes the other's build.
