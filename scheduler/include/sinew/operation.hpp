@@ -47,8 +47,8 @@ class Wakeups {
     if (last_ != nullptr) wake_all_ahead(*std::exchange(last_, nullptr));
   }
   /// The same for a caller that may go on running, so that an idle processor should take it.
-  void wake_next() noexcept {
-    if (last_ != nullptr) wake_all_next(*std::exchange(last_, nullptr));
+  void wake_ahead_or_elsewhere() noexcept {
+    if (last_ != nullptr) wake_all_ahead_or_elsewhere(*std::exchange(last_, nullptr));
   }
   /// For the scheduler: null unless there is just one, and that is a task which any processor may
   /// run. A caller that makes it ready by itself must call forget().
@@ -58,7 +58,7 @@ class Wakeups {
   void forget() noexcept { last_ = nullptr; }
 
  private:
-  static void wake_all_next(detail::Waiter& last) noexcept;
+  static void wake_all_ahead_or_elsewhere(detail::Waiter& last) noexcept;
   static void wake_all(detail::Waiter& last) noexcept;
   static void wake_all_ahead(detail::Waiter& last) noexcept;
 

@@ -32,7 +32,7 @@ class WaitGroup {
       waiters_.complete_all(wakeups);
       if (!std::exchange(is_joined_, false)) return;
     }
-    wakeups.wake_next();
+    wakeups.wake_ahead_or_elsewhere();
   }
 
   [[gnu::always_inline]] void done() { add(-1); }

@@ -181,6 +181,8 @@ class RunQueue {
 
   // Changing the running task. These are for the processor's own thread.
 
+  /// switches(), which is quicker for this thread on a 32-bit machine.
+  [[nodiscard]] std::uint64_t own_switches() const noexcept { return switches_.get_as_writer(); }
   /// Makes a ready task the running one.
   [[gnu::always_inline]] void run(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     remove(task);
@@ -220,7 +222,8 @@ class RunQueue {
     if (tasks_.top().previous != &yielder) return run_first(first);  // it has a lower priority
     tasks_.top().unlink();  // which leaves the level's tasks in a ring
     this_thread().must_prepare_wait = true;
-    rotate_until_.store(limit, std::memory_order_relaxed);
+    rotate_until_.store(std::max<std::size_t>(static_cast<std::size_t>(limit), 1),
+                        std::memory_order_relaxed);
     current_ = &first;
     switches_.add(1);
   }
@@ -234,8 +237,9 @@ class RunQueue {
     if (!lock.enter_if_biased(*sinew_this_thread.bias)) [[unlikely]] {
       return fall_back();
     }
-    const std::uint64_t switches = switches_.get();
-    if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
+    const std::uint64_t switches = own_switches();
+    if (static_cast<std::size_t>(switches) < rotate_until_.load(std::memory_order_relaxed) &&
+        flags.peek() == 0) [[likely]] {
       TaskRecord& next = next_in_ring(self);
       void* const registers = next.context.registers.load(std::memory_order_acquire);
       if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsGuard) [[likely]] {
@@ -292,8 +296,9 @@ class RunQueue {
   const std::uint16_t index_;
   TaskRecord* current_ SINEW_GUARDED_BY(lock) = nullptr;
   Relaxed<std::uint64_t> switches_;
-  /// 0, or during a rotation the count of switches at which try_yield() gives up.
-  std::atomic<std::uint64_t> rotate_until_{0};
+  /// 0, or during a rotation the count of switches at which try_yield() gives up. If it wraps
+  /// around on a 32-bit machine, try_yield() only gives up sooner.
+  coro::Atomic<std::size_t> rotate_until_{0};
   /// How many of the tasks that are linked here are pinned, and how many are not.
   Relaxed<std::size_t> pinned_;
   Relaxed<std::size_t> movable_;

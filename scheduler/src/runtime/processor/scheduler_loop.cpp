@@ -142,7 +142,7 @@ void SchedulerLoop::note_end_of_turn(TaskRecord& self, bool to_wait) noexcept {
   SchedulerState& scheduler = processor_.scheduler;
   if (is_listened_to()) observer::task_suspended(self, to_wait);
   if (scheduler.monitor) {
-    RunQueue::note_turn(self, processor_.pacer.turns_are_long(processor_.queue.switches()),
+    RunQueue::note_turn(self, processor_.pacer.turns_are_long(processor_.queue.own_switches()),
                         !to_wait);
   }
   if (!to_wait && scheduler.clock.is_virtual()) {
@@ -169,7 +169,7 @@ void SchedulerLoop::maintain() noexcept {
   constexpr std::uint32_t kRequests =
       ProcessorFlags::kInbox | ProcessorFlags::kMaintenance | ProcessorFlags::kHeartbeat;
   std::uint32_t raised = own.flags.peek() & kRequests;
-  if (raised == 0 && own.queue.switches() < own.pacer.due_at()) return;
+  if (raised == 0 && own.queue.own_switches() < own.pacer.due_at()) return;
   if (process_is_dying.load(std::memory_order_relaxed)) halt_thread();
   if (raised != 0) raised = own.flags.clear(kRequests);
   if ((raised & ProcessorFlags::kInbox) != 0) own.inbox.read();
@@ -177,7 +177,7 @@ void SchedulerLoop::maintain() noexcept {
     const RunQueue::Guard guard(own.queue);
     own.queue.put_children_back();
   }
-  own.pacer.update(own.scheduler, own.queue.switches());
+  own.pacer.update(own.scheduler, own.queue.own_switches());
   const TimePoint time = own.pacer.last_time();
   own.consolidation.consider(time);
   // A schedule that has to repeat cannot go by the steady clock.

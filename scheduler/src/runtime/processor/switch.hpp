@@ -20,16 +20,17 @@ inline constexpr bool kInstrumented = false;
 /// Where in the run queue a woken task goes, among those of its priority.
 enum class Place : std::uint8_t {
   back,
+  /// As its waker ends. This processor is about to have room, so no other is woken for it.
   ahead,
-  /// Ahead, as its waker ends. This processor is about to have room, so no other is woken for it.
-  successor,
+  /// The same place, but its waker may go on running, so an idle processor should take it.
+  ahead_or_elsewhere,
 };
 enum class Leaving : std::uint8_t { to_wait, to_yield };
 
 /// Otherwise the way to the next task is through the scheduler loop.
 [[gnu::always_inline]] inline bool may_switch_directly(const Processor& processor) noexcept {
   return !SINEW_RARELY(processor.flags.peek() != 0) &&
-         !SINEW_RARELY(processor.queue.switches() >= processor.pacer.due_at());
+         !SINEW_RARELY(processor.queue.own_switches() >= processor.pacer.due_at());
 }
 
 [[gnu::always_inline]] inline bool is_careful(const Processor& processor) noexcept {
@@ -217,7 +218,7 @@ template <class After>
   } else {
     processor.queue.push_back(task);
   }
-  return place != Place::successor && task.movable;
+  return place != Place::ahead && task.movable;
 }
 
 /// For any thread. A woken task goes to its waker's processor if it can, where the data that they

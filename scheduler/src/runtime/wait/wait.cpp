@@ -192,11 +192,11 @@ Operation* Waiting::end(Waiter& self, std::span<Operation*> operations) {
 }
 
 [[gnu::noinline]] void Wakeups::wake_all_ahead(detail::Waiter& last) noexcept {
-  detail::wake_ring<detail::Place::successor>(last);
+  detail::wake_ring<detail::Place::ahead>(last);
 }
 
-[[gnu::noinline]] void Wakeups::wake_all_next(detail::Waiter& last) noexcept {
-  detail::wake_ring<detail::Place::ahead>(last);
+[[gnu::noinline]] void Wakeups::wake_all_ahead_or_elsewhere(detail::Waiter& last) noexcept {
+  detail::wake_ring<detail::Place::ahead_or_elsewhere>(last);
 }
 
 }  // namespace sinew
