@@ -1,4 +1,6 @@
 // Expected values are worked out from the model in docs/teaching/simulator.md.
+#include <sinew/async.hpp>
+
 #include "../helpers.hpp"
 
 namespace sinew::hal {
@@ -9,6 +11,25 @@ VIRTUAL_TEST(Simulator, DrivesStraightAlongItsHeading) {
   drive(simulator.robot(), 100, 100, 2s);
   EXPECT_NEAR(simulator.pose().position.x, 10, 1e-9);
   EXPECT_NEAR(simulator.pose().position.y, 20 + 2 * kFullSpeed, 1e-9);
+}
+
+VIRTUAL_TEST(Simulator, ItsDevicesCanBeAwaitedByAStacklessTask) {
+  Simulator simulator;
+  Motor& motor = simulator.robot().motor("M3");
+  Encoder& encoder = simulator.robot().encoder("E3");
+  spawn([&]() -> Async<> {
+    co_await motor.running_for(100, 1s);
+    const int turned = co_await encoder.reading();
+    EXPECT_GT(turned, 100);
+
+    const bool has_finished = co_await within(1s, motor.running_for(100, 1h));
+    EXPECT_FALSE(has_finished);
+    EXPECT_EQ(motor.power(), 0);
+
+    motor.set_power(100);
+    const int reached = co_await encoder.reaching(3 * turned);
+    EXPECT_NEAR(reached, 3 * turned, 20);
+  }).join();
 }
 
 VIRTUAL_TEST(Simulator, TurnsClockwiseAboutTheAxleWhenTheLeftWheelLeads) {
