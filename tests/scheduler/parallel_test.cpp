@@ -148,11 +148,12 @@ VIRTUAL_TEST(Parallel, BodiesSleepTogether) {
 
 VIRTUAL_TEST(Parallel, ALongLoopOfWaitingBodiesTakesABoundedNumberOfTasks) {
   if (scaled(100) < 100) GTEST_SKIP() << "a sanitizer needs too much memory for so many tasks";
-  for (const int count : {10'000, 60'000}) {
+  constexpr int kMost = sizeof(void*) == 8 ? 10'000 : 250;
+  for (const int count : {kMost, 6 * kMost}) {
     Crowd crowd;
     for_each_below(count, [&](int) { crowd.enter(), sleep_for(1s), crowd.leave(); });
-    EXPECT_GE(crowd.most(), 10'000);
-    EXPECT_LE(crowd.most(), 20'000);
+    EXPECT_GE(crowd.most(), kMost);
+    EXPECT_LE(crowd.most(), 2 * kMost);
   }
 }
 
@@ -187,6 +188,22 @@ TASK_TEST(Parallel, TheFirstErrorCancelsTheOtherBodiesAndIsRethrown) {
     EXPECT_EQ(message_of([&] { for_each_below(10, body); }), "first");
     EXPECT_EQ(unwound, 9);
     EXPECT_FALSE(cancelled());
+  }
+}
+
+VIRTUAL_TEST(Parallel, AnErrorStopsTheCallWhileAnotherBodyIsSlowToCancel) {
+  for (int failing = 1; failing < 8; ++failing) {
+    for (int slow = 1; slow < 8; ++slow) {
+      const auto body = [&](int i) {
+        if (i == 0) sleep_for(2s), fail_with("second");
+        if (i == failing) sleep_for(1s), fail_with("first");
+        const Shield shield;
+        if (i == slow) sleep_for(3s);
+      };
+      EXPECT_EQ(message_of([&] { for_each_below(8, body); }), "first") << failing << ' ' << slow;
+      const auto nth = [&](int i) { return Thunk([&body, i] { body(i); }); };
+      EXPECT_EQ(message_of([&] { parallel_invoke(nth(0), nth(failing), nth(slow)); }), "first");
+    }
   }
 }
 

@@ -6,8 +6,8 @@
 //
 // The first exception from a body cancels the others that have begun, skips the rest, and is
 // rethrown once none is running. A cancellation or deadline of the caller does the same, and throws
-// Cancelled. A stolen body has the caller's priority, deadline, stack size and rounding mode, and a
-// copy of its inherited TaskLocal values.
+// Cancelled. A stolen body has the caller's priority, deadline and stack size, a copy of its
+// inherited TaskLocal values, and the rounding mode of the outermost call.
 //
 // On a plain thread, the bodies run on the default scheduler while the thread waits.
 #pragma once
@@ -89,14 +89,17 @@ using ItemOf = decltype(std::declval<Sequence<First, Last>>().items()(0));
 template <class First, class Second, class... Rest>
   requires std::invocable<First&> && std::invocable<Second&> && (std::invocable<Rest&> && ...)
 [[gnu::always_inline]] inline void parallel_invoke(First&& first, Second&& second, Rest&&... rest) {
-  detail::run_pair([&] { detail::call_body(first); },
-                   [&] {
-                     if constexpr (sizeof...(Rest) == 0) {
-                       detail::call_body(second);
-                     } else {
-                       parallel_invoke(second, rest...);
-                     }
-                   });
+  if constexpr (sizeof...(Rest) == 0) {
+    detail::run_pair([&] { detail::call_body(first); }, [&] { detail::call_body(second); });
+  } else {
+    const auto call_chosen = [](std::size_t chosen, auto&... bodies) {
+      std::size_t index = 0;
+      ((index++ == chosen ? detail::call_body(bodies) : void()), ...);
+    };
+    detail::run_in_parallel(2 + sizeof...(Rest), [&](std::size_t chosen) {
+      call_chosen(chosen, first, second, rest...);
+    });
+  }
 }
 
 /// Calls `body(i)` for each integer from `first` up to but not including `last`, or `body(element)`
@@ -104,7 +107,8 @@ template <class First, class Second, class... Rest>
 /// may be calling it at once.
 ///
 /// When a body waits, the others begin, so up to 10,000 can all wait together. A longer loop is cut
-/// into 10,000 to 20,000 runs of neighbouring bodies, and only those are sure to overlap.
+/// into 10,000 to 20,000 runs of neighbouring bodies, and only those are sure to overlap. On a
+/// 32-bit machine the numbers are 250 and 500.
 template <class First, class Last, class Body>
   requires detail::Bounds<First, Last> && std::invocable<Body&, detail::ItemOf<First, Last>>
 [[gnu::always_inline]] inline void parallel_for(First first, Last last, Body&& body) {

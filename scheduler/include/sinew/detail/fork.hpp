@@ -26,8 +26,8 @@ struct Share {
 };
 
 /// Only whole *runs* of neighbouring bodies are sure to be able to wait at the same time. Each that
-/// does takes a task and a stack, so a loop is cut into about this many at most.
-inline constexpr std::size_t kMostRuns = 10'000;
+/// does takes a task and a stack, so a long loop is cut into this many, or up to twice as many.
+inline constexpr std::size_t kMostRuns = sizeof(void*) == 8 ? 10'000 : 250;
 constexpr std::size_t run_length(std::size_t total) noexcept { return (total - 1) / kMostRuns + 1; }
 /// An owner claims a run at a time, up to this many bodies, so that the compiler can optimise them
 /// as a plain loop. Claiming them singly makes a loop of one multiplication 2.5 times slower.
@@ -152,7 +152,8 @@ class ForkList : public CancelFrame {
 
   Waiter& owner_;
   std::atomic<Fork*> innermost_{nullptr};
-  /// The head of the owner's TaskLocal values if none of them is inherited, and otherwise no value.
+  /// The head of the owner's TaskLocal values if none of them is inherited. Otherwise it is `this`,
+  /// which equals no such head.
   const void* plain_locals_ = this;
   const std::uint8_t priority_;
   /// The owner has to take the region's lock after each of its steps.

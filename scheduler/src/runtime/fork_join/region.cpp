@@ -4,6 +4,7 @@
 #include <sinew/scope.hpp>
 
 #include "platform/bias.hpp"
+#include "platform/fatal.hpp"
 #include "platform/spin.hpp"
 #include "runtime/fork_join/thief.hpp"
 #include "runtime/wait/deadline.hpp"
@@ -17,6 +18,12 @@ namespace {
 constexpr std::uint32_t kLockedSteps = 16;
 /// An owner whose bodies are small answers well within this.
 constexpr Duration kTimeToAcknowledge = std::chrono::microseconds(1);
+
+/// The child has neither the region's thieves nor a processor.
+void refuse_in_forked_child() noexcept {
+  if (this_processor() != nullptr) return;
+  fatal("a body of a parallel call returned in the child of a fork(), which must exec or exit");
+}
 
 bool has_unclaimed(const Fork& fork) noexcept {
   return fork.next.load(std::memory_order_relaxed) < fork.end.load(std::memory_order_relaxed);
@@ -100,7 +107,11 @@ std::unique_ptr<PartialResult> ForkList::run_apart(Job job, Share share) {
 }
 
 Region::Region(TaskRecord& owner, const ForkContext& context) noexcept
-    : ForkList(owner), context_(context), lock_(this_bias()) {
+    : ForkList(owner),
+      context_(context),
+      robber_(outer != nullptr && outer->kind == Kind::stolen_share ? static_cast<Thief*>(&owner)
+                                                                    : nullptr),
+      lock_(this_bias()) {
   reason.store(CancelReason::failure, std::memory_order_relaxed);
 }
 
@@ -131,6 +142,7 @@ std::unique_ptr<PartialResult> Region::run(TaskRecord& self, Job job, Share shar
 }
 
 void Region::close() noexcept {
+  refuse_in_forked_child();
   remove_from<CancelFrame>(owner_.frames, *this, &CancelFrame::outer);
   {
     const Locked locked(lock_);
@@ -150,6 +162,7 @@ void Region::destroy() noexcept {
 void ForkList::meet_thieves(const Fork* fork) { static_cast<Region*>(this)->meet_thieves(fork); }
 
 void Region::meet_thieves(const Fork* fork) {
+  refuse_in_forked_child();
   // Pairs with the load in stop_owner(), and publishes the owner's earlier steps.
   is_acknowledged_.store(true, std::memory_order_release);
   {
@@ -247,18 +260,29 @@ bool Region::halt(Fork& fork, CancelReason why, Wakeups& wakeups) noexcept {
   return true;
 }
 
-void Region::finish(Thief& thief, std::exception_ptr error) noexcept {
-  // A later error is dropped before the call can return, since its destructor is a user's code.
-  if (error) {
+void Region::fail(Thief& thief, const std::exception_ptr& error) noexcept {
+  {
     Wakeups wakeups;
     const Locked locked(lock_);
-    if (halt(*thief.victim, CancelReason::failure, wakeups)) {
-      thief.error = std::exchange(error, nullptr);
-      ++failures_;
-      expired.store(true, std::memory_order_relaxed);
-      alert(owner_, wakeups);
-    }
+    if (!halt(*thief.victim, CancelReason::failure, wakeups)) return;
+    thief.error = error;
+    ++failures_;
+    expired.store(true, std::memory_order_relaxed);
+    alert(owner_, wakeups);
   }
+  pass_failure_up(*thief.victim, error);
+}
+
+// Each region on the way up is waiting for a thief that cannot finish before this has returned.
+void Region::pass_failure_up(const Fork& fork, const std::exception_ptr& error) noexcept {
+  if (robber_ != nullptr && fork.job.bodies == robber_->victim->job.bodies) {
+    robber_->region.fail(*robber_, error);
+  }
+}
+
+void Region::finish(Thief& thief, std::exception_ptr error) noexcept {
+  if (error) fail(thief, error);
+  // A later error is dropped before the call can return, since its destructor is a user's code.
   error = nullptr;
   Wakeups wakeups;
   {
@@ -271,6 +295,7 @@ void Region::finish(Thief& thief, std::exception_ptr error) noexcept {
 }
 
 std::unique_ptr<PartialResult> ForkList::join(Fork& fork) {
+  refuse_in_forked_child();
   auto& region = static_cast<Region&>(*this);
   try {
     wait(Region::Joining(region, fork));
@@ -287,10 +312,16 @@ void ForkList::abandon(Fork& fork) {
 
 void Region::abandon(Fork& fork) {
   const CancelReason own = cancel_reason();
+  bool is_first = false;
   {
     Wakeups wakeups;
     const Locked locked(lock_);
-    halt(fork, own != CancelReason::none ? own : CancelReason::failure, wakeups);
+    is_first = halt(fork, own != CancelReason::none ? own : CancelReason::failure, wakeups);
+  }
+  // An exception that follows a cancellation may be only a consequence of it.
+  if (const std::exception_ptr error = std::current_exception();
+      error && is_first && own == CancelReason::none) {
+    pass_failure_up(fork, error);
   }
   {
     const Shield uninterrupted;

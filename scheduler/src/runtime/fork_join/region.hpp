@@ -22,7 +22,7 @@
 // `must_lock` is also set while no thief is on standby, so that the next fork supplies one.
 //
 // The owner waits for every thief that has robbed it, but not for one on standby that has left its
-// run queue. That one frees the region instead. `lock_` is taken before a run queue's or a
+// run queue. That one frees the region when it runs. `lock_` is taken before a run queue's or a
 // waiter's.
 #pragma once
 
@@ -73,11 +73,19 @@ class Region final : public ForkList {
   /// Takes the fork's unclaimed bodies away, and cancels its thieves. Returns false instead if that
   /// has been done already.
   bool halt(Fork& fork, CancelReason why, Wakeups& wakeups) noexcept SINEW_REQUIRES(lock_);
+  /// Unless another body has failed first, records the error and stops the thief's fork.
+  void fail(Thief& thief, const std::exception_ptr& error) noexcept;
+  /// If the fork is a stolen share of a call, fails the rest of that call at once. The owner could
+  /// only do so after waiting for its own thieves, by when a later error might have taken its
+  /// place.
+  void pass_failure_up(const Fork& fork, const std::exception_ptr& error) noexcept;
   void abandon(Fork& fork);
   /// For when the fork's thieves have all finished.
   std::unique_ptr<PartialResult> collect(Fork& fork);
 
   const ForkContext& context_;
+  /// The owner, if it is a thief that has opened this region for its share.
+  Thief* const robber_;
   /// The owner has seen `must_lock_`. Cleared with it.
   std::atomic<bool> is_acknowledged_{false};
   /// How many steps the owner has taken since `must_lock_` was set.

@@ -99,7 +99,8 @@ class RunQueue {
   /// How many tasks that are not pinned want this processor. The running task counts too while it
   /// keeps yielding, so that two such tasks are worth sharing.
   [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
-  /// No task here has a higher priority. It is that of the running task, or above.
+  /// No ready task here has a higher priority. Nor has the running task, except for one turn after
+  /// a child of a lower priority has handed over to it.
   [[nodiscard]] std::uint8_t top_priority() const noexcept { return tasks_.top_priority(); }
   /// Where debuggers find the running task, and the list of each priority.
   [[nodiscard]] const void* address_of_current() const noexcept {

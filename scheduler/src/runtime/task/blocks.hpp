@@ -77,10 +77,10 @@ class BlockCache {
   }
 
   /// The free blocks of one size class. With a spare chain, a count that hovers around its length
-  /// does not use the shared queue at every step. Each time that it runs out, it makes room for one
-  /// more, so a processor keeps the blocks of a large batch of its own tasks, and not those that it
-  /// only frees. Without that, `spawn` on 64 processors writes 0.3 shared cache lines for each
-  /// task.
+  /// does not use the shared queue at every step. Each time that the list runs out, it may keep
+  /// one more chain, so a processor keeps the blocks of a large batch of its own tasks, and not
+  /// those that it only frees. Without that, `spawn` on 64 processors writes 0.3 shared cache lines
+  /// for each task.
   struct FreeList {
     FreeBlock* active = nullptr;
     FreeBlock* spare = nullptr;
