@@ -56,7 +56,10 @@ void transfer(int amount, std::string&& memo, Speed /*unused*/, Account* from, A
   if (condition) throw sinew::Cancelled{};
 }
 
-void give_up(bool really) { throw_cancelled_if(really), sink = 0; }
+void give_up(bool really) {
+  throw_cancelled_if(really);
+  sink = 0;
+}
 
 void audit(double rate, const char* branch) {
   const std::unique_ptr<const char, void (*)(const char*)> farewell("unwound", say);
