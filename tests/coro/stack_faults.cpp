@@ -69,9 +69,11 @@ template <std::size_t Bytes>
 /// Call this near the top of a stack of kStackSize, which may have up to two pages to spare.
 template <std::size_t FrameBytes = 256>
 void overflow() {
+  constexpr std::size_t kFramesAbove = 16 << 10;  // without optimisation, a task's first is large
   const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   const auto page = static_cast<std::size_t>(getpagesize());
-  expect_fault_between(here - kStackSize - 2 * page - kPromisedGuard, here - kStackSize + page);
+  expect_fault_between(here - kStackSize - 2 * page - kPromisedGuard,
+                       here - kStackSize + kFramesAbove);
   static volatile int levels = 1'000'000;
   levels = descend<FrameBytes>(levels);
 }

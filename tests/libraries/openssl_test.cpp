@@ -11,6 +11,16 @@ namespace sinew::test {
 namespace {
 
 class OpenSsl final : public Library {
+ public:
+  /// OpenSSL fills a cache in the trusted certificate at its first use, and publishes that by an
+  /// atomic flag which ThreadSanitizer cannot see. So the first use is made before there are
+  /// threads.
+  OpenSsl() {
+    Connection first;
+    require(shake_hands(first, "localhost"), "no handshake");
+  }
+
+ private:
   struct Connection {
     Raw socket{::socket(AF_INET, SOCK_STREAM, 0)};
     std::shared_ptr<SSL> tls;

@@ -174,7 +174,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
     const bool has_own_tls = is_careful(*this_processor()) && enter_own_tls(*task);
     try {
       outcome = run(*task, position);
-    } catch (const Cancelled&) {
+    } catch (const CancelledWithCause&) {
       outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task, error);
     } catch (const ThrowProbe&) {
       // This clause never matches. If it fell through, GCC would treat all that follows as cold

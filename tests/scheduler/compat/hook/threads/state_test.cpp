@@ -27,7 +27,7 @@ TASK_TEST(HookedState, ParallelBodiesHaveTheirOwnAndCanWaitForEachOther) {
     all_have_started.arrive_and_wait();
     EXPECT_EQ(last_user, current_task_id());
   });
-  EXPECT_FALSE(with_timeout(1ms, [] { parallel_for(0, kBodies, [](int) { pause(); }); }));
+  EXPECT_FALSE(with_timeout(1ms, [] { parallel_for(0, kBodies, [](int) { sleep(3600); }); }));
 }
 
 TASK_TEST(HookedState, EachTaskHasItsOwnAcrossWaits) {
