@@ -3,7 +3,7 @@
 // That processor has no barrier instruction and no 64-bit atomics, so a compiler calls libgcc and
 // libatomic, which in turn call helpers that Linux maps into every process (see the kernel's
 // kernel_user_helpers document). That takes 7 instructions for a barrier, and about 50 for a load
-// of 64 bits. Without this file, a yield there takes four times as many instructions.
+// of 64 bits. Without this file, a yield there takes nearly three times the instructions.
 #pragma once
 
 #include <atomic>
