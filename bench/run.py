@@ -33,11 +33,13 @@ def shares(row: Row) -> list[int]:
 def judge(target: Target, row: Row, rows: dict[str, Row]) -> tuple[str, str]:
     """Returns a description with the bound that the target came to, and the verdict."""
     ours = row.value("Sinew")
-    base = rows[target.row or row.name].value(target.side) if target.side else 1.0
+    other = rows.get(target.row or row.name, Row(""))
+    base = other.value(target.side) if target.side else 1.0
     if ours is None or base is None:
         return target.text, NOT_MEASURED
     if target.memory:
         ours = row.peak_mib("Sinew")
+        base = other.peak_mib(target.side) if target.side else 1.0
     bound = target.limit * base
     text = f"{target.text} ({number(bound)})" if target.side else target.text
     return text, MET if ours <= bound else MISSED
@@ -74,13 +76,13 @@ def print_report(results: list[Result], rows: list[Row]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a prefix: yield, spawn/2, ...")
-    parser.add_argument("--repeat", type=int, default=5, help="runs of each side (default: 5)")
+    parser.add_argument("--repeat", type=int, help="runs of each side (default: 5; 3 or 1 if slow)")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the programs' folder")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-peers", action="store_true", help="run only Sinew and the floor")
     mode.add_argument("--record", action="store_true", help="put the rows on the performance page")
     options = parser.parse_intermixed_args()
-    if options.repeat < 1:
+    if options.repeat is not None and options.repeat < 1:
         parser.error("--repeat must be at least 1")
     try:
         programs = Programs(options.bin.resolve(), ["Floor"] if options.no_peers else list(PEERS))

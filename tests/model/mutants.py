@@ -66,7 +66,7 @@ mutant("owner_is_not_awaited", "platform/lock.cpp", drop("for (detail::Backoff b
 mutant("awaiting_the_owner_does_not_acquire", "platform/lock.cpp",
        relax("inside_.load(std::memory_order_acquire)"))
 mutant("spin_lock_does_not_acquire", "platform/lock.cpp",
-       relax("taken_.exchange(true, std::memory_order_acquire)"))
+       relax("if (taken_.exchange(true, std::memory_order_acquire))"))
 
 check = "lock_is_revoked_with_its_owners_others"
 mutant("acknowledgement_does_not_release", "platform/lock.cpp",
@@ -185,6 +185,22 @@ mutant("saved_registers_are_not_released", "coro/context.hpp",
 mutant("saved_registers_are_not_acquired", "processor/run_queue.hpp",
        relax("std::uintptr_t>(task.context.registers.load(std::memory_order_acquire)"))
 
+check = "fork_join_runs_each_body_once"
+mutant("thief_runs_no_membarrier", "fork_join/region.cpp",
+       drop("} fence_other_threads();", "fence_other_threads();"))
+mutant("owner_has_no_compiler_fence", "detail/fork.hpp",
+       drop("std::atomic_signal_fence(std::memory_order_seq_cst);"))
+mutant("claim_ignores_a_theft", "detail/fork.hpp",
+       drop("memory_order_relaxed); if (must_lock()) meet_thieves(&fork);", "if (must_lock())"))
+
+check = "fork_join_frees_no_fork_under_a_thief"
+mutant("fork_is_not_published", "detail/fork.hpp",
+       relax("innermost_.store(&fork, std::memory_order_release)"))
+
+check = "fork_join_ends_every_body_before_it_throws"
+mutant("error_does_not_alert_the_owner", "fork_join/region.cpp", drop("alert(owner_, wakeups);"))
+mutant("error_does_not_wait_for_thieves", "fork_join/region.cpp", drop("wait(Joining(*this, fork));"))
+
 check = "handover_from_a_stuck_processor_misses_nothing"
 mutant("stuck_timers_are_not_fired", "scheduler/monitor.cpp", drop("processor.timers.fire_due(time);"))
 mutant("stuck_inbox_is_not_read", "processor/inbox.cpp",
@@ -233,7 +249,7 @@ mutant("every_priority_is_given_away", "processor/consolidation.cpp",
 check = "consolidation_holds_up_no_other_work"
 mutant("computing_victim_is_spared", "processor/work_stealer.cpp",
        insert("if (processor_.consolidation.spares(processor_.scheduler.processors[0], time)) "
-              "return Finding::busy;", before="const LoadSnapshot before ="),
+              "return Finding::busy;", before="LoadSnapshot before{};"),
        drop("processor_.consolidation.note_long_turns(counted_at_);"))
 
 check = "shutdown_refuses_or_ends_a_task_from_outside"
@@ -256,8 +272,8 @@ mutant("added_processor_sees_the_close_late", "processor/scheduler_loop.cpp",
 mutant("monitor_outlives_the_processors", "scheduler/state.cpp", drop("if (monitor) monitor->stop();"))
 
 check = "shutdown_is_outlived_by_a_waker"
-mutant("waker_holds_no_reference", "scheduler/processor_set.cpp",
-       insert("return slots_[0]->inbox.send(task);", before="const SchedulerReference keep_alive"))
+mutant("waker_is_not_waited_for", "scheduler/processor_set.cpp",
+       drop("for (Backoff backoff; processor.senders != 0;)"))
 
 check = "shutdown_follows_the_last_task_of_a_run"
 mutant("slots_are_kept_while_idle", "processor/scheduler_loop.cpp",

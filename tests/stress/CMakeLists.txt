@@ -7,6 +7,7 @@ add_executable(stress_test
   scenarios/channels.cpp
   scenarios/io.cpp
   scenarios/locks.cpp
+  scenarios/parallel.cpp
   scenarios/tasks.cpp
   scenarios/time.cpp)
 target_include_directories(stress_test PRIVATE ..)
@@ -28,7 +29,7 @@ function(short_stress name seed disabled)
 endfunction()
 
 short_stress(ConservesEverything 1 "")
-short_stress(ConservesEverythingOnAnOldKernel 1001 SINEW_DISABLE=io_uring,membarrier,lasting-guards)
+short_stress(ConservesEverythingOnAnOldKernel 1001 SINEW_DISABLE=membarrier,lasting-guards)
 
 add_executable(specimen tools/specimen.cpp)
 target_link_libraries(specimen PRIVATE sinew::scheduler)

@@ -4,12 +4,11 @@
 //
 // A free stack is *warm* while it may still hold physical memory, and *cold* otherwise. To *cool*
 // it is to return that memory to the system. The pool's mutex guards everything but the addresses
-// and sizes, and the guard kind of a stack in use, which never change.
+// and sizes, which never change, and the slots of stacks in use, which are their users'.
 #pragma once
 
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <sinew/coro/stack.hpp>
 #include <vector>
 
@@ -26,7 +25,7 @@ class StackArena {
   StackArena& operator=(const StackArena&) = delete;
   ~StackArena();
 
-  /// A warm stack if there is one, else a cold one.
+  /// A warm stack if there is one, else a cold one. It may have no guard yet.
   [[nodiscard]] StackSlot& take() noexcept;
   void give_back(const StackSlot& slot) noexcept;
   /// Returns the memory of the warm stacks to the system.
@@ -38,9 +37,7 @@ class StackArena {
     return aged != 0;
   }
   void mark_aged() noexcept { aged_ = warm_; }
-  /// The physical memory that the arena takes, page tables included. Gives nothing if the arena is
-  /// costly to keep for another reason: it is one huge stack, or its guards use up mappings.
-  [[nodiscard]] std::optional<std::size_t> resident_bytes() const noexcept;
+  [[nodiscard]] bool is_all_aged() const noexcept { return (warm_ & ~aged_) == 0; }
 
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }
@@ -53,8 +50,12 @@ class StackArena {
   [[nodiscard]] std::byte* bottom(const StackSlot& slot) const noexcept {
     return guard(slot) + guard_size_;
   }
-  [[nodiscard]] GuardKind guard_kind(const StackSlot& slot) const noexcept {
-    return guard_kinds_[index(slot)];
+  /// Returns false if the slot has no guard that takes mappings.
+  bool lower_guard(StackSlot& slot) const noexcept;
+  /// Whether take() would give a warm stack that has its guard.
+  [[nodiscard]] bool has_guarded_warm() const noexcept {
+    return warm_ != 0 &&
+           slots_[static_cast<std::size_t>(std::countr_zero(warm_))].guard != GuardKind::none;
   }
 
  private:
@@ -75,7 +76,6 @@ class StackArena {
   /// The distance from one stack's guard to the next.
   std::size_t stride_;
   std::vector<StackSlot> slots_;
-  std::vector<GuardKind> guard_kinds_;
   std::vector<valgrind::KnownStack> valgrind_stacks_;  // empty outside Valgrind
   std::byte* memory_;
   Set warm_ = 0;

@@ -8,8 +8,8 @@
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
-#include <optional>
 #include <sinew/coro/features.hpp>
 #include <system_error>
 
@@ -24,9 +24,9 @@ constexpr std::size_t kGuardBytes = 64 << 10;  // what -fstack-clash-protection 
 constexpr std::size_t kGuardBytes = 16 << 10;
 #endif
 
-/// How many permanent guards may be made with mprotect(). Each takes two mappings, and together
-/// they may have half of all that the process is allowed.
-long mapping_guard_budget() noexcept {
+/// How many guards may be made with mprotect() before they are scarce. Each takes two mappings, so
+/// these have half of all that the process is allowed.
+long find_budget() noexcept {
   if (!feature_enabled("lasting-guards")) return 0;
   long limit = 65530;  // the kernel's default, for when /proc is not mounted
   if (std::FILE* file = std::fopen("/proc/sys/vm/max_map_count", "re")) {
@@ -37,23 +37,30 @@ long mapping_guard_budget() noexcept {
   return limit / 4;
 }
 
-std::atomic<long> mapping_guards{0};
+/// It is looked up when the first such guard is needed.
+constexpr long kUnknownBudget = LONG_MAX;
+constinit std::atomic<long> budget{kUnknownBudget};
+constinit std::atomic<long> mapping_guards{0};
 
-/// Pairs of mappings, set aside so that a stack whose guard roams can be resumed although the
+/// Pairs of mappings, set aside so that a stack without a guard can be resumed although the
 /// program has used up all others. Each pair is one readable page amid inaccessible ones.
 class MappingReserve {
  public:
-  /// Creates or refills the reserve. The caller holds the pool's mutex.
+  /// Creates or refills the reserve.
   void prepare() noexcept {
     if (pages_ == nullptr) {
-      void* const pages = mmap(nullptr, (2 * kPairs + 1) * page_size(), PROT_NONE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      const std::size_t bytes = (2 * kPairs + 1) * page_size();
+      void* const pages =
+          mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
       if (pages == MAP_FAILED) return;
-      pages_ = static_cast<std::byte*>(pages);
+      std::byte* none = nullptr;
+      if (!pages_.compare_exchange_strong(none, static_cast<std::byte*>(pages)))
+        munmap(pages, bytes);
     }
     refill();
   }
 
+  /// A pair that another thread is putting back at this moment counts as there.
   [[nodiscard]] bool is_full() const noexcept { return spent_ == 0; }
 
   /// Releases one pair of mappings for other use. Returns false if none is left.
@@ -65,8 +72,8 @@ class MappingReserve {
 
  private:
   using Pairs = std::uint32_t;
-  /// One pair for each stack that may be running at the same time, since a raised guard takes two
-  /// mappings.
+  /// A raised guard takes one pair. While any is spent, each stack that is resumed first frees the
+  /// guard of another, so this is enough for as many processors.
   static constexpr std::size_t kPairs = 32;
 
   bool move_pair(std::atomic<Pairs>& from, std::atomic<Pairs>& to, int protection) noexcept {
@@ -111,40 +118,55 @@ static bool markers_work() noexcept {
   return work;
 }
 
-GuardKind install_guard(std::byte* start) noexcept {
-  static constinit std::optional<bool> markers;
-  if (!markers) markers = markers_work();
+GuardKind install_guard(std::byte* start) {
+  enum class Markers : std::uint8_t { unknown, work, fail };
+  static constinit std::atomic<Markers> markers{Markers::unknown};
+  if (markers == Markers::unknown) markers = markers_work() ? Markers::work : Markers::fail;
   // Markers are refused on locked memory, which a real-time program may turn on at any moment.
-  if (*markers && madvise(start, guard_size(), kGuardInstall) == 0) return GuardKind::marker;
+  if (markers == Markers::work && madvise(start, guard_size(), kGuardInstall) == 0)
+    return GuardKind::marker;
 
-  static constinit std::optional<long> budget;
-  if (!budget) budget = mapping_guard_budget();
   reserve.prepare();
-  if (mapping_guards++ < *budget && mprotect(start, guard_size(), PROT_NONE) == 0) {
+  if (budget == kUnknownBudget) budget = find_budget();
+  if (guard_supply() == GuardSupply::ample && mprotect(start, guard_size(), PROT_NONE) == 0) {
+    ++mapping_guards;
     return GuardKind::mapping;
   }
-  --mapping_guards;
-  return GuardKind::roaming;
+  if (!reserve.is_full()) throw_out_of_mappings();
+  return GuardKind::none;
 }
 
 void forget_guard(GuardKind kind) noexcept {
   if (kind == GuardKind::mapping) --mapping_guards;
 }
 
-void admit_roaming_guard() {
-  if (!reserve.is_full()) throw_out_of_mappings();
-}
-
-void raise_roaming_guard(std::byte* start) {
+void raise_guard(std::byte* start) {
   while (mprotect(start, guard_size(), PROT_NONE) != 0) {
     if (!reserve.spend()) throw_out_of_mappings();
   }
+  ++mapping_guards;
 }
 
-void lower_roaming_guard(std::byte* start) noexcept {
-  // A failure only leaves the guard in place.
-  mprotect(start, guard_size(), PROT_READ | PROT_WRITE);
+bool lower_guard(std::byte* start) noexcept {
+  if (mprotect(start, guard_size(), PROT_READ | PROT_WRITE) != 0) return false;
+  --mapping_guards;
   reserve.refill();
+  return true;
+}
+
+bool guards_are_very_scarce() noexcept {
+  // Schedulers keep the count near the budget. The margin lets coroutines and pooled stacks keep
+  // their guards beside any number of tasks.
+  return guard_supply() == GuardSupply::exhausted || mapping_guards - budget >= budget / 8;
 }
 
 }  // namespace sinew::coro::detail
+
+sinew::coro::GuardSupply sinew::coro::guard_supply() noexcept {
+  const long budget = detail::budget;
+  if (budget == detail::kUnknownBudget) return GuardSupply::ample;
+  const long excess = detail::mapping_guards - budget;
+  if (budget == 0 || excess > budget / 4 || !detail::reserve.is_full())
+    return GuardSupply::exhausted;
+  return excess < 0 ? GuardSupply::ample : GuardSupply::scarce;
+}

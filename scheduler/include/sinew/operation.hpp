@@ -46,8 +46,19 @@ class Wakeups {
   void wake_ahead() noexcept {
     if (last_ != nullptr) wake_all_ahead(*std::exchange(last_, nullptr));
   }
+  /// The same for a caller that may go on running, so that an idle processor should take it.
+  void wake_ahead_or_elsewhere() noexcept {
+    if (last_ != nullptr) wake_all_ahead_or_elsewhere(*std::exchange(last_, nullptr));
+  }
+  /// For the scheduler: null unless there is just one, and that is a task which any processor may
+  /// run. A caller that makes it ready by itself must call forget().
+  [[nodiscard]] detail::Waiter* only_movable() const noexcept {
+    return last_ != nullptr && last_->next_woken() == last_ && last_->movable ? last_ : nullptr;
+  }
+  void forget() noexcept { last_ = nullptr; }
 
  private:
+  static void wake_all_ahead_or_elsewhere(detail::Waiter& last) noexcept;
   static void wake_all(detail::Waiter& last) noexcept;
   static void wake_all_ahead(detail::Waiter& last) noexcept;
 
@@ -195,6 +206,8 @@ struct Waiting {
   /// Stops, and returns false, at an operation that may be ready.
   static bool enlist_all(Waiter& self, std::span<Operation*> operations) noexcept;
   static void withdraw_losers(const Waiter& self, std::span<Operation*> operations) noexcept;
+  /// Ends a round that had no winner. Returns whether Cancelled is to be thrown.
+  static bool withdraw_and_check(Waiter& self, Operation& operation);
   static void arm_slowly(Waiter& self);
   /// Ends the caller's own wait. Returns false if someone else has claimed it, and so will wake it.
   static bool disarm(Waiter& self) noexcept;

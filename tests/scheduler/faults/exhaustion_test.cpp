@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -45,8 +46,8 @@ void expect_to_go_on(std::vector<std::string> arguments, Words uses, Words cause
 PLAIN_TEST(Exhaustion, OfMemoryAtAnyAllocationIsAnErrorAndTheSchedulerGoesOn) {
   for (const char* cap : {"allocations", "one-allocation"}) {
     expect_to_go_on({cap},
-                    {"scheduler", "default", "hosted", "tasks", "detached", "messages", "timers",
-                     "helper", "stuck", "pipe", "sockets", "system"},
+                    {"scheduler", "default", "hosted", "tasks", "detached", "parallel", "messages",
+                     "timers", "helper", "stuck", "pipe", "sockets", "system"},
                     {"bad_alloc", "memory", "ulimit -v"});
   }
 }
@@ -145,6 +146,40 @@ PLAIN_TEST(Crowd, GivesItsRecordsBackInWhateverOrderTheyGo) {
 PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBack) { expect_a_sound_crowd(""); }
 PLAIN_TEST(Crowd, IsGuardedAndGivesItsMemoryBackWithoutMarkers) {
   expect_a_sound_crowd("guard-markers");
+}
+
+std::istringstream output_without_markers(const char* mode) {
+  const ChildResult result = run_child({CROWD, mode, std::to_string(crowd_size())},
+                                       {.environment = {"SINEW_DISABLE=guard-markers"}});
+  EXPECT_EQ(result.status, 0) << result;
+  return std::istringstream(result.out);
+}
+
+PLAIN_TEST(Crowd, ThatOnlyYieldsIsGuardedAtEveryTurnWithoutMarkers) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  for (const char* mode : {"yield", "descend"}) {
+    long guarded_turns = 0;
+    output_without_markers(mode) >> guarded_turns;
+    EXPECT_EQ(guarded_turns, 3 * crowd_size()) << mode;
+  }
+}
+
+PLAIN_TEST(Crowd, OnLargeStacksTakesMappingsOnlyForItsGuards) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  long mappings = 0;
+  long limit = 0;
+  output_without_markers("large") >> mappings;
+  std::ifstream("/proc/sys/vm/max_map_count") >> limit;
+  EXPECT_LT(mappings, limit / 2 + 5000);
+}
+
+PLAIN_TEST(Crowd, LeavesBusyTasksTheirGuardsWithoutMarkers) {
+  if (!kHasRoomForCrowds) GTEST_SKIP() << "needs too much address space";
+  long calls_for_the_crowd = 0;
+  long calls_for_the_busy = -1;
+  output_without_markers("beside") >> calls_for_the_crowd >> calls_for_the_busy;
+  EXPECT_GE(calls_for_the_crowd, crowd_size());
+  EXPECT_LT(calls_for_the_busy, 200) << "in 20,000 rounds";
 }
 
 }  // namespace

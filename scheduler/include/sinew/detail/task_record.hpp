@@ -30,7 +30,8 @@ struct TaskRecord;
 
 /// What depends on the callable's type. A null function has nothing to do.
 struct TaskType {
-  void (*call)(TaskRecord&);
+  /// Returns false if the callable has ended by throwing Cancelled. It may also pass that on.
+  bool (*call)(TaskRecord&);
   /// A stackless task has these two instead. The first calls the callable, and gives the frame of
   /// its coroutine. The second takes the result from that, or throws the error, and destroys it.
   void* (*start_coroutine)(TaskRecord&) = nullptr;
@@ -50,6 +51,8 @@ enum class TaskOutcome : std::uint8_t { pending, returned, threw, cancelled };
 /// The value of Context::registers in a task that has no stack, because it has not started or is
 /// a stackless one that has paused. It is no address, and less than any.
 inline constexpr std::uintptr_t kNeedsStack = 1;
+/// Its value in a suspended task whose stack has lost its guard, and keeps the real one.
+inline constexpr std::uintptr_t kNeedsGuard = 2;
 
 /// Every byte here counts a million times in a program that has that many stackless tasks.
 struct TaskRecord : Waiter, Link<InTaskRegistry> {
@@ -93,6 +96,8 @@ struct TaskRecord : Waiter, Link<InTaskRegistry> {
   /// Its scope has a deadline.
   bool inherits_deadline : 1 = false;
   bool daemon : 1 = false;
+  /// With every bit initialised, making a record only writes the byte and need not read it first.
+  std::uint8_t unused_bits : 3 = 0;
   bool named = false;
   /// It is in Waiting::probe(), and so still running. A waker clears this instead of making it
   /// ready.
@@ -195,6 +200,13 @@ struct TaskWithResult<NoResult<Record>> : Record {
   static constexpr std::nullptr_t kDestroyResult = nullptr;
 };
 
+/// In a catch clause, matches Cancelled, but only in a waiter that may have been cancelled. A stray
+/// one is an error, and passes, so that its report can say where it was thrown.
+/// src/runtime/wait/error_filter.cpp supplies the type_info.
+struct CancelledWithCause {
+  virtual ~CancelledWithCause();
+};
+
 /// `Call` is a tuple of the callable and its arguments.
 template <class Result, class Call>
 struct TaskWithCall final : TaskWithResult<Result> {
@@ -215,13 +227,19 @@ struct TaskWithCall final : TaskWithResult<Result> {
       std::conditional_t<std::is_base_of_v<JoinableRecord, TaskWithResult<Result>>, Result, void>;
   using Coroutine = StacklessCall<Kept, Unwrapped<Returned>>;
 
-  static void call(TaskRecord& task) {
+  /// Catching here, in the frame that the callable is inlined into, saves the unwinder from being
+  /// started a second time after the callable's destructors. Without that, `hedge` is 1.4 times
+  /// slower.
+  static bool call(TaskRecord& task) try {
     auto& self = static_cast<TaskWithCall&>(task);
     if constexpr (std::is_void_v<Kept>) {
       static_cast<void>(std::apply(kInvoke, self.stored));
     } else {
       new (self.storage) Result(std::apply(kInvoke, self.stored));
     }
+    return true;
+  } catch (const CancelledWithCause&) {
+    return false;
   }
 
   static void* start_coroutine(TaskRecord& task) {

@@ -29,15 +29,20 @@ namespace sinew::detail {
 
 /// The index of no processor.
 inline constexpr std::uint16_t kNoProcessor = UINT16_MAX;
+/// A bit of Waiter::queued_on, which no processor's index has.
+inline constexpr std::uint16_t kHasLeftQueue = 1 << 15;
 
 struct InRunQueue;
 struct LocalValue;
 struct PendingError;
 struct SharedDeadline;
 
-/// A Shield or a timed block that a waiter is inside. Its frames are listed innermost first, and
-/// only the waiter itself reads the list.
+/// A Shield, a timed block or a parallel call that a waiter is inside. Its frames are listed
+/// innermost first, and only the waiter itself reads the list.
 struct CancelFrame {
+  /// The last two belong to a parallel call, and have no deadline: see detail/fork.hpp.
+  enum class Kind : std::uint8_t { block, fork_list, stolen_share };
+
   CancelFrame* outer = nullptr;
   /// How many exceptions were in flight on entry. With more than this, the block is being unwound.
   int uncaught = 0;
@@ -52,6 +57,9 @@ struct CancelFrame {
   bool call_failed = false;
   /// Work inside it was cancelled where nothing could be thrown, so the block gives no result.
   bool cut_short = false;
+  Kind kind = Kind::block;
+  /// What cancel_reason() gives once it has expired.
+  std::atomic<CancelReason> reason{CancelReason::deadline};
   TimePoint deadline = TimePoint::max();
   /// Set if the children of a Scope share this deadline, or if this is such a child's copy of it.
   std::atomic<SharedDeadline*> shared{nullptr};
@@ -70,6 +78,17 @@ struct Waiter : Link<InRunQueue> {
   explicit Waiter(const Bias& bias) noexcept : lock(bias) {}
 
   [[nodiscard]] bool is_cancelled() const noexcept { return cancellation != CancelReason::none; }
+  /// The index of the processor in whose run queue it is, or kNoProcessor.
+  [[nodiscard]] std::uint16_t queue_index() const noexcept {
+    const std::uint16_t index = queued_on.load(std::memory_order_relaxed);
+    return (index & kHasLeftQueue) == 0 ? index : kNoProcessor;
+  }
+
+  /// A task that has not started keeps the address of its parent in `winner`, only to be compared.
+  void set_parent(Waiter& parent) noexcept { winner = reinterpret_cast<Operation*>(&parent); }
+  [[nodiscard]] bool has_parent(const Waiter& parent) const noexcept {
+    return static_cast<const void*>(winner) == &parent;
+  }
 
   // A waiter that is waiting, or has been claimed and not yet woken, is in no run queue. These two
   // keep a pointer in its link meanwhile.
@@ -110,8 +129,8 @@ struct Waiter : Link<InRunQueue> {
   std::uint16_t send_grace_used = 0;
 
   [[no_unique_address]] Lock lock;
-  /// The index of the processor in whose run queue it is. Set and cleared under that queue's lock,
-  /// and so exact for whoever holds that.
+  /// The index of the processor in whose run queue it is or, with kHasLeftQueue, was last. Changed
+  /// under that queue's lock, and so exact for whoever holds that.
   std::atomic<std::uint16_t> queued_on{kNoProcessor};
   /// It has had more than one reference, so dropping one needs the lock.
   bool shared = false;
@@ -121,6 +140,8 @@ struct Waiter : Link<InRunQueue> {
   bool cut_short : 1 = false;
   /// It has been pinned for want of a TLS block.
   bool lacks_tls_block : 1 = false;
+  /// With every bit initialised, making a waiter only writes the byte and need not read it first.
+  std::uint8_t spare_bits : 4 = 0;
   /// The operation that won, or null if the wait ended with nothing done. Until the wait ends it
   /// tells dumps what is awaited, and is null if that is cases().
   Operation* winner = nullptr;

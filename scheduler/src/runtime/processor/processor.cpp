@@ -5,7 +5,10 @@
 namespace sinew::detail {
 
 Processor::Processor(SchedulerState& owner, std::size_t position)
-    : scheduler(owner), index(position), loop(*this, owner.options.seed.value_or(position)) {
+    : scheduler(owner),
+      index(position),
+      loop(*this, owner.options.seed.value_or(position)),
+      stacks(!owner.is_hosted()) {
   if (scheduler.is_hosted()) poller.replace_reactor();
   observer::processor_created(*this);
   ProcessorRegistry().add(registry_entry);
@@ -43,6 +46,12 @@ void Processor::adopt(TaskList& taken) noexcept {
     queue.push_front(last);
     steals.add(1);
   }
+}
+
+void Processor::publish_load(TimePoint time) noexcept {
+  constexpr std::size_t kQuickInterval = 16;  // so that a turn takes a microsecond or less
+  constexpr Duration kValidity = std::chrono::microseconds(40);  // it outlasts two maintenances
+  if (pacer.poll_interval() >= kQuickInterval) published_load.publish(load(), time + kValidity);
 }
 
 // The first look needs no lock: whoever adds a slot afterwards releases it in good time.

@@ -34,14 +34,20 @@ void drain(TaskList& tasks, Use use) {
 enum class Choice : std::uint8_t { take, leave, stop };
 
 /// A task may be made ready while it is still parking on another processor. It can run only once
-/// one of the two functions after this holds. Pairs with the stores in coro's jump and in
+/// this is not 0. Pairs with the stores in coro's jump and in
 /// switch_after_pause().
 [[gnu::always_inline]] inline std::uintptr_t saved_registers(const TaskRecord& task) noexcept {
   return reinterpret_cast<std::uintptr_t>(task.context.registers.load(std::memory_order_acquire));
 }
-/// It has a stack, on which its registers are saved.
+/// Its registers are saved on its stack, and that has its guard.
 [[gnu::always_inline]] inline bool is_resumable(const TaskRecord& task) noexcept {
-  return saved_registers(task) > kNeedsStack;
+  return saved_registers(task) > kNeedsGuard;
+}
+/// Where on its stack its registers are saved, guard or no guard. Null if it is running or has no
+/// stack. The caller keeps it from being dispatched.
+inline void* saved_stack_pointer(const TaskRecord& task) noexcept {
+  if (saved_registers(task) == kNeedsGuard) return task.stack.saved_registers();
+  return is_resumable(task) ? task.context.registers.load(std::memory_order_relaxed) : nullptr;
 }
 /// It has not started, or is a stackless task that has paused.
 [[gnu::always_inline]] inline bool needs_stack(const TaskRecord& task) noexcept {
@@ -50,6 +56,10 @@ enum class Choice : std::uint8_t { take, leave, stop };
 /// It has never run.
 [[gnu::always_inline]] inline bool is_unstarted(const TaskRecord& task) noexcept {
   return needs_stack(task) && suspension_of(task).frame == nullptr;
+}
+
+inline bool is_unstarted_child(const TaskRecord* task, const Waiter& parent) noexcept {
+  return task != nullptr && is_unstarted(*task) && task->has_parent(parent);
 }
 
 class RunQueue {
@@ -89,7 +99,8 @@ class RunQueue {
   /// How many tasks that are not pinned want this processor. The running task counts too while it
   /// keeps yielding, so that two such tasks are worth sharing.
   [[nodiscard]] std::size_t movable() const noexcept { return movable_.get(); }
-  /// No task here has a higher priority. It is that of the running task, or above.
+  /// No ready task here has a higher priority. Nor has the running task, except for one turn after
+  /// a child of a lower priority has handed over to it.
   [[nodiscard]] std::uint8_t top_priority() const noexcept { return tasks_.top_priority(); }
   /// Where debuggers find the running task, and the list of each priority.
   [[nodiscard]] const void* address_of_current() const noexcept {
@@ -141,9 +152,21 @@ class RunQueue {
     decltype(tasks_)::remove(task);
     tasks_.push_front(task, task.priority.load(std::memory_order_relaxed));
   }
-  /// For a task whose priority has changed. It may be ready here, running here, or neither.
-  void requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    if (holds(task)) remove(task), push_back(task);
+  /// Takes out a ready task that has turned out to have nothing to do.
+  void dismiss(TaskRecord& task) noexcept SINEW_REQUIRES(lock) { remove(task); }
+  /// Whether the queue ends with unstarted children of `parent`, at the priority of first().
+  [[nodiscard]] bool ends_with_children_of(const Waiter& parent) noexcept SINEW_REQUIRES(lock);
+  /// Moves those to the front, in their order, and marks them by making each its own parent.
+  void move_children_to_front(const Waiter& parent) noexcept SINEW_REQUIRES(lock);
+  /// Moves such children from the front to the back again, so that the oldest task comes first.
+  void put_children_back() noexcept SINEW_REQUIRES(lock);
+  /// For a task whose priority has changed. Returns false if it is neither ready nor running here.
+  bool requeue(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    // A task that is parking here may be in its waker's queue already.
+    if (!holds(task)) return &task == current_ && task.queue_index() == kNoProcessor;
+    remove(task);
+    push_back(task);
+    return true;
   }
   /// Offers the movable tasks to `choose`, those due to run first, until it gives Choice::stop.
   /// Moves those that it takes to the end of `taken`.
@@ -159,9 +182,17 @@ class RunQueue {
 
   // Changing the running task. These are for the processor's own thread.
 
+  /// switches(), which is quicker for this thread on a 32-bit machine.
+  [[nodiscard]] std::uint64_t own_switches() const noexcept { return switches_.get_as_writer(); }
   /// Makes a ready task the running one.
   [[gnu::always_inline]] void run(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
     remove(task);
+    current_ = &task;
+    switches_.add(1);
+  }
+  /// run(), for a task that has been woken and is in no queue.
+  [[gnu::always_inline]] void run_woken(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
+    task.queued_on.store(index_ | kHasLeftQueue, std::memory_order_relaxed);
     current_ = &task;
     switches_.add(1);
   }
@@ -175,7 +206,7 @@ class RunQueue {
       const auto* const frame =
           static_cast<const char*>(second->context.registers.load(std::memory_order_relaxed));
       // Prefetching what is no address would cost a page walk.
-      if (reinterpret_cast<std::uintptr_t>(frame) > kNeedsStack) {
+      if (reinterpret_cast<std::uintptr_t>(frame) > kNeedsGuard) {
         __builtin_prefetch(frame);
         __builtin_prefetch(frame + 64);
       }
@@ -192,7 +223,8 @@ class RunQueue {
     if (tasks_.top().previous != &yielder) return run_first(first);  // it has a lower priority
     tasks_.top().unlink();  // which leaves the level's tasks in a ring
     this_thread().must_prepare_wait = true;
-    rotate_until_.store(limit, std::memory_order_relaxed);
+    rotate_until_.store(std::max<std::size_t>(static_cast<std::size_t>(limit), 1),
+                        std::memory_order_relaxed);
     current_ = &first;
     switches_.add(1);
   }
@@ -206,11 +238,12 @@ class RunQueue {
     if (!lock.enter_if_biased(*sinew_this_thread.bias)) [[unlikely]] {
       return fall_back();
     }
-    const std::uint64_t switches = switches_.get();
-    if (switches < rotate_until_.load(std::memory_order_relaxed) && flags.peek() == 0) [[likely]] {
+    const std::uint64_t switches = own_switches();
+    if (static_cast<std::size_t>(switches) < rotate_until_.load(std::memory_order_relaxed) &&
+        flags.peek() == 0) [[likely]] {
       TaskRecord& next = next_in_ring(self);
       void* const registers = next.context.registers.load(std::memory_order_acquire);
-      if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsStack) [[likely]] {
+      if (reinterpret_cast<std::uintptr_t>(registers) > kNeedsGuard) [[likely]] {
         switches_.set(switches + 1);
         sinew_this_thread.waiter = current_ = &next;
         // Without this, `yield10k` is 1.5 times slower.
@@ -255,7 +288,7 @@ class RunQueue {
     movable_.add(1);
   }
   [[gnu::always_inline]] void note_exit(TaskRecord& task) noexcept SINEW_REQUIRES(lock) {
-    task.queued_on.store(kNoProcessor, std::memory_order_relaxed);
+    task.queued_on.store(index_ | kHasLeftQueue, std::memory_order_relaxed);
     if (SINEW_RARELY(!task.movable)) return pinned_.subtract(1);
     movable_.subtract(1);
   }
@@ -264,8 +297,9 @@ class RunQueue {
   const std::uint16_t index_;
   TaskRecord* current_ SINEW_GUARDED_BY(lock) = nullptr;
   Relaxed<std::uint64_t> switches_;
-  /// 0, or during a rotation the count of switches at which try_yield() gives up.
-  std::atomic<std::uint64_t> rotate_until_{0};
+  /// 0, or during a rotation the count of switches at which try_yield() gives up. If it wraps
+  /// around on a 32-bit machine, try_yield() only gives up sooner.
+  coro::Atomic<std::size_t> rotate_until_{0};
   /// How many of the tasks that are linked here are pinned, and how many are not.
   Relaxed<std::size_t> pinned_;
   Relaxed<std::size_t> movable_;

@@ -18,13 +18,19 @@ inline constexpr bool kInstrumented = false;
 #endif
 
 /// Where in the run queue a woken task goes, among those of its priority.
-enum class Place : std::uint8_t { back, ahead };
+enum class Place : std::uint8_t {
+  back,
+  /// As its waker ends. This processor is about to have room, so no other is woken for it.
+  ahead,
+  /// The same place, but its waker may go on running, so an idle processor should take it.
+  ahead_or_elsewhere,
+};
 enum class Leaving : std::uint8_t { to_wait, to_yield };
 
 /// Otherwise the way to the next task is through the scheduler loop.
 [[gnu::always_inline]] inline bool may_switch_directly(const Processor& processor) noexcept {
   return !SINEW_RARELY(processor.flags.peek() != 0) &&
-         !SINEW_RARELY(processor.queue.switches() >= processor.pacer.due_at());
+         !SINEW_RARELY(processor.queue.own_switches() >= processor.pacer.due_at());
 }
 
 [[gnu::always_inline]] inline bool is_careful(const Processor& processor) noexcept {
@@ -100,6 +106,8 @@ struct Successor {
   /// It needs a stack, and takes this one over with no switch at all. Without that, `spawn` is 2.7
   /// times slower.
   bool inherits_stack = false;
+  /// It has been joining the other, and so has most likely switched to this stack itself.
+  bool is_joiner = false;
 };
 
 /// Chooses the successor, and makes it the running task.
@@ -137,6 +145,10 @@ template <class After>
   if (next == nullptr) processor.loop.enter_for_good();
   if (is_careful(processor) && !coro::detail::sanitized) {
     move_to(processor.thread, tls_block_of(*next));
+  }
+  if (successor.is_joiner && !is_careful(processor)) {
+    coro::return_to(processor.thread.state, next->context);
+    return *next;
   }
   coro::leave(processor.thread.state, next->context);
 }
@@ -197,21 +209,29 @@ template <class After>
 }
 
 /// Makes a task ready here, on behalf of the running task. Returns whether an idle processor could
-/// use it. A task goes ahead only as its waker ends, and then this processor is about to have room.
+/// use it.
 [[gnu::always_inline]] inline bool push_ready(Processor& processor, TaskRecord& task,
                                               Place place) noexcept
     SINEW_REQUIRES(processor.queue.lock) {
-  if (place == Place::ahead && processor.pacer.may_run_ahead()) {
+  if (place != Place::back && processor.pacer.may_run_ahead()) {
     processor.queue.push_front(task);
   } else {
     processor.queue.push_back(task);
   }
-  return place == Place::back && task.movable;
+  return place != Place::ahead && task.movable;
 }
 
 /// For any thread. A woken task goes to its waker's processor if it can, where the data that they
 /// share is in the cache.
 void make_ready(TaskRecord& task, Place place) noexcept;
+
+/// Whether a task that is being joined is ready here, has not started, and may be first in the
+/// queue.
+[[gnu::always_inline]] inline bool may_go_ahead(Processor& processor, TaskRecord& task) noexcept
+    SINEW_REQUIRES(processor.queue.lock) {
+  return processor.queue.holds(task) && is_unstarted(task) &&
+         (processor.queue.first() == &task || processor.pacer.may_run_ahead());
+}
 
 /// For a task that the caller is about to join. If it is ready here and has not started, it goes to
 /// the front. A tree of joins then goes depth first, and needs only as many stacks as it has
@@ -220,10 +240,7 @@ void make_ready(TaskRecord& task, Place place) noexcept;
   Processor* const processor = this_processor();
   if (processor == nullptr) return;
   const RunQueue::Guard guard(processor->queue);
-  if (processor->queue.holds(task) && is_unstarted(task) && processor->queue.first() != &task &&
-      processor->pacer.may_run_ahead()) {
-    processor->queue.move_to_front(task);
-  }
+  if (may_go_ahead(*processor, task)) processor->queue.move_to_front(task);
 }
 
 }  // namespace sinew::detail

@@ -9,6 +9,10 @@ using namespace std::chrono_literals;
 
 /// How long a victim is watched: longer than a task takes to park after waking its partner.
 constexpr Duration kWatch = 2us;
+/// A victim that makes a single switch may be just beginning to compute, as at the end of a join,
+/// and is watched again. Without that, parallel loops of 40 µs, one after another, are a third
+/// slower.
+constexpr int kMostWatches = 2;
 /// The victim waits while the stealer walks its queue, at one cache miss for each task.
 constexpr std::size_t kLargestSteal = 256;
 /// What a steal costs both sides in revoked locks, and each of its tasks in cache misses.
@@ -35,9 +39,11 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
   for (std::size_t step = 0; step < count; ++step) {
     Processor& victim = processors[(offset + step) % count];
     if (&victim == &processor_) continue;
-    switches += victim.queue.switches();
-    if (victim.load().waiting == 0 || victim.flags.has(ProcessorFlags::kIdle)) continue;
-    finding = examine(victim, time, stolen);
+    const std::optional<LoadSnapshot> published = victim.published_load.at(time);
+    const LoadSnapshot load = published ? *published : victim.load();
+    switches += load.switches;
+    if ((!published && load.waiting == 0) || victim.flags.has(ProcessorFlags::kIdle)) continue;
+    finding = published && is_keeping_up(load) ? Finding::busy : examine(victim, time, stolen);
     if (finding == Finding::tasks) return finding;
   }
   return others_are_quick(switches, time) ? Finding::busy : finding;
@@ -46,13 +52,18 @@ WorkStealer::Finding WorkStealer::search(TimePoint time, TaskList& stolen) noexc
 WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
                                           TaskList& stolen) noexcept {
   if (processor_.consolidation.spares(victim, time)) return Finding::busy;
-  const LoadSnapshot before = victim.load();
-  for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
-    if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
+  if (processor_.idle_loop.io_consolidation.spares(victim)) return Finding::busy;
+  LoadSnapshot before{};
+  LoadSnapshot after = victim.load();
+  for (int watches = 0; watches < kMostWatches; ++watches) {
+    for (const TimePoint until = steady_now() + kWatch; steady_now() < until; relax()) {
+      if (processor_.flags.has(ProcessorFlags::kWork)) return Finding::quiet;
+    }
+    before = std::exchange(after, victim.load());
+    if (after.switches - before.switches != 1) break;
   }
-  const LoadSnapshot after = victim.load();
   const bool is_computing = after == before;
-  if (!is_computing && (after.waiting < 2 || must_nap_first_)) return Finding::busy;
+  if (!is_computing && is_keeping_up(after)) return Finding::busy;
   const std::size_t count =
       victim.give_up(std::min(kLargestSteal, (after.waiting + 1) / 2), stolen);
   if (count == 0) return Finding::busy;
@@ -65,7 +76,7 @@ WorkStealer::Finding WorkStealer::examine(Processor& victim, TimePoint time,
 }
 
 bool WorkStealer::others_are_quick(std::uint64_t switches, TimePoint time) noexcept {
-  const std::uint64_t made = switches - counted_switches_;
+  const std::uint64_t made = switches - std::min(switches, counted_switches_);
   const auto fitting = static_cast<std::uint64_t>((time - counted_at_) / kQuickSwitch);
   if (made < kSwitchesToJudge && fitting < kSwitchesToJudge) return false;
   const bool are_slow = made * (kSlowSwitch / kQuickSwitch) < fitting;

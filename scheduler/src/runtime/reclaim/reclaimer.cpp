@@ -9,6 +9,7 @@ TimePoint Reclaimer::work() noexcept {
   const ErrnoKeeper keeper;
   if (must_trim_.exchange(false)) {
     processor_.stacks.clear();
+    processor_.blocks.shrink();
     coro::trim_stacks();
   }
   const TimePoint time = steady_now();
@@ -19,8 +20,10 @@ TimePoint Reclaimer::work() noexcept {
     return due_;
   }
   if (time >= next_flush_) {
-    // Cached stacks go back to the pool, which can tell the ones that are reused from idle ones.
+    // What is cached goes back to its pool, which can tell what is reused from what is idle.
     processor_.stacks.clear();
+    processor_.blocks.shrink();
+    processor_.tls_cache.clear(processor_.scheduler.tls_pool);
     processor_.inbox.shrink();
     if (has_run_tasks) sweep.note_activity();
     switches_at_flush_ = processor_.queue.switches();
@@ -32,7 +35,10 @@ TimePoint Reclaimer::work() noexcept {
 }
 
 void Reclaimer::trim() noexcept {
-  if (this_processor() == &processor_) return processor_.stacks.clear();
+  if (this_processor() == &processor_) {
+    processor_.stacks.clear();
+    return processor_.blocks.shrink();
+  }
   must_trim_ = true;
   // A host decides for itself when its processor runs.
   if (!processor_.scheduler.is_hosted()) processor_.flags.raise(ProcessorFlags::kMaintenance);

@@ -29,7 +29,7 @@ SchedulerReference::~SchedulerReference() {
 SchedulerState::SchedulerState(const Options& given, const HostOptions* hosting)
     : options(resolve(given)),
       clock(options.virtual_time, hosting != nullptr ? hosting->clock : nullptr),
-      blocking_pool(plan_for_helpers(options), options.max_helpers),
+      blocking_pool(plan_for_helpers(options), options.max_helpers, options.processors),
       no_memory_for_a_stack(std::make_exception_ptr(NoMemory())),
       host(hosting != nullptr ? std::make_unique<HostDriver>(*this) : nullptr) {
   if (is_second_runtime) misuse(kSecondRuntimeMessage);
@@ -74,13 +74,6 @@ bool SchedulerState::is_current() const noexcept {
   return BlockingPool::client() != nullptr && BlockingPool::client()->scheduler == this;
 }
 
-void SchedulerState::note_roaming_guards() noexcept {
-  if (roaming_announced_) return;
-  roaming_guards_ = true;
-  for (Processor& each : processors) each.flags.raise(ProcessorFlags::kMaintenance);
-  roaming_announced_ = true;
-}
-
 void SchedulerState::begin_stop() noexcept {
   events.close();
   if (!task_counter.close()) return;
@@ -106,6 +99,7 @@ void SchedulerState::finish_stop() noexcept {
     const std::unique_lock driving = host ? host->exclude() : std::unique_lock<BlockingMutex>();
     for (Processor& each : processors) each.clean_up();
     tls_pool.clear();
+    coro::stop_ageing_stacks();
     events.release_dispatcher();
     observer::scheduler_stopped(*this);
   });

@@ -18,10 +18,14 @@ namespace sinew::detail {
 struct FreeBlock {
   FreeBlock* next;
   std::size_t length;  // of the chain from here on
+  /// In the head of a cache's spare chain, the next such. Otherwise it has no value.
+  FreeBlock* next_spare;
 
   /// Puts a block at the head of a chain. ASan reports any use of it from then until reuse().
   static FreeBlock* make(void* block, FreeBlock* next, [[maybe_unused]] std::uint8_t size_class) {
-    auto* const made = new (block) FreeBlock{next, next != nullptr ? next->length + 1 : 1};
+    auto* const made = new (block) FreeBlock;
+    made->next = next;
+    made->length = next != nullptr ? next->length + 1 : 1;
 #ifdef __SANITIZE_ADDRESS__
     __asan_poison_memory_region(made + 1, block_size(size_class) - sizeof(FreeBlock));
 #endif
@@ -44,9 +48,10 @@ class BlockCache {
 
   void* allocate(std::uint8_t size_class) {
     FreeBlock*& active = free_lists_[size_class].active;
-    FreeBlock& block = SINEW_RARELY(active == nullptr) ? next_chain(size_class) : *active;
-    active = block.next;
-    return block.reuse(size_class);
+    if (active == nullptr) [[unlikely]] {
+      return allocate_from_next_chain(size_class);
+    }
+    return std::exchange(active, active->next)->reuse(size_class);
   }
 
   void free(void* block, std::uint8_t size_class) noexcept {
@@ -57,7 +62,9 @@ class BlockCache {
     }
   }
 
-  /// Passes everything on to the shared queue.
+  /// Passes all but one spare chain of each size class on to the shared queue.
+  void shrink() noexcept;
+  /// Passes everything on.
   void flush() noexcept;
   /// allocate(), for a thread that has no cache.
   static void* allocate_uncached(std::uint8_t size_class);
@@ -70,14 +77,24 @@ class BlockCache {
   }
 
   /// The free blocks of one size class. With a spare chain, a count that hovers around its length
-  /// does not use the shared queue at every step.
+  /// does not use the shared queue at every step. Each time that the list runs out, it may keep
+  /// one more chain, so a processor keeps the blocks of a large batch of its own tasks, and not
+  /// those that it only frees. Without that, `spawn` on 64 processors writes 0.3 shared cache lines
+  /// for each task.
   struct FreeList {
     FreeBlock* active = nullptr;
     FreeBlock* spare = nullptr;
+    std::uint32_t spare_count = 0;
+    std::uint32_t most_spares = 1;
+
+    FreeBlock* take_spare() noexcept {
+      --spare_count;
+      return std::exchange(spare, spare->next_spare);
+    }
   };
 
   static FreeBlock& obtain_chain(std::uint8_t size_class);
-  FreeBlock& next_chain(std::uint8_t size_class);
+  [[gnu::noinline]] void* allocate_from_next_chain(std::uint8_t size_class);
   void set_aside(std::uint8_t size_class) noexcept;
 
   std::array<FreeList, kSizeClasses> free_lists_;

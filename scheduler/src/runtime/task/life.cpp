@@ -14,6 +14,7 @@
 
 #include "platform/fatal.hpp"
 #include "runtime/async/driver.hpp"
+#include "runtime/fork_join/thief.hpp"
 #include "runtime/processor/switch.hpp"
 #include "runtime/task/scope_access.hpp"
 #include "runtime/wait/deadline.hpp"
@@ -76,7 +77,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
 }
 
 /// Calls the child of a scope that has a deadline, whose expiry counts as the task's cancellation.
-[[gnu::noinline]] void call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
+[[gnu::noinline]] bool call_with_deadline(TaskRecord& task, SharedDeadline& shared) {
   if (shared.lifted.load(std::memory_order_relaxed)) return task.type->call(task);
   struct Conversion {
     ~Conversion() { take_expiry_for_cancellation(task, deadline); }
@@ -84,7 +85,7 @@ void destroy_outcome(JoinableRecord& task) noexcept {
     Deadline deadline;
   };
   const Conversion conversion{task, Deadline(shared)};
-  task.type->call(task);
+  return task.type->call(task);
 }
 
 /// Steps 3 and 4.
@@ -110,7 +111,7 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
   if (!has_handles) destroy_outcome(task);
 }
 
-/// Steps 1 to 5. `error` is set if the task threw, and is null afterwards.
+/// Steps 1 to 4. `error` is set if the task threw, and is null afterwards.
 [[gnu::always_inline]] inline void conclude(TaskRecord& task, TaskOutcome outcome,
                                             std::exception_ptr& error) noexcept {
   destroy_callable(task);
@@ -134,27 +135,36 @@ void publish(JoinableRecord& task, TaskOutcome outcome, std::exception_ptr& erro
     }
   }
   if (task.registered) task.scheduler->processors[task.registry].tasks.remove(task);
-  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
-/// Runs the task's callable, or a stackless task's next stretch. Returns false if it has to pause.
-[[gnu::always_inline]] inline bool run(TaskRecord& task, Suspension& position) {
+/// For a task that has ended by throwing Cancelled, which is an error unless it was cancelled.
+[[gnu::noinline]] TaskOutcome after_cancelled(const TaskRecord& task) {
+  if (!task.is_cancelled()) throw Cancelled{};
+  return TaskOutcome::cancelled;
+}
+
+/// Runs the task's callable, or a stackless task's next stretch. Gives `pending` if it has to
+/// pause.
+[[gnu::always_inline]] inline TaskOutcome run(TaskRecord& task, Suspension& position) {
+  bool has_returned = false;
   if (!SINEW_RARELY(task.stackless || task.inherits_deadline)) {
-    task.type->call(task);
+    has_returned = task.type->call(task);
   } else if (task.stackless) {
     // Field by field, as they were just stored: a wider load would have to wait for those stores.
     const volatile Suspension& start = this_processor()->stacks.starting_position;
     position = {.frame = start.frame, .subject = start.subject, .request = start.request};
-    return run_stackless(task, position);
+    return run_stackless(task, position) ? TaskOutcome::returned : TaskOutcome::pending;
   } else {
-    call_with_deadline(task, ScopeAccess::deadline(*task.scope()));
+    has_returned = call_with_deadline(task, ScopeAccess::deadline(*task.scope()));
   }
-  return true;
+  return SINEW_RARELY(!has_returned) ? after_cancelled(task) : TaskOutcome::returned;
 }
 
 }  // namespace
 
-void run_tasks(coro::Transfer transfer) noexcept {
+// Hot, since GCC would take a function that never returns for one that runs once, and keep it
+// small.
+[[gnu::hot]] void run_tasks(coro::Transfer transfer) noexcept {
   coro::enter(transfer);
   std::exception_ptr error;
   Suspension position;
@@ -163,7 +173,7 @@ void run_tasks(coro::Transfer transfer) noexcept {
     this_processor()->thread.float_mode.restore();
     const bool has_own_tls = is_careful(*this_processor()) && enter_own_tls(*task);
     try {
-      if (!run(*task, position)) outcome = TaskOutcome::pending;
+      outcome = run(*task, position);
     } catch (const Cancelled&) {
       outcome = task->is_cancelled() ? TaskOutcome::cancelled : classify(*task, error);
     } catch (const ThrowProbe&) {
@@ -182,6 +192,14 @@ void run_tasks(coro::Transfer transfer) noexcept {
       continue;
     }
     conclude(*task, outcome, error);
+    if (Scope* const scope = task->scope()) {
+      Processor* const processor = has_own_tls ? nullptr : this_processor();
+      if (const Successor next = ScopeAccess::leave(*scope, *task, processor);
+          next.task != nullptr) {
+        task = &hand_over_after_exit(*processor, *task, next);
+        continue;
+      }
+    }
     if (SINEW_RARELY(has_own_tls)) {
       leave_own_tls(*task);
       if (task->lacks_tls_block) this_processor()->pinning.unpin(*task);
@@ -192,7 +210,9 @@ void run_tasks(coro::Transfer transfer) noexcept {
 
 void fail_unstarted(TaskRecord& task) noexcept {
   std::exception_ptr error = std::current_exception();
-  conclude(task, TaskOutcome::threw, error);
+  // A thief passes the error on to its parallel call, if that still needs it.
+  conclude(task, Thief::is_on_standby(task) ? TaskOutcome::cancelled : TaskOutcome::threw, error);
+  if (task.scope() != nullptr) ScopeAccess::leave(*task.scope(), task);
 }
 
 void discard(TaskRecord& task) noexcept {
