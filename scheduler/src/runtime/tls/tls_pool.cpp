@@ -1,5 +1,8 @@
 #include "runtime/tls/tls_pool.hpp"
 
+#include <sinew/pin.hpp>
+#include <sinew/task_local.hpp>
+
 #include "platform/modules.hpp"
 #include "runtime/scheduler/state.hpp"
 #include "runtime/tls/set_id_signal.hpp"
@@ -18,11 +21,22 @@ constinit std::atomic<bool> program_has_thread_locals{false};
 /// of a block's. The hooks see to that themselves.
 constinit std::atomic<bool> program_has_robust_mutexes{false};
 
+[[gnu::init_priority(coro::kLoadFirst)]] const TaskLocal<Pin> loader_pin;
+
+/// A task that is loading a plug-in holds the dynamic linker's lock, and the plug-in's constructors
+/// may wait. Without the hooks that lock belongs to the thread, so the task must not move. Nothing
+/// says when the loading is over, so the pin lasts until the task ends.
+void pin_loading_task() noexcept try {
+  if (!hooks_are_linked && as_task(this_waiter()) != nullptr) static_cast<void>(*loader_pin);
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): few constructors wait
+}
+
 }  // namespace
 
 constinit bool hooks_are_linked = false;
 
 void note_module(const void* address) noexcept {
+  pin_loading_task();
   if (!has_own_thread_locals(address)) return;
   if (is_imported("pthread_mutex_consistent")) program_has_robust_mutexes = true;
   if (program_has_thread_locals.exchange(true)) return;
