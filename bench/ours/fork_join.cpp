@@ -69,7 +69,7 @@ Count queens_by_reduce(const Board& board) {
 }
 
 /// The `phases` row, with a parallel_for() in place of its Scope.
-double phases(Count count) {
+double parallel_phases(Count count) {
   const std::uint64_t expected = compute(10);
   const auto start = Clock::now();
   for (Count round = 0; round < count; ++round) {
@@ -92,7 +92,7 @@ std::vector<Row> fork_join_rows() {
       {"queens", {1, 2}, 10, "ms", in_task<queens<queens_by_scope>>},
       {"queens_parallel", {1, 2}, 10, "ms", in_task<queens<queens_by_reduce>>},
       {"queens_serial", {1}, 10, "ms", in_task<queens<queens_serially>>},
-      {"phases_parallel", {2}, 2'000, "µs", in_task<phases>},
+      {"phases_parallel", {2}, 2'000, "µs", in_task<parallel_phases>},
   };
 }
 

@@ -24,11 +24,11 @@ int main(int /*count*/, char** arguments) {
 
     void* const plug_in = dlopen(arguments[1], RTLD_NOW);
     if (plug_in == nullptr) return void(std::puts(dlerror()));  // NOLINT(concurrency-mt-unsafe)
-    if (sinew::detail::this_waiter()->movable) std::puts("the loading task could have moved");
     auto* const count =
         reinterpret_cast<int (*)(std::uint64_t)>(dlsym(plug_in, "count_shared_uses"));
     try {
       const int shared = count(sinew::current_task_id());
+      if (sinew::detail::this_waiter()->movable) std::puts("the loading task could have moved");
       std::puts(shared == 0 ? "joined, with thread-locals of its own" : "not joined, or shared");
     } catch (const sinew::UsageError& error) {
       std::puts(error.what());

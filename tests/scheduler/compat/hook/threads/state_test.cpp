@@ -1,4 +1,5 @@
 // What each task has of a thread's state.
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -27,7 +28,8 @@ TASK_TEST(HookedState, ParallelBodiesHaveTheirOwnAndCanWaitForEachOther) {
     all_have_started.arrive_and_wait();
     EXPECT_EQ(last_user, current_task_id());
   });
-  EXPECT_FALSE(with_timeout(1ms, [] { parallel_for(0, kBodies, [](int) { sleep(3600); }); }));
+  EXPECT_FALSE(
+      with_timeout(1ms, [] { parallel_for(0, kBodies, [](int) { poll(nullptr, 0, -1); }); }));
 }
 
 TASK_TEST(HookedState, EachTaskHasItsOwnAcrossWaits) {
