@@ -76,7 +76,9 @@ bool SchedulerState::is_current() const noexcept {
 
 void SchedulerState::begin_stop() noexcept {
   events.close();
-  if (!task_counter.close()) return;
+  // Another thread may have closed it and not yet cancelled the tasks. A processor in virtual time
+  // cannot leave that to it, since it would move the clock on meanwhile.
+  if (!task_counter.close() && !(clock.is_virtual() && is_current())) return;
   Wakeups wakeups;
   const auto cancel_task = [&](TaskRecord& task) { cancel(task, CancelReason::shutdown, wakeups); };
   for (Processor& each : processors) {
