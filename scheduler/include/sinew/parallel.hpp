@@ -107,8 +107,8 @@ template <class First, class Second, class... Rest>
 /// may be calling it at once.
 ///
 /// When a body waits, the others begin, so up to 10,000 can all wait together. A longer loop is cut
-/// into 10,000 to 20,000 runs of neighbouring bodies, and only those are sure to overlap. On a
-/// 32-bit machine the numbers are 250 and 500.
+/// into at most 20,000 runs of neighbouring bodies, and only those are sure to overlap. On a 32-bit
+/// machine the numbers are 250 and 500.
 template <class First, class Last, class Body>
   requires detail::Bounds<First, Last> && std::invocable<Body&, detail::ItemOf<First, Last>>
 [[gnu::always_inline]] inline void parallel_for(First first, Last last, Body&& body) {

@@ -26,7 +26,7 @@ struct Share {
 };
 
 /// Only whole *runs* of neighbouring bodies are sure to be able to wait at the same time. Each that
-/// does takes a task and a stack, so a long loop is cut into this many, or up to twice as many.
+/// does takes a task and a stack, so a long loop is cut into between half and twice this many.
 inline constexpr std::size_t kMostRuns = sizeof(void*) == 8 ? 10'000 : 250;
 constexpr std::size_t run_length(std::size_t total) noexcept { return (total - 1) / kMostRuns + 1; }
 /// An owner claims a run at a time, up to this many bodies, so that the compiler can optimise them

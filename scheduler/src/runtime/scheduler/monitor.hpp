@@ -1,5 +1,6 @@
 // The *monitor* is a thread that watches a scheduler's processors, so that a task which computes or
-// blocks holds up nothing but itself. It *ticks* every millisecond while any processor is busy.
+// blocks holds up nothing but itself. It usually *ticks* every millisecond while any processor is
+// busy.
 //
 // At each tick it raises kHeartbeat on every busy processor. The processor's next switch then goes
 // through its scheduler loop, which clears the flag and does the maintenance, even if its tasks
