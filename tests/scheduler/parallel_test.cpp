@@ -207,6 +207,17 @@ VIRTUAL_TEST(Parallel, AnErrorStopsTheCallWhileAnotherBodyIsSlowToCancel) {
   }
 }
 
+TASK_TEST(Parallel, IsUndisturbedByDumps) {
+  std::atomic<bool> is_done{false};
+  const PlainThread dumper([&] {
+    for (int round = 0; round < scaled(200); ++round) static_cast<void>(describe_tasks());
+    is_done = true;
+  });
+  for (; !is_done; yield()) {
+    EXPECT_EQ(concatenate(3, [](int i) { return std::to_string(i); }), ">012");
+  }
+}
+
 VIRTUAL_TEST(Parallel, AnErrorSkipsTheBodiesThatHaveNotBegun) {
   int calls = 0;
   const auto body = [&](int i) { ++calls, i == 30 ? fail_with("stop") : void(); };

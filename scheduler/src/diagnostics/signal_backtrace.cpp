@@ -1,6 +1,7 @@
 #include "diagnostics/signal_backtrace.hpp"
 
 #include <array>
+#include <exception>
 #include <sinew/coro/backtrace.hpp>
 #include <sinew/detail/task_record.hpp>
 
@@ -31,6 +32,8 @@ std::span<std::uintptr_t> trace([[maybe_unused]] const ucontext_t& interrupted) 
   trace_buffer[0] = interrupted.uc_mcontext.arm_pc;
   return std::span(trace_buffer).first(1);
 #else
+  // The unwinder overwrites its own frame as it enters a handler, and following that would crash.
+  if (std::uncaught_exceptions() > 0) return {};
   return coro::own_backtrace(trace_buffer);
 #endif
 }

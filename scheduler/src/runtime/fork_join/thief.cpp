@@ -5,6 +5,7 @@
 #include "runtime/fork_join/region.hpp"
 #include "runtime/processor/switch.hpp"
 #include "runtime/wait/deadline.hpp"
+#include "runtime/wait/waiter.hpp"
 
 namespace sinew::detail {
 
@@ -60,7 +61,9 @@ bool Thief::take_back() noexcept {
     processor.slots.take_over(*this);
   }
   if (daemon) scheduler->task_counter.release_daemon();
-  free();
+  // A dump may have found it in the queue, and taken a reference.
+  outcome.store(TaskOutcome::cancelled, std::memory_order_relaxed);
+  release(*this);
   return true;
 }
 
