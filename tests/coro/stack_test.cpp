@@ -17,12 +17,21 @@ namespace {
 
 using coro::Stack;
 
-/// False too if the page is no longer mapped.
-bool takes_memory(std::byte* address) {
+enum class Page : std::uint8_t { unmapped, mapped, resident };
+
+Page page_at(std::byte* address) {
   const auto page = static_cast<std::size_t>(getpagesize());
   unsigned char resident = 0;
   std::byte* const start = address - reinterpret_cast<std::uintptr_t>(address) % page;
-  return mincore(start, page, &resident) == 0 && (resident & 1) != 0;
+  if (mincore(start, page, &resident) != 0) return Page::unmapped;
+  return (resident & 1) != 0 ? Page::resident : Page::mapped;
+}
+
+bool takes_memory(std::byte* address) { return page_at(address) == Page::resident; }
+
+void age_pool_fully() {
+  while (coro::age_stacks() != coro::Ageing::finished) {
+  }
 }
 
 PLAIN_TEST(Stack, HasAllTheBytesAskedForAndSharesNone) {
@@ -107,9 +116,24 @@ PLAIN_TEST(Stack, OfABurstKeepsItsMemoryOnlyWhileThePoolIsAged) {
 
   burst();
   Stack::release_all(stacks, /*ages_pool=*/true);
-  while (coro::age_stacks() != coro::Ageing::finished) {
-  }
+  age_pool_fully();
   EXPECT_EQ(kept(), 0);
+  coro::trim_stacks();
+}
+
+PLAIN_TEST(Stack, OfACrowdThatEndsSlowlyGivesItsAddressSpaceBack) {
+  if (sizeof(void*) < 8 || kTsan || kEmulated) GTEST_SKIP() << "needs too much address space";
+  constexpr std::size_t kSize = std::size_t{4} << 20;
+  constexpr long kAlwaysKept = 128;
+  std::vector<Stack> stacks(4 * kAlwaysKept);
+  std::vector<std::byte*> tops;
+  for (Stack& stack : stacks) tops.push_back((stack = Stack(kSize)).top() - 1);
+  for (Stack& stack : stacks) {
+    Stack::release_all({&stack, 1}, /*ages_pool=*/true);
+    age_pool_fully();
+  }
+  const auto is_mapped = [](std::byte* top) { return page_at(top) != Page::unmapped; };
+  EXPECT_LE(std::ranges::count_if(tops, is_mapped), kAlwaysKept);
   coro::trim_stacks();
 }
 

@@ -42,7 +42,8 @@ class StackArena {
   [[nodiscard]] std::size_t stack_size() const noexcept { return stack_size_; }
   [[nodiscard]] std::size_t warm() const noexcept { return count(warm_); }
   [[nodiscard]] std::size_t available() const noexcept { return count(warm_ | cold_); }
-  [[nodiscard]] bool unused() const noexcept { return available() == slots_.size(); }
+  [[nodiscard]] std::size_t capacity() const noexcept { return slots_.size(); }
+  [[nodiscard]] bool unused() const noexcept { return available() == capacity(); }
 
   [[nodiscard]] std::byte* guard(const StackSlot& slot) const noexcept {
     return memory_ + index(slot) * stride_;

@@ -151,7 +151,10 @@ class Pool {
 
   void age_last_arena(SizeClass& size_class) noexcept {
     SizeClass::Entry& arena = size_class.warm.back();
-    if (warm_bytes_ > kWarmBytes && arena.unused() && arena.is_all_aged()) {
+    // Cold stacks count too, since they take address space, and their guards may take mappings.
+    const std::size_t with_free_stacks = size_class.warm.size() + size_class.cold.size();
+    if (with_free_stacks * arena.capacity() > kWarmBytes / arena.stack_size() && arena.unused() &&
+        arena.is_all_aged()) {
       warm_bytes_ -= arena.warm() * arena.stack_size();
       size_class.warm.pop_back();
     } else if (arena.cool_one_aged()) {
