@@ -19,7 +19,7 @@ sinew_unity_test(hal_test SOURCES ${sources}
 set_target_properties(hal_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(hal_test_settings INTERFACE
   SINEW_EXAMPLE_WORLDS="${PROJECT_SOURCE_DIR}/examples/robot/worlds"
-  SINEW_STUDIO_WORLDS="${PROJECT_SOURCE_DIR}/../shared/data/trik")
+  SINEW_TRIK_SAMPLES="${SINEW_TRIK_SAMPLES}")
 
 if(SINEW_EXAMPLES)
   add_dependencies(hal_test robot_approach robot_follow_line)

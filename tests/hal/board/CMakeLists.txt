@@ -14,7 +14,7 @@ target_link_libraries(board_driver PRIVATE sinew::hal sinew::main)
 add_dependencies(board_test board_driver)
 target_compile_definitions(board_test_settings INTERFACE
   BOARD_DRIVER="$<TARGET_FILE:board_driver>"
-  SINEW_STOCK_CONFIG="${PROJECT_SOURCE_DIR}/../shared/data/trik")
+  SINEW_TRIK_SAMPLES="${SINEW_TRIK_SAMPLES}")
 
 if(SINEW_EXAMPLES)
   add_dependencies(board_test robot_guard)

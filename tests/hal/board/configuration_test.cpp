@@ -185,11 +185,11 @@ PLAIN_TEST(Configuration, ItsOwnTypesOfServoWorkOnTheSimulator) {
 }
 
 PLAIN_TEST(Configuration, TheStockFilesGiveTheStockRobot) {
-  if (access(SINEW_STOCK_CONFIG "/system-config.xml", R_OK) != 0) GTEST_SKIP() << "they are absent";
+  if (access(SINEW_TRIK_SAMPLES "/system-config.xml", R_OK) != 0) GTEST_SKIP() << "they are absent";
   MockBoard mock;
   const std::string timestamps = "/sys/bus/iio/devices/iio:device1/scan_elements/in_timestamp_en";
   mock.bed.write(timestamps, "0");
-  hal::Trik board(SINEW_STOCK_CONFIG);
+  hal::Trik board(SINEW_TRIK_SAMPLES);
   hal::Robot& robot = board.robot();
   EXPECT_EQ(mock.bed.read(timestamps), "1\n");
   EXPECT_EQ(robot.all<hal::Servo>().size(), 6U);

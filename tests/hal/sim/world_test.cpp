@@ -359,7 +359,7 @@ PLAIN_TEST(World, AFileThatCannotBeReadIsRefusedWithTheCause) {
 }
 
 VIRTUAL_TEST(World, LoadsTheWorldsThatStudioShips) {
-  const std::string folder = SINEW_STUDIO_WORLDS;
+  const std::string folder = SINEW_TRIK_SAMPLES;
   if (access(folder.c_str(), R_OK) != 0) GTEST_SKIP() << "no samples in " << folder;
 
   // The sensor is at (85, 285) px and looks right, at a wall whose face is at x = 202.

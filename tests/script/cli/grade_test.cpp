@@ -307,7 +307,7 @@ constexpr const char* kDriver = R"(
   })";
 
 PLAIN_TEST(Grade, StudiosSampleFieldsPassRightSolutionsAndFailWrongOnesForTheRightReason) {
-  const std::string samples = SINEW_ROBOT_EXAMPLES "/../../../shared/data/trik/";
+  const std::string samples = SINEW_TRIK_SAMPLES "/";
   if (access(samples.c_str(), R_OK) != 0) GTEST_SKIP() << "no samples in " << samples;
   const auto reasons = [&](const std::string& field, const std::string& wheels,
                            const Members& programs) {
