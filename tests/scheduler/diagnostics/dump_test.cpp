@@ -183,6 +183,34 @@ TASK_TEST(Dump, DisturbsNoTaskThatIsBusyMeanwhile) {
   });
 }
 
+// For an instant of each throw the stack is inconsistent, and tracing it would crash.
+PLAIN_TEST(Dump, DoesNotTraceARunningTaskThatIsThrowing) {
+#ifdef __ARM_EABI__
+  GTEST_SKIP() << "no running task is traced there";
+#endif
+  if (!HAS_SYMBOLS) GTEST_SKIP() << "built without libbacktrace";
+  std::atomic<int> started{0};
+  std::atomic<bool> stop{false};
+  bool has_caught = false;
+  Scheduler scheduler({.processors = 1});
+  scheduler.go({.name = "thrower"}, [&] {
+    const auto count_on = [&](std::atomic<bool>* until) { shop::count(&started, until); };
+    try {
+      const std::unique_ptr<std::atomic<bool>, decltype(count_on)> at_unwinding(&stop, count_on);
+      throw std::runtime_error("closing time");
+    } catch (const std::runtime_error&) {
+      has_caught = true;
+    }
+  });
+  spin_until([&] { return started == 1; });
+  const std::string text = describe_tasks();
+  stop = true;
+  scheduler.join();
+  EXPECT_TRUE(has_caught);
+  EXPECT_CONTAINS(text, "thrower");
+  EXPECT_EQ(text.find("    shop::count"), std::string::npos) << text;
+}
+
 // A false deadlock report would end this process. Each wait outlasts the delay of the first check.
 PLAIN_TEST(Stall, IsNoDeadlockWhileAnythingIsPending) {
   const Process sleeper({"sleep", "0.3"});

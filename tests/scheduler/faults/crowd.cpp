@@ -15,6 +15,7 @@
 #include <cstdio>
 #include <fstream>
 #include <random>
+#include <sinew/cancel.hpp>
 #include <sinew/channel.hpp>
 #include <sinew/generator.hpp>
 #include <sinew/scheduler.hpp>
@@ -43,9 +44,9 @@ long count_mappings() {
   return mappings;
 }
 
-void measure() {
-  std::printf("%ld %ld\n", kibibytes_of("RssAnon:") + kibibytes_of("VmPTE:"), count_mappings());
-}
+long kibibytes_in_use() { return kibibytes_of("RssAnon:") + kibibytes_of("VmPTE:"); }
+
+void measure() { std::printf("%ld %ld\n", kibibytes_in_use(), count_mappings()); }
 
 /// The kernel refuses a path that lies in a guard. A stack has a page or two more than its size.
 [[gnu::noinline]] bool is_guarded() {
@@ -69,7 +70,6 @@ void gather_a_crowd(long count, bool overflows) {
   sinew::WaitGroup culprit_released(1);
   std::atomic<long> guarded{0};
   sinew::Scope scope;
-  const long size_before = kibibytes_of("VmSize:");
   measure();
   for (long i = 0; i < count; ++i) {
     if (overflows && i == count / 2) {
@@ -87,9 +87,11 @@ void gather_a_crowd(long count, bool overflows) {
   (overflows ? culprit_released : released).done();
   scope.join();
   // The pool keeps their stacks for a few seconds, and then all but some thousands are unmapped.
-  while (kibibytes_of("VmSize:") > size_before + (1 << 20)) {
-    sinew::sleep_for(std::chrono::milliseconds(100));
-  }
+  sinew::with_timeout(std::chrono::seconds(90), [] {
+    while (kibibytes_in_use() > 64L * 1024 * (getpagesize() / 4096) || count_mappings() > 5000) {
+      sinew::sleep_for(std::chrono::milliseconds(100));
+    }
+  });
   measure();
   std::printf("%ld\n", guarded.load());
 }

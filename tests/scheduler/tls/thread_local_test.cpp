@@ -77,7 +77,7 @@ PLAIN_TEST(TlsBlock, ObjectsAreKeptForLaterTasksAndDestroyedWithTheScheduler) {
     make_objects(20);
     EXPECT_EQ(live_objects, 20);
     for (int round = 0; round < 20; ++round) make_objects(20);
-    EXPECT_LT(live_objects, 100);
+    EXPECT_LT(live_objects, 200);  // of 420, though one processor's cache may hoard 128
   });
   EXPECT_EQ(live_objects, 0);
 }
@@ -85,8 +85,7 @@ PLAIN_TEST(TlsBlock, ObjectsAreKeptForLaterTasksAndDestroyedWithTheScheduler) {
 PLAIN_TEST(TlsBlock, ThoseOfABurstAreDestroyedOnceTheyAreIdle) {
   Scheduler scheduler({.processors = 2});
   scheduler.spawn(make_objects, 100).join();
-  eventually([] { return live_objects <= 64; });
-  EXPECT_GT(live_objects, 0);
+  EXPECT_NO_THROW(eventually([] { return live_objects == 0; }));
 }
 
 PLAIN_TEST(TlsBlock, TasksPastTheLimitArePinnedInstead) {

@@ -129,6 +129,10 @@ PLAIN_TEST(Command, TheLimitOfProcessorTimeIsStatus3) {
 constexpr const char* kStuck =
     "print('ready'.padEnd(1e5), 'last'); Array.prototype.indexOf.call({length: 2 ** 40}, 1)";
 
+/// Reads enough of a padded "ready" for the rest to fit in the pipe. After a signal, the command
+/// waits only a second for a reader.
+void await_most_output(Child& child) { child.await_output("ready" + std::string(60'000, ' ')); }
+
 PLAIN_TEST(Command, TheTimeLimitEndsALongBuiltInCall) {
   if (kTsan) GTEST_SKIP() << "ThreadSanitizer delays the signal that preempts it";
   // On a slow machine the limit may come before the call.
@@ -142,7 +146,7 @@ PLAIN_TEST(Command, TheTimeLimitEndsALongBuiltInCall) {
 PLAIN_TEST(Command, OneSignalEndsALongBuiltInCall) {
   if (kTsan) GTEST_SKIP() << "ThreadSanitizer delays the signal that preempts it";
   Child child(command_for({}), {.input = kStuck});
-  child.await_output("ready");
+  await_most_output(child);
   child.send_signal(SIGTERM);
   const ChildResult result = child.finish();
   EXPECT_EQ(result.status, 130);
@@ -174,7 +178,7 @@ PLAIN_TEST(Command, CtrlCIsStatus130) {
   for (const Words& flags : {Words{}, Words{"--realtime"}}) {
     Child child(command_for(flags),
                 {.input = "print('ready'.padEnd(1e5)); for (;;) new Promise(() => { for (;;); })"});
-    child.await_output("ready");
+    await_most_output(child);
     child.send_signal(SIGINT);
     const ChildResult result = child.finish();
     EXPECT_EQ(result.status, 130);

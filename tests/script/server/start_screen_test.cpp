@@ -45,8 +45,11 @@ PLAIN_TEST(StartScreen, ShowsTheRobotAndOnlyThoseFilesThatArePrograms) {
   Pupil pupil({"b.js", "линия.js", "a.qts", "c.py", ".hidden.js", "two\nlines.js"});
   std::filesystem::create_directory(pupil.rig.scripts + "/folder.js");
   Peer(pupil.rig.control).say({"file:new.js:"});
-  pupil.await_screen("1 of 4");
-  const std::string screen = pupil.screen();
+  std::string screen;
+  eventually([&] {  // a battery that is slow to answer is shown at the next refresh
+    screen = pupil.screen();
+    return screen.find("1 of 4") != std::string::npos && screen.find(" V\n") != std::string::npos;
+  });
   EXPECT_TRUE(testing::internal::RE::PartialMatch(screen, "^Hull 7 +1[0-9]\\.[0-9] V\n")) << screen;
   EXPECT_EQ(screen.substr(screen.find('\n') + 1),
             "127.0.0.1\n*a.qts\nb.js\nnew.js\nлиния.js\n1 of 4. Enter starts it.\n");

@@ -17,8 +17,9 @@ class Valgrind : public testing::Test {
 
   /// Not with --quiet, which would hide the warning about a switch of stacks.
   static ChildResult memcheck(std::vector<std::string> command) {
-    command.insert(command.begin(),
-                   {VALGRIND, "--error-exitcode=99", "--leak-check=full", "--read-inline-info=no"});
+    // Valgrind runs one thread at a time, and by default lets one that spins starve the others.
+    command.insert(command.begin(), {VALGRIND, "--error-exitcode=99", "--leak-check=full",
+                                     "--read-inline-info=no", "--fair-sched=try"});
     return run_child(command, {.time_limit = std::chrono::seconds(110)});
   }
 
