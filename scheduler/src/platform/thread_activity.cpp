@@ -23,6 +23,7 @@ ProcText read_about(pid_t thread, const char* name) noexcept {
   std::array<char, 48> path{};
   std::snprintf(path.data(), path.size(), "/proc/self/task/%d/%s", thread, name);
   const UniqueFd file(open(path.data(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) return {};
   ProcText text{};
   return read(file.get(), text.data(), text.size() - 1) > 0 ? text : ProcText{};
 }
