@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <sinew/scheduler.hpp>
 
+#include "support/eventually.hpp"
 #include "support/sanitizers.hpp"
 
 namespace sinew::test {
@@ -17,6 +19,12 @@ inline constexpr bool kCanWeighMemory = !kAsan && !kTsan;
 inline std::ptrdiff_t heap_bytes() {
   const auto heap = mallinfo2();
   return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
+}
+
+/// Waits for the heap to be smaller than this, or throws. A stall of the machine causes a burst of
+/// tasks, and what the scheduler then keeps for reuse is no leak.
+inline void await_heap_below(std::ptrdiff_t bytes) {
+  eventually([bytes] { return trim(), heap_bytes() < bytes; });
 }
 
 inline std::ptrdiff_t resident_bytes() {

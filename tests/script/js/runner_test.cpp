@@ -232,8 +232,7 @@ PLAIN_TEST(Runner, TenThousandRandomRequestsLeaveNoHangNoOverlapAndNoGrowth) {
   const std::ptrdiff_t before = heap_bytes();
   storm.rage(scaled(8000));
   EXPECT_GT(storm.calls(), 0);
-  // The allocator and the scheduler keep some blocks for reuse. A leak of 32 bytes a request shows.
-  EXPECT_TRUE(!kCanWeighMemory || heap_bytes() - before < 256'000) << heap_bytes() - before;
+  if (kCanWeighMemory) await_heap_below(before + 256'000);  // a leak of 32 bytes a request shows
 }
 
 }  // namespace

@@ -269,16 +269,16 @@ PLAIN_TEST(Safety, AThousandCyclesWithClientsDroppingLeaveMemoryAndDescriptorsFl
     Peer last(rig.control);
     last.say({"stop"});
     last.catch_up();
-    return std::pair(heap_bytes(), resident_bytes());
   };
-  const auto [heap, resident] = cycle(100);
-  const auto [heap_after, resident_after] = cycle(scaled(1000));
+  cycle(100);
+  const std::ptrdiff_t heap = heap_bytes();
+  const std::ptrdiff_t resident = resident_bytes();
+  cycle(scaled(1000));
   EXPECT_EQ(rig.power(), 0);
   EXPECT_EQ(names_in(rig.scripts), (Frames{"0.js", "1.js", "2.js", "3.js"}));
   if (!kCanWeighMemory) return;
-  // The simulator's list of beeps grows to a bound, and the last connection may not yet be gone.
-  EXPECT_LT(heap_after - heap, 200'000);
-  EXPECT_LT(resident_after - resident, 2'000'000);
+  await_heap_below(heap + 200'000);  // the simulator's list of beeps grows to a bound
+  EXPECT_LT(resident_bytes() - resident, 2'000'000);
 }
 
 }  // namespace
