@@ -315,8 +315,8 @@ TASK_TEST(Parallel, StolenBodiesHaveTheContextOfTheInnermostCall) {
       when_stolen([&] { when_stolen([&] { EXPECT_EQ(*request, "inner"); }); });
     });
   });
-#ifdef FE_UPWARD
-  if (std::fesetround(FE_UPWARD) != 0) return;
+#ifndef __SOFTFP__
+  ASSERT_EQ(std::fesetround(FE_UPWARD), 0);
   when_stolen([] { EXPECT_EQ(std::fegetround(), FE_UPWARD); });
 #endif
 }
