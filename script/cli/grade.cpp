@@ -111,25 +111,21 @@ class Batch {
       });
     }
     scope.join();
+    if (command_.replays) remove_empty_replay_folders(*command_.replays);
   }
 
   MarkSheet sheet;
 
  private:
   Mark run_one(const GradedFile& solution, const GradedFile& field) const try {
+    const std::optional<fs::path> replay = clear_replay(solution, field);
     if (!solution.fault.empty()) return {.reason = solution.fault};
     const ScratchFolder scratch;
     std::vector<std::string> words{program_, "run", "--for-grading", "--world=" + field.path,
                                    "--output=" + scratch.path()};
     words.insert(words.end(), command_.run_options.begin(), command_.run_options.end());
     if (field.data) words.push_back("--data=" + *field.data);
-    if (command_.replays) {
-      const fs::path replay = fs::path(*command_.replays) / solution.name / (field.name + ".html");
-      // If the folder cannot be made, the run still gives its verdict, and reports that.
-      std::error_code ignored;
-      fs::create_directories(replay.parent_path(), ignored);
-      words.push_back("--replay=" + replay.string());
-    }
+    if (replay) words.push_back("--replay=" + replay->string());
     words.insert(words.end(), {"--", solution.path});
     // In a group of its own, so that Ctrl-C cannot look like a run's failure.
     const Process process(words, {.input = Stream::null,
@@ -143,6 +139,22 @@ class Batch {
     return mark_from(process.wait(), lines.substr(lines.rfind('\n') + 1));
   } catch (const std::system_error& error) {
     return failure_to_grade(error.what());
+  }
+
+  /// Makes a place for the run's replay, if one is wanted. An earlier grading's is removed, since
+  /// it would pass for that of a run which writes none.
+  std::optional<fs::path> clear_replay(const GradedFile& solution, const GradedFile& field) const {
+    if (!command_.replays) return std::nullopt;
+    const fs::path replay = fs::path(*command_.replays) / solution.name / (field.name + ".html");
+    // If these fail, the run still gives its verdict, and reports that it cannot write.
+    std::error_code ignored;
+    fs::create_directories(replay.parent_path(), ignored);
+    unlink(replay.c_str());
+    return replay;
+  }
+
+  void remove_empty_replay_folders(const fs::path& replays) const {
+    for (const GradedFile& solution : solutions_) rmdir((replays / solution.name).c_str());
   }
 
   void show_progress() const {
@@ -194,18 +206,20 @@ ExitStatus grade(const GradeCommand& command) {
   show_status({});
   // The report comes first, since whoever reads the table may close the pipe.
   const MarkSheet& sheet = batch.sheet;
-  std::string report_error;
+  std::string write_error;
   try {
     if (command.report) {
       hal::write_output_file(*command.report,
                              report_name.ends_with(".csv") ? to_csv(sheet) : to_json(sheet));
     }
   } catch (const hal::InputError& error) {
-    report_error = error.what();
+    write_error = error.what();
   }
-  std::fputs(to_table(sheet).c_str(), stdout);
+  const bool is_shown =
+      std::fputs(to_table(sheet).c_str(), stdout) >= 0 && std::fflush(stdout) == 0;
+  if (!is_shown && write_error.empty()) write_error = "sinew: the table could not be written";
   const ExitStatus status = review(sheet.marks);
-  if (!report_error.empty()) throw hal::InputError(report_error);
+  if (!write_error.empty()) throw hal::InputError(write_error);
   return status;
 }
 

@@ -8,6 +8,7 @@
 
 #include "cli/console.hpp"
 #include "cli/marks.hpp"
+#include "cli/result_files.hpp"
 
 namespace sinew::cli {
 namespace {
@@ -21,10 +22,6 @@ using FoundFiles = std::map<fs::path, GradedFile>;
 constexpr std::size_t kMostSkipWarnings = 10;
 
 fs::path absolute_of(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
-
-bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
-  return hal::find_name(extensions, hal::lower_case(path.extension().string())).has_value();
-}
 
 /// In order of name. It leaves out hidden files, such as the "._1.js" that macOS puts into a zip.
 std::vector<fs::path> entries_of(const fs::path& folder, std::error_code& error) {
@@ -53,11 +50,12 @@ void gather(const std::vector<std::string>& paths, FoundFiles& found, const char
   }
 }
 
-std::vector<GradedFile> with_names(const FoundFiles& found) {
-  const fs::path& first = found.begin()->first;
-  const fs::path& last = found.rbegin()->first;
-  fs::path common = first.parent_path();
-  while (*last.lexically_relative(common).begin() == "..") common = common.parent_path();
+std::vector<GradedFile> with_names(const FoundFiles& found, const std::vector<std::string>& given) {
+  fs::path common = found.begin()->first.parent_path();
+  for (const std::string& path : given) {
+    const fs::path held = absolute_of(path);
+    while (*held.lexically_relative(common).begin() == "..") common = common.parent_path();
+  }
   std::vector<GradedFile> files;
   for (const auto& [path, file] : found)
     files.emplace_back(file).name = path.lexically_relative(common);
@@ -74,6 +72,7 @@ struct SolutionSearch {
     for (const fs::path& path : entries) {
       const fs::file_status status = fs::symlink_status(path, error);
       if (fs::is_directory(status)) {
+        if (fs::is_empty(path, error)) skipped.push_back(path);
         count += search(path);
       } else if (has_extension(path, {".js", ".qrs", ".py"})) {
         const char* const fault =
@@ -110,7 +109,7 @@ std::vector<GradedFile> find_fields(const std::vector<std::string>& paths) {
       if (std::error_code error; fs::exists(data, error)) field.data = data;
     }
   }
-  return with_names(found);
+  return with_names(found, paths);
 }
 
 std::vector<GradedFile> find_solutions(const std::vector<std::string>& paths,
@@ -131,13 +130,16 @@ std::vector<GradedFile> find_solutions(const std::vector<std::string>& paths,
   const std::size_t count = solutions.skipped.size();
   for (const fs::path& path :
        std::span(solutions.skipped).first(std::min(count, kMostSkipWarnings))) {
-    print_message(one_line(path.string()) + ": warning: not graded, as it is no .js or .qrs file");
+    std::error_code error;
+    const bool is_folder = fs::is_directory(fs::symlink_status(path, error));
+    print_message(one_line(path.string()) + ": warning: not graded, as it is " +
+                  (is_folder ? "an empty folder" : "no .js or .qrs file"));
   }
   if (count > kMostSkipWarnings) {
     print_message("sinew: warning: " + std::to_string(count - kMostSkipWarnings) +
                   " more files are not graded");
   }
-  return with_names(solutions.found);
+  return with_names(solutions.found, paths);
 }
 
 }  // namespace sinew::cli

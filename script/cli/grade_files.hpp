@@ -9,8 +9,8 @@ namespace sinew::cli {
 
 struct GradedFile {
   std::string path;
-  /// Its path from the deepest folder that holds all the files of its kind. So it is unique, and
-  /// has no "..".
+  /// Its path from the deepest folder that is or holds each path that was given for its kind. So
+  /// it is unique, and has no "..".
   std::string name{};
   /// Of a field: the NAME.txt beside it.
   std::optional<std::string> data{};

@@ -16,14 +16,14 @@ void check_result_files(const RunCommand& command) {
   for (const auto& path : {options.world, options.input, options.data}) {
     if (path) inputs.push_back(*path);
   }
-  std::set<std::string> paths;
+  std::set<std::filesystem::path> places;
   for (const auto& path : {command.picture, command.report, command.trace, command.replay}) {
     if (!path) continue;
-    if (!paths.insert(*path).second) {
+    check_result_file(*path, inputs);
+    if (!places.insert(place_of(*path)).second) {
       throw hal::InputError(*path + ": the picture, the report, the trace and the replay need a " +
                             "file each");
     }
-    check_result_file(*path, inputs);
   }
 }
 

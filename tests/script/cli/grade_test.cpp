@@ -231,6 +231,41 @@ PLAIN_TEST(Grade, NoSolutionCanReachAnotherOrStopTheBatch) {
   EXPECT_TRUE(std::filesystem::is_empty(room / "tmp"));
 }
 
+PLAIN_TEST(Grade, NoReplayOutlivesItsVerdict) {
+  const Classroom room;
+  const Words flags{"--field", "quiz.xml", "--replays", "out"};
+  room.write("class/a.js", answer("'yes'"));
+  room.reasons(flags);
+  EXPECT_CONTAINS(room.read("out/a.js/quiz.xml.html"), "a label");
+  room.write("class/a.js", "'\xCF\xF0'");
+  EXPECT_CONTAINS(room.reasons(flags)["a.js"], "this is not UTF-8 text");
+  EXPECT_TRUE(std::filesystem::is_empty(room / "out"));
+}
+
+PLAIN_TEST(Grade, NamesEveryPupilEvenIfOnlyOneHasASolution) {
+  const Classroom room;
+  for (const std::string name : {"a", "b", "c"})
+    std::filesystem::create_directory(room / "class/" + name);
+  room.write("class/a/task.js", answer("'yes'"));
+  room.write("class/b/task.docx", "");
+  for (const std::string folder : {"class", "class/", "./class/a/.."}) {
+    const ChildResult result = room.sinew({"grade", folder, "--field", "quiz.xml"});
+    EXPECT_CONTAINS(result.out, "\na/task.js  quiz.xml  passed");
+    EXPECT_CONTAINS(result.err, "/b/task.docx: warning: not graded");
+    EXPECT_CONTAINS(result.err, "/c: warning: not graded, as it is an empty folder");
+  }
+}
+
+PLAIN_TEST(Grade, ATableThatCannotBeWrittenIsNoFailedRun) {
+  const Classroom room;
+  room.write("class/a.js", answer("'yes'"));
+  const ChildResult result =
+      run_child({"/bin/sh", "-c", R"("$0" grade class --field quiz.xml >/dev/full)", SINEW_PROGRAM},
+                room.options());
+  EXPECT_EQ(result.status, 2) << result;
+  EXPECT_EQ(result.err, "sinew: the table could not be written\n");
+}
+
 PLAIN_TEST(Grade, ARunThatOnlyComputesEndsAtTheLimitOfProcessorTime) {
   const Classroom room;
   room.write("long.xml", kEndlessField);

@@ -1,4 +1,6 @@
 // The options of `sinew run`, and its warnings.
+#include <unistd.h>
+
 #include <csignal>
 
 #include "command.hpp"
@@ -47,6 +49,9 @@ PLAIN_TEST(Results, AreWrittenAfterCtrlC) {
 
 PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
   const Folder folder;
+  folder.write("lib.JS", "");
+  folder.write("model-config.xml", "");
+  ASSERT_EQ(symlink(".", (folder / "here").c_str()), 0);
   for (const auto& [flags, cause] : std::vector<std::pair<Words, std::string>>{
            {{"--picture", "p.gif"}, "must end in .svg or .png"},
            {{"--picture", "absent/p.png"}, "No such file or directory"},
@@ -54,7 +59,12 @@ PLAIN_TEST(Results, AFileThatCannotBeWrittenIsRefusedBeforeTheRun) {
            {{"--trace", "p.js"}, "the run reads this file"},
            {{"--report", "."}, "Is a directory"},
            {{"--report", "./p.js"}, "the run reads this file"},
-           {{"--report", "a.svg", "--picture", "a.svg"}, "a file each"}}) {
+           {{"--report", "p.js/r.json"}, "Not a directory"},
+           {{"--replay", "lib.JS"}, "would overwrite a program"},
+           {{"--report", "model-config.xml"}, "or a configuration"},
+           {{"--report", "a.svg", "--picture", "a.svg"}, "a file each"},
+           {{"--report", "r.json", "--replay", "./r.json"}, "a file each"},
+           {{"--report", "r.json", "--trace", "here/r.json"}, "a file each"}}) {
     const ChildResult result = run_in(folder, "print(1)", flags);
     EXPECT_EQ(result.status, 2);
     EXPECT_EQ(result.out, "");
