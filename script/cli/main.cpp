@@ -77,7 +77,7 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, const std::strin
 }
 
 /// An option for a length of time above zero, which may be "inf".
-void add_seconds(CLI::App& app, const char* name, const char* help,
+void add_seconds(CLI::App& app, const char* name, const std::string& help,
                  std::optional<Duration>& length) {
   using Limits = std::numeric_limits<double>;
   const auto store = [&length](double seconds) {
@@ -242,14 +242,17 @@ void add_environment_options(CLI::App& app, EnvironmentOptions& options) {
 
 /// The options that `grade` shares with `run` alone.
 void add_run_options(CLI::App& app, RunCommand& command) {
+  const std::string in_real_time = app.get_name() == "run" ? ", or in real time \"inf\"" : "";
   add_seconds(app, "--time-limit",
               "Stop after this much of the robot's time; by default 3600 or the field's limit if "
-              "that is more, or in real time \"inf\"",
+              "that is more" +
+                  in_real_time,
               command.time_limit);
   add_seconds(
       app, "--cpu-limit",
-      "Stop after this much processor time; by default 120 for each hour of the time limit and "
-      "at least, or in real time \"inf\"",
+      "Stop after this much processor time; by default 120 for each hour of the time limit, and "
+      "at least 120" +
+          in_real_time,
       command.cpu_limit);
   app.add_option("--score", command.score,
                  "The variable of the rules that holds the points; by default " + command.score)
@@ -378,7 +381,9 @@ CLI::App& add_serve_command(CLI::App& app, ServeCommand& command) {
 
 CLI::App& add_send_command(CLI::App& app, serve::SendOptions& options) {
   CLI::App& send = *app.add_subcommand("send", "Upload a program to a robot, and run it there");
-  send.add_option("file", options.file, "The program")->type_name("FILE.js")->required();
+  send.add_option("file", options.file, "The program, or a project that has one")
+      ->type_name("FILE.js|qrs")
+      ->required();
   send.add_option("--to", options.host, "The robot's name or address")
       ->type_name("HOST")
       ->required();

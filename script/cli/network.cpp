@@ -70,7 +70,7 @@ serve::ServerOptions server_options(const ServeCommand& command, const RunEnviro
 }  // namespace
 
 ExitStatus check_serve(const ServeCommand& command) {
-  const EnvironmentOptions& options = command.environment;
+  EnvironmentOptions options = command.environment;
   as_usage_error([&] {
     std::ignore = Address(options.network.listen, 0);
     std::ignore = hal::net::AllowList(options.network.allow);
@@ -78,8 +78,9 @@ ExitStatus check_serve(const ServeCommand& command) {
   if (options.on_board) {
     hal::check_trik_configuration(options.config.value_or(hal::Trik::kStockFolder),
                                   options.javascript.encoding);
-  } else if (options.world) {
-    std::ignore = hal::load_world(*options.world, options.javascript.encoding);
+  } else {
+    options.networked = false;
+    const RunEnvironment trial(options);
   }
   return kSuccess;
 }

@@ -30,7 +30,8 @@ void check_script_name(std::string_view name) {
 }
 
 bool is_javascript(std::string_view name) {
-  return name.ends_with(".js") || name.ends_with(".qts");
+  const std::string lowered = hal::lower_case(name);
+  return lowered.ends_with(".js") || lowered.ends_with(".qts");
 }
 
 void ScriptFolder::store(std::string_view name, std::string_view contents) const {

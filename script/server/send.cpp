@@ -1,6 +1,7 @@
 // `sinew send`: a client of the control port that uploads a program, runs it and relays its output.
 #include <sinew/blocking.hpp>
 #include <sinew/hal/net/framed_connection.hpp>
+#include <sinew/hal/project.hpp>
 #include <sinew/hal/text.hpp>
 #include <sinew/serve/send.hpp>
 #include <sinew/socket.hpp>
@@ -103,13 +104,31 @@ class Follower {
   bool complete_ = true;
 };
 
+struct Upload {
+  std::string name;
+  std::string contents;
+};
+
+Upload upload_for(const SendOptions& options) {
+  const std::string& file = options.file;
+  const std::string name = file.substr(file.rfind('/') + 1);
+  if (hal::is_project_name(file)) {
+    std::string program = hal::Project::load(file).program();
+    if (program.size() > hal::net::kFileLimit) {
+      throw hal::InputError(file + ": its program is larger than the limit of " +
+                            std::to_string(hal::net::kFileLimit >> 20) + " MiB");
+    }
+    return {name.substr(0, name.rfind('.')) + ".js", std::move(program)};
+  }
+  std::string contents = hal::read_input_file(file, hal::net::kFileLimit >> 20);
+  if (is_javascript(file)) contents = js::Source(file, contents, options.encoding).text();
+  return {name, std::move(contents)};
+}
+
 }  // namespace
 
 bool send(const SendOptions& options) {
-  std::string contents = hal::read_input_file(options.file, hal::net::kFileLimit >> 20);
-  if (is_javascript(options.file))
-    contents = js::Source(options.file, contents, options.encoding).text();
-  const std::string name = options.file.substr(options.file.rfind('/') + 1);
+  const auto [name, contents] = upload_for(options);
   check_script_name(name);
 
   Scheduler scheduler({.processors = 1});

@@ -86,10 +86,12 @@ Encoding::Encoding(std::string name) : name_(std::move(name)) {
 
 void DecodedText::refuse(std::string_view file, std::size_t place) const {
   const auto line = std::ranges::count(std::string_view(text).substr(0, place), '\n') + 1;
+  const char* const advice =
+      encoding.name() == Encoding().name()
+          ? "save the file as UTF-8, or name its encoding, as in --encoding windows-1251"
+          : "save the file as UTF-8 with a byte order mark, or name another --encoding";
   throw InputError(std::string(file) + ':' + std::to_string(line) + ": this is not " +
-                   encoding.name() +
-                   " text; save the file as UTF-8, or name its encoding, as in "
-                   "--encoding windows-1251");
+                   encoding.name() + " text; " + advice);
 }
 
 DecodedText decode_text(std::string_view bytes, const Encoding& encoding) {

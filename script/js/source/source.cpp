@@ -8,7 +8,9 @@ namespace sinew::js {
 
 Source::Source(std::string file, std::string_view bytes, const hal::Encoding& encoding)
     : file_(std::move(file)) {
-  if (file_.ends_with(".py")) throw hal::InputError(file_ + ": Sinew runs JavaScript, not Python");
+  if (hal::lower_case(file_).ends_with(".py")) {
+    throw hal::InputError(file_ + ": Sinew runs JavaScript, not Python");
+  }
   hal::DecodedText decoded = hal::decode_text(bytes, encoding);
   if (decoded.text.find(hal::kBadByte) == std::string::npos) {
     text_ = std::move(decoded.text);

@@ -163,9 +163,9 @@ VIRTUAL_TEST(Rules, ADeferredSuccessCountsOnlyIfTheProgramEndsByItself) {
     const Verdict verdict = run.finish(by_itself);
     EXPECT_EQ(verdict.passed, by_itself);
     EXPECT_EQ(verdict.cause.rule, by_itself ? "done" : "");
-    EXPECT_EQ(verdict.cause.text, by_itself
-                                      ? "The task was accomplished"
-                                      : "Program has finished, but the task is not accomplished.");
+    EXPECT_EQ(verdict.cause.text,
+              by_itself ? "The task was accomplished"
+                        : "Program did not finish, and the task is not accomplished.");
   }
   EXPECT_EQ(Judged(rules).verdict().cause.rule, "timelimit");
 }

@@ -35,10 +35,15 @@ PLAIN_TEST(Source, MayHaveBadBytesInCommentsAlone) {
               "--encoding windows-1251");
   }
   EXPECT_CONTAINS(refusal_of("p.js", "\xFF\xFE\0\xD8x\0"s), "p.js:1: this is not UTF-16LE text");
+  EXPECT_EQ(
+      error_of<hal::InputError>([] { js::Source("p.js", "'Иван'", hal::Encoding("cp1251")); }),
+      "p.js:1: this is not cp1251 text; save the file as UTF-8 with a byte order mark, or "
+      "name another --encoding");
 }
 
 PLAIN_TEST(Source, ThatIsPythonIsRefusedAsSuch) {
   EXPECT_EQ(refusal_of("p.py", "import time"), "p.py: Sinew runs JavaScript, not Python");
+  EXPECT_EQ(refusal_of("P.PY", "print(1)"), "P.PY: Sinew runs JavaScript, not Python");
 }
 
 VIRTUAL_TEST(Source, KeepsAByteOrderMarkInALiteralAndTakesOneInCodeForASpace) {

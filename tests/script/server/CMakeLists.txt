@@ -5,7 +5,7 @@ sinew_unity_test(serve_test
     safety_test.cpp
     start_screen_test.cpp
     studio_test.cpp
-  LIBRARIES sinew::serve sinew_mock_board)
+  LIBRARIES sinew::serve sinew_mock_board PkgConfig::SinewPacking)
 add_dependencies(serve_test sinew_program)
 target_compile_definitions(serve_test_settings INTERFACE
   SINEW_PROGRAM="$<TARGET_FILE:sinew_program>"

@@ -2,6 +2,7 @@
 #include <sinew/process.hpp>
 #include <sinew/serve/send.hpp>
 
+#include "hal/sim/project_files.hpp"
 #include "mock/board.hpp"
 #include "serve_rig.hpp"
 #include "support/child.hpp"
@@ -68,6 +69,11 @@ PLAIN_TEST(Commands, SendRunsAProgramOnAServerAndGivesItsOutputAndStatus) {
   result = run_child(editor.send("print(1)", "a.py"));
   EXPECT_EQ(result.status, 1);
   EXPECT_EQ(result.err, "a.py: Sinew runs JavaScript, not Python\n");
+
+  result = run_child(
+      editor.send(zip_of({{"metaInfo.xml", meta_info({{"activeCode", "print(2)"}})}}), "b.qrs"));
+  EXPECT_EQ(std::pair(result.status, result.out), std::pair(0, std::string("2\n"))) << result;
+  EXPECT_EQ(read_file(scripts / "new/b.js"), "print(2)");
 
   Frames store = editor.send("nothing();", "lib.js");
   store.emplace_back("--no-run");
@@ -179,6 +185,12 @@ PLAIN_TEST(Commands, CheckFindsMistakesAndTouchesNothing) {
   expect_refusal("M9");
   check.insert(check.end(), {"--allow", "127.0.0.0/40"});
   expect_refusal("from 0 to 32");
+
+  EXPECT_EQ(run_child({kSinew, "serve", "--check"}).status, 0);
+  for (const char* const option : {"--world", "--config", "--input", "--data", "--photos"}) {
+    check = {kSinew, "serve", "--check", option, mock.folder() + "/absent"};
+    expect_refusal("/absent");
+  }
 }
 
 PLAIN_TEST(Commands, TheExamplesTwoRobotsCooperate) {

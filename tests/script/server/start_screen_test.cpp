@@ -42,7 +42,7 @@ struct Pupil {
 };
 
 PLAIN_TEST(StartScreen, ShowsTheRobotAndOnlyThoseFilesThatArePrograms) {
-  Pupil pupil({"b.js", "линия.js", "a.qts", "c.py", ".hidden.js", "two\nlines.js"});
+  Pupil pupil({"b.js", "линия.JS", "a.qts", "c.py", ".hidden.js", "two\nlines.js"});
   std::filesystem::create_directory(pupil.rig.scripts + "/folder.js");
   Peer(pupil.rig.control).say({"file:new.js:"});
   std::string screen;
@@ -52,7 +52,7 @@ PLAIN_TEST(StartScreen, ShowsTheRobotAndOnlyThoseFilesThatArePrograms) {
   });
   EXPECT_TRUE(testing::internal::RE::PartialMatch(screen, "^Hull 7 +1[0-9]\\.[0-9] V\n")) << screen;
   EXPECT_EQ(screen.substr(screen.find('\n') + 1),
-            "127.0.0.1\n*a.qts\nb.js\nnew.js\nлиния.js\n1 of 4. Enter starts it.\n");
+            "127.0.0.1\n*a.qts\nb.js\nnew.js\nлиния.JS\n1 of 4. Enter starts it.\n");
 }
 
 PLAIN_TEST(StartScreen, TheKeysChooseAmongSeveralPagesAndStartAProgram) {

@@ -131,7 +131,8 @@ Verdict Evaluation::conclude(bool has_ended_by_itself) {
     current_ = deferred_;
     succeed(false);
   } else if (!is_decided()) {
-    fail("Program has finished, but the task is not accomplished.");
+    fail(has_ended_by_itself ? "Program has finished, but the task is not accomplished."
+                             : "Program did not finish, and the task is not accomplished.");
   }
   // Many fields give their points only in a message.
   if (verdict_.passed && !last_message_.empty()) verdict_.cause.text = last_message_;
