@@ -22,13 +22,13 @@ sinew_example(select "forward\nsensor 2 reads 42" sinew::scheduler)
 sinew_example(control_loop "turn 1\nturn 2\nturn 3\nthe loop has gone quiet" sinew::scheduler)
 sinew_example(stackless "the sum is 6\nno reply\nstopped\n3 requests\ncancelled by a stop request\ngave up searching"
               sinew::scheduler)
-# Sanitizers and emulators add memory of their own.
+# An emulator adds memory of its own.
 set(megabytes "([0-9]|[1-5][0-9]|6[0-3])")
-if(SINEW_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
   set(megabytes "[0-9]+")
 endif()
-# TSan takes a minute to set up as many stacks as it borrows.
-if(NOT SINEW_SANITIZE MATCHES thread)
+# A sanitizer takes up to a minute to set up as many stacks as it borrows.
+if(NOT SINEW_SANITIZE)
   sinew_example(state_machines "100000 lights changed 600000 times in 200 ticks\nat most [0-9]+ were green\npeak memory: ${megabytes} MB"
                 sinew::scheduler)
 endif()
