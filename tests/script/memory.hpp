@@ -4,10 +4,10 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <fstream>
-#include <sinew/scheduler.hpp>
 
-#include "support/eventually.hpp"
 #include "support/sanitizers.hpp"
 
 namespace sinew::test {
@@ -21,10 +21,17 @@ inline std::ptrdiff_t heap_bytes() {
   return static_cast<std::ptrdiff_t>(heap.uordblks + heap.hblkhd);
 }
 
-/// Waits for the heap to be smaller than this, or throws. A stall of the machine causes a burst of
-/// tasks, and what the scheduler then keeps for reuse is no leak.
-inline void await_heap_below(std::ptrdiff_t bytes) {
-  eventually([bytes] { return trim(), heap_bytes() < bytes; });
+/// Runs a batch of work five times, and gives the least by which the heap grew. A leak shows in
+/// every batch. Pools and lists grow only now and then, as when a stall causes a burst of tasks.
+template <class Batch>
+std::ptrdiff_t steady_heap_growth(Batch batch) {
+  std::ptrdiff_t least = PTRDIFF_MAX;
+  for (int round = 0; round < 5; ++round) {
+    const std::ptrdiff_t before = heap_bytes();
+    batch();
+    least = std::min(least, heap_bytes() - before);
+  }
+  return least;
 }
 
 inline std::ptrdiff_t resident_bytes() {

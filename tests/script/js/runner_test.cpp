@@ -229,10 +229,9 @@ PLAIN_TEST(Runner, TenThousandRandomRequestsLeaveNoHangNoOverlapAndNoGrowth) {
   Scheduler scheduler({.processors = 2});
   Storm storm(scheduler);
   storm.rage(scaled(2000));
-  const std::ptrdiff_t before = heap_bytes();
-  storm.rage(scaled(8000));
+  const std::ptrdiff_t growth = steady_heap_growth([&] { storm.rage(scaled(1600)); });
   EXPECT_GT(storm.calls(), 0);
-  if (kCanWeighMemory) await_heap_below(before + 256'000);  // a leak of 32 bytes a request shows
+  EXPECT_TRUE(!kCanWeighMemory || growth < 1600L * 32) << growth;
 }
 
 }  // namespace

@@ -271,13 +271,12 @@ PLAIN_TEST(Safety, AThousandCyclesWithClientsDroppingLeaveMemoryAndDescriptorsFl
     last.catch_up();
   };
   cycle(100);
-  const std::ptrdiff_t heap = heap_bytes();
   const std::ptrdiff_t resident = resident_bytes();
-  cycle(scaled(1000));
+  const std::ptrdiff_t growth = steady_heap_growth([&] { cycle(scaled(200)); });
   EXPECT_EQ(rig.power(), 0);
   EXPECT_EQ(names_in(rig.scripts), (Frames{"0.js", "1.js", "2.js", "3.js"}));
   if (!kCanWeighMemory) return;
-  await_heap_below(heap + 200'000);  // the simulator's list of beeps grows to a bound
+  EXPECT_LT(growth, 200 * 150);
   EXPECT_LT(resident_bytes() - resident, 2'000'000);
 }
 
