@@ -14,7 +14,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/pkg_config.cmake)
 
 if(HAS_PROGRAM)
   file(WRITE ${SCRATCH}/answer.js "print(6 * 7);\n")
-  expect_output("42\n" ${prefix}/bin/sinew run ${SCRATCH}/answer.js)
+  # An installed program has no run path into the checkout, where ./dev puts the newest Boost.
+  cmake_path(IS_PREFIX SOURCE ${Boost_DIR} boost_is_in_checkout)
+  if(boost_is_in_checkout)
+    set(with_boost ${CMAKE_COMMAND} -E env LD_LIBRARY_PATH=${Boost_DIR}/../..)
+  endif()
+  expect_output("42\n" ${with_boost} ${prefix}/bin/sinew run ${SCRATCH}/answer.js)
 
   if(NOT BUILD_SHARED_LIBS)
     set(engine -DQuickJS_INCLUDE_DIR=${QuickJS_INCLUDE_DIR} -DQuickJS_LIBRARY=${QuickJS_LIBRARY})

@@ -84,7 +84,8 @@ PLAIN_TEST(TlsBlock, ObjectsAreKeptForLaterTasksAndDestroyedWithTheScheduler) {
 
 PLAIN_TEST(TlsBlock, ThoseOfABurstAreDestroyedOnceTheyAreIdle) {
   Scheduler scheduler({.processors = 2});
-  scheduler.spawn(make_objects, 100).join();
+  // ThreadSanitizer's own thread-locals are so large that more tasks would be pinned instead.
+  scheduler.spawn(make_objects, kTsan ? 10 : 100).join();
   EXPECT_NO_THROW(eventually([] { return live_objects == 0; }));
 }
 
