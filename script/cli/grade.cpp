@@ -145,7 +145,7 @@ class Batch {
   /// it would pass for that of a run which writes none.
   std::optional<fs::path> clear_replay(const GradedFile& solution, const GradedFile& field) const {
     if (!command_.replays) return std::nullopt;
-    const fs::path replay = fs::path(*command_.replays) / solution.name / (field.name + ".html");
+    fs::path replay = fs::path(*command_.replays) / solution.name / (field.name + ".html");
     // If these fail, the run still gives its verdict, and reports that it cannot write.
     std::error_code ignored;
     fs::create_directories(replay.parent_path(), ignored);

@@ -127,6 +127,7 @@ PLAIN_TEST(Stack, OfACrowdThatEndsSlowlyGivesItsAddressSpaceBack) {
   constexpr long kAlwaysKept = 128;
   std::vector<Stack> stacks(4 * kAlwaysKept);
   std::vector<std::byte*> tops;
+  tops.reserve(stacks.size());
   for (Stack& stack : stacks) tops.push_back((stack = Stack(kSize)).top() - 1);
   for (Stack& stack : stacks) {
     Stack::release_all({&stack, 1}, /*ages_pool=*/true);
