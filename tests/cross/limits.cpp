@@ -30,6 +30,7 @@ constexpr std::array kLimits{
 #ifdef __arm__
     Limit{"Drawing.ItsLibraries", "runs programs for the board, which ignore LD_LIBRARY_PATH"},
 #endif
+    Limit{"Grade.ATableThatCannot", kStartedByShell},
     Limit{"Exhaustion.LeavesAParkedTask", kNeedsMappings},
     Limit{"Exhaustion.OfMappings", kNeedsMappings},
     Limit{"Exhaustion.OfThreads", kNoSpawnError},
