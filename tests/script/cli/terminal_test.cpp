@@ -57,9 +57,12 @@ class Terminal {
     eventually([this] { return !echoes(); });
   }
 
-  /// Waits for the prompt first.
+  /// Only a prompt on a new line counts. The editor also redraws the old one, and a Ctrl-D that
+  /// answered that could arrive while the command runs, when the terminal drops it.
+  void await_prompt() { await("\n> "); }
+
   void answer(std::string_view keys) {
-    await("> ");
+    await_prompt();
     await_raw();
     type(keys);
   }
@@ -115,7 +118,7 @@ PLAIN_TEST(Repl, CtrlCStopsTheMotorsAtThePromptOrInACommand) {
     terminal.answer("brick.motor(M1).setPower(50); print('on', " + std::to_string(rest.size()) +
                     ");" + rest + '\n');
     child.await_output("on" + std::to_string(rest.size()));
-    if (rest.empty()) terminal.await("> ");
+    if (rest.empty()) terminal.await_prompt();
     child.send_signal(SIGINT);
     terminal.await("stopped");
     terminal.answer("print('power ', brick.motor(M1).power())\n");
