@@ -30,12 +30,12 @@ constexpr std::array kLimits{
 #ifdef __arm__
     Limit{"Drawing.ItsLibraries", "runs programs for the board, which ignore LD_LIBRARY_PATH"},
 #endif
-    Limit{"Grade.ATableThatCannot", kStartedByShell},
     Limit{"Exhaustion.LeavesAParkedTask", kNeedsMappings},
     Limit{"Exhaustion.OfMappings", kNeedsMappings},
     Limit{"Exhaustion.OfThreads", kNoSpawnError},
     Limit{"Fork.LeavesNothingHeld", "may abort when a threaded process's child starts a thread"},
     Limit{"Gdb.", "cannot be traced by the host's gdb"},
+    Limit{"Grade.ATableThatCannot", kStartedByShell},
     Limit{"Guard.ATaskThatCannotGetAStack", "ignores RLIMIT_AS"},
     Limit{"HookedRead.AFortifiedCall", "cannot start itself again for a death test"},
     Limit{"HookedRead.AnErrorQueue", kNoTimestamps},
