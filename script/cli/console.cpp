@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <sinew/blocking.hpp>
 #include <thread>
 
 namespace sinew::cli {
@@ -15,6 +17,7 @@ namespace {
 
 /// How long after a signal a command waits for its output to be read. The reader may be gone.
 constexpr Duration kOutputTimeout = std::chrono::seconds(1);
+constexpr Duration kCheckPeriod = kOutputTimeout / 10;
 
 /// The beginnings of notices that an option would have avoided, and the hint to add to each.
 constexpr std::array<std::pair<std::string_view, const char*>, 2> kOptionHints{
@@ -23,9 +26,27 @@ constexpr std::array<std::pair<std::string_view, const char*>, 2> kOptionHints{
 
 std::mutex console_mutex;
 bool status_is_shown = false;  // under `console_mutex`
+std::atomic<unsigned> pieces_written = 0;
 
+/// Writes in pieces, so that a slow reader's progress shows during one long text.
 void write_to(std::FILE* stream, std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
+  constexpr std::size_t kPiece = 4096;
+  for (std::size_t start = 0; start < text.size(); start += kPiece) {
+    const std::string_view piece = text.substr(start, kPiece);
+    std::fwrite(piece.data(), 1, piece.size(), stream);
+    ++pieces_written;
+  }
+}
+
+/// Whether a stream stays full for `kOutputTimeout`, and takes nothing. Polling alone cannot tell,
+/// since a blocked writer fills at once whatever room a slow reader makes.
+bool output_is_stuck() {
+  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [](int stream) {
+    const unsigned before = pieces_written;
+    pollfd writable{.fd = stream, .events = POLLOUT, .revents = 0};
+    const auto timeout = static_cast<int>(kOutputTimeout / std::chrono::milliseconds(1));
+    return poll(&writable, 1, timeout) == 0 && pieces_written == before;
+  });
 }
 
 /// With `console_mutex` held.
@@ -78,21 +99,17 @@ script::Observer console(bool at_once) {
 void stop_and_flush(script::Runner& runner) {
   const Shield shield;
   runner.stop();
-  if (!with_timeout(kOutputTimeout, [&] { runner.flush(); })) std::_Exit(kInterrupted);
+  while (!with_timeout(kCheckPeriod, [&] { runner.flush(); })) {
+    if (blocking(output_is_stuck)) std::_Exit(kInterrupted);
+  }
 }
 
 // A write to a full pipe cannot be cancelled, and holds the stream's lock. So a separate thread
 // watches the descriptors, and exits without flushing.
 void exit_if_output_is_stuck() {
   std::thread([] {
-    while (true) {
-      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-        pollfd writable{.fd = stream, .events = POLLOUT, .revents = 0};
-        const auto timeout = static_cast<int>(kOutputTimeout / std::chrono::milliseconds(1));
-        if (poll(&writable, 1, timeout) == 0) std::_Exit(kInterrupted);
-      }
-      std::this_thread::sleep_for(kOutputTimeout / 10);
-    }
+    while (!output_is_stuck()) std::this_thread::sleep_for(kCheckPeriod);
+    std::_Exit(kInterrupted);
   }).detach();
 }
 

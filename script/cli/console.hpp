@@ -30,7 +30,7 @@ void show_status(const std::string& line);
 /// After Ctrl-C: stops the program, and ends the process if nobody reads the rest of its output.
 void stop_and_flush(script::Runner& runner);
 /// Call it when a command is exiting after a signal, and has stopped its motors or is about to.
-/// From then on the process exits if its standard output or error stays full for a second.
+/// From then on the process exits if its standard output or error takes nothing for a second.
 void exit_if_output_is_stuck();
 
 /// Returns the status of `command`. If that throws, it prints the error and returns its status.

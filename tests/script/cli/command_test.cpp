@@ -1,6 +1,7 @@
 // How `sinew run` ends.
 #include <csignal>
 #include <set>
+#include <thread>
 
 #include "command.hpp"
 
@@ -184,6 +185,28 @@ PLAIN_TEST(Command, CtrlCIsStatus130) {
     EXPECT_EQ(result.status, 130);
     EXPECT_EQ(result.err, "sinew: interrupted\n");
   }
+}
+
+PLAIN_TEST(Command, AfterCtrlCASlowReaderStillGetsWhatWasPrinted) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  constexpr int kLines = 100;
+  Child child(command_for({"--realtime"}), {.input = R"(
+    print(Array.from({length: 100}, (_, line) => `line ${line}.`.padEnd(4095)).join('\n'));
+    script.run();)"});
+  child.await_output("line 0.");
+  Clock::time_point last_read = Clock::now();
+  child.send_signal(SIGINT);
+  for (int line = 1; line < kLines; ++line) {
+    std::this_thread::sleep_for(20ms);  // two seconds in all
+    if (Clock::now() - last_read > 500ms) GTEST_SKIP() << "the machine stalled this reader";
+    last_read = Clock::now();
+    child.await_output("line " + std::to_string(line) + '.');
+  }
+  const ChildResult result = child.finish();
+  EXPECT_EQ(result.out.size(), kLines * 4096U);
+  EXPECT_EQ(result.err, "sinew: interrupted\n");
+  EXPECT_EQ(result.status, 130);
 }
 
 }  // namespace
