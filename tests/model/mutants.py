@@ -169,6 +169,11 @@ mutant("cause_is_recorded_after_the_alert", "wait/cancel.cpp",
        insert("alert(waiter, wakeups);", before="if (!waiter.is_cancelled()) waiter"),
        drop("alert(waiter, wakeups);"))
 
+check = "wait_takes_no_end_that_follows_its_cancellation"
+mutant("recv_does_not_look_again", "sinew/channel.hpp", drop("detail::check_alert(self);"))
+mutant("wait_does_not_look_again", "sinew/operation.hpp",
+       drop("check_for_false_end(self, operation);"))
+
 check = "wait_for_a_mutex_lends_its_priority"
 mutant("requeued_task_is_not_retained", "processor/inbox.cpp", drop("retain(task);"))
 

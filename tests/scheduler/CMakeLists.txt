@@ -7,6 +7,7 @@ set(sources
   event_test.cpp
   every_wait.cpp
   every_wait_test.cpp
+  false_end_test.cpp
   hosted_test.cpp
   migration_test.cpp
   misuse_test.cpp

@@ -129,7 +129,10 @@ class Channel {
   /// recv(), into an empty `value`, so that a buffered value is moved only once.
   [[gnu::always_inline]] void receive_into(std::optional<T>& value) {
     detail::Waiter& self = detail::begin_wait();
-    if (take(value)) return;
+    if (take(value)) {
+      if (SINEW_RARELY(!value)) detail::check_alert(self);  // see check_for_false_end()
+      return;
+    }
     Receiving operation(*this);
     detail::park_until_complete(self, operation);
     if (operation.value_) value.emplace(std::move(*operation.value_));
@@ -226,6 +229,7 @@ class [[nodiscard]] Channel<T>::Receiving final : public QueuedOperation {
       : QueuedOperation(channel.lock_, channel.receivers_) {}
 
   [[gnu::always_inline]] bool attempt() override { return channel().take(value_); }
+  bool only_found_an_end() const noexcept override { return !value_; }
   bool enlist() noexcept override {
     return enlist_unless(channel().lock_, [this]() SINEW_REQUIRES(channel().lock_) {
       return SINEW_RARELY(channel().buffer_.size() > 0) || SINEW_RARELY(channel().closed_) ||

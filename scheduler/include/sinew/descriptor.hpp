@@ -62,21 +62,14 @@ class DescriptorOperation : public detail::DescriptorWait {
   /// EAGAIN. Without this the `echo` benchmark is 10% slower. It is only for a plain wait: a select
   /// must see bytes that no event has announced yet.
   void trust_edges() noexcept { trusts_edges_ = handle_.kind == detail::DescriptorKind::tcp; }
+  /// For a read that got no bytes: whether another would do the same. A terminal's might not.
+  [[nodiscard]] bool is_end_lasting() const noexcept {
+    return error_ == 0 && handle_.kind != detail::DescriptorKind::device;
+  }
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
 };
 
 namespace detail {
-
-/// wait() without the result(), for a caller that looks at the operation's error. A handler around
-/// a whole wait could also catch the error of a Scope's child, and mistake that for the
-/// operation's.
-template <Awaitable Op>
-void await_completion(Op& operation) {
-  Abandoner<Op> loser{&operation};
-  Waiter& self = Op::kSends ? begin_send() : begin_wait();
-  if (!operation.attempt()) park_until_complete(self, operation);
-  loser.operation = nullptr;
-}
 
 /// The base of the operations that write. Each writes as many of its bytes as fit, unless
 /// write_all() drives it.
@@ -148,6 +141,7 @@ class Descriptor {
       check("read from");
       return count_;
     }
+    bool only_found_an_end() const noexcept override { return count_ == 0 && is_end_lasting(); }
 
    private:
     friend Descriptor;

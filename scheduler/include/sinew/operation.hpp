@@ -103,6 +103,9 @@ class Operation {
   virtual void withdraw() noexcept = 0;
   /// Called once if the wait ends, by another's win or by an exception, without this operation.
   virtual void abandon() noexcept {}
+  /// Whether the attempt() that has just succeeded only found an end, such as a closed channel, and
+  /// left it for others to find. A wait that has been cancelled meanwhile then throws instead.
+  [[nodiscard]] virtual bool only_found_an_end() const noexcept { return false; }
   /// Whether enlist() only joins a queue in memory, from which whoever makes the operation ready
   /// completes or retries it at once. try_select() relies on that to be exact.
   [[nodiscard]] virtual bool is_queued() const noexcept { return false; }
@@ -222,11 +225,39 @@ struct Abandoner {
   }
 };
 
+/// For a wait whose attempt has succeeded. A cancellation may have come since the wait last looked,
+/// and the end that it found may be the work of a task that the same cancellation is unwinding.
+template <class Op>
+[[gnu::always_inline]] inline void check_for_false_end(Waiter& self, const Op& operation) {
+  if (SINEW_RARELY(self.alert.load(std::memory_order_relaxed)) && operation.only_found_an_end()) {
+    deliver_alert(self);
+  }
+}
+
+/// How every wait calls attempt().
+template <class Op>
+[[gnu::always_inline]] inline bool attempt_in_wait(Waiter& self, Op& operation) {
+  if (!operation.attempt()) return false;
+  check_for_false_end(self, operation);
+  return true;
+}
+
 /// The rest of a wait whose first attempt has failed.
 template <class Op>
 [[gnu::always_inline]] inline void park_until_complete(Waiter& self, Op& operation) {
   Waiting::park(self, operation);
   if (SINEW_RARELY(self.winner == nullptr)) Waiting::persist(self, operation);
+}
+
+/// wait() without the result(), for a caller that looks at the operation's error. A handler around
+/// a whole wait could also catch the error of a Scope's child, and mistake that for the
+/// operation's.
+template <Awaitable Op>
+[[gnu::always_inline]] inline void await_completion(Op& operation) {
+  Abandoner<Op> loser{&operation};
+  Waiter& self = Op::kSends ? begin_send() : begin_wait();
+  if (!attempt_in_wait(self, operation)) park_until_complete(self, operation);
+  loser.operation = nullptr;
 }
 
 }  // namespace detail
@@ -235,11 +266,7 @@ template <class Op>
 /// consumed, if the caller is cancelled first.
 template <Awaitable Op>
 [[gnu::always_inline]] inline decltype(auto) wait(Op&& operation) {
-  detail::Abandoner<std::remove_reference_t<Op>> loser{&operation};
-  detail::Waiter& self =
-      std::remove_cvref_t<Op>::kSends ? detail::begin_send() : detail::begin_wait();
-  if (!operation.attempt()) detail::park_until_complete(self, operation);
-  loser.operation = nullptr;
+  detail::await_completion(operation);
   return operation.result();
 }
 

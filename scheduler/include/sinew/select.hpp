@@ -19,6 +19,14 @@ namespace detail {
 /// Attempts the operations in a random order, and returns the first that completes, or null.
 Operation* attempt_any(std::span<Operation*> operations);
 
+/// attempt_in_wait() for several operations.
+[[gnu::always_inline]] inline Operation* attempt_any_in_wait(Waiter& self,
+                                                             std::span<Operation*> operations) {
+  Operation* const winner = attempt_any(operations);
+  if (winner != nullptr) check_for_false_end(self, *winner);
+  return winner;
+}
+
 /// Abandons every operation but the winner, however the wait ends.
 struct Losers {
   std::span<Operation*> operations;
@@ -37,7 +45,7 @@ struct Losers {
 [[gnu::always_inline]] inline Operation& wait_any(std::span<Operation*> operations) {
   detail::Losers losers{operations};
   detail::Waiter& self = detail::begin_wait();
-  while ((losers.winner = detail::attempt_any(operations)) == nullptr) {
+  while ((losers.winner = detail::attempt_any_in_wait(self, operations)) == nullptr) {
     detail::Waiting::park_on_all(self, losers.operations);
     if ((losers.winner = detail::Waiting::end(self, operations)) != nullptr) break;
   }

@@ -45,6 +45,7 @@ class WaitGroup {
       const Locked locked(group_->lock_);
       return group_->count_ == 0;
     }
+    bool only_found_an_end() const noexcept final { return true; }
     bool enlist() noexcept final;
     void result() const noexcept {}
     Awaited awaited() const noexcept override {

@@ -1,4 +1,5 @@
 // The one-winner wait, of tasks and of plain threads.
+#include <sinew/channel.hpp>
 #include <sinew/mutex.hpp>
 #include <sinew/select.hpp>
 #include <sinew/semaphore.hpp>
@@ -104,6 +105,22 @@ MODEL_CHECK(wait_of_a_task_ends_for_its_only_waker, .runs = 1000) {
     if (cause == permit) semaphore.release();
     if (cause == cancellation) waiter.cancel();
   });
+  scheduler.join();
+}
+
+MODEL_CHECK(wait_takes_no_end_that_follows_its_cancellation, .runs = 1000) {
+  sinew::Scheduler scheduler({.processors = 1});
+  sinew::Channel<int> channel;
+  Gate running;
+  const sinew::Task<> receiver = scheduler.spawn([&] {
+    const bool is_plain_call = either();
+    running.open();
+    is_plain_call ? channel.recv() : sinew::wait(channel.receiving());
+    fail("a false end of data");
+  });
+  running.pass();
+  receiver.cancel();
+  channel.close();
   scheduler.join();
 }
 

@@ -98,8 +98,8 @@ class OperationAwaiter {
 
   [[gnu::always_inline]] bool await_ready() {
     Abandoner<Op> loser{operation_};
-    Op::kSends ? begin_send() : begin_wait();
-    const bool is_complete = operation_->attempt();
+    Waiter& self = Op::kSends ? begin_send() : begin_wait();
+    const bool is_complete = attempt_in_wait(self, *operation_);
     loser.operation = nullptr;
     return is_complete;
   }
@@ -143,7 +143,7 @@ class SelectingAny {
   bool await_ready() {
     Losers losers{operations_};
     Waiter& self = begin_wait();
-    self.winner = attempt_any(operations_);
+    self.winner = attempt_any_in_wait(self, operations_);
     losers.operations = {};
     return self.winner != nullptr;
   }

@@ -47,7 +47,7 @@ class RequestedWait {
   [[gnu::always_inline]] bool end_round() const {
     if (is_single()) return self_.winner != nullptr || Waiting::try_again(self_, operation());
     Operation* const winner = Waiting::end(self_, operations());
-    self_.winner = winner != nullptr ? winner : attempt_any(operations());
+    self_.winner = winner != nullptr ? winner : attempt_any_in_wait(self_, operations());
     return self_.winner != nullptr;
   }
 

@@ -156,13 +156,14 @@ bool Waiting::withdraw_and_check(Waiter& self, Operation& operation) {
 }
 
 bool Waiting::try_again(Waiter& self, Operation& operation) {
-  return withdraw_and_check(self, operation) ? throw_cancelled<bool>() : operation.attempt();
+  return withdraw_and_check(self, operation) ? throw_cancelled<bool>()
+                                             : attempt_in_wait(self, operation);
 }
 
 void Waiting::persist(Waiter& self, Operation& operation) {
   while (self.winner == nullptr) {
     if (withdraw_and_check(self, operation)) return throw_cancelled();
-    if (operation.attempt()) return;
+    if (attempt_in_wait(self, operation)) return;
     park(self, operation);
   }
 }
