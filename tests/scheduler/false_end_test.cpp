@@ -94,6 +94,36 @@ TASK_TEST(FalseEnd, OfAPipeIsNotReportedButItsBytesAre) {
   EXPECT_EQ(completions_despite_cancellation(reading), 0);
 }
 
+TASK_TEST(FalseEnd, OfAStreamSocketIsNotReportedButEmptyDatagramsAre) {
+  std::array<char, 1> byte{};
+  std::pair<Socket, Socket> ends = Socket::pair();
+  ends.second.close();
+  EXPECT_EQ(completions_despite_cancellation([&] { return ends.first.reading(byte); }), 0);
+
+  const DatagramSocket datagrams(Address::loopback());
+  const auto reading_an_empty_one = [&] {
+    datagrams.send_to("", datagrams.local_address());
+    wait(readable(datagrams.number()));
+    return datagrams.reading(byte);
+  };
+  EXPECT_EQ(completions_despite_cancellation(reading_an_empty_one), kWaysToWait);
+}
+
+PLAIN_TEST(FalseEnd, DoesNotComeFromAProducerThatPollsForItsDeadline) {
+  const auto consume = [] {
+    Channel<int> stream;
+    Scope scope;
+    scope.go([&] {
+      spin_until(cancelled);
+      stream.close();
+    });
+    stream.recv(), ADD_FAILURE() << "a false end of data";
+  };
+  // With a seed there is no monitor, so the producer is the first to see that the time has come.
+  Scheduler scheduler({.seed = 1});
+  EXPECT_FALSE(scheduler.spawn([&] { return with_timeout(20ms, consume); }).join());
+}
+
 TASK_TEST(FalseEnd, DoesNotEndALineWhichIsKeptForTheNextRead) {
   Pipe pipe;
   pipe.writer.write("half a li");

@@ -34,7 +34,7 @@ class BufferedReader {
   class Filling : public DescriptorOperation {
    public:
     bool attempt() final;
-    bool only_found_an_end() const noexcept final { return at_end_ && is_end_lasting(); }
+    bool only_found_an_end() const noexcept final { return at_end_ && at_end_of_stream_; }
 
    protected:
     Filling(BufferedReader& reader, std::optional<std::size_t> count) noexcept;

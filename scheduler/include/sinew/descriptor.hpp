@@ -62,11 +62,11 @@ class DescriptorOperation : public detail::DescriptorWait {
   /// EAGAIN. Without this the `echo` benchmark is 10% slower. It is only for a plain wait: a select
   /// must see bytes that no event has announced yet.
   void trust_edges() noexcept { trusts_edges_ = handle_.kind == detail::DescriptorKind::tcp; }
-  /// For a read that got no bytes: whether another would do the same. A terminal's might not.
-  [[nodiscard]] bool is_end_lasting() const noexcept {
-    return error_ == 0 && handle_.kind != detail::DescriptorKind::device;
-  }
   [[noreturn, gnu::cold]] void throw_error(const char* action) const;
+
+  /// The last attempt read the end of a stream. An empty datagram or a terminal's Ctrl-D also gives
+  /// no bytes, but only once.
+  bool at_end_of_stream_ = false;
 };
 
 namespace detail {
@@ -141,7 +141,7 @@ class Descriptor {
       check("read from");
       return count_;
     }
-    bool only_found_an_end() const noexcept override { return count_ == 0 && is_end_lasting(); }
+    bool only_found_an_end() const noexcept override { return at_end_of_stream_; }
 
    private:
     friend Descriptor;

@@ -234,7 +234,7 @@ template <class Op>
   }
 }
 
-/// How every wait calls attempt().
+/// attempt(), for a wait that can be cancelled.
 template <class Op>
 [[gnu::always_inline]] inline bool attempt_in_wait(Waiter& self, Op& operation) {
   if (!operation.attempt()) return false;

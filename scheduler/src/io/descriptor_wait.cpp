@@ -106,7 +106,7 @@ bool DescriptorOperation::attempt() {
   }
 
   error_ = 0;
-  woken_ = pausing_ = drained_ = false;
+  woken_ = pausing_ = drained_ = at_end_of_stream_ = false;
   const auto verdict =
       handle_.state != nullptr ? handle_.state->begin(*this) : DescriptorState::Verdict::closed;
   if (verdict == DescriptorState::Verdict::wait) return false;

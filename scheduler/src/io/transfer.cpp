@@ -28,6 +28,12 @@ std::ptrdiff_t would_block() noexcept {
 
 bool is_socket(Kind kind) noexcept { return kind == Kind::tcp || kind == Kind::socket; }
 
+bool is_stream_socket(int number) noexcept {
+  int type = 0;
+  socklen_t size = sizeof type;
+  return getsockopt(number, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_STREAM;
+}
+
 /// Makes `write`, a call that writes `size` bytes, as suits a file, a pipe or a device.
 template <class Write>
 std::ptrdiff_t write_to_other(Kind kind, std::size_t size, Write write) {
@@ -94,10 +100,13 @@ std::ptrdiff_t DescriptorOperation::read_some(int number, Buffer buffer) {
     // A short read shows that nothing is left only with TCP. Other descriptors stop at the end of a
     // message or a line, or at a change of sender.
     drained_ = handle_.kind == Kind::tcp && count > 0 && std::cmp_less(count, buffer.size());
+    at_end_of_stream_ = count == 0 && (handle_.kind == Kind::tcp || is_stream_socket(number));
     return count;
   }
   if (handle_.may_block && detail::poll_now(number, POLLIN) == 0) return would_block();
-  return ::read(number, buffer.data(), buffer.size());
+  const std::ptrdiff_t count = ::read(number, buffer.data(), buffer.size());
+  at_end_of_stream_ = count == 0 && handle_.kind == Kind::pipe;
+  return count;
 }
 
 std::ptrdiff_t DescriptorOperation::write_some(int number, Bytes bytes) {

@@ -85,6 +85,11 @@ struct InterruptionCount final : LocalValue {
       std::make_shared<std::atomic<std::uint32_t>>();
 };
 
+/// For before the caller acts on a frame that has expired: see deadline.hpp.
+void expire_all_who_share(const CancelFrame& frame) noexcept {
+  if (Wakeups wakeups; SharedDeadline* const shared = frame.shared) shared->expire(wakeups);
+}
+
 /// Marks each cause that would cancel the caller now as having interrupted it. Sets `flag`, unless
 /// it is null, in each block that one of those causes covers.
 void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
@@ -93,7 +98,7 @@ void mark_causes(Waiter& self, bool CancelFrame::* flag) noexcept {
     if (frame->shield) return;
     if (uncaught <= frame->uncaught && has_expired(*frame)) {
       frame->interrupted = true;
-      if (Wakeups wakeups; SharedDeadline* const shared = frame->shared) shared->expire(wakeups);
+      expire_all_who_share(*frame);
     }
     if (flag != nullptr && Causes(self, frame, uncaught).cancellation) frame->*flag = true;
   }
@@ -119,6 +124,10 @@ SINEW_THREAD_LOCAL(last_send, TimePoint);
 CancelReason reason_inside(const Waiter& self, const CancelFrame* frames) noexcept {
   if (!self.alert.load(std::memory_order_relaxed)) return CancelReason::none;
   const Causes causes(self, frames, 0);
+  for (const CancelFrame* frame = frames; frame != nullptr && !frame->shield;
+       frame = frame->outer) {
+    if (has_expired(*frame)) expire_all_who_share(*frame);
+  }
   if (causes.sees_errors && self.is_cancelled()) return self.cancellation;
   return causes.reason;
 }

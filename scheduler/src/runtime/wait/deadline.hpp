@@ -5,9 +5,9 @@
 // whatever the owner is doing, and its own scopes inherit the deadline in the same way.
 //
 // These Deadlines are the *members* of one SharedDeadline. Whichever member first finds that the
-// time has come expires them all, and none throws before that is done. Otherwise one task could see
-// the effects of another's unwinding, such as a closed channel, while it was not yet cancelled
-// itself.
+// time has come expires them all, and none throws, or hears of it from cancelled(), before that is
+// done. Otherwise one task could see the effects of another's unwinding, such as a closed channel,
+// while it was not yet cancelled itself.
 //
 // The shared deadline's lock is taken after a timer queue's, and before a waiter's.
 #pragma once
