@@ -3,7 +3,7 @@ include(GoogleTest)
 
 # Only there to end a hang: the slowest test takes a few seconds under a sanitizer.
 set(SINEW_TEST_TIMEOUT 120 CACHE STRING "Seconds after which ctest ends a test")
-set(SINEW_TRIK_SAMPLES ${PROJECT_SOURCE_DIR}/../shared/data/trik CACHE PATH
+set(SINEW_TRIK_SAMPLES ${PROJECT_BINARY_DIR}/trik-samples CACHE PATH
     "A folder of TRIK's own worlds, projects and configuration. Without it, three tests are skipped")
 
 if(CMAKE_CROSSCOMPILING_EMULATOR)
