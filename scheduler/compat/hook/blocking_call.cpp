@@ -75,6 +75,19 @@ std::size_t BlockingCall::queued_input() const noexcept {
   return static_cast<std::size_t>(queued);
 }
 
+bool BlockingCall::is_at_end_of_stream() const noexcept {
+  if (!has_ended() || queued_input() > 0) return false;
+  const int type = socket_option<int>(fd_, SO_TYPE);
+  return type == 0 || type == SOCK_STREAM;
+}
+
+ssize_t BlockingCall::cut_short(ssize_t count) const noexcept {
+  if (count == 0) return fail_with(cancellation_error());
+  detail::note_cut_short(*this_task());
+  restore_errno();
+  return count;
+}
+
 std::optional<TimePoint> BlockingCall::deadline() noexcept {
   if (timed_out_ || !blocks()) return std::nullopt;
   if (!deadline_) {

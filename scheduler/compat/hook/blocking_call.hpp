@@ -41,6 +41,10 @@ class BlockingCall {
   /// Whether the descriptor can be used in this direction at all. If not, a call fails at once,
   /// although poll() may never report it as ready.
   [[nodiscard]] bool supports_direction() const noexcept;
+  /// Whether the other side will send no more.
+  [[nodiscard]] bool has_ended() const noexcept {
+    return (readiness(POLLRDHUP) & (POLLRDHUP | POLLHUP)) != 0;
+  }
   /// How many bytes are there to be read.
   [[nodiscard]] std::size_t queued_input() const noexcept;
   /// Whether the call has waited since it last made progress.
@@ -67,9 +71,13 @@ class BlockingCall {
     std::size_t done = 0;
     while (true) {
       const ssize_t count = attempt(done);
-      if (count >= 0) {
+      if (count == 0) {
+        finish();
+        return unless_false_end(static_cast<ssize_t>(done), done + 1);
+      }
+      if (count > 0) {
         done += static_cast<std::size_t>(count);
-        if (count == 0 || done >= least || !blocks()) break;
+        if (done >= least || !blocks()) break;
         note_progress();
       } else if (errno != EAGAIN || !wait()) {
         if (done == 0) return -1;
@@ -99,6 +107,14 @@ class BlockingCall {
   /// still goes out, so that clean-up can log and say goodbye.
   [[nodiscard]] bool is_refused() noexcept {
     return is_input() && has_unreported_cancellation() && blocks();
+  }
+  /// Passes on the result of a call that wanted `least` bytes. If it fell short at the end of a
+  /// pipe or a stream, and a cancellation has come meanwhile, that end may be the work of a task
+  /// that the same cancellation is unwinding. The call then counts as cancelled.
+  [[nodiscard]] ssize_t unless_false_end(ssize_t count, std::size_t least = 1) noexcept {
+    return count >= 0 && std::cmp_less(count, least) && is_refused() && is_at_end_of_stream()
+               ? cut_short(count)
+               : count;
   }
   /// For after a success: restores errno, and now and then yields if no call has had to wait.
   void finish() noexcept;
@@ -132,6 +148,10 @@ class BlockingCall {
     std::atomic<bool>* held_;
   };
 
+  /// False for a socket of messages, where a count of 0 may mean that an empty one was taken.
+  [[nodiscard]] bool is_at_end_of_stream() const noexcept;
+  /// Fails with ECANCELED, or leaves that to the next call if there are bytes to deliver.
+  [[nodiscard]] ssize_t cut_short(ssize_t count) const noexcept;
   /// The time at which the socket's timeout passes, or nothing if it is not to wait (any more).
   std::optional<TimePoint> deadline() noexcept;
   /// Takes the outcome of a wait, which is 0 or an error number, and stores it in errno.

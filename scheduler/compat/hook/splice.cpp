@@ -89,6 +89,17 @@ ssize_t splice_to_stream(End& input, End& output, std::size_t size, Move move) n
   }
 }
 
+/// The same for any two ends, of which one is a pipe.
+template <class Move>
+ssize_t splice_between(End& input, End& output, std::size_t size, Move move) noexcept {
+  if (output.kind == Kind::stream) return splice_to_stream(input, output, size, move);
+  if (input.kind == Kind::pipe) return move_when_ready(input, output, [&] { return move(size); });
+  return move_when_ready(output, input, [&] {
+    const bool has_no_reader = (output.readiness() & POLLERR) != 0;
+    return has_no_reader ? move(size) : input.if_ready([&] { return move(size); });
+  });
+}
+
 template <class Real, class Offset>
 ssize_t send_file(Real real, int out, int in, Offset* offset, std::size_t size) noexcept {
   const auto move = [=](std::size_t most) { return real(out, in, offset, most); };
@@ -146,10 +157,5 @@ ssize_t splice(int in, off64_t* in_offset, int out, off64_t* out_offset, size_t 
   if (input.kind != Kind::file && input.is_refused()) return fail_with(cancellation_error());
 
   const auto move = [=](size_t most) { return plain(most, flags | SPLICE_F_NONBLOCK); };
-  if (output.kind == Kind::stream) return splice_to_stream(input, output, size, move);
-  if (input.kind == Kind::pipe) return move_when_ready(input, output, [&] { return move(size); });
-  return move_when_ready(output, input, [&] {
-    const bool has_no_reader = (output.readiness() & POLLERR) != 0;
-    return has_no_reader ? move(size) : input.if_ready([&] { return move(size); });
-  });
+  return input.unless_false_end(splice_between(input, output, size, move));
 }

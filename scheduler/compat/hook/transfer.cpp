@@ -22,10 +22,6 @@ iovec iovec_of(const void* buffer, std::size_t size) noexcept {
   return {const_cast<void*>(buffer), size};
 }
 
-bool has_ended(const BlockingCall& call) noexcept {
-  return (call.readiness(POLLRDHUP) & (POLLRDHUP | POLLHUP)) != 0;
-}
-
 /// For MSG_PEEK, when the call wants `least` bytes. It polls, since no event reports more data on a
 /// socket that is already readable.
 template <class Peek>
@@ -38,11 +34,11 @@ ssize_t peek_at_least(BlockingCall& call, std::size_t least, Peek peek) noexcept
       if (errno != EAGAIN) return -1;
       break;
     }
-    is_last = has_ended(call);
+    is_last = call.has_ended();
     count = peek(0);
   }
   if (count >= 0) call.restore_errno();
-  return count;
+  return call.unless_false_end(count);
 }
 
 /// How many of its `size` bytes a read waits for. That is 0 if any input ends it.
@@ -151,10 +147,14 @@ ssize_t receive_message(Real real, int fd, msghdr* message, int flags) {
       if (!call.wait()) return -1;
     }
     call.restore_errno();
-    if (call.queued_input() >= buffers.size() || has_ended(call)) return real(fd, message, flags);
     ssize_t count = 0;
-    call_on_new_thread([&] { count = real(fd, message, flags); });
-    return count;
+    const auto receive_all = [&] { count = real(fd, message, flags); };
+    if (call.queued_input() >= buffers.size() || call.has_ended()) {
+      receive_all();
+    } else {
+      call_on_new_thread(receive_all);
+    }
+    return call.unless_false_end(count, buffers.size());
   }
   return receive(call, buffers, flags, [&](int with) { return real(fd, message, with); });
 }

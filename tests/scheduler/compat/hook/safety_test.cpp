@@ -93,6 +93,76 @@ VIRTUAL_TEST(HookedCancel, AWriteThatIsCutShortLeavesNoResult) {
   EXPECT_THROW(task.join(), TaskCancelled);
 }
 
+/// Two tasks wait in `take(ends.near)` until `wake()` has made both runnable. The first to run
+/// cancels the other. Returns the other's error.
+int error_when_cancelled_after_waking(const Ends& ends, const std::function<ssize_t(int)>& take,
+                                      const std::function<void()>& wake) {
+  std::vector<int> errors;
+  Scope scope;
+  const auto reader = [&] {
+    errors.push_back(error_of(take(ends.near)));
+    scope.cancel();
+  };
+  scope.go(reader);
+  scope.go(reader);
+  sleep_for(1s);
+  wake();
+  scope.join();
+  EXPECT_EQ(errors.at(0), 0);
+  return errors.at(1);
+}
+
+int error_at_end_after_cancellation(Ends&& ends, const std::function<ssize_t(int)>& take) {
+  return error_when_cancelled_after_waking(ends, take, [&] { ends.far.reset(); });
+}
+
+VIRTUAL_TEST(HookedCancel, AnEndThatIsFoundAfterACancellationIsNotReported) {
+  EXPECT_EQ(error_at_end_after_cancellation(Ends(Ends::kPipe), read_byte), ECANCELED);
+  EXPECT_EQ(error_at_end_after_cancellation(Ends(), read_byte), ECANCELED);
+
+  const auto receive_all = [](int fd) {
+    std::array<char, 64> bytes{};
+    std::array<char, 64> control{};
+    std::array pieces{iovec{bytes.data(), bytes.size()}};
+    msghdr message = message_of(pieces);
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    return recvmsg(fd, &message, MSG_WAITALL);
+  };
+  EXPECT_EQ(error_at_end_after_cancellation(Ends(), receive_all), ECANCELED);
+
+  for (const int type : {Ends::kPipe, int{SOCK_STREAM}}) {
+    const Ends output(type);
+    const auto forward = [&](int fd) { return splice(fd, nullptr, output.far, nullptr, 1, 0); };
+    EXPECT_EQ(error_at_end_after_cancellation(Ends(Ends::kPipe), forward), ECANCELED);
+  }
+}
+
+VIRTUAL_TEST(HookedCancel, AfterPartOfAReadItIsTheNextThatFailsInsteadOfFindingTheEnd) {
+  Ends ends;
+  const auto read_twice = [&](int fd) {
+    ends.put();
+    std::array<char, 2> bytes{};
+    EXPECT_EQ(recv(fd, bytes.data(), bytes.size(), MSG_WAITALL), 1);
+    return read_byte(fd);
+  };
+  EXPECT_EQ(error_when_cancelled_after_waking(ends, read_twice, [&] { ends.far.reset(); }),
+            ECANCELED);
+}
+
+VIRTUAL_TEST(HookedCancel, InputThatIsTakenAfterACancellationIsNotLost) {
+  const Ends stream;
+  EXPECT_EQ(error_when_cancelled_after_waking(stream, read_byte, [&] { stream.put("xy"); }), 0);
+
+  Ends messages(SOCK_SEQPACKET);
+  const auto send_empty_ones_and_close = [&] {
+    messages.put("");
+    messages.put("");
+    messages.far.reset();
+  };
+  EXPECT_EQ(error_when_cancelled_after_waking(messages, read_byte, send_empty_ones_and_close), 0);
+}
+
 THREAD_TEST(HookedCancel, ShutdownEndsCallsThatWouldWaitForGood) {
   const Ends ends;
   Scheduler scheduler(options);
